@@ -1,0 +1,1 @@
+//! The command lines: arguments and printing only.
