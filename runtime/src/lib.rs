@@ -1,3 +1,24 @@
 //! The runtime that is linked into the program under test, as bytes, and the ABI that it speaks.
 
 pub mod abi;
+
+/// The runtime for exploration, with `main`: a relocatable ELF object.
+pub const EXPLORE_OBJECT: &[u8] = &[];
+
+/// The runtime for whole programs with the checkers alone: a relocatable ELF object.
+pub const CHECK_OBJECT: &[u8] = &[];
+
+/// `ucsan.h`, which declares the functions that a harness may call.
+pub const HARNESS_HEADER: &str = "";
+
+/// A C file of library models. It is instrumented like the user's code, and linked only if needed.
+#[derive(Clone, Copy, Debug)]
+pub struct ModelFile {
+    pub name: &'static str,
+    /// Self-contained but for the system's headers.
+    pub source: &'static str,
+    /// The library functions that it stands in for. The model of `f` is named `__ucsan_model_f`.
+    pub functions: &'static [&'static str],
+}
+
+pub const MODEL_FILES: &[ModelFile] = &[];

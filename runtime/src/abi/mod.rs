@@ -28,6 +28,8 @@ macro_rules! numbered {
     };
 }
 
+mod code;
 mod op;
 
+pub use code::Code;
 pub use op::{Op, evaluate, mask, signed};

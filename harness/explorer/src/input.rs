@@ -1,0 +1,82 @@
+//! The input of one run, as objects that are named by where they come from.
+
+use serde::{Deserialize, Serialize};
+use ucsan_program::{GlobalId, SiteId};
+
+/// Bytes that are not listed are zero, or in a global are its initialiser's.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    /// An object comes after its parent.
+    pub objects: Vec<InputObject>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InputObject {
+    pub origin: Origin,
+    /// What the solver calls it. A replay ignores this.
+    pub key: u64,
+    /// The offset of `bytes[0]`. It is negative where a lazy object grew downwards.
+    pub start: i32,
+    /// Covers at least all that the run accessed.
+    pub bytes: Vec<u8>,
+    /// For each of `bytes`, whether the run read it as input.
+    pub read: Vec<bool>,
+    /// The offsets at which the run read a pointer.
+    pub pointers: Vec<i32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// A parameter of the entry, counting from 0 and including `this`.
+    Parameter {
+        index: u32,
+    },
+    Global {
+        global: GlobalId,
+    },
+    /// The result of the out-of-scope call at `site`, the `occurrence`-th time from 0.
+    Result {
+        site: SiteId,
+        occurrence: u32,
+    },
+    /// What such a call, or a model that supplies input, wrote through one of its arguments.
+    Output {
+        site: SiteId,
+        occurrence: u32,
+        argument: u32,
+    },
+    /// The object behind the pointer at `offset` in `objects[parent]`.
+    ///
+    /// Its offset 0 lies at `address`, and any input pointer near that address points into it,
+    /// which is how objects are shared. If the parent's pointer has some other value, because the
+    /// path demands one, it still reaches offset 0.
+    Pointee {
+        parent: usize,
+        offset: i32,
+        address: u64,
+        extent: Extent,
+    },
+}
+
+/// The bounds of the object behind an input pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    /// None: it grows both ways.
+    Lazy,
+    Fixed {
+        size: u64,
+    },
+    /// As many elements as the `width`-byte integer at `offset` in `objects[object]` says.
+    Counted {
+        object: usize,
+        offset: i32,
+        width: u8,
+        signed: bool,
+        element: u32,
+        guessed: bool,
+    },
+    /// Up to and including its first zero byte.
+    String {
+        guessed: bool,
+    },
+}

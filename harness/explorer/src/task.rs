@@ -1,0 +1,159 @@
+//! What to explore, and how.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use ucsan_program::FunctionId;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    /// A function with a body.
+    pub entry: FunctionId,
+    pub scope: Scope,
+    /// Functions that are sent to a built-in model, by name.
+    pub custom: BTreeMap<String, Custom>,
+    /// Calls to each `f` here go to the user's `__shim_f`.
+    pub shims: Vec<String>,
+    pub contracts: Vec<Contract>,
+    /// Give bounds to evident buffers and strings among the parameters.
+    pub infer_contracts: bool,
+    pub checkers: Checkers,
+    pub switches: Switches,
+    pub search: Search,
+    pub solving: Solving,
+    pub limits: Limits,
+    pub budget: Duration,
+    pub jobs: usize,
+}
+
+impl Task {
+    /// The defaults of `cargo ucsan run`, with one worker.
+    pub fn new(entry: FunctionId) -> Self {
+        Self {
+            entry,
+            scope: Scope::Reachable,
+            custom: BTreeMap::new(),
+            shims: Vec::new(),
+            contracts: Vec::new(),
+            infer_contracts: true,
+            checkers: Checkers::DEFAULT,
+            switches: Switches::default(),
+            search: Search::Coverage,
+            solving: Solving::Auto,
+            limits: Limits::Growing,
+            budget: Duration::from_secs(60),
+            jobs: 1,
+        }
+    }
+}
+
+/// The functions that really run. Calls to any other give fresh input.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scope {
+    /// Every function with a body.
+    Reachable,
+    /// The entry and these, by linker name or demangled name.
+    Listed(Vec<String>),
+}
+
+/// Sends a function to a built-in model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Custom {
+    pub model: String,
+    /// Pairs of the function's argument and the model's; none keeps the order.
+    pub arguments: Vec<(u32, u32)>,
+    /// Turn a zero result into one, and any other into zero.
+    pub invert_result: bool,
+}
+
+/// What callers promise about a pointer. Names are parameters or field paths such as `s->next_in`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Contract {
+    Buffer { pointer: String, length: String },
+    String { pointer: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkers {
+    /// 150.
+    pub uninitialised: bool,
+    /// 151, 156 and 158.
+    pub lifetimes: bool,
+    /// 152.
+    pub bounds: bool,
+    /// 153.
+    pub null: bool,
+    /// 154 and 155.
+    pub division: bool,
+    /// 157.
+    pub leaks: bool,
+    /// 161.
+    pub no_upcast: bool,
+}
+
+impl Checkers {
+    pub const NONE: Self = Self {
+        uninitialised: false,
+        lifetimes: false,
+        bounds: false,
+        null: false,
+        division: false,
+        leaks: false,
+        no_upcast: false,
+    };
+    pub const DEFAULT: Self = Self {
+        uninitialised: true,
+        lifetimes: true,
+        bounds: true,
+        null: true,
+        division: true,
+        ..Self::NONE
+    };
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Switches {
+    /// Globals keep their initialisers instead of being input.
+    pub concrete_globals: bool,
+    /// An out-of-scope call makes what its pointer arguments point to fresh input.
+    pub resign_pointer_arguments: bool,
+    /// A lazy object keeps the size of its type.
+    pub no_enlarge: bool,
+    /// Any allocation may fail.
+    pub fail_allocations: bool,
+    /// Run without confinement, for kernels that refuse it.
+    pub unconfined: bool,
+    /// Let the program's output through to standard error.
+    pub show_output: bool,
+    /// Check that each traced expression has the value that the run had; a mismatch is a gap.
+    pub audit: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Search {
+    /// New branches and unbroken checks first, then every other path.
+    Coverage,
+    /// Every feasible path once, depth first.
+    Paths,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Solving {
+    Auto,
+    Z3,
+    Fast,
+}
+
+/// How far loops and recursion may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Limits {
+    /// As far as the budget allows.
+    Growing,
+    /// This many input-dependent iterations of a loop.
+    Loops(u32),
+    /// The rules of annotated programs: ten iterations and twenty recursive calls. The search
+    /// also ends once it has long stopped seeing new branches or trip counts.
+    Annotated,
+}
