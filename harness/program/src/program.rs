@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::dwarf::DebugInfo;
 use crate::{Body, Global, Location, Site, Unit};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,6 +65,8 @@ pub struct Program {
     native: BTreeSet<String>,
     by_id: HashMap<u64, usize>,
     definitions: HashMap<String, FunctionId>,
+    /// Read on first use; none if the executable has none.
+    pub(crate) debug_info: OnceLock<Option<Arc<DebugInfo>>>,
 }
 
 impl Program {
@@ -80,6 +84,7 @@ impl Program {
             native,
             by_id,
             definitions: HashMap::new(),
+            debug_info: OnceLock::new(),
         };
         let mut definitions = HashMap::new();
         for weak in [false, true] {

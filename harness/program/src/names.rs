@@ -1,0 +1,268 @@
+//! Function names as people write them, and finding a function by one.
+
+use crate::{Function, FunctionId, Program};
+
+/// How many names an error lists.
+const LISTED: usize = 8;
+
+/// A linker name as people write it: C++ as `c++filt` prints it, Rust without its hash.
+/// Any other name is returned as it is.
+pub fn demangle(symbol: &str) -> String {
+    demangle_rust(symbol)
+        .or_else(|| demangle_cpp(symbol, &cpp_demangle::DemangleOptions::new()))
+        .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Like [`demangle`], without a C++ function's parameters and result: `Pair::sum`.
+pub fn bare_name(symbol: &str) -> String {
+    let options = cpp_demangle::DemangleOptions::new()
+        .no_params()
+        .no_return_type();
+    demangle_rust(symbol)
+        .or_else(|| demangle_cpp(symbol, &options))
+        .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Whether `name` is the linker name `symbol` or, whatever its spacing, the demangled one.
+pub fn names_match(symbol: &str, name: &str) -> bool {
+    symbol == name || same_but_for_spacing(&demangle(symbol), name)
+}
+
+fn demangle_rust(symbol: &str) -> Option<String> {
+    let name = rustc_demangle::try_demangle(symbol).ok()?;
+    let (with_hash, without) = (name.to_string(), format!("{name:#}"));
+    // Without a hash, a name in the older scheme is that of a C++ variable.
+    (symbol.starts_with("_R") || with_hash != without).then_some(without)
+}
+
+fn demangle_cpp(symbol: &str, options: &cpp_demangle::DemangleOptions) -> Option<String> {
+    // The demangler also accepts a lone type, and would turn the C function `f` into `float`.
+    if !symbol.starts_with("_Z") {
+        return None;
+    }
+    let parsed = cpp_demangle::Symbol::new(symbol).ok()?;
+    parsed.demangle_with_options(options).ok()
+}
+
+fn same_but_for_spacing(a: &str, b: &str) -> bool {
+    let visible = |c: &char| !c.is_whitespace();
+    a.chars().filter(visible).eq(b.chars().filter(visible))
+}
+
+/// Whether `name` is `path`, or its last components.
+fn ends_path(path: &str, name: &str) -> bool {
+    same_but_for_spacing(path, name)
+        || path
+            .match_indices("::")
+            .any(|(at, _)| same_but_for_spacing(&path[at + 2..], name))
+}
+
+fn without_template_arguments(path: &str) -> String {
+    let mut depth = 0usize;
+    let outside = path.chars().filter(|&c| {
+        depth += usize::from(c == '<');
+        let keep = depth == 0;
+        depth = depth.saturating_sub(usize::from(c == '>'));
+        keep
+    });
+    outside.collect()
+}
+
+/// Why a name selects no single function. The message has the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EntryError {
+    #[error("no function named `{name}` is defined in these sources{}", suggest(.nearest))]
+    Unknown { name: String, nearest: Vec<String> },
+    #[error("`{name}` is declared in these sources but not defined; add the file that defines it")]
+    Undefined { name: String },
+    #[error("`{name}` could mean several functions; name one of them:{}", list(.candidates))]
+    Ambiguous {
+        name: String,
+        candidates: Vec<String>,
+    },
+}
+
+fn suggest(nearest: &[String]) -> String {
+    match nearest {
+        [] => String::new(),
+        [one] => format!("; did you mean `{one}`?"),
+        _ => format!("; the nearest names are:{}", list(nearest)),
+    }
+}
+
+fn list(names: &[String]) -> String {
+    let shown = names.iter().take(LISTED);
+    let mut text: String = shown.flat_map(|name| ["\n  ", name]).collect();
+    if names.len() > LISTED {
+        text += &format!("\n  and {} more", names.len() - LISTED);
+    }
+    text
+}
+
+impl Program {
+    /// The user's functions that have a body, each once: of several copies, the one that was linked.
+    pub fn entries(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|&(id, function)| {
+            function.body.is_some()
+                && self.unit(id.unit()).is_some_and(|unit| !unit.is_model)
+                && self.resolve(id) == Some(id)
+        })
+    }
+
+    /// The function that `name` means: a linker name, a demangled one, or the end of a C++ or Rust
+    /// path. `FILE:NAME` tells static functions of one name apart.
+    pub fn find_entry(&self, name: &str) -> Result<FunctionId, EntryError> {
+        let (file, wanted) = split_file(name.trim());
+        let in_file = |id: FunctionId| {
+            let source = self.unit(id.unit()).map_or("", |unit| &unit.source);
+            file.is_none_or(|file| std::path::Path::new(source).ends_with(file))
+        };
+        let tests: [&dyn Fn(&str) -> bool; 6] = [
+            &|symbol| symbol == wanted,
+            &|symbol| names_match(symbol, wanted),
+            &|symbol| same_but_for_spacing(&bare_name(symbol), wanted),
+            &|symbol| ends_path(&bare_name(symbol), wanted),
+            &|symbol| ends_path(&without_template_arguments(&bare_name(symbol)), wanted),
+            &|symbol| wanted.contains('(') && ends_path(&demangle(symbol), wanted),
+        ];
+        for test in tests {
+            let found: Vec<_> = (self.entries())
+                .filter(|&(id, function)| test(&function.symbol) && in_file(id))
+                .map(|(id, _)| id)
+                .collect();
+            match found[..] {
+                [] => {}
+                [one] => return Ok(one),
+                _ => {
+                    return Err(EntryError::Ambiguous {
+                        name: name.to_owned(),
+                        candidates: self.distinct_names(&found),
+                    });
+                }
+            }
+        }
+        Err(self.missing(name, wanted))
+    }
+
+    /// For each function, a name that [`Self::find_entry`] tells from the others.
+    fn distinct_names(&self, ids: &[FunctionId]) -> Vec<String> {
+        let symbol = |id| self.function(id).map_or("", |f| f.symbol.as_str());
+        let plain: Vec<_> = ids.iter().map(|&id| demangle(symbol(id))).collect();
+        let distinct = ids.iter().zip(&plain).map(|(&id, name)| {
+            if plain.iter().filter(|other| *other == name).count() == 1 {
+                name.clone()
+            } else if ids.iter().filter(|&&o| symbol(o) == symbol(id)).count() == 1 {
+                symbol(id).to_owned()
+            } else {
+                let source = self.unit(id.unit()).map_or("", |unit| &unit.source);
+                format!("{source}:{name}")
+            }
+        });
+        let mut names: Vec<_> = distinct.collect();
+        names.sort();
+        names
+    }
+
+    fn missing(&self, name: &str, wanted: &str) -> EntryError {
+        let name = name.to_owned();
+        let declared = self.functions().any(|(id, function)| {
+            self.resolve(id).is_none()
+                && (names_match(&function.symbol, wanted) || bare_name(&function.symbol) == wanted)
+        });
+        if declared {
+            return EntryError::Undefined { name };
+        }
+        let stem = wanted.split('(').next().unwrap_or(wanted).to_lowercase();
+        let mut scored: Vec<_> = (self.entries())
+            .map(|(_, function)| {
+                let path = bare_name(&function.symbol).to_lowercase();
+                let last = path.rsplit("::").next().unwrap_or(&path);
+                let score =
+                    strsim::jaro_winkler(&path, &stem).max(strsim::jaro_winkler(last, &stem));
+                let floor = if path.contains(&stem) { 0.8 } else { 0.0 };
+                (score.max(floor), demangle(&function.symbol))
+            })
+            .collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        // Where nothing is close, any names still show what there is to choose from.
+        let close = scored.iter().filter(|(score, _)| *score >= 0.8).count();
+        scored.truncate(if close == 0 { 5 } else { close.min(5) });
+        let nearest = scored.into_iter().map(|(_, name)| name).collect();
+        EntryError::Unknown { name, nearest }
+    }
+}
+
+/// Splits `util.c:helper` at its lone colon.
+fn split_file(name: &str) -> (Option<&str>, &str) {
+    match name.split_once(':') {
+        Some((file, rest)) if file.contains('.') && !rest.starts_with(':') => (Some(file), rest),
+        _ => (None, name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Body, Unit};
+
+    #[test]
+    fn names_are_spelt_as_their_languages_do() {
+        for (symbol, name) in [
+            ("f", "f"),
+            ("_ZNK4Pair3sumEv", "Pair::sum() const"),
+            (
+                "_Z3barIjET_S0_",
+                "unsigned int bar<unsigned int>(unsigned int)",
+            ),
+            ("_ZN4demo5parse17h0123456789abcdefE", "demo::parse"),
+            ("_RNvCs1234_4demo5parse", "demo::parse"),
+        ] {
+            assert_eq!(demangle(symbol), name);
+        }
+        assert!(names_match("_Z3calP4Node", "cal(Node *)"));
+        assert!(!names_match("_Z3calP4Node", "cal"));
+    }
+
+    fn unit(id: u64, source: &str, symbols: &[&str]) -> Unit {
+        let function = |symbol: &&str| Function {
+            symbol: (*symbol).to_owned(),
+            local: true,
+            body: Some(Body::default()),
+            ..Function::default()
+        };
+        Unit {
+            id,
+            source: source.to_owned(),
+            functions: symbols.iter().map(function).collect(),
+            ..Unit::default()
+        }
+    }
+
+    #[test]
+    fn entries_are_found_by_any_unique_name() {
+        let a = [
+            "helper",
+            "_ZNK4Pair3sumEv",
+            "_Z1gi",
+            "_Z1gl",
+            "_Z3barIjET_S0_",
+        ];
+        let units = vec![unit(1, "src/a.c", &a), unit(2, "b.c", &["helper", "parse"])];
+        let program = Program::new("none".into(), units, [].into());
+        for (name, unit, index) in [
+            ("sum", 1, 1),
+            ("Pair::sum", 1, 1),
+            ("g(long)", 1, 3),
+            ("bar", 1, 4),
+            ("a.c:helper", 1, 0),
+            ("b.c:helper", 2, 0),
+        ] {
+            assert_eq!(program.find_entry(name), Ok(FunctionId::new(unit, index)));
+        }
+        let error = |name| program.find_entry(name).unwrap_err().to_string();
+        assert!(error("g").ends_with("\n  g(int)\n  g(long)"));
+        assert!(error("helper").ends_with("\n  b.c:helper\n  src/a.c:helper"));
+        assert!(error("prase").ends_with("did you mean `parse`?"));
+    }
+}
