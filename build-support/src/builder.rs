@@ -1,0 +1,315 @@
+//! The steps of a build, in order.
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use ucsan_pass::{Options, Purpose};
+use ucsan_program::Program;
+use ucsan_runtime::{MODEL_FILES, ModelFile};
+
+use crate::arguments::Arguments;
+use crate::cache::{self, Cache};
+use crate::clang::Clang;
+use crate::libraries::SearchPath;
+use crate::link::{Link, Native};
+use crate::source::{Content, Source, Sources};
+use crate::units::{Compiled, Job, Workshop};
+use crate::{Error, Recipe, image, tools};
+
+/// LLVM recurses deeply on large functions, on the stack of the thread that forked it.
+const STACK_SIZE: usize = 256 << 20;
+const UNIT_ID_MASK: u64 = (1 << 40) - 1;
+
+/// How to build. Set the fields that matter after [`Builder::new`].
+#[non_exhaustive]
+pub struct Builder<'a> {
+    /// The output folder. The cache and the executable go below it.
+    pub out: PathBuf,
+    /// How many files to compile at once.
+    pub jobs: usize,
+    /// Leave out a file that fails, as long as another does not.
+    pub keep_going: bool,
+    /// Text for the executable to carry, such as its entry and scope.
+    pub note: String,
+    /// Once it is set, no further step starts.
+    pub cancel: Option<&'a AtomicBool>,
+    pub on_progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
+}
+
+/// One of the user's files is done.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    pub file: &'a Path,
+    pub cached: bool,
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Debug)]
+pub struct Built {
+    pub program: Program,
+    /// [`Builder::note`] as it was when the executable was linked.
+    pub note: String,
+    /// The files that [`Builder::keep_going`] left out.
+    pub skipped: Vec<(PathBuf, Error)>,
+}
+
+impl Builder<'_> {
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self {
+            out: out.into(),
+            jobs: thread::available_parallelism().map_or(1, NonZero::get),
+            keep_going: false,
+            note: String::new(),
+            cancel: None,
+            on_progress: None,
+        }
+    }
+
+    /// Builds what is not cached. A recipe that names a built executable only opens it.
+    pub fn build(&self, recipe: &Recipe) -> Result<Built, Error> {
+        if let Some(executable) = recipe
+            .sources
+            .iter()
+            .find(|path| image::is_executable(path))
+        {
+            return match recipe.sources.len() {
+                1 => image::load(executable),
+                _ => Err(Error::Input(format!(
+                    "{} is an executable; give it alone",
+                    executable.display()
+                ))),
+            };
+        }
+        // An interrupt also reaches the tools, whose failure is then not the cause.
+        self.compile_and_link(recipe).map_err(|error| {
+            if self.cancelled() {
+                Error::Cancelled
+            } else {
+                error
+            }
+        })
+    }
+
+    fn compile_and_link(&self, recipe: &Recipe) -> Result<Built, Error> {
+        let arguments = Arguments::sort(&recipe.clang_args, &recipe.folder);
+        let mut sources = Sources::default();
+        for path in recipe.sources.iter().chain(&arguments.files) {
+            sources.add(path)?;
+        }
+        let cache = Cache::open(&self.out)?;
+        let (clang, linker) = (Clang::find(recipe, &cache)?, tools::find_linker()?);
+        let search = SearchPath::new(&arguments.library_folders, Some(&clang.path));
+        for name in &arguments.libraries {
+            let library = search.library(name)?;
+            if library
+                .extension()
+                .is_some_and(|extension| extension == "a")
+                && library.starts_with(&recipe.folder)
+            {
+                sources.add(&library)?;
+            } else {
+                sources.native.push(library);
+            }
+        }
+        if sources.units.is_empty() {
+            return Err(Error::Input(
+                "there is nothing to instrument; give source or bitcode files".into(),
+            ));
+        }
+        let scratch = cache.scratch()?;
+        let workshop = Workshop::new(&cache, &clang, scratch.path());
+        let mut planner = Planner {
+            recipe,
+            ids: HashSet::new(),
+        };
+        let jobs: Vec<_> = sources
+            .units
+            .into_iter()
+            .map(|source| planner.user(source, &arguments))
+            .collect();
+        let (mut units, mut skipped) = (Vec::new(), Vec::new());
+        for (index, result) in self.make_all(&workshop, &jobs)? {
+            match result {
+                Ok(unit) => units.push(unit),
+                Err(error) => skipped.push((jobs[index].source.path.clone(), error)),
+            }
+        }
+        if !skipped.is_empty() && (!self.keep_going || units.is_empty()) {
+            return Err(skipped.swap_remove(0).1);
+        }
+        self.add_models(&mut units, &mut planner, &workshop, &cache)?;
+        let link = Link {
+            linker: &linker,
+            units: &units,
+            arguments: &arguments,
+            native: Native::find(&search, sources.native, &arguments, &units)?,
+            folder: &recipe.folder,
+            note: &self.note,
+        };
+        let executable = link.run(&cache, scratch.path())?;
+        Ok(Built {
+            skipped,
+            ..image::load(&executable)?
+        })
+    }
+
+    /// Adds each model file that stands in for a function of some unit, until none is left.
+    fn add_models(
+        &self,
+        units: &mut Vec<Compiled>,
+        planner: &mut Planner<'_>,
+        workshop: &Workshop<'_>,
+        cache: &Cache,
+    ) -> Result<(), Error> {
+        let mut unused: Vec<&ModelFile> = MODEL_FILES.iter().collect();
+        loop {
+            let functions = units.iter().flat_map(|made| &made.unit.functions);
+            let named: HashSet<&str> = functions
+                .map(|function| &function.symbol)
+                .chain(&planner.recipe.models)
+                .map(|name| name.strip_prefix("__ucsan_model_").unwrap_or(name))
+                .collect();
+            let jobs = unused
+                .extract_if(.., |file| {
+                    file.functions.iter().any(|name| named.contains(name))
+                })
+                .map(|file| planner.model(file, cache))
+                .collect::<Result<Vec<_>, _>>()?;
+            if jobs.is_empty() {
+                return Ok(());
+            }
+            for (_, result) in self.make_all(workshop, &jobs)? {
+                units.push(result.map_err(|error| match error {
+                    Error::Compile { .. } => Error::Internal(format!("the library model {error}")),
+                    other => other,
+                })?);
+            }
+        }
+    }
+
+    /// The result of each job that was started, with its index, in order.
+    fn make_all(&self, workshop: &Workshop<'_>, jobs: &[Job]) -> Result<Vec<Made>, Error> {
+        let (next, done, failed) = (
+            AtomicUsize::new(0),
+            AtomicUsize::new(0),
+            AtomicBool::new(false),
+        );
+        let work = || {
+            let mut results = Vec::new();
+            while !self.cancelled() && (self.keep_going || !failed.load(Relaxed)) {
+                let index = next.fetch_add(1, Relaxed);
+                let Some(job) = jobs.get(index) else { break };
+                let result = workshop.make(job);
+                failed.fetch_or(result.is_err(), Relaxed);
+                if let Some(report) = self.on_progress.filter(|_| !job.options.is_model) {
+                    report(Progress {
+                        file: &job.source.path,
+                        cached: matches!(result, Ok((_, true))),
+                        done: done.fetch_add(1, Relaxed) + 1,
+                        total: jobs.len(),
+                    });
+                }
+                results.push((index, result.map(|(unit, _)| unit)));
+            }
+            results
+        };
+        let mut results = thread::scope(|scope| {
+            let start = |_| {
+                thread::Builder::new()
+                    .stack_size(STACK_SIZE)
+                    .spawn_scoped(scope, work)
+            };
+            let workers: Vec<_> = (0..self.jobs.max(1).min(jobs.len())).map(start).collect();
+            let mut results = Vec::new();
+            for worker in workers {
+                let worker = worker.map_err(|cause| {
+                    Error::Tool(format!("cannot start a thread: {cause}; lower -j"))
+                })?;
+                results.extend(
+                    worker
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                );
+            }
+            Ok(results)
+        })?;
+        if self.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        results.sort_by_key(|(index, _)| *index);
+        Ok(results)
+    }
+
+    fn cancelled(&self) -> bool {
+        self.cancel.is_some_and(|flag| flag.load(Relaxed))
+    }
+}
+
+type Made = (usize, Result<Compiled, Error>);
+
+/// Turns sources into jobs, giving each its unit id.
+struct Planner<'a> {
+    recipe: &'a Recipe,
+    ids: HashSet<u64>,
+}
+
+impl Planner<'_> {
+    fn user(&mut self, source: Source, arguments: &Arguments) -> Job {
+        let flags = match source.content {
+            Content::C => arguments.for_compiling(false),
+            Content::Cpp => arguments.for_compiling(true),
+            Content::Ir(_) => Vec::new(),
+        };
+        // A bundled test is the same program wherever it is unpacked.
+        let name = match self.recipe.bundled {
+            Some(_) => Path::new(source.path.file_name().unwrap_or_default()),
+            None => &source.path,
+        };
+        let options = Options {
+            field_bounds: !self.recipe.no_field_bounds,
+            ..self.options(cache::digest(&(name.to_string_lossy(), &flags)))
+        };
+        Job {
+            source,
+            flags,
+            folder: self.recipe.folder.clone(),
+            options,
+        }
+    }
+
+    fn model(&mut self, file: &ModelFile, cache: &Cache) -> Result<Job, Error> {
+        let stem = file.name.trim_end_matches(".c");
+        let path = cache.unpack(&format!("models/{stem}.c"), file.source)?;
+        Ok(Job {
+            source: Source {
+                path,
+                content: Content::C,
+            },
+            flags: ["-std=gnu17", "-fno-builtin"].map(String::from).into(),
+            folder: cache.path("models"),
+            options: Options {
+                is_model: true,
+                ..self.options(cache::digest(&file.name))
+            },
+        })
+    }
+
+    /// The id does not depend on the contents, so that seeds keep their meaning across edits.
+    fn options(&mut self, name: cache::Digest) -> Options {
+        let mut unit_id = name as u64 & UNIT_ID_MASK;
+        while unit_id == 0 || !self.ids.insert(unit_id) {
+            unit_id = (unit_id + 1) & UNIT_ID_MASK;
+        }
+        Options {
+            purpose: Purpose::Explore,
+            unit_id,
+            is_model: false,
+            optimisation: 0,
+            field_bounds: true,
+        }
+    }
+}

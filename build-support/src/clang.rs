@@ -1,0 +1,145 @@
+//! Turns C and C++ into the bitcode that the pass wants.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::arguments::Arguments;
+use crate::cache::Cache;
+use crate::{Error, Recipe, depfile, source, tools};
+
+/// Before the user's flags, which may override them.
+const DEFAULTS: &[&str] = &[
+    "-O0",
+    // Old-style C, which clang has come to refuse.
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=return-type",
+    "-Wno-error=return-mismatch",
+];
+
+/// After the user's flags.
+const REQUIRED: &[&str] = &[
+    "-w",
+    "-Qunused-arguments",
+    "-fno-crash-diagnostics",
+    // Full types, also of classes whose constructor is in another file.
+    "-g",
+    "-fstandalone-debug",
+    // Without this no pass touches a function that was compiled at -O0.
+    "-Xclang",
+    "-disable-O0-optnone",
+    // Gives lifetime markers at -O0.
+    "-Xclang",
+    "-fsanitize-address-use-after-scope",
+    "-fno-stack-protector",
+    "-U_FORTIFY_SOURCE",
+    "-c",
+    "-emit-llvm",
+    "-o",
+    "-",
+];
+
+pub(crate) struct Clang {
+    pub path: PathBuf,
+    /// Holds `ucsan.h`.
+    include: PathBuf,
+}
+
+impl Clang {
+    pub fn find(recipe: &Recipe, cache: &Cache) -> Result<Self, Error> {
+        let path = tools::find_clang(recipe.compiler.as_deref())?;
+        let mut include = cache.unpack("include/ucsan.h", ucsan_runtime::HARNESS_HEADER)?;
+        include.pop();
+        Ok(Self { path, include })
+    }
+
+    /// The bitcode, and every file that it was made from. `scratch` is a folder of this build.
+    pub fn compile(
+        &self,
+        file: &Path,
+        flags: &[String],
+        folder: &Path,
+        scratch: &Path,
+    ) -> Result<(Vec<u8>, Vec<PathBuf>), Error> {
+        let rule = tempfile::NamedTempFile::new_in(scratch).map_err(Error::writing(scratch))?;
+        let mut own: Vec<OsString> = ["-MD", "-MT", "unit", "-MF"].map(Into::into).into();
+        own.push(rule.path().into());
+        let bitcode = self.run(file, flags, folder, own)?;
+        let rule = fs::read(rule.path()).map_err(Error::writing(scratch))?;
+        let response_files = flags
+            .iter()
+            .filter_map(|flag| flag.strip_prefix('@'))
+            .map(PathBuf::from);
+        let read = depfile::prerequisites(&rule)
+            .into_iter()
+            .chain(response_files)
+            .chain([file.to_owned()]);
+        Ok((bitcode, read.map(|path| folder.join(path)).collect()))
+    }
+
+    fn run(
+        &self,
+        file: &Path,
+        flags: &[String],
+        folder: &Path,
+        own: Vec<OsString>,
+    ) -> Result<Vec<u8>, Error> {
+        let mut arguments: Vec<OsString> = DEFAULTS.iter().map(Into::into).collect();
+        arguments.extend(flags.iter().map(Into::into));
+        arguments.extend(REQUIRED.iter().map(Into::into));
+        arguments.extend(own);
+        arguments.extend([
+            "-idirafter".into(),
+            self.include.clone().into(),
+            file.into(),
+        ]);
+        // A seed can outlive the folder that it was found from.
+        let folder = if folder.is_dir() {
+            folder
+        } else {
+            Path::new("/")
+        };
+        let output = duct::cmd(&self.path, arguments)
+            .dir(folder)
+            .stdin_null()
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .run()
+            .map_err(|cause| Error::Tool(format!("cannot run {}: {cause}", self.path.display())))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let mut text = String::from_utf8_lossy(&output.stderr)
+            .trim_end()
+            .to_owned();
+        if text.contains("file not found") {
+            text += "\nhelp: name the folder of that header with -I; clang's flags go after `--`";
+        } else if output.status.code() != Some(1) {
+            text += &format!("\n{} ended with {}", self.path.display(), output.status);
+        }
+        Err(Error::Compile {
+            file: file.to_owned(),
+            output: text,
+        })
+    }
+}
+
+/// Compiles `file` with the recipe's compiler and flags, to be given to a later build as a source.
+/// `extra` are flags that a build would drop, such as `-MD`. `out` is the output folder.
+pub fn compile_to_bitcode(
+    file: &Path,
+    recipe: &Recipe,
+    extra: &[String],
+    out: &Path,
+) -> Result<Vec<u8>, Error> {
+    fs::metadata(file).map_err(Error::reading(file))?;
+    let flags =
+        Arguments::sort(&recipe.clang_args, &recipe.folder).for_compiling(source::is_cpp(file));
+    let extra = extra.iter().map(Into::into).collect();
+    Clang::find(recipe, &Cache::open(out)?)?.run(file, &flags, &recipe.folder, extra)
+}

@@ -1,0 +1,183 @@
+//! The object that defines what the units use and nothing else provides.
+//!
+//! Under-constrained code is a fragment: most of what it declares exists nowhere. It must link all
+//! the same, and each missing function needs an address of its own for the runtime to know it by.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use object::write::{self, Relocation, StandardSection, Symbol, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, Object, ObjectSection, ObjectSymbol, RelocationFlags,
+    SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
+use ucsan_program::SYMBOL_SUFFIX;
+
+use crate::Error;
+use crate::libraries::Exports;
+use crate::units::Compiled;
+
+const ALIGNMENT: u64 = 16;
+/// For a global whose declaration gives no size, such as `extern int table[]`.
+const UNKNOWN_SIZE: u64 = 4096;
+const JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
+const TRAP: [u8; 2] = [0x0f, 0x0b];
+const LINKER_SYMBOLS: &[&str] = &["_GLOBAL_OFFSET_TABLE_", "_DYNAMIC", "__ehdr_start"];
+
+/// What the units leave undefined.
+#[derive(Default)]
+pub(crate) struct Glue {
+    /// Each function, without its suffix, and whether it has native code to jump to.
+    functions: BTreeMap<String, bool>,
+    variables: BTreeMap<String, Variable>,
+    /// The symbols that no unit defines and native code does.
+    pub native: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Variable {
+    size: u64,
+    thread_local: bool,
+}
+
+/// The symbol tables of the units. Only they know of aliases, and of names in inline assembly.
+#[derive(Default)]
+struct Symbols {
+    defined: HashSet<String>,
+    /// With whether it is thread-local.
+    undefined: BTreeMap<String, bool>,
+}
+
+impl Symbols {
+    fn add(&mut self, object: &[u8]) -> Result<(), Error> {
+        let file = object::File::parse(object)
+            .map_err(|cause| Error::Internal(format!("cannot read an object of ours: {cause}")))?;
+        for symbol in file.symbols().filter(ObjectSymbol::is_global) {
+            let Ok(name) = symbol.name() else { continue };
+            if symbol.is_undefined() {
+                *self.undefined.entry(name.to_owned()).or_default() |=
+                    symbol.kind() == SymbolKind::Tls;
+            } else {
+                self.defined.insert(name.to_owned());
+            }
+        }
+        // The linker marks the ends of each section that is named like an identifier.
+        for section in file.sections() {
+            if let Ok(name) = section.name()
+                && !name.starts_with('.')
+            {
+                self.defined
+                    .extend([format!("__start_{name}"), format!("__stop_{name}")]);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Glue {
+    /// `exports` are those of the libraries and the start-up objects.
+    pub fn plan(units: &[Compiled], runtime: &[u8], exports: &Exports) -> Result<Self, Error> {
+        let (mut symbols, mut own) = (Symbols::default(), Symbols::default());
+        own.add(runtime)?;
+        let mut sizes = BTreeMap::<&str, u64>::new();
+        for Compiled { unit, object, .. } in units {
+            symbols.add(object)?;
+            for function in unit
+                .functions
+                .iter()
+                .filter(|function| function.body.is_none() && !function.local)
+            {
+                symbols
+                    .undefined
+                    .entry(format!("{}{SYMBOL_SUFFIX}", function.symbol))
+                    .or_default();
+            }
+            for global in unit.globals.iter().filter(|global| !global.defined) {
+                symbols.undefined.entry(global.symbol.clone()).or_default();
+                let size = sizes.entry(&global.symbol).or_default();
+                *size = global.size.max(*size);
+            }
+        }
+        let mut glue = Self::default();
+        for (symbol, thread_local) in symbols.undefined {
+            if symbols.defined.contains(&symbol) || own.defined.contains(&symbol) {
+                continue;
+            }
+            if let Some(name) = symbol.strip_suffix(SYMBOL_SUFFIX) {
+                let native = name != "main"
+                    && (exports.functions.contains(name) || own.defined.contains(name));
+                glue.native.extend(native.then(|| name.to_owned()));
+                glue.functions.insert(name.to_owned(), native);
+                continue;
+            }
+            let size = sizes.get(&*symbol).copied();
+            // A variable is not the library function of the same name, unless the runtime needs that.
+            if exports.data.contains(&symbol) || own.undefined.contains_key(&symbol) {
+                glue.native.extend(size.map(|_| symbol));
+            } else if size.is_some() || !(exports.contains(&symbol) || is_reserved(&symbol)) {
+                let size = size.filter(|&size| size > 0).unwrap_or(UNKNOWN_SIZE);
+                glue.variables
+                    .insert(symbol, Variable { size, thread_local });
+            }
+        }
+        Ok(glue)
+    }
+
+    /// The object, with `note` in a section that is not loaded.
+    pub fn write(&self, section: &str, note: &[u8]) -> write::Result<Vec<u8>> {
+        let mut object =
+            write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        let text = object.section_id(StandardSection::Text);
+        for (name, &native) in &self.functions {
+            let stub =
+                object.add_symbol(symbol(&format!("{name}{SYMBOL_SUFFIX}"), SymbolKind::Text));
+            let code: &[u8] = if native { &JUMP } else { &TRAP };
+            let start = object.add_symbol_data(stub, text, code, ALIGNMENT);
+            if native {
+                let jump = Relocation {
+                    offset: start + 1,
+                    symbol: object.add_symbol(symbol(name, SymbolKind::Text)),
+                    addend: -4,
+                    flags: RelocationFlags::Elf {
+                        r_type: object::elf::R_X86_64_PLT32,
+                    },
+                };
+                object.add_relocation(text, jump)?;
+            }
+        }
+        for (name, variable) in &self.variables {
+            let (kind, section) = if variable.thread_local {
+                (SymbolKind::Tls, StandardSection::UninitializedTls)
+            } else {
+                (SymbolKind::Data, StandardSection::UninitializedData)
+            };
+            let (id, section) = (
+                object.add_symbol(symbol(name, kind)),
+                object.section_id(section),
+            );
+            object.add_symbol_bss(id, section, variable.size, ALIGNMENT);
+        }
+        object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+        let id = object.add_section(Vec::new(), section.into(), SectionKind::Other);
+        object.set_section_data(id, note, 1);
+        object.write()
+    }
+}
+
+/// Whether it is for the linker or the runtime to define, so that a stand-in would hide a fault.
+fn is_reserved(symbol: &str) -> bool {
+    LINKER_SYMBOLS.contains(&symbol) || symbol.contains("ucsan")
+}
+
+/// Undefined, until it is given data.
+fn symbol(name: &str, kind: SymbolKind) -> Symbol {
+    Symbol {
+        name: name.into(),
+        value: 0,
+        size: 0,
+        kind,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    }
+}

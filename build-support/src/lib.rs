@@ -1,0 +1,27 @@
+//! From source or bitcode files to an executable that the explorer can start at any function.
+//!
+//! A [`Recipe`] says what to build. A [`Builder`] compiles each file with clang, instruments it in
+//! a child process, adds the library models that it needs, and links all that with the runtime.
+
+mod arguments;
+mod builder;
+mod cache;
+mod clang;
+mod depfile;
+mod error;
+mod glue;
+mod image;
+mod isolate;
+mod libraries;
+mod link;
+mod recipe;
+mod source;
+mod tools;
+mod units;
+
+pub use builder::{Builder, Built, Progress};
+pub use clang::compile_to_bitcode;
+pub use error::Error;
+pub use image::{is_executable, load};
+pub use recipe::Recipe;
+pub use tools::{ToolCheck, check_tools};

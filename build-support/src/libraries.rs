@@ -1,0 +1,270 @@
+//! Finds native libraries as the linker would, and reads which symbols they offer.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use object::elf::{STT_FUNC, STT_GNU_IFUNC};
+use object::read::archive::ArchiveFile;
+use object::read::elf::{ElfFile64, Sym};
+use object::{Endianness, Object, ObjectKind, ObjectSymbol, ReadCache, ReadRef};
+use ucsan_pass::LLVM_VERSION;
+
+use crate::Error;
+use crate::tools::install;
+
+const SYSTEM_FOLDERS: &[&str] = &[
+    "/usr/local/lib",
+    "/usr/lib/x86_64-linux-gnu",
+    "/lib/x86_64-linux-gnu",
+    "/usr/lib64",
+    "/lib64",
+    "/usr/lib",
+    "/lib",
+];
+
+/// How deep linker scripts may name one another.
+const SCRIPT_DEPTH: u32 = 8;
+
+/// The folders that hold libraries. Asking clang for them would cost as much as a compilation.
+pub(crate) struct SearchPath(Vec<PathBuf>);
+
+impl SearchPath {
+    pub fn new(user: &[PathBuf], clang: Option<&Path>) -> Self {
+        let mut folders = user.to_vec();
+        let from_environment = std::env::var_os("LIBRARY_PATH").unwrap_or_default();
+        folders.extend(std::env::split_paths(&from_environment).filter(|path| path.is_absolute()));
+        folders.extend(gcc_folder());
+        folders.extend(SYSTEM_FOLDERS.iter().map(PathBuf::from));
+        let real = clang.and_then(|path| path.canonicalize().ok());
+        folders.extend(real.and_then(|path| Some(path.parent()?.parent()?.join("lib"))));
+        Self(folders)
+    }
+
+    fn find(&self, names: &[&str]) -> Option<PathBuf> {
+        let candidates = self
+            .0
+            .iter()
+            .flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        candidates.into_iter().find(|path| path.is_file())
+    }
+
+    /// A start-up object of the C library or of GCC.
+    pub fn system_file(&self, name: &str) -> Result<PathBuf, Error> {
+        self.find(&[name]).ok_or_else(|| {
+            Error::Tool(format!(
+                "cannot find {name}; name its folder in LIBRARY_PATH or, {}",
+                install("build-essential")
+            ))
+        })
+    }
+
+    /// The file that `-lNAME` means.
+    pub fn library(&self, name: &str) -> Result<PathBuf, Error> {
+        let found = match name.strip_prefix(':') {
+            Some(exact) => self.find(&[exact]),
+            None => self.find(&[&format!("lib{name}.so"), &format!("lib{name}.a")]),
+        };
+        found.ok_or_else(|| {
+            let remedy = match name {
+                "c" | "m" | "gcc" | "gcc_s" | "stdc++" => install("build-essential"),
+                "c++" | "c++abi" => install(&format!(
+                    "libc++-{LLVM_VERSION}-dev libc++abi-{LLVM_VERSION}-dev"
+                )),
+                _ => "install it, or name its folder with -L".to_owned(),
+            };
+            Error::Tool(format!("cannot find the library -l{name}; {remedy}"))
+        })
+    }
+
+    /// Adds `path` to `files`, or what it names if it is a linker script, as `libc.so` is.
+    pub fn expand(&self, path: PathBuf, files: &mut Vec<PathBuf>) -> Result<(), Error> {
+        self.expand_within(path, files, SCRIPT_DEPTH)
+    }
+
+    fn expand_within(
+        &self,
+        path: PathBuf,
+        files: &mut Vec<PathBuf>,
+        depth: u32,
+    ) -> Result<(), Error> {
+        let mut start = Vec::new();
+        File::open(&path)
+            .and_then(|file| file.take(4096).read_to_end(&mut start))
+            .map_err(Error::reading(&path))?;
+        if start.starts_with(b"\x7fELF") || start.starts_with(b"!<") || depth == 0 {
+            if !files.contains(&path) {
+                files.push(path);
+            }
+            return Ok(());
+        }
+        for name in script_inputs(&String::from_utf8_lossy(&start)) {
+            let named = match name.strip_prefix("-l") {
+                Some(library) => self.library(library)?,
+                None => self
+                    .find(&[&name])
+                    .unwrap_or_else(|| path.with_file_name(&name)),
+            };
+            self.expand_within(named, files, depth - 1)?;
+        }
+        Ok(())
+    }
+}
+
+/// The private folder of the newest GCC, preferring one with the C++ library.
+fn gcc_folder() -> Option<PathBuf> {
+    let children = |folder: &Path| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let name = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    ["/usr/lib/gcc", "/usr/lib64/gcc"]
+        .iter()
+        .flat_map(|root| children(Path::new(root)))
+        .filter(|target| name(target).starts_with("x86_64") && name(target).contains("linux"))
+        .flat_map(|target| children(&target))
+        .filter(|folder| folder.join("crtbegin.o").is_file())
+        .max_by_key(|folder| {
+            let major = name(folder)
+                .split('.')
+                .next()
+                .and_then(|text| text.parse::<u32>().ok());
+            (folder.join("libstdc++.so").exists(), major)
+        })
+}
+
+/// The files and `-l` names in a script's `GROUP` and `INPUT` commands.
+fn script_inputs(script: &str) -> Vec<String> {
+    let mut parts = script.split("/*");
+    let first = parts.next().unwrap_or_default();
+    let code = parts.filter_map(|part| Some(part.split_once("*/")?.1));
+    std::iter::once(first)
+        .chain(code)
+        .flat_map(|text| text.split(|c: char| c.is_whitespace() || "(),\"".contains(c)))
+        .filter(|word| word.starts_with("-l") || word.contains(".so") || word.ends_with(".a"))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The symbols that native code defines.
+#[derive(Debug, Default)]
+pub(crate) struct Exports {
+    pub functions: HashSet<String>,
+    pub data: HashSet<String>,
+}
+
+impl Exports {
+    /// Adds a shared library, an archive or an object.
+    pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let file = ReadCache::new(File::open(path).map_err(Error::reading(path))?);
+        let added = match ArchiveFile::parse(&file) {
+            Ok(archive) => self.add_archive(&archive),
+            Err(_) => self.add_elf(&file),
+        };
+        added.map_err(|cause| {
+            Error::Input(format!(
+                "{} is not an x86-64 library: {cause}",
+                path.display()
+            ))
+        })
+    }
+
+    /// An archive's index does not tell functions from data, so its names count as both.
+    fn add_archive<'a>(
+        &mut self,
+        archive: &ArchiveFile<'a, impl ReadRef<'a>>,
+    ) -> object::Result<()> {
+        for symbol in archive.symbols()?.into_iter().flatten() {
+            let name = String::from_utf8_lossy(symbol?.name()).into_owned();
+            self.functions.insert(name.clone());
+            self.data.insert(name);
+        }
+        Ok(())
+    }
+
+    pub fn add_elf<'a>(&mut self, data: impl ReadRef<'a>) -> object::Result<()> {
+        let file = ElfFile64::<Endianness, _>::parse(data)?;
+        let (endian, sections) = (file.endian(), file.elf_section_table());
+        let (table, symbols) = match file.kind() {
+            ObjectKind::Dynamic => (file.elf_dynamic_symbol_table(), file.dynamic_symbols()),
+            _ => (file.elf_symbol_table(), file.symbols()),
+        };
+        if table.is_empty() {
+            return Ok(());
+        }
+        // One read for all names: through the cache, each would be a system call.
+        let names = object::read::elf::SectionHeader::data(
+            sections.section(table.string_section())?,
+            endian,
+            data,
+        )?;
+        let names = object::StringTable::new(names, 0, names.len() as u64);
+        let versions = sections
+            .gnu_versym(endian, data)?
+            .map_or(&[][..], |(versions, _)| versions);
+        for symbol in symbols.filter(|symbol| symbol.is_global() && !symbol.is_undefined()) {
+            // A hidden version serves old binaries; nothing new can link to it.
+            let version = versions
+                .get(symbol.index().0)
+                .map_or(0, |version| version.0.get(endian));
+            if version & object::elf::VERSYM_HIDDEN != 0 {
+                continue;
+            }
+            let name =
+                String::from_utf8_lossy(symbol.elf_symbol().name(endian, names)?).into_owned();
+            match symbol.elf_symbol().st_type() {
+                STT_FUNC | STT_GNU_IFUNC => self.functions.insert(name),
+                object::elf::STT_NOTYPE => {
+                    self.functions.insert(name.clone()) | self.data.insert(name)
+                }
+                _ => self.data.insert(name),
+            };
+        }
+        Ok(())
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.functions.contains(name) || self.data.contains(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scripts_name_their_inputs() {
+        let script = "/* use libx.so */ OUTPUT_FORMAT(elf64-x86-64)\nGROUP ( /l/c.so.6 n.a AS_NEEDED(-lgcc) )";
+        assert_eq!(script_inputs(script), ["/l/c.so.6", "n.a", "-lgcc"]);
+    }
+
+    #[test]
+    fn the_c_library_includes_its_static_part() {
+        let search = SearchPath::new(&[], None);
+        let mut files = Vec::new();
+        search
+            .expand(search.library("c").unwrap(), &mut files)
+            .unwrap();
+        let mut exports = Exports::default();
+        for file in &files {
+            exports.add_file(file).unwrap();
+        }
+        for function in ["puts", "memcpy", "atexit"] {
+            assert!(exports.functions.contains(function), "{function}");
+        }
+        assert!(exports.data.contains("stdout") && !exports.functions.contains("stdout"));
+        assert!(
+            !exports.contains("sys_errlist"),
+            "only old binaries can use it"
+        );
+    }
+}

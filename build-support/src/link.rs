@@ -1,0 +1,223 @@
+//! Links the units with the runtime and the native libraries.
+//!
+//! lld is called directly, since going through clang would double the time of a small link.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use ucsan_program::Language;
+use ucsan_runtime::EXPLORE_OBJECT;
+
+use crate::arguments::Arguments;
+use crate::cache::{self, Cache, Digest};
+use crate::glue::Glue;
+use crate::libraries::{Exports, SearchPath};
+use crate::units::Compiled;
+use crate::{Error, image};
+
+const FLAGS: &[&str] = &[
+    "-m",
+    "elf_x86_64",
+    "--no-pie",
+    "--dynamic-linker",
+    "/lib64/ld-linux-x86-64.so.2",
+    "--eh-frame-hdr",
+    "--allow-multiple-definition",
+    "--allow-shlib-undefined",
+    "--as-needed",
+    // Every run would otherwise bind the same functions again.
+    "-z",
+    "now",
+    "--hash-style=gnu",
+    "--threads=1",
+    "-O0",
+];
+
+/// One link, with every file found.
+pub(crate) struct Link<'a> {
+    pub linker: &'a Path,
+    pub units: &'a [Compiled],
+    pub arguments: &'a Arguments,
+    pub native: Native,
+    pub folder: &'a Path,
+    pub note: &'a str,
+}
+
+/// The files that are linked before and after the units.
+#[derive(Hash)]
+pub(crate) struct Native {
+    before: Vec<PathBuf>,
+    after: Vec<PathBuf>,
+    /// Where the user's shared libraries are found at run time.
+    run_path: Vec<PathBuf>,
+}
+
+impl Native {
+    pub fn find(
+        search: &SearchPath,
+        mut files: Vec<PathBuf>,
+        arguments: &Arguments,
+        units: &[Compiled],
+    ) -> Result<Self, Error> {
+        let mut symbols = units
+            .iter()
+            .flat_map(|made| &made.unit.functions)
+            .map(|function| &function.symbol);
+        // Bitcode comes without its flags, but its names show which library it was compiled for.
+        let libcxx = arguments.libcxx || symbols.clone().any(|symbol| symbol.contains("St3__1"));
+        let cpp = units.iter().any(|made| made.unit.language == Language::Cpp)
+            || symbols.any(|symbol| symbol.starts_with("_Z") || symbol.starts_with("__gxx_"));
+        let mut run_path = arguments.library_folders.clone();
+        let shared = files
+            .iter()
+            .filter(|file| file.to_string_lossy().contains(".so"));
+        run_path.extend(shared.filter_map(|file| Some(file.parent()?.to_owned())));
+        for name in cpp
+            .then_some(if libcxx { "c++" } else { "stdc++" })
+            .into_iter()
+            .chain(["m", "gcc_s", "gcc", "c"])
+        {
+            files.push(search.library(name)?);
+        }
+        let mut after = Vec::new();
+        for file in files {
+            search.expand(file, &mut after)?;
+        }
+        after.extend([
+            search.system_file("crtend.o")?,
+            search.system_file("crtn.o")?,
+        ]);
+        let before = ["crt1.o", "crti.o", "crtbegin.o"].map(|name| search.system_file(name));
+        Ok(Self {
+            before: before.into_iter().collect::<Result<_, _>>()?,
+            after,
+            run_path,
+        })
+    }
+
+    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.before.iter().chain(&self.after)
+    }
+}
+
+impl Link<'_> {
+    /// The executable, from the cache if it is there.
+    pub fn run(&self, cache: &Cache, scratch: &Path) -> Result<PathBuf, Error> {
+        let key = self.key();
+        let name = format!("programs/{key:032x}");
+        let (path, record) = (cache.path(&name), format!("{name}.digest"));
+        if cache
+            .get::<Digest>(&record, key)
+            .is_some_and(|digest| cache::digest_file(&path) == Some(digest))
+        {
+            cache.touch(&name);
+            cache.touch(&record);
+            return Ok(path);
+        }
+        let linked = self.link_in(scratch)?;
+        cache.put(
+            &record,
+            key,
+            &cache::digest_file(&linked).unwrap_or_default(),
+        )?;
+        fs::rename(linked, &path).map_err(Error::writing(&path))?;
+        cache.prune();
+        Ok(path)
+    }
+
+    fn key(&self) -> Digest {
+        let units: Vec<_> = self.units.iter().map(|made| made.digest).collect();
+        let files: Vec<_> = self
+            .native
+            .files()
+            .map(|file| cache::identity(file))
+            .collect();
+        let tools = (cache::own_identity(), cache::identity(self.linker));
+        cache::digest(&(
+            units,
+            files,
+            tools,
+            &self.native,
+            &self.arguments.linker,
+            self.note,
+        ))
+    }
+
+    fn glue(&self) -> Result<Vec<u8>, Error> {
+        let mut exports = Exports::default();
+        for file in self.native.files() {
+            exports.add_file(file)?;
+        }
+        let glue = Glue::plan(self.units, EXPLORE_OBJECT, &exports)?;
+        let units: Vec<_> = self.units.iter().map(|made| &made.unit).collect();
+        glue.write(
+            image::SECTION,
+            &image::encode(&units, &glue.native, self.note)?,
+        )
+        .map_err(|cause| Error::Internal(format!("cannot write the glue object: {cause}")))
+    }
+
+    fn link_in(&self, scratch: &Path) -> Result<PathBuf, Error> {
+        let write = |name: &str, bytes: &[u8]| {
+            let path = scratch.join(name);
+            fs::write(&path, bytes).map_err(Error::writing(&path))?;
+            Ok::<_, Error>(path.into_os_string())
+        };
+        let output = scratch.join("program");
+        let mut words: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
+        words.extend(["-o".into(), output.clone().into()]);
+        words.extend(self.native.before.iter().map(Into::into));
+        words.push(write("runtime.o", EXPLORE_OBJECT)?);
+        for (index, made) in self.units.iter().enumerate() {
+            words.push(write(&format!("{index}.o"), &made.object)?);
+        }
+        words.push(write("glue.o", &self.glue()?)?);
+        words.extend(self.native.after.iter().map(Into::into));
+        for folder in &self.native.run_path {
+            words.extend(["-rpath".into(), folder.into()]);
+        }
+        words.extend(self.arguments.linker.iter().map(Into::into));
+        // In a file, since a large program has more objects than fit on a command line.
+        let mut argument = OsString::from("@");
+        argument.push(write("arguments", &response_file(&words))?);
+        let done = duct::cmd!(self.linker, argument)
+            .dir(if self.folder.is_dir() {
+                self.folder
+            } else {
+                scratch
+            })
+            .stdin_null()
+            .stderr_to_stdout()
+            .stdout_capture()
+            .unchecked()
+            .run()
+            .map_err(|cause| {
+                Error::Tool(format!("cannot run {}: {cause}", self.linker.display()))
+            })?;
+        if !done.status.success() {
+            let text = String::from_utf8_lossy(&done.stdout);
+            return Err(Error::Link(format!(
+                "{text}{} ended with {}",
+                self.linker.display(),
+                done.status
+            )));
+        }
+        Ok(output)
+    }
+}
+
+fn response_file(words: &[OsString]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for word in words {
+        for &byte in word.as_bytes() {
+            if byte.is_ascii_whitespace() || b"\\\"'".contains(&byte) {
+                text.push(b'\\');
+            }
+            text.push(byte);
+        }
+        text.push(b'\n');
+    }
+    text
+}

@@ -1,0 +1,40 @@
+//! What to build.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// All that is needed to build a program again, from any folder. Seeds store it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    /// Absolute paths of sources, bitcode, objects and archives; or of one built executable.
+    pub sources: Vec<PathBuf>,
+    /// Flags for compiling and linking.
+    pub clang_args: Vec<String>,
+    /// Where clang runs, so what relative paths in `clang_args` start from.
+    pub folder: PathBuf,
+    /// The bundled test that `sources` were unpacked from.
+    pub bundled: Option<String>,
+    /// The clang to use, if not the default one.
+    pub compiler: Option<String>,
+    /// Library functions whose models are linked even if no source names them.
+    pub models: Vec<String>,
+    /// Let a pointer to an array field reach the whole struct.
+    pub no_field_bounds: bool,
+}
+
+impl Recipe {
+    /// A recipe with no flags. Relative `sources` start from `folder`, which is absolute.
+    pub fn new(folder: &Path, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let absolute = |source: &Path| folder.join(source).components().collect();
+        Self {
+            sources: sources
+                .into_iter()
+                .map(|source| absolute(source.as_ref()))
+                .collect(),
+            folder: folder.to_owned(),
+            ..Self::default()
+        }
+    }
+}

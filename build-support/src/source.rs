@@ -1,0 +1,117 @@
+//! Tells what each file of a recipe is.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use object::read::archive::ArchiveFile;
+
+use crate::Error;
+
+const C: &[&str] = &["c", "i"];
+const CPP: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "ii"];
+
+/// Something that becomes one unit.
+pub(crate) struct Source {
+    /// For a member of an archive, `archive(member)`.
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+pub(crate) enum Content {
+    C,
+    Cpp,
+    /// Bitcode, or LLVM IR as text.
+    Ir(Vec<u8>),
+}
+
+/// The files of a program, by what has to be done with them.
+#[derive(Default)]
+pub(crate) struct Sources {
+    pub units: Vec<Source>,
+    /// Objects and libraries that are linked as they are.
+    pub native: Vec<PathBuf>,
+}
+
+impl Sources {
+    pub fn add(&mut self, path: &Path) -> Result<(), Error> {
+        if self.units.iter().any(|source| source.path == path) {
+            return Ok(());
+        }
+        let name = path.display();
+        if !fs::metadata(path).map_err(Error::reading(path))?.is_file() {
+            return Err(Error::Input(format!(
+                "{name} is not a file; name the source files themselves"
+            )));
+        }
+        let content = if has_extension(path, C) {
+            Content::C
+        } else if is_cpp(path) {
+            Content::Cpp
+        } else {
+            let bytes = fs::read(path).map_err(Error::reading(path))?;
+            if let Ok(archive) = ArchiveFile::parse(&*bytes) {
+                return self.add_archive(path, &archive, &bytes);
+            } else if is_bitcode(&bytes) || has_extension(path, &["bc", "ll"]) {
+                Content::Ir(bytes)
+            } else if bytes.starts_with(b"\x7fELF") || has_extension(path, &["so"]) {
+                self.native.push(path.to_owned());
+                return Ok(());
+            } else {
+                return Err(Error::Input(format!(
+                    "cannot tell what {name} is; give .c, .cc, .cpp, .bc or .ll files"
+                )));
+            }
+        };
+        self.units.push(Source {
+            path: path.to_owned(),
+            content,
+        });
+        Ok(())
+    }
+
+    /// Bitcode members, as `ko-clang -c` writes them, are units; the linker gets the others.
+    fn add_archive(
+        &mut self,
+        path: &Path,
+        archive: &ArchiveFile<'_>,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let damaged = |cause| {
+            Error::Input(format!(
+                "the archive {} is damaged: {cause}",
+                path.display()
+            ))
+        };
+        let mut any_native = false;
+        for member in archive.members() {
+            let member = member.map_err(damaged)?;
+            let name = String::from_utf8_lossy(member.name());
+            let data = member.data(bytes).map_err(damaged)?;
+            if member.is_thin() {
+                self.add(&path.with_file_name(&*name))?;
+            } else if is_bitcode(data) {
+                self.units.push(Source {
+                    path: format!("{}({name})", path.display()).into(),
+                    content: Content::Ir(data.to_vec()),
+                });
+            } else {
+                any_native = true;
+            }
+        }
+        self.native.extend(any_native.then(|| path.to_owned()));
+        Ok(())
+    }
+}
+
+pub(crate) fn is_cpp(path: &Path) -> bool {
+    has_extension(path, CPP)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde")
+}

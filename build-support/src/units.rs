@@ -1,0 +1,179 @@
+//! Makes one instrumented object from one source, through the cache.
+
+use std::collections::HashMap;
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use ucsan_pass::Options;
+use ucsan_program::Unit;
+
+use crate::cache::{self, Cache, Digest};
+use crate::clang::Clang;
+use crate::source::{Content, Source};
+use crate::{Error, isolate};
+
+/// The variables that add to clang's include path.
+const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
+
+/// One unit to make.
+pub(crate) struct Job {
+    pub source: Source,
+    pub flags: Vec<String>,
+    pub folder: PathBuf,
+    pub options: Options,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Compiled {
+    pub unit: Unit,
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+    /// Changes when the unit or the object does.
+    pub digest: Digest,
+}
+
+/// The files that clang read, and what they held.
+type Inputs = Vec<(PathBuf, Digest)>;
+
+/// Why the pass gave no object.
+#[derive(Serialize, Deserialize)]
+struct Refusal {
+    ours: bool,
+    message: String,
+}
+
+/// What the jobs of one build share.
+pub(crate) struct Workshop<'a> {
+    cache: &'a Cache,
+    clang: &'a Clang,
+    scratch: &'a Path,
+    /// Of the tools, and of what in the environment changes their output.
+    stamp: Digest,
+    /// Most headers are read by most units.
+    digests: Mutex<HashMap<PathBuf, Option<Digest>>>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(cache: &'a Cache, clang: &'a Clang, scratch: &'a Path) -> Self {
+        let variables = INCLUDE_VARIABLES.map(env::var_os);
+        Self {
+            cache,
+            clang,
+            scratch,
+            stamp: cache::digest(&(
+                cache::own_identity(),
+                cache::identity(&clang.path),
+                variables,
+            )),
+            digests: Mutex::default(),
+        }
+    }
+
+    /// The unit, and whether it came from the cache.
+    pub fn make(&self, job: &Job) -> Result<(Compiled, bool), Error> {
+        let path = &job.source.path;
+        let name = format!(
+            "units/{:032x}",
+            cache::digest(&(path, &job.flags, &job.folder, &job.options))
+        );
+        let stamp = match &job.source.content {
+            Content::Ir(ir) => cache::digest(&(self.stamp, ir)),
+            Content::C | Content::Cpp => self.stamp,
+        };
+        if let Some((inputs, compiled)) = self.cache.get::<(Inputs, Compiled)>(&name, stamp)
+            && inputs
+                .iter()
+                .all(|(path, digest)| self.digest_of(path) == Some(*digest))
+        {
+            return Ok((compiled, true));
+        }
+        let (compiled, inputs) = match &job.source.content {
+            Content::Ir(ir) => (instrument(job, ir)?, Some(Inputs::new())),
+            Content::C | Content::Cpp => {
+                let started = SystemTime::now();
+                let (ir, read) = self
+                    .clang
+                    .compile(path, &job.flags, &job.folder, self.scratch)?;
+                let inputs = self.unchanged_since(started, read);
+                (instrument(job, &ir)?, inputs)
+            }
+        };
+        if let Some(inputs) = inputs {
+            self.cache.put(&name, stamp, &(inputs, &compiled))?;
+        }
+        Ok((compiled, false))
+    }
+
+    fn digest_of(&self, path: &Path) -> Option<Digest> {
+        let known = || self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&digest) = known().get(path) {
+            return digest;
+        }
+        let digest = cache::digest_file(path);
+        known().insert(path.to_owned(), digest);
+        digest
+    }
+
+    /// None if a file was saved while clang ran, as then nobody knows which version it read.
+    fn unchanged_since(&self, started: SystemTime, paths: Vec<PathBuf>) -> Option<Inputs> {
+        let describe = |path: PathBuf| {
+            path.to_str()?;
+            let digest = self.digest_of(&path)?;
+            let modified = fs::metadata(&path).and_then(|file| file.modified()).ok()?;
+            (!(started..=SystemTime::now()).contains(&modified)).then_some((path, digest))
+        };
+        paths.into_iter().map(describe).collect()
+    }
+}
+
+fn instrument(job: &Job, ir: &[u8]) -> Result<Compiled, Error> {
+    let file = &job.source.path;
+    let internal =
+        |cause: String| Error::Internal(format!("cannot instrument {}: {cause}", file.display()));
+    let refused = |output| Error::Compile {
+        file: file.clone(),
+        output,
+    };
+    let answer = isolate::in_child(|| {
+        let result = match ucsan_pass::instrument(ir, &job.options) {
+            Ok(made) => Ok(Compiled {
+                unit: made.unit,
+                object: made.object,
+                digest: 0,
+            }),
+            Err(error) => Err(Refusal {
+                ours: matches!(error, ucsan_pass::Error::Internal(_)),
+                message: error.to_string(),
+            }),
+        };
+        postcard::to_stdvec(&result).unwrap_or_default()
+    });
+    let answer = match answer.map_err(|cause| internal(cause.to_string()))? {
+        Ok(answer) => answer,
+        // How LLVM refuses what its back end cannot compile, such as bad inline assembly.
+        Err(died) if died.output.starts_with("error:") || died.output.contains("LLVM ERROR:") => {
+            return Err(refused(died.output));
+        }
+        Err(died) => {
+            return Err(internal(format!(
+                "the pass ended with {}\n{}",
+                died.status, died.output
+            )));
+        }
+    };
+    match postcard::from_bytes(&answer).map_err(|cause| internal(cause.to_string()))? {
+        Ok(compiled) => Ok(Compiled {
+            digest: cache::digest(&answer),
+            ..compiled
+        }),
+        Err(Refusal {
+            ours: true,
+            message,
+        }) => Err(internal(message)),
+        Err(Refusal { message, .. }) => Err(refused(message)),
+    }
+}
