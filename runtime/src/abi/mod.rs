@@ -28,8 +28,20 @@ macro_rules! numbered {
     };
 }
 
+mod calls;
 mod code;
+pub mod layout;
 mod op;
+mod plan;
+mod trace;
 
+/// The declarations of `include/abi.h`.
+pub mod c {
+    include!(concat!(env!("OUT_DIR"), "/abi.rs"));
+}
+
+pub use calls::*;
 pub use code::Code;
 pub use op::{Op, evaluate, mask, signed};
+pub use plan::*;
+pub use trace::*;

@@ -1,0 +1,143 @@
+//! What the explorer tells the runtime before any run: the entry, the scope and the checkers.
+
+/// Bits of [`Plan::options`].
+pub mod option {
+    pub const UNINITIALISED: u32 = 1 << 0;
+    pub const LIFETIMES: u32 = 1 << 1;
+    pub const BOUNDS: u32 = 1 << 2;
+    pub const NULL: u32 = 1 << 3;
+    pub const DIVISION: u32 = 1 << 4;
+    pub const LEAKS: u32 = 1 << 5;
+    pub const NO_UPCAST: u32 = 1 << 6;
+    pub const RESIGN: u32 = 1 << 7;
+    pub const FAIL_ALLOCATIONS: u32 = 1 << 8;
+}
+
+#[repr(C)]
+pub struct Plan {
+    pub options: u32,
+    /// The index of the entry in `dispatch`.
+    pub entry: u32,
+    pub argument_count: u32,
+    pub unit_count: u32,
+    pub filter_length: u32,
+    pub arguments: [EntryArgument; super::c::UCSAN_ARGUMENTS as usize],
+    /// A seccomp program that each running process adds to those that it inherited.
+    pub filter: [u64; 4096],
+    pub units: [UnitPlan; 1 << 14],
+    /// One for each function of each unit.
+    pub dispatch: [Dispatch; 1 << 20],
+    /// A [`Role`] for each global of each unit.
+    pub roles: [u8; 1 << 21],
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct EntryArgument {
+    /// A packed [`Scalar`](super::Scalar), whose offset is within the parameter.
+    pub scalar: u64,
+    pub parameter: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct UnitPlan {
+    pub id: u64,
+    pub first_function: u32,
+    pub first_global: u32,
+}
+
+/// What a call to one function does.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Dispatch {
+    /// An [`Action`].
+    pub action: u8,
+    /// Whether `arguments` and `invert` apply.
+    pub custom: u8,
+    pub invert: u8,
+    /// For each of the model's arguments, which of the call's it is; any other number gives zero.
+    pub arguments: [u8; 9],
+    /// An index in [`Plan::dispatch`], or a [`Primitive`].
+    pub target: u32,
+}
+
+numbered! {
+    pub enum Action: u8 {
+        /// Call `target`, which is the user's code.
+        Run,
+        /// Call `target`, which is an instrumented model.
+        Model,
+        /// The runtime does the work of the primitive `target`.
+        Primitive,
+        /// Return fresh input.
+        Stub,
+        /// A stub that reads what its arguments point to and writes nothing.
+        Output,
+        /// A stub that never returns, so the run ends.
+        End,
+        /// Call uninstrumented code, which may do anything, so the process is not used again.
+        Native,
+        /// Call uninstrumented code whose only effect is its result.
+        Pure,
+        /// Call uninstrumented code that unwinds or jumps, and neither reads nor writes input.
+        Control,
+    }
+}
+
+numbered! {
+    pub enum Role: u8 {
+        /// Another unit's or a library's.
+        Reference,
+        Concrete,
+        Input,
+    }
+}
+
+numbered! {
+    /// The functions that the runtime implements itself. Their arguments are those of the C
+    /// function or the harness function of the same name.
+    pub enum Primitive: u32 {
+        Malloc,
+        Calloc,
+        Realloc,
+        /// Takes the alignment, then the size.
+        AlignedAlloc,
+        /// An allocation that ends the run where `malloc` would fail.
+        New,
+        Free,
+        Memmove,
+        Memset,
+        Memcmp,
+        Memchr,
+        Strlen,
+        Strnlen,
+        Strchr,
+        Strcmp,
+        Strncmp,
+        Exit,
+        Abort,
+        StartThread,
+        /// Returns zero.
+        Nothing,
+        SymbolizeInput,
+        AssumeCond,
+        AssertCond,
+        AssumeAllocated,
+        AssumeInit,
+        AssumeFreed,
+        AssertAllocated,
+        AssertInit,
+        AssertFreed,
+        /// For models: `(p, n)` writes n bytes of fresh input.
+        FillInput,
+        /// For models: `()` returns fresh input.
+        FreshInput,
+        /// For models: `(c, a, b)` picks a 64-bit integer without branching.
+        Select,
+        /// For models: `(x)` returns a 64-bit integer as a constant; other runs try other values.
+        Pin,
+        /// For models: `()` records that precision was lost here.
+        Imprecise,
+    }
+}

@@ -1,0 +1,277 @@
+//! The memory that the explorer and the runtime share: seeds going in and traces coming out.
+//!
+//! Explored code can write over any of it, so the explorer trusts nothing that it reads back.
+
+use super::{Plan, c};
+
+/// Runs that one message to the fork server can ask for.
+pub const BATCH: usize = 64;
+/// The most that one run may record. A batch ends early unless this much is still free.
+pub const MAX_NODES: usize = 1 << 19;
+pub const MAX_EVENTS: usize = 1 << 16;
+pub const MAX_INPUTS: usize = 1 << 14;
+/// Frames kept of the stack that ended a run, and of those that made and freed its object.
+pub const FRAMES: usize = 32;
+pub const OBJECT_FRAMES: usize = 8;
+/// The period of the timer that [`Request::ticks`] counts, in processor time.
+pub const TICK_MICROSECONDS: u32 = 10_000;
+
+#[repr(C)]
+pub struct Shared {
+    /// The runs asked for, and how many of them are done.
+    pub count: u32,
+    pub done: u32,
+    pub forks: u64,
+    pub requests: [Request; BATCH],
+    pub outcomes: [Outcome; BATCH],
+    pub plan: Plan,
+    pub words: [Word; 1 << 19],
+    pub pointees: [Pointee; 1 << 16],
+    pub inputs: [InputRecord; MAX_INPUTS * 5 / 4],
+    pub events: [Event; MAX_EVENTS * 5 / 4],
+    pub nodes: [Node; MAX_NODES * 5 / 4],
+}
+
+/// A stretch of one of [`Shared`]'s arrays.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Span {
+    pub start: u32,
+    pub length: u32,
+}
+
+impl Span {
+    pub fn range(self) -> core::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Request {
+    /// Sorted by key, then offset.
+    pub words: Span,
+    /// In order of slot.
+    pub pointees: Span,
+    pub loop_limit: u32,
+    pub recursion_limit: u32,
+    pub ticks: u32,
+}
+
+/// Up to eight bytes that a seed sets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Word {
+    pub key: u64,
+    /// A multiple of eight.
+    pub offset: i32,
+    /// Bit `i` is set if `bytes[i]` counts.
+    pub present: u32,
+    pub bytes: [u8; 8],
+}
+
+/// An object that a seed puts behind an input pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Pointee {
+    pub source: Source,
+    pub address: u64,
+    /// For a fixed extent its size; for a counted one that of an element.
+    pub size: u64,
+    /// Where a counted extent's length is.
+    pub length_source: Source,
+    pub length_offset: i32,
+    pub length_bytes: u8,
+    pub length_signed: u8,
+    /// An [`Extent`].
+    pub extent: u8,
+    /// For the explorer: no contract declared the extent.
+    pub guessed: u8,
+}
+
+numbered! {
+    pub enum Extent: u8 {
+        Lazy,
+        Fixed,
+        Counted,
+        String,
+    }
+}
+
+numbered! {
+    /// The kinds of [`Source`], with what its `place` and `detail` mean.
+    pub enum Origin: u32 {
+        /// The parameter's index.
+        Parameter,
+        /// The global's id.
+        Global,
+        /// The call site, and its occurrence.
+        Result,
+        /// The call site, and its occurrence times 256 plus the argument.
+        Output,
+        /// The parent's key, and the pointer's offset in it.
+        Pointee,
+        /// The unseen rest of a string: its object's key, and the offset where the rest starts.
+        /// Its first two bytes count further non-zero bytes; the third is the byte after them.
+        Tail,
+    }
+}
+
+/// Where an input object comes from. Inputs are named by this, never by order of use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Source {
+    pub place: u64,
+    pub detail: i32,
+    /// An [`Origin`].
+    pub origin: u32,
+}
+
+impl Source {
+    pub fn new(origin: Origin, place: u64, detail: i32) -> Self {
+        Self { place, detail, origin: origin as u32 }
+    }
+
+    /// The object's name in seeds and in the solver.
+    pub fn key(self) -> u64 {
+        mix(mix(0, self.place), u64::from(self.origin) << 32 | u64::from(self.detail as u32))
+    }
+}
+
+/// Folds one more word into a hash.
+#[inline]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let mut x = (hash ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ x >> 31
+}
+
+/// An input object that a run met.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct InputRecord {
+    pub source: Source,
+    pub key: u64,
+    /// The offsets that the run accessed.
+    pub low: i32,
+    pub high: i32,
+}
+
+/// One expression. Its label is its index in the run's nodes; label 0 means concrete.
+///
+/// `operands` are earlier labels, except that `Input` has an index in the run's inputs and an
+/// offset, `Extract` a label and a bit, and `Table` an index's label, then the first label and the
+/// number of its entries, which are consecutive nodes.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Node {
+    /// What it was in this run.
+    pub value: u128,
+    pub operands: [u32; 3],
+    /// An [`Op`](super::Op).
+    pub op: u8,
+    pub width: u8,
+    pub flags: u16,
+}
+
+impl Node {
+    /// The program read this input, which was not only copied or looked ahead at.
+    pub const READ: u16 = 1;
+    /// This input was used as a pointer.
+    pub const POINTER: u16 = 2;
+    pub const DEREFERENCED: u16 = 4;
+    /// The path holds it at its value.
+    pub const PINNED: u16 = 8;
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Event {
+    pub site: u64,
+    pub labels: [u32; 3],
+    /// An [`EventKind`].
+    pub kind: u8,
+    /// The value of the condition.
+    pub taken: u8,
+    pub detail: u8,
+    /// A branch that kept a loop going.
+    pub loops: u8,
+}
+
+numbered! {
+    pub enum EventKind: u8 {
+        /// The program branched on `labels[0]`.
+        Branch,
+        /// The runtime did, such as on whether an allocation is too large.
+        Choice,
+        /// `labels[0]` must hold. `detail` is the code if it does not, or 0 if that checker is off.
+        Check,
+        /// A check that an offset and a length, `labels[0]` and `[1]`, lie within the size `[2]`.
+        Bounds,
+        /// The run goes on only if `labels[0]` holds.
+        Assume,
+        /// `labels[0]` is held at its value. `detail` is a [`Held`].
+        Pin,
+        /// The process took this side of a concrete branch for the first time.
+        Cover,
+        /// `detail` is a [`Loss`].
+        Lost,
+        /// The first call of a stub from this site.
+        Stub,
+    }
+}
+
+numbered! {
+    pub enum Held: u8 {
+        Address,
+        Length,
+    }
+}
+
+numbered! {
+    /// Why a run's expressions are less than the whole truth.
+    pub enum Loss: u8 {
+        /// Input reached an instruction that has no model.
+        Instruction,
+        /// Input reached uninstrumented code.
+        Native,
+        /// A model gave up.
+        Model,
+        TraceFull,
+        /// An expression did not have the value that the program computed.
+        Mismatch,
+    }
+}
+
+numbered! {
+    pub enum Ending: u8 {
+        /// The process died without saying why.
+        Unknown,
+        Returned,
+        Exited,
+        /// With a [`Code`](super::Code).
+        Stopped,
+        /// The input pointer `Outcome::pointer` was dereferenced, and the seed has no object for it.
+        Unrealised,
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Outcome {
+    pub nodes: Span,
+    pub events: Span,
+    pub inputs: Span,
+    /// An [`Ending`].
+    pub ending: u8,
+    pub code: u8,
+    pub pointer: u32,
+    /// For a loop limit, the number of branches taken before the loop was entered.
+    pub loop_entered: u64,
+    /// Innermost first, ended by 0.
+    pub stack: [u64; FRAMES],
+    pub fault: c::ucsan_fault,
+    pub created: [u64; OBJECT_FRAMES],
+    pub ended: [u64; OBJECT_FRAMES],
+}

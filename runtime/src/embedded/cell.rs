@@ -1,0 +1,108 @@
+//! Mutable statics and fixed-address tables, for a runtime that one thread enters at a time.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use crate::abi::layout;
+use crate::{EXPLORING, sys};
+
+pub struct Static<T>(Cell<T>);
+
+// SAFETY: explored code has one thread, and with the checkers alone every hook that writes a
+// static holds the `Lock`.
+unsafe impl<T> Sync for Static<T> {}
+
+impl<T: Copy> Static<T> {
+    pub const fn new(value: T) -> Self {
+        Self(Cell::new(value))
+    }
+
+    #[inline]
+    pub fn get(&self) -> T {
+        self.0.get()
+    }
+
+    #[inline]
+    pub fn set(&self, value: T) {
+        self.0.set(value);
+    }
+
+    #[inline]
+    pub fn replace(&self, value: T) -> T {
+        self.0.replace(value)
+    }
+}
+
+/// The runtime's tables. Each has 32 GiB of address space that starts out as zeros.
+#[derive(Clone, Copy)]
+pub enum Area {
+    Bounds,
+    Objects,
+    Details,
+    Fields,
+    Masks,
+    MaskIndex,
+    Globals,
+    TouchedGlobals,
+    Snapshots,
+    Pointers,
+    Functions,
+    FunctionIndex,
+    Frames,
+    Occurrences,
+    InputIndex,
+    Pointees,
+    Links,
+    FreeLists,
+    Tables,
+}
+
+impl Area {
+    pub const fn address(self) -> u64 {
+        layout::BOUNDS + ((self as u64) << 35)
+    }
+}
+
+/// An array in an [`Area`]. All-zero bytes must be a valid `T`, of at most 256 bytes.
+pub struct Table<T>(u64, PhantomData<fn() -> T>);
+
+impl<T> Table<T> {
+    const LENGTH: u32 = 1 << 27;
+
+    pub const fn new(area: Area) -> Self {
+        Self(area.address(), PhantomData)
+    }
+
+    #[inline]
+    pub fn at(&self, index: u32) -> &'static T {
+        // SAFETY: the area is mapped for the life of the process and holds `LENGTH` valid entries,
+        // which change only through cells.
+        unsafe { &*(self.0 as *const T).add((index % Self::LENGTH) as usize) }
+    }
+}
+
+/// Keeps other threads out of the runtime. It costs one test while there are none.
+pub struct Lock(bool);
+
+static LOCKED: AtomicBool = AtomicBool::new(false);
+
+impl Lock {
+    #[inline]
+    pub fn take() -> Self {
+        let needed = !EXPLORING && sys::has_threads();
+        while needed && LOCKED.swap(true, Ordering::Acquire) {
+            sys::yield_now();
+        }
+        Self(needed)
+    }
+}
+
+impl Drop for Lock {
+    #[inline]
+    fn drop(&mut self) {
+        if self.0 {
+            LOCKED.store(false, Ordering::Release);
+        }
+    }
+}

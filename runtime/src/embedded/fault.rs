@@ -1,0 +1,83 @@
+//! Describing a memory error, and stopping for it.
+
+use crate::abi::{Access, Code, c};
+use crate::explore::run;
+use crate::objects::Object;
+use crate::{EXPLORING, abi};
+
+/// An access, and what its pointer was derived from.
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub site: u64,
+    pub access: Access,
+    pub address: u64,
+    pub length: u64,
+    /// An object or a field.
+    pub object: Option<Object>,
+}
+
+unsafe extern "C" {
+    /// Prints a report and ends the process. Only the build with the checkers alone has it.
+    safe fn __ucsan_report(code: u8, kind: *const u8, kind_length: usize, site: u64, fault: &c::ucsan_fault) -> !;
+}
+
+pub const NO_FAULT: c::ucsan_fault = c::ucsan_fault {
+    address: 0,
+    length: 0,
+    offset: 0,
+    size: 0,
+    field_offset: 0,
+    field_size: 0,
+    created: 0,
+    ended: 0,
+    input: 0,
+    access: 0,
+    storage: 0,
+};
+
+impl Attempt {
+    #[cold]
+    pub fn fail(self, code: Code) -> ! {
+        let mut fault =
+            c::ucsan_fault { address: self.address, length: self.length, access: self.access as u8, ..NO_FAULT };
+        if let Some(object) = self.object {
+            let whole = object.whole();
+            fault.storage = whole.storage();
+            fault.offset = self.address.wrapping_sub(whole.base()) as i64;
+            fault.size = whole.size();
+            fault.created = whole.record().created.get();
+            fault.ended = whole.record().ended.get();
+            if object.is_field() {
+                fault.field_offset = object.base().wrapping_sub(whole.base()) as i64;
+                fault.field_size = match object.size() {
+                    abi::layout::OPEN_FIELD => fault.size.saturating_sub(fault.field_offset as u64),
+                    size => size,
+                };
+            }
+        }
+        if EXPLORING {
+            run::record_fault(fault, self.object.map(Object::whole));
+        }
+        report(code, self.site, &fault)
+    }
+}
+
+/// Stops for something that is not an access.
+#[cold]
+pub fn stop(code: Code, site: u64) -> ! {
+    report(code, site, &NO_FAULT)
+}
+
+fn report(code: Code, site: u64, fault: &c::ucsan_fault) -> ! {
+    if EXPLORING {
+        run::stop(code, site)
+    }
+    __ucsan_report(code as u8, code.name().as_ptr(), code.name().len(), site, fault)
+}
+
+/// Stops because uninitialised bits decide something, unless that checker is off.
+pub fn uninitialised(site: u64) {
+    if !EXPLORING || run::has(abi::option::UNINITIALISED) {
+        stop(Code::Uninitialised, site);
+    }
+}

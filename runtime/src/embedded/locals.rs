@@ -1,0 +1,116 @@
+//! Objects for local variables, `alloca` and variable-length arrays.
+
+use crate::abi::Storage;
+use crate::cell::Lock;
+use crate::explore::{expr::Value, run};
+use crate::objects::{self, Object};
+use crate::{EXPLORING, abi, shadow, sys, undefined};
+
+/// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
+/// when the same frame last entered the variable's scope, or 0.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_local(site: u64, address: u64, size: u64, size_label: u32, previous: u64) -> u64 {
+    let object = begin(site, address, size, previous);
+    shadow::set_states(address, size, shadow::UNINITIALISED);
+    if EXPLORING {
+        // A rerun in the same process must not see what an earlier run left.
+        sys::fill(address, 0, size);
+        object.set_size(Value::new(undefined::used(site, size_label), size.into(), 64));
+    }
+    object.provenance()
+}
+
+/// Makes an object of a parameter that is the callee's copy of `source`, or of native memory if
+/// that is 0.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_local_copy(site: u64, address: u64, size: u64, source: u64) -> u64 {
+    if source == 0 {
+        shadow::set_states(address, size, shadow::PLAIN);
+    } else {
+        shadow::copy(address, source, size);
+    }
+    begin(site, address, size, 0).provenance()
+}
+
+#[inline]
+fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
+    let _lock = Lock::take();
+    let old = slot(previous);
+    // After a `longjmp` the frame may remember a slot that it has given up.
+    if previous != 0 && old.base() == address && old.record().created.get() == site && old.record().listed.get() {
+        old.kill(site);
+        old.revive();
+        return old;
+    }
+    let object = objects::create(Storage::Stack, site, address, size);
+    object.record().next.set(core::mem::replace(&mut sys::thread().newest_local, object.0));
+    object.record().listed.set(true);
+    sys::thread().locals += 1;
+    if EXPLORING {
+        run::remember_stack(&object.detail().created, site);
+    }
+    object
+}
+
+fn slot(provenance: u64) -> Object {
+    Object(provenance as u32 / size_of::<abi::c::ucsan_bounds>() as u32)
+}
+
+/// Ends a local's scope. Its frame keeps the slot.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_local_end(site: u64, provenance: u64) {
+    let _lock = Lock::take();
+    if provenance != 0 && slot(provenance).provenance() == provenance {
+        end(slot(provenance), site);
+    }
+}
+
+#[inline]
+fn end(object: Object, site: u64) {
+    if object.provenance() != 0 {
+        // Native frames may use this memory next, and pass it to a callback.
+        shadow::set_states(object.base(), object.size(), shadow::PLAIN);
+        object.kill(site);
+    }
+}
+
+#[inline]
+fn discard(object: Object, site: u64) {
+    end(object, site);
+    object.record().listed.set(false);
+    object.release();
+    sys::thread().locals -= 1;
+}
+
+/// Ends all locals but the oldest `keep`.
+#[unsafe(no_mangle)]
+pub extern "C" fn __ucsan_leave(site: u64, keep: u64) {
+    let _lock = Lock::take();
+    while sys::thread().locals > keep {
+        let object = Object(sys::thread().newest_local);
+        sys::thread().newest_local = object.record().next.get();
+        discard(object, site);
+    }
+}
+
+/// Ends the locals below the stack pointer, among all but the oldest `keep`: after a `longjmp`, an
+/// exception, or the scope of a variable-length array.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_unwind(site: u64, keep: u64, stack_pointer: u64) {
+    let _lock = Lock::take();
+    let mut newer: Option<Object> = None;
+    let mut object = Object(sys::thread().newest_local);
+    for _ in keep..sys::thread().locals {
+        let older = object.record().next.get();
+        if object.base() >= stack_pointer {
+            newer = Some(object);
+        } else {
+            match newer {
+                Some(newer) => newer.record().next.set(older),
+                None => sys::thread().newest_local = older,
+            }
+            discard(object, site);
+        }
+        object = Object(older);
+    }
+}

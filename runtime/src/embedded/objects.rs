@@ -1,0 +1,330 @@
+//! The table of objects, which a pointer's provenance names.
+//!
+//! A provenance is a generation above the offset of a slot. Slots are used again, so the table is
+//! as large as the most objects that were alive at once, and a stale pointer still matches nothing.
+
+use core::cell::Cell;
+
+use crate::abi::layout::{FIELD_BIT, NULL_LIMIT, OPEN_FIELD};
+use crate::abi::{Storage, c, mix};
+use crate::cell::{Area, Static, Table};
+use crate::{EXPLORING, shadow};
+
+/// A dead object's slot waits behind this many others, so that reports can still describe it.
+const DELAY: u32 = if EXPLORING { 1 << 14 } else { 1 << 9 };
+const FIELD_BUCKETS: u64 = 1 << 16;
+const GENERATIONS: u32 = 1 << 31;
+
+/// The slot of an object, or of an array field within one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Object(pub u32);
+
+pub struct Record {
+    pub base: Cell<u64>,
+    pub size: Cell<u64>,
+    /// Sites. A field has the label of its address and its offset in its struct here instead.
+    pub created: Cell<u64>,
+    pub ended: Cell<u64>,
+    /// Its generations, of which a local has one for each time its scope was entered.
+    first_generation: Cell<u32>,
+    generation: Cell<u32>,
+    /// The next in the queue of dead slots, the thread's locals, or a bucket of fields.
+    pub next: Cell<u32>,
+    /// An object's newest field; a field's next older one.
+    fields: Cell<u32>,
+    /// The object of a field; otherwise 0.
+    parent: Cell<u32>,
+    storage: Cell<u8>,
+    /// A local that its thread still lists.
+    pub listed: Cell<bool>,
+}
+
+const BOUNDS: Table<Cell<c::ucsan_bounds>> = Table::new(Area::Bounds);
+const RECORDS: Table<Record> = Table::new(Area::Objects);
+const BUCKETS: Table<Cell<u32>> = Table::new(Area::Fields);
+
+static SLOTS: Static<u32> = Static::new(1);
+static GENERATION: Static<u32> = Static::new(1);
+static DEAD_FIRST: Static<u32> = Static::new(0);
+static DEAD_LAST: Static<u32> = Static::new(0);
+static DEAD_COUNT: Static<u32> = Static::new(0);
+/// Slots below the first outlast a run; other generations below the second are from earlier runs.
+static RUN_START: Static<(u32, u32)> = Static::new((1, 0));
+
+pub enum Lookup {
+    /// The pointer came from native code or from an integer.
+    Unknown,
+    Live(Object),
+    /// With the object, unless its slot has been used again.
+    Dead(Option<Object>),
+}
+
+pub fn start() {
+    shadow::start();
+    // Exploration looks an unknown pointer up by its address, so its inline test always fails.
+    if !EXPLORING {
+        Object(0).allow(NULL_LIMIT, u64::MAX, 0);
+    }
+}
+
+#[inline]
+pub fn lookup(provenance: u64) -> Lookup {
+    let object = Object(provenance as u32 / size_of::<c::ucsan_bounds>() as u32);
+    if provenance == 0 {
+        return Lookup::Unknown;
+    }
+    if object.provenance() == provenance {
+        return Lookup::Live(object);
+    }
+    let generation = ((provenance & !FIELD_BIT) >> 32) as u32;
+    if generation < RUN_START.get().1 {
+        return Lookup::Unknown;
+    }
+    let owns = |object: Object| {
+        let record = object.record();
+        (record.first_generation.get()..=record.generation.get()).contains(&generation)
+    };
+    // A field's object may have lost its slot first; then it is younger than the field.
+    let whole = object.whole();
+    let known = owns(object) && whole.record().first_generation.get() <= generation;
+    Lookup::Dead(known.then_some(whole))
+}
+
+/// The whole object that a pointer belongs to, if it is alive.
+pub fn live(provenance: u64) -> Option<Object> {
+    match lookup(provenance) {
+        Lookup::Live(object) => Some(object.whole()),
+        _ => None,
+    }
+}
+
+#[inline]
+pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
+    let object = if DEAD_COUNT.get() > DELAY {
+        let object = Object(DEAD_FIRST.get());
+        DEAD_FIRST.set(object.record().next.get());
+        DEAD_COUNT.set(DEAD_COUNT.get() - 1);
+        object
+    } else {
+        Object(SLOTS.replace(SLOTS.get() + 1))
+    };
+    let record = object.record();
+    record.base.set(base);
+    record.size.set(size);
+    record.created.set(site);
+    record.first_generation.set(GENERATION.get());
+    record.fields.set(0);
+    record.parent.set(0);
+    record.storage.set(storage as u8);
+    if EXPLORING {
+        object.detail().clear();
+    }
+    object.revive();
+    object
+}
+
+/// The objects made since the run began, dead ones too.
+pub fn of_this_run() -> impl Iterator<Item = Object> {
+    (RUN_START.get().0..SLOTS.get()).map(Object)
+}
+
+/// Declares the objects so far permanent.
+pub fn keep_all() {
+    RUN_START.set((SLOTS.get(), GENERATION.get()));
+}
+
+/// Forgets the objects of a run. False if the generations are running out.
+pub fn reset() -> bool {
+    for object in of_this_run() {
+        if object.is_field() {
+            object.whole().record().fields.set(0);
+            object.bucket().set(0);
+        }
+        object.bounds().set(NO_BOUNDS);
+    }
+    SLOTS.set(RUN_START.get().0);
+    DEAD_COUNT.set(0);
+    keep_all();
+    GENERATION.get() < GENERATIONS / 2
+}
+
+const NO_BOUNDS: c::ucsan_bounds = c::ucsan_bounds { provenance: 0, low: 0, high: 0, label: 0, unused: 0 };
+
+fn bucket(object: Object, start: u64) -> &'static Cell<u32> {
+    BUCKETS.at((mix(u64::from(object.0) << 40, start) % FIELD_BUCKETS) as u32)
+}
+
+impl Object {
+    #[inline]
+    pub fn record(self) -> &'static Record {
+        RECORDS.at(self.0)
+    }
+
+    #[inline]
+    pub fn bounds(self) -> &'static Cell<c::ucsan_bounds> {
+        BOUNDS.at(self.0)
+    }
+
+    /// Zero once it is dead.
+    #[inline]
+    pub fn provenance(self) -> u64 {
+        self.bounds().get().provenance
+    }
+
+    #[inline]
+    pub fn base(self) -> u64 {
+        self.record().base.get()
+    }
+
+    #[inline]
+    pub fn size(self) -> u64 {
+        self.record().size.get()
+    }
+
+    #[inline]
+    pub fn is(self, storage: Storage) -> bool {
+        self.storage() == storage as u8
+    }
+
+    pub fn storage(self) -> u8 {
+        self.record().storage.get()
+    }
+
+    pub fn is_field(self) -> bool {
+        self.record().parent.get() != 0
+    }
+
+    /// The object itself, or the one that this field lies in.
+    #[inline]
+    pub fn whole(self) -> Object {
+        if self.is_field() { Object(self.record().parent.get()) } else { self }
+    }
+
+    /// Lets inline checks pass accesses within `low..high` through an address with this label.
+    #[inline]
+    pub fn allow(self, low: u64, high: u64, label: u32) {
+        self.bounds().set(c::ucsan_bounds { low, high, label, ..self.bounds().get() });
+    }
+
+    /// Begins a lifetime, which no older pointer belongs to.
+    #[inline]
+    pub fn revive(self) {
+        let generation = GENERATION.get();
+        GENERATION.set(if generation + 1 < GENERATIONS { generation + 1 } else { 1 });
+        self.record().generation.set(generation);
+        self.record().ended.set(0);
+        self.bounds().set(c::ucsan_bounds {
+            provenance: u64::from(generation) << 32 | (u64::from(self.0) * size_of::<c::ucsan_bounds>() as u64),
+            low: self.base(),
+            high: self.base().wrapping_add(self.size()),
+            ..NO_BOUNDS
+        });
+    }
+
+    /// Ends its lifetime, and that of its fields.
+    #[inline]
+    pub fn kill(self, site: u64) {
+        self.bounds().set(NO_BOUNDS);
+        self.record().ended.set(site);
+        if self.record().fields.get() != 0 {
+            self.kill_fields();
+        }
+    }
+
+    fn kill_fields(self) {
+        let mut field = Object(self.record().fields.replace(0));
+        while field.0 != 0 {
+            let mut link = field.bucket();
+            while link.get() != field.0 && link.get() != 0 {
+                link = &Object(link.get()).record().next;
+            }
+            link.set(field.record().next.get());
+            field.bounds().set(NO_BOUNDS);
+            field.release();
+            field = Object(field.record().fields.get());
+        }
+    }
+
+    /// Queues a dead object's slot for use again.
+    #[inline]
+    pub fn release(self) {
+        if DEAD_COUNT.get() == 0 {
+            DEAD_FIRST.set(self.0);
+        } else {
+            Object(DEAD_LAST.get()).record().next.set(self.0);
+        }
+        DEAD_LAST.set(self.0);
+        DEAD_COUNT.set(DEAD_COUNT.get() + 1);
+    }
+
+    fn bucket(self) -> &'static Cell<u32> {
+        bucket(self.whole(), self.base())
+    }
+
+    /// The array field of `size` bytes at `start`, which is `offset` bytes into its struct.
+    fn field(self, start: u64, label: u32, size: u64, offset: u64) -> Object {
+        let bucket = bucket(self, start);
+        let mut field = Object(bucket.get());
+        while field.0 != 0 {
+            let record = field.record();
+            let found = (field.whole(), field.base(), field.size(), record.created.get(), record.ended.get());
+            if found == (self, start, size, u64::from(label), offset) {
+                return field;
+            }
+            field = Object(record.next.get());
+        }
+        let field = create(Storage::Heap, u64::from(label), start, size);
+        let record = field.record();
+        record.storage.set(0);
+        record.ended.set(offset);
+        record.parent.set(self.0);
+        record.fields.set(self.record().fields.replace(field.0));
+        record.next.set(bucket.replace(field.0));
+        field.bounds().set(c::ucsan_bounds { provenance: field.provenance() | FIELD_BIT, ..NO_BOUNDS });
+        if label == 0 {
+            field.follow_whole();
+        }
+        field
+    }
+
+    /// Lets a field's inline checks pass what its object's do, as far as the field reaches.
+    pub fn follow_whole(self) {
+        let whole = self.whole().bounds().get();
+        let end = self.base().saturating_add(self.size().min(OPEN_FIELD));
+        self.allow(whole.low.max(self.base()), whole.high.min(end), whole.label);
+    }
+}
+
+/// The provenance of a pointer to an array field. `label` is 0 unless the field's place in its
+/// object depends on input.
+#[inline]
+pub fn narrow(provenance: u64, start: u64, label: u32, size: u64, offset: u64) -> u64 {
+    match live(provenance) {
+        Some(object) => object.field(start, label, size, offset).provenance(),
+        None => provenance,
+    }
+}
+
+/// The provenance after a constant was subtracted from `from` to give `to`. Going from the start
+/// of a field to the start of its struct, as `container_of` does, restores the whole object.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_widen(provenance: u64, from: u64, to: u64) -> u64 {
+    match lookup(provenance) {
+        Lookup::Live(field)
+            if from == field.base() && from.wrapping_sub(to) >= field.record().ended.get().max(1) =>
+        {
+            field.whole().provenance()
+        }
+        _ => provenance,
+    }
+}
+
+/// The provenance of an integer that becomes a pointer again. Arithmetic on the integer may leave
+/// a field, since that is how `container_of` is often spelt.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_from_integer(provenance: u64, address: u64) -> u64 {
+    match lookup(provenance) {
+        Lookup::Live(field) if address < field.base() => field.whole().provenance(),
+        _ => provenance,
+    }
+}

@@ -1,0 +1,158 @@
+//! The three shadows of memory, byte by byte. `abi::layout` describes them.
+
+use core::cell::Cell;
+
+use crate::abi::layout::{self, SHADOW_MASK};
+use crate::cell::Static;
+use crate::{EXPLORING, sys};
+
+/// Concrete and initialised: the only state that the inline test accepts.
+pub const PLAIN: u8 = 0;
+/// The label shadow says what the byte is.
+pub const LABELLED: u8 = 1;
+/// Input that the run has not read yet. The object knows which.
+pub const UNREAD: u8 = 2;
+pub const UNINITIALISED: u8 = 3;
+
+static MAPPED: Static<bool> = Static::new(false);
+/// Whether any code reads states. Without that, they are never written and cost no memory.
+static STATES_USED: Static<bool> = Static::new(false);
+
+/// Maps the shadows and the tables, once.
+pub fn start() {
+    if !MAPPED.replace(true) {
+        sys::__ucsan_reserve(layout::STATES, layout::TABLES_END - layout::STATES);
+    }
+}
+
+pub fn use_states() {
+    STATES_USED.set(true);
+}
+
+#[inline]
+pub fn has_states() -> bool {
+    EXPLORING || STATES_USED.get()
+}
+
+#[inline]
+fn cell<T>(address: u64) -> &'static Cell<T> {
+    // SAFETY: masked addresses lie in the shadows, which stay mapped and hold only integers.
+    unsafe { &*(address as *const Cell<T>) }
+}
+
+#[inline]
+fn state_address(address: u64) -> u64 {
+    layout::STATES + (address & SHADOW_MASK)
+}
+
+#[inline]
+fn label_address(address: u64) -> u64 {
+    layout::LABELS + (address & SHADOW_MASK) * 4
+}
+
+#[inline]
+pub fn state(address: u64) -> u8 {
+    cell(state_address(address)).get()
+}
+
+#[inline]
+pub fn set_states(address: u64, length: u64, state: u8) {
+    if !has_states() {
+    } else if state == PLAIN {
+        sys::zero(state_address(address), length);
+    } else {
+        sys::fill(state_address(address), state, length);
+    }
+}
+
+/// Whether any byte of the range is in this state.
+#[inline]
+pub fn any(address: u64, length: u64, wanted: u8) -> bool {
+    // No early exit, so that the loop is vectorised.
+    (0..length).fold(false, |found, i| found | (cell::<u8>(state_address(address) + i).get() == wanted))
+}
+
+/// The label of a [`LABELLED`] byte, and which of its bytes this is.
+#[inline]
+pub fn label(address: u64) -> (u32, u32) {
+    let entry: u32 = cell(label_address(address)).get();
+    (entry >> 4, entry & 15)
+}
+
+#[inline]
+pub fn set_label(address: u64, bytes: u32, label: u32) {
+    for i in 0..bytes {
+        cell(state_address(address + u64::from(i))).set(LABELLED);
+        cell(label_address(address + u64::from(i))).set(label << 4 | i);
+    }
+}
+
+#[inline]
+fn pointer_cell(address: u64) -> &'static Cell<[u64; 2]> {
+    cell(layout::PROVENANCES + (address & SHADOW_MASK & !7) * 2)
+}
+
+/// The provenance of `value`, read from `address`.
+#[inline]
+pub fn provenance(address: u64, value: u64) -> u64 {
+    let [stored, provenance] = pointer_cell(address).get();
+    if stored == value { provenance } else { 0 }
+}
+
+#[inline]
+pub fn set_provenance(address: u64, value: u64, provenance: u64) {
+    // A page of the shadow stays untouched until a pointer is stored there.
+    if provenance != 0 || pointer_cell(address).get()[1] != 0 {
+        pointer_cell(address).set([value, provenance]);
+    }
+}
+
+/// The provenances of the aligned pointers that lie in a range.
+pub fn pointers_in(address: u64, length: u64) -> impl Iterator<Item = u64> {
+    let first = address.next_multiple_of(8);
+    let words = (address + length).saturating_sub(first) / 8;
+    (0..words)
+        .map(move |i| provenance(first + i * 8, sys::read(first + i * 8, 8) as u64))
+        .filter(|&provenance| provenance != 0)
+}
+
+/// Moves the shadows of a range. Call it before the bytes themselves move.
+pub fn copy(to: u64, from: u64, length: u64) {
+    if has_states() {
+        if any(from, length, LABELLED) {
+            sys::copy(label_address(to), label_address(from), length * 4);
+        }
+        sys::copy(state_address(to), state_address(from), length);
+    }
+    copy_provenances(to, from, length);
+}
+
+#[inline]
+pub fn copy_provenances(to: u64, from: u64, length: u64) {
+    if length < 8 {
+        return;
+    }
+    let (first, last_start) = (from & !7, from + length - 8);
+    let words = (last_start - first) / 8 + 1;
+    let distance = to.wrapping_sub(from);
+    let copy_word = |i: u64| {
+        let word = first + i * 8;
+        let [value, provenance] = pointer_cell(word).get();
+        if provenance == 0 {
+            if word >= from {
+                set_provenance(word.wrapping_add(distance), 0, 0);
+            }
+            return;
+        }
+        // The pointer may start anywhere in its word, in a packed struct or a byte buffer.
+        let mut starts = word.max(from)..=(word + 7).min(last_start);
+        if let Some(start) = starts.find(|&start| sys::read(start, 8) as u64 == value) {
+            set_provenance(start.wrapping_add(distance), value, provenance);
+        }
+    };
+    if to <= from {
+        (0..words).for_each(copy_word);
+    } else {
+        (0..words).rev().for_each(copy_word);
+    }
+}

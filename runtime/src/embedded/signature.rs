@@ -1,0 +1,90 @@
+//! The shape of the call being made, and the shadows of variadic arguments.
+
+use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
+use crate::{memory, shadow, sys};
+
+#[derive(Clone, Copy)]
+pub struct Signature(pub *const u64);
+
+impl Signature {
+    fn scalars(self, skip: u32, count: u32) -> impl Iterator<Item = Scalar> + Clone {
+        sys::slice(self.0.wrapping_add(1 + skip as usize), count).iter().map(|&word| Scalar::unpack(word))
+    }
+
+    fn counts(self) -> (u32, u32) {
+        let word = sys::slice(self.0, 1)[0];
+        (word as u32, (word >> 32) as u32)
+    }
+
+    pub fn arguments(self) -> impl Iterator<Item = Scalar> + Clone {
+        self.scalars(0, self.counts().0.min(c::UCSAN_ARGUMENTS))
+    }
+
+    pub fn results(self) -> impl Iterator<Item = Scalar> + Clone {
+        self.scalars(self.counts().0, self.counts().1.min(c::UCSAN_RESULTS))
+    }
+}
+
+/// The `va_list` of the System V ABI.
+#[repr(C)]
+struct VaList {
+    integer_offset: u32,
+    vector_offset: u32,
+    stack: u64,
+    registers: u64,
+}
+
+const INTEGER_AREA: u64 = 48;
+const REGISTER_AREA: u64 = 176;
+
+/// Lays the shadows of a call's arguments over the places where `va_arg` will find them. The first
+/// `named` scalars are not variadic. `known` is false if native code made the call.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
+    shadow::set_states(list.registers, REGISTER_AREA, shadow::PLAIN);
+    let signature = core::mem::take(&mut sys::thread().signature);
+    if known == 0 || signature.is_null() {
+        (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
+        return;
+    }
+    let (mut integers, mut vectors) = (u64::from(list.integer_offset), u64::from(list.vector_offset));
+    let mut stack = list.stack;
+    let mut push = |size: u64, alignment: u64| {
+        let address = stack.next_multiple_of(alignment.max(8));
+        stack = address + size.next_multiple_of(8);
+        shadow::set_states(address, stack - address, shadow::PLAIN);
+        address
+    };
+    let mut vector = 0;
+    for (index, scalar) in Signature(signature).arguments().enumerate().skip(named as usize) {
+        let slot = sys::thread().arguments[index];
+        let bytes = u64::from(scalar.size).div_ceil(64) * 8;
+        let address = match scalar.class {
+            Class::Copy => {
+                let size = scalar.size.into();
+                shadow::copy(push(size, scalar.position.into()), slot.value[0], size);
+                continue;
+            }
+            Class::Extended => push(16, 16),
+            Class::Vector if scalar.position != 0 => vector + u64::from(scalar.position),
+            Class::Vector => {
+                vector = if vectors < REGISTER_AREA { list.registers + vectors } else { push(bytes, bytes) };
+                vectors += 16;
+                vector
+            }
+            _ if integers + bytes <= INTEGER_AREA => {
+                integers += bytes;
+                list.registers + integers - bytes
+            }
+            _ => push(bytes, bytes),
+        };
+        let value = sys::read(address, 8) as u64;
+        if scalar.size == 64 && scalar.class != Class::Vector {
+            shadow::set_provenance(address, value, slot.provenance);
+        }
+        if shadow::has_states() && scalar.size <= 128 {
+            let pointer = if scalar.class == Class::Pointer { POINTER_WIDTH } else { 0 };
+            memory::__ucsan_set_label(address, scalar.size | pointer, slot.label, value);
+        }
+    }
+}
