@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::thread;
+use std::{fs, io, thread};
 
 use ucsan_pass::{Options, Purpose};
 use ucsan_program::Program;
@@ -55,6 +55,23 @@ pub struct Built {
     pub note: String,
     /// The files that [`Builder::keep_going`] left out.
     pub skipped: Vec<(PathBuf, Error)>,
+}
+
+impl Built {
+    /// Puts the executable at `output` in one step, also while an older one runs there.
+    pub fn copy_to(&self, output: &Path) -> io::Result<()> {
+        let executable = self.program.executable();
+        if output.exists() && !output.is_file() {
+            // Such as /dev/null, which is not ours to replace.
+            return fs::write(output, fs::read(executable)?);
+        }
+        let output = std::path::absolute(output)?;
+        let folder = output.parent().unwrap_or(&output);
+        fs::create_dir_all(folder)?;
+        let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+        fs::copy(executable, &copy)?;
+        Ok(copy.persist(&output)?)
+    }
 }
 
 impl Builder<'_> {

@@ -1,1 +1,5 @@
 //! The command lines: arguments and printing only.
+
+pub mod shell;
+#[cfg(feature = "engine")]
+pub mod ucsan;

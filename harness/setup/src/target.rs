@@ -162,4 +162,33 @@ impl Target {
         }
         Ok((built, task))
     }
+
+    /// Builds an executable that carries the setup, and puts it at `output`.
+    pub fn export(&self, builder: &mut Builder<'_>, output: &Path) -> Result<(), Error> {
+        let sources = &self.recipe.sources;
+        if let Some(source) = sources.iter().find(|path| ucsan_build::is_executable(path)) {
+            return Err(Error::invalid(
+                source,
+                "it is built already; name its sources",
+            ));
+        }
+        if let Ok(real) = output.canonicalize()
+            && sources
+                .iter()
+                .any(|path| path.canonicalize().is_ok_and(|path| path == real))
+        {
+            return Err(Error::invalid(
+                output,
+                "it is one of the inputs; give -o another name",
+            ));
+        }
+        builder.note = self.setup.to_note();
+        let built = builder.build(&self.recipe)?;
+        if self.setup.entry.is_some() {
+            self.setup.task(&built.program)?;
+        }
+        built
+            .copy_to(output)
+            .map_err(|cause| Error::invalid(output, format!("cannot write it: {cause}")))
+    }
 }

@@ -1,0 +1,55 @@
+//! How a command ends.
+
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use super::Console;
+
+/// The exit codes. Scripts rely on these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Clean = 0,
+    /// Findings, or an expectation that failed.
+    Findings = 1,
+    /// Bad arguments or configuration, a missing tool, or nothing selected.
+    Usage = 2,
+    /// The user's code did not build.
+    Build = 3,
+    /// A fault of ours.
+    Internal = 70,
+    Interrupted = 130,
+}
+
+/// Why a command could not do its job.
+#[derive(Debug)]
+pub struct Failure {
+    pub status: Status,
+    /// The cause and the remedy.
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl Display) -> Self {
+        let message = message.to_string();
+        Self { status, message }
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(Status::Usage, message)
+    }
+}
+
+/// Runs a command and prints its failure, if it has one.
+pub fn conclude(console: &Console, command: impl FnOnce() -> Result<Status, Failure>) -> ExitCode {
+    let result = panic::catch_unwind(AssertUnwindSafe(command))
+        .unwrap_or_else(|_| Err(Failure::new(Status::Internal, "the command panicked")));
+    let status = result.unwrap_or_else(|failure| {
+        console.error(&failure.message);
+        if failure.status == Status::Internal {
+            console.note("this is a fault in cargo-ucsan; please report it with the command line");
+        }
+        failure.status
+    });
+    ExitCode::from(status as u8)
+}
