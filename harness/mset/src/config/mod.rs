@@ -1,0 +1,277 @@
+//! Sanitizer configurations, in MSET's XML format.
+
+mod xml;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::Error;
+use xml::{Element, Fault};
+
+/// How to build and run programs under one sanitizer, and how to read their exit values.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub name: String,
+    pub description: Option<String>,
+    /// How to get the sanitizer.
+    pub install: Option<String>,
+    /// Tags that were ignored, each with its file and line.
+    pub warnings: Vec<String>,
+    pub(crate) sanitized: Commands,
+    pub(crate) baseline: Commands,
+    pub(crate) values: ExitValues,
+    pub(crate) timeout: Duration,
+    pub(crate) address_mask: String,
+    pub(crate) max_object_size: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Commands {
+    pub(crate) compile: String,
+    /// Further commands that prepare the binary.
+    pub(crate) after: Vec<String>,
+    pub(crate) run: String,
+    pub(crate) run_env: Vec<(String, String)>,
+}
+
+/// What a run's exit code or signal number means. No two meanings share a value.
+#[derive(Clone, Debug)]
+pub(crate) struct ExitValues {
+    pub(crate) detected: Vec<i32>,
+    pub(crate) not_detected: i32,
+    pub(crate) precondition: i32,
+    pub(crate) timeout: i32,
+    pub(crate) incompatible: i32,
+}
+
+/// The tags that each tag may hold.
+const SCHEMA: [(&str, &str); 5] = [
+    (
+        "sanitizer",
+        "name description install setup setup_baseline run run_baseline run_env_args \
+         address_mask max_object_size bug_detected_exit_values bug_not_detected_exit_value \
+         precondition_not_met_exit_value timeout_exit_value timeout_seconds",
+    ),
+    ("setup", "compile_cmd cmd"),
+    ("setup_baseline", "compile_cmd cmd"),
+    ("run_env_args", "env_var"),
+    ("bug_detected_exit_values", "value"),
+];
+
+impl Config {
+    /// The names of the configurations that come with the program.
+    pub fn shipped() -> impl Iterator<Item = &'static str> {
+        ucsan_sanitizer_configs::CONFIGS
+            .iter()
+            .map(|(name, _)| *name)
+    }
+
+    /// Loads a shipped configuration by its name, or any other by its path.
+    pub fn load(name_or_path: &Path) -> Result<Self, Error> {
+        let name = name_or_path.to_string_lossy();
+        let configs = ucsan_sanitizer_configs::CONFIGS;
+        if let Some((name, text)) = configs.iter().find(|(known, _)| *known == name) {
+            Self::parse(text, &PathBuf::from(format!("{name}.xml")))
+        } else if name_or_path.exists() || name.contains(['/', '.']) {
+            Self::parse(&ucsan_text::read(name_or_path)?, name_or_path)
+        } else {
+            Err(Error::UnknownSanitizer {
+                name: name.into_owned(),
+                known: Self::shipped().collect::<Vec<_>>().join(", "),
+            })
+        }
+    }
+
+    /// Parses XML. `path` only names it in messages.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
+        let read = || {
+            let root = xml::parse(text)?;
+            let mut config = Self::from_root(&root)?;
+            warn_of_unknown_tags(&root, path, &mut config.warnings);
+            Ok(config)
+        };
+        read().map_err(|Fault(line, problem)| Error::Malformed {
+            path: path.to_owned(),
+            line,
+            problem,
+        })
+    }
+
+    fn from_root(root: &Element) -> Result<Self, Fault> {
+        if root.tag != "sanitizer" {
+            return Err(root.fault("is not a configuration, which starts with <sanitizer>"));
+        }
+        let prose = |tag| Ok(optional(root, tag)?.map(|element| one_line(&element.text)));
+        let expression = |tag, default: &str| match optional(root, tag)? {
+            Some(element) => content(element).map(one_line),
+            None => Ok(default.to_owned()),
+        };
+        let name = one_line(content(required(root, "name")?)?);
+        let mut sanitized = commands(root, "setup", "run")?;
+        sanitized.run_env = environment(root)?;
+        let timeout = match optional(root, "timeout_seconds")? {
+            Some(element) => number(element, 1, 1_000_000)?,
+            None => 60,
+        };
+        Ok(Self {
+            name,
+            description: prose("description")?,
+            install: prose("install")?,
+            warnings: Vec::new(),
+            sanitized,
+            baseline: commands(root, "setup_baseline", "run_baseline")?,
+            values: exit_values(root)?,
+            timeout: Duration::from_secs(timeout.unsigned_abs().into()),
+            address_mask: expression("address_mask", "0xFFFFFFFFFFFF")?,
+            max_object_size: expression("max_object_size", "536870912")?,
+        })
+    }
+}
+
+fn all<'a>(parent: &'a Element, tag: &'a str) -> impl Iterator<Item = &'a Element> {
+    parent.children.iter().filter(move |child| child.tag == tag)
+}
+
+fn optional<'a>(parent: &'a Element, tag: &'a str) -> Result<Option<&'a Element>, Fault> {
+    let mut found = all(parent, tag);
+    match (found.next(), found.next()) {
+        (Some(first), Some(second)) => Err(second.fault(format!(
+            "is on line {} already; keep one of the two",
+            first.line
+        ))),
+        (first, _) => Ok(first),
+    }
+}
+
+fn required<'a>(parent: &'a Element, tag: &'a str) -> Result<&'a Element, Fault> {
+    optional(parent, tag)?
+        .ok_or_else(|| parent.fault(format!("lacks <{tag}>; add <{tag}>...</{tag}> inside it")))
+}
+
+fn content(element: &Element) -> Result<&str, Fault> {
+    match element.text.trim() {
+        "" => Err(element.fault("is empty; give it a value")),
+        text => Ok(text),
+    }
+}
+
+/// Undoes the wrapping of a long line, with or without backslashes.
+fn one_line(text: &str) -> String {
+    let lines = text.lines().map(str::trim);
+    let lines = lines.map(|line| line.strip_suffix('\\').unwrap_or(line).trim_end());
+    lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn number(element: &Element, least: i32, most: i32) -> Result<i32, Fault> {
+    let text = content(element)?;
+    let value = text.parse().ok().filter(|n| (least..=most).contains(n));
+    value.ok_or_else(|| {
+        element.fault(format!(
+            "holds `{text}`; give a whole number from {least} to {most}"
+        ))
+    })
+}
+
+fn commands(root: &Element, setup: &str, run: &str) -> Result<Commands, Fault> {
+    let with_tokens = |element: &Element, tokens: &[&str]| {
+        let command = one_line(content(element)?);
+        let lacks = |token: &&&str| {
+            !command.contains(&format!("${token}")) && !command.contains(&format!("${{{token}}}"))
+        };
+        match tokens.iter().find(lacks) {
+            Some(token) => Err(element.fault(format!(
+                "lacks ${token}; put it where that file's path belongs"
+            ))),
+            None => Ok(command),
+        }
+    };
+    let setup = required(root, setup)?;
+    Ok(Commands {
+        compile: with_tokens(
+            required(setup, "compile_cmd")?,
+            &["SOURCE_FILE", "GENERATED_BINARY"],
+        )?,
+        after: all(setup, "cmd")
+            .map(|cmd| cmd.text.trim().to_owned())
+            .collect(),
+        run: with_tokens(required(root, run)?, &["GENERATED_BINARY"])?,
+        run_env: Vec::new(),
+    })
+}
+
+fn environment(root: &Element) -> Result<Vec<(String, String)>, Fault> {
+    all(root, "run_env_args")
+        .flat_map(|list| all(list, "env_var"))
+        .map(|variable| match &variable.name {
+            Some(name) if !name.is_empty() && !name.contains('=') => {
+                Ok((name.clone(), variable.text.trim().to_owned()))
+            }
+            _ => {
+                Err(variable
+                    .fault("lacks a usable name; write <env_var name=\"NAME\">VALUE</env_var>"))
+            }
+        })
+        .collect()
+}
+
+fn exit_values(root: &Element) -> Result<ExitValues, Fault> {
+    let mut taken = Vec::new();
+    let mut single = |tag, default| {
+        let element = optional(root, tag)?;
+        let value = element.map_or(Ok(default), |element| number(element, 0, 255))?;
+        if taken.contains(&value) {
+            return Err(clash(element.unwrap_or(root), value));
+        }
+        taken.push(value);
+        Ok(value)
+    };
+    let not_detected = single("bug_not_detected_exit_value", 42)?;
+    let precondition = single("precondition_not_met_exit_value", 43)?;
+    let timeout = single("timeout_exit_value", 41)?;
+    let mut detected = Vec::new();
+    for element in all(root, "bug_detected_exit_values").flat_map(|list| all(list, "value")) {
+        match number(element, 0, 255)? {
+            value if taken.contains(&value) => return Err(clash(element, value)),
+            value => detected.push(value),
+        }
+    }
+    if detected.is_empty() && !taken.contains(&44) {
+        detected.push(44);
+    }
+    let incompatible = (45..=255).find(|value| !taken.contains(value) && !detected.contains(value));
+    Ok(ExitValues {
+        incompatible: incompatible
+            .ok_or_else(|| root.fault("uses every exit value from 45 on; leave one free"))?,
+        detected,
+        not_detected,
+        precondition,
+        timeout,
+    })
+}
+
+fn clash(element: &Element, value: i32) -> Fault {
+    element.fault(format!(
+        "gives the exit value {value} a second meaning; choose another value"
+    ))
+}
+
+fn warn_of_unknown_tags(parent: &Element, path: &Path, warnings: &mut Vec<String>) {
+    let known = SCHEMA.iter().find(|(tag, _)| *tag == parent.tag);
+    let known = known.map_or("", |(_, tags)| tags);
+    for child in &parent.children {
+        if known.split(' ').any(|tag| tag == child.tag) {
+            warn_of_unknown_tags(child, path, warnings);
+        } else {
+            warnings.push(format!(
+                "{}:{}: <{}> means nothing inside <{}> and is ignored",
+                path.display(),
+                child.line,
+                child.tag,
+                parent.tag
+            ));
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The control run: proof that a sanitizer works at all, before anything is scored.
+//!
+//! Under a wrapper that always fails, every bug would look detected.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::bench::{self, Bench};
+use super::process::Finished;
+use super::recipe::Recipe;
+use super::{Settings, missing, tools};
+use crate::{Config, Ending, Error, generate};
+
+/// A recipe that passed.
+pub(super) struct Approved {
+    pub(super) recipe: Recipe,
+    /// The files that the controls read, if they were traced.
+    pub(super) reads: Option<BTreeSet<PathBuf>>,
+}
+
+/// Tries the shortcuts and the tracing, and does without what gets in the sanitizer's way. An
+/// error is always that of the recipe exactly as it was configured.
+pub(super) fn approve(
+    config: &Config,
+    exact: Recipe,
+    settings: &Settings,
+) -> Result<Approved, Error> {
+    let quick = exact.with_shortcuts().filter(|_| !settings.exact);
+    let traced = settings.uses_cache();
+    let mut attempts = Vec::from_iter(quick.map(|recipe| (recipe, traced)));
+    attempts.extend(traced.then(|| (exact.clone(), true)));
+    for (recipe, traced) in attempts {
+        match attempt(config, recipe, settings, traced) {
+            Err(Failure {
+                conclusive: false, ..
+            }) => {}
+            result => return result.map_err(|failure| failure.error),
+        }
+    }
+    attempt(config, exact, settings, false).map_err(|failure| failure.error)
+}
+
+struct Failure {
+    error: Error,
+    /// Another attempt would be pointless, or as slow as a timeout.
+    conclusive: bool,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let conclusive = matches!(error, Error::Interrupted | Error::Missing { .. });
+        Self { error, conclusive }
+    }
+}
+
+fn attempt(
+    config: &Config,
+    recipe: Recipe,
+    settings: &Settings,
+    traced: bool,
+) -> Result<Approved, Failure> {
+    let mut reads = traced.then(BTreeSet::new);
+    for (program, has_bug) in generate::controls().iter().zip([false, true]) {
+        let source = bench::source_file(program, settings)?;
+        let mut bench = Bench::new(&recipe, settings, &source, None)?;
+        bench.reads = reads;
+        let reject = |problem: String, finished: &Finished, bench: &Bench| {
+            let commands = recipe.transcript(&source, &settings.rerun_binary(&program.name));
+            let absent =
+                finished.ending == Ending::Exit(127) && is_absent(bench.last_program.as_ref());
+            Failure {
+                conclusive: absent || finished.ending == Ending::Timeout,
+                error: match absent {
+                    true => not_found(config, bench),
+                    false => failed(config, problem, &commands, finished),
+                },
+            }
+        };
+        if let Some(build) = bench.build()? {
+            return Err(reject(
+                "a small program did not build".into(),
+                &build,
+                &bench,
+            ));
+        }
+        let run = run(config, &mut bench)?;
+        if let Some(problem) = fault(config, &run, has_bug) {
+            return Err(reject(problem, &run, &bench));
+        }
+        reads = bench.reads;
+    }
+    if let Some(reads) = &mut reads {
+        // Our own files change with every run, and the kernel's with every moment.
+        let incidental = [
+            settings.work(),
+            settings.out.join("sources"),
+            "/proc".into(),
+            "/sys".into(),
+        ];
+        reads.retain(|path| !incidental.iter().any(|folder| path.starts_with(folder)));
+    }
+    Ok(Approved { recipe, reads })
+}
+
+/// Runs a control, and tells a missing wrapper from other trouble.
+pub(super) fn run(config: &Config, bench: &mut Bench) -> Result<Finished, Error> {
+    bench.run(config.timeout).map_err(|error| {
+        match bench::is_not_found(&error) && is_absent(bench.last_program.as_ref()) {
+            true => not_found(config, bench),
+            false => error,
+        }
+    })
+}
+
+/// What is wrong with the way that a control ended.
+pub(super) fn fault(config: &Config, run: &Finished, has_bug: bool) -> Option<String> {
+    let expected = config.values.not_detected;
+    let finished = run.ending == Ending::Exit(expected);
+    if run.output.contains("cannot be preloaded") {
+        Some("a library in LD_PRELOAD was not loaded".into())
+    } else if has_bug && finished {
+        Some(format!(
+            "the run gave exit {expected}, which the program never does; the wrapper must pass exit values on"
+        ))
+    } else if !has_bug && !finished {
+        Some(format!(
+            "a program with no bug ended with {}, not exit {expected}",
+            run.ending
+        ))
+    } else {
+        None
+    }
+}
+
+pub(super) fn failed(
+    config: &Config,
+    problem: String,
+    commands: &[String],
+    finished: &Finished,
+) -> Error {
+    let commands = commands.iter().map(|command| format!("  $ {command}"));
+    let output = finished.output.lines().map(|line| format!("  {line}"));
+    Error::Control {
+        sanitizer: config.name.clone(),
+        problem,
+        transcript: commands.chain(output).collect::<Vec<_>>().join("\n"),
+        install: config.install.clone(),
+    }
+}
+
+/// Whether a command's first word is a program that is not there, rather than shell syntax.
+fn is_absent(word: &Path) -> bool {
+    let text = word.to_string_lossy();
+    let syntax = text.contains(['=', '$', '(', '{', '~'])
+        || ["cd", "exec", "export", "if", "set", "."].contains(&&*text);
+    !syntax && tools::find(word).is_none()
+}
+
+fn not_found(config: &Config, bench: &Bench) -> Error {
+    missing(
+        config,
+        format!("`{}` was not found", bench.last_program.display()),
+    )
+}

@@ -1,0 +1,268 @@
+//! A configuration's commands, fitted to this machine.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::shell::{self, Variables};
+use super::{Binaries, Settings, Side, tools};
+use crate::config::Commands;
+use crate::{Config, Error};
+
+/// The sanitizers whose runtime is a large static library, which lld links much sooner, and the
+/// variable through which their slow symbolizer is turned off.
+const QUICKENED: [(&str, Option<&str>); 3] = [
+    ("-fsanitize=address", Some("ASAN_OPTIONS")),
+    ("-fsanitize=hwaddress", Some("HWASAN_OPTIONS")),
+    ("-fsanitize=scudo", None),
+];
+
+#[derive(Clone, Debug)]
+pub(super) struct Recipe {
+    /// Shell commands. The first is the compiler's.
+    build: Vec<String>,
+    run: Vec<String>,
+    run_env: Vec<(String, String)>,
+    variables: Variables,
+}
+
+/// One command, ready to start.
+pub(super) struct Step {
+    pub(super) command: Command,
+    /// Its first word.
+    pub(super) program: OsString,
+}
+
+impl Recipe {
+    pub(super) fn new(config: &Config, side: Side, settings: &Settings) -> Result<Self, Error> {
+        let Commands {
+            compile,
+            after,
+            run,
+            run_env,
+        } = match side {
+            Side::Sanitized => &config.sanitized,
+            Side::Baseline => &config.baseline,
+        };
+        let values = &config.values;
+        let macros = [
+            format!("-DTEST_CASE_SUCCESSFUL_VALUE={}", values.not_detected),
+            format!("-DPRECONDITIONS_FAILED_VALUE={}", values.precondition),
+            format!("-DINCOMPATIBLE_VALUE={}", values.incompatible),
+            format!("-DADDR_MASK={}", config.address_mask),
+            format!("-DMAX_OBJECT_SIZE={}", config.max_object_size),
+        ]
+        .map(|definition| shell::quote(&definition.into()));
+        let compile = format!("{compile} {}", macros.join(" "));
+        let sanitizers = env::var_os("MSET_SANITIZERS").unwrap_or_else(|| "sanitizers".into());
+        let mut recipe = Self {
+            build: [&compile]
+                .into_iter()
+                .chain(after)
+                .map(|command| fit(command))
+                .collect(),
+            run: run.split_whitespace().map(str::to_owned).collect(),
+            run_env: run_env.clone(),
+            variables: Variables::from([
+                ("CARGO_UCSAN", tools::cargo_ucsan().into()),
+                ("MSET_SANITIZERS", sanitizers),
+                ("MSET_SCRIPTS", settings.out.join("scripts").into()),
+            ]),
+        };
+        let builds = !matches!(settings.binaries, Binaries::Prebuilt(_));
+        if builds
+            && recipe
+                .build
+                .iter()
+                .any(|command| command.contains("MSET_CC"))
+        {
+            let clang = match &settings.cc {
+                Some(cc) => tools::find(cc)
+                    .ok_or_else(|| format!("--cc names `{}`, which was not found", cc.display())),
+                None => tools::find_any_version("clang")
+                    .ok_or_else(|| "there is no clang or clang-N on the PATH; install one, or name it with --cc".to_owned()),
+            };
+            let clang = clang.map_err(|problem| super::missing(config, problem))?;
+            recipe.variables.insert("MSET_CC", clang.into());
+        }
+        Ok(recipe)
+    }
+
+    /// The same recipe with lld and without the symbolizer, where the configuration leaves those
+    /// choices open and neither can change a verdict.
+    pub(super) fn with_shortcuts(&self) -> Option<Self> {
+        let compile = &self.build[0];
+        let (_, options) = QUICKENED
+            .iter()
+            .find(|(flag, _)| compile.split_whitespace().any(|word| word == *flag))?;
+        let mut quick = self.clone();
+        let picks_linker = ["-fuse-ld", "--ld-path", "-flto", " -B", ";", "&", "|"];
+        if compile.starts_with("$MSET_CC ")
+            && !picks_linker.iter().any(|text| compile.contains(text))
+            && let Some(lld) = tools::find_any_version("ld.lld")
+        {
+            quick.build[0] += " --ld-path=$MSET_LLD -Wl,--threads=1,-O0";
+            quick.variables.insert("MSET_LLD", lld.into());
+        }
+        if let Some(name) = options {
+            let configured = self.run_env.iter().rfind(|(key, _)| key == name);
+            let old = configured
+                .map(|(_, value)| value.clone())
+                .or(env::var(name).ok());
+            let old = old.unwrap_or_default();
+            // Suppressions are matched against symbols.
+            if !["symbolize", "suppressions", "include"]
+                .iter()
+                .any(|word| old.contains(word))
+            {
+                let new = format!("symbolize=0:{old}")
+                    .trim_end_matches(':')
+                    .to_owned();
+                quick.run_env.retain(|(key, _)| key != name);
+                quick.run_env.push(((*name).to_owned(), new));
+            }
+        }
+        Some(quick)
+    }
+
+    fn variables(&self, source: &Path, binary: &Path) -> Variables {
+        let mut variables = self.variables.clone();
+        variables.insert("SOURCE_FILE", source.into());
+        variables.insert("GENERATED_BINARY", binary.into());
+        variables
+    }
+
+    fn first_word(&self, command: &str) -> OsString {
+        let word = command.split_whitespace().next().unwrap_or_default();
+        shell::expand(word.trim_matches(['"', '\'']), &self.variables)
+    }
+
+    /// The program that the compile command starts with.
+    pub(super) fn compiler(&self) -> String {
+        self.first_word(&self.build[0])
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    pub(super) fn build_steps(&self, source: &Path, binary: &Path) -> Vec<Step> {
+        let variables = self.variables(source, binary);
+        let step = |line: &String| {
+            let mut command = Command::new("/bin/sh");
+            command
+                .arg("-c")
+                .arg(shell::protect(line, &variables))
+                .envs(&variables);
+            Step {
+                command,
+                program: self.first_word(line),
+            }
+        };
+        self.build.iter().map(step).collect()
+    }
+
+    pub(super) fn run_step(&self, source: &Path, binary: &Path) -> Step {
+        let variables = self.variables(source, binary);
+        let expand = |word: &String| shell::expand(word, &variables);
+        let program = expand(&self.run[0]);
+        let mut command = Command::new(&program);
+        command
+            .args(self.run[1..].iter().map(expand))
+            .envs(&variables)
+            .envs(
+                self.run_env
+                    .iter()
+                    .map(|(name, value)| (name, expand(value))),
+            );
+        Step { command, program }
+    }
+
+    /// Whether the file that the run command is given exists. It may be `binary` with a suffix.
+    pub(super) fn is_built(&self, binary: &Path) -> bool {
+        let variables = self.variables(binary, binary);
+        let mut named = self
+            .run
+            .iter()
+            .filter(|word| word.contains("GENERATED_BINARY"));
+        named.any(|word| {
+            let path = &word[word.find('$').unwrap_or(0)..];
+            Path::new(&shell::expand(path, &variables)).exists()
+        })
+    }
+
+    /// Libraries that are to be preloaded by path. The loader would run on without a missing one.
+    pub(super) fn preloads(&self) -> Vec<PathBuf> {
+        let lists = self.run_env.iter().filter(|(name, _)| name == "LD_PRELOAD");
+        lists
+            .flat_map(|(_, list)| list.split([':', ' ']))
+            .map(|entry| PathBuf::from(shell::expand(entry, &self.variables)))
+            .filter(|path| path.components().count() > 1 && !path.to_string_lossy().contains('$'))
+            .collect()
+    }
+
+    /// The build commands and then the run command, for a user to paste.
+    pub(super) fn transcript(&self, source: &Path, binary: &Path) -> Vec<String> {
+        let variables = self.variables(source, binary);
+        let word = |word: &String| shell::quote(&shell::expand(word, &variables));
+        let assignments = self
+            .run_env
+            .iter()
+            .map(|(name, value)| format!("{name}={}", word(value)));
+        let run: Vec<String> = assignments.chain(self.run.iter().map(word)).collect();
+        let build = self
+            .build
+            .iter()
+            .map(|line| shell::spell_out(line, &variables));
+        build.chain([run.join(" ")]).collect()
+    }
+}
+
+/// Points plain `clang` at the chosen one, and an absent linker script at ours of that name.
+fn fit(command: &str) -> String {
+    let fit_word = |word: &str| {
+        if word == "clang" {
+            return Some("$MSET_CC".to_owned());
+        }
+        let start = word.rfind([',', '=']).map_or(0, |separator| separator + 1);
+        let path = word[start..].strip_prefix("-T").unwrap_or(&word[start..]);
+        let (script, _) = ucsan_sanitizer_configs::LINKER_SCRIPTS
+            .iter()
+            .find(|(name, _)| Path::new(path).ends_with(name))?;
+        if path.contains(['$', '~', '"', '\'', '\\']) || Path::new(path).exists() {
+            return None;
+        }
+        let option = match &word[..word.len() - path.len()] {
+            // `-Wl,` would split our folder's path at a comma.
+            "-Wl,-T," | "-Wl,-T" | "-Wl,--script=" => "-T ",
+            option => option,
+        };
+        Some(format!("{option}$MSET_SCRIPTS/{script}"))
+    };
+    let words = command.split_inclusive(char::is_whitespace).map(|spaced| {
+        let word = spaced.trim_end();
+        fit_word(word).map_or_else(
+            || spaced.to_owned(),
+            |fitted| fitted + &spaced[word.len()..],
+        )
+    });
+    words.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fit;
+
+    #[test]
+    fn clang_and_absent_scripts_are_replaced_and_nothing_else() {
+        assert_eq!(
+            fit("ccache clang  -Wl,-T,../none/after_text.ld my/clang clang-14 -Wl,-T,own.ld"),
+            "ccache $MSET_CC  -T $MSET_SCRIPTS/after_text.ld my/clang clang-14 -Wl,-T,own.ld"
+        );
+        assert_eq!(
+            fit("-Wl,-z,now,-T,before_bss.ld"),
+            "-Wl,-z,now,-T,$MSET_SCRIPTS/before_bss.ld"
+        );
+        let present = "-Wl,-T,../../sanitizer_configs/after_text.ld";
+        assert_eq!(fit(present), present);
+    }
+}
