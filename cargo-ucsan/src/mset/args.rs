@@ -1,9 +1,10 @@
 //! The command line: our subcommands, and beside them the flags of MSET.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{ArgAction, ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+use crate::shell::CommonFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,12 +13,13 @@ Examples:
   cargo mset list --sanitizers                       what can be measured here
   cargo mset --evaluate asan_clang.xml               a command line of MSET's
 
-Exit: 0 measured; 1 --expect or --min-score failed; 2 bad arguments or configuration, or a missing
-tool; 3 `compile` could not build a program; 70 a fault of ours.";
+Exit codes:
+  0 measured   1 --expect or --min-score failed   2 bad arguments or a missing tool
+  3 `compile` could not build a program   70 a fault of ours   130 interrupted";
 
 const TEST_EXAMPLES: &str = "\
 Examples:
-  cargo mset test --sanitizer asan --filter double_free -v
+  cargo mset test --sanitizer asan --filter double_free -v    # with commands and output
   cargo mset test --sanitizer asan memcheck --suite all --format html > report.html
   cargo mset test --sanitizer scudo --repeat 10
   cargo mset test --sanitizer mine.xml --format json > known.json
@@ -41,22 +43,22 @@ Example:
 /// Measure which memory bugs a sanitizer catches
 #[derive(Parser)]
 #[command(name = "cargo-mset", bin_name = "cargo mset", version, after_help = EXAMPLES)]
-#[command(arg_required_else_help = true)]
+#[command(arg_required_else_help = true, max_term_width = 100)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
-    #[command(flatten)]
-    pub(super) common: Common,
     #[command(flatten, next_help_heading = "MSET's flags, in place of a command")]
     pub(super) mset: Mset,
+    #[command(flatten)]
+    pub(super) choice: Choice,
+    #[command(flatten)]
+    pub(super) common: CommonFlags,
 }
 
+/// Which cases, and which compiler.
 #[derive(Args)]
-#[command(next_display_order = 100)]
-pub(super) struct Common {
-    /// The folder for sources, scratch files and the cache
-    #[arg(long, global = true, value_name = "DIR", default_value = "target/mset")]
-    pub(super) out: PathBuf,
+#[command(next_help_heading = "Cases")]
+pub(super) struct Choice {
     /// The folder of test cases, as C files that you may edit or add to
     #[arg(long, global = true, value_name = "DIR")]
     pub(super) test_case_dir: Option<PathBuf>,
@@ -69,18 +71,6 @@ pub(super) struct Common {
     /// The compiler that stands in for plain `clang` [default: clang, or the newest clang-N]
     #[arg(long, global = true, value_name = "CLANG")]
     pub(super) cc: Option<PathBuf>,
-    /// How many programs are built and run at once [default: the number of cores]
-    #[arg(short, long, global = true, value_name = "N")]
-    pub(super) jobs: Option<NonZeroUsize>,
-    /// Show each program's source path, commands and output
-    #[arg(short, long, global = true, action = ArgAction::Count, conflicts_with = "quiet")]
-    pub(super) verbose: u8,
-    /// Show the scores alone, and no progress
-    #[arg(short, long, global = true)]
-    pub(super) quiet: bool,
-    /// When to use colours
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    pub(super) color: ColorChoice,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -1,11 +1,10 @@
 //! Which cases a command works on.
 
-use std::path::Path;
-
 use ucsan_mset::{Case, Suite, folder, generate};
 
-use super::args::{Common, Suites};
-use super::{Failure, console};
+use super::Context;
+use super::args::Suites;
+use crate::shell::Failure;
 
 /// Where cases come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,32 +18,32 @@ pub(super) enum Source {
 
 impl Source {
     /// The generator, unless the user names a folder.
-    pub(super) fn unless_named(common: &Common) -> Self {
-        match common.test_case_dir {
+    pub(super) fn unless_named(context: &Context) -> Self {
+        match context.choice.test_case_dir {
             Some(_) => Self::Folder,
             None => Self::Generator,
         }
     }
 
     /// The generator, unless the user names a folder or the default one holds cases.
-    pub(super) fn unless_written(common: &Common, folder: &Path) -> Self {
-        match folder::has_sources(folder) {
+    pub(super) fn unless_written(context: &Context) -> Self {
+        match folder::has_sources(&context.folder) {
             true => Self::Folder,
-            false => Self::unless_named(common),
+            false => Self::unless_named(context),
         }
     }
 }
 
 /// The cases that `--suite` and `--filter` leave. There is at least one.
-pub(super) fn select(common: &Common, folder: &Path, source: Source) -> Result<Vec<Case>, Failure> {
-    let suites: &[Suite] = match (common.suite, source) {
+pub(super) fn select(context: &Context, source: Source) -> Result<Vec<Case>, Failure> {
+    let suites: &[Suite] = match (context.choice.suite, source) {
         (Some(Suites::Core), _) | (None, Source::Generator) => &[Suite::Core],
         (Some(Suites::Extended), _) => &[Suite::Extended],
         (Some(Suites::All) | None, _) => &Suite::ALL,
     };
     let read = |contents: folder::Contents| {
         for file in contents.skipped {
-            console::warning(format_args!(
+            context.console.warn(format_args!(
                 "{} belongs to no case and is skipped; a case is CASE_0.c, CASE_1.c, ... and CASE_validation_0.c, ...",
                 file.display()
             ));
@@ -53,13 +52,13 @@ pub(super) fn select(common: &Common, folder: &Path, source: Source) -> Result<V
     };
     let mut cases = match source {
         Source::Generator => Suite::ALL.into_iter().flat_map(generate::suite).collect(),
-        Source::Folder => read(folder::read(folder)?),
-        Source::Binaries => read(folder::read_prebuilt(folder)?),
+        Source::Folder => read(folder::read(&context.folder)?),
+        Source::Binaries => read(folder::read_prebuilt(&context.folder)?),
     };
-    let filters = &common.filter;
+    let filters = &context.choice.filter;
     cases.retain(|case| filters.is_empty() || filters.iter().any(|text| case.name.contains(text)));
     if cases.is_empty() {
-        return Err(Failure::Usage(format!(
+        return Err(Failure::usage(format!(
             "no case has `{}` in its name; `cargo mset list --suite all` shows the names",
             filters.join("` or `")
         )));
@@ -67,20 +66,20 @@ pub(super) fn select(common: &Common, folder: &Path, source: Source) -> Result<V
     cases.retain(|case| suites.contains(&case.bug().suite()));
     if cases.is_empty() {
         let problem = "the selected cases are all in another suite; add --suite all";
-        return Err(Failure::Usage(problem.into()));
+        return Err(Failure::usage(problem));
     }
     Ok(cases)
 }
 
-pub(super) fn generate(common: &Common, folder: &Path, clean: bool) -> Result<(), Failure> {
-    let cases = select(common, folder, Source::Generator)?;
-    folder::write(folder, &cases, clean)?;
+pub(super) fn generate(context: &Context, clean: bool) -> Result<(), Failure> {
+    let cases = select(context, Source::Generator)?;
+    folder::write(&context.folder, &cases, clean)?;
     let programs = cases.iter().flat_map(Case::programs).count();
     let summary = format!(
         "{} cases, as {programs} programs, in {}",
         cases.len(),
-        folder.display()
+        context.folder.display()
     );
-    console::status(common.quiet, "Generated", summary);
+    context.console.status("Generated", summary);
     Ok(())
 }

@@ -1,22 +1,23 @@
 //! `cargo mset list`.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 use ucsan_mset::{Config, Error, Evaluator, Side};
 
-use super::args::{Common, ListFormat};
+use super::Context;
+use super::args::ListFormat;
 use super::cases::{self, Source};
-use super::{Failure, console};
+use crate::shell::Failure;
 
-fn print_json(key: &str, entries: Vec<Value>) -> Result<(), Failure> {
-    console::print(&format!("{:#}\n", json!({ "schema": 1, key: entries })))
+fn print_json(context: &Context, key: &str, entries: Vec<Value>) -> Result<(), Failure> {
+    context
+        .console
+        .print(&format!("{:#}\n", json!({ "schema": 1, key: entries })))
 }
 
-pub(super) fn cases(common: &Common, folder: &Path, format: ListFormat) -> Result<(), Failure> {
-    let cases = cases::select(common, folder, Source::unless_named(common))?;
+pub(super) fn cases(context: &Context, format: ListFormat) -> Result<(), Failure> {
+    let cases = cases::select(context, Source::unless_named(context))?;
     match format {
-        ListFormat::Text => console::print(
+        ListFormat::Text => context.console.print(
             &cases
                 .iter()
                 .flat_map(|case| [&case.name, "\n"])
@@ -31,14 +32,14 @@ pub(super) fn cases(common: &Common, folder: &Path, format: ListFormat) -> Resul
                     "validations": case.validations.len(),
                 })
             });
-            print_json("cases", entries.collect())
+            print_json(context, "cases", entries.collect())
         }
     }
 }
 
 /// A sanitizer is ready if it passes its control run.
-pub(super) fn sanitizers(common: &Common, format: ListFormat) -> Result<(), Failure> {
-    let mut settings = super::settings(common);
+pub(super) fn sanitizers(context: &Context, format: ListFormat) -> Result<(), Failure> {
+    let mut settings = context.settings.clone();
     settings.cache = false;
     let mut entries = Vec::new();
     for name in Config::shipped() {
@@ -52,7 +53,7 @@ pub(super) fn sanitizers(common: &Common, format: ListFormat) -> Result<(), Fail
             Err(error) => return Err(error.into()),
         };
         match format {
-            ListFormat::Text => console::print(&describe(&config, problem))?,
+            ListFormat::Text => context.print_colored(&describe(&config, problem))?,
             ListFormat::Json => entries.push(json!({
                 "name": name,
                 "description": config.description,
@@ -63,10 +64,10 @@ pub(super) fn sanitizers(common: &Common, format: ListFormat) -> Result<(), Fail
         }
     }
     match format {
-        ListFormat::Text => {
-            console::print("\n$MSET_SANITIZERS is ./sanitizers unless you set it.\n")
-        }
-        ListFormat::Json => print_json("sanitizers", entries),
+        ListFormat::Text => context
+            .console
+            .print("\n$MSET_SANITIZERS is ./sanitizers unless you set it.\n"),
+        ListFormat::Json => print_json(context, "sanitizers", entries),
     }
 }
 

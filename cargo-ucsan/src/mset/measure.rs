@@ -8,20 +8,24 @@ use ucsan_mset::{
     Binaries, Case, Config, Evaluator, Expectations, Measurement, Settings, Side, Suite, folder,
 };
 
-use super::args::{Common, Format, Measure};
+use super::Context;
+use super::args::{Format, Measure};
 use super::cases::{self, Source};
-use super::{Failure, console};
+use crate::shell::{Failure, Status};
 
 /// A sanitizer and, if it is wanted, its baseline. Both have passed their control runs.
 fn prepare(
+    context: &Context,
     config: &Config,
     baseline: bool,
     settings: &Settings,
 ) -> Result<(Evaluator, Option<Evaluator>), Failure> {
-    config.warnings.iter().for_each(console::warning);
+    for warning in &config.warnings {
+        context.console.warn(warning);
+    }
     let sanitized = Evaluator::new(config, Side::Sanitized, settings)?;
     if sanitized.cache_refused() {
-        console::warning(format_args!(
+        context.console.warn(format_args!(
             "the files that {} depends on could not be traced, so its results are not cached",
             config.name
         ));
@@ -30,24 +34,32 @@ fn prepare(
     Ok((sanitized, baseline.transpose()?))
 }
 
+/// Shows on a terminal how often it was called, out of `total`.
+fn counter(context: &Context, total: usize) -> impl Fn() + Sync {
+    let bar = context.console.progress("Running");
+    move || {
+        bar.inc(1);
+        bar.set_message(format!("{} of {total} cases", bar.position()));
+    }
+}
+
 pub(super) fn test(
-    common: &Common,
-    folder: &Path,
+    context: &Context,
     source: Source,
     sanitizers: &[PathBuf],
     options: &Measure,
-) -> Result<(), Failure> {
+) -> Result<Status, Failure> {
     if options.keep_binaries && sanitizers.len() > 1 {
         let problem =
             "--keep-binaries has room for one sanitizer's binaries; measure one at a time";
-        return Err(Failure::Usage(problem.into()));
+        return Err(Failure::usage(problem));
     }
     // Whatever can be wrong with the arguments shows before the first long measurement.
     let configs: Vec<_> = sanitizers
         .iter()
         .map(|name| Config::load(name))
         .collect::<Result<_, _>>()?;
-    let cases = cases::select(common, folder, source)?;
+    let cases = cases::select(context, source)?;
     let expectations = options
         .expect
         .as_deref()
@@ -58,31 +70,30 @@ pub(super) fn test(
             expectations.check_covers(&config.name, &cases)?;
         }
     }
-    let mut settings = super::settings(common);
+    let mut settings = context.settings.clone();
     settings.repeat =
         NonZeroUsize::new(options.repeat.unwrap_or(1).into()).unwrap_or(NonZeroUsize::MIN);
     settings.cache = !options.no_cache && options.repeat.is_none();
     settings.exact = options.exact;
     settings.all_variants = options.run_all_variants;
     if source == Source::Binaries {
-        settings.binaries = Binaries::Prebuilt(folder::binaries(folder));
+        settings.binaries = Binaries::Prebuilt(folder::binaries(&context.folder));
     } else if options.keep_binaries {
-        settings.binaries = Binaries::Keep(folder::binaries(folder));
+        settings.binaries = Binaries::Keep(folder::binaries(&context.folder));
     }
     let evaluators = configs
         .iter()
-        .map(|config| prepare(config, options.baseline, &settings));
+        .map(|config| prepare(context, config, options.baseline, &settings));
     let evaluators: Vec<_> = evaluators.collect::<Result<_, _>>()?;
 
     let origin = match source {
         Source::Generator => String::new(),
-        Source::Folder | Source::Binaries => format!(" from {}", folder.display()),
+        Source::Folder | Source::Binaries => format!(" from {}", context.folder.display()),
     };
     let measure = |evaluator: &Evaluator| {
         let task = format!("{} on {} cases{origin}", evaluator.name(), cases.len());
-        console::status(common.quiet, "Measuring", task);
-        let progress = console::progress(common.quiet, cases.len());
-        evaluator.measure(&cases, || progress.inc(1))
+        context.console.status("Measuring", task);
+        evaluator.measure(&cases, counter(context, cases.len()))
     };
     let mut measurements = Vec::new();
     for (sanitized, baseline) in &evaluators {
@@ -90,24 +101,34 @@ pub(super) fn test(
         measurement.baseline = baseline.as_ref().map(measure).transpose()?.map(Box::new);
         measurements.push(measurement);
     }
-    show(common, options, &measurements)?;
-    gate(&measurements, expectations.as_ref(), options.min_score)
+    show(context, options, &measurements)?;
+    let reasons = gate(&measurements, expectations.as_ref(), options.min_score);
+    for reason in &reasons {
+        context.console.error(reason);
+    }
+    Ok(if reasons.is_empty() {
+        Status::Clean
+    } else {
+        Status::Findings
+    })
 }
 
-fn show(common: &Common, options: &Measure, measurements: &[Measurement]) -> Result<(), Failure> {
-    let detail = match (common.verbose, common.quiet) {
+fn show(context: &Context, options: &Measure, measurements: &[Measurement]) -> Result<(), Failure> {
+    let detail = match (context.console.verbose, context.console.quiet) {
         (1.., _) => Detail::Programs,
         (0, false) => Detail::Cases,
         (0, true) => Detail::Scores,
     };
-    if options.format != Format::Text && !common.quiet {
+    if options.format != Format::Text {
         // Standard output is taken, and which results are cached or unbuilt must still be said.
         let detail = if detail == Detail::Cases {
             Detail::Scores
         } else {
             detail
         };
-        console::aside(&report::text(measurements, detail));
+        context
+            .console
+            .note(report::text(measurements, detail).trim_end());
     }
     let mut text = match options.format {
         Format::Text => report::text(measurements, detail),
@@ -119,14 +140,15 @@ fn show(common: &Common, options: &Measure, measurements: &[Measurement]) -> Res
     if options.print_table_summary {
         text.extend(["\n", &report::markdown(measurements)]);
     }
-    console::print(&text)
+    context.print_colored(&text)
 }
 
+/// Why `--expect` and `--min-score` fail, if they do.
 fn gate(
     measurements: &[Measurement],
     expectations: Option<&Expectations>,
     min_score: Option<f64>,
-) -> Result<(), Failure> {
+) -> Vec<String> {
     let mut reasons = Vec::new();
     for measurement in measurements {
         let name = &measurement.name;
@@ -149,25 +171,16 @@ fn gate(
             ));
         }
     }
-    if reasons.is_empty() {
-        Ok(())
-    } else {
-        Err(Failure::Gate(reasons))
-    }
+    reasons
 }
 
-pub(super) fn compile(
-    common: &Common,
-    folder: &Path,
-    sanitizer: &Path,
-    baseline: bool,
-) -> Result<(), Failure> {
+pub(super) fn compile(context: &Context, sanitizer: &Path, baseline: bool) -> Result<(), Failure> {
     let config = Config::load(sanitizer)?;
-    let cases: Vec<Case> = cases::select(common, folder, Source::unless_written(common, folder))?;
-    let binaries = folder::binaries(folder);
-    let mut settings = super::settings(common);
+    let cases: Vec<Case> = cases::select(context, Source::unless_written(context))?;
+    let binaries = folder::binaries(&context.folder);
+    let mut settings = context.settings.clone();
     settings.binaries = Binaries::Keep(binaries.clone());
-    let (sanitized, baseline) = prepare(&config, baseline, &settings)?;
+    let (sanitized, baseline) = prepare(context, &config, baseline, &settings)?;
     let mut failures = Vec::new();
     for evaluator in [sanitized].iter().chain(&baseline) {
         let task = format!(
@@ -176,13 +189,17 @@ pub(super) fn compile(
             evaluator.name(),
             binaries.display()
         );
-        console::status(common.quiet, "Compiling", task);
-        let progress = console::progress(common.quiet, cases.len());
-        failures.extend(evaluator.compile(&cases, || progress.inc(1))?);
+        context.console.status("Compiling", task);
+        failures.extend(evaluator.compile(&cases, counter(context, cases.len()))?);
     }
-    console::aside(&failures.iter().map(report::program).collect::<String>());
-    match failures.len() {
-        0 => Ok(()),
-        count => Err(Failure::Unbuilt(count)),
+    if failures.is_empty() {
+        return Ok(());
     }
+    let shown: String = failures.iter().map(report::program).collect();
+    let message = format!(
+        "{} program(s) did not build\n{}",
+        failures.len(),
+        shown.trim_end()
+    );
+    Err(Failure::new(Status::Build, message))
 }

@@ -112,13 +112,9 @@ impl Rule {
     fn new(cases: &str, spelling: &str) -> Option<Self> {
         let mut allowed = Vec::new();
         for word in spelling.to_lowercase().split('|') {
-            // Neither is the sanitizer's doing, and address randomisation turns one into the other.
-            let luck = ["crashed", "precondition"];
             let before = allowed.len();
             allowed.extend(Verdict::ALL.into_iter().filter(|verdict| {
-                word == verdict.name()
-                    || word == "detected" && verdict.scores()
-                    || luck.contains(&word) && luck.contains(&verdict.name())
+                word == verdict.name() || word == "detected" && verdict.scores()
             }));
             if allowed.len() == before {
                 return None;
@@ -170,6 +166,11 @@ fn from_report(text: &str) -> Parsed {
     }
     let rule = |mut case: Stored| {
         case.verdicts.push(case.verdict);
+        // Address randomisation alone turns one of these into the other.
+        let luck = [Verdict::Crashed, Verdict::Precondition];
+        if case.verdicts.iter().any(|verdict| luck.contains(verdict)) {
+            case.verdicts.extend(luck);
+        }
         let seen = Verdict::ALL
             .into_iter()
             .filter(|verdict| case.verdicts.contains(verdict));

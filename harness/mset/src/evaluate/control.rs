@@ -25,7 +25,12 @@ pub(super) fn approve(
     exact: Recipe,
     settings: &Settings,
 ) -> Result<Approved, Error> {
-    let quick = exact.with_shortcuts().filter(|_| !settings.exact);
+    let quick = (!settings.exact).then(|| {
+        let mut quick = exact.with_shortcuts();
+        quick.jobs = bench::ask_driver(&quick, settings);
+        quick
+    });
+    let quick = quick.filter(|quick| *quick != exact);
     let traced = settings.uses_cache();
     let mut attempts = Vec::from_iter(quick.map(|recipe| (recipe, traced)));
     attempts.extend(traced.then(|| (exact.clone(), true)));

@@ -3,6 +3,7 @@
 mod bench;
 mod cache;
 mod control;
+mod driver;
 mod judge;
 mod process;
 mod recipe;
@@ -10,6 +11,7 @@ mod settings;
 mod shell;
 mod tools;
 mod trace;
+mod watchdog;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -237,7 +239,7 @@ fn prepare_folders(settings: &Settings) -> Result<Settings, Error> {
     };
     let mut settings = settings.clone();
     settings.out = create(&settings.out)?;
-    create(&settings.work())?;
+    bench::sweep(&create(&settings.work())?);
     if let Binaries::Keep(folder) | Binaries::Prebuilt(folder) = &mut settings.binaries {
         *folder = create(folder)?;
     }

@@ -11,6 +11,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::watchdog::Group;
 use super::{join, trace};
 use crate::Ending;
 
@@ -57,9 +58,11 @@ fn supervise(
         .process_group(0);
     // SAFETY: the closure only makes system calls, which are safe between fork and exec.
     unsafe { command.pre_exec(move || prepare_child(traced)) };
+    Group::prepare();
     let mut child = command.spawn()?;
     drop(command);
     let group = child.id().cast_signed();
+    let guard = Group::adopt(group);
 
     thread::scope(|scope| {
         let (alive, ended) = mpsc::channel();
@@ -69,8 +72,7 @@ fn supervise(
         if !traced {
             wait_without_reaping(group);
         }
-        kill_group(group);
-        drop(alive);
+        drop((guard, alive));
         let (output, cut_off) = join(watcher);
         let status: ExitStatus = traced_status.unwrap_or_else(|| child.wait())?;
         let ending = match (status.code(), status.signal()) {
@@ -110,11 +112,6 @@ fn wait_without_reaping(pid: libc::pid_t) {
     {}
 }
 
-fn kill_group(group: libc::pid_t) {
-    // SAFETY: no memory is involved, and the group is one that we made.
-    unsafe { libc::killpg(group, libc::SIGKILL) };
-}
-
 /// Collects output until `ended` hangs up. Also returns whether the group had to be killed.
 fn watch(
     mut pipe: PipeReader,
@@ -144,7 +141,7 @@ fn watch(
             return (output, cut_off);
         }
         if !over && !cut_off && (Instant::now() >= deadline || stop.load(Ordering::Relaxed)) {
-            kill_group(group);
+            Group::kill(group);
             cut_off = true;
         }
     }

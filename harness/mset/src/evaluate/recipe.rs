@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::driver::Jobs;
 use super::shell::{self, Variables};
 use super::{Binaries, Settings, Side, tools};
 use crate::config::Commands;
@@ -18,10 +19,12 @@ const QUICKENED: [(&str, Option<&str>); 3] = [
     ("-fsanitize=scudo", None),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Recipe {
     /// Shell commands. The first is the compiler's.
     build: Vec<String>,
+    /// What the first command comes to, if that is known.
+    pub(super) jobs: Option<Jobs>,
     run: Vec<String>,
     run_env: Vec<(String, String)>,
     variables: Variables,
@@ -62,6 +65,7 @@ impl Recipe {
                 .chain(after)
                 .map(|command| fit(command))
                 .collect(),
+            jobs: None,
             run: run.split_whitespace().map(str::to_owned).collect(),
             run_env: run_env.clone(),
             variables: Variables::from([
@@ -89,16 +93,34 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// Whether the compile command is one call of clang, to which arguments can be added.
+    fn calls_clang(&self) -> bool {
+        let compiler = self.compiler();
+        let name = compiler.rsplit('/').next().unwrap_or_default();
+        let is_clang = name.starts_with("clang") || self.build[0].starts_with("$MSET_CC ");
+        let syntax = [";", "&", "|", "<", ">", "#", "`", "$("];
+        is_clang && !syntax.iter().any(|text| self.build[0].contains(text))
+    }
+
+    /// A recipe whose build prints what clang's driver would run.
+    pub(super) fn dry_run(&self) -> Option<Self> {
+        self.calls_clang().then(|| Self {
+            build: vec![format!("{} -###", self.build[0])],
+            ..self.clone()
+        })
+    }
+
     /// The same recipe with lld and without the symbolizer, where the configuration leaves those
     /// choices open and neither can change a verdict.
-    pub(super) fn with_shortcuts(&self) -> Option<Self> {
+    pub(super) fn with_shortcuts(&self) -> Self {
         let compile = &self.build[0];
-        let (_, options) = QUICKENED
-            .iter()
-            .find(|(flag, _)| compile.split_whitespace().any(|word| word == *flag))?;
         let mut quick = self.clone();
-        let picks_linker = ["-fuse-ld", "--ld-path", "-flto", " -B", ";", "&", "|"];
-        if compile.starts_with("$MSET_CC ")
+        let is_used = |(flag, _): &&(&str, _)| compile.split_whitespace().any(|word| word == *flag);
+        let Some((_, options)) = QUICKENED.iter().find(is_used) else {
+            return quick;
+        };
+        let picks_linker = ["-fuse-ld", "--ld-path", "-flto", " -B"];
+        if self.calls_clang()
             && !picks_linker.iter().any(|text| compile.contains(text))
             && let Some(lld) = tools::find_any_version("ld.lld")
         {
@@ -123,7 +145,7 @@ impl Recipe {
                 quick.run_env.push(((*name).to_owned(), new));
             }
         }
-        Some(quick)
+        quick
     }
 
     fn variables(&self, source: &Path, binary: &Path) -> Variables {
@@ -145,7 +167,7 @@ impl Recipe {
             .into_owned()
     }
 
-    pub(super) fn build_steps(&self, source: &Path, binary: &Path) -> Vec<Step> {
+    pub(super) fn build_steps(&self, source: &Path, binary: &Path, scratch: &Path) -> Vec<Step> {
         let variables = self.variables(source, binary);
         let step = |line: &String| {
             let mut command = Command::new("/bin/sh");
@@ -158,7 +180,20 @@ impl Recipe {
                 program: self.first_word(line),
             }
         };
-        self.build.iter().map(step).collect()
+        let Some(jobs) = &self.jobs else {
+            return self.build.iter().map(step).collect();
+        };
+        let direct = jobs
+            .commands(source, &scratch.join("program.o"), binary)
+            .map(|mut command| {
+                command.envs(&variables);
+                let program = command.get_program().to_owned();
+                Step { command, program }
+            });
+        direct
+            .into_iter()
+            .chain(self.build[1..].iter().map(step))
+            .collect()
     }
 
     pub(super) fn run_step(&self, source: &Path, binary: &Path) -> Step {

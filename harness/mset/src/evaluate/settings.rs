@@ -1,6 +1,5 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// Which half of a configuration is measured.
@@ -33,17 +32,18 @@ pub struct Settings {
     /// How often each program runs. With more than one run, the cache is not used.
     pub repeat: NonZeroUsize,
     pub cache: bool,
-    /// Keep the default linker and the symbolizer, even where they only cost time.
+    /// Keep clang's driver, the default linker and the symbolizer, even where they only cost time.
     pub exact: bool,
     /// Carry on with a case whose verdict is already known.
     pub all_variants: bool,
     pub binaries: Binaries,
     /// Setting this ends all processes, and the evaluation with [`crate::Error::Interrupted`].
-    pub stop: Arc<AtomicBool>,
+    pub stop: &'static AtomicBool,
 }
 
 impl Settings {
     pub fn new(out: PathBuf) -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
         Self {
             out,
             jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
@@ -53,7 +53,7 @@ impl Settings {
             exact: false,
             all_variants: false,
             binaries: Binaries::Temporary,
-            stop: Arc::default(),
+            stop: &NEVER,
         }
     }
 
