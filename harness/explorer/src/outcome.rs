@@ -92,7 +92,7 @@ pub struct Witness {
     /// one is the broken check.
     pub conditions: Vec<Condition>,
     /// Root `i` is true when `conditions[i]` holds as it did in this run.
-    pub formula: (),
+    pub formula: ucsan_solver::Formula,
     /// Calls to out-of-scope functions, in order of first use.
     pub stubs: Vec<SiteId>,
 }

@@ -1,0 +1,22 @@
+//! From what a search saw to findings that a person can understand, replay and edit.
+//!
+//! [`Triage`] turns the explorer's summary into a [`Report`], and saves a [`Seed`] for each finding.
+//! Reports merge, and render in each [`Format`].
+
+mod error;
+mod render;
+mod report;
+mod seed;
+mod source;
+mod stored;
+mod triage;
+mod view;
+
+pub use error::Error;
+pub use render::{Format, Style};
+pub use report::{
+    Assumption, AssumptionKind, Binding, Branch, Cause, Confidence, Confirmation, Coverage, Entry,
+    Finding, Node, NodeField, Place, Report, Sighting,
+};
+pub use seed::Seed;
+pub use triage::Triage;

@@ -1,0 +1,172 @@
+//! Which conditions of a path a fault needs: each is flipped, and the entry is run again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ucsan_explorer::{Origin, Witness};
+use ucsan_program::{GlobalId, Program, SiteId};
+use ucsan_runtime::abi::Code;
+use ucsan_solver::{Answer, Byte, Formula, Pins};
+
+use super::rerun::{self, Rerun};
+use crate::view::{Form, Leaf, Target, View};
+
+/// Conditions further from the fault than this many are taken to be needed.
+const FLIP_LIMIT: usize = 48;
+
+pub(super) struct Needs {
+    /// Indices of the conditions that were not shown to be beside the point, in order.
+    pub conditions: Vec<usize>,
+    /// Stubs that the code calls in place of preventing the fault, as it would call `fatal`.
+    pub handlers: BTreeSet<SiteId>,
+    /// Globals that have the values of their initialisers.
+    pub initialised: BTreeSet<GlobalId>,
+}
+
+enum Flipped {
+    /// The earlier conditions imply this one.
+    Impossible,
+    Ran(Box<Witness>),
+    Unknown,
+}
+
+impl Needs {
+    pub fn find(
+        view: &View<'_>,
+        witness: &Witness,
+        rerun: &mut Rerun<'_>,
+        initialised: BTreeSet<GlobalId>,
+    ) -> Self {
+        let (mut conditions, mut handlers) = (Vec::new(), BTreeSet::new());
+        let check = broken_check(view.program, witness);
+        for (done, index) in (0..witness.conditions.len()).rev().enumerate() {
+            let needed = if Some(index) == check || done >= FLIP_LIMIT {
+                true
+            } else if only_wants_an_object(view, &witness.formula, index) {
+                false
+            } else {
+                match flip(witness, index, rerun) {
+                    Flipped::Impossible => false,
+                    Flipped::Ran(other) if rerun::is_same_fault(witness, &other) => false,
+                    Flipped::Ran(other) => {
+                        handlers.extend(handlers_of(view.program, witness, index, &other));
+                        true
+                    }
+                    Flipped::Unknown => true,
+                }
+            };
+            conditions.extend(needed.then_some(index));
+        }
+        conditions.reverse();
+        Self {
+            conditions,
+            handlers,
+            initialised,
+        }
+    }
+}
+
+/// The index of the condition that says that the check at the fault fails.
+pub(super) fn broken_check(program: &Program, witness: &Witness) -> Option<usize> {
+    let last = witness
+        .conditions
+        .last()
+        .filter(|last| last.taken.is_none())?;
+    let at_fault = witness.stack.first() == Some(&last.site) || program.in_model(last.site);
+    at_fault.then(|| witness.conditions.len() - 1)
+}
+
+/// The parts of the input that some conditions read, by object and offset.
+pub(super) fn parts_of<'v>(
+    view: &'v View<'_>,
+    formula: &Formula,
+    conditions: &[usize],
+) -> BTreeMap<(usize, i64), &'v Leaf> {
+    let (mut parts, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    let roots = conditions
+        .iter()
+        .filter_map(|&index| formula.roots.get(index));
+    let mut stack: Vec<u32> = roots.copied().collect();
+    while let Some(index) = stack.pop() {
+        let Some(term) = formula
+            .terms
+            .get(index as usize)
+            .filter(|_| seen.insert(index))
+        else {
+            continue;
+        };
+        stack.extend(&term.operands);
+        let holder = |first: Byte| Some((view.holder(first)?, i64::from(first.offset)));
+        if let Some((object, first)) = term.first.and_then(holder) {
+            let offsets = first..first + i64::from(term.width / 8);
+            let leaves = offsets.filter_map(|offset| view.leaf_at(object, offset));
+            parts.extend(leaves.map(|leaf| ((object, leaf.offset), leaf)));
+        }
+    }
+    parts
+}
+
+/// Whether a condition is about nothing but an ordinary pointer that was passed or returned.
+fn only_wants_an_object(view: &View<'_>, formula: &Formula, index: usize) -> bool {
+    let parts = parts_of(view, formula, &[index]);
+    parts.len() == 1
+        && parts.iter().all(|(&(object, offset), leaf)| {
+            let origin = &view.input.objects[object].origin;
+            matches!(origin, Origin::Parameter { .. } | Origin::Result { .. })
+                && leaf.form == Form::Pointer
+                && matches!(
+                    view.target(object, offset),
+                    Target::Own(_) | Target::Unused(4096..)
+                )
+        })
+}
+
+/// Runs an input that differs at this condition, and if it can at no other.
+fn flip(witness: &Witness, index: usize, rerun: &mut Rerun<'_>) -> Flipped {
+    let Some((solver, conditions)) = rerun.conditions(witness) else {
+        return Flipped::Unknown;
+    };
+    conditions[..index]
+        .iter()
+        .for_each(|&earlier| solver.assume(earlier));
+    let opposite = solver.not(conditions[index]);
+    let changes = match solver.solve(&[opposite], Pins::Keep) {
+        Answer::Sat(changes) => changes,
+        Answer::Unsat => return Flipped::Impossible,
+        Answer::Unknown => return Flipped::Unknown,
+    };
+    conditions[index + 1..]
+        .iter()
+        .for_each(|&later| solver.assume(later));
+    let changes = match solver.solve(&[opposite], Pins::Keep) {
+        Answer::Sat(gentler) => gentler,
+        _ => changes,
+    };
+    let other = rerun.run(&rerun::changed(&witness.input, &changes));
+    other.map_or(Flipped::Unknown, |other| Flipped::Ran(Box::new(other)))
+}
+
+/// The stubs that a branch calls just before it falls through to the fault.
+fn handlers_of(program: &Program, witness: &Witness, index: usize, other: &Witness) -> Vec<SiteId> {
+    let branch = witness.conditions[index];
+    // No condition shows that a run passed a dereference or a division that was safe.
+    let rejoins = matches!(
+        super::code_of(witness),
+        Some(Code::NullDereference | Code::DivisionByZero)
+    ) || witness.conditions.last().is_some_and(|check| {
+        check.taken.is_none() && other.conditions.iter().any(|c| c.site == check.site)
+    });
+    let follows = |stub: &SiteId| {
+        let places = program
+            .locations(branch.site)
+            .next()
+            .zip(program.locations(*stub).next());
+        !other.stubs.contains(stub)
+            && places.is_some_and(|(test, call)| {
+                test.function == call.function && (test.line..=test.line + 3).contains(&call.line)
+            })
+    };
+    let stubs = witness.stubs.iter().copied().filter(follows);
+    stubs
+        .filter(|_| rejoins && branch.taken.is_some())
+        .collect()
+}

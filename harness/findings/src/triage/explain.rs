@@ -1,0 +1,196 @@
+//! Writes a condition of the path as a C expression over the input, where that is short.
+
+use ucsan_program::Shape;
+use ucsan_runtime::abi::{Op, mask, signed};
+use ucsan_solver::{Formula, Term};
+
+use crate::view::{Form, Leaf, View, value};
+
+const DEPTH_LIMIT: u32 = 6;
+const LENGTH_LIMIT: usize = 56;
+
+struct Writer<'a> {
+    view: &'a View<'a>,
+    terms: &'a [Term],
+}
+
+pub(super) fn condition(view: &View<'_>, formula: &Formula, index: usize) -> Option<String> {
+    let writer = Writer {
+        view,
+        terms: &formula.terms,
+    };
+    let text = writer.truth(writer.term(*formula.roots.get(index)?)?, true, DEPTH_LIMIT)?;
+    (text.len() <= LENGTH_LIMIT).then_some(text)
+}
+
+impl<'a> Writer<'a> {
+    fn term(&self, index: u32) -> Option<&'a Term> {
+        self.terms.get(index as usize)
+    }
+
+    fn operand(&self, term: &Term, index: usize) -> Option<&'a Term> {
+        self.term(*term.operands.get(index)?)
+    }
+
+    fn pair(&self, term: &Term) -> Option<(&'a Term, &'a Term)> {
+        self.operand(term, 0).zip(self.operand(term, 1))
+    }
+
+    /// That a one-bit term is `wanted`.
+    fn truth(&self, term: &Term, wanted: bool, depth: u32) -> Option<String> {
+        let depth = depth.checked_sub(1)?;
+        match (term.op, self.pair(term)) {
+            (Op::Xor, Some((a, b) | (b, a))) if b.op == Op::Const => {
+                self.truth(a, wanted == (b.value == Some(0)), depth + 1)
+            }
+            (Op::And | Op::Or, Some((a, b))) => {
+                let joint = if (term.op == Op::And) == wanted {
+                    "&&"
+                } else {
+                    "||"
+                };
+                let (a, b) = (self.truth(a, wanted, depth)?, self.truth(b, wanted, depth)?);
+                let group = |text: String| match text.contains("||") && joint == "&&" {
+                    true => format!("({text})"),
+                    false => text,
+                };
+                Some(format!("{} {joint} {}", group(a), group(b)))
+            }
+            (Op::Eq | Op::Ne | Op::Ult | Op::Ule | Op::Slt | Op::Sle, Some((a, b))) => {
+                self.comparison(term.op, (a, b), wanted, depth)
+            }
+            (Op::Extract, _) => {
+                let whole = self.number(self.operand(term, 0)?, depth)?;
+                let bit = 1u128.checked_shl(term.value?.try_into().ok()?)?;
+                Some(format!(
+                    "({whole} & {bit:#x}) {} 0",
+                    if wanted { "!=" } else { "==" }
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn comparison(&self, op: Op, pair: (&Term, &Term), wanted: bool, depth: u32) -> Option<String> {
+        // As it stands, negated, with its operands exchanged, and both.
+        let spellings = match op {
+            Op::Eq => ["==", "!=", "==", "!="],
+            Op::Ne => ["!=", "==", "!=", "=="],
+            Op::Ult | Op::Slt => ["<", ">=", ">", "<="],
+            _ => ["<=", ">", ">=", "<"],
+        };
+        let exchange = pair.0.op == Op::Const;
+        let (a, b) = if exchange { (pair.1, pair.0) } else { pair };
+        let spelling = spellings[2 * usize::from(exchange) + usize::from(!wanted)];
+        let is_order = !matches!(op, Op::Eq | Op::Ne);
+        let is_signed = matches!(op, Op::Slt | Op::Sle);
+        let side = |term: &Term| {
+            let cast = match self.is_signed(term) {
+                Some(true) if is_order && !is_signed => "(unsigned)",
+                Some(false) if is_signed && term.op == Op::Input => "(signed)",
+                _ => "",
+            };
+            Some(format!("{cast}{}", self.number(term, depth)?))
+        };
+        let right = match (b.op, self.leaf(a)) {
+            (Op::Const, Some((_, leaf))) if leaf.form == Form::Pointer && b.value == Some(0) => {
+                "NULL".into()
+            }
+            (Op::Const, Some((_, leaf))) if !is_order && leaf.form == Form::Scalar => {
+                value::scalar(
+                    b.value?,
+                    b.width,
+                    leaf.ty.as_ref().filter(|_| leaf.bits.is_none()),
+                )
+            }
+            (Op::Const, _) if is_signed => signed(b.value?, b.width).to_string(),
+            _ => side(b)?,
+        };
+        Some(format!("{} {spelling} {right}", side(a)?))
+    }
+
+    /// The part of the input in which an `Input` term starts.
+    fn leaf(&self, term: &Term) -> Option<(i64, &'a Leaf)> {
+        let first = term.first?;
+        let leaf = self
+            .view
+            .leaf_at(self.view.holder(first)?, first.offset.into())?;
+        Some((i64::from(first.offset) - leaf.offset, leaf))
+    }
+
+    fn is_signed(&self, term: &Term) -> Option<bool> {
+        match term.op {
+            Op::SExt => Some(true),
+            _ => match self.leaf(term)?.1.ty.as_ref()?.shape() {
+                Shape::Integer { signed, .. } | Shape::Enum { signed, .. } => Some(signed),
+                _ => None,
+            },
+        }
+    }
+
+    /// As an operand, so in parentheses unless it is one word.
+    fn number(&self, term: &Term, depth: u32) -> Option<String> {
+        let depth = depth.checked_sub(1)?;
+        let spelling = match term.op {
+            Op::Const => return Some(constant(term.value?)),
+            Op::Input => return self.input(term),
+            Op::ZExt | Op::SExt => return self.number(self.operand(term, 0)?, depth + 1),
+            Op::Extract => {
+                let whole = self.number(self.operand(term, 0)?, depth)?;
+                return Some(match term.value? {
+                    0 => format!("({whole} & {:#x})", mask(term.width)),
+                    low => format!("({whole} >> {low} & {:#x})", mask(term.width)),
+                });
+            }
+            Op::Add => "+",
+            Op::Sub => "-",
+            Op::Mul => "*",
+            Op::UDiv | Op::SDiv => "/",
+            Op::URem | Op::SRem => "%",
+            Op::And => "&",
+            Op::Or => "|",
+            Op::Xor => "^",
+            Op::Shl => "<<",
+            Op::LShr | Op::AShr => ">>",
+            _ => return None,
+        };
+        let (mut a, mut b) = self.pair(term)?;
+        if a.op == Op::Const && matches!(term.op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor) {
+            (a, b) = (b, a);
+        }
+        let left = self.number(a, depth)?;
+        Some(match (term.op, b.value.filter(|_| b.op == Op::Const)) {
+            (Op::Add, Some(value)) if signed(value, b.width) < 0 => {
+                format!(
+                    "({left} - {})",
+                    constant(signed(value, b.width).unsigned_abs())
+                )
+            }
+            (Op::And | Op::Or | Op::Xor, Some(value)) => format!("({left} {spelling} {value:#x})"),
+            _ => format!("({left} {spelling} {})", self.number(b, depth)?),
+        })
+    }
+
+    fn input(&self, term: &Term) -> Option<String> {
+        let (within, leaf) = self.leaf(term)?;
+        let name = leaf.path.to_string();
+        if leaf.form != Form::Bytes {
+            let whole = within == 0 && u64::from(term.width) == 8 * leaf.size;
+            return (whole && leaf.bits.is_none()).then_some(name);
+        }
+        let (array, first) = name.strip_suffix(']')?.rsplit_once('[')?;
+        let index = first.parse::<i64>().ok()? + within;
+        Some(match term.width {
+            8 => format!("{array}[{index}]"),
+            width => format!("*(uint{width}_t *)&{array}[{index}]"),
+        })
+    }
+}
+
+fn constant(value: u128) -> String {
+    if value < 1 << 16 {
+        value.to_string()
+    } else {
+        format!("{value:#x}")
+    }
+}

@@ -1,0 +1,184 @@
+//! Lists what a finding assumes, which sets its confidence.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ucsan_explorer::{Extent, Origin, Storage, Witness};
+
+use super::Triage;
+use super::causes::{self, Needs};
+use crate::AssumptionKind::*;
+use crate::Finding;
+use crate::view::{Form, Target, View};
+
+pub(super) fn grade(
+    finding: &mut Finding,
+    view: &View<'_>,
+    witness: &Witness,
+    needs: &Needs,
+    triage: &Triage<'_>,
+) {
+    let objects = &view.input.objects;
+    let (mut from_caller, mut fields) = (false, Vec::new());
+    let (mut stubs, mut globals) = (BTreeMap::new(), BTreeSet::new());
+    for ((object, _), leaf) in causes::parts_of(view, &witness.formula, &needs.conditions) {
+        let root = view.root(object);
+        match objects[root].origin {
+            Origin::Result { site, .. } | Origin::Output { site, .. } => {
+                // Input that a model supplies, such as what `read` delivers, is anybody's to choose.
+                if witness.stubs.contains(&site) {
+                    stubs
+                        .entry(site)
+                        .or_insert_with(|| view.binding(object, leaf, 24));
+                }
+            }
+            Origin::Global { global } if needs.initialised.contains(&global) => {}
+            Origin::Global { .. } => _ = globals.insert(root),
+            _ => {
+                from_caller = true;
+                let shape = view.objects[object].ty.as_ref().map(|ty| ty.shape());
+                let in_record = matches!(shape, Some(ucsan_program::Shape::Record { .. }));
+                let unbounded = matches!(
+                    objects[object].origin,
+                    Origin::Pointee {
+                        extent: Extent::Lazy,
+                        ..
+                    }
+                );
+                if in_record || unbounded {
+                    fields.push(format!("`{}`", view.binding(object, leaf, 0).name));
+                }
+            }
+        }
+    }
+    // A global that no condition mentions can still be needed, as a pointer that is not null is.
+    for (index, object) in objects.iter().enumerate() {
+        let is_parent = |parent| view.root(parent) == index && parent != index;
+        if let Origin::Global { global } = object.origin
+            && !needs.initialised.contains(&global)
+            && (0..objects.len()).any(is_parent)
+        {
+            globals.insert(index);
+        }
+    }
+    if let Some(text) = guessed_extent(view, witness) {
+        from_caller = true;
+        finding.assume(GuessedExtent, text);
+    }
+    if from_caller && !triage.exported {
+        let text = format!(
+            "a caller passes these arguments to `{}`, which is internal",
+            finding.entry
+        );
+        finding.assume(InternalFunction, text);
+    }
+    if !fields.is_empty() {
+        finding.assume(
+            FieldValue,
+            format!("a caller can set {} as shown", listed(&fields)),
+        );
+    }
+    let stub = |site| match triage.place_of(Some(site)) {
+        Some(place) => format!("`{}`, which did not run at {place},", view.callee(site)),
+        None => format!("`{}`, which did not run,", view.callee(site)),
+    };
+    for (site, binding) in stubs {
+        let text = match binding.name.ends_with("()") {
+            true => format!("{} can return {}", stub(site), binding.value),
+            false => format!(
+                "{} can make `{}` {}",
+                stub(site),
+                binding.name,
+                binding.value
+            ),
+        };
+        finding.assume(StubResult, text);
+    }
+    for &site in &needs.handlers {
+        finding.assume(StubResult, format!("{} returns", stub(site)));
+    }
+    for global in globals {
+        let text = format!(
+            "the global `{}` can have the value shown",
+            view.name(global)
+        );
+        finding.assume(InventedGlobal, text);
+    }
+    for (one, other) in aliases(view, witness) {
+        finding.assume(
+            SharedObject,
+            format!("a caller passes one object as `{one}` and `{other}`"),
+        );
+    }
+}
+
+/// The bounds that the fault breaks, if nobody declared them.
+fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
+    let region = witness.fault.as_ref()?.region.as_ref()?;
+    let Storage::Input(index) = region.storage else {
+        return None;
+    };
+    let Origin::Pointee { extent, .. } = view.input.objects.get(index)?.origin else {
+        return None;
+    };
+    if region.field.is_some() || !region.freed.is_empty() {
+        return None;
+    }
+    let name = view.handle(index);
+    match extent {
+        Extent::Counted {
+            object,
+            offset,
+            element,
+            guessed: true,
+            ..
+        } => {
+            let count = &view.leaf_at(object, offset.into())?.path;
+            let unit = if element == 1 { "bytes" } else { "elements" };
+            Some(format!("`{name}` points to `{count}` {unit}"))
+        }
+        Extent::String { guessed: true } => Some(format!("`{name}` ends at its first zero byte")),
+        Extent::Lazy | Extent::Fixed { .. } => {
+            let is_bounds = super::code_of(witness) == Some(super::Code::OutOfBounds);
+            is_bounds.then(|| format!("`{name}` points to no more than its type holds"))
+        }
+        _ => None,
+    }
+}
+
+/// Pairs of parameters that are one object although the code never compares them.
+fn aliases(view: &View<'_>, witness: &Witness) -> Vec<(String, String)> {
+    let is_parameter = |i: usize| matches!(view.input.objects[i].origin, Origin::Parameter { .. });
+    let branches =
+        || (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_some());
+    let mut pairs = Vec::new();
+    for object in (0..view.objects.len()).filter(|&index| is_parameter(index)) {
+        let pointers = view.objects[object]
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.form == Form::Pointer);
+        for leaf in pointers {
+            if let Target::Shared(target, 0) = view.target(object, leaf.offset)
+                && let Origin::Pointee { parent, offset, .. } = view.input.objects[target].origin
+                && !branches().any(|index| {
+                    let parts = causes::parts_of(view, &witness.formula, &[index]);
+                    parts.contains_key(&(object, leaf.offset))
+                        && parts.contains_key(&(parent, offset.into()))
+                })
+            {
+                pairs.push((view.handle(target).to_owned(), leaf.path.to_string()));
+            }
+        }
+    }
+    pairs
+}
+
+/// `a, b and c`, or `a, b, c and 5 more`.
+fn listed(names: &[String]) -> String {
+    match names {
+        [first @ .., last] if !first.is_empty() && first.len() < 4 => {
+            format!("{} and {last}", first.join(", "))
+        }
+        _ if names.len() > 4 => format!("{} and {} more", names[..3].join(", "), names.len() - 3),
+        _ => names.concat(),
+    }
+}

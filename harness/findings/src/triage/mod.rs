@@ -1,0 +1,240 @@
+//! From a search's witnesses to findings: minimised, explained, graded, and one for each root cause.
+
+mod causes;
+mod describe;
+mod explain;
+mod grade;
+mod identity;
+mod minimise;
+mod rerun;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ucsan_build::Recipe;
+use ucsan_explorer::{Ending, Summary, Task, Verdict, Witness};
+use ucsan_program::{Program, SiteId};
+use ucsan_runtime::abi::Code;
+
+use crate::source::{self, Sources};
+use crate::view::View;
+use crate::{Branch, Confidence, Coverage, Entry, Error, Finding, Report, Seed};
+use causes::Needs;
+use identity::Root;
+use rerun::Rerun;
+
+/// Judges the runs of one entry. Set the fields that matter after [`Triage::new`].
+pub struct Triage<'a> {
+    program: &'a Program,
+    task: &'a Task,
+    recipe: &'a Recipe,
+    out: PathBuf,
+    sources: Sources<'a>,
+    /// Whether the entry is part of the program's public interface; at first, by its linkage.
+    pub exported: bool,
+    /// The longest time to spend rerunning one finding, to minimise it and to find its causes.
+    pub effort: Duration,
+    /// Build each finding's reproducer, and run it under a stock sanitizer. That takes a compilation.
+    pub confirm: bool,
+}
+
+impl<'a> Triage<'a> {
+    /// Seeds go to `out/ENTRY/ID.seed`.
+    pub fn new(program: &'a Program, task: &'a Task, recipe: &'a Recipe, out: &Path) -> Self {
+        Self {
+            program,
+            task,
+            recipe,
+            out: out.to_owned(),
+            sources: Sources::new(program),
+            exported: program.function(task.entry).is_some_and(|f| !f.local),
+            effort: Duration::from_secs(2),
+            confirm: false,
+        }
+    }
+
+    /// Saves the seed of a bug as soon as the search sees it, so that a killed command loses nothing.
+    /// It reruns nothing, so the grade may be too low. None if the witness is no bug.
+    pub fn note(&self, witness: &Witness) -> Result<Option<Finding>, Error> {
+        if witness.ending != Ending::Bug {
+            return Ok(None);
+        }
+        let (finding, _) = self.examine(witness, Duration::ZERO);
+        self.seed(&finding, witness).save(&finding.seed)?;
+        Ok(Some(finding))
+    }
+
+    /// The entry and its findings, whose seeds this saves.
+    pub fn report(&self, summary: &Summary) -> Result<Report, Error> {
+        let mut report = self.report_of(summary);
+        let mut found = Vec::new();
+        let bugs = summary.witnesses.iter().filter(|w| w.ending == Ending::Bug);
+        for witness in bugs.filter(|witness| !self.is_its_job(witness, summary)) {
+            let (finding, witness) = self.examine(witness, self.effort);
+            let view = View::new(self.program, self.task.entry, &witness.input);
+            let root = Root::of(&view, &witness, &finding);
+            found.push((finding, root, witness));
+        }
+        // Of several on one line, which share a seed file, the most confident is saved.
+        found.sort_by_key(|(finding, ..)| {
+            (finding.id.clone(), std::cmp::Reverse(finding.confidence))
+        });
+        found.dedup_by_key(|(finding, ..)| finding.id.clone());
+        let mut rooted = Vec::new();
+        for (finding, root, witness) in found {
+            self.seed(&finding, &witness).save(&finding.seed)?;
+            rooted.push((finding, root));
+        }
+        report.findings = identity::group(rooted, &self.sources);
+        if report.findings.is_empty() && summary.verdict == Verdict::Bugs {
+            report.entries[0].verdict = Verdict::Bounded;
+            report.entries[0]
+                .gaps
+                .push("the function's job is to abort".into());
+        }
+        report.sort();
+        Ok(report)
+    }
+
+    /// The finding of a bug, and the smallest witness of it that `effort` yields.
+    pub(crate) fn examine(&self, witness: &Witness, effort: Duration) -> (Finding, Witness) {
+        let mut rerun = Rerun::new(self.program, self.task, effort / 2);
+        let (witness, initialised) = minimise::minimise(witness.clone(), &mut rerun);
+        let view = View::new(self.program, self.task.entry, &witness.input);
+        let mut rerun = Rerun::new(self.program, self.task, effort / 2);
+        let needs = Needs::find(&view, &witness, &mut rerun, initialised);
+        let mut finding = self.locate(&witness);
+        describe::describe(&mut finding, &view, &witness, &needs, &self.sources);
+        grade::grade(&mut finding, &view, &witness, &needs, self);
+        (finding, witness)
+    }
+
+    /// A finding with its kind, place and id alone.
+    pub(crate) fn locate(&self, witness: &Witness) -> Finding {
+        let entry = self.sources.definition(self.task.entry);
+        let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(|| entry.clone());
+        let kind = code_of(witness).map_or("unknown", Code::name);
+        let id = identity::id(self.program, &self.sources, witness, kind, &place);
+        let name = self.entry_name();
+        Finding {
+            seed: self
+                .out
+                .join(folder_name(&entry.function))
+                .join(format!("{id}.seed")),
+            id,
+            kind: kind.into(),
+            code: witness.code,
+            entry: name,
+            place,
+            confidence: Confidence::High,
+            message: String::new(),
+            detail: String::new(),
+            stack: self.sources.frames(&witness.stack),
+            allocated: None,
+            freed: None,
+            input: Vec::new(),
+            objects: Vec::new(),
+            causes: Vec::new(),
+            assumptions: Vec::new(),
+            confirmation: None,
+            also: Vec::new(),
+        }
+    }
+
+    fn entry_name(&self) -> String {
+        ucsan_program::bare_name(source::symbol(self.program, Some(self.task.entry)))
+    }
+
+    fn seed(&self, finding: &Finding, witness: &Witness) -> Seed {
+        let subject = (self.program, self.task, self.recipe);
+        Seed::new(subject, &self.sources, finding, witness)
+    }
+
+    /// Whether the witness is an abort in a function that exists to abort.
+    fn is_its_job(&self, witness: &Witness, summary: &Summary) -> bool {
+        let declared = self
+            .program
+            .function(self.task.entry)
+            .is_some_and(|f| f.no_return);
+        let always = summary.exits.keys().all(|&code| code == witness.code)
+            && summary
+                .coverage
+                .sites
+                .values()
+                .all(|&sides| sides == [true; 2]);
+        code_of(witness) == Some(Code::Abort) && (declared || always)
+    }
+
+    /// A report with the entry and its coverage.
+    fn report_of(&self, summary: &Summary) -> Report {
+        let (mut report, sites) = (Report::default(), &summary.coverage.sites);
+        let (mut shown, mut seen) = (HashMap::new(), HashMap::new());
+        for (&site, &taken) in sites {
+            let at = self.program.locations(site).next();
+            let Some(at) = at.filter(|at| at.line > 0 && !source::is_system(at.file)) else {
+                continue;
+            };
+            let position = (source::owner(self.program, site), at);
+            let index = *seen.entry(position).and_modify(|n| *n += 1).or_insert(0);
+            let file = shown
+                .entry(at.file)
+                .or_insert_with(|| self.sources.shown(at.file));
+            report
+                .branches
+                .entry(file.clone())
+                .or_default()
+                .push(Branch {
+                    line: at.line,
+                    column: at.column,
+                    index,
+                    taken,
+                });
+        }
+        let gap = |gap: &ucsan_explorer::Gap| match self.place_of(gap.site) {
+            Some(place) => format!("{} at {place}", gap.reason),
+            None => gap.reason.clone(),
+        };
+        let mut gaps: Vec<String> = summary.gaps.iter().map(gap).collect();
+        gaps.dedup();
+        let definition = self.sources.definition(self.task.entry);
+        report.entries.push(Entry {
+            entry: self.entry_name(),
+            verdict: summary.verdict,
+            runs: summary.runs,
+            paths: summary.paths,
+            exits: summary.exits.clone(),
+            coverage: Coverage {
+                branches: 2 * sites.len() as u64,
+                covered: sites.values().flatten().filter(|&&taken| taken).count() as u64,
+            },
+            file: definition.file,
+            line: definition.line,
+            seconds: summary.timing.elapsed.as_millis() as f64 / 1000.0,
+            gaps,
+        });
+        // Merging sorts the branches, and joins the copies that templates and inlining made.
+        let mut merged = Report::default();
+        merged.merge(report);
+        merged
+    }
+
+    fn place_of(&self, site: Option<SiteId>) -> Option<crate::Place> {
+        self.sources.innermost(&[site?])
+    }
+}
+
+pub(crate) fn code_of(witness: &Witness) -> Option<Code> {
+    let code = Code::from_number(witness.code);
+    code.filter(|_| matches!(witness.ending, Ending::Bug | Ending::Limit))
+}
+
+/// A function's name, cut down to what needs no quoting in any file system or shell.
+fn folder_name(function: &str) -> String {
+    let parts = function.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let parts: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
+    match parts.join("-").chars().take(60).collect::<String>() {
+        name if name.is_empty() => "entry".into(),
+        name => name,
+    }
+}

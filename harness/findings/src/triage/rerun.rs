@@ -1,0 +1,89 @@
+//! Runs variations of a witness's input, within a time limit.
+
+use std::time::{Duration, Instant};
+
+use ucsan_explorer::{Ending, Input, Origin, Task, Witness};
+use ucsan_program::Program;
+use ucsan_solver::{Byte, Expr, Mode, Solver};
+
+use crate::view::bytes;
+
+pub(super) struct Rerun<'a> {
+    pub program: &'a Program,
+    pub task: &'a Task,
+    /// None once running has failed.
+    deadline: Option<Instant>,
+    solver: Option<Solver>,
+}
+
+impl<'a> Rerun<'a> {
+    pub fn new(program: &'a Program, task: &'a Task, effort: Duration) -> Self {
+        Self {
+            program,
+            task,
+            deadline: Instant::now().checked_add(effort),
+            solver: None,
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.deadline
+            .is_none_or(|deadline| Instant::now() >= deadline)
+    }
+
+    pub fn run(&mut self, input: &Input) -> Option<Witness> {
+        if self.is_spent() {
+            return None;
+        }
+        let witness = ucsan_explorer::replay(self.program, self.task, input).ok();
+        self.deadline = self.deadline.filter(|_| witness.is_some());
+        witness
+    }
+
+    /// A solver with an empty path, and the witness's conditions in it.
+    pub fn conditions(&mut self, witness: &Witness) -> Option<(&mut Solver, Vec<Expr>)> {
+        if self.is_spent() {
+            return None;
+        }
+        let solver = self.solver.get_or_insert_with(|| Solver::new(Mode::Auto));
+        solver.set_timeout(Duration::from_millis(100));
+        solver.begin_path();
+        let roots = solver
+            .import(&witness.formula, &bytes::reader(&witness.input))
+            .ok()?;
+        (roots.len() == witness.conditions.len()).then_some((solver, roots))
+    }
+}
+
+pub(super) fn is_same_fault(a: &Witness, b: &Witness) -> bool {
+    b.ending == Ending::Bug && a.code == b.code && a.stack.first() == b.stack.first()
+}
+
+/// `input` with a solver's answer in it.
+pub(super) fn changed(input: &Input, changes: &[(Byte, u8)]) -> Input {
+    let mut input = input.clone();
+    for &(byte, value) in changes {
+        if let Some(object) = input.objects.iter_mut().find(|o| o.key == byte.object) {
+            bytes::set(object, byte.offset, value);
+        }
+    }
+    input
+}
+
+/// `input` without one object and all that hangs from it.
+pub(super) fn without(input: &Input, dropped: usize) -> Input {
+    let (mut rest, mut indices) = (Input::default(), Vec::<Option<usize>>::new());
+    for (index, object) in input.objects.iter().enumerate() {
+        let (mut object, mut kept) = (object.clone(), index != dropped);
+        if let Origin::Pointee { parent, .. } = &mut object.origin {
+            match indices.get(*parent).copied().flatten() {
+                Some(moved) => *parent = moved,
+                None => kept = false,
+            }
+        }
+        indices.push(kept.then_some(rest.objects.len()));
+        rest.objects.extend(kept.then_some(object));
+    }
+    bytes::renumber_counts(&mut rest, &indices);
+    rest
+}

@@ -1,0 +1,131 @@
+//! Untyped access to an input's objects.
+
+use std::ops::Range;
+
+use ucsan_explorer::{Extent, Input, InputObject, Origin};
+use ucsan_runtime::abi::{mask, signed};
+
+/// The offsets that an object lists.
+pub(crate) fn span(object: &InputObject) -> Range<i64> {
+    let start = i64::from(object.start);
+    start..start + object.bytes.len() as i64
+}
+
+fn position(object: &InputObject, offset: i64) -> Option<usize> {
+    (span(object).contains(&offset)).then(|| (offset - i64::from(object.start)) as usize)
+}
+
+pub(crate) fn byte(object: &InputObject, offset: i64) -> u8 {
+    position(object, offset).map_or(0, |at| object.bytes[at])
+}
+
+pub(crate) fn slice(object: &InputObject, range: Range<i64>) -> Vec<u8> {
+    range.map(|offset| byte(object, offset)).collect()
+}
+
+/// The little-endian number in up to sixteen bytes.
+pub(crate) fn number(object: &InputObject, offset: i64, size: u64) -> u128 {
+    let bytes = (0..size.min(16) as i64)
+        .rev()
+        .map(|i| byte(object, offset + i));
+    bytes.fold(0, |value, byte| value << 8 | u128::from(byte))
+}
+
+/// The part of `range` that the object lists.
+pub(crate) fn clip(object: &InputObject, range: Range<i64>) -> Range<i64> {
+    let span = span(object);
+    range.start.max(span.start)..range.end.min(span.end)
+}
+
+pub(crate) fn was_read(object: &InputObject, offset: i64) -> bool {
+    position(object, offset).is_some_and(|at| object.read.get(at) == Some(&true))
+}
+
+/// Writes a byte, first growing the object to hold it.
+pub(crate) fn set(object: &mut InputObject, offset: i32, value: u8) {
+    object.read.resize(object.bytes.len(), false);
+    if object.bytes.is_empty() {
+        object.start = offset;
+    }
+    if offset < object.start {
+        let more = object.start.abs_diff(offset) as usize;
+        object.bytes.splice(0..0, vec![0; more]);
+        object.read.splice(0..0, vec![false; more]);
+        object.start = offset;
+    }
+    let at = offset.abs_diff(object.start) as usize;
+    if at >= object.bytes.len() {
+        object.bytes.resize(at + 1, 0);
+        object.read.resize(at + 1, false);
+    }
+    (object.bytes[at], object.read[at]) = (value, true);
+}
+
+/// The bytes that the program may access through a pointer to the object; none if unbounded.
+pub(crate) fn extent(input: &Input, index: usize) -> Option<u64> {
+    let own = &input.objects[index];
+    let Origin::Pointee { extent, .. } = own.origin else {
+        return None;
+    };
+    match extent {
+        Extent::Lazy => None,
+        Extent::Fixed { size } => Some(size),
+        Extent::String { .. } => {
+            Some((0..).take_while(|&at| byte(own, at) != 0).count() as u64 + 1)
+        }
+        Extent::Counted {
+            object,
+            offset,
+            width,
+            signed: is_signed,
+            element,
+            ..
+        } => {
+            let count = number(input.objects.get(object)?, offset.into(), width.into());
+            let negative = is_signed && signed(count, 8 * u32::from(width)) < 0;
+            let count = if negative { 0 } else { count & mask(64) };
+            Some((count as u64).saturating_mul(element.into()))
+        }
+    }
+}
+
+/// After objects were left out, points each count at its object's new index.
+pub(crate) fn renumber_counts(input: &mut Input, indices: &[Option<usize>]) {
+    for object in &mut input.objects {
+        if let Origin::Pointee { extent, .. } = &mut object.origin
+            && let Extent::Counted { object, .. } = extent
+        {
+            match indices.get(*object).copied().flatten() {
+                Some(index) => *object = index,
+                None => *extent = Extent::Lazy,
+            }
+        }
+    }
+}
+
+/// `00 1f ff`.
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
+    let pairs = bytes
+        .iter()
+        .flat_map(|byte| [' ', digit(byte >> 4), digit(byte & 15)]);
+    pairs.skip(1).collect()
+}
+
+/// Gives the value of each byte that a formula can name.
+pub(crate) fn reader(input: &Input) -> impl Fn(ucsan_solver::Byte) -> u8 {
+    let objects: std::collections::HashMap<_, _> =
+        input.objects.iter().map(|o| (o.key, o)).collect();
+    move |at| {
+        objects
+            .get(&at.object)
+            .map_or(0, |object| byte(object, at.offset.into()))
+    }
+}
+
+/// Writes the low `size` bytes of a number.
+pub(crate) fn set_number(object: &mut InputObject, offset: i32, size: u64, value: u128) {
+    for (at, byte) in (offset..).zip(value.to_le_bytes()).take(size as usize) {
+        set(object, at, byte);
+    }
+}

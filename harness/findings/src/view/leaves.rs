@@ -1,0 +1,289 @@
+//! Splits an object into its scalars, pointers and runs of bytes.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use ucsan_explorer::{InputObject, Origin};
+use ucsan_program::{Field, Shape, Type};
+
+use super::{Path, View, bytes};
+
+/// Records and arrays are entered this deep; damaged debug information may hold a cycle.
+const DEPTH_LIMIT: usize = 32;
+
+/// A part of an object that is shown as one value.
+#[derive(Clone, Debug)]
+pub(crate) struct Leaf {
+    pub path: Path,
+    pub offset: i64,
+    pub size: u64,
+    /// For a bit-field, its lowest bit and its width.
+    pub bits: Option<(u32, u32)>,
+    pub form: Form,
+    pub ty: Option<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Scalar,
+    Pointer,
+    /// `path` is the first of them.
+    Bytes,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Selection {
+    /// What the run read, and of a union the member that fits that best.
+    Read,
+    /// Every field, and every element that the input lists.
+    All,
+}
+
+impl Leaf {
+    pub fn range(&self) -> Range<i64> {
+        self.offset..self.offset.saturating_add_unsigned(self.size)
+    }
+}
+
+struct Walk<'a> {
+    object: &'a InputObject,
+    pointers: BTreeSet<i64>,
+    selection: Selection,
+    leaves: Vec<Leaf>,
+}
+
+impl View<'_> {
+    /// In order of offset, but for the members of unions.
+    pub fn leaves(&self, index: usize, selection: Selection) -> Vec<Leaf> {
+        let (object, typed) = (&self.input.objects[index], &self.objects[index]);
+        let pointers = object.pointers.iter().map(|&offset| offset.into());
+        let mut walk = Walk {
+            object,
+            pointers: pointers.chain(self.child_offsets(index)).collect(),
+            selection,
+            leaves: Vec::new(),
+        };
+        let indirect = matches!(
+            object.origin,
+            Origin::Pointee { .. } | Origin::Output { .. }
+        );
+        let extent = bytes::extent(self.input, index);
+        match &typed.ty {
+            Some(ty) if indirect && !is_byte(ty) => walk.sequence(ty, &typed.path, extent),
+            Some(ty) if !indirect => walk.value(ty, typed.path.clone(), 0, 0),
+            _ => {}
+        }
+        // Where the code read a pointer, the declared type does not overrule it.
+        let Walk {
+            leaves, pointers, ..
+        } = &mut walk;
+        leaves.retain(|leaf| {
+            let mut within = pointers.range(leaf.range());
+            selection == Selection::All
+                || within.all(|&at| at == leaf.offset && leaf.form == Form::Pointer)
+        });
+        walk.remainder(&typed.path, typed.ty.as_ref(), indirect);
+        if selection == Selection::Read {
+            walk.leaves.sort_by_key(|leaf| leaf.offset);
+        }
+        walk.leaves
+    }
+}
+
+fn is_byte(ty: &Type) -> bool {
+    matches!(
+        ty.shape(),
+        Shape::Integer {
+            character: true,
+            ..
+        }
+    )
+}
+
+fn size_of(ty: &Type) -> Option<i64> {
+    i64::try_from(ty.size()?)
+        .ok()
+        .filter(|&size| size < 1 << 40)
+}
+
+impl Walk<'_> {
+    fn touched(&self, range: Range<i64>) -> bool {
+        (bytes::clip(self.object, range))
+            .any(|at| bytes::was_read(self.object, at) || self.pointers.contains(&at))
+    }
+
+    /// What a pointer leads to: one value, or several side by side.
+    fn sequence(&mut self, ty: &Type, path: &Path, extent: Option<u64>) {
+        let (span, size) = (bytes::span(self.object), size_of(ty).unwrap_or(1).max(1));
+        let (first, end) = (
+            span.start.div_euclid(size),
+            (span.end - 1).div_euclid(size) + 1,
+        );
+        let indices = match ty.shape() {
+            Shape::Record { fields, .. } if fields.last().is_some_and(is_flexible) => 0..1,
+            // What precedes a record is the rest of a larger one, not another of its kind.
+            Shape::Record { .. } => first.max(0)..end.max(1),
+            _ => first..end,
+        };
+        let alone = indices == (0..1) && extent.is_none_or(|extent| extent == size as u64);
+        let is_record = matches!(ty.shape(), Shape::Record { .. });
+        for index in indices {
+            let path = match index {
+                0 if alone || is_record => path.clone(),
+                _ => path.neighbour(index),
+            };
+            self.value(ty, path, index * size, 0);
+        }
+    }
+
+    fn value(&mut self, ty: &Type, path: Path, offset: i64, depth: usize) {
+        let listed = bytes::span(self.object);
+        let size = size_of(ty).filter(|&size| size > 0);
+        let size = size.unwrap_or(listed.end - offset);
+        let shape = ty.shape();
+        let is_record = matches!(shape, Shape::Record { .. });
+        let reach = if is_record && depth == 0 {
+            listed.end.max(offset + size)
+        } else {
+            offset + size
+        };
+        let skipped = self.selection == Selection::Read && !self.touched(offset..reach);
+        if skipped || depth > DEPTH_LIMIT || size <= 0 {
+            return;
+        }
+        let leaf = |path, form| Leaf {
+            path,
+            offset,
+            size: size as u64,
+            bits: None,
+            form,
+            ty: Some(ty.clone()),
+        };
+        match shape {
+            Shape::Record {
+                union, mut fields, ..
+            } => {
+                if union && self.selection == Selection::Read {
+                    let best = fields
+                        .drain(..)
+                        .min_by_key(|f| self.misfit(f, offset..reach));
+                    fields.extend(best);
+                }
+                for field in &fields {
+                    self.field(field, &path, offset, depth + 1);
+                }
+            }
+            Shape::Array { element, .. } if is_byte(&element) => {
+                self.leaves.push(leaf(path.element(0), Form::Bytes));
+            }
+            Shape::Array { element, .. } => {
+                let step = size_of(&element).unwrap_or(1).max(1);
+                let part = bytes::clip(self.object, offset..offset + size);
+                for index in (part.start - offset) / step..(part.end - offset + step - 1) / step {
+                    self.value(
+                        &element,
+                        path.element(index),
+                        offset + index * step,
+                        depth + 1,
+                    );
+                }
+            }
+            Shape::Pointer { .. } => self.leaves.push(leaf(path, Form::Pointer)),
+            _ => self.leaves.push(leaf(path, Form::Scalar)),
+        }
+    }
+
+    fn field(&mut self, field: &Field, record: &Path, start: i64, depth: usize) {
+        let offset = start + field.offset.min(1 << 40) as i64;
+        let path = record.member(if field.base { "" } else { &field.name });
+        let Some((low, width)) = field.bits else {
+            return self.value(&field.ty, path, offset, depth);
+        };
+        let leaf = Leaf {
+            path,
+            offset,
+            size: (u64::from(low) + u64::from(width)).div_ceil(8),
+            bits: field.bits,
+            form: Form::Scalar,
+            ty: Some(field.ty.clone()),
+        };
+        if self.selection == Selection::All || self.touched(leaf.range()) {
+            self.leaves.push(leaf);
+        }
+    }
+
+    /// How badly a member of the union in `range` explains what the run read there.
+    fn misfit(&self, member: &Field, range: Range<i64>) -> (bool, usize, bool) {
+        let end = range.start + size_of(&member.ty).unwrap_or(0);
+        let shape = member.ty.shape();
+        let has_pointer = self.pointers.range(range.clone()).next().is_some();
+        let wrong_kind = match shape {
+            Shape::Record { .. } | Shape::Array { .. } => false,
+            Shape::Pointer { .. } => !has_pointer,
+            _ => has_pointer,
+        };
+        let wrong_bytes = (bytes::clip(self.object, range))
+            .filter(|&at| bytes::was_read(self.object, at) != (at < end));
+        (
+            wrong_kind,
+            wrong_bytes.count(),
+            matches!(shape, Shape::Array { .. }),
+        )
+    }
+
+    /// Adds what the run read and no declared type explains.
+    fn remainder(&mut self, path: &Path, ty: Option<&Type>, indirect: bool) {
+        let span = bytes::span(self.object);
+        let mut open = vec![true; self.object.bytes.len()];
+        let slot = |at: i64| (at - span.start) as usize;
+        let mut explained = BTreeSet::new();
+        for leaf in &self.leaves {
+            bytes::clip(self.object, leaf.range()).for_each(|at| open[slot(at)] = false);
+            explained.extend((leaf.form == Form::Pointer).then_some(leaf.offset));
+        }
+        let untyped = self.leaves.is_empty() && ty.is_none() && !indirect;
+        let leaf = |offset, size: i64, form, pointer: &str| Leaf {
+            path: match form {
+                Form::Bytes if ty.is_some_and(is_byte) => path.neighbour(offset),
+                Form::Bytes if ty.is_none() && indirect => path.neighbour(offset),
+                _ if untyped && (offset..offset + size) == span => path.clone(),
+                _ => path.reinterpreted(offset, pointer),
+            },
+            offset,
+            size: size as u64,
+            bits: None,
+            form,
+            ty: None,
+        };
+        for &at in self.pointers.difference(&explained) {
+            bytes::clip(self.object, at..at + 8).for_each(|at| open[slot(at)] = false);
+            self.leaves.push(leaf(at, 8, Form::Pointer, "void **"));
+        }
+        // A buffer is shown whole, so that the offsets in it can be counted.
+        let buffer = indirect && ty.is_none_or(is_byte) && self.pointers.is_empty();
+        let wanted = |at: i64| open[slot(at)] && (buffer || bytes::was_read(self.object, at));
+        let mut at = span.start;
+        while at < span.end {
+            let size = (at..span.end).take_while(|&at| wanted(at)).count() as i64;
+            match size {
+                0 => {}
+                1 | 2 | 4 | 8 if !buffer => {
+                    let pointer = format!("int{}_t *", size * 8);
+                    self.leaves.push(leaf(at, size, Form::Scalar, &pointer));
+                }
+                _ => self.leaves.push(leaf(at, size, Form::Bytes, "uint8_t *")),
+            }
+            at += size.max(1);
+        }
+    }
+}
+
+fn is_flexible(field: &Field) -> bool {
+    matches!(
+        field.ty.shape(),
+        Shape::Array {
+            count: None | Some(0),
+            ..
+        }
+    )
+}

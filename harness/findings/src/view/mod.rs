@@ -1,0 +1,219 @@
+//! An input in the program's own terms: a name and a type for each object, and for each part of it.
+
+pub(crate) mod bytes;
+mod graph;
+mod leaves;
+mod path;
+pub(crate) mod value;
+
+use std::collections::{BTreeMap, HashMap};
+
+use ucsan_explorer::{Input, Origin};
+use ucsan_program::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
+use ucsan_solver::Byte;
+
+use crate::source;
+pub(crate) use leaves::{Form, Leaf, Selection};
+pub(crate) use path::Path;
+
+/// A pointer this close to an object's address points into it.
+const NEAR: u64 = 1 << 20;
+
+/// A longer name gives way to `object(N)`, so that a deep list costs no quadratic space.
+const NAME_LIMIT: usize = 200;
+
+pub(crate) struct View<'a> {
+    pub program: &'a Program,
+    pub input: &'a Input,
+    pub signature: Option<Signature>,
+    /// One for each object.
+    pub objects: Vec<Typed>,
+    by_key: HashMap<u64, usize>,
+    by_address: BTreeMap<u64, usize>,
+    children: HashMap<(usize, i64), usize>,
+}
+
+pub(crate) struct Typed {
+    /// What lies at offset 0.
+    pub path: Path,
+    pub ty: Option<Type>,
+    /// The parts that the run read, in order.
+    pub leaves: Vec<Leaf>,
+}
+
+/// Where an input pointer leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Null,
+    /// The object that was made for it.
+    Own(usize),
+    /// An offset in another pointer's object.
+    Shared(usize, i64),
+    /// Nowhere that the run went.
+    Unused(u64),
+}
+
+impl<'a> View<'a> {
+    pub fn new(program: &'a Program, entry: FunctionId, input: &'a Input) -> Self {
+        let mut view = Self {
+            program,
+            input,
+            signature: program.signature(entry),
+            objects: Vec::new(),
+            by_key: input.objects.iter().map(|o| o.key).zip(0..).collect(),
+            by_address: BTreeMap::new(),
+            children: HashMap::new(),
+        };
+        for (index, object) in input.objects.iter().enumerate() {
+            if let Origin::Pointee {
+                parent,
+                offset,
+                address,
+                ..
+            } = object.origin
+            {
+                view.by_address.entry(address).or_insert(index);
+                view.children.insert((parent, offset.into()), index);
+            }
+        }
+        let mut calls = HashMap::new();
+        for index in 0..input.objects.len() {
+            let (mut path, ty) = view.identify(index, &mut calls);
+            if path.to_string().len() > NAME_LIMIT {
+                path = Path::Plain(format!("object({index})"));
+            }
+            let ty = ty.filter(|ty| ty.size().is_some_and(|size| size > 0));
+            let leaves = Vec::new();
+            view.objects.push(Typed { path, ty, leaves });
+            view.objects[index].leaves = view.leaves(index, Selection::Read);
+        }
+        view
+    }
+
+    /// `calls` lists the calls to each function so far, which number its results.
+    fn identify(
+        &self,
+        index: usize,
+        calls: &mut HashMap<String, HashMap<(SiteId, u32), usize>>,
+    ) -> (Path, Option<Type>) {
+        let program = self.program;
+        let signature_at = |site| program.signature(source::callee(program, site)?);
+        let mut call = |site, occurrence| {
+            let name = self.callee(site);
+            let seen = calls.entry(name.clone()).or_default();
+            let next = seen.len() + 1;
+            match *seen.entry((site, occurrence)).or_insert(next) {
+                1 => format!("{name}()"),
+                number => format!("{name}#{number}()"),
+            }
+        };
+        match self.input.objects[index].origin {
+            Origin::Parameter { index } => {
+                let parameters = self.signature.as_ref().map(|s| &s.parameters);
+                match parameters.and_then(|all| all.get(index as usize)) {
+                    Some(found) => (Path::Plain(found.name.clone()), Some(found.ty.clone())),
+                    None => (Path::Plain(format!("arg{index}")), None),
+                }
+            }
+            Origin::Global { global } => {
+                let symbol = program.global(global).map_or("", |found| &found.symbol);
+                (Path::Plain(bare_name(symbol)), program.global_type(global))
+            }
+            Origin::Result { site, occurrence } => {
+                let ty = signature_at(site).and_then(|signature| signature.result);
+                (Path::Plain(call(site, occurrence)), ty)
+            }
+            Origin::Output {
+                site,
+                occurrence,
+                argument,
+            } => {
+                let parameter = |signature: Signature| {
+                    Some(pointee(&signature.parameters.get(argument as usize)?.ty)?.0)
+                };
+                let name = format!("{}.arg{argument}", call(site, occurrence));
+                (Path::Behind(name), signature_at(site).and_then(parameter))
+            }
+            Origin::Pointee { parent, offset, .. } => {
+                let Some(leaf) = self.leaf_at(parent, offset.into()) else {
+                    return (Path::Plain(format!("object({index})")), None);
+                };
+                match leaf.ty.as_ref().and_then(pointee) {
+                    Some((ty, true)) => (leaf.path.clone(), Some(ty)),
+                    to => (Path::Behind(leaf.path.to_string()), to.map(|(ty, _)| ty)),
+                }
+            }
+        }
+    }
+
+    /// The name of the function that a site calls.
+    pub fn callee(&self, site: SiteId) -> String {
+        match source::symbol(self.program, source::callee(self.program, site)) {
+            "" => "callback".into(),
+            symbol => bare_name(symbol),
+        }
+    }
+
+    pub fn name(&self, object: usize) -> String {
+        self.objects[object].path.to_string()
+    }
+
+    /// The name that people use for a buffer: that of the pointer to it.
+    pub fn handle(&self, object: usize) -> &str {
+        let (Path::Plain(name) | Path::Behind(name)) = &self.objects[object].path;
+        name
+    }
+
+    /// The object that holds a byte of a formula.
+    pub fn holder(&self, byte: Byte) -> Option<usize> {
+        self.by_key.get(&byte.object).copied()
+    }
+
+    /// The part of an object that the run read at `offset`.
+    pub fn leaf_at(&self, object: usize, offset: i64) -> Option<&Leaf> {
+        let leaves = &self.objects.get(object)?.leaves;
+        let after = leaves.partition_point(|leaf| leaf.offset <= offset);
+        leaves[..after]
+            .last()
+            .filter(|leaf| leaf.range().contains(&offset))
+    }
+
+    /// The offsets of an object's pointers that lead to objects of their own.
+    fn child_offsets(&self, object: usize) -> impl Iterator<Item = i64> {
+        let span = bytes::span(&self.input.objects[object]);
+        span.filter(move |&offset| self.children.contains_key(&(object, offset)))
+    }
+
+    pub fn target(&self, object: usize, offset: i64) -> Target {
+        let address = bytes::number(&self.input.objects[object], offset, 8) as u64;
+        let own = self.children.get(&(object, offset)).copied();
+        let near = address.saturating_sub(NEAR)..=address.saturating_add(NEAR);
+        let nearest = (self.by_address.range(near)).min_by_key(|(at, _)| at.abs_diff(address));
+        match (nearest, own) {
+            _ if address == 0 => Target::Null,
+            (Some((&at, &index)), _) if Some(index) != own || at != address => {
+                Target::Shared(index, address.wrapping_sub(at) as i64)
+            }
+            (_, Some(index)) => Target::Own(index),
+            _ => Target::Unused(address),
+        }
+    }
+
+    /// The parameter, global or call that an object hangs from.
+    pub fn root(&self, mut object: usize) -> usize {
+        while let Origin::Pointee { parent, .. } = self.input.objects[object].origin
+            && parent < object
+        {
+            object = parent;
+        }
+        object
+    }
+}
+
+/// What a pointer type points to, and whether it is a reference.
+pub(crate) fn pointee(ty: &Type) -> Option<(Type, bool)> {
+    match ty.shape() {
+        Shape::Pointer { to, reference } => Some((to, reference)),
+        _ => None,
+    }
+}
