@@ -125,7 +125,10 @@ impl Builder<'_> {
             if library
                 .extension()
                 .is_some_and(|extension| extension == "a")
-                && library.starts_with(&recipe.folder)
+                && arguments
+                    .library_folders
+                    .iter()
+                    .any(|folder| library.starts_with(folder))
             {
                 sources.add(&library)?;
             } else {
@@ -306,7 +309,9 @@ impl Planner<'_> {
                 path,
                 content: Content::C,
             },
-            flags: ["-std=gnu17", "-fno-builtin"].map(String::from).into(),
+            flags: ["-xc", "-std=gnu17", "-fno-builtin"]
+                .map(String::from)
+                .into(),
             folder: cache.path("models"),
             options: Options {
                 is_model: true,

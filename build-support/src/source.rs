@@ -113,5 +113,5 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde")
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(&crate::wrapper::MAGIC)
 }

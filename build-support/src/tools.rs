@@ -38,7 +38,7 @@ pub fn check_tools() -> Vec<ToolCheck> {
 }
 
 /// The clang that is asked for, or else the newest whose bitcode the pass can read.
-pub(crate) fn find_clang(wanted: Option<&str>) -> Result<PathBuf, Error> {
+pub fn find_clang(wanted: Option<&str>) -> Result<PathBuf, Error> {
     let remedy = install(&format!("clang-{LLVM_VERSION}"));
     if let Some(name) = wanted {
         let missing = || {

@@ -1,6 +1,8 @@
 //! `cargo ucsan`, with one file for each subcommand.
 
 mod build;
+mod completions;
+mod doctor;
 mod failures;
 mod run;
 mod stats;
@@ -38,6 +40,8 @@ enum Command {
     Run(run::Run),
     Test(test::Test),
     Build(build::Build),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
 }
 
 /// What the common flags come to.
@@ -54,10 +58,13 @@ pub fn main() -> ExitCode {
         jobs: common.jobs(),
         console: common.console,
     };
+    crate::ko_clang::link_cxx_name();
     shell::catch_interrupts();
     shell::conclude(&context.console, || match command {
         Command::Run(command) => command.execute(&context),
         Command::Test(command) => command.execute(&context),
         Command::Build(command) => command.execute(&context),
+        Command::Doctor(command) => command.execute(&context),
+        Command::Completions(command) => command.execute(&context),
     })
 }

@@ -5,6 +5,7 @@
 //! these together with what to build, and comes from [`TargetFlags`] or from a [`Suite`].
 
 mod annotations;
+mod environment;
 mod flags;
 mod metadata;
 mod setup;
@@ -16,6 +17,7 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 pub use annotations::{Annotations, Expectation, Rules};
+pub use environment::is_switched_on;
 pub use flags::SearchFlags;
 pub use setup::Setup;
 pub use suite::Suite;

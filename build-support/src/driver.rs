@@ -1,0 +1,220 @@
+//! Reads a command line that was meant for clang, for commands that stand in for it.
+
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// Flags whose value is the next word.
+const WITH_VALUE: &[&str] = &[
+    "--param",
+    "--sysroot",
+    "-B",
+    "-D",
+    "-I",
+    "-L",
+    "-MF",
+    "-MJ",
+    "-MQ",
+    "-MT",
+    "-T",
+    "-U",
+    "-Xassembler",
+    "-Xclang",
+    "-Xlinker",
+    "-Xpreprocessor",
+    "-arch",
+    "-e",
+    "-idirafter",
+    "-imacros",
+    "-include",
+    "-iprefix",
+    "-iquote",
+    "-isysroot",
+    "-isystem",
+    "-iwithprefix",
+    "-l",
+    "-mllvm",
+    "-target",
+    "-u",
+    "-x",
+    "-z",
+];
+/// With any of these, no code comes out.
+const NO_CODE: &[&str] = &[
+    "-E",
+    "-M",
+    "-MM",
+    "-S",
+    "-fsyntax-only",
+    "-###",
+    "--version",
+    "--help",
+];
+/// How many response files one line may name, with those that they name.
+const RESPONSE_FILES: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Preprocessing, or a question about the compiler: clang's own business.
+    Other,
+    Compile,
+    Link,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct CompilerLine {
+    pub stage: Stage,
+    pub inputs: Vec<PathBuf>,
+    pub output: Option<PathBuf>,
+    /// Every word that is no input, no output, and no request for a dependency file.
+    pub flags: Vec<String>,
+    dependency_flags: Vec<String>,
+}
+
+impl CompilerLine {
+    pub fn parse(words: &[String]) -> Result<Self, Error> {
+        let mut line = Self {
+            stage: Stage::Link,
+            inputs: Vec::new(),
+            output: None,
+            flags: Vec::new(),
+            dependency_flags: Vec::new(),
+        };
+        let mut no_code = false;
+        let mut words = expand(words)?.into_iter();
+        while let Some(word) = words.next() {
+            let mut value = || {
+                let missing = || Error::Input(format!("{word} needs a value after it"));
+                words.next().ok_or_else(missing)
+            };
+            no_code |= NO_CODE.contains(&&*word);
+            if word == "-c" {
+                line.stage = Stage::Compile;
+            } else if let Some(path) = word.strip_prefix("-o") {
+                line.output = Some(
+                    if path.is_empty() {
+                        value()?
+                    } else {
+                        path.into()
+                    }
+                    .into(),
+                );
+            } else if word == "-" || !word.starts_with('-') {
+                line.inputs.push(word.into());
+            } else {
+                let value = WITH_VALUE.contains(&&*word).then(value).transpose()?;
+                let list = if word.starts_with("-M") || word.starts_with("-Wp,-M") {
+                    &mut line.dependency_flags
+                } else {
+                    &mut line.flags
+                };
+                list.extend([word].into_iter().chain(value));
+            }
+        }
+        if no_code || line.inputs.is_empty() {
+            line.stage = Stage::Other;
+        } else if line.stage == Stage::Compile && line.inputs.len() > 1 && line.output.is_some() {
+            return Err(Error::Input("-c with -o takes one source file".into()));
+        }
+        Ok(line)
+    }
+
+    /// Where `-c` puts the object of `source`.
+    pub fn object_of(&self, source: &Path) -> PathBuf {
+        let beside = || Path::new(source.file_name().unwrap_or_default()).with_extension("o");
+        self.output.clone().unwrap_or_else(beside)
+    }
+
+    /// The flags that make clang write the dependency file that it would for `object`.
+    pub fn dependency_flags(&self, object: &Path) -> Vec<String> {
+        let mut flags = self.dependency_flags.clone();
+        let has = |start: &str| {
+            self.dependency_flags
+                .iter()
+                .any(|flag| flag.starts_with(start))
+        };
+        if (has("-MD") || has("-MMD")) && !has("-MF") {
+            flags.extend([
+                "-MF".into(),
+                object.with_extension("d").display().to_string(),
+            ]);
+        }
+        if !flags.is_empty() && !has("-MT") && !has("-MQ") {
+            flags.extend(["-MQ".into(), object.display().to_string()]);
+        }
+        flags
+    }
+}
+
+/// Replaces each `@FILE` by the words in it.
+fn expand(words: &[String]) -> Result<Vec<String>, Error> {
+    let (mut done, mut left) = (Vec::new(), words.iter().rev().cloned().collect::<Vec<_>>());
+    let mut files = 0;
+    while let Some(word) = left.pop() {
+        let Some(path) = word
+            .strip_prefix('@')
+            .filter(|path| Path::new(path).is_file())
+        else {
+            done.push(word);
+            continue;
+        };
+        files += 1;
+        if files > RESPONSE_FILES {
+            return Err(Error::Input(format!(
+                "{path} is beyond the limit of {RESPONSE_FILES} response files; does it name itself?"
+            )));
+        }
+        let text =
+            ucsan_text::read(path.as_ref()).map_err(|cause| Error::Input(cause.to_string()))?;
+        let inside = shlex::split(&text)
+            .ok_or_else(|| Error::Input(format!("{path}: a quote is not closed")))?;
+        left.extend(inside.into_iter().rev());
+    }
+    Ok(done)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<CompilerLine, Error> {
+        CompilerLine::parse(&shlex::split(line).unwrap())
+    }
+
+    #[test]
+    fn values_are_not_taken_for_inputs() {
+        let line = parse("-I inc -include pre.h -c src/a.c -MMD -o out/a.o -D X").unwrap();
+        assert_eq!(line.stage, Stage::Compile);
+        assert_eq!(line.inputs, [Path::new("src/a.c")]);
+        assert_eq!(line.flags, ["-I", "inc", "-include", "pre.h", "-D", "X"]);
+        assert_eq!(
+            line.dependency_flags(&line.object_of(&line.inputs[0])),
+            ["-MMD", "-MF", "out/a.d", "-MQ", "out/a.o"]
+        );
+    }
+
+    #[test]
+    fn stages_are_told_apart() {
+        assert_eq!(parse("a.o b.c -oprog").unwrap().stage, Stage::Link);
+        for line in ["-E -c a.c", "-MM a.c", "-v", "-print-search-dirs"] {
+            assert_eq!(parse(line).unwrap().stage, Stage::Other, "{line}");
+        }
+        assert!(parse("a.c -o").is_err() && parse("-c a.c b.c -o x.o").is_err());
+    }
+
+    #[test]
+    fn response_files_are_expanded_within_a_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("words");
+        let word = [format!("@{}", path.display())];
+        std::fs::write(&path, "'a b.c'\r\n-DX").unwrap();
+        assert_eq!(expand(&word).unwrap(), ["a b.c", "-DX"]);
+        std::fs::write(&path, &word[0]).unwrap();
+        assert!(
+            expand(&word)
+                .unwrap_err()
+                .to_string()
+                .contains("name itself")
+        );
+    }
+}

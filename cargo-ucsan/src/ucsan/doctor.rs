@@ -1,0 +1,72 @@
+//! `cargo ucsan doctor`.
+
+use anstyle::AnsiColor;
+use ucsan_setup::Suite;
+
+use super::Context;
+use crate::shell::{self, Failure, Status};
+
+/// Check each tool that is needed, and print the command that mends what is amiss
+#[derive(clap::Args)]
+pub(super) struct Doctor {}
+
+impl Doctor {
+    pub fn execute(self, context: &Context) -> Result<Status, Failure> {
+        let console = &context.console;
+        let show = |name: &str, optional: bool, result: Result<String, String>| {
+            let word = match (&result, optional) {
+                (Ok(_), _) => console.paint(AnsiColor::Green, "ok     "),
+                (Err(_), true) => console.paint(AnsiColor::Yellow, "warning"),
+                (Err(_), false) => console.paint(AnsiColor::Red, "error  "),
+            };
+            let (Ok(text) | Err(text)) = &result;
+            console.print(&format!("{word} {name:<11} {text}"))?;
+            Ok::<_, Failure>(optional || result.is_ok())
+        };
+        let mut healthy = true;
+        for check in ucsan_build::check_tools() {
+            let found = check.found.map(|path| path.display().to_string());
+            healthy &= show(
+                check.name,
+                check.optional,
+                found.map_err(|error| error.to_string()),
+            )?;
+        }
+        show("ko-clang++", true, cxx_name())?;
+        if healthy {
+            healthy = show("engine", false, trial(context))?;
+        }
+        console.note("`cargo mset list --sanitizers` shows which sanitizers can be measured here");
+        Ok(if healthy {
+            Status::Clean
+        } else {
+            Status::Usage
+        })
+    }
+}
+
+fn cxx_name() -> Result<String, String> {
+    match crate::ko_clang::link_cxx_name() {
+        Some(link) if link.exists() => Ok(link.display().to_string()),
+        _ => Err(
+            "it is a link to ko-clang; run `ln -s ko-clang ko-clang++` in the folder of that"
+                .into(),
+        ),
+    }
+}
+
+/// Only a real search shows that the output folder, the tools and the kernel work together.
+fn trial(context: &Context) -> Result<String, String> {
+    let suite = Suite::bundled(&context.out);
+    match ucsan_trials::run(&suite, "linklist", &context.out, &shell::INTERRUPTED) {
+        Ok(outcome) if outcome.problems.is_empty() => Ok(format!(
+            "built a program in {}, and explored it confined",
+            context.out.display()
+        )),
+        Ok(outcome) => Err(format!(
+            "{}; `cargo ucsan test linklist` says more",
+            outcome.problems.join("; ")
+        )),
+        Err(error) => Err(error.to_string()),
+    }
+}

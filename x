@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# Sets this machine up, then shows, tests or checks the project. Run it with no argument for help.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+llvm=$(sed -n 's/^pub const LLVM_VERSION: u32 = \([0-9]*\);$/\1/p' pass/src/lib.rs)
+
+# Debian's names for what each job needs.
+to_build=(build-essential pkg-config "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev"
+    "libclang-rt-$llvm-dev" "libpolly-$llvm-dev" "lld-$llvm" libz3-dev)
+to_test=("libc++-$llvm-dev" "libc++abi-$llvm-dev" csmith libcsmith-dev)
+to_lint=(shellcheck)
+
+say() { printf '\n==> %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2 && exit 2; }
+have() { command -v "$1" >/dev/null; }
+run() { say "$*" && "$@"; }
+
+need_rust() {
+    have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    have cargo || fail "Rust is not installed; get it from https://rustup.rs"
+}
+
+# Without Debian's packages, all that can be done is to look for the main tools.
+need_elsewhere() {
+    local config version
+    for config in "llvm-config-$llvm" llvm-config; do
+        version=$("$config" --version 2>/dev/null) || continue
+        if [[ $version == "$llvm".* ]] && pkg-config --exists z3 2>/dev/null &&
+            { have "clang-$llvm" || have clang; } && { have "ld.lld-$llvm" || have ld.lld; }; then
+            return
+        fi
+    done
+    fail "this needs x86-64 Linux with LLVM $llvm (libraries, headers and llvm-config), clang $llvm with
+libclang and compiler-rt, lld, Z3 with its headers, pkg-config and a C++ compiler.
+Install your system's packages for those. On Debian 12 they are: $*"
+}
+
+need() {
+    need_rust
+    if ! have apt-get || ! have dpkg-query; then
+        need_elsewhere "$@"
+        return
+    fi
+    local package missing=() root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID)); then
+        have sudo || fail "packages are missing; as root, run: apt-get install ${missing[*]}"
+        root=(sudo)
+    fi
+    say "Installing Debian packages with apt-get: ${missing[*]}"
+    local apt=("${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    # One unreachable source fails the update, although the others may have all that is needed.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        fail "apt-get could not install ${missing[*]}.
+Debian 12 has LLVM $llvm in bookworm-security; for other releases see https://apt.llvm.org"
+}
+
+demo() {
+    need "${to_build[@]}"
+    run cargo build --locked --bins
+    run cargo ucsan run linklist
+    local status=0
+    run cargo ucsan run examples/record.c --entry record_parse || status=$?
+    # The example has a bug, and 1 is the exit code for findings.
+    ((status == 1)) || fail "the example should end with exit code 1, not $status"
+}
+
+run_tests() {
+    need "${to_build[@]}" "${to_test[@]}"
+    run cargo test --locked --workspace --no-fail-fast "$@"
+}
+
+# Our own C and C++. Programs that tests explore have bugs on purpose, and are data.
+lint_c() {
+    local file include=()
+    while IFS= read -r file; do include+=("-I$file"); done < <(git ls-files '*/include/*.h' | xargs -r dirname | sort -u)
+    include+=(-isystem "$("llvm-config-$llvm" --includedir)")
+    say "clang-$llvm -Wall -Wextra -Werror"
+    while IFS= read -r file; do
+        local standard=gnu17
+        [[ $file == *.c ]] || standard=c++17
+        "clang-$llvm" "-std=$standard" -fsyntax-only -fno-builtin -Wall -Wextra -Werror "${include[@]}" "$file"
+    done < <(git ls-files '*.c' '*.cc' '*.cpp' ':!:testsuite/*' ':!:*/tests/*')
+}
+
+lint() {
+    need "${to_build[@]}" "${to_lint[@]}"
+    if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
+        run rustup component add rustfmt clippy
+    fi
+    run cargo fmt --all --check
+    local scripts
+    mapfile -t scripts < <(git ls-files '*.sh')
+    run shellcheck x .ci/run "${scripts[@]}"
+    lint_c
+    run cargo clippy --locked --workspace --all-targets -- -D warnings
+    run cargo clippy --locked --package cargo-ucsan --no-default-features -- -D warnings
+}
+
+case ${1:-} in
+demo) demo ;;
+test) run_tests "${@:2}" ;;
+lint) lint ;;
+setup) need "${to_build[@]}" ;;
+*)
+    cat <<'HELP'
+Usage: ./x COMMAND
+
+  demo    build, and find the bug in examples/record.c
+  test    run the tests; further arguments go to `cargo test`
+  lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
+  setup   only install what the build needs
+
+Each first installs the Debian packages that it lacks, and says so.
+HELP
+    [[ ${1:-} =~ ^(|-h|--help|help)$ ]] || exit 2
+    ;;
+esac
