@@ -103,10 +103,20 @@ lint() {
     run cargo clippy --locked --package cargo-ucsan --no-default-features -- -D warnings
 }
 
+bench() {
+    need "${to_build[@]}"
+    run cargo build --locked --release --bin cargo-ucsan --bin compare
+    local built=${CARGO_TARGET_DIR:-target}/release
+    built=$(realpath "$built")
+    cd "$OLDPWD"
+    "$built/compare" --ucsan "$built/cargo-ucsan" "$@"
+}
+
 case ${1:-} in
 demo) demo ;;
 test) run_tests "${@:2}" ;;
 lint) lint ;;
+bench) bench "${@:2}" ;;
 setup) need "${to_build[@]}" ;;
 *)
     cat <<'HELP'
@@ -115,6 +125,7 @@ Usage: ./x COMMAND
   demo    build, and find the bug in examples/record.c
   test    run the tests; further arguments go to `cargo test`
   lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
+  bench   time the workloads beside an existing KLEE: ./x bench --klee PATH [DIR]
   setup   only install what the build needs
 
 Each first installs the Debian packages that it lacks, and says so.

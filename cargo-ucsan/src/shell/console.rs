@@ -77,6 +77,12 @@ impl Console {
         }
     }
 
+    /// Prints what was asked for but is no part of the result, even under `--quiet`.
+    pub fn aside(&self, text: impl Display) {
+        // There is nowhere left to report a failure.
+        let _ = writeln!(io::stderr(), "{text}");
+    }
+
     /// A line like cargo's, such as `Compiled a.c`.
     pub fn status(&self, verb: &str, message: impl Display) {
         if !self.quiet {

@@ -36,11 +36,22 @@ impl From<ucsan_explorer::Error> for Failure {
     }
 }
 
+impl From<ucsan_findings::Error> for Failure {
+    fn from(error: ucsan_findings::Error) -> Self {
+        match error {
+            ucsan_findings::Error::Build(error) => error.into(),
+            ucsan_findings::Error::Explorer(error) => error.into(),
+            other => Self::usage(other),
+        }
+    }
+}
+
 impl From<ucsan_trials::Error> for Failure {
     fn from(error: ucsan_trials::Error) -> Self {
         match error {
             ucsan_trials::Error::Setup(error) => error.into(),
             ucsan_trials::Error::Explorer(error) => error.into(),
+            ucsan_trials::Error::Findings(error) => error.into(),
         }
     }
 }

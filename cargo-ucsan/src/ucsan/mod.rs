@@ -4,6 +4,7 @@ mod build;
 mod completions;
 mod doctor;
 mod failures;
+mod output;
 mod run;
 mod stats;
 mod test;

@@ -1,12 +1,15 @@
 //! `cargo ucsan run`.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use ucsan_explorer::{Ending, Event, Progress};
+use ucsan_explorer::{Ending, Event, Progress, Summary, Task};
+use ucsan_findings::{Confidence, Triage};
+use ucsan_program::Program;
 use ucsan_setup::{SearchFlags, TargetFlags};
 
+use super::output::ReportFlags;
 use super::{Context, build, stats};
-use crate::shell::{self, Failure, Status};
+use crate::shell::{self, Console, Failure, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +29,8 @@ pub(super) struct Run {
     stats: bool,
     #[command(flatten)]
     search: SearchFlags,
+    #[command(flatten)]
+    report: ReportFlags,
 }
 
 impl Run {
@@ -42,44 +47,63 @@ impl Run {
         task.jobs = context.jobs;
         task.switches.show_output |= console.verbose > 1;
 
-        let bar = console.progress("Exploring");
-        let on_event = |event: Event<'_>| {
-            if let Event::Progress(progress) = event {
-                bar.set_message(describe(&progress));
-            }
-        };
-        let summary =
-            ucsan_explorer::explore(&built.program, &task, &shell::INTERRUPTED, &on_event)?;
-        drop(bar);
+        let mut triage = Triage::new(&built.program, &task, &target.recipe, &context.out);
+        let summary = explore(console, &built.program, &task, &triage)?;
 
-        for witness in &summary.witnesses {
-            let frames = witness
-                .stack
-                .iter()
-                .flat_map(|&site| built.program.locations(site));
-            let frames: String = frames.map(|at| format!("\n  {at:?}")).collect();
-            console.print(&format!(
-                "code {} {:?}{frames}",
-                witness.code, witness.fault
-            ))?;
+        let bar = console.progress("Examining");
+        if shell::interrupted() {
+            triage.effort = Duration::ZERO;
         }
-        console.print(&format!(
-            "{:?}: {} runs, {} paths, exits {:?}, gaps {:?}",
-            summary.verdict, summary.runs, summary.paths, summary.exits, summary.gaps
-        ))?;
-        if self.stats {
-            console.note(stats::table(building, &summary));
-        }
-        let bugs = summary
+        let report = triage.report(&summary)?;
+        drop(bar);
+        for witness in summary
             .witnesses
             .iter()
-            .any(|witness| witness.ending == Ending::Bug);
-        Ok(match (shell::interrupted(), bugs) {
-            (true, _) => Status::Interrupted,
-            (false, true) => Status::Findings,
-            (false, false) => Status::Clean,
-        })
+            .filter(|witness| witness.ending != Ending::Bug)
+        {
+            let (place, seed) = triage.keep(witness)?;
+            if witness.ending == Ending::Exited || console.verbose > 0 {
+                console.status(
+                    "Reached",
+                    format!("code {} at {place}: {}", witness.code, seed.display()),
+                );
+            }
+        }
+        let status = self.report.show(console, report, Confidence::Low)?;
+        if self.stats {
+            console.aside(stats::table(building, started.elapsed(), &summary));
+        }
+        Ok(status)
     }
+}
+
+/// Saves each bug's seed as soon as it is seen, so that a killed command loses none.
+fn explore(
+    console: &Console,
+    program: &Program,
+    task: &Task,
+    triage: &Triage<'_>,
+) -> Result<Summary, Failure> {
+    let bar = console.progress("Exploring");
+    let on_event = |event: Event<'_>| match event {
+        Event::Progress(progress) => bar.set_message(describe(&progress)),
+        // A seed that cannot be saved is tried again for the report, which then gives the cause.
+        Event::Witness(witness) => {
+            if let Ok(Some(finding)) = triage.note(witness)
+                && (!bar.is_hidden() || console.verbose > 0)
+            {
+                bar.suspend(|| {
+                    console.status("Found", format!("{} at {}", finding.kind, finding.place))
+                });
+            }
+        }
+    };
+    Ok(ucsan_explorer::explore(
+        program,
+        task,
+        &shell::INTERRUPTED,
+        &on_event,
+    )?)
 }
 
 fn describe(progress: &Progress) -> String {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ucsan_explorer::Summary;
 
-pub(super) fn table(building: Duration, summary: &Summary) -> String {
+pub(super) fn table(building: Duration, total: Duration, summary: &Summary) -> String {
     let timing = &summary.timing;
     let row = |name: &str, time: Duration, detail: String| {
         let line = format!("  {name:<20} {:>9.3} s  {detail}", time.as_secs_f64());
@@ -23,5 +23,6 @@ pub(super) fn table(building: Duration, summary: &Summary) -> String {
             format!("{queries} queries"),
         );
     }
-    text
+    let rest = total.saturating_sub(building + timing.elapsed);
+    text + &row("report", rest, String::new())
 }

@@ -29,6 +29,8 @@ pub enum Rules {
     Run {
         entry: Option<String>,
         flags: SearchFlags,
+        /// The value of `--min-confidence`.
+        lowest_grade: String,
         findings: BTreeSet<(u32, u8)>,
     },
 }
@@ -51,8 +53,15 @@ pub enum Expectation {
 struct RunLine {
     #[arg(long)]
     entry: Option<String>,
+    #[arg(long, default_value = "low", value_parser = ["high", "medium", "low"])]
+    min_confidence: String,
+    /// Tests run side by side, each on one core.
+    #[arg(short = 'j', long = "jobs")]
+    _jobs: Option<usize>,
     #[command(flatten)]
     flags: SearchFlags,
+    #[arg(last = true)]
+    clang_args: Vec<String>,
 }
 
 type Effect = fn(&mut Task);
@@ -102,15 +111,17 @@ impl Annotations {
                 );
             }
             Some(words) => {
-                let RunLine { entry, flags } = RunLine::try_parse_from(words).map_err(|error| {
+                let line = RunLine::try_parse_from(words).map_err(|error| {
                     format!(
                         "RUN: {}",
                         error.to_string().trim_start_matches("error: ").trim_end()
                     )
                 })?;
+                lines.clang_args.extend(line.clang_args);
                 Rules::Run {
-                    entry,
-                    flags,
+                    entry: line.entry,
+                    flags: line.flags,
+                    lowest_grade: line.min_confidence,
                     findings: lines.findings,
                 }
             }

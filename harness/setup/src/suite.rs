@@ -92,6 +92,15 @@ impl Suite {
         })?;
         self.unpack(ucsan_testsuite::TESTS, path)?;
         let annotations = Annotations::read(path)?;
+        // One program may include another, to be the same test under other flags.
+        for line in ucsan_text::read(path)?.lines() {
+            if let Some(included) = line
+                .strip_prefix("#include \"")
+                .and_then(|rest| rest.strip_suffix('"'))
+            {
+                self.unpack(ucsan_testsuite::TESTS, &path.with_file_name(included))?;
+            }
+        }
         if let Some(metadata) = &annotations.metadata {
             let path = self.root.join("metadata").join(metadata);
             self.unpack(ucsan_testsuite::METADATA, &path)?;

@@ -7,8 +7,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use ucsan_build::Builder;
-use ucsan_explorer::{Ending, Summary, Witness};
-use ucsan_program::{Program, SiteId};
+use ucsan_findings::{Confidence, Finding, Triage};
 use ucsan_setup::{Rules, Suite};
 
 /// The test could not be run.
@@ -18,6 +17,8 @@ pub enum Error {
     Setup(#[from] ucsan_setup::Error),
     #[error(transparent)]
     Explorer(#[from] ucsan_explorer::Error),
+    #[error(transparent)]
+    Findings(#[from] ucsan_findings::Error),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,61 +50,58 @@ pub fn run(suite: &Suite, name: &str, out: &Path, cancel: &AtomicBool) -> Result
     let (built, task) = target.prepare(&builder)?;
     let program = &built.program;
     let summary = ucsan_explorer::explore(program, &task, cancel, &|_| ())?;
-    let mut seeds = BTreeMap::new();
+    let mut triage = Triage::new(
+        program,
+        &task,
+        &target.recipe,
+        &out.join("tests").join(name),
+    );
+    let mut outcome = Outcome::default();
     for witness in &summary.witnesses {
-        *seeds.entry(witness.code).or_default() += 1;
+        *outcome.seeds.entry(witness.code).or_default() += 1;
+        let (place, seed) = triage.keep(witness)?;
+        let (code, line) = (judge::code_name(witness.code), place.line);
+        outcome
+            .details
+            .push(format!("{code} at line {line}: {}", seed.display()));
     }
-    let problems = match rules {
+    if matches!(rules, Rules::Codes(_)) {
+        // Only the codes are judged, so nothing needs minimising.
+        triage.effort = std::time::Duration::ZERO;
+    }
+    let mut report = triage.report(&summary)?;
+    outcome
+        .details
+        .extend(report.entries.iter().flat_map(|entry| entry.gaps.clone()));
+    outcome
+        .details
+        .push(format!("{} runs, {} paths", summary.runs, summary.paths));
+    outcome.problems = match rules {
         Rules::Build => Vec::new(),
         Rules::Codes(expected) => {
-            let mut seen = seeds.clone();
+            let mut seen = outcome.seeds.clone();
             seen.extend(summary.exits.contains_key(&0).then_some((0, 1)));
             judge::codes(expected, &seen)
         }
-        Rules::Run { findings, .. } => {
-            let bugs = summary
-                .witnesses
-                .iter()
-                .filter(|witness| witness.ending == Ending::Bug);
-            let line = |witness: &Witness| {
-                let mut frames = witness
-                    .stack
-                    .iter()
-                    .flat_map(|&site| program.locations(site));
-                frames.next().map_or(0, |at| at.line)
-            };
+        Rules::Run {
+            findings,
+            lowest_grade,
+            ..
+        } => {
+            report.retain(lowest_grade.parse().unwrap_or(Confidence::Low));
             judge::findings(
                 findings,
-                &bugs.map(|witness| (line(witness), witness.code)).collect(),
+                &report.findings.iter().flat_map(lines_of).collect(),
             )
         }
     };
-    Ok(Outcome {
-        problems,
-        seeds,
-        details: details(program, &summary),
-    })
+    Ok(outcome)
 }
 
-fn details(program: &Program, summary: &Summary) -> Vec<String> {
-    let place = |site: Option<SiteId>| {
-        let at = site.and_then(|site| program.locations(site).next());
-        at.map_or(String::new(), |at| {
-            format!(" in {} at line {}", at.function, at.line)
-        })
-    };
-    let seeds = summary.witnesses.iter().map(|witness| {
-        format!(
-            "{}{}",
-            judge::code_name(witness.code),
-            place(witness.stack.first().copied())
-        )
-    });
-    let gaps = (summary.gaps.iter()).map(|gap| format!("{}{}", gap.reason, place(gap.site)));
-    let total = format!("{} runs, {} paths", summary.runs, summary.paths);
-    seeds
-        .chain(gaps)
-        .chain([total])
-        .map(|line| format!("| {line}"))
-        .collect()
+/// Each line on which a finding was seen, with its code.
+fn lines_of(finding: &Finding) -> impl Iterator<Item = (u32, u8)> {
+    let others = finding.also.iter().map(|sighting| sighting.line);
+    others
+        .chain([finding.place.line])
+        .map(|line| (line, finding.code))
 }

@@ -65,6 +65,16 @@ impl<'a> Triage<'a> {
         Ok(Some(finding))
     }
 
+    /// Saves the seed of a run that is no finding, such as one that called `exit` or hit a limit.
+    /// Returns where the run ended, and the seed's path.
+    pub fn keep(&self, witness: &Witness) -> Result<(crate::Place, PathBuf), Error> {
+        let mut ending = self.locate(witness);
+        let name = format!("code-{}-{}.seed", witness.code, ending.id);
+        ending.seed.set_file_name(name);
+        self.seed(&ending, witness).save(&ending.seed)?;
+        Ok((ending.place, ending.seed))
+    }
+
     /// The entry and its findings, whose seeds this saves.
     pub fn report(&self, summary: &Summary) -> Result<Report, Error> {
         let mut report = self.report_of(summary);

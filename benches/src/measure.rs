@@ -1,0 +1,68 @@
+//! What commands cost, with every process that they wait for.
+
+use std::io::{self, Read, Seek};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub elapsed: Duration,
+    pub processor: Duration,
+    /// The resident size of the largest single process, the compiler included.
+    pub peak_bytes: u64,
+}
+
+impl Cost {
+    /// Runs `command`, which must succeed, adds what it cost, and returns what it printed.
+    pub fn add(&mut self, command: &mut Command) -> Result<String> {
+        let name = command.get_program().display().to_string();
+        let mut log = tempfile::tempfile()?;
+        command
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log.try_clone()?);
+        let started = Instant::now();
+        let child = command
+            .spawn()
+            .map_err(|cause| format!("cannot run {name}: {cause}"))?
+            .id();
+        let mut status = 0;
+        // SAFETY: all zeros is a valid `rusage`, and both places are valid for the call.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            if libc::wait4(child as libc::pid_t, &mut status, 0, &mut usage) < 0 {
+                return Err(io::Error::last_os_error().into());
+            }
+            usage
+        };
+        self.elapsed += started.elapsed();
+        for time in [usage.ru_utime, usage.ru_stime] {
+            self.processor += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        }
+        self.peak_bytes = self.peak_bytes.max(usage.ru_maxrss as u64 * 1024);
+        let mut output = String::new();
+        log.rewind()?;
+        log.read_to_string(&mut output)?;
+        if status != 0 {
+            return Err(format!("{name} failed:\n{output}").into());
+        }
+        Ok(output)
+    }
+}
+
+/// Pins this process, and so all that it starts, to the core that it is on.
+pub fn keep_to_one_core() -> io::Result<()> {
+    // SAFETY: all zeros is the empty set, and the size that is passed is the set's.
+    let result = unsafe {
+        let mut cores: libc::cpu_set_t = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu().max(0) as usize, &mut cores);
+        libc::sched_setaffinity(0, size_of_val(&cores), &cores)
+    };
+    if result == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
+}
