@@ -1,8 +1,19 @@
-//! Generates the Rust side of `include/abi.h`.
+//! Compiles the runtime into the two objects that `lib.rs` embeds, and indexes the library models.
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
-    println!("cargo::rerun-if-changed=include");
+use std::error::Error;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for folder in ["c", "include", "models", "src/abi", "src/embedded"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     bindgen::builder()
         .header("include/abi.h")
         .use_core()
@@ -11,5 +22,115 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .formatter(bindgen::Formatter::None)
         .generate()?
         .write_to_file(out.join("abi.rs"))?;
+    for purpose in ["explore", "check"] {
+        let mut parts = vec![compile_rust(purpose, &out)?];
+        parts.extend(compile_c(purpose, &out)?);
+        let mut linker = cc::Build::new()
+            .cargo_metadata(false)
+            .try_get_compiler()?
+            .to_command();
+        run(linker
+            .args(["-r", "-nostdlib", "-o"])
+            .arg(out.join(format!("{purpose}.o")))
+            .args(parts))?;
+    }
+    fs::write(out.join("models.rs"), index_models()?)?;
     Ok(())
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command
+        .status()
+        .map_err(|cause| format!("cannot run {command:?}: {cause}"))?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("{command:?} ended with {status}").into())
+    }
+}
+
+fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<_>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    files.sort();
+    Ok(files)
+}
+
+/// Whole-program optimisation leaves no symbol of `core` to clash with the Rust code under test.
+fn compile_rust(purpose: &str, out: &Path) -> Result<PathBuf> {
+    let object = out.join(format!("{purpose}-rust.o"));
+    // Under clippy the wrapper lints this crate as well.
+    let mut words = ["RUSTC_WORKSPACE_WRAPPER", "RUSTC"]
+        .into_iter()
+        .filter_map(env::var_os)
+        .filter(|word| !word.is_empty());
+    let mut rustc = Command::new(words.next().ok_or("RUSTC is not set")?);
+    let mut emit = OsString::from("--emit=obj=");
+    emit.push(&object);
+    rustc
+        .args(words)
+        .args([
+            "src/embedded/mod.rs",
+            "--crate-name=ucsan_embedded",
+            "--crate-type=staticlib",
+            "--edition=2024",
+        ])
+        .args([
+            "-Copt-level=2",
+            "-Clto=fat",
+            "-Cpanic=abort",
+            "-Ccodegen-units=1",
+            "-Cforce-unwind-tables",
+            "-Cstrip=debuginfo",
+        ])
+        .args([
+            "--check-cfg=cfg(explore)",
+            "-Wclippy::undocumented_unsafe_blocks",
+        ])
+        .args((purpose == "explore").then_some("--cfg=explore"))
+        .arg("--out-dir")
+        .arg(out)
+        .arg(emit);
+    run(&mut rustc)?;
+    Ok(object)
+}
+
+fn compile_c(purpose: &str, out: &Path) -> Result<Vec<PathBuf>> {
+    Ok(cc::Build::new()
+        .files(c_files(&Path::new("c").join(purpose))?)
+        .include("include")
+        .out_dir(out.join(purpose))
+        .opt_level(2)
+        .debug(false)
+        .flag("-fno-builtin")
+        .flag("-fno-stack-protector")
+        .cargo_metadata(false)
+        .try_compile_intermediates()?)
+}
+
+/// The Rust expression for `MODEL_FILES`.
+fn index_models() -> Result<String> {
+    let header = fs::read_to_string("models/model.h")?;
+    let mut index = String::from("&[");
+    for file in c_files(Path::new("models"))? {
+        let source = fs::read_to_string(&file)?;
+        let mut functions: Vec<&str> = source
+            .split("MODEL(")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once(')')?.0))
+            .collect();
+        functions.sort_unstable();
+        functions.dedup();
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let source = format!("{header}#line 1\n{source}");
+        write!(
+            index,
+            "ModelFile {{ name: {name:?}, source: {source:?}, functions: &{functions:?} }},"
+        )?;
+    }
+    Ok(index + "]")
 }

@@ -26,7 +26,7 @@ struct ucsan_thread {
     const uint64_t *signature;
     /* With the checkers alone: the site of the last call that may have left the unit. */
     uint64_t site;
-    /* Calls in progress, and input-dependent branches taken. Exploration only. */
+    /* Calls in progress, and a number that grows with each input-dependent decision. Exploration only. */
     uint64_t depth;
     uint64_t decisions;
     /* How many locals have objects, and the slot of the newest. */

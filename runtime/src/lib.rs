@@ -1,15 +1,18 @@
 //! The runtime that is linked into the program under test, as bytes, and the ABI that it speaks.
 
 pub mod abi;
+// `build.rs` compiles it. Naming it here lets rustfmt find it.
+#[cfg(false)]
+mod embedded;
 
 /// The runtime for exploration, with `main`: a relocatable ELF object.
-pub const EXPLORE_OBJECT: &[u8] = &[];
+pub const EXPLORE_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/explore.o"));
 
 /// The runtime for whole programs with the checkers alone: a relocatable ELF object.
-pub const CHECK_OBJECT: &[u8] = &[];
+pub const CHECK_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/check.o"));
 
 /// `ucsan.h`, which declares the functions that a harness may call.
-pub const HARNESS_HEADER: &str = "";
+pub const HARNESS_HEADER: &str = include_str!("../include/ucsan.h");
 
 /// A C file of library models. It is instrumented like the user's code, and linked only if needed.
 #[derive(Clone, Copy, Debug)]
@@ -21,4 +24,4 @@ pub struct ModelFile {
     pub functions: &'static [&'static str],
 }
 
-pub const MODEL_FILES: &[ModelFile] = &[];
+pub const MODEL_FILES: &[ModelFile] = include!(concat!(env!("OUT_DIR"), "/models.rs"));

@@ -60,7 +60,11 @@ pub fn pack_operation(op: Op, from: u32, to: u32) -> u32 {
 
 #[inline]
 pub fn unpack_operation(word: u32) -> (Op, u32, u32) {
-    (Op::ALL[(word & 0xff) as usize], word >> 8 & 0xfff, word >> 20)
+    (
+        Op::ALL[(word & 0xff) as usize],
+        word >> 8 & 0xfff,
+        word >> 20,
+    )
 }
 
 numbered! {

@@ -62,6 +62,11 @@ pub struct Dispatch {
     pub target: u32,
 }
 
+impl Dispatch {
+    /// The target of a stub, unless its function has a body for constructors to run.
+    pub const NO_BODY: u32 = u32::MAX;
+}
+
 numbered! {
     pub enum Action: u8 {
         /// Call `target`, which is the user's code.

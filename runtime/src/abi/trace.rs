@@ -13,6 +13,9 @@ pub const MAX_INPUTS: usize = 1 << 14;
 /// Frames kept of the stack that ended a run, and of those that made and freed its object.
 pub const FRAMES: usize = 32;
 pub const OBJECT_FRAMES: usize = 8;
+/// The descriptors of the socket to the explorer, and of [`Shared`]. `c/explore/server.c` has them too.
+pub const SOCKET_DESCRIPTOR: i32 = 200;
+pub const SHARED_DESCRIPTOR: i32 = 201;
 /// The period of the timer that [`Request::ticks`] counts, in processor time.
 pub const TICK_MICROSECONDS: u32 = 10_000;
 
@@ -41,6 +44,11 @@ pub struct Span {
 }
 
 impl Span {
+    pub const EMPTY: Self = Self {
+        start: 0,
+        length: 0,
+    };
+
     pub fn range(self) -> core::ops::Range<usize> {
         self.start as usize..self.start as usize + self.length as usize
     }
@@ -70,6 +78,15 @@ pub struct Word {
     pub bytes: [u8; 8],
 }
 
+impl Word {
+    /// The bytes that count, with their offsets in the object.
+    pub fn set_bytes(self) -> impl DoubleEndedIterator<Item = (i32, u8)> {
+        (0..8)
+            .filter(move |i| self.present >> i & 1 != 0)
+            .map(move |i| (self.offset + i, self.bytes[i as usize]))
+    }
+}
+
 /// An object that a seed puts behind an input pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
@@ -87,6 +104,8 @@ pub struct Pointee {
     pub extent: u8,
     /// For the explorer: no contract declared the extent.
     pub guessed: u8,
+    /// Its pointer may lie in another object even though this one has bounds.
+    pub shares: u8,
 }
 
 numbered! {
@@ -112,7 +131,8 @@ numbered! {
         /// The parent's key, and the pointer's offset in it.
         Pointee,
         /// The unseen rest of a string: its object's key, and the offset where the rest starts.
-        /// Its first two bytes count further non-zero bytes; the third is the byte after them.
+        /// Its first two bytes count further non-zero bytes; the third is the byte after them,
+        /// which a zero follows.
         Tail,
     }
 }
@@ -129,12 +149,19 @@ pub struct Source {
 
 impl Source {
     pub fn new(origin: Origin, place: u64, detail: i32) -> Self {
-        Self { place, detail, origin: origin as u32 }
+        Self {
+            place,
+            detail,
+            origin: origin as u32,
+        }
     }
 
     /// The object's name in seeds and in the solver.
     pub fn key(self) -> u64 {
-        mix(mix(0, self.place), u64::from(self.origin) << 32 | u64::from(self.detail as u32))
+        mix(
+            mix(0, self.place),
+            u64::from(self.origin) << 32 | u64::from(self.detail as u32),
+        )
     }
 }
 
@@ -203,7 +230,8 @@ numbered! {
     pub enum EventKind: u8 {
         /// The program branched on `labels[0]`.
         Branch,
-        /// The runtime did, such as on whether an allocation is too large.
+        /// The runtime or a model did, such as on whether an allocation is too large. `labels[1]`
+        /// tells the choices of one site apart.
         Choice,
         /// `labels[0]` must hold. `detail` is the code if it does not, or 0 if that checker is off.
         Check,
@@ -213,6 +241,8 @@ numbered! {
         Assume,
         /// `labels[0]` is held at its value. `detail` is a [`Held`].
         Pin,
+        /// The input pointer `labels[0]` is followed for the first time.
+        Dereference,
         /// The process took this side of a concrete branch for the first time.
         Cover,
         /// `detail` is a [`Loss`].
@@ -226,6 +256,8 @@ numbered! {
     pub enum Held: u8 {
         Address,
         Length,
+        /// Something with too many values to try, such as an index into a lazy object.
+        Unbounded,
     }
 }
 
@@ -253,7 +285,10 @@ numbered! {
         /// With a [`Code`](super::Code).
         Stopped,
         /// The input pointer `Outcome::pointer` was dereferenced, and the seed has no object for it.
+        /// The code is 1 if it was only passed to native code, so that null is no error.
         Unrealised,
+        /// The input broke something that the engine takes for granted, so the run does not count.
+        Discarded,
     }
 }
 
@@ -267,7 +302,7 @@ pub struct Outcome {
     pub ending: u8,
     pub code: u8,
     pub pointer: u32,
-    /// For a loop limit, the number of branches taken before the loop was entered.
+    /// For a loop limit, the number of events up to the last decision before the loop.
     pub loop_entered: u64,
     /// Innermost first, ended by 0.
     pub stack: [u64; FRAMES],

@@ -55,7 +55,9 @@ pub enum Area {
     Pointees,
     Links,
     FreeLists,
+    Blocks,
     Tables,
+    Scratch,
 }
 
 impl Area {

@@ -39,7 +39,11 @@ fn operation(word: u32, (la, a): (u32, u128), (lb, b): (u32, u128), result: u128
     if ua | ub == 0 {
         return label;
     }
-    undefined::join(label, undefined::propagate(op, x.width, to, (a, ua), (b, ub)), to)
+    undefined::join(
+        label,
+        undefined::propagate(op, x.width, to, (a, ua), (b, ub)),
+        to,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -48,7 +52,14 @@ extern "C" fn __ucsan_operation(word: u32, la: u32, a: u64, lb: u32, b: u64, res
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_operation_wide(word: u32, la: u32, a: u128, lb: u32, b: u128, result: u128) -> u32 {
+extern "C" fn __ucsan_operation_wide(
+    word: u32,
+    la: u32,
+    a: u128,
+    lb: u32,
+    b: u128,
+    result: u128,
+) -> u32 {
     operation(word, (la, a), (lb, b), result)
 }
 
@@ -58,23 +69,69 @@ extern "C" fn __ucsan_select(width: u32, lc: u32, c: u64, la: u32, a: u64, lb: u
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_select_wide(width: u32, lc: u32, c: u128, la: u32, a: u128, lb: u32, b: u128) -> u32 {
-    let ((condition, uc), (x, ua), (y, ub)) = (operand(lc, c, 1), operand(la, a, width), operand(lb, b, width));
+extern "C" fn __ucsan_select_wide(
+    width: u32,
+    lc: u32,
+    c: u128,
+    la: u32,
+    a: u128,
+    lb: u32,
+    b: u128,
+) -> u32 {
+    let ((condition, uc), (x, ua), (y, ub)) = (
+        operand(lc, c, 1),
+        operand(la, a, width),
+        operand(lb, b, width),
+    );
     let undefined = match (uc, c) {
         (0, 0) => ub,
         (0, _) => ua,
         _ => ua | ub | (a ^ b),
     };
-    undefined::join(if EXPLORING { condition.ite(x, y).label } else { 0 }, undefined, x.width)
+    undefined::join(
+        if EXPLORING {
+            condition.ite(x, y).label
+        } else {
+            0
+        },
+        undefined,
+        x.width,
+    )
 }
 
 /// The label of `base + index * scale`, where `base` is a pointer and `index` has `width` bits.
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_index(lb: u32, base: u64, li: u32, index: u64, width: u32, scale: u64) -> u32 {
-    let ((base, ub), (index, ui)) = (operand(lb, base.into(), 64 | POINTER_WIDTH), operand(li, index.into(), width));
-    let step = || index.unary(Op::SExt, 64).binary(Op::Mul, Value::word(scale));
-    let label = if EXPLORING { base.binary(Op::Add, step()).label } else { 0 };
-    undefined::join(label, if ub | (ui & mask(width)) == 0 { 0 } else { u128::MAX }, 64)
+extern "C" fn __ucsan_index(
+    lb: u32,
+    base: u64,
+    li: u32,
+    index: u64,
+    width: u32,
+    scale: u64,
+) -> u32 {
+    let ((base, ub), (index, ui)) = (
+        operand(lb, base.into(), 64 | POINTER_WIDTH),
+        operand(li, index.into(), width),
+    );
+    let step = || {
+        index
+            .unary(Op::SExt, 64)
+            .binary(Op::Mul, Value::word(scale))
+    };
+    let label = if EXPLORING {
+        base.binary(Op::Add, step()).label
+    } else {
+        0
+    };
+    undefined::join(
+        label,
+        if ub | (ui & mask(width)) == 0 {
+            0
+        } else {
+            u128::MAX
+        },
+        64,
+    )
 }
 
 /// Drops a value's uninitialised bits, as `freeze` does.

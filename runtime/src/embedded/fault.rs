@@ -18,7 +18,13 @@ pub struct Attempt {
 
 unsafe extern "C" {
     /// Prints a report and ends the process. Only the build with the checkers alone has it.
-    safe fn __ucsan_report(code: u8, kind: *const u8, kind_length: usize, site: u64, fault: &c::ucsan_fault) -> !;
+    safe fn __ucsan_report(
+        code: u8,
+        kind: *const u8,
+        kind_length: usize,
+        site: u64,
+        fault: &c::ucsan_fault,
+    ) -> !;
 }
 
 pub const NO_FAULT: c::ucsan_fault = c::ucsan_fault {
@@ -38,8 +44,12 @@ pub const NO_FAULT: c::ucsan_fault = c::ucsan_fault {
 impl Attempt {
     #[cold]
     pub fn fail(self, code: Code) -> ! {
-        let mut fault =
-            c::ucsan_fault { address: self.address, length: self.length, access: self.access as u8, ..NO_FAULT };
+        let mut fault = c::ucsan_fault {
+            address: self.address,
+            length: self.length,
+            access: self.access as u8,
+            ..NO_FAULT
+        };
         if let Some(object) = self.object {
             let whole = object.whole();
             fault.storage = whole.storage();
@@ -72,7 +82,13 @@ fn report(code: Code, site: u64, fault: &c::ucsan_fault) -> ! {
     if EXPLORING {
         run::stop(code, site)
     }
-    __ucsan_report(code as u8, code.name().as_ptr(), code.name().len(), site, fault)
+    __ucsan_report(
+        code as u8,
+        code.name().as_ptr(),
+        code.name().len(),
+        site,
+        fault,
+    )
 }
 
 /// Stops because uninitialised bits decide something, unless that checker is off.

@@ -61,7 +61,11 @@ pub extern "C" fn __ucsan_resolve(unit: &c::ucsan_unit) {
     for (index, global) in (0..).zip(globals) {
         let (cell, address) = (provenance_cell(unit, index), global.address as u64);
         if cell.get() == 0 {
-            cell.set(find(address).filter(|object| object.base() == address).map_or(0, Object::provenance));
+            cell.set(
+                find(address)
+                    .filter(|object| object.base() == address)
+                    .map_or(0, Object::provenance),
+            );
         }
     }
     for pointer in sys::slice(unit.pointers, unit.pointer_count) {
@@ -80,7 +84,9 @@ pub fn all() -> impl Iterator<Item = Object> {
 /// The global that holds an address.
 pub fn find(address: u64) -> Option<Object> {
     // SAFETY: the area holds `COUNT` integers, and nothing else refers to them during this call.
-    let slots = unsafe { core::slice::from_raw_parts_mut(Area::Globals.address() as *mut u32, COUNT.get() as usize) };
+    let slots = unsafe {
+        core::slice::from_raw_parts_mut(Area::Globals.address() as *mut u32, COUNT.get() as usize)
+    };
     if SORTED.replace(COUNT.get()) != COUNT.get() {
         slots.sort_unstable_by_key(|&slot| (Object(slot).base(), Object(slot).size()));
     }

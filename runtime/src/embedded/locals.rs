@@ -9,13 +9,23 @@ use crate::{EXPLORING, abi, shadow, sys, undefined};
 /// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
 /// when the same frame last entered the variable's scope, or 0.
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_local(site: u64, address: u64, size: u64, size_label: u32, previous: u64) -> u64 {
+extern "C" fn __ucsan_local(
+    site: u64,
+    address: u64,
+    size: u64,
+    size_label: u32,
+    previous: u64,
+) -> u64 {
     let object = begin(site, address, size, previous);
     shadow::set_states(address, size, shadow::UNINITIALISED);
     if EXPLORING {
         // A rerun in the same process must not see what an earlier run left.
         sys::fill(address, 0, size);
-        object.set_size(Value::new(undefined::used(site, size_label), size.into(), 64));
+        object.set_size(Value::new(
+            undefined::used(site, size_label),
+            size.into(),
+            64,
+        ));
     }
     object.provenance()
 }
@@ -37,13 +47,20 @@ fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
     let _lock = Lock::take();
     let old = slot(previous);
     // After a `longjmp` the frame may remember a slot that it has given up.
-    if previous != 0 && old.base() == address && old.record().created.get() == site && old.record().listed.get() {
+    if previous != 0
+        && old.base() == address
+        && old.record().created.get() == site
+        && old.record().listed.get()
+    {
         old.kill(site);
         old.revive();
         return old;
     }
     let object = objects::create(Storage::Stack, site, address, size);
-    object.record().next.set(core::mem::replace(&mut sys::thread().newest_local, object.0));
+    object.record().next.set(core::mem::replace(
+        &mut sys::thread().newest_local,
+        object.0,
+    ));
     object.record().listed.set(true);
     sys::thread().locals += 1;
     if EXPLORING {

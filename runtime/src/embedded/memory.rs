@@ -37,21 +37,32 @@ fn stretch(address: u64, most: u32) -> (u32, u32, u32) {
     };
     let continues = |&i: &u32| {
         let address = address + u64::from(i);
-        shadow::state(address) == state && (state != shadow::LABELLED || shadow::label(address) == (label, first + i))
+        shadow::state(address) == state
+            && (state != shadow::LABELLED || shadow::label(address) == (label, first + i))
     };
-    (1 + (1..most).take_while(continues).count() as u32, label, first)
+    (
+        1 + (1..most).take_while(continues).count() as u32,
+        label,
+        first,
+    )
 }
 
 /// The bytes of `label` from `first` on, unless native code has since overwritten them.
 #[inline]
 fn current(label: u32, first: u32, in_memory: Value) -> Value {
-    let Some(whole) = Value::of(label) else { return in_memory };
+    let Some(whole) = Value::of(label) else {
+        return in_memory;
+    };
     let whole = whole.unary(Op::ZExt, whole.width.next_multiple_of(8));
     if first * 8 + in_memory.width > whole.width {
         return in_memory;
     }
     let piece = whole.extract(first * 8, in_memory.width);
-    if piece.bits == in_memory.bits { piece } else { in_memory }
+    if piece.bits == in_memory.bits {
+        piece
+    } else {
+        in_memory
+    }
 }
 
 /// Records what the program is about to store.
@@ -93,5 +104,13 @@ pub extern "C" fn __ucsan_set_label(address: u64, width: u32, mut label: u32, va
 /// Declares checked memory concrete and initialised, or else wholly uninitialised.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_set_initialised(address: u64, length: u64, initialised: u32) {
-    shadow::set_states(address, length, if initialised != 0 { shadow::PLAIN } else { shadow::UNINITIALISED });
+    shadow::set_states(
+        address,
+        length,
+        if initialised != 0 {
+            shadow::PLAIN
+        } else {
+            shadow::UNINITIALISED
+        },
+    );
 }

@@ -4,10 +4,16 @@
 //! only when it is not.
 
 #![no_std]
-#![cfg_attr(not(explore), expect(dead_code, reason = "the search is left out of this build"))]
+#![cfg_attr(
+    not(explore),
+    expect(dead_code, reason = "the search is left out of this build")
+)]
 
 #[path = "../abi/mod.rs"]
-#[cfg_attr(explore, expect(dead_code, reason = "the pass and the explorer use the rest"))]
+#[cfg_attr(
+    explore,
+    expect(dead_code, reason = "the pass and the explorer use the rest")
+)]
 mod abi;
 mod cell;
 #[cfg(not(explore))]

@@ -148,7 +148,13 @@ pub fn reset() -> bool {
     GENERATION.get() < GENERATIONS / 2
 }
 
-const NO_BOUNDS: c::ucsan_bounds = c::ucsan_bounds { provenance: 0, low: 0, high: 0, label: 0, unused: 0 };
+const NO_BOUNDS: c::ucsan_bounds = c::ucsan_bounds {
+    provenance: 0,
+    low: 0,
+    high: 0,
+    label: 0,
+    unused: 0,
+};
 
 fn bucket(object: Object, start: u64) -> &'static Cell<u32> {
     BUCKETS.at((mix(u64::from(object.0) << 40, start) % FIELD_BUCKETS) as u32)
@@ -197,24 +203,38 @@ impl Object {
     /// The object itself, or the one that this field lies in.
     #[inline]
     pub fn whole(self) -> Object {
-        if self.is_field() { Object(self.record().parent.get()) } else { self }
+        if self.is_field() {
+            Object(self.record().parent.get())
+        } else {
+            self
+        }
     }
 
     /// Lets inline checks pass accesses within `low..high` through an address with this label.
     #[inline]
     pub fn allow(self, low: u64, high: u64, label: u32) {
-        self.bounds().set(c::ucsan_bounds { low, high, label, ..self.bounds().get() });
+        self.bounds().set(c::ucsan_bounds {
+            low,
+            high,
+            label,
+            ..self.bounds().get()
+        });
     }
 
     /// Begins a lifetime, which no older pointer belongs to.
     #[inline]
     pub fn revive(self) {
         let generation = GENERATION.get();
-        GENERATION.set(if generation + 1 < GENERATIONS { generation + 1 } else { 1 });
+        GENERATION.set(if generation + 1 < GENERATIONS {
+            generation + 1
+        } else {
+            1
+        });
         self.record().generation.set(generation);
         self.record().ended.set(0);
         self.bounds().set(c::ucsan_bounds {
-            provenance: u64::from(generation) << 32 | (u64::from(self.0) * size_of::<c::ucsan_bounds>() as u64),
+            provenance: u64::from(generation) << 32
+                | (u64::from(self.0) * size_of::<c::ucsan_bounds>() as u64),
             low: self.base(),
             high: self.base().wrapping_add(self.size()),
             ..NO_BOUNDS
@@ -267,7 +287,13 @@ impl Object {
         let mut field = Object(bucket.get());
         while field.0 != 0 {
             let record = field.record();
-            let found = (field.whole(), field.base(), field.size(), record.created.get(), record.ended.get());
+            let found = (
+                field.whole(),
+                field.base(),
+                field.size(),
+                record.created.get(),
+                record.ended.get(),
+            );
             if found == (self, start, size, u64::from(label), offset) {
                 return field;
             }
@@ -280,7 +306,10 @@ impl Object {
         record.parent.set(self.0);
         record.fields.set(self.record().fields.replace(field.0));
         record.next.set(bucket.replace(field.0));
-        field.bounds().set(c::ucsan_bounds { provenance: field.provenance() | FIELD_BIT, ..NO_BOUNDS });
+        field.bounds().set(c::ucsan_bounds {
+            provenance: field.provenance() | FIELD_BIT,
+            ..NO_BOUNDS
+        });
         if label == 0 {
             field.follow_whole();
         }
@@ -311,7 +340,8 @@ pub fn narrow(provenance: u64, start: u64, label: u32, size: u64, offset: u64) -
 extern "C" fn __ucsan_widen(provenance: u64, from: u64, to: u64) -> u64 {
     match lookup(provenance) {
         Lookup::Live(field)
-            if from == field.base() && from.wrapping_sub(to) >= field.record().ended.get().max(1) =>
+            if from == field.base()
+                && from.wrapping_sub(to) >= field.record().ended.get().max(1) =>
         {
             field.whole().provenance()
         }

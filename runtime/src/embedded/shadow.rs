@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use crate::abi::layout::{self, SHADOW_MASK};
 use crate::cell::Static;
-use crate::{EXPLORING, sys};
+use crate::{EXPLORING, sys, undefined};
 
 /// Concrete and initialised: the only state that the inline test accepts.
 pub const PLAIN: u8 = 0;
@@ -69,7 +69,49 @@ pub fn set_states(address: u64, length: u64, state: u8) {
 #[inline]
 pub fn any(address: u64, length: u64, wanted: u8) -> bool {
     // No early exit, so that the loop is vectorised.
-    (0..length).fold(false, |found, i| found | (cell::<u8>(state_address(address) + i).get() == wanted))
+    (0..length).fold(false, |found, i| {
+        found | (cell::<u8>(state_address(address) + i).get() == wanted)
+    })
+}
+
+#[inline]
+pub fn is_plain(address: u64, length: u64) -> bool {
+    (0..length).fold(0, |states, i| {
+        states | cell::<u8>(state_address(address) + i).get()
+    }) == PLAIN
+}
+
+/// Whether every bit of a byte is initialised.
+#[inline]
+pub fn is_initialised(address: u64) -> bool {
+    match state(address) {
+        LABELLED => {
+            let (label, byte) = label(address);
+            (undefined::split(label).1 >> (byte * 8)) as u8 == 0
+        }
+        state => state != UNINITIALISED,
+    }
+}
+
+/// Sets the states of a range from those kept at `from`.
+pub fn load_states(address: u64, from: u64, length: u64) {
+    sys::copy(state_address(address), from, length);
+}
+
+/// Where the provenances of a range are kept, and their size in bytes.
+pub fn provenance_range(address: u64, length: u64) -> (u64, u64) {
+    (
+        layout::PROVENANCES + (address & SHADOW_MASK & !7) * 2,
+        (address % 8 + length).div_ceil(8) * 16,
+    )
+}
+
+/// Zeroes a range of the runtime's own heap or input objects, and its shadows.
+pub fn wipe(address: u64, length: u64) {
+    let (provenances, size) = provenance_range(address, length);
+    sys::zero(address, length);
+    sys::zero(provenances, size);
+    set_states(address, length, PLAIN);
 }
 
 /// The label of a [`LABELLED`] byte, and which of its bytes this is.

@@ -8,7 +8,9 @@ pub struct Signature(pub *const u64);
 
 impl Signature {
     fn scalars(self, skip: u32, count: u32) -> impl Iterator<Item = Scalar> + Clone {
-        sys::slice(self.0.wrapping_add(1 + skip as usize), count).iter().map(|&word| Scalar::unpack(word))
+        sys::slice(self.0.wrapping_add(1 + skip as usize), count)
+            .iter()
+            .map(|&word| Scalar::unpack(word))
     }
 
     fn counts(self) -> (u32, u32) {
@@ -47,7 +49,10 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
         (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
         return;
     }
-    let (mut integers, mut vectors) = (u64::from(list.integer_offset), u64::from(list.vector_offset));
+    let (mut integers, mut vectors) = (
+        u64::from(list.integer_offset),
+        u64::from(list.vector_offset),
+    );
     let mut stack = list.stack;
     let mut push = |size: u64, alignment: u64| {
         let address = stack.next_multiple_of(alignment.max(8));
@@ -56,7 +61,11 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
         address
     };
     let mut vector = 0;
-    for (index, scalar) in Signature(signature).arguments().enumerate().skip(named as usize) {
+    for (index, scalar) in Signature(signature)
+        .arguments()
+        .enumerate()
+        .skip(named as usize)
+    {
         let slot = sys::thread().arguments[index];
         let bytes = u64::from(scalar.size).div_ceil(64) * 8;
         let address = match scalar.class {
@@ -68,7 +77,11 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             Class::Extended => push(16, 16),
             Class::Vector if scalar.position != 0 => vector + u64::from(scalar.position),
             Class::Vector => {
-                vector = if vectors < REGISTER_AREA { list.registers + vectors } else { push(bytes, bytes) };
+                vector = if vectors < REGISTER_AREA {
+                    list.registers + vectors
+                } else {
+                    push(bytes, bytes)
+                };
                 vectors += 16;
                 vector
             }
@@ -83,7 +96,11 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             shadow::set_provenance(address, value, slot.provenance);
         }
         if shadow::has_states() && scalar.size <= 128 {
-            let pointer = if scalar.class == Class::Pointer { POINTER_WIDTH } else { 0 };
+            let pointer = if scalar.class == Class::Pointer {
+                POINTER_WIDTH
+            } else {
+                0
+            };
             memory::__ucsan_set_label(address, scalar.size | pointer, slot.label, value);
         }
     }

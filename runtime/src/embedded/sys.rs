@@ -23,7 +23,10 @@ pub fn yield_now() {
 pub fn zero(address: u64, length: u64) {
     const PAGE: u64 = 4096;
     const MADV_DONTNEED: i32 = 4;
-    let (first, last) = (address.next_multiple_of(PAGE), (address + length) / PAGE * PAGE);
+    let (first, last) = (
+        address.next_multiple_of(PAGE),
+        (address + length) / PAGE * PAGE,
+    );
     // SAFETY: callers name private anonymous memory that no reference points into.
     unsafe {
         if length < 1 << 20 {
@@ -66,9 +69,9 @@ pub fn read(address: u64, bytes: u32) -> u128 {
             1 => u128::from((address as *const u8).read()),
             4 => u128::from((address as *const u32).read_unaligned()),
             8 => u128::from((address as *const u64).read_unaligned()),
-            _ => (0..bytes.min(16))
-                .rev()
-                .fold(0, |value, i| value << 8 | u128::from(((address + u64::from(i)) as *const u8).read())),
+            _ => (0..bytes.min(16)).rev().fold(0, |value, i| {
+                value << 8 | u128::from(((address + u64::from(i)) as *const u8).read())
+            }),
         }
     }
 }

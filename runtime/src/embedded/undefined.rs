@@ -45,7 +45,8 @@ pub fn join(label: u32, bits: u128, width: u32) -> u32 {
 
 fn intern(label: u32, bits: u128) -> u32 {
     let _lock = Lock::take();
-    let recent = INDEX.at((mix(mix(label.into(), bits as u64), (bits >> 64) as u64) % INDEX_SIZE) as u32);
+    let recent =
+        INDEX.at((mix(mix(label.into(), bits as u64), (bits >> 64) as u64) % INDEX_SIZE) as u32);
     if recent.get() >= COUNT.get() || MASKS.at(recent.get()).get() != (label, bits) {
         if COUNT.get() == LIMIT {
             return label;
@@ -88,7 +89,13 @@ pub fn propagate(op: Op, from: u32, to: u32, (a, ua): (u128, u128), (b, ub): (u1
         Op::Sub => either | ((a & !ua).wrapping_sub(b | ub) ^ (a | ua).wrapping_sub(b & !ub)),
         Op::Mul if (ua == 0 && a == 0) || (ub == 0 && b == 0) => 0,
         Op::Mul => {
-            let shift = if ub == 0 { b.trailing_zeros() } else if ua == 0 { a.trailing_zeros() } else { 0 };
+            let shift = if ub == 0 {
+                b.trailing_zeros()
+            } else if ua == 0 {
+                a.trailing_zeros()
+            } else {
+                0
+            };
             (either | either.wrapping_neg()) << shift
         }
         Op::Eq | Op::Ne => all_unless((a ^ b) & !either != 0),

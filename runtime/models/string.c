@@ -1,0 +1,46 @@
+/* The string functions that copy. The runtime itself has those that search and compare. */
+#include <stdlib.h>
+#include <string.h>
+
+char *MODEL(stpcpy)(char *to, const char *from) {
+    size_t length = strlen(from);
+    memcpy(to, from, length + 1);
+    return to + length;
+}
+
+char *MODEL(strcpy)(char *to, const char *from) {
+    MODEL(stpcpy)(to, from);
+    return to;
+}
+
+char *MODEL(strncpy)(char *to, const char *from, size_t size) {
+    size_t length = strnlen(from, size);
+    memcpy(to, from, length);
+    memset(to + length, 0, size - length);
+    return to;
+}
+
+char *MODEL(strcat)(char *to, const char *from) {
+    MODEL(stpcpy)(to + strlen(to), from);
+    return to;
+}
+
+char *MODEL(strncat)(char *to, const char *from, size_t most) {
+    char *end = to + strlen(to);
+    size_t length = strnlen(from, most);
+    memcpy(end, from, length);
+    end[length] = 0;
+    return to;
+}
+
+char *MODEL(strndup)(const char *from, size_t most) {
+    size_t length = strnlen(from, most);
+    char *copy = malloc(length + 1);
+    if (copy) {
+        memcpy(copy, from, length);
+        copy[length] = 0;
+    }
+    return copy;
+}
+
+char *MODEL(strdup)(const char *from) { return MODEL(strndup)(from, SIZE_MAX); }

@@ -1,0 +1,389 @@
+//! Every call comes here first, and goes where the plan says.
+
+use core::cell::Cell;
+
+use super::access::Pointer;
+use super::expr::Value;
+use super::{pointers, primitives, run, stubs, trace};
+use crate::abi::{
+    Action, Class, Code, Dispatch, Ending, Held, Op, POINTER_WIDTH, Primitive, Scalar, c, mix,
+};
+use crate::cell::{Area, Static, Table};
+use crate::signature::Signature;
+use crate::{compute, sys, undefined};
+
+/// More calls in progress than this are taken for endless recursion, whatever the input.
+const MAX_DEPTH: u64 = 20_000;
+/// How many frames back a call looks for the same function.
+const RECURSION_REACH: u32 = 32;
+
+#[derive(Clone, Copy)]
+struct Frame {
+    site: u64,
+    target: u64,
+    /// If the callee is a model, the user's call that entered the models; otherwise 0.
+    model_call: u64,
+    decisions: u64,
+    /// How many times input has led the callee to call itself.
+    recursion: u32,
+}
+
+const FRAMES: Table<Cell<Frame>> = Table::new(Area::Frames);
+/// Parallel to the plan's dispatch table.
+const FUNCTIONS: Table<Cell<c::ucsan_function>> = Table::new(Area::Functions);
+/// An open hash table from a function's address to its index.
+const INDEX: Table<Cell<(u64, u32)>> = Table::new(Area::FunctionIndex);
+
+static INDEX_MASK: Static<u64> = Static::new(0);
+
+/// What `__ucsan_return` loads into the registers that hold results.
+#[repr(C)]
+pub struct Registers {
+    integers: [u64; 3],
+    extended: u64,
+    vectors: [u128; 2],
+}
+
+unsafe extern "C" {
+    static mut __ucsan_registers: Registers;
+    /// Returns `__ucsan_registers`, whatever its type is taken to be.
+    fn __ucsan_return();
+    /// Calls `thunk(function)`, and ends the run if an exception comes out of it.
+    fn __ucsan_guarded(
+        thunk: unsafe extern "C" fn(*const core::ffi::c_void),
+        function: *const core::ffi::c_void,
+    );
+}
+
+pub fn size_index(functions: u32) {
+    INDEX_MASK.set((u64::from(functions) * 2 + 2).next_power_of_two() - 1);
+}
+
+#[inline]
+fn index_entry(address: u64) -> &'static Cell<(u64, u32)> {
+    let mut at = mix(0, address);
+    loop {
+        let entry = INDEX.at((at & INDEX_MASK.get()) as u32);
+        if entry.get().0 == address || entry.get().0 == 0 {
+            return entry;
+        }
+        at = at.wrapping_add(1);
+    }
+}
+
+pub fn register(index: u32, function: c::ucsan_function) {
+    FUNCTIONS.at(index).set(function);
+    let entry = index_entry(function.address as u64);
+    if entry.get().0 == 0 {
+        entry.set((function.address as u64, index));
+    }
+}
+
+pub fn function(index: u32) -> c::ucsan_function {
+    FUNCTIONS.at(index).get()
+}
+
+/// The sites of the calls in progress, innermost first.
+pub fn stack() -> impl Iterator<Item = u64> {
+    (0..sys::thread().depth.min(MAX_DEPTH) as u32)
+        .rev()
+        .map(|depth| FRAMES.at(depth).get().site)
+        .filter(|&site| site != 0)
+}
+
+/// While a model runs, the call in the user's code that entered it.
+#[inline]
+pub fn model_call() -> Option<u64> {
+    let depth = (sys::thread().depth as u32).checked_sub(1)?;
+    Some(FRAMES.at(depth).get().model_call).filter(|&site| site != 0)
+}
+
+#[inline]
+fn push(site: u64, target: u64, action: Action) {
+    let (depth, decisions) = (sys::thread().depth, sys::thread().decisions);
+    let model_call = if action == Action::Model {
+        model_call().unwrap_or(site)
+    } else {
+        0
+    };
+    let mut recursion = 0;
+    if action == Action::Run {
+        let outer = (0..depth as u32)
+            .rev()
+            .take(RECURSION_REACH as usize)
+            .map(|depth| FRAMES.at(depth).get())
+            .find(|frame| frame.target == target);
+        recursion = outer.map_or(0, |outer| {
+            outer.recursion + u32::from(outer.decisions != decisions)
+        });
+    }
+    if recursion > run::request().recursion_limit || depth >= MAX_DEPTH {
+        run::stop(Code::RecursionLimit, site);
+    }
+    FRAMES.at(depth as u32).set(Frame {
+        site,
+        target,
+        model_call,
+        decisions,
+        recursion,
+    });
+    sys::thread().depth = depth + 1;
+    sys::thread().callee = target as *const _;
+}
+
+/// Calls a function with the arguments that are in the thread's slots.
+pub fn invoke(site: u64, function: c::ucsan_function, action: Action) {
+    let depth = sys::thread().depth;
+    push(site, function.address as u64, action);
+    if let Some(thunk) = function.thunk {
+        // SAFETY: the pass made the thunk for this function's type.
+        unsafe { __ucsan_guarded(thunk, function.address) };
+    }
+    sys::thread().depth = depth;
+}
+
+/// A call that the runtime answers itself.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub site: u64,
+    pub signature: Signature,
+    /// For each argument, which of the caller's it is.
+    order: Option<[u8; 9]>,
+}
+
+impl Call {
+    /// An argument that the caller left out is a concrete zero.
+    fn argument(self, index: usize) -> (Scalar, c::ucsan_slot) {
+        let index = self.order.map_or(index, |order| {
+            order.get(index).map_or(usize::MAX, |&from| from.into())
+        });
+        match self.signature.arguments().nth(index) {
+            Some(scalar) => (scalar, sys::thread().arguments[index]),
+            None => (
+                Scalar {
+                    class: Class::Integer,
+                    position: 0,
+                    offset: 0,
+                    size: 64,
+                },
+                EMPTY_SLOT,
+            ),
+        }
+    }
+
+    pub fn pointer(self, index: usize) -> Pointer {
+        let (_, slot) = self.argument(index);
+        Pointer {
+            address: slot.value[0],
+            label: slot.label,
+            provenance: slot.provenance,
+        }
+    }
+
+    /// An integer argument, widened to 64 bits. It is an error if any bit is uninitialised.
+    pub fn integer(self, index: usize) -> Value {
+        let (scalar, slot) = self.argument(index);
+        let width = if scalar.class == Class::Pointer {
+            64 | POINTER_WIDTH
+        } else {
+            scalar.size.clamp(1, 64)
+        };
+        compute::operand(
+            undefined::used(self.site, slot.label),
+            slot.value[0].into(),
+            width,
+        )
+        .0
+        .resize(64)
+    }
+
+    /// The pointer arguments, with their indices.
+    pub fn pointers(self) -> impl Iterator<Item = (u32, Pointer)> {
+        let indices = (0..)
+            .zip(self.signature.arguments())
+            .filter(|(_, scalar)| scalar.class == Class::Pointer);
+        indices.map(move |(index, _)| {
+            (
+                index,
+                Self {
+                    order: None,
+                    ..self
+                }
+                .pointer(index as usize),
+            )
+        })
+    }
+
+    /// Makes the first result this value, and any others zero.
+    pub fn answer(self, value: Value, provenance: u64) {
+        for (index, scalar) in self.signature.results().enumerate() {
+            sys::thread().results[index] = match index {
+                0 => slot(value.resize(scalar.size.clamp(1, 128)), provenance),
+                _ => EMPTY_SLOT,
+            };
+        }
+    }
+
+    /// Loads the thread's results into registers, and gives the function that returns those.
+    fn finish(self) -> u64 {
+        let mut registers = Registers {
+            integers: [0; 3],
+            extended: 0,
+            vectors: [0; 2],
+        };
+        let (mut integers, mut vectors) = (0, 0);
+        // A function that builds its result in memory returns that address.
+        if self
+            .signature
+            .arguments()
+            .next()
+            .is_some_and(|first| first.class == Class::Result)
+        {
+            registers.integers[0] = sys::thread().arguments[0].value[0];
+        }
+        for (index, scalar) in self.signature.results().enumerate() {
+            let [low, high] = sys::thread().results[index].value;
+            match scalar.class {
+                Class::Extended => registers.extended += 1,
+                Class::Vector => {
+                    vectors += usize::from(scalar.position == 0);
+                    if let Some(register) = registers.vectors.get_mut(vectors.wrapping_sub(1)) {
+                        *register |= (u128::from(high) << 64 | u128::from(low))
+                            << (u32::from(scalar.position % 16) * 8);
+                    }
+                }
+                _ => {
+                    for word in [low, high]
+                        .into_iter()
+                        .take(scalar.size.div_ceil(64) as usize)
+                    {
+                        if let Some(register) = registers.integers.get_mut(integers) {
+                            *register = word;
+                        }
+                        integers += 1;
+                    }
+                }
+            }
+        }
+        // SAFETY: only the caller's next instruction reads it.
+        unsafe { (&raw mut __ucsan_registers).write(registers) };
+        sys::thread().returner = __ucsan_return as *const _;
+        __ucsan_return as *const () as u64
+    }
+}
+
+pub const EMPTY_SLOT: c::ucsan_slot = c::ucsan_slot {
+    value: [0; 2],
+    provenance: 0,
+    label: 0,
+};
+
+pub fn slot(value: Value, provenance: u64) -> c::ucsan_slot {
+    c::ucsan_slot {
+        value: [value.get(), (value.bits >> 64) as u64],
+        provenance,
+        label: value.label,
+    }
+}
+
+/// The slot of a scalar that is input.
+pub fn input_slot(value: Value, class: Class) -> c::ucsan_slot {
+    slot(
+        value,
+        if class == Class::Pointer {
+            pointers::input_provenance(value).unwrap_or(0)
+        } else {
+            0
+        },
+    )
+}
+
+#[inline]
+fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
+    let (address, index) = index_entry(callee).get();
+    let value = Value::address(undefined::used(site, label), callee);
+    if address != 0 {
+        trace::pin(site, value, Held::Unbounded);
+        return trace::shared().plan.dispatch[index as usize];
+    }
+    let action = if value.label != 0 || callee == 0 {
+        Action::Stub
+    } else {
+        Action::Native
+    };
+    Dispatch {
+        action: action as u8,
+        target: Dispatch::NO_BODY,
+        ..Dispatch::default()
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_call(
+    site: u64,
+    callee: u64,
+    label: u32,
+    signature: *const u64,
+    depth: u64,
+) -> u64 {
+    sys::thread().depth = depth;
+    sys::thread().signature = signature;
+    sys::thread().returner = core::ptr::null();
+    run::note_site(site);
+    let dispatch = dispatch(site, callee, label);
+    let call = Call {
+        site,
+        signature: Signature(signature),
+        order: (dispatch.custom != 0).then_some(dispatch.arguments),
+    };
+    let action = match Action::from_number(dispatch.action).unwrap_or(Action::Stub) {
+        // The scope does not apply to constructors, which would otherwise leave invented objects.
+        Action::Stub if run::is_constructing() && dispatch.target != Dispatch::NO_BODY => {
+            Action::Run
+        }
+        action => action,
+    };
+    match action {
+        Action::Run | Action::Model if dispatch.custom == 0 => {
+            let target = function(dispatch.target).address as u64;
+            push(site, target, action);
+            return target;
+        }
+        Action::Run | Action::Model => {
+            let arguments: [c::ucsan_slot; 9] =
+                core::array::from_fn(|index| call.argument(index).1);
+            sys::thread().arguments[..9].copy_from_slice(&arguments);
+            invoke(site, function(dispatch.target), action);
+        }
+        Action::Native | Action::Pure | Action::Control => {
+            stubs::before_native(call, action);
+            push(site, callee, action);
+            sys::thread().callee = core::ptr::null();
+            return callee;
+        }
+        Action::Primitive => primitives::run(
+            call,
+            Primitive::from_number(dispatch.target).unwrap_or(Primitive::Nothing),
+        ),
+        Action::Stub | Action::Output => stubs::answer(call, action),
+        Action::End => run::end(Ending::Returned, 0, site),
+    }
+    if let Some(scalar) = call
+        .signature
+        .results()
+        .next()
+        .filter(|_| dispatch.invert != 0)
+    {
+        let result = sys::thread().results[0];
+        call.answer(
+            Value::new(
+                undefined::split(result.label).0,
+                result.value[0].into(),
+                scalar.size.clamp(1, 64),
+            )
+            .with(Op::Eq, 0),
+            0,
+        );
+    }
+    call.finish()
+}

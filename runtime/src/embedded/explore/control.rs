@@ -1,0 +1,161 @@
+//! The hooks of branches, loops and the other instructions that can end a run.
+
+use super::expr::Value;
+use super::{calls, run, trace};
+use crate::abi::{Code, Ending, EventKind, Held, LoopStep, Op, c, mask, option};
+use crate::{sys, undefined};
+
+/// Records a decision of the program. Those of a model are not the user's branches.
+#[inline]
+fn branch(site: u64, condition: Value) {
+    match calls::model_call() {
+        None => trace::decide(EventKind::Branch, site, condition, 0),
+        Some(_) => trace::decide(
+            EventKind::Choice,
+            site,
+            condition,
+            crate::abi::mix(0, site) as u32,
+        ),
+    };
+}
+
+fn cover(site: u64, taken: bool) {
+    if calls::model_call().is_none() {
+        trace::event(EventKind::Cover, site, [0; 3], taken, 0);
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_branch(site: u64, label: u32, taken: u32, covered: &mut u8) {
+    run::note_site(site);
+    let condition = Value::new(undefined::used(site, label), taken.into(), 1);
+    if condition.label != 0 {
+        branch(site, condition);
+    } else if *covered == 0 {
+        cover(site, taken != 0);
+    }
+    *covered = 1;
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_switch(
+    first: u64,
+    label: u32,
+    bits: u128,
+    width: u32,
+    cases: *const c::ucsan_case,
+    count: u32,
+) {
+    run::note_site(first);
+    let value = Value::new(undefined::used(first, label), bits, width);
+    let case_value = |case: &c::ucsan_case| {
+        Value::constant(
+            u128::from(case.value[1]) << 64 | u128::from(case.value[0]),
+            width,
+        )
+    };
+    for group in sys::slice(cases, if value.label == 0 { 0 } else { count })
+        .chunk_by(|a, b| a.target == b.target)
+    {
+        let hit = group.iter().fold(Value::constant(0, 1), |hit, case| {
+            hit.binary(Op::Or, value.binary(Op::Eq, case_value(case)))
+        });
+        branch(first + group[0].target, hit);
+        if hit.is_true() {
+            break;
+        }
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_switch_edge(first: u64, target: u32, targets: u32, covered: &mut u8) {
+    *covered = 1;
+    (0..targets.min(target + 1))
+        .for_each(|passed| cover(first + u64::from(passed), passed == target));
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_loop(site: u64, state: &mut c::ucsan_loop, step: u32) {
+    let step = LoopStep::from_number(step).unwrap_or(LoopStep::Leaves);
+    // A label may stand for uninitialised bits alone, and then no decision was recorded.
+    if step == LoopStep::Leaves || state.decisions == sys::thread().decisions {
+        return;
+    }
+    trace::mark_looping();
+    state.count += u32::from(core::mem::replace(&mut state.counted, 1) == 0);
+    let begun = match step {
+        LoopStep::Repeats => state.count + 1,
+        LoopStep::Steers => state.count - 1,
+        _ => state.count,
+    };
+    if begun > run::request().loop_limit {
+        run::outcome().loop_entered = state.decisions;
+        run::stop(Code::LoopLimit, site);
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_choose(site: u64, label: u32, taken: u32) {
+    trace::choose(
+        site,
+        Value::new(undefined::used(site, label), taken.into(), 1),
+        0,
+    );
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_pin(site: u64, label: u32, bits: u64) {
+    trace::pin(
+        site,
+        Value::address(undefined::used(site, label), bits),
+        Held::Address,
+    );
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_divide(
+    site: u64,
+    signed: u32,
+    width: u32,
+    la: u32,
+    a: u128,
+    lb: u32,
+    b: u128,
+) {
+    let (a, b) = (
+        Value::new(undefined::split(la).0, a, width),
+        Value::new(undefined::split(lb).0, b, width),
+    );
+    let require = |condition: Value, code: Code| {
+        let code = run::has(option::DIVISION).then_some(code);
+        if !trace::check(site, condition, code) {
+            // The processor traps whether or not the checker is on.
+            run::stop(code.unwrap_or(Code::Signal), site);
+        }
+    };
+    if b.bits == 0 {
+        undefined::used(site, lb);
+    }
+    require(b.with(Op::Ne, 0), Code::DivisionByZero);
+    if signed != 0 {
+        let (least, minus_one) = (
+            Value::constant(1 << (width - 1), width),
+            Value::constant(mask(width), width),
+        );
+        require(
+            a.binary(Op::Ne, least)
+                .binary(Op::Or, b.binary(Op::Ne, minus_one)),
+            Code::DivisionOverflow,
+        );
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_unreachable(site: u64) -> ! {
+    run::end(Ending::Returned, 0, site)
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_trap(site: u64) -> ! {
+    run::stop(Code::Signal, site)
+}

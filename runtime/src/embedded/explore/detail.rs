@@ -1,0 +1,122 @@
+//! What exploration knows of an object, beyond its bounds.
+
+use core::cell::Cell;
+
+use super::expr::Value;
+use super::{run, trace};
+use crate::abi::{OBJECT_FRAMES, Op, Storage};
+use crate::cell::{Area, Table};
+use crate::objects::Object;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// A local, a heap block, or a writable global that this run has touched.
+    Plain,
+    /// A heap block that native code asked for.
+    Native,
+    Constant,
+    /// A writable global or an input object that this run has not touched.
+    Dormant,
+    /// The extents of an input object.
+    Lazy,
+    Sized,
+    String,
+}
+
+pub type Stack = [Cell<u64>; OBJECT_FRAMES];
+
+pub struct Detail {
+    pub kind: Cell<Kind>,
+    /// Reached in the search for leaks.
+    pub marked: Cell<bool>,
+    pub size_label: Cell<u32>,
+    /// If its bytes are input, one more than the index of its record in the trace.
+    pub record: Cell<u32>,
+    /// The path implies that it has at least this many bytes.
+    pub proven: Cell<u64>,
+    pub created: Stack,
+    pub ended: Stack,
+}
+
+const DETAILS: Table<Detail> = Table::new(Area::Details);
+/// An array of variable length is not made larger than this on purpose.
+const MAX_LOCAL: u64 = 1 << 20;
+
+impl Detail {
+    #[inline]
+    pub fn clear(&self) {
+        self.kind.set(Kind::Plain);
+        self.marked.set(false);
+        self.size_label.set(0);
+        self.record.set(0);
+        self.proven.set(0);
+        self.created[0].set(0);
+        self.ended[0].set(0);
+    }
+}
+
+impl Object {
+    #[inline]
+    pub fn detail(self) -> &'static Detail {
+        DETAILS.at(self.0)
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.detail().kind.get()
+    }
+
+    #[inline]
+    pub fn size_value(self) -> Value {
+        Value {
+            label: self.detail().size_label.get(),
+            ..Value::word(self.size())
+        }
+    }
+
+    #[inline]
+    pub fn set_size(self, size: Value) {
+        self.record().size.set(size.get());
+        self.detail().size_label.set(size.label);
+        self.detail()
+            .proven
+            .set(if size.label == 0 { size.get() } else { 0 });
+        if size.label != 0 {
+            self.allow(0, 0, 0);
+            if self.is(Storage::Stack) {
+                trace::check(run::current_site(), size.with(Op::Ule, MAX_LOCAL), None);
+            }
+        }
+    }
+
+    /// The index of its record in the trace, if its bytes are input.
+    #[inline]
+    pub fn input(self) -> Option<u32> {
+        self.detail().record.get().checked_sub(1)
+    }
+
+    /// Lets inline checks pass whatever needs nothing more from the runtime, for addresses with
+    /// this label.
+    #[inline]
+    pub fn open(self, label: u32) {
+        let (mut low, mut high) = (0, self.detail().proven.get() as i64);
+        if let Some(record) = self
+            .input()
+            .filter(|_| self.is(Storage::Input))
+            .map(|index| trace::input(index).get())
+        {
+            let lazy = self.kind() == Kind::Lazy;
+            (low, high) = if lazy {
+                (record.low.into(), record.high.into())
+            } else {
+                (record.low.max(0).into(), high.min(record.high.into()))
+            };
+        }
+        self.allow(
+            self.base().wrapping_add_signed(low),
+            self.base().wrapping_add_signed(high),
+            label,
+        );
+    }
+}

@@ -1,0 +1,304 @@
+//! The heap of explored code: one arena, at the same addresses in every run.
+
+use core::cell::Cell;
+
+use super::access::{self, Pointer};
+use super::detail::Kind;
+use super::expr::Value;
+use super::{inputs, pointees, run, stubs, trace};
+use crate::abi::layout::{HEAP, HEAP_SIZE, MAX_ALLOCATION, MAX_LAZY_SIZE};
+use crate::abi::{Access, Code, Op, Storage, option};
+use crate::cell::{Area, Static, Table};
+use crate::fault::Attempt;
+use crate::objects::{self, Lookup, Object};
+use crate::{shadow, sys};
+
+const ALIGNMENT: u64 = 16;
+/// Until the arena is this full, no address is used twice.
+const REUSE_FROM: u64 = HEAP + HEAP_SIZE / 16;
+
+#[derive(Clone, Copy)]
+struct Block {
+    address: u64,
+    capacity: u64,
+    provenance: u64,
+    /// One more than the index of the next free block of its class.
+    next_free: u32,
+}
+
+/// In order of address.
+const BLOCKS: Table<Cell<Block>> = Table::new(Area::Blocks);
+/// For each power of two, one more than the index of a free block that holds that many bytes.
+const FREE: Table<Cell<u32>> = Table::new(Area::FreeLists);
+
+static COUNT: Static<u32> = Static::new(0);
+static TOP: Static<u64> = Static::new(HEAP);
+
+pub fn reset() {
+    if TOP.get() > REUSE_FROM {
+        (0..64).for_each(|class| FREE.at(class).set(0));
+    }
+    shadow::wipe(HEAP, TOP.replace(HEAP) - HEAP);
+    COUNT.set(0);
+}
+
+pub fn holds(address: u64) -> bool {
+    address.wrapping_sub(HEAP) < HEAP_SIZE
+}
+
+fn block_at(address: u64) -> Option<u32> {
+    let (mut low, mut high) = (0, COUNT.get());
+    while low < high {
+        let middle = low.midpoint(high);
+        if BLOCKS.at(middle).get().address <= address {
+            low = middle + 1
+        } else {
+            high = middle
+        }
+    }
+    low.checked_sub(1)
+}
+
+/// The provenance of the block, alive or not, that holds an address in the arena, or 0.
+pub fn around(address: u64) -> u64 {
+    block_at(address)
+        .map(|index| BLOCKS.at(index).get())
+        .filter(|block| address - block.address < block.capacity)
+        .map_or(0, |block| block.provenance)
+}
+
+fn take_block(site: u64, size: u64, alignment: u64) -> &'static Cell<Block> {
+    let mut capacity = size.max(1).next_multiple_of(ALIGNMENT);
+    if TOP.get() > REUSE_FROM {
+        capacity = capacity.next_power_of_two();
+        let list = FREE.at(capacity.ilog2());
+        if let Some(index) = list.get().checked_sub(1).filter(|_| alignment <= ALIGNMENT) {
+            list.set(BLOCKS.at(index).get().next_free);
+            shadow::wipe(BLOCKS.at(index).get().address, size);
+            return BLOCKS.at(index);
+        }
+    }
+    // The gap keeps a pointer just past one block, if it has lost its provenance, out of the next.
+    let address =
+        (TOP.get() + ALIGNMENT).next_multiple_of(alignment.clamp(ALIGNMENT, MAX_ALLOCATION));
+    if address + capacity > HEAP + HEAP_SIZE || COUNT.get() > 1 << 20 {
+        run::taint();
+        run::stop(Code::ObjectTooLarge, site);
+    }
+    TOP.set(address + capacity);
+    let block = BLOCKS.at(COUNT.replace(COUNT.get() + 1));
+    block.set(Block {
+        address,
+        capacity,
+        provenance: 0,
+        next_free: 0,
+    });
+    block
+}
+
+/// Makes an object of at most `MAX_ALLOCATION` bytes, all zero, which count as initialised or not.
+pub fn create(site: u64, size: Value, alignment: u64, initialised: bool) -> Object {
+    let block = take_block(site, size.get(), alignment);
+    let object = objects::create(Storage::Heap, site, block.get().address, size.get());
+    block.set(Block {
+        provenance: object.provenance(),
+        ..block.get()
+    });
+    object.set_size(size);
+    run::remember_stack(&object.detail().created, site);
+    if !initialised {
+        shadow::set_states(object.base(), size.get(), shadow::UNINITIALISED);
+    }
+    object
+}
+
+/// Whether an allocation of `count` times `size` bytes succeeds.
+pub fn succeeds(site: u64, count: Value, size: Value) -> bool {
+    let (varying, fixed) = if count.label == 0 {
+        (size, count)
+    } else {
+        (count, size)
+    };
+    let fits = match fixed.label {
+        _ if varying.upper_bound() * fixed.upper_bound() <= MAX_ALLOCATION.into() => {
+            Value::constant(1, 1)
+        }
+        0 => varying.with(Op::Ule, MAX_ALLOCATION / fixed.get().max(1)),
+        _ => varying
+            .resize(128)
+            .binary(Op::Mul, fixed.resize(128))
+            .with(Op::Ule, MAX_ALLOCATION),
+    };
+    trace::choose(site, fits, 3)
+        && !(run::has(option::FAIL_ALLOCATIONS)
+            && trace::choose(site, stubs::fresh(site, 8).with(Op::Ne, 0), 4))
+}
+
+/// Whether a pointer is null. For input, that is a decision.
+pub fn is_null(site: u64, pointer: Pointer) -> bool {
+    let value = pointer.value(site);
+    if pointer.input(value).is_some() {
+        trace::choose(site, value.with(Op::Eq, 0), 5)
+    } else {
+        pointer.address == 0
+    }
+}
+
+/// The block that a non-null pointer is the start of. None if it is not, and that checker is off.
+pub fn block_of(site: u64, pointer: Pointer) -> Option<Object> {
+    run::note_site(site);
+    let attempt = |address: u64, object: Option<Object>| Attempt {
+        site,
+        access: Access::Free,
+        address,
+        length: 0,
+        object,
+    };
+    let input = pointer.input(pointer.value(site));
+    let Some((provenance, address)) = pointer.follow(input) else {
+        run::unrealised(attempt(pointer.address, None), input, false)
+    };
+    let checked = run::has(option::LIFETIMES);
+    let (code, object) = match objects::lookup(provenance) {
+        Lookup::Live(object) => {
+            let place = Pointer {
+                provenance: if address == pointer.address {
+                    provenance
+                } else {
+                    0
+                },
+                ..pointer
+            }
+            .locate(site, Access::Free, 0);
+            let whole = object.whole();
+            // A lazy object may start before the pointer that it was found by, but not after it.
+            let at_start = place.offset.with(
+                if whole.kind() == Kind::Lazy {
+                    Op::Sle
+                } else {
+                    Op::Eq
+                },
+                0,
+            );
+            if (whole.is(Storage::Heap) || whole.is(Storage::Input))
+                && trace::check(site, at_start, checked.then_some(Code::InvalidFree))
+            {
+                return Some(whole);
+            }
+            (Code::InvalidFree, Some(whole))
+        }
+        Lookup::Dead(Some(object)) if object.is(Storage::Stack) => {
+            (Code::InvalidFree, Some(object))
+        }
+        Lookup::Dead(object) => (Code::DoubleFree, object),
+        // Native code may have allocated it before the run.
+        Lookup::Unknown if !holds(address) && address >> 32 != 0 && address >> 40 != HEAP >> 40 => {
+            return None;
+        }
+        Lookup::Unknown => (Code::InvalidFree, None),
+    };
+    if checked {
+        attempt(address, object).fail(code);
+    }
+    None
+}
+
+pub fn destroy(site: u64, object: Object) {
+    object.detail().marked.set(true);
+    if !run::has(option::LIFETIMES) {
+        return;
+    }
+    run::remember_stack(&object.detail().ended, site);
+    object.kill(site);
+    object.release();
+    if let Some(index) =
+        block_at(object.base()).filter(|_| TOP.get() > REUSE_FROM && object.is(Storage::Heap))
+    {
+        let block = BLOCKS.at(index).get();
+        BLOCKS.at(index).set(Block {
+            next_free: FREE.at(block.capacity.ilog2()).replace(index + 1),
+            ..block
+        });
+    }
+}
+
+pub fn free(site: u64, pointer: Pointer) {
+    if !is_null(site, pointer)
+        && let Some(object) = block_of(site, pointer)
+    {
+        destroy(site, object);
+    }
+}
+
+/// As the C library's: a size of zero frees the block and gives null.
+pub fn reallocate(site: u64, pointer: Pointer, size: Value) -> Option<Object> {
+    let null = is_null(site, pointer);
+    let old = if null { None } else { block_of(site, pointer) };
+    let mut new = None;
+    if null || !trace::choose(site, size.with(Op::Eq, 0), 6) {
+        if !succeeds(site, Value::word(1), size) {
+            return None;
+        }
+        new = Some(create(site, size, ALIGNMENT, false));
+    }
+    if let (Some(old), Some(new)) = (old, new) {
+        access::wake(site, old);
+        let (first, room) = pointees::room(old);
+        let available = match old.kind() {
+            Kind::Lazy => (first + room as i64).clamp(0, MAX_LAZY_SIZE as i64) as u64,
+            _ if old.is(Storage::Input) => old.size().min(room),
+            _ => old.size(),
+        };
+        let length = available.min(size.get());
+        pointees::cover(old, old.base(), length);
+        inputs::materialise(old, old.base(), length);
+        shadow::copy(new.base(), old.base(), length);
+        sys::copy(new.base(), old.base(), length);
+    }
+    if let Some(old) = old {
+        destroy(site, old);
+    }
+    new
+}
+
+/// What `malloc` and its kin do when native code calls them during a run.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_native_allocate(size: u64, alignment: u64) -> u64 {
+    // Native code may keep the block where no reset can reach.
+    run::taint();
+    if size > MAX_ALLOCATION {
+        return 0;
+    }
+    let object = create(run::current_site(), Value::word(size), alignment, true);
+    object.detail().kind.set(Kind::Native);
+    object.base()
+}
+
+/// Frees a block of the arena for native code, moving its bytes to `to` first unless that is null.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_native_free(address: u64, to: u64, size: u64) {
+    let site = run::current_site();
+    if let Some(old) = block_of(
+        site,
+        Pointer {
+            address,
+            label: 0,
+            provenance: 0,
+        },
+    ) {
+        if to != 0 {
+            shadow::copy(to, address, size.min(old.size()));
+            sys::copy(to, address, size.min(old.size()));
+        }
+        destroy(site, old);
+    }
+}
+
+/// The size of the object that starts at an address, or -1 if the C library's allocator owns it.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_native_size(address: u64) -> i64 {
+    if address >> 40 != HEAP >> 40 {
+        return -1;
+    }
+    objects::live(access::provenance_at(address)).map_or(0, |object| object.size() as i64)
+}

@@ -1,0 +1,63 @@
+//! The search for heap blocks that nothing points to once the entry has returned.
+
+use super::detail::Kind;
+use super::{statics, trace};
+use crate::abi::{Access, Code, Storage};
+use crate::fault::Attempt;
+use crate::objects::{self, Object};
+use crate::{shadow, sys};
+
+fn mark(provenance: u64) {
+    if let Some(object) = objects::live(provenance).filter(|object| object.is(Storage::Heap))
+        && !object.detail().marked.replace(true)
+    {
+        mark_from(object.base(), object.size());
+    }
+}
+
+fn mark_from(address: u64, length: u64) {
+    shadow::pointers_in(address, length).for_each(mark);
+}
+
+/// `result` is the memory in which the entry built its result, if it did.
+pub fn check(result: Option<Object>) {
+    let alive =
+        || objects::of_this_run().filter(|object| object.provenance() != 0 && !object.is_field());
+    sys::thread()
+        .results
+        .map(|slot| slot.provenance)
+        .into_iter()
+        .chain(result.map(Object::provenance))
+        .for_each(mark);
+    statics::touched().for_each(|global| mark_from(global.base(), global.size()));
+    for object in alive() {
+        match object.input().map(|record| trace::input(record).get()) {
+            Some(record) if !object.detail().marked.get() => {
+                mark_from(
+                    object.base().wrapping_add_signed(record.low.into()),
+                    (record.high - record.low) as u64,
+                );
+            }
+            None if object.kind() == Kind::Native => mark(object.provenance()),
+            _ => {}
+        }
+    }
+    if let Some(leaked) =
+        alive().find(|object| object.is(Storage::Heap) && !object.detail().marked.get())
+    {
+        let site = leaked.record().created.get();
+        Attempt {
+            site,
+            access: Access::Free,
+            address: leaked.base(),
+            length: 0,
+            object: Some(leaked),
+        }
+        .fail(Code::Leak);
+    }
+}
+
+/// Notes that code which we cannot see may have kept a pointer.
+pub fn hand_over(provenance: u64) {
+    mark(provenance);
+}

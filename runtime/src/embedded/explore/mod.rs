@@ -1,0 +1,24 @@
+//! The part of the runtime that invents input and traces what the program does with it.
+//!
+//! The build with the checkers alone compiles this too, so that shared code can name it, but
+//! exports none of its hooks and so keeps none of it.
+
+mod access;
+mod bulk;
+mod calls;
+mod control;
+mod detail;
+pub mod expr;
+mod harness;
+mod heap;
+mod inputs;
+mod leaks;
+mod pointees;
+pub mod pointers;
+mod primitives;
+pub mod run;
+mod statics;
+mod strings;
+mod stubs;
+mod tables;
+pub mod trace;

@@ -1,0 +1,245 @@
+//! The objects that a seed puts behind input pointers.
+
+use core::cell::Cell;
+
+use super::detail::Kind;
+use super::expr::Value;
+use super::{inputs, run, trace};
+use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_LAZY_SIZE, MAX_TOUCHED};
+use crate::abi::{Code, Extent, Node, Op, Origin, Pointee, Source, Storage};
+use crate::cell::{Area, Table};
+use crate::objects::{self, Object};
+use crate::{shadow, sys};
+
+/// What this run has made of one slot.
+#[derive(Clone, Copy)]
+struct Slot {
+    /// It outlasts the object, so that a pointer that is loaded after a `free` is stale too.
+    provenance: u64,
+    /// One more than the index of its record, once it has been touched.
+    record: u32,
+}
+
+const SLOTS: Table<Cell<Slot>> = Table::new(Area::Pointees);
+
+fn all() -> &'static [Pointee] {
+    &trace::shared().pointees[run::request().pointees.range()]
+}
+
+fn source_of(pointer: Value) -> Option<Source> {
+    let (record, offset) = pointer.as_input()?;
+    Some(Source::new(
+        Origin::Pointee,
+        trace::input(record).get().key,
+        offset,
+    ))
+}
+
+fn own_slot(pointer: Value) -> Option<usize> {
+    let source = source_of(pointer)?;
+    let likely = slot_at(pointer.get()).filter(|&slot| all()[slot].source == source);
+    likely.or_else(|| all().iter().position(|pointee| pointee.source == source))
+}
+
+fn slot_at(address: u64) -> Option<usize> {
+    layout::pointee_slot(address)
+        .filter(|&slot| all().get(slot).is_some_and(|pointee| pointee.address != 0))
+}
+
+fn provenance(slot: usize) -> u64 {
+    let entry = SLOTS.at(slot as u32);
+    if entry.get().provenance == 0 {
+        let object = objects::create(Storage::Input, 0, all()[slot].address, 0);
+        object.detail().kind.set(Kind::Dormant);
+        object.allow(0, 0, 0);
+        entry.set(Slot {
+            provenance: object.provenance(),
+            record: 0,
+        });
+    }
+    entry.get().provenance
+}
+
+/// The provenance of the input object around an address, or 0.
+pub fn around(address: u64) -> u64 {
+    slot_at(address).map_or(0, provenance)
+}
+
+/// The provenance of an input pointer whose value is a real address in its object, or 0.
+pub fn direct(pointer: Value) -> u64 {
+    let Some(slot) = slot_at(pointer.get()) else {
+        return 0;
+    };
+    match own_slot(pointer) {
+        Some(own) if own == slot && all()[own].address != pointer.get() => 0,
+        // A buffer or string has bounds of its own, so it shares with nothing.
+        Some(own)
+            if own != slot && all()[own].extent != Extent::Lazy as u8 && all()[own].shares == 0 =>
+        {
+            0
+        }
+        _ => provenance(slot),
+    }
+}
+
+/// The provenance of an input pointer's own object, and what to add to the pointer to reach it.
+pub fn displaced(pointer: Value) -> Option<(u64, u64)> {
+    let slot = own_slot(pointer)?;
+    Some((
+        provenance(slot),
+        all()[slot].address.wrapping_sub(pointer.get()),
+    ))
+}
+
+/// Tells the explorer, once, that the path now depends on where an input pointer points.
+#[inline]
+pub fn dereference(site: u64, pointer: Value) {
+    if trace::flag(pointer.label, Node::DEREFERENCED) {
+        trace::flag(pointer.label, Node::POINTER);
+        trace::event(
+            crate::abi::EventKind::Dereference,
+            site,
+            [pointer.label, 0, 0],
+            true,
+            0,
+        );
+    }
+}
+
+/// Puts the seed's bytes into an input object, and gives it its extent.
+pub fn wake(site: u64, object: Object) {
+    let Some(slot) = slot_at(object.base()) else {
+        return;
+    };
+    let pointee = all()[slot];
+    let record = inputs::record(pointee.source);
+    SLOTS.at(slot as u32).set(Slot {
+        provenance: object.provenance(),
+        record: record + 1,
+    });
+    object.detail().record.set(record + 1);
+    for (offset, byte) in reachable(record) {
+        sys::write_byte(object.base().wrapping_add_signed(offset.into()), byte);
+    }
+    let (kind, size) = match Extent::from_number(pointee.extent).unwrap_or(Extent::Lazy) {
+        Extent::Lazy => (Kind::Lazy, Value::word(0)),
+        Extent::Fixed => (Kind::Sized, Value::word(pointee.size)),
+        Extent::Counted => (Kind::Sized, counted_size(site, &pointee)),
+        Extent::String => {
+            let length = (0..MAX_TOUCHED)
+                .take_while(|&i| sys::read(object.base() + i, 1) != 0)
+                .count();
+            (Kind::String, Value::word(length as u64 + 1))
+        }
+    };
+    object.detail().kind.set(kind);
+    object.set_size(size);
+    if kind == Kind::String {
+        object.detail().proven.set(1);
+    }
+}
+
+fn reachable(record: u32) -> impl DoubleEndedIterator<Item = (i32, u8)> {
+    inputs::seeded(record).filter(|(offset, _)| u64::from(offset.unsigned_abs()) < MAX_TOUCHED)
+}
+
+fn counted_size(site: u64, pointee: &Pointee) -> Value {
+    let width = u32::from(pointee.length_bytes.clamp(1, 8)) * 8;
+    let count = inputs::receive(
+        inputs::record(pointee.length_source),
+        pointee.length_offset,
+        width,
+    );
+    let most = (crate::abi::mask(width - u32::from(pointee.length_signed != 0)) as u64)
+        .min(MAX_BUFFER_SIZE / pointee.size.max(1));
+    if u128::from(most) < crate::abi::mask(width) {
+        trace::assume(site, count.with(Op::Ule, most), None);
+    }
+    count.resize(64).with(Op::Mul, pointee.size)
+}
+
+/// The offsets that an input object may still grow to reach, as a first and a length.
+pub fn room(object: Object) -> (i64, u64) {
+    match object.input().map(|record| trace::input(record).get()) {
+        Some(record) if object.kind() == Kind::Lazy => {
+            let first = i64::from(record.high.max(0)) - MAX_LAZY_SIZE as i64;
+            (
+                first,
+                (i64::from(record.low.min(0)) + MAX_LAZY_SIZE as i64 - first).max(0) as u64,
+            )
+        }
+        _ => (0, MAX_TOUCHED),
+    }
+}
+
+/// Ends the run if an access would make an input object too large.
+pub fn limit(site: u64, object: Object, offset: Value, length: Value) {
+    let (first, room) = room(object);
+    let fits = |offset: Value, length: Value| {
+        let end = offset.minus(first as u64);
+        length.with(Op::Ule, room).binary(
+            Op::And,
+            end.binary(Op::Ule, Value::word(room).binary(Op::Sub, length)),
+        )
+    };
+    if !fits(Value::word(offset.get()), Value::word(length.get())).is_true() {
+        trace::assume(site, fits(offset, length), Some(Code::ObjectTooLarge));
+    }
+}
+
+/// Makes a range of an input object, within its [`room`], ready to be accessed.
+#[inline]
+pub fn cover(object: Object, address: u64, length: u64) {
+    let Some(record) = object
+        .input()
+        .filter(|_| length != 0 && object.is(Storage::Input))
+    else {
+        return;
+    };
+    let low = address.wrapping_sub(object.base()) as i32;
+    let high = low + length as i32;
+    let (old_low, old_high) = inputs::widen(record, low, high);
+    for (from, to) in [(low, old_low), (old_high, high)] {
+        if from < to {
+            shadow::set_states(
+                object.base().wrapping_add_signed(from.into()),
+                (to - from) as u64,
+                shadow::UNREAD,
+            );
+        }
+    }
+}
+
+/// The address past the last byte of an input object that is covered, or not zero in the seed.
+pub fn known_end(object: Object) -> u64 {
+    let end = |record: u32| {
+        let seeded = reachable(record)
+            .rfind(|&(_, byte)| byte != 0)
+            .map_or(0, |(offset, _)| offset + 2);
+        seeded.max(trace::input(record).get().high)
+    };
+    object
+        .base()
+        .wrapping_add_signed(object.input().map_or(0, end).into())
+}
+
+/// Clears the slots that the run used.
+pub fn reset() {
+    for (slot, pointee) in (0..).zip(all()) {
+        let Some(record) = SLOTS
+            .at(slot)
+            .replace(Slot {
+                provenance: 0,
+                record: 0,
+            })
+            .record
+            .checked_sub(1)
+        else {
+            continue;
+        };
+        let at = |offset: i32| pointee.address.wrapping_add_signed(offset.into());
+        reachable(record).for_each(|(offset, _)| sys::write_byte(at(offset), 0));
+        let covered = trace::input(record).get();
+        shadow::wipe(at(covered.low), (covered.high - covered.low) as u64);
+    }
+}

@@ -1,0 +1,151 @@
+//! The library functions that the runtime implements itself.
+
+use super::access::Pointer;
+use super::calls::Call;
+use super::expr::Value;
+use super::strings::NO_LIMIT;
+use super::{bulk, harness, heap, run, strings, stubs, trace};
+use crate::abi::layout::MAX_ALLOCATION;
+use crate::abi::{Access, Code, Ending, Held, Loss, Op, Primitive};
+use crate::objects::Object;
+
+/// A result, with its provenance.
+pub type Answer = (Value, u64);
+
+pub const ZERO: Answer = (
+    Value {
+        bits: 0,
+        label: 0,
+        width: 64,
+    },
+    0,
+);
+
+pub fn start_of(object: Option<Object>) -> Answer {
+    object.map_or(ZERO, |object| {
+        (Value::word(object.base()), object.provenance())
+    })
+}
+
+fn allocate(site: u64, count: Value, size: Value, alignment: u64, zeroed: bool) -> Answer {
+    start_of(
+        heap::succeeds(site, count, size)
+            .then(|| heap::create(site, count.binary(Op::Mul, size), alignment, zeroed)),
+    )
+}
+
+pub fn run(call: Call, primitive: Primitive) {
+    let site = call.site;
+    let (pointer, integer) = (
+        |index: usize| call.pointer(index),
+        |index: usize| call.integer(index),
+    );
+    let inside = |pointer: Pointer, index: Value| {
+        (
+            pointer.value(site).binary(Op::Add, index),
+            pointer.provenance,
+        )
+    };
+    let find = |limit: Option<Value>| {
+        strings::find(site, pointer(0), integer(1).resize(8), limit)
+            .map_or(ZERO, |index| inside(pointer(0), index))
+    };
+    let compare = |limit: Value, terminated: bool| {
+        (
+            strings::compare(site, [pointer(0), pointer(1)], limit, terminated),
+            0,
+        )
+    };
+    let one = Value::word(1);
+    let (value, provenance) = match primitive {
+        Primitive::Malloc => allocate(site, one, integer(0), 0, false),
+        Primitive::Calloc => allocate(site, integer(0), integer(1), 0, true),
+        Primitive::AlignedAlloc => allocate(
+            site,
+            one,
+            integer(1),
+            trace::pin(site, integer(0), Held::Unbounded),
+            false,
+        ),
+        Primitive::Realloc => start_of(heap::reallocate(site, pointer(0), integer(1))),
+        Primitive::New => {
+            if !trace::choose(site, integer(0).with(Op::Ule, MAX_ALLOCATION), 3) {
+                run::end(Ending::Returned, 0, site);
+            }
+            // The second argument, if there is one, is the alignment.
+            start_of(Some(heap::create(
+                site,
+                integer(0),
+                integer(1).get().min(4096),
+                false,
+            )))
+        }
+        Primitive::Free => {
+            heap::free(site, pointer(0));
+            ZERO
+        }
+        Primitive::Memmove => {
+            bulk::copy(site, pointer(0), pointer(1), integer(2));
+            inside(pointer(0), ZERO.0)
+        }
+        Primitive::Memset => {
+            let byte = integer(1).resize(8);
+            bulk::fill(site, pointer(0), (byte.label, byte.bits as u8), integer(2));
+            inside(pointer(0), ZERO.0)
+        }
+        Primitive::Memcmp => compare(integer(2), false),
+        Primitive::Strcmp => compare(NO_LIMIT, true),
+        Primitive::Strncmp => compare(integer(2), true),
+        Primitive::Memchr => find(Some(integer(2))),
+        Primitive::Strchr => find(None),
+        Primitive::Strlen => (strings::length(site, pointer(0), NO_LIMIT), 0),
+        Primitive::Strnlen => (strings::length(site, pointer(0), integer(1)), 0),
+        Primitive::Exit => run::end(Ending::Exited, integer(0).bits as u8, site),
+        Primitive::Abort => run::stop(Code::Abort, site),
+        Primitive::StartThread => run::stop(Code::ThreadStarted, site),
+        Primitive::Nothing => ZERO,
+        Primitive::FillInput => {
+            if !bulk::is_empty(site, integer(1)) {
+                let place = pointer(0)
+                    .locate(site, Access::Write, integer(1).get())
+                    .check(Access::Write, integer(1));
+                let length = trace::pin(site, integer(1), Held::Length);
+                let address = place.settle(Access::Write, length);
+                stubs::overwrite(
+                    site,
+                    stubs::Occurrence::next(site).output(0),
+                    address,
+                    address,
+                    address + length,
+                );
+            }
+            ZERO
+        }
+        Primitive::FreshInput => (
+            stubs::fresh(
+                site,
+                call.signature
+                    .results()
+                    .next()
+                    .map_or(64, |result| result.size.clamp(1, 64)),
+            ),
+            0,
+        ),
+        Primitive::Select => (integer(0).with(Op::Ne, 0).ite(integer(1), integer(2)), 0),
+        Primitive::Pin => (Value::word(trace::pin(site, integer(0), Held::Length)), 0),
+        Primitive::Imprecise => {
+            trace::lose(site, Loss::Model);
+            ZERO
+        }
+        Primitive::SymbolizeInput => harness::symbolize(call),
+        Primitive::AssumeCond => harness::assume_condition(call),
+        Primitive::AssertCond => harness::assert_condition(call),
+        Primitive::AssumeAllocated => harness::assume_allocated(call),
+        Primitive::AssumeInit => harness::assume_initialised(call),
+        Primitive::AssumeFreed => harness::assume_freed(call),
+        Primitive::AssertAllocated => harness::assert_allocated(call),
+        Primitive::AssertInit => harness::assert_initialised(call),
+        Primitive::AssertFreed => harness::assert_freed(call),
+    };
+    call.answer(value, provenance);
+}

@@ -1,0 +1,353 @@
+//! One run, from its request to its outcome, and undoing it for the next.
+
+use super::detail::Stack;
+use super::expr::Value;
+use super::{calls, heap, inputs, leaks, pointees, statics, stubs, trace};
+use crate::abi::layout::{self, NULL_LIMIT};
+use crate::abi::{
+    Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Source, Span, UnitPlan,
+    c, option,
+};
+use crate::cell::Static;
+use crate::fault::{Attempt, NO_FAULT};
+use crate::objects::{self, Object};
+use crate::{globals, locals, sys, undefined};
+
+static OPTIONS: Static<u32> = Static::new(0);
+/// The run's index in its batch, and a private copy of its request.
+static INDEX: Static<usize> = Static::new(0);
+static REQUEST: Static<Request> = Static::new(Request {
+    words: Span::EMPTY,
+    pointees: Span::EMPTY,
+    loop_limit: 0,
+    recursion_limit: 0,
+    ticks: 0,
+});
+static STAMP: Static<u32> = Static::new(0);
+static SITE: Static<u64> = Static::new(0);
+static TICKS: Static<u32> = Static::new(0);
+static TAINTED: Static<bool> = Static::new(false);
+static CONSTRUCTING: Static<bool> = Static::new(false);
+
+unsafe extern "C" {
+    /// Calls `body` on another stack, until `__ucsan_escape` is called.
+    fn __ucsan_enter(body: extern "C" fn() -> !, stack_top: u64);
+    /// Under a debugger, stops first if `is_bug`.
+    fn __ucsan_escape(is_bug: bool) -> !;
+}
+
+#[inline]
+pub fn has(option: u32) -> bool {
+    OPTIONS.get() & option != 0
+}
+
+/// Does something with these options in place of the plan's.
+pub fn with_options<T>(options: u32, work: impl FnOnce() -> T) -> T {
+    let before = OPTIONS.replace(options);
+    let result = work();
+    OPTIONS.set(before);
+    result
+}
+
+#[inline]
+pub fn request() -> Request {
+    REQUEST.get()
+}
+
+pub fn outcome() -> &'static mut Outcome {
+    &mut trace::shared().outcomes[INDEX.get()]
+}
+
+/// Differs from run to run, so that a table with it in each entry needs no clearing.
+#[inline]
+pub fn stamp() -> u32 {
+    STAMP.get()
+}
+
+#[inline]
+pub fn note_site(site: u64) {
+    SITE.set(site);
+}
+
+/// The last site that came to the runtime.
+pub fn current_site() -> u64 {
+    SITE.get()
+}
+
+pub fn is_constructing() -> bool {
+    CONSTRUCTING.get()
+}
+
+/// Notes an effect that cannot be undone, so that this process makes no further run.
+pub fn taint() {
+    TAINTED.set(true);
+}
+
+/// A site and the calls that led to it.
+fn stack(site: u64) -> impl Iterator<Item = u64> {
+    let mut calls = calls::stack().peekable();
+    calls.next_if_eq(&site);
+    core::iter::once(site)
+        .filter(|&site| site != 0)
+        .chain(calls)
+        .chain([0])
+}
+
+#[inline]
+pub fn remember_stack(frames: &Stack, site: u64) {
+    frames
+        .iter()
+        .zip(stack(site))
+        .for_each(|(frame, site)| frame.set(site));
+}
+
+pub fn record_fault(fault: c::ucsan_fault, object: Option<Object>) {
+    outcome().fault = c::ucsan_fault {
+        input: object.and_then(Object::input).unwrap_or(u32::MAX),
+        ..fault
+    };
+    if let Some(detail) = object.map(Object::detail) {
+        outcome().created = detail.created.each_ref().map(|frame| frame.get());
+        outcome().ended = detail.ended.each_ref().map(|frame| frame.get());
+    }
+}
+
+pub fn end(ending: Ending, code: u8, site: u64) -> ! {
+    let outcome = outcome();
+    outcome
+        .stack
+        .iter_mut()
+        .zip(stack(site))
+        .for_each(|(frame, site)| *frame = site);
+    trace::end(outcome);
+    (outcome.code, outcome.ending) = (code, ending as u8);
+    let is_bug = ending == Ending::Unrealised
+        || (ending == Ending::Stopped && code >= Code::Uninitialised as u8);
+    // SAFETY: a run is in progress, so `__ucsan_enter` is, and no frame in between owns anything.
+    unsafe { __ucsan_escape(is_bug) }
+}
+
+pub fn stop(code: Code, site: u64) -> ! {
+    end(Ending::Stopped, code as u8, site)
+}
+
+pub fn discard(site: u64) -> ! {
+    end(Ending::Discarded, 0, site)
+}
+
+/// Ends the run at an input pointer that has no object. If `optional`, null would be no error.
+pub fn unrealised(attempt: Attempt, pointer: Option<Value>, optional: bool) -> ! {
+    record_fault(
+        c::ucsan_fault {
+            address: attempt.address,
+            length: attempt.length,
+            access: attempt.access as u8,
+            ..NO_FAULT
+        },
+        None,
+    );
+    outcome().pointer = pointer.map_or(0, |pointer| pointer.label);
+    end(Ending::Unrealised, optional.into(), attempt.site)
+}
+
+fn plan_of(unit: &c::ucsan_unit) -> Option<UnitPlan> {
+    let plan = &trace::shared().plan;
+    let units = &plan.units[..plan.unit_count as usize];
+    units
+        .binary_search_by_key(&unit.id, |planned| planned.id)
+        .ok()
+        .map(|at| units[at])
+}
+
+/// Sets up what all runs share. The fork server calls it once.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_start() {
+    objects::start();
+    sys::__ucsan_reserve(layout::STACK, layout::STACK_SIZE);
+    sys::__ucsan_reserve(layout::HEAP, layout::HEAP_SIZE);
+    sys::__ucsan_reserve(
+        layout::POINTEES,
+        layout::POINTEE_SPAN * layout::MAX_POINTEES as u64,
+    );
+    calls::size_index(globals::units().map(|unit| unit.function_count).sum());
+    for (unit, plan) in globals::units().filter_map(|unit| Some((unit, plan_of(unit)?))) {
+        for (index, &function) in
+            (plan.first_function..).zip(sys::slice(unit.functions, unit.function_count))
+        {
+            calls::register(index, function);
+        }
+        statics::define(unit, plan.first_global);
+    }
+    globals::units().for_each(|unit| globals::__ucsan_resolve(unit));
+    objects::keep_all();
+}
+
+/// Runs the constructors of the units from this one on, in link order.
+fn construct(mut units: impl Iterator<Item = &'static c::ucsan_unit>) {
+    let Some(unit) = units.by_ref().find(|unit| unit.constructor_count != 0) else {
+        return;
+    };
+    // The list has the last unit first.
+    construct(units);
+    for &constructor in sys::slice(unit.constructors, unit.constructor_count) {
+        calls::invoke(0, constructor, Action::Run);
+    }
+}
+
+extern "C" fn body() -> ! {
+    CONSTRUCTING.set(true);
+    construct(globals::units());
+    CONSTRUCTING.set(false);
+    let mut result = None;
+    for index in 0..trace::shared().plan.argument_count as usize {
+        let argument = trace::shared().plan.arguments[index];
+        let scalar = Scalar::unpack(argument.scalar);
+        let record = || inputs::record(Source::new(Origin::Parameter, argument.parameter, 0));
+        sys::thread().arguments[index] = match scalar.class {
+            Class::Copy | Class::Result => {
+                let object = heap::create(0, Value::word(scalar.size.into()), 64, false);
+                if scalar.class == Class::Copy {
+                    stubs::overwrite(
+                        0,
+                        record(),
+                        object.base(),
+                        object.base(),
+                        object.base() + object.size(),
+                    );
+                    object.detail().marked.set(true);
+                } else {
+                    result = Some(object);
+                }
+                calls::slot(Value::word(object.base()), object.provenance())
+            }
+            class => calls::input_slot(
+                inputs::receive(record(), scalar.offset.into(), scalar.size.clamp(1, 128)),
+                class,
+            ),
+        };
+    }
+    sys::thread().signature = core::ptr::null();
+    calls::invoke(0, calls::function(trace::shared().plan.entry), Action::Run);
+    if has(option::LEAKS) {
+        leaks::check(result);
+    }
+    end(Ending::Returned, 0, 0)
+}
+
+/// Leaves memory, shadows and tables as they were before the run.
+fn reset() {
+    locals::__ucsan_leave(0, 0);
+    statics::reset();
+    pointees::reset();
+    heap::reset();
+    undefined::reset();
+    if !objects::reset() || STAMP.get() == u32::MAX {
+        taint();
+    }
+}
+
+/// The answers of `__ucsan_run`, which `c/explore/server.c` knows by number.
+#[repr(u32)]
+enum Next {
+    /// The batch is done.
+    Wait,
+    Run,
+    /// This process must not make another run.
+    Exit,
+}
+
+/// Counts a run that the process did not survive, and so left no trace.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_skip() {
+    trace::shared().done = trace::shared().done.saturating_add(1);
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_count_fork() {
+    trace::shared().forks += 1;
+}
+
+/// The seccomp program of a running process.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_filter(length: &mut u16) -> *const u64 {
+    *length = trace::shared().plan.filter_length as u16;
+    trace::shared().plan.filter.as_ptr()
+}
+
+/// Makes the batch's next run, if there is one.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_run() -> Next {
+    let index = trace::shared().done as usize;
+    if index >= (trace::shared().count as usize).min(BATCH)
+        || !trace::begin(
+            index
+                .checked_sub(1)
+                .map(|previous| trace::shared().outcomes[previous]),
+        )
+    {
+        return Next::Wait;
+    }
+    INDEX.set(index);
+    REQUEST.set(trace::shared().requests[index]);
+    OPTIONS.set(trace::shared().plan.options);
+    STAMP.set(STAMP.get() + 1);
+    TICKS.set(0);
+    SITE.set(0);
+    // Should the process die, the next run's trace starts where this one would have.
+    trace::end(outcome());
+    (outcome().ending, outcome().fault, outcome().loop_entered) =
+        (Ending::Unknown as u8, NO_FAULT, u64::MAX);
+    (outcome().stack[0], outcome().created[0], outcome().ended[0]) = (0, 0, 0);
+    (sys::thread().depth, sys::thread().decisions) = (0, 0);
+    if has(option::LEAKS) {
+        sys::thread().results.fill(calls::EMPTY_SLOT);
+    }
+    // SAFETY: `__ucsan_start` mapped the stack, and no other run is using it.
+    unsafe { __ucsan_enter(body, layout::STACK + layout::STACK_SIZE) };
+    if !TAINTED.get() {
+        reset();
+    }
+    trace::shared().done = index as u32 + 1;
+    if TAINTED.get() { Next::Exit } else { Next::Run }
+}
+
+/// The processor-time timer has fired during a run.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_tick() {
+    if TICKS.replace(TICKS.get() + 1) >= request().ticks {
+        taint();
+        stop(Code::Timeout, current_site());
+    }
+}
+
+/// A fatal signal, with the address that faulted if it was a bad access, and the stack pointer.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_signal(is_access: bool, address: u64, stack_pointer: u64) -> ! {
+    taint();
+    let code =
+        if !(layout::STACK + 4096..=layout::STACK + layout::STACK_SIZE).contains(&stack_pointer) {
+            Code::RecursionLimit
+        } else if is_access && address < NULL_LIMIT && has(option::NULL) {
+            Code::NullDereference
+        } else {
+            Code::Signal
+        };
+    stop(code, current_site())
+}
+
+/// Native code has called `abort`, or if `status` is not negative, `exit`.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_native_end(status: i32) -> ! {
+    taint();
+    match u8::try_from(status) {
+        Ok(status) => end(Ending::Exited, status, current_site()),
+        Err(_) => stop(Code::Abort, current_site()),
+    }
+}
+
+/// An exception or a panic has left the entry, which is no error.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_unwound() -> ! {
+    taint();
+    end(Ending::Returned, 0, 0)
+}

@@ -1,0 +1,127 @@
+//! Global variables: input from their first touch in a run, and put back after it.
+
+use core::cell::Cell;
+
+use super::detail::Kind;
+use super::{inputs, run, trace};
+use crate::abi::{Origin, Role, Source, c};
+use crate::cell::{Area, Static, Table};
+use crate::objects::Object;
+use crate::{globals, shadow, sys};
+
+#[derive(Clone, Copy)]
+struct Variable {
+    /// Null unless it is input.
+    unit: *const c::ucsan_unit,
+    /// Where its first bytes, then their states and their provenances, are kept; 0 until needed.
+    snapshot: u64,
+}
+
+/// By slot.
+const VARIABLES: Table<Cell<Variable>> = Table::new(Area::Pointers);
+const TOUCHED: Table<Cell<u32>> = Table::new(Area::TouchedGlobals);
+
+static TOUCHED_COUNT: Static<u32> = Static::new(0);
+static SNAPSHOTS_END: Static<u64> = Static::new(Area::Snapshots.address());
+
+/// Makes objects of the globals that the plan gives to this unit.
+pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
+    for (index, global) in (0..).zip(sys::slice(unit.globals, unit.global_count)) {
+        let role = Role::from_number(trace::shared().plan.roles[(first_role + index) as usize]);
+        if role == Some(Role::Reference) || global.address.is_null() {
+            continue;
+        }
+        let object = globals::define(unit, index, unit.id << 24 | u64::from(index));
+        object.detail().proven.set(global.size);
+        if global.flags & u64::from(c::UCSAN_GLOBAL_CONSTANT) != 0 {
+            object.detail().kind.set(Kind::Constant);
+        } else {
+            let unit = if role == Some(Role::Input) {
+                unit
+            } else {
+                core::ptr::null()
+            };
+            VARIABLES.at(object.0).set(Variable { unit, snapshot: 0 });
+            sleep(object);
+        }
+    }
+}
+
+fn sleep(object: Object) {
+    object.detail().kind.set(Kind::Dormant);
+    object.detail().record.set(0);
+    object.detail().marked.set(false);
+    object.allow(0, 0, 0);
+}
+
+fn take_snapshot(object: Object, unit: Option<&c::ucsan_unit>) -> u64 {
+    let (base, size) = (object.base(), object.size());
+    let (provenances, provenance_size) = shadow::provenance_range(base, size);
+    let snapshot = SNAPSHOTS_END.replace(SNAPSHOTS_END.get() + 2 * size + provenance_size);
+    sys::copy(snapshot, base, size);
+    sys::copy(snapshot + 2 * size, provenances, provenance_size);
+    if let Some(unit) = unit {
+        sys::fill(snapshot + size, shadow::UNREAD, size);
+        let index = object.record().created.get() as u32 & 0xff_ffff;
+        for pointer in sys::slice(unit.pointers, unit.pointer_count) {
+            if pointer.global == index && pointer.offset + 8 <= size {
+                sys::fill(snapshot + size + pointer.offset, shadow::PLAIN, 8);
+            }
+        }
+    }
+    snapshot
+}
+
+/// Readies a writable global for its first access in a run.
+pub fn wake(object: Object) {
+    let (base, size, variable) = (object.base(), object.size(), VARIABLES.at(object.0));
+    // SAFETY: it is null, or the static table that `define` was given.
+    let unit = unsafe { variable.get().unit.as_ref() };
+    if variable.get().snapshot == 0 {
+        variable.set(Variable {
+            snapshot: take_snapshot(object, unit),
+            ..variable.get()
+        });
+    }
+    TOUCHED
+        .at(TOUCHED_COUNT.replace(TOUCHED_COUNT.get() + 1))
+        .set(object.0);
+    object.detail().kind.set(Kind::Plain);
+    // What a constructor sets up has invariants that invented bytes would break.
+    if unit.is_none() || run::is_constructing() {
+        return;
+    }
+    let record = inputs::record(Source::new(
+        Origin::Global,
+        object.record().created.get(),
+        0,
+    ));
+    object.detail().record.set(record + 1);
+    shadow::load_states(base, variable.get().snapshot + size, size);
+    for (offset, byte) in inputs::seeded(record) {
+        let address = base.wrapping_add_signed(offset.into());
+        if (base..base + size).contains(&address) && shadow::state(address) == shadow::UNREAD {
+            sys::write_byte(address, byte);
+        }
+    }
+}
+
+pub fn touched() -> impl Iterator<Item = Object> {
+    (0..TOUCHED_COUNT.get()).map(|index| Object(TOUCHED.at(index).get()))
+}
+
+pub fn reset() {
+    for object in touched() {
+        let (base, size, snapshot) = (
+            object.base(),
+            object.size(),
+            VARIABLES.at(object.0).get().snapshot,
+        );
+        let (provenances, provenance_size) = shadow::provenance_range(base, size);
+        sys::copy(base, snapshot, size);
+        sys::copy(provenances, snapshot + 2 * size, provenance_size);
+        shadow::set_states(base, size, shadow::PLAIN);
+        sleep(object);
+    }
+    TOUCHED_COUNT.set(0);
+}

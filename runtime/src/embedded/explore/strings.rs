@@ -1,0 +1,393 @@
+//! The functions that search and compare bytes, each as one expression instead of a path per length.
+//!
+//! The expression looks a little past where this run's search stops. In an input object, a `Tail`
+//! then stands for the rest, so that the solver can make a string of any length in one step.
+
+use core::cell::Cell;
+
+use super::access::{Place, Pointer};
+use super::detail::Kind;
+use super::expr::Value;
+use super::{bulk, inputs, pointees, run, trace};
+use crate::abi::{Access, Code, Held, Op, Origin, Source, Storage, option};
+use crate::cell::{Area, Table};
+use crate::objects::Object;
+use crate::{fault, memory, shadow};
+
+/// How far an expression looks past the end of this run's search, at most.
+const MAX_AHEAD: u64 = 4096;
+/// In an input object, it looks to the next multiple of this.
+const WINDOW: u64 = 16;
+
+/// The input-dependent places where a search may stop: the condition, the index and the result.
+const STOPS: Table<Cell<(Value, u64, Value)>> = Table::new(Area::Scratch);
+
+/// Reads the bytes behind a pointer without checking them. `finish` checks those that counted.
+struct Cursor {
+    place: Place,
+    /// How many bytes can be looked at.
+    room: u64,
+    /// In an input object, how many may be other than fresh zeros.
+    known: Option<u64>,
+}
+
+impl Cursor {
+    fn new(site: u64, pointer: Pointer) -> Self {
+        let place = pointer
+            .locate(site, Access::Read, 1)
+            .check(Access::Read, Value::word(1));
+        place.settle(Access::Read, 1);
+        let (mut room, mut known) = (u64::MAX, None);
+        if let Some(target) = place.target {
+            let whole = target.whole();
+            room = whole.size().wrapping_sub(place.offset.get());
+            if whole.is(Storage::Input)
+                && (whole.kind() != Kind::Sized || whole.size_value().label != 0)
+            {
+                let (first, length) = pointees::room(whole);
+                room = (first as u64)
+                    .wrapping_add(length)
+                    .wrapping_sub(place.offset.get());
+                known = Some(pointees::known_end(whole).saturating_sub(place.address));
+            }
+            if target.is_field() && run::has(option::BOUNDS) {
+                room = room.min(target.size() - place.offset_in_target().get());
+            }
+        }
+        Self { place, room, known }
+    }
+
+    /// The byte at an index below `room`, and whether it is initialised.
+    #[inline]
+    fn byte(&self, index: u64) -> (Value, bool) {
+        let address = self.place.address + index;
+        if let Some(whole) = self.place.whole() {
+            pointees::cover(whole, address, 1);
+            inputs::materialise(whole, address, 1);
+        }
+        if shadow::state(address) == shadow::PLAIN {
+            return (Value::constant(crate::sys::read(address, 1), 8), true);
+        }
+        let (value, undefined) = memory::read(address, 1);
+        (value, undefined == 0)
+    }
+
+    /// Whether there is nothing to gain from looking at this index, past the end of the search.
+    fn is_enough(&self, index: u64) -> bool {
+        match self.known {
+            Some(known) => {
+                index >= known
+                    && self
+                        .place
+                        .offset
+                        .get()
+                        .wrapping_add(index)
+                        .is_multiple_of(WINDOW)
+            }
+            None => self.place.target.is_none(),
+        }
+    }
+
+    /// The number of non-zero bytes from an index past all that is known, and the byte after them.
+    fn tail(&self, index: u64) -> Option<(Value, Value)> {
+        let record = self
+            .place
+            .whole()?
+            .input()
+            .filter(|_| self.known.is_some())?;
+        Some(tail(
+            record,
+            self.place.offset.get().wrapping_add(index) as i32,
+        ))
+    }
+
+    /// Checks that the search could read `count` bytes.
+    fn finish(&self, count: Value, certain: bool) {
+        let Some(whole) = self.place.whole() else {
+            return;
+        };
+        // A string ends at its first zero by definition, which is hard for the solver to see.
+        let obvious = match whole.kind() {
+            Kind::String | Kind::Lazy => !self.place.target.is_some_and(Object::is_field),
+            _ => certain && whole.size_value().label == 0 && self.place.offset.label == 0,
+        };
+        if !obvious
+            || (whole.kind() == Kind::String
+                && self.place.offset.get() + count.get() > whole.size())
+        {
+            self.place.check(Access::Read, count);
+        } else if whole.kind() == Kind::Lazy {
+            pointees::limit(self.place.site, whole, self.place.offset, count);
+        }
+        for index in 0..if whole.input().is_some() {
+            count.get().min(self.room)
+        } else {
+            0
+        } {
+            match self.byte(index).0.label {
+                0 => {}
+                label => trace::mark_read(label),
+            }
+        }
+    }
+}
+
+fn tail(record: u32, offset: i32) -> (Value, Value) {
+    let tail = inputs::record(Source::new(
+        Origin::Tail,
+        trace::input(record).get().key,
+        offset,
+    ));
+    (
+        Value::input(tail, 0, 16, 0).resize(64),
+        Value::input(tail, 2, 8, 0),
+    )
+}
+
+/// Where a search stops, which is `limit` or more if it finds nothing, and its result there.
+struct Found {
+    index: Value,
+    result: Value,
+}
+
+/// Steps through one or two strings for at most `limit` bytes, which is not zero. `step` says of
+/// the bytes at one index whether to stop, and with what result.
+fn search<const N: usize>(
+    site: u64,
+    pointers: [Pointer; N],
+    limit: Value,
+    step: impl Fn([Value; N]) -> (Value, Value),
+) -> Found {
+    let mut cursors = pointers.map(|pointer| Cursor::new(site, pointer));
+    let nothing = step([Value::constant(0, 8); N]).1;
+    let (mut stops, mut index, mut ended) = (0, 0, None::<u64>);
+    // What holds if no input-dependent stop does, and whether the search certainly ends there.
+    let (last, certain) = loop {
+        if index >= limit.get() {
+            ended = ended.or(Some(index));
+        }
+        let here = Found {
+            index: Value::word(index),
+            result: nothing,
+        };
+        if (index >= limit.get() && limit.label == 0)
+            || (ended.is_some() && stops == 0 && limit.label == 0)
+        {
+            break (here, true);
+        }
+        if let Some(cursor) = cursors.iter_mut().find(|cursor| index >= cursor.room) {
+            if ended.is_some() || run::has(option::BOUNDS) || cursor.known.is_some() {
+                break (here, false);
+            }
+            cursor.place.target = None;
+            cursor.room = u64::MAX;
+        }
+        if let Some(end) = ended {
+            let bounded = limit.label == 0 && limit.get() - end <= MAX_AHEAD / 16;
+            let enough = cursors.iter().any(|cursor| cursor.place.target.is_none())
+                || (!bounded && cursors.iter().all(|cursor| cursor.is_enough(index)));
+            if enough || index - end > MAX_AHEAD {
+                break (unseen(site, &cursors, stops, here, enough, &step), false);
+            }
+        }
+        let bytes = cursors.each_ref().map(|cursor| cursor.byte(index));
+        if bytes.iter().any(|&(_, initialised)| !initialised) && run::has(option::UNINITIALISED) {
+            let reached = fold(stops, here)
+                .index
+                .with(Op::Eq, index)
+                .binary(Op::And, Value::word(index).binary(Op::Ult, limit));
+            if !trace::check(site, reached.with(Op::Xor, 1), Some(Code::Uninitialised)) {
+                fault::uninitialised(site);
+            }
+            break (
+                Found {
+                    index: Value::word(index),
+                    result: nothing,
+                },
+                true,
+            );
+        }
+        let (stop, result) = step(bytes.map(|(byte, _)| byte));
+        if stop.label != 0 {
+            STOPS.at(stops).set((stop, index, result));
+            stops += 1;
+        } else if stop.is_true() {
+            break (Found { result, ..here }, true);
+        }
+        if stop.is_true() {
+            ended = ended.or(Some(index));
+        }
+        index += 1;
+    };
+    let found = fold(stops, last);
+    let count = if limit.label == 0 && limit.get() == u64::MAX {
+        found.index.plus(1)
+    } else {
+        found
+            .index
+            .binary(Op::Ult, limit)
+            .ite(found.index.plus(1), limit)
+    };
+    cursors
+        .iter()
+        .for_each(|cursor| cursor.finish(count, certain));
+    found
+}
+
+/// What a search finds in the bytes that it did not look at.
+fn unseen<const N: usize>(
+    site: u64,
+    cursors: &[Cursor; N],
+    stops: u32,
+    here: Found,
+    all_zero: bool,
+    step: impl Fn([Value; N]) -> (Value, Value),
+) -> Found {
+    match cursors[0]
+        .tail(here.index.get())
+        .filter(|_| N == 1 && all_zero)
+    {
+        Some((count, byte)) => {
+            let (stop, result) = step([byte; N]);
+            // A zero follows that byte, and then zeros for ever.
+            let (stops_at_zero, at_zero) = step([Value::constant(0, 8); N]);
+            let index = here.index.binary(Op::Add, count);
+            Found {
+                index: stop.ite(
+                    index,
+                    stops_at_zero.ite(index.plus(1), Value::word(1 << 62)),
+                ),
+                result: stop.ite(result, at_zero),
+            }
+        }
+        None => {
+            let reaches = fold(stops, Found { ..here })
+                .index
+                .binary(Op::Eq, here.index);
+            trace::pin(site, reaches, Held::Unbounded);
+            here
+        }
+    }
+}
+
+fn fold(stops: u32, last: Found) -> Found {
+    (0..stops)
+        .rev()
+        .map(|i| STOPS.at(i).get())
+        .fold(last, |rest, (stop, index, result)| Found {
+            index: stop.ite(Value::word(index), rest.index),
+            result: stop.ite(result, rest.result),
+        })
+}
+
+pub const NO_LIMIT: Value = Value {
+    bits: u64::MAX as u128,
+    label: 0,
+    width: 64,
+};
+
+fn is_zero(byte: Value) -> Value {
+    byte.with(Op::Eq, 0)
+}
+
+/// Whether a search ended before its limit.
+fn is_inside(index: Value, limit: Value) -> Value {
+    if (limit.label, limit.bits) == (0, NO_LIMIT.bits) {
+        Value::constant(1, 1)
+    } else {
+        index.binary(Op::Ult, limit)
+    }
+}
+
+/// `strnlen`.
+pub fn length(site: u64, string: Pointer, limit: Value) -> Value {
+    if bulk::is_empty(site, limit) {
+        return Value::word(0);
+    }
+    let found = search(site, [string], limit, |[byte]| {
+        (is_zero(byte), Value::constant(0, 1))
+    });
+    is_inside(found.index, limit).ite(found.index, limit)
+}
+
+/// The index that `memchr` finds or, with no limit, `strchr`. Whether there is one is a decision.
+pub fn find(site: u64, string: Pointer, wanted: Value, limit: Option<Value>) -> Option<Value> {
+    if limit.is_some_and(|limit| bulk::is_empty(site, limit)) {
+        return None;
+    }
+    let found = search(site, [string], limit.unwrap_or(NO_LIMIT), |[byte]| {
+        let matches = byte.binary(Op::Eq, wanted);
+        if limit.is_some() {
+            (matches, Value::constant(1, 1))
+        } else {
+            (matches.binary(Op::Or, is_zero(byte)), matches)
+        }
+    });
+    let present = found
+        .result
+        .binary(Op::And, is_inside(found.index, limit.unwrap_or(NO_LIMIT)));
+    trace::choose(site, present, 2).then_some(found.index)
+}
+
+/// `strncmp`, or `memcmp` if zeros do not end the strings.
+pub fn compare(site: u64, strings: [Pointer; 2], limit: Value, terminated: bool) -> Value {
+    let equal = Value::constant(0, 32);
+    if bulk::is_empty(site, limit) {
+        return equal;
+    }
+    for string in strings.into_iter().filter(|_| !terminated) {
+        string
+            .locate(site, Access::Read, limit.get())
+            .check(Access::Read, limit);
+    }
+    let found = search(site, strings, limit, |[a, b]| {
+        let known = if b.label == 0 { b } else { a };
+        let ends = if terminated {
+            is_zero(known)
+        } else {
+            Value::constant(0, 1)
+        };
+        (
+            a.binary(Op::Ne, b).binary(Op::Or, ends),
+            a.resize(32).binary(Op::Sub, b.resize(32)),
+        )
+    });
+    is_inside(found.index, limit).ite(found.result, equal)
+}
+
+/// Whether an input string has at least `size` bytes, given those that it is proven to have.
+pub fn reaches(string: Object, size: u64) -> Value {
+    let Some(record) = string.input() else {
+        return Value::constant(1, 1);
+    };
+    if size > string.size() + WINDOW {
+        return Value::word(size).binary(Op::Ule, self::size(string));
+    }
+    (string.detail().proven.get().saturating_sub(1)..size - 1).fold(
+        Value::constant(1, 1),
+        |all, at| {
+            all.binary(
+                Op::And,
+                inputs::scalar(record, at as i32, 8).with(Op::Ne, 0),
+            )
+        },
+    )
+}
+
+/// The size that an input string came with, its terminator included.
+pub fn size(string: Object) -> Value {
+    if let (0, Some(record)) = (string.size_value().label, string.input()) {
+        let end = (pointees::known_end(string) - string.base())
+            .max(string.size())
+            .next_multiple_of(WINDOW);
+        let (count, byte) = tail(record, end as i32);
+        let rest = count.plus(end);
+        let length = (0..end)
+            .rev()
+            .fold(is_zero(byte).ite(rest, rest.plus(1)), |rest, at| {
+                is_zero(inputs::scalar(record, at as i32, 8)).ite(Value::word(at), rest)
+            });
+        string.detail().size_label.set(length.plus(1).label);
+    }
+    string.size_value()
+}

@@ -1,0 +1,242 @@
+//! Writing a run's expressions and events to the memory that the explorer shares.
+
+use core::cell::Cell;
+
+use super::expr::Value;
+use super::{calls, pointers, run};
+use crate::abi::{
+    Code, Event, EventKind, Held, InputRecord, Loss, MAX_EVENTS, MAX_INPUTS, MAX_NODES, Node, Op,
+    Outcome, Shared, Span, layout,
+};
+use crate::cell::Static;
+use crate::sys;
+
+/// Where this run's records begin in the shared arrays, and how many it has written.
+static NODES: Static<Span> = Static::new(Span::EMPTY);
+static EVENTS: Static<Span> = Static::new(Span::EMPTY);
+static INPUTS: Static<Span> = Static::new(Span::EMPTY);
+static LAST_LOSS: Static<(u64, u8)> = Static::new((0, 0));
+
+/// Use the result at once: never keep it across a call that uses it too.
+#[inline]
+pub fn shared() -> &'static mut Shared {
+    // SAFETY: `main` maps it before anything else runs, and it holds only integers. The explorer
+    // does not touch it while a batch is running.
+    unsafe { &mut *(layout::SHARED as *mut Shared) }
+}
+
+/// Starts a trace behind that of the batch's previous run. False if there is too little room.
+pub fn begin(previous: Option<Outcome>) -> bool {
+    let after = |span: Span| Span {
+        start: span.start.saturating_add(span.length),
+        length: 0,
+    };
+    let [nodes, events, inputs] = previous.map_or([Span::EMPTY; 3], |run| {
+        [run.nodes, run.events, run.inputs].map(after)
+    });
+    NODES.set(Span { length: 1, ..nodes });
+    EVENTS.set(events);
+    INPUTS.set(inputs);
+    LAST_LOSS.set((0, 0));
+    nodes.start as usize + MAX_NODES <= shared().nodes.len()
+        && events.start as usize + MAX_EVENTS <= shared().events.len()
+        && inputs.start as usize + MAX_INPUTS <= shared().inputs.len()
+}
+
+pub fn end(outcome: &mut Outcome) {
+    (outcome.nodes, outcome.events, outcome.inputs) = (NODES.get(), EVENTS.get(), INPUTS.get());
+}
+
+/// Takes the next record of a span, and returns its index in the run.
+#[inline]
+fn grow(span: &Static<Span>, limit: usize) -> u32 {
+    let Span { start, length } = span.get();
+    if length as usize >= limit {
+        full();
+    }
+    span.set(Span {
+        start,
+        length: length + 1,
+    });
+    length
+}
+
+#[cold]
+fn full() -> ! {
+    let site = run::current_site();
+    write_event(
+        EVENTS.get().length,
+        Event {
+            site,
+            kind: EventKind::Lost as u8,
+            detail: Loss::TraceFull as u8,
+            ..Event::default()
+        },
+    );
+    EVENTS.set(Span {
+        length: EVENTS.get().length + 1,
+        ..EVENTS.get()
+    });
+    run::taint();
+    run::stop(Code::Timeout, site)
+}
+
+#[inline]
+pub fn has(label: u32) -> bool {
+    label != 0 && label < NODES.get().length
+}
+
+#[inline]
+pub fn node(label: u32) -> Node {
+    shared().nodes[(NODES.get().start + label) as usize]
+}
+
+#[inline]
+pub fn op(label: u32) -> Op {
+    Op::from_number(node(label).op).unwrap_or(Op::Const)
+}
+
+#[inline]
+pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
+    let label = grow(&NODES, MAX_NODES);
+    shared().nodes[(NODES.get().start + label) as usize] = Node {
+        value,
+        operands,
+        op: op as u8,
+        width: width as u8,
+        flags: 0,
+    };
+    pointers::forget(label);
+    label
+}
+
+/// Sets a flag of a node, and says whether that is news.
+#[inline]
+pub fn flag(label: u32, flag: u16) -> bool {
+    let flags = &mut shared().nodes[(NODES.get().start + label) as usize].flags;
+    core::mem::replace(flags, *flags | flag) & flag == 0
+}
+
+/// Notes that the program loaded this value, if it is input as it came.
+#[inline]
+pub fn mark_read(label: u32) {
+    if flag(label, Node::READ) && op(label) == Op::Concat {
+        let [high, low, _] = node(label).operands;
+        mark_read(high);
+        mark_read(low);
+    }
+}
+
+pub fn add_input(record: InputRecord) -> u32 {
+    let index = grow(&INPUTS, MAX_INPUTS);
+    input(index).set(record);
+    index
+}
+
+#[inline]
+pub fn input(index: u32) -> &'static Cell<InputRecord> {
+    Cell::from_mut(&mut shared().inputs[(INPUTS.get().start + index) as usize])
+}
+
+#[inline]
+fn write_event(index: u32, event: Event) {
+    shared().events[(EVENTS.get().start + index) as usize] = event;
+}
+
+/// Records an event. One inside a model belongs to the model's call.
+#[inline]
+pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: u8) {
+    // One event is kept free for saying that the trace is full.
+    let index = grow(&EVENTS, MAX_EVENTS - 1);
+    let site = calls::model_call().unwrap_or(site);
+    write_event(
+        index,
+        Event {
+            site,
+            labels,
+            kind: kind as u8,
+            taken: taken.into(),
+            detail,
+            loops: 0,
+        },
+    );
+}
+
+/// Records which way a labelled condition went. `inner` tells apart the decisions of one site.
+#[inline]
+pub fn decide(kind: EventKind, site: u64, condition: Value, inner: u32) -> bool {
+    event(
+        kind,
+        site,
+        [condition.label, inner, 0],
+        condition.is_true(),
+        0,
+    );
+    sys::thread().decisions = EVENTS.get().length.into();
+    condition.is_true()
+}
+
+/// A decision of the runtime's own, which other runs make the other way.
+pub fn choose(site: u64, condition: Value, inner: u32) -> bool {
+    if condition.label == 0 {
+        condition.is_true()
+    } else {
+        decide(EventKind::Choice, site, condition, inner)
+    }
+}
+
+/// Asks other runs to break the condition. With no code, it only keeps the path within it.
+pub fn check(site: u64, condition: Value, code: Option<Code>) -> bool {
+    if condition.label != 0 {
+        event(
+            EventKind::Check,
+            site,
+            [condition.label, 0, 0],
+            condition.is_true(),
+            code.map_or(0, |code| code as u8),
+        );
+    }
+    condition.is_true()
+}
+
+/// Ends the run with `code` unless the condition holds. With none, the run does not count at all:
+/// its input is one that we take to be impossible.
+pub fn assume(site: u64, condition: Value, code: Option<Code>) {
+    if condition.label != 0 {
+        event(
+            EventKind::Assume,
+            site,
+            [condition.label, 0, 0],
+            condition.is_true(),
+            0,
+        );
+    }
+    match code {
+        _ if condition.is_true() => {}
+        Some(code) => run::stop(code, site),
+        None => run::discard(site),
+    }
+}
+
+/// Holds a value as it is, and returns it.
+pub fn pin(site: u64, value: Value, held: Held) -> u64 {
+    let core = value.linear().0;
+    if core.label != 0 && flag(core.label, Node::PINNED) {
+        event(EventKind::Pin, site, [core.label, 0, 0], true, held as u8);
+    }
+    value.bits as u64
+}
+
+/// Marks the last decision as one that kept a loop going.
+pub fn mark_looping() {
+    if let Some(last) = (sys::thread().decisions as u32).checked_sub(1) {
+        shared().events[(EVENTS.get().start + last) as usize].loops = 1;
+    }
+}
+
+#[cold]
+pub fn lose(site: u64, loss: Loss) {
+    if LAST_LOSS.replace((site, loss as u8)) != (site, loss as u8) {
+        event(EventKind::Lost, site, [0; 3], false, loss as u8);
+    }
+}
