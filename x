@@ -112,10 +112,37 @@ bench() {
     "$built/compare" --ucsan "$built/cargo-ucsan" "$@"
 }
 
+# Installs what `cargo package` makes, and uses it once its sources are gone.
+try_install() {
+    need "${to_build[@]}"
+    local work crate name
+    work=$(mktemp -d)
+    # shellcheck disable=SC2064 # The name is local, so it is expanded now.
+    trap "rm -rf ${work@Q}" EXIT
+    run cargo package --locked --workspace --no-verify --allow-dirty --target-dir "$work/packed"
+    mkdir -p "$work/sources/.cargo" "$work/empty"
+    cd "$work/sources"
+    echo '[patch.crates-io]' >.cargo/config.toml
+    for crate in ../packed/package/*.crate; do
+        tar -xzf "$crate"
+        name=$(basename "$crate" .crate)
+        [[ $name != ucsan-* ]] || echo "${name%-*} = { path = '$name' }" >>.cargo/config.toml
+    done
+    mv .cargo cargo-ucsan-*/ && sed -i "s|path = '|&../|" cargo-ucsan-*/.cargo/config.toml
+    run cargo install --path cargo-ucsan-*/ --root "$work/root" --target-dir "$work/sources/target" "$@"
+    cd "$work/empty"
+    rm -rf "$work/sources" "$work/packed"
+    PATH=$work/root/bin:$PATH
+    run cargo-ucsan ucsan run linklist
+    run ko-clang++ --version
+    run cargo-mset mset test --sanitizer asan --filter double_free
+}
+
 case ${1:-} in
 demo) demo ;;
 test) run_tests "${@:2}" ;;
 lint) lint ;;
+install-test) try_install "${@:2}" ;;
 bench) bench "${@:2}" ;;
 setup) need "${to_build[@]}" ;;
 *)
@@ -127,6 +154,8 @@ Usage: ./x COMMAND
   lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
   bench   time the workloads beside an existing KLEE: ./x bench --klee PATH [DIR]
   setup   only install what the build needs
+  install-test
+          package the crates, install them in a temporary folder, and try the commands
 
 Each first installs the Debian packages that it lacks, and says so.
 HELP

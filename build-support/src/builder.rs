@@ -113,6 +113,13 @@ impl Builder<'_> {
 
     fn compile_and_link(&self, recipe: &Recipe) -> Result<Built, Error> {
         let arguments = Arguments::sort(&recipe.clang_args, &recipe.folder);
+        // Seeds and reports hold these paths as text.
+        let mut named = recipe.sources.iter().chain([&recipe.folder, &self.out]);
+        if let Some(path) = named.find(|path| path.to_str().is_none()) {
+            return Err(Error::Input(format!(
+                "the path {path:?} is not UTF-8; rename it"
+            )));
+        }
         let mut sources = Sources::default();
         for path in recipe.sources.iter().chain(&arguments.files) {
             sources.add(path)?;

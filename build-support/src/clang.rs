@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::arguments::Arguments;
 use crate::cache::Cache;
+use crate::utf16::Utf8Copies;
 use crate::{Error, Recipe, depfile, source, tools};
 
 /// Before the user's flags, which may override them.
@@ -103,17 +104,26 @@ impl Clang {
         } else {
             Path::new("/")
         };
-        let output = duct::cmd(&self.path, arguments)
-            .dir(folder)
-            .stdin_null()
-            .stdout_capture()
-            .stderr_capture()
-            .unchecked()
-            .run()
-            .map_err(|cause| Error::Tool(format!("cannot run {}: {cause}", self.path.display())))?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
+        let mut copies = Utf8Copies::default();
+        let output = loop {
+            let output = duct::cmd(&self.path, &arguments)
+                .dir(folder)
+                .stdin_null()
+                .stdout_capture()
+                .stderr_capture()
+                .unchecked()
+                .run()
+                .map_err(|cause| {
+                    Error::Tool(format!("cannot run {}: {cause}", self.path.display()))
+                })?;
+            if output.status.success() {
+                return Ok(output.stdout);
+            }
+            match copies.mend(&String::from_utf8_lossy(&output.stderr), folder) {
+                Some(flags) => arguments.extend(flags),
+                None => break output,
+            }
+        };
         let mut text = String::from_utf8_lossy(&output.stderr)
             .trim_end()
             .to_owned();

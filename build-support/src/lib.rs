@@ -19,6 +19,7 @@ mod recipe;
 mod source;
 mod tools;
 mod units;
+mod utf16;
 mod wrapper;
 
 pub use builder::{Builder, Built, Progress};
