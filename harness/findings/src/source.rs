@@ -116,7 +116,13 @@ pub(crate) fn read_lines(path: &Path) -> Vec<Vec<u8>> {
     if !fs::metadata(path).is_ok_and(fits) {
         return Vec::new();
     }
-    let bytes = fs::read(path).unwrap_or_default();
+    let bytes = match fs::read(path).unwrap_or_default() {
+        // UTF-16 reaches the compiler as UTF-8.
+        wide if matches!(wide[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+            ucsan_text::read(path).unwrap_or_default().into_bytes()
+        }
+        bytes => bytes,
+    };
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
     let line = |line: &[u8]| line.trim_ascii_end().to_vec();
     (bytes.split_inclusive(|&byte| byte == b'\n').map(line)).collect()
