@@ -1,4 +1,21 @@
 //! LLVM IR in, an instrumented object file out. Knows no files or processes.
+//!
+//! `unit` describes the module as it comes, `prepare` rewrites it to a few plain forms, `function`
+//! gives each instruction its shadows and checks, and `unit` then adds the runtime's tables.
+
+mod backend;
+mod function;
+mod hooks;
+mod ir;
+mod prepare;
+mod unit;
+
+use inkwell::context::Context;
+
+use backend::Backend;
+use hooks::Hooks;
+use prepare::Assembly;
+use unit::Catalogue;
 
 /// The major version of the LLVM that the pass is built on. It reads older bitcode too.
 pub const LLVM_VERSION: u32 = 22;
@@ -28,6 +45,19 @@ pub struct Options {
     pub field_bounds: bool,
 }
 
+impl Options {
+    fn explores(&self) -> bool {
+        self.purpose == Purpose::Explore
+    }
+
+    fn has_labels(&self) -> bool {
+        self.purpose
+            != Purpose::Check {
+                uninitialised: false,
+            }
+    }
+}
+
 pub struct Instrumented {
     /// A relocatable ELF object.
     pub object: Vec<u8>,
@@ -49,6 +79,58 @@ pub enum Error {
 /// Instruments one module, given as bitcode or as text.
 ///
 /// LLVM ends the process on some malformed input, so call this in a process that can be spared.
-pub fn instrument(_ir: &[u8], _options: &Options) -> Result<Instrumented, Error> {
-    Err(Error::Internal("no instrumentation is built in".into()))
+pub fn instrument(ir: &[u8], options: &Options) -> Result<Instrumented, Error> {
+    let build = |assembly| {
+        transform(ir, options, assembly, |backend, unit| {
+            Ok(Instrumented {
+                object: backend.emit()?,
+                unit,
+            })
+        })
+    };
+    match build(Assembly::Keep) {
+        // Assembly that does not assemble costs only the paths that reach some.
+        Err(error @ Error::Backend(_)) if options.explores() => {
+            build(Assembly::Drop).or(Err(error))
+        }
+        result => result,
+    }
+}
+
+/// The instrumented module as text, for those who work on the pass.
+#[doc(hidden)]
+pub fn instrumented_text(ir: &[u8], options: &Options) -> Result<String, Error> {
+    transform(ir, options, Assembly::Keep, |backend, _| {
+        Ok(backend.module.to_string())
+    })
+}
+
+fn transform<T>(
+    ir: &[u8],
+    options: &Options,
+    assembly: Assembly,
+    finish: impl FnOnce(&Backend<'_>, ucsan_program::Unit) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let context = Context::create();
+    let backend = Backend::read(&context, ir, options)?;
+    let builder = context.create_builder();
+    let builder = ir::Builder::new(&builder, ir::Module::new(&backend.module));
+
+    let constructors = prepare::globals(builder.module, options, assembly);
+    let mut catalogue = Catalogue::new(builder, options);
+    prepare::rename(builder.module, options);
+    let bodies = prepare::bodies(&backend, builder, options, assembly)?;
+    let hooks = Hooks::new(builder, options);
+    for function in bodies {
+        function::instrument(function, hooks, &mut catalogue, options);
+    }
+    let unit = catalogue.finish(hooks, &constructors)?;
+
+    if cfg!(debug_assertions) {
+        backend.verify()?;
+    }
+    if !options.explores() || options.optimisation > 0 {
+        backend.run(&format!("default<O{}>", options.optimisation.min(3)))?;
+    }
+    finish(&backend, unit)
 }

@@ -65,6 +65,12 @@ struct ucsan_function {
     void (*thunk)(const void *function);
 };
 
+/* With the checkers alone, a site is the address of one of these. */
+struct ucsan_site {
+    uint32_t file, function, variable; /* strings, by their distance from this structure */
+    uint32_t line, column;             /* 0 if unknown */
+};
+
 #define UCSAN_GLOBAL_DEFINED 1
 #define UCSAN_GLOBAL_CONSTANT 2
 

@@ -1,0 +1,106 @@
+//! The check before an access to memory.
+
+use std::mem::offset_of;
+
+use ucsan_program::SiteKind;
+use ucsan_runtime::abi::{Access, c};
+
+use super::{Instrumenter, Shadow};
+use crate::ir::{IntPredicate, Value};
+
+impl Instrumenter<'_> {
+    /// Whether a pointer's `ucsan_bounds` refuse an access of `length` bytes.
+    pub(super) fn is_refused(&self, address: Value, shadow: Shadow, length: u64) -> Value {
+        let b = self.b;
+        let bounds = b.bounds(shadow.provenance);
+        let field = |bits, offset: usize| b.load(b.int(bits), b.offset(bounds, offset as u64));
+        let start = b.bits(address, 64);
+        let is_stale = b.ne(
+            field(64, offset_of!(c::ucsan_bounds, provenance)),
+            shadow.provenance,
+        );
+        // Signed, which refuses the upper half of the address space, where the end could wrap.
+        let is_below = b.slt(start, field(64, offset_of!(c::ucsan_bounds, low)));
+        let end = b.add(start, b.i64(length));
+        let is_above = b.compare(
+            IntPredicate::LLVMIntUGT,
+            end,
+            field(64, offset_of!(c::ucsan_bounds, high)),
+        );
+        let refused = b.or(is_stale, b.or(is_below, is_above));
+        if !self.options.explores() {
+            return refused;
+        }
+        b.or(
+            refused,
+            b.ne(field(32, offset_of!(c::ucsan_bounds, label)), shadow.label),
+        )
+    }
+
+    /// Checks an access of a fixed length, and returns the address at which to make it.
+    pub(super) fn check(&mut self, address: Value, length: u64, access: Access) -> Value {
+        let b = self.b;
+        if length == 0 || !self.options.explores() && self.is_always_valid(address, length) {
+            return address;
+        }
+        let (shadow, bytes, access) = (self.shadow(address), b.i64(length), b.i32(access as u32));
+        let site = self.site(SiteKind::Access);
+        if self.options.explores() {
+            return b.ask(
+                "range",
+                b.pointer(),
+                &[
+                    site,
+                    address,
+                    shadow.label,
+                    shadow.provenance,
+                    bytes,
+                    access,
+                ],
+            );
+        }
+        self.require_initialised(address);
+        let detour = b.detour(self.is_refused(address, shadow, length));
+        b.tell(
+            "bad_access",
+            &[site, address, shadow.provenance, bytes, access],
+        );
+        detour.abandon();
+        address
+    }
+
+    /// With the checkers alone: checks an access of any length.
+    pub(super) fn check_range(&mut self, address: Value, length: Value, access: Access) {
+        if let Some(length) = length
+            .integer()
+            .and_then(|length| u32::try_from(length).ok())
+        {
+            self.check(address, length.into(), access);
+            return;
+        }
+        self.require_initialised(address);
+        let arguments = [
+            self.site(SiteKind::Access),
+            address,
+            self.provenance(address),
+            length,
+            self.b.i32(access as u32),
+        ];
+        self.b.tell("check", &arguments);
+    }
+
+    /// Whether an access is at a fixed place within a variable that is named, and so in scope.
+    fn is_always_valid(&self, address: Value, length: u64) -> bool {
+        let (base, offset) = self.b.base_and_offset(address);
+        let size = if base.is_variable() && !base.is_replaceable() {
+            Some(self.b.size(base.value_type()))
+        } else {
+            (base.is_static_local() && !self.frame.is_scoped(base))
+                .then(|| self.b.local_size(base))
+                .flatten()
+        };
+        size.is_some_and(|size| {
+            u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size)
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! The intrinsics that preparation leaves, and inline assembly.
+
+use ucsan_program::SiteKind;
+use ucsan_runtime::abi::{Access, Op};
+
+use super::Instrumenter;
+use super::compute::{Rule, is_traced};
+use crate::ir::Value;
+
+/// The size of a `va_list`, and the offsets of its two pointers.
+pub const LIST_SIZE: u64 = 24;
+const LIST_POINTERS: [u64; 2] = [8, 16];
+
+impl Instrumenter<'_> {
+    pub(super) fn intrinsic(&mut self, name: &str, call: Value) {
+        let is_pointer = |index| call.operand(index).ty().is_pointer();
+        match name {
+            "memcpy" | "memcpy.inline" | "memmove" if is_pointer(0) && is_pointer(1) => {
+                self.copy(call)
+            }
+            "memset" | "memset.inline" if is_pointer(0) => self.fill(call),
+            "lifetime.start" | "lifetime.end" => self.scope(call, name == "lifetime.start"),
+            "stackrestore" => {
+                self.unwind(call.operand(0));
+                self.keep(call);
+            }
+            "va_start" | "va_copy" => self.start_list(call),
+            "va_end" => self.keep(call),
+            "trap" | "debugtrap" | "ubsantrap" if self.options.explores() => {
+                self.b.tell("trap", &[self.site(SiteKind::Other)]);
+                self.keep(call);
+            }
+            "sqrt" if call.ty().has_label() && is_traced(call.ty()) => {
+                self.keep(call);
+                self.defer(call, Rule::Unary(Op::FSqrt, call.operand(0)), self.b.i64(0));
+            }
+            _ => self.native(call),
+        }
+    }
+
+    /// A length as a 64-bit value, and its label.
+    fn length(&mut self, length: Value) -> [Value; 2] {
+        let (b, label) = (self.b, self.label(length));
+        let (bits, wide) = (length.ty().bits(), b.bits(length, 64));
+        if bits == 64 {
+            return [length, label];
+        }
+        let packed = b.i32(ucsan_runtime::abi::pack_operation(Op::ZExt, bits, 64));
+        [
+            wide,
+            self.unless(b.is_set(label), label, |_| {
+                b.label(
+                    "operation",
+                    &[packed, label, wide, b.i32(0), b.i64(0), wide],
+                )
+            }),
+        ]
+    }
+
+    fn pointer(&mut self, pointer: Value) -> [Value; 3] {
+        let shadow = self.shadow(pointer);
+        [pointer, shadow.label, shadow.provenance]
+    }
+
+    fn copy(&mut self, call: Value) {
+        let (b, to, from, length) = (
+            self.b,
+            call.operand(0),
+            call.operand(1),
+            self.length(call.operand(2)),
+        );
+        if self.options.explores() {
+            b.tell(
+                "copy",
+                &[
+                    &[self.site(SiteKind::Access)][..],
+                    &self.pointer(to),
+                    &self.pointer(from),
+                    &length,
+                ]
+                .concat(),
+            );
+            self.spent.push(call);
+        } else {
+            self.require_initialised(call.operand(2));
+            self.check_range(from, length[0], Access::Read);
+            self.check_range(to, length[0], Access::Write);
+            if self.options.has_labels() || length[0].integer().is_none_or(|length| length >= 8) {
+                b.tell("copy_shadows", &[to, from, length[0]]);
+            }
+        }
+        self.keep(call);
+    }
+
+    fn fill(&mut self, call: Value) {
+        let (b, to, byte, length) = (
+            self.b,
+            call.operand(0),
+            call.operand(1),
+            self.length(call.operand(2)),
+        );
+        if self.options.explores() {
+            let byte = [b.bits(byte, 32), self.label(byte)];
+            b.tell(
+                "fill",
+                &[
+                    &[self.site(SiteKind::Access)][..],
+                    &self.pointer(to),
+                    &byte,
+                    &length,
+                ]
+                .concat(),
+            );
+            self.spent.push(call);
+        } else {
+            self.require_initialised(call.operand(2));
+            self.check_range(to, length[0], Access::Write);
+            self.set_initialised(to, length[0]);
+        }
+        self.keep(call);
+    }
+
+    /// `va_start` and `va_copy`, which write a list behind the shadows' back.
+    fn start_list(&mut self, call: Value) {
+        if call.argument_count() == 2 {
+            call.set_operand(1, self.check(call.operand(1), LIST_SIZE, Access::Read));
+        }
+        let list = self.check(call.operand(0), LIST_SIZE, Access::Write);
+        call.set_operand(0, list);
+        self.set_initialised(list, self.b.i64(LIST_SIZE));
+        LIST_POINTERS
+            .iter()
+            .for_each(|&offset| self.forget_pointer(self.b.offset(list, offset)));
+        self.keep(call);
+    }
+
+    /// Assembly or an intrinsic that runs as it is. What it may have written counts as initialised.
+    pub(super) fn native(&mut self, call: Value) {
+        let b = self.b;
+        for (index, pointer) in (0..)
+            .zip(call.arguments())
+            .filter(|(_, argument)| argument.ty().is_pointer())
+        {
+            if let Some(ty) = call
+                .parameter_type(index, "elementtype")
+                .filter(|_| self.options.has_labels())
+            {
+                let size = b.size(ty);
+                let is_output =
+                    call.callee().is_assembly() && output_operands(call).contains(&index);
+                if is_output && size <= MAX_OPERAND {
+                    self.set_initialised(pointer, b.i64(size));
+                }
+            }
+        }
+        self.unmodelled(call);
+    }
+}
+
+/// A larger memory operand only tells the compiler that anything may change.
+const MAX_OPERAND: u64 = 4096;
+
+/// The arguments of inline assembly that are addresses which it writes to. They come first.
+fn output_operands(call: Value) -> std::ops::Range<u32> {
+    let constraints = call.callee().assembly().1;
+    0..constraints
+        .split(',')
+        .filter(|constraint| constraint.starts_with("=*"))
+        .count() as u32
+}

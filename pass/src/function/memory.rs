@@ -1,0 +1,230 @@
+//! Loads and stores, and the shadows that move with them.
+
+use ucsan_program::SiteKind;
+use ucsan_runtime::abi::Access;
+
+use super::{Instrumenter, Shadow};
+use crate::hooks::{thread, width};
+use crate::ir::{Type, Value};
+
+impl Instrumenter<'_> {
+    /// Whether one hook does all for an access of this type.
+    fn is_simple(&self, ty: Type) -> bool {
+        self.options.explores() && (1..=64).contains(&ty.bits())
+    }
+
+    /// An integer as wide as the states of a scalar.
+    fn states_type(&self, ty: Type) -> Type {
+        self.b.int(ty.bits().next_multiple_of(8))
+    }
+
+    fn has_states(&self, address: Value, ty: Type) -> Value {
+        self.b.is_set(
+            self.b
+                .load(self.states_type(ty), self.b.states(address))
+                .aligned(1),
+        )
+    }
+
+    fn clear_states(&self, address: Value, ty: Type) {
+        self.b
+            .store(self.states_type(ty).zero(), self.b.states(address))
+            .aligned(1);
+    }
+
+    pub(super) fn load(&mut self, load: Value) {
+        let (b, ty, pointer) = (self.b, load.ty(), load.operand(0));
+        if !pointer.ty().is_pointer() {
+            return self.unmodelled(load);
+        }
+        let leaves = b.leaves(ty);
+        let (address, labels) = if self.is_simple(ty) {
+            let shadow = self.shadow(pointer);
+            let detour = b.detour(b.or(
+                self.is_refused(pointer, shadow, b.stored_size(ty)),
+                self.has_states(pointer, ty),
+            ));
+            let arguments = [
+                self.site(SiteKind::Access),
+                pointer,
+                shadow.label,
+                shadow.provenance,
+                b.i32(width(ty)),
+            ];
+            let address = b.ask("load", b.pointer(), &arguments);
+            let label = b.load(b.int(32), thread!(b, loaded));
+            let join = detour.join();
+            (
+                join.merge(pointer, address),
+                vec![join.merge(b.i32(0), label)],
+            )
+        } else {
+            let address = self.check(pointer, b.stored_size(ty), Access::Read);
+            (
+                address,
+                leaves
+                    .iter()
+                    .map(|leaf| self.label_at(b.offset(address, leaf.offset), leaf.ty))
+                    .collect(),
+            )
+        };
+        load.set_operand(0, address);
+        self.keep(load);
+        // Another thread may be between writing an atomic and writing its shadow.
+        let is_shadowed = self.options.explores() || !load.is_atomic();
+        let shadows = leaves.iter().zip(labels).map(|(leaf, label)| Shadow {
+            label,
+            provenance: match is_shadowed && leaf.ty.has_provenance() {
+                true => self.provenance_at(b.offset(address, leaf.offset), b.leaf(load, leaf)),
+                false => b.i64(0),
+            },
+        });
+        let shadows = shadows.collect();
+        self.shadows.insert(load, shadows);
+    }
+
+    /// The label of a scalar in memory that has been checked.
+    fn label_at(&mut self, address: Value, ty: Type) -> Value {
+        let b = self.b;
+        if self.options.has_labels() && ty.has_label() {
+            return self.unless(self.has_states(address, ty), b.i32(0), |_| {
+                b.label("label_at", &[address, b.i32(width(ty))])
+            });
+        }
+        if self.options.explores() {
+            let words = (0..u64::from(ty.bits() / 64))
+                .map(|word| self.label_at(b.offset(address, word * 8), b.int(64)));
+            let labels = words.collect();
+            self.lose(labels, || format!("a {}-bit number", ty.bits()));
+        }
+        b.i32(0)
+    }
+
+    fn provenance_at(&self, address: Value, value: Value) -> Value {
+        let b = self.b;
+        let (last, provenance) = b.provenance_cell(address);
+        b.select(
+            b.eq(b.load(b.int(64), last), b.bits(value, 64)),
+            b.load(b.int(64), provenance),
+            b.i64(0),
+        )
+    }
+
+    pub(super) fn store(&mut self, store: Value) {
+        let (b, value, pointer) = (self.b, store.operand(0), store.operand(1));
+        if !pointer.ty().is_pointer() {
+            return self.unmodelled(store);
+        }
+        let (ty, shadows, leaves) = (value.ty(), self.shadows(value), b.leaves(value.ty()));
+        let address = if self.is_simple(ty) {
+            let (shadow, label) = (self.shadow(pointer), shadows[0].label);
+            let detour = b.detour(b.or(
+                self.is_refused(pointer, shadow, b.stored_size(ty)),
+                b.is_set(label),
+            ));
+            let site = self.site(SiteKind::Access);
+            let arguments = [
+                site,
+                pointer,
+                shadow.label,
+                shadow.provenance,
+                b.i32(width(ty)),
+                label,
+                b.bits(value, 64),
+            ];
+            let address = b.ask("store", b.pointer(), &arguments);
+            let detour = detour.otherwise();
+            self.clear_states(pointer, ty);
+            detour.join().merge(pointer, address)
+        } else {
+            let address = self.check(pointer, b.stored_size(ty), Access::Write);
+            for (leaf, shadow) in leaves
+                .iter()
+                .zip(&shadows)
+                .filter(|_| self.options.has_labels())
+            {
+                self.set_label_at(
+                    b.offset(address, leaf.offset),
+                    b.leaf(value, leaf),
+                    shadow.label,
+                );
+            }
+            address
+        };
+        for (leaf, shadow) in leaves
+            .iter()
+            .zip(shadows)
+            .filter(|(leaf, _)| leaf.ty.has_provenance())
+        {
+            let at = b.offset(address, leaf.offset);
+            if store.is_atomic() && !self.options.explores() {
+                self.forget_pointer(at);
+            } else {
+                self.set_provenance_at(at, b.leaf(value, leaf), shadow.provenance);
+            }
+        }
+        store.set_operand(1, address);
+        self.keep(store);
+    }
+
+    fn set_label_at(&self, address: Value, value: Value, label: Value) {
+        let (b, ty) = (self.b, value.ty());
+        if !ty.has_label() {
+            self.set_initialised(address, b.i64(b.stored_size(ty)));
+        } else if label.is_zero() {
+            self.clear_states(address, ty);
+        } else {
+            let detour = b.detour(b.is_set(label));
+            b.tell(
+                "set_label",
+                &[address, b.i32(width(ty)), label, b.bits(value, 64)],
+            );
+            let detour = detour.otherwise();
+            self.clear_states(address, ty);
+            detour.join();
+        }
+    }
+
+    fn set_provenance_at(&mut self, address: Value, value: Value, provenance: Value) {
+        let b = self.b;
+        let write = |_: &mut Self| {
+            let cell = b.provenance_cell(address);
+            b.store(b.bits(value, 64), cell.0);
+            b.store(provenance, cell.1);
+        };
+        // Most integers are no pointers, and the shadow's pages stay untouched for them.
+        if value.ty().is_pointer() {
+            write(self)
+        } else {
+            self.when(b.is_set(provenance), write)
+        }
+    }
+
+    /// Says that the pointer at an address is of unknown origin.
+    pub(super) fn forget_pointer(&self, address: Value) {
+        self.b
+            .store(self.b.i64(0), self.b.provenance_cell(address).1);
+    }
+
+    /// Says that native code has written memory that has been checked.
+    pub(super) fn set_initialised(&self, address: Value, length: Value) {
+        if self.options.has_labels() {
+            self.b
+                .tell("set_initialised", &[address, length, self.b.i32(1)]);
+        }
+    }
+
+    /// With the checkers alone; for exploration these have become loads and stores.
+    pub(super) fn atomic(&mut self, instruction: Value) {
+        let (pointer, ty) = (instruction.operand(0), instruction.operand(1).ty());
+        if pointer.ty().is_pointer() {
+            let length = self.b.stored_size(ty);
+            self.check(pointer, length, Access::Write);
+            self.set_initialised(pointer, self.b.i64(length));
+            if ty.is_pointer() {
+                self.forget_pointer(pointer);
+            }
+        }
+        self.keep(instruction);
+    }
+}

@@ -1,0 +1,182 @@
+// What LLVM's C API lacks. `shim.rs` declares these functions and says what each does.
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace {
+
+struct Text {
+    const char *bytes;
+    size_t length;
+};
+
+struct Scope {
+    Text folder, file, name, symbol;
+    unsigned line;
+    bool optimised;
+};
+
+struct Variable {
+    Value *value;
+    const DILocation *location;
+    Text name;
+    unsigned parameter, offset;
+    bool is_address;
+};
+
+using BlockPair = void (*)(void *, BasicBlock *, BasicBlock *);
+
+Text text(StringRef string) { return {string.data(), string.size()}; }
+
+AttributeList without_promises(LLVMContext &context, AttributeList list, unsigned parameters) {
+    static const AttributeMask of_function = [] {
+        using A = Attribute;
+        AttributeMask mask;
+        for (auto kind : {A::Memory, A::WillReturn, A::MustProgress, A::NoFree, A::NoSync, A::NoRecurse,
+                          A::Speculatable, A::AllocKind, A::AllocSize, A::NoCallback, A::Builtin,
+                          A::StackProtect, A::StackProtectReq, A::StackProtectStrong, A::FnRetThunkExtern})
+            mask.addAttribute(kind);
+        for (auto name : {"alloc-family", "alloc-variant-zeroed", "fentry-call", "instrument-function-entry-inlined"})
+            mask.addAttribute(name);
+        return mask;
+    }();
+    static const AttributeMask of_value = [] {
+        using A = Attribute;
+        AttributeMask mask;
+        for (auto kind : {A::NoUndef, A::NonNull, A::Dereferenceable, A::DereferenceableOrNull, A::Range,
+                          A::NoFPClass, A::NoAlias, A::ReadNone, A::ReadOnly, A::WriteOnly, A::Captures,
+                          A::Returned, A::Writable, A::DeadOnUnwind, A::DeadOnReturn, A::Initializes,
+                          A::AllocAlign, A::AllocatedPointer, A::NoFree})
+            mask.addAttribute(kind);
+        return mask;
+    }();
+    SmallVector<AttributeSet> sets;
+    for (unsigned i = 0; i < parameters; i++) {
+        AttributeSet set = list.getParamAttrs(i).removeAttributes(context, of_value);
+        sets.push_back(set.hasAttribute(Attribute::ByVal) ? set : set.removeAttribute(context, Attribute::Alignment));
+    }
+    return AttributeList::get(context, list.getFnAttrs().removeAttributes(context, of_function),
+                              list.getRetAttrs().removeAttributes(context, of_value), sets);
+}
+
+} // namespace
+
+extern "C" {
+
+void ucsan_strip(Function *function) {
+    LLVMContext &context = function->getContext();
+    function->setAttributes(without_promises(context, function->getAttributes(), function->arg_size()));
+    function->addFnAttr("no-builtins");
+    if (!function->isDeclaration())
+        function->addFnAttr(Attribute::NullPointerIsValid);
+    for (BasicBlock &block : *function)
+        for (Instruction &instruction : block) {
+            instruction.dropPoisonGeneratingFlags();
+            instruction.dropUnknownNonDebugMetadata({LLVMContext::MD_prof});
+            if (isa<FPMathOperator>(instruction))
+                instruction.copyFastMathFlags(FastMathFlags());
+            auto *call = dyn_cast<CallBase>(&instruction);
+            if (call && call->getIntrinsicID() == Intrinsic::not_intrinsic)
+                call->setAttributes(without_promises(context, call->getAttributes(), call->arg_size()));
+        }
+}
+
+void ucsan_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
+
+void ucsan_add_constructor(Function *function, int priority) {
+    appendToGlobalCtors(*function->getParent(), function, priority);
+}
+
+void ucsan_remove_unreachable_blocks(Function *function) { EliminateUnreachableBlocks(*function); }
+
+bool ucsan_is_promotable(AllocaInst *local) { return isAllocaPromotable(local); }
+
+void ucsan_promote(Function *function, AllocaInst *const *locals, size_t count) {
+    DominatorTree tree(*function);
+    PromoteMemToReg(ArrayRef(locals, count), tree);
+}
+
+Instruction *ucsan_materialise(ConstantExpr *constant, Instruction *before) {
+    Instruction *instruction = constant->getAsInstruction();
+    instruction->insertBefore(before->getIterator());
+    instruction->setDebugLoc(before->getDebugLoc());
+    instruction->dropPoisonGeneratingFlags();
+    return instruction;
+}
+
+BasicBlock *ucsan_detach(Instruction *first) {
+    BasicBlock *head = first->getParent();
+    BasicBlock::iterator at = first->getIterator();
+    at.setHeadBit(true);
+    BasicBlock *tail = head->splitBasicBlock(at);
+    head->getTerminator()->eraseFromParent();
+    return tail;
+}
+
+void ucsan_append(Instruction *instruction, BasicBlock *block) {
+    BasicBlock *old = instruction->getParent();
+    instruction->moveBeforePreserving(*block, block->end());
+    if (instruction->isTerminator())
+        block->replaceSuccessorsPhiUsesWith(old, block);
+}
+
+void ucsan_move_before(Instruction *instruction, Instruction *before) {
+    instruction->moveBefore(before->getIterator());
+}
+
+void ucsan_redirect(Instruction *terminator, BasicBlock *target, BasicBlock *first, BasicBlock *last) {
+    BasicBlock *source = terminator->getParent();
+    terminator->replaceSuccessorWith(target, first);
+    for (PHINode &phi : target->phis()) {
+        phi.setIncomingBlock(phi.getBasicBlockIndex(source), last);
+        phi.removeIncomingValueIf([&](unsigned i) { return phi.getIncomingBlock(i) == source; }, false);
+    }
+}
+
+void ucsan_loops(Function *function, void *state, BlockPair member, BlockPair dominator) {
+    DominatorTree tree(*function);
+    LoopInfo loops(tree);
+    for (Loop *loop : loops.getLoopsInPreorder())
+        for (BasicBlock *block : loop->blocks())
+            member(state, loop->getHeader(), block);
+    for (BasicBlock &block : *function)
+        if (loops.getLoopFor(&block))
+            dominator(state, &block, tree.getNode(&block)->getIDom()->getBlock());
+}
+
+void ucsan_variables(Function *function, void *state, void (*found)(void *, const Variable *)) {
+    for (BasicBlock &block : *function)
+        for (Instruction &instruction : block)
+            for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange())) {
+                Value *value = record.isDbgAssign() ? record.getAddress()
+                               : record.hasArgList() ? nullptr
+                                                     : record.getVariableLocationOp(0);
+                const DILocation *location = record.getDebugLoc().get();
+                if (!value || !location)
+                    continue;
+                auto fragment = record.getExpression()->getFragmentInfo();
+                Variable variable = {value,
+                                     location,
+                                     text(record.getVariable()->getName()),
+                                     location->getInlinedAt() ? 0 : record.getVariable()->getArg(),
+                                     fragment ? unsigned(fragment->OffsetInBits / 8) : 0,
+                                     !record.isDbgValue()};
+                found(state, &variable);
+            }
+}
+
+void ucsan_scope(DILocalScope *scope, Scope *out) {
+    DISubprogram *function = scope->getSubprogram();
+    *out = {text(scope->getDirectory()),      text(scope->getFilename()), text(function->getName()),
+            text(function->getLinkageName()), function->getLine(),        function->isOptimized()};
+}
+}

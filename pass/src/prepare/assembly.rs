@@ -1,0 +1,99 @@
+//! Inline assembly whose meaning is known, and assembly that cannot be kept.
+
+use super::marks;
+use crate::Options;
+use crate::ir::{Builder, Kind, Opcode, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Assembly {
+    Keep,
+    /// Some of the module's does not assemble.
+    Drop,
+}
+
+pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) -> Option<Value> {
+    if !call.is_call() || !call.callee().is_assembly() {
+        return None;
+    }
+    let (text, constraints) = call.callee().assembly();
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_plain = call.is(Opcode::LLVMCall);
+    if is_plain && let Some(inputs) = tied_inputs(call, &constraints) {
+        if text.is_empty() || text.starts_with('#') && !call.callee().assembly().0.contains('\n') {
+            // It only hides its operands from the optimiser, which still gets its barrier.
+            if !inputs.is_empty() {
+                let mut inputs = inputs.into_iter();
+                call.replace_uses(
+                    b.assemble(call.ty(), &mut |ty| inputs.next().unwrap_or(ty.zero())),
+                );
+            }
+            if options.explores() {
+                call.erase();
+            }
+            return None;
+        }
+        if let [input] = inputs[..]
+            && swaps_bytes(&text, input.ty().bits())
+        {
+            return Some(b.call_named(
+                &format!("llvm.bswap.i{}", input.ty().bits()),
+                input.ty(),
+                &[input],
+            ));
+        }
+    }
+    if assembly == Assembly::Drop {
+        b.call_named(marks::DROPPED, b.void(), &[]);
+        match call.ty().kind() {
+            _ if !is_plain => call.set_callee(call.callee().emptied_assembly()),
+            Kind::Void => call.erase(),
+            _ => return Some(call.ty().zero()),
+        }
+    }
+    None
+}
+
+/// For each result, the input that is in its register at the start; none unless all have one.
+fn tied_inputs(call: Value, constraints: &str) -> Option<Vec<Value>> {
+    let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
+    let constraints: Vec<_> = constraints
+        .split(',')
+        .filter(|constraint| !constraint.starts_with(['~', '!']))
+        .collect();
+    let inputs: Vec<_> = constraints
+        .iter()
+        .filter(|constraint| !is_result(constraint))
+        .zip(call.arguments())
+        .collect();
+    let results = constraints
+        .iter()
+        .enumerate()
+        .filter(|(_, constraint)| is_result(constraint));
+    let tied = |(index, (number, _)): (usize, (usize, _))| {
+        let ty = if call.ty().kind() == Kind::Struct {
+            call.ty().member(index as u64)
+        } else {
+            call.ty()
+        };
+        let input = inputs
+            .iter()
+            .find(|(constraint, _)| constraint.parse() == Ok(number))?
+            .1;
+        (input.ty() == ty && !ty.is_composite()).then_some(input)
+    };
+    results.enumerate().map(tied).collect()
+}
+
+fn swaps_bytes(text: &str, bits: u32) -> bool {
+    let text = text.trim_end_matches(';').replace(", ", ",");
+    let Some((mnemonic, operands)) = text.split_once(' ') else {
+        return false;
+    };
+    match (mnemonic, bits) {
+        ("bswap" | "bswapl", 32) => matches!(operands, "$0" | "${0:k}"),
+        ("bswap" | "bswapq", 64) => matches!(operands, "$0" | "${0:q}"),
+        ("rorw" | "rolw", 16) => matches!(operands, "$$8,$0" | "$$8,${0:w}"),
+        ("xchgb" | "xchg", 16) => matches!(operands, "${0:b},${0:h}" | "${0:h},${0:b}"),
+        _ => false,
+    }
+}

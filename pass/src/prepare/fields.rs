@@ -1,0 +1,171 @@
+//! Marks where a pointer is confined to an array field, and where it may leave one again.
+//!
+//! ```text
+//! %p = getelementptr %struct.S, %s, 0, 1, %i   =>   %f = getelementptr %struct.S, %s, 0, 1
+//!                                                   %n = call @ucsan.narrow(%f, size, offset)
+//!                                                   %p = getelementptr [8 x i8], %n, 0, %i
+//! ```
+
+use ucsan_runtime::abi::layout::OPEN_FIELD;
+
+use super::{marks, stays_within};
+use crate::ir::{Builder, Kind, Module, Opcode, Step, Type, Value};
+
+/// An array in a struct.
+#[derive(Clone, Copy)]
+struct Field {
+    ty: Type,
+    size: u64,
+    offset: u64,
+}
+
+pub fn mark(b: Builder, function: Value, narrows: bool) {
+    if narrows {
+        function
+            .instructions()
+            .into_iter()
+            .for_each(expose_addresses);
+    }
+    for pointer in function.instructions() {
+        if !pointer.is(Opcode::LLVMGetElementPtr) || !pointer.ty().is_pointer() {
+            continue;
+        }
+        if b.constant_offset(pointer).is_some_and(|offset| offset < 0) {
+            b.annotate(pointer, marks::WIDEN, None);
+        } else if narrows {
+            narrow(b.before(pointer), pointer);
+        }
+    }
+}
+
+/// Turns the constant addresses within globals that an instruction uses into instructions.
+fn expose_addresses(instruction: Value) {
+    if instruction.is(Opcode::LLVMLandingPad)
+        || instruction.is_call() && instruction.callee().is_assembly()
+    {
+        return;
+    }
+    for (index, operand) in (0..).zip(instruction.operands()) {
+        if operand.is_expression()
+            && operand.is(Opcode::LLVMGetElementPtr)
+            && !instruction.is(Opcode::LLVMPHI)
+        {
+            let address = operand.materialise(instruction);
+            instruction.set_operand(index, address);
+            expose_addresses(address);
+        }
+    }
+}
+
+fn narrow(b: Builder, pointer: Value) {
+    let indices: Vec<_> = pointer.operands().skip(1).collect();
+    let selected =
+        b.steps(pointer)
+            .into_iter()
+            .enumerate()
+            .rev()
+            .find_map(|(at, step)| match step {
+                Step::Field { of, index } if is_record(of) => {
+                    Some((at + 1, field(b.module, of, index)?))
+                }
+                _ => None,
+            });
+    if let Some((taken, field)) = selected {
+        // Bit-fields are kept in arrays too, and only they are loaded without an index.
+        let is_storage =
+            taken == indices.len() && pointer.users().all(|user| is_access(user, pointer));
+        let start = b.index(
+            pointer.indexed_type(),
+            pointer.operand(0),
+            &indices[..taken],
+        );
+        let start_marked = confine(b, start, field);
+        let rest = [&[b.i64(0)], &indices[taken..]].concat();
+        let replacement = b.index(field.ty, start_marked, &rest);
+        pointer.replace(replacement);
+        drop_if_safe(b.module, start_marked, field, is_storage);
+    } else if let Some(field) = field_of_global(b.module, pointer) {
+        let marked = confine(b, pointer.operand(0), field);
+        pointer.set_operand(0, marked);
+        drop_if_safe(b.module, marked, field, false);
+    }
+}
+
+fn is_access(user: Value, pointer: Value) -> bool {
+    user.is(Opcode::LLVMLoad) || user.is(Opcode::LLVMStore) && user.operand(0) != pointer
+}
+
+fn confine(b: Builder, start: Value, field: Field) -> Value {
+    b.call_named(
+        marks::NARROW,
+        b.pointer(),
+        &[start, b.i64(field.size), b.i64(field.offset)],
+    )
+}
+
+fn drop_if_safe(module: Module, mark: Value, field: Field, is_safe: bool) {
+    if is_safe || stays_within(module, mark, 0, field.size) {
+        mark.replace(mark.operand(0));
+    }
+}
+
+/// A struct or class of the source, as opposed to a union or a type of the calling convention.
+fn is_record(ty: Type) -> bool {
+    let name = ty.name();
+    name.starts_with("struct.") || name.starts_with("class.")
+}
+
+fn field(module: Module, of: Type, index: u64) -> Option<Field> {
+    let ty = of.member(index);
+    if ty.kind() != Kind::Array {
+        return None;
+    }
+    // Clang spells out the padding at the end of a packed or over-aligned struct as bytes.
+    let may_be_padding = |last: Type| {
+        let bytes = if last.kind() == Kind::Array {
+            last.member(0)
+        } else {
+            last
+        };
+        bytes.bits() == 8 && (of.is_packed() && of.name().starts_with("class.") || ty.count() <= 1)
+    };
+    let is_trailing =
+        index + 1 == of.count() || index + 2 == of.count() && may_be_padding(of.member(index + 1));
+    let size = if is_trailing {
+        OPEN_FIELD
+    } else {
+        module.size(ty)
+    };
+    // An empty array between fields marks a position.
+    (size != 0).then(|| Field {
+        ty,
+        size,
+        offset: module.member_offset(of, index),
+    })
+}
+
+/// Clang folds the selection of a global's field into its address; indexing still shows the type.
+fn field_of_global(module: Module, pointer: Value) -> Option<Field> {
+    let (wanted, (global, offset)) = (
+        pointer.indexed_type(),
+        module.base_and_offset(pointer.operand(0)),
+    );
+    if wanted.kind() != Kind::Array || !global.is_variable() || pointer.operand_count() < 3 {
+        return None;
+    }
+    let (mut ty, mut offset) = (global.value_type(), u64::try_from(offset).ok()?);
+    loop {
+        let index = match ty.kind() {
+            Kind::Array => offset.checked_div(module.size(ty.member(0)))?,
+            Kind::Struct if !ty.name().starts_with("union.") => (0..ty.count())
+                .rev()
+                .find(|&index| module.member_offset(ty, index) <= offset)?,
+            _ => return None,
+        };
+        offset -= module.member_offset(ty, index);
+        if ty.kind() == Kind::Struct && is_record(ty) && offset == 0 && ty.member(index) == wanted {
+            return field(module, ty, index);
+        }
+        ty = ty.member(index);
+    }
+}

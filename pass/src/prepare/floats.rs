@@ -1,0 +1,123 @@
+//! Floating-point intrinsics and comparisons, in terms of the few operators that are traced.
+
+use super::least;
+use crate::ir::RealPredicate::*;
+use crate::ir::{Builder, Kind, Opcode, Value};
+
+pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
+    let arguments = call.arguments();
+    let x = *arguments.first().filter(|x| x.ty().kind() == Kind::Float)?;
+    let (ty, y) = (x.ty(), arguments.get(1).copied().unwrap_or(x));
+    let (sign, bits) = (least(b.int(ty.bits())), |value| b.bits(value, ty.bits()));
+    Some(match name {
+        "fabs" => b.reinterpret(b.and(bits(x), b.not(sign)), ty),
+        "copysign" => b.reinterpret(b.or(b.and(bits(x), b.not(sign)), b.and(bits(y), sign)), ty),
+        "fmuladd" => b.binary(
+            Opcode::LLVMFAdd,
+            b.binary(Opcode::LLVMFMul, x, y),
+            arguments[2],
+        ),
+        "minnum" | "maxnum" | "minimumnum" | "maximumnum" => {
+            let better = b.compare_reals(
+                if name.starts_with("min") {
+                    LLVMRealOLT
+                } else {
+                    LLVMRealOGT
+                },
+                y,
+                x,
+            );
+            b.select(b.or(better, b.compare_reals(LLVMRealUNE, x, x)), y, x)
+        }
+        "is.fpclass" if is_traced(x) => classify(b, bits(x), y.integer()?),
+        "fptosi.sat" | "fptoui.sat" if is_traced(x) && call.ty().bits() < 128 => {
+            saturate(b, x, call, name == "fptosi.sat")
+        }
+        _ => return None,
+    })
+}
+
+fn is_traced(x: Value) -> bool {
+    matches!(x.ty().bits(), 32 | 64)
+}
+
+/// Tests for the classes in the mask of `llvm.is.fpclass`.
+fn classify(b: Builder, bits: Value, classes: i64) -> Value {
+    let ty = bits.ty();
+    let (normal, infinity, sign): (u64, u64, u64) = match ty.bits() {
+        32 => (1 << 23, 0xff << 23, 1 << 31),
+        _ => (1 << 52, 0x7ff << 52, 1 << 63),
+    };
+    let magnitude = b.and(bits, b.not(least(ty)));
+    let within =
+        |value, low: u64, high: u64| b.ult(b.sub(value, ty.constant(low)), ty.constant(high - low));
+    let quiet = infinity + normal / 2;
+    // Zero, subnormal, normal and infinite.
+    let ranges = [
+        (0, 1),
+        (1, normal),
+        (normal, infinity),
+        (infinity, infinity + 1),
+    ];
+    (0..10usize)
+        .filter(|class| classes >> class & 1 != 0)
+        .fold(b.int(1).zero(), |any, class| {
+            let holds = match class {
+                0 => within(magnitude, infinity + 1, quiet),
+                1 => within(magnitude, quiet, sign),
+                2..6 => within(bits, sign + ranges[5 - class].0, sign + ranges[5 - class].1),
+                _ => within(bits, ranges[class - 6].0, ranges[class - 6].1),
+            };
+            b.or(any, holds)
+        })
+}
+
+/// A conversion to an integer that gives the nearest one that exists, and zero for NaN.
+fn saturate(b: Builder, x: Value, call: Value, signed: bool) -> Value {
+    let (from, to) = (x.ty(), call.ty());
+    let above = 2f64.powi((to.bits() - u32::from(signed)) as i32);
+    let (low, min, max) = if signed {
+        (-above, least(to), b.not(least(to)))
+    } else {
+        (0.0, to.zero(), to.ones())
+    };
+    let too_low = b.compare_reals(LLVMRealOLT, x, from.real(low));
+    let too_high = b.compare_reals(LLVMRealOGE, x, from.real(above));
+    let unfit = b.or(b.or(too_low, too_high), b.compare_reals(LLVMRealUNE, x, x));
+    let opcode = if signed {
+        Opcode::LLVMFPToSI
+    } else {
+        Opcode::LLVMFPToUI
+    };
+    let converted = b.cast(opcode, b.select(unfit, from.zero(), x), to);
+    b.select(too_low, min, b.select(too_high, max, converted))
+}
+
+/// Leaves only the ordered `==`, `<` and `<=`.
+pub fn simplify_comparison(b: Builder, comparison: Value) -> Option<Value> {
+    if !comparison.is(Opcode::LLVMFCmp) || !is_traced(comparison.operand(0)) {
+        return None;
+    }
+    let (x, y) = (comparison.operand(0), comparison.operand(1));
+    let equal = |x, y| b.compare_reals(LLVMRealOEQ, x, y);
+    let less = |x, y| b.compare_reals(LLVMRealOLT, x, y);
+    let at_most = |x, y| b.compare_reals(LLVMRealOLE, x, y);
+    let differ = || b.or(less(x, y), less(y, x));
+    let ordered = || b.and(equal(x, x), equal(y, y));
+    Some(match comparison.real_predicate() {
+        LLVMRealOEQ | LLVMRealOLT | LLVMRealOLE => return None,
+        LLVMRealPredicateFalse => b.int(1).zero(),
+        LLVMRealPredicateTrue => b.int(1).ones(),
+        LLVMRealOGT => less(y, x),
+        LLVMRealOGE => at_most(y, x),
+        LLVMRealONE => differ(),
+        LLVMRealORD => ordered(),
+        LLVMRealUNO => b.not(ordered()),
+        LLVMRealUEQ => b.not(differ()),
+        LLVMRealUNE => b.not(equal(x, y)),
+        LLVMRealUGT => b.not(at_most(x, y)),
+        LLVMRealUGE => b.not(less(x, y)),
+        LLVMRealULT => b.not(at_most(y, x)),
+        LLVMRealULE => b.not(less(y, x)),
+    })
+}

@@ -1,0 +1,107 @@
+//! Changes to the names and linkage of globals, for exploration.
+
+use ucsan_program::SYMBOL_SUFFIX;
+
+use super::Assembly;
+use crate::Options;
+use crate::ir::{Linkage, Module, Value};
+
+/// How the names of the system libraries' thread-locals begin.
+const NATIVE_THREAD_LOCALS: &[&str] = &["_ZSt", "_ZNSt", "__h_errno", "__resp"];
+
+/// Makes each definition one that the unit's tables can point to. Returns the constructors that the
+/// loader no longer runs, in order.
+pub fn globals(module: Module, options: &Options, assembly: Assembly) -> Vec<Value> {
+    if !options.explores() {
+        return Vec::new();
+    }
+    if assembly == Assembly::Drop {
+        module.drop_assembly();
+    }
+    for function in module.functions() {
+        function.drop_comdat();
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+        }
+        if function.name().is_empty() {
+            function.set_name("unnamed");
+        }
+    }
+    for variable in module.variables() {
+        variable.drop_comdat();
+        // A run has one thread, and a rerun must find every variable as it was.
+        if variable.is_thread_local() && !is_native(variable) {
+            variable.set_thread_local(false);
+        }
+    }
+    module
+        .aliases()
+        .into_iter()
+        .for_each(|alias| alias.set_thread_local(false));
+    take_list(module, "llvm.global_dtors");
+    take_list(module, "llvm.global_ctors")
+}
+
+fn is_native(variable: Value) -> bool {
+    let name = variable.name();
+    let in_rust_std =
+        name.starts_with("_ZN3std") || name.starts_with("_R") && name.contains("_3std");
+    variable.is_declaration()
+        && (in_rust_std
+            || NATIVE_THREAD_LOCALS
+                .iter()
+                .any(|prefix| name.starts_with(prefix)))
+}
+
+fn take_list(module: Module, name: &str) -> Vec<Value> {
+    let Some(list) = module.variable(name) else {
+        return Vec::new();
+    };
+    let rows = list.initialiser().into_iter().flat_map(Value::operands);
+    let mut entries: Vec<_> = rows
+        .filter_map(|row| Some((row.element(0)?.integer()?, row.element(1)?)))
+        .collect();
+    entries.sort_by_key(|entry| entry.0);
+    list.erase_variable();
+    entries
+        .into_iter()
+        .map(|entry| entry.1)
+        .filter(|function| function.is_global())
+        .collect()
+}
+
+/// Gives every function the suffix that keeps it apart from native code.
+pub fn rename(module: Module, options: &Options) {
+    if !options.explores() {
+        return;
+    }
+    let functions = module.functions();
+    let personalities: Vec<_> = functions
+        .iter()
+        .filter_map(|&function| Some((function, function.personality()?.symbol())))
+        .collect();
+    let aliases = module
+        .aliases()
+        .into_iter()
+        .filter(|alias| alias.unaliased().is_function());
+    for function in functions
+        .into_iter()
+        .chain(aliases)
+        .chain(module.indirect_functions())
+    {
+        let name = function.symbol() + SYMBOL_SUFFIX;
+        function.set_name(&name);
+        // A function can be declared twice, once through an assembler label.
+        if function.name() != name {
+            function.set_name(&format!("\u{1}{name}"));
+        }
+        if function.linkage() == Linkage::LLVMExternalWeakLinkage {
+            function.set_linkage(Linkage::LLVMExternalLinkage);
+        }
+        function.set_dso_local();
+    }
+    // The unwinder calls these, and LLVM knows them by name.
+    for (function, personality) in personalities {
+        function.set_personality(module.function(&personality, module.int(32).function(&[])));
+    }
+}

@@ -1,0 +1,83 @@
+//! Turns the locals whose address is never used into SSA values. The others become objects.
+
+use super::marks;
+use crate::Options;
+use crate::ir::{Builder, Opcode, Value};
+
+pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool) {
+    let instructions = function.instructions();
+    let locals: Vec<_> = instructions
+        .iter()
+        .copied()
+        .filter(|local| local.is_static_local())
+        .collect();
+    gather(function, &locals);
+    // After a `longjmp`, programs expect of every variable what C promises of volatile ones.
+    let jumps_back = instructions
+        .iter()
+        .any(|at| at.is_call() && at.has_attribute("returns_twice"));
+    let promoted: Vec<_> = (locals.into_iter())
+        .filter(|local| {
+            !jumps_back && local.operand(0).integer() == Some(1) && local.is_promotable()
+        })
+        .collect();
+    let mut starts = Vec::new();
+    if let Some(body) = function
+        .entry()
+        .instructions()
+        .into_iter()
+        .find(|at| !at.is_static_local())
+    {
+        for &local in promoted
+            .iter()
+            .filter(|local| local.users().any(|user| user.is(Opcode::LLVMLoad)))
+        {
+            let scopes = local.users().filter(|user| {
+                user.intrinsic()
+                    .is_some_and(|name| name == "lifetime.start")
+            });
+            for at in scopes.chain([body]).collect::<Vec<_>>() {
+                starts.push(forget(b.before(at), local, options));
+            }
+        }
+    }
+    if !promoted.is_empty() {
+        function.promote(&promoted);
+    }
+    starts
+        .into_iter()
+        .filter(|start| start.is_instruction() && !start.is_used())
+        .for_each(Value::erase);
+    if !has_scopes {
+        function
+            .instructions()
+            .into_iter()
+            .filter(|at| at.is_lifetime_marker())
+            .for_each(Value::erase);
+    }
+}
+
+/// Moves the fixed locals to the start of the entry block, which stays in one piece.
+fn gather(function: Value, locals: &[Value]) {
+    let entry = function.entry().instructions();
+    if let Some(at) = entry.iter().position(|at| !at.is_static_local()) {
+        locals[at..]
+            .iter()
+            .for_each(|local| local.move_before(entry[at]));
+    }
+}
+
+/// Stores an uninitialised value. Promotion would otherwise choose whatever suits it.
+fn forget(b: Builder, local: Value, options: &Options) -> Value {
+    let ty = local
+        .users()
+        .find(|user| user.is(Opcode::LLVMLoad))
+        .map_or(local.allocated_type(), Value::ty);
+    let mut value = ty.zero();
+    if options.has_labels() {
+        value = b.freeze(value);
+        b.annotate(value, marks::UNDEFINED, None);
+    }
+    b.store(value, local);
+    value
+}

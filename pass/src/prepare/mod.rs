@@ -1,0 +1,150 @@
+//! Rewrites a module so that instrumenting it meets only a few plain forms.
+
+mod assembly;
+mod cleanups;
+mod fields;
+mod floats;
+mod integers;
+mod linkage;
+mod locals;
+mod plain;
+mod vectors;
+
+use crate::backend::Backend;
+use crate::ir::{Builder, Module, Opcode, Value};
+use crate::{Error, Options};
+pub use assembly::Assembly;
+pub use integers::least;
+pub use linkage::{globals, rename};
+
+/// What preparation leaves for the instrumentation to find.
+pub mod marks {
+    /// A function of a pointer, a size and an offset: the pointer, confined to an array field.
+    pub const NARROW: &str = "ucsan.narrow";
+    /// A function that stands where assembly was dropped.
+    pub const DROPPED: &str = "ucsan.dropped";
+    /// On a `getelementptr` that subtracts a constant in the source.
+    pub const WIDEN: &str = "ucsan.widen";
+    /// On a `freeze` of zero that stands for an uninitialised value.
+    pub const UNDEFINED: &str = "ucsan.undefined";
+    /// On a `switch` that the compiler made to leave a scope.
+    pub const CLEANUP: &str = "ucsan.cleanup";
+}
+
+/// Prepares every function that is to be instrumented, and returns them.
+pub fn bodies(
+    backend: &Backend<'_>,
+    b: Builder,
+    options: &Options,
+    assembly: Assembly,
+) -> Result<Vec<Value>, Error> {
+    let mut functions = b.functions();
+    functions
+        .iter()
+        .for_each(|function| function.strip_promises());
+    // The loader runs a resolver before the runtime has started.
+    let resolvers: Vec<_> = b
+        .indirect_functions()
+        .iter()
+        .map(|function| function.operand(0))
+        .collect();
+    functions.retain(|function| {
+        !function.is_declaration()
+            && !function.has_attribute("naked")
+            && !resolvers.contains(function)
+    });
+
+    let (mut has_vectors, mut has_atomics) = (false, false);
+    for &function in &functions {
+        if options.explores() {
+            function.remove_attribute("optnone");
+        }
+        cleanups::thread(b, function);
+        function.remove_unreachable_blocks();
+        let follows_source = !options.explores() || !is_optimised(function);
+        if options.field_bounds {
+            fields::mark(b, function, follows_source);
+        }
+        locals::promote(b, function, options, follows_source);
+        for instruction in function.instructions() {
+            has_atomics |= matches!(
+                instruction.opcode(),
+                Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)
+            );
+            has_vectors |= instruction.ty().is_vector()
+                || instruction
+                    .operands()
+                    .any(|operand| operand.ty().is_vector());
+        }
+    }
+    if has_atomics && options.explores() {
+        backend.run("function(lower-atomic)")?;
+    }
+    if has_vectors && options.has_labels() {
+        functions
+            .iter()
+            .for_each(|function| rewrite(b, *function, vectors::expand));
+        backend.run("function(scalarizer<variable-insert-extract>)")?;
+    }
+    for &function in &functions {
+        rewrite(b, function, |b, instruction| {
+            assembly::simplify(b, instruction, options, assembly)
+        });
+        rewrite(b, function, |b, instruction| {
+            plain::simplify(b, instruction, options)
+        });
+        if options.has_labels() {
+            rewrite(b, function, |b, instruction| {
+                let name = instruction.intrinsic()?;
+                integers::expand(b, &name, instruction)
+                    .or_else(|| floats::expand(b, &name, instruction))
+            });
+            rewrite(b, function, floats::simplify_comparison);
+        }
+    }
+    Ok(functions)
+}
+
+/// Replaces each instruction for which `rule` builds another value. A rule may instead erase the
+/// instruction itself.
+fn rewrite(b: Builder, function: Value, rule: impl Fn(Builder, Value) -> Option<Value>) {
+    for instruction in function.instructions() {
+        if let Some(replacement) = rule(b.before(instruction), instruction) {
+            instruction.replace(replacement);
+        }
+    }
+}
+
+/// The optimiser merges accesses across fields and moves addresses out of their variable's scope,
+/// so neither means anything afterwards. At `-O0` clang marks every function `noinline`.
+fn is_optimised(function: Value) -> bool {
+    function.scope().map_or_else(
+        || !function.has_attribute("noinline"),
+        |scope| scope.facts().optimised,
+    )
+}
+
+/// Whether a pointer is only used for accesses that lie, whatever the input, in `size` bytes from
+/// `offset` before it.
+fn stays_within(module: Module, pointer: Value, offset: i64, size: u64) -> bool {
+    let fits =
+        |length: u64| u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size);
+    pointer.users().all(|user| match user.opcode() {
+        Some(Opcode::LLVMLoad) => fits(module.stored_size(user.ty())),
+        Some(Opcode::LLVMStore) => {
+            user.operand(0) != pointer && fits(module.stored_size(user.operand(0).ty()))
+        }
+        Some(Opcode::LLVMGetElementPtr) => (module
+            .constant_offset(user)
+            .and_then(|step| offset.checked_add(step)))
+        .is_some_and(|offset| stays_within(module, user, offset, size)),
+        _ => match user.intrinsic().as_deref() {
+            Some("memcpy" | "memmove" | "memset") => user
+                .operand(2)
+                .integer()
+                .is_some_and(|length| fits(length as u64)),
+            Some("lifetime.start" | "lifetime.end") => true,
+            _ => false,
+        },
+    })
+}

@@ -1,0 +1,97 @@
+//! How a function's arguments at the level of the calling convention map to its source parameters.
+
+use ucsan_program::{Argument, Passing};
+
+use crate::ir::{Module, Opcode, Value, Variable};
+
+/// A source parameter, and an offset in it.
+type Place = (u32, u32);
+
+pub fn describe(module: Module, function: Value) -> Vec<Argument> {
+    let mut variables = function.source_variables();
+    variables.retain(|variable| variable.parameter != 0);
+    let (mut arguments, mut next) = (Vec::new(), 0);
+    for (index, value) in (0..).zip(function.parameters()) {
+        let behind = |attribute| {
+            function
+                .parameter_type(index, attribute)
+                .map(|ty| module.size(ty) as u32)
+        };
+        if let Some(size) = behind("sret") {
+            arguments.push(Argument {
+                parameter: 0,
+                offset: 0,
+                passing: Passing::Result { size },
+            });
+            continue;
+        }
+        let (parameter, offset) = place_of(module, &variables, value).unwrap_or((next, 0));
+        next = parameter + 1;
+        let has = |attribute| function.parameter_has(index, attribute);
+        for leaf in module.leaves(value.ty()) {
+            let passing = match behind("byval") {
+                Some(size) => Passing::Copy { size },
+                None if leaf.ty.is_pointer() => Passing::Pointer {
+                    restrict: has("noalias"),
+                    non_null: has("nonnull") || has("dereferenceable"),
+                },
+                None => Passing::Number {
+                    bits: leaf.ty.bits(),
+                },
+            };
+            arguments.push(Argument {
+                parameter,
+                offset: offset + leaf.offset as u32,
+                passing,
+            });
+        }
+    }
+    arguments
+}
+
+/// Follows a value to the variable that it is stored in.
+fn place_of(module: Module, variables: &[Variable], value: Value) -> Option<Place> {
+    use Opcode::*;
+    if let Some(variable) = variables.iter().find(|variable| variable.value == value) {
+        return Some((variable.parameter - 1, variable.offset));
+    }
+    // The oldest user comes last.
+    value
+        .users()
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .find_map(|user| match user.opcode()? {
+            LLVMStore if user.operand(0) == value => {
+                place_at(module, variables, user.operand(1), 2)
+            }
+            LLVMZExt | LLVMTrunc | LLVMFPTrunc | LLVMBitCast | LLVMIntToPtr => {
+                place_of(module, variables, user)
+            }
+            _ => None,
+        })
+}
+
+/// An argument may pass through a temporary on its way; `copies` says through how many more.
+fn place_at(module: Module, variables: &[Variable], address: Value, copies: u32) -> Option<Place> {
+    let (local, offset) = module.base_and_offset(address);
+    if !local.is(Opcode::LLVMAlloca) {
+        return None;
+    }
+    let (parameter, start) = match variables.iter().find(|variable| variable.value == local) {
+        Some(variable) => (variable.parameter - 1, variable.offset),
+        None => local.users().find_map(|user| {
+            let to = if user.is(Opcode::LLVMLoad) {
+                user.users()
+                    .find(|store| store.is(Opcode::LLVMStore) && store.operand(0) == user)?
+                    .operand(1)
+            } else if user.intrinsic()? == "memcpy" && user.operand(1) == local {
+                user.operand(0)
+            } else {
+                return None;
+            };
+            place_at(module, variables, to, copies.checked_sub(1)?)
+        })?,
+    };
+    Some((parameter, start.wrapping_add(offset as u32)))
+}

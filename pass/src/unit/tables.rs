@@ -1,0 +1,147 @@
+//! The module's `ucsan_unit`, and the constructors that hand it to the runtime.
+
+use ucsan_program::Unit;
+use ucsan_runtime::abi::c;
+
+use super::thunks::Thunks;
+use super::{Catalogue, is_defined, target};
+use crate::Error;
+use crate::hooks::Hooks;
+use crate::ir::Value;
+
+impl Catalogue {
+    /// `constructors` are those that exploration runs before each run.
+    pub fn finish(mut self, hooks: Hooks, constructors: &[Value]) -> Result<Unit, Error> {
+        let b = self.builder;
+        b.locate(None);
+        let mut thunks = Thunks::new(hooks);
+        let mut entries = |functions: &[Value]| -> Vec<_> {
+            functions
+                .iter()
+                .map(|&function| b.record(&[function, thunks.of(function.unaliased())]))
+                .collect()
+        };
+        let functions = entries(if self.options.explores() {
+            &self.functions
+        } else {
+            &[]
+        });
+        let constructors = entries(constructors);
+        let globals: Vec<_> = self
+            .globals
+            .clone()
+            .into_iter()
+            .map(|global| self.global_entry(global))
+            .collect();
+        let mut pointers = Vec::new();
+        for (index, &global) in (0..)
+            .zip(&self.globals)
+            .filter(|(_, global)| is_defined(**global) && !global.is_replaceable())
+        {
+            global
+                .initialiser()
+                .into_iter()
+                .for_each(|value| self.find_pointers(index, 0, value, &mut pointers));
+        }
+        let table = |name, rows: &[Value]| match rows {
+            [] => b.pointer().zero(),
+            [first, ..] => b.add_variable(name, first.ty().list(rows)),
+        };
+        let fixed = |name, rows: &[Value]| {
+            if rows.is_empty() {
+                table(name, rows)
+            } else {
+                table(name, rows).read_only()
+            }
+        };
+        let mut fields = vec![
+            b.pointer().zero(),
+            b.i64(self.unit.id),
+            fixed("ucsan.functions", &functions),
+            // Writable, so that the loader can fill in a library's variable without moving it.
+            table("ucsan.globals", &globals),
+            self.provenances,
+            fixed("ucsan.pointers", &pointers),
+            fixed("ucsan.constructors", &constructors),
+        ];
+        fields.extend(
+            [&functions, &globals, &pointers, &constructors].map(|rows| b.i32(rows.len() as u32)),
+        );
+        let record = b.add_variable("ucsan.unit", b.record(&fields));
+        let reads_states = b.i32(self.options.has_labels().into());
+        for (priority, hook, arguments) in [
+            (1, "register", &[record, reads_states][..]),
+            (2, "resolve", &[record]),
+        ] {
+            let constructor = b.add_procedure(&format!("ucsan.{hook}"), &[]);
+            b.at_end(b.add_block(constructor));
+            hooks.tell(hook, arguments);
+            b.finish();
+            constructor.make_constructor(priority);
+        }
+
+        for (function, value) in self.unit.functions.iter_mut().zip(&self.functions) {
+            if let (Some(body), Some(&index)) =
+                (&mut function.body, self.indices.get(&value.unaliased()))
+            {
+                body.sites = self.sites.range(index);
+            }
+        }
+        self.sites.finish(&mut self.unit)?;
+        Ok(self.unit)
+    }
+
+    fn global_entry(&mut self, global: Value) -> Value {
+        let b = self.builder;
+        // Another definition may be larger, and a section is often walked as one array.
+        let is_object =
+            self.options.explores() || !global.is_replaceable() && !global.has_section();
+        let mut flags = 0;
+        if is_defined(global) && is_object {
+            flags |= c::UCSAN_GLOBAL_DEFINED;
+        }
+        if global.is_read_only() {
+            flags |= c::UCSAN_GLOBAL_CONSTANT;
+        }
+        let site = if self.options.explores() {
+            b.i64(0)
+        } else {
+            self.sites.of_global(&global.symbol())
+        };
+        b.record(&[
+            global,
+            b.i64(b.size(global.value_type())),
+            site,
+            b.i64(flags.into()),
+        ])
+    }
+
+    fn find_pointers(&self, global: u32, offset: u64, value: Value, pointers: &mut Vec<Value>) {
+        let (b, ty) = (self.builder, value.ty());
+        if ty.is_composite() {
+            for (index, member) in (0..).zip(value.operands()) {
+                self.find_pointers(
+                    global,
+                    offset + b.member_offset(ty, index),
+                    member,
+                    pointers,
+                );
+            }
+        } else if ty.has_provenance()
+            && !value.is_zero()
+            && (ty.is_pointer() || target(value).is_some())
+            && !value.is_undefined()
+        {
+            let index = target(value)
+                .filter(|found| found.is_variable())
+                .and_then(|found| self.index(found));
+            if index.is_some() || self.options.explores() {
+                pointers.push(b.record(&[
+                    b.i64(offset),
+                    b.i32(global),
+                    b.i32(index.unwrap_or(u32::MAX)),
+                ]));
+            }
+        }
+    }
+}
