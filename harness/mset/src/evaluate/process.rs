@@ -36,6 +36,7 @@ pub(super) fn run(
     stop: &AtomicBool,
     reads: Option<&mut BTreeSet<PathBuf>>,
 ) -> io::Result<Finished> {
+    Group::prepare();
     if reads.is_none() {
         return supervise(command, timeout, stop, None);
     }
@@ -58,7 +59,6 @@ fn supervise(
         .process_group(0);
     // SAFETY: the closure only makes system calls, which are safe between fork and exec.
     unsafe { command.pre_exec(move || prepare_child(traced)) };
-    Group::prepare();
     let mut child = command.spawn()?;
     drop(command);
     let group = child.id().cast_signed();

@@ -61,7 +61,9 @@ pub(super) fn follow(leader: pid_t, reads: &mut BTreeSet<PathBuf>) -> io::Result
     let mut opening = HashMap::<pid_t, bool>::new();
     let mut outcome = None;
     let mut blind = None;
-    while let Some((pid, status)) = next_event() {
+    while (outcome.is_none() || !opening.is_empty())
+        && let Some((pid, status)) = next_event()
+    {
         if !libc::WIFSTOPPED(status) {
             opening.remove(&pid);
             if pid == leader {

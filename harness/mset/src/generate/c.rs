@@ -118,10 +118,11 @@ impl Code {
     }
 
     pub(super) fn render(&self, comment: &str) -> String {
-        let code = format!(
-            "{}\nint main(void) {{\n{}_exit(TEST_CASE_SUCCESSFUL_VALUE);\n}}\n",
-            self.top, self.main
-        );
+        let ending = match self.main.lines().last() {
+            Some(line) if line.starts_with("_exit(") => "",
+            _ => "_exit(TEST_CASE_SUCCESSFUL_VALUE);\n",
+        };
+        let code = format!("{}\nint main(void) {{\n{}{ending}}}\n", self.top, self.main);
         let mut used: HashSet<&str> = identifiers(&code).collect();
         let mut needed = |table: &[(&'static str, &'static str)]| {
             let mut rows = Vec::new();

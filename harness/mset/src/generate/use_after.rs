@@ -27,7 +27,7 @@ fn heap_origin() -> Code {
     code
 }
 
-/// Calls a function that leaves the address of its local in `stale` and then runs `ending`.
+/// Defines a function that leaves the address of its local in `stale` and then runs `ending`.
 fn stack_origin(ending: &str) -> Code {
     let mut code = Code::default();
     code.top(format!(
@@ -36,8 +36,7 @@ fn stack_origin(ending: &str) -> Code {
             stale = origin;
             address = ADDRESS(origin);{ending}
         }}"
-    ))
-    .main("leave_pointer();");
+    ));
     code
 }
 
@@ -61,9 +60,12 @@ fn freed_stack(touch: Touch) -> Case {
     let access = touch.bytes("stale", "8");
     case.variant(
         "the access follows the return at once",
-        stack_origin("").main(THE_BUG).main(&access),
+        stack_origin("")
+            .main("leave_pointer();")
+            .main(THE_BUG)
+            .main(&access),
     );
-    case.validation(&stack_origin(&format!("\n{access}")));
+    case.validation(stack_origin(&format!("\n{access}")).main("leave_pointer();"));
     case.finish()
 }
 
@@ -118,14 +120,31 @@ fn used_heap(touch: Touch) -> Case {
     case.finish()
 }
 
+/// With saved registers above them, the new objects could all lie below a shallower origin.
+const ONE_CALL_DOWN: &str = "
+    __attribute__((noinline)) static void leave_pointer_further_down(void) {
+        volatile long depth = 1;
+        leave_pointer();
+        value = depth;
+    }";
+
+/// Whether an address comes back depends on the layout of the two frames. These are laid out as
+/// MSET's scores imply: it does in plain frames, and does not among ASan's red zones on the stack.
 fn used_stack(touch: Touch) -> Case {
     let rest = "a dead local whose address a new one has";
     let mut case = builder("used", Region::Stack, touch, rest);
     for (count, objects) in [(1, "one new object"), (16, "16 new objects")] {
         let each = |line: fn(u8) -> String| (0..count).map(line).collect::<String>();
         let locals = each(|n| format!("_Alignas(8) char target{n}[8] = {{0}};\n"));
+        let filling = each(|n| format!("for (i = 0; i < 8; i++) target{n}[i] = (char)i;\n"));
         let program = |body: String| {
             let mut code = stack_origin("");
+            if count == 1 {
+                code.main("leave_pointer();");
+            } else {
+                code.top(ONE_CALL_DOWN)
+                    .main("leave_pointer_further_down();");
+            }
             code.top(format!(
                 "
                 static int has_stale_address(char *object) {{
@@ -134,7 +153,7 @@ fn used_stack(touch: Touch) -> Case {
                 }}
 
                 __attribute__((noinline)) static void make_locals(void) {{
-                    {locals}step = 0;
+                    {locals}{filling}step = 0;
                     {}{body}
                 }}",
                 each(|n| format!("step += has_stale_address(target{n});\n"))
