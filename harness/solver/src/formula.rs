@@ -116,7 +116,9 @@ impl Term {
             (Op::Input, []) if to.is_multiple_of(8) => {
                 let first = self.first?;
                 let byte = |i: u32| u128::from(current(first.plus(i))) << (8 * i);
-                graph.input(first, to / 8, (0..to / 8).map(byte).sum())
+                let input = graph.input(first, to / 8);
+                graph.set_current(input, (0..to / 8).map(byte).sum());
+                input
             }
             (Op::Extract, &[a]) => {
                 let room = width(a).checked_sub(to)?;

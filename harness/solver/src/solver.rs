@@ -2,11 +2,21 @@
 
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
+use fastrand::Rng;
 use ucsan_runtime::abi::Op;
 
+use crate::cache::Cache;
+use crate::domain::Interval;
+use crate::facts::Facts;
 use crate::graph::{Byte, Expr, Graph};
-use crate::{Error, Formula, Rung, Statistics, smt};
+use crate::ladder::Ladder;
+use crate::path::Path;
+use crate::query::{Query, Verdict};
+use crate::smt::Z3;
+use crate::{Error, Formula, Rung, Statistics};
+
+/// Once the expressions of earlier paths take this many bytes, they are dropped.
+const FOOTPRINT: usize = 32 << 20;
 
 /// Which rungs of the ladder are used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +24,7 @@ pub enum Mode {
     /// All of them.
     #[default]
     Auto,
-    /// Only slicing and Z3.
+    /// Only Z3, which is given the conditions that bear on the goal.
     Z3,
     /// All but Z3, so more answers are [`Answer::Unknown`].
     Fast,
@@ -43,11 +53,21 @@ pub enum Pins {
 /// Constructors simplify, and expect well-typed operands that were made since the last
 /// [`begin_path`](Self::begin_path).
 pub struct Solver {
-    mode: Mode,
+    /// As [`Mode::rungs`].
+    pub(crate) rungs: u32,
     timeout: Duration,
-    graph: Graph,
-    path: Vec<(Expr, bool)>,
-    z3: Option<z3::Solver>,
+    pub(crate) graph: Graph,
+    facts: Facts,
+    cache: Cache,
+    /// The path, and for each condition whether it is a pin.
+    conditions: Vec<(Expr, bool)>,
+    has_pins: bool,
+    /// The path with its pins, and without. Each takes in new conditions when a query needs it.
+    paths: [Path; 2],
+    /// The terms of the facts that bore on the last query.
+    relevant: Vec<Expr>,
+    wants: Vec<(Expr, Interval)>,
+    z3: Z3,
     pins_mattered: bool,
     statistics: Statistics,
 }
@@ -56,11 +76,17 @@ impl Solver {
     /// A solver with an empty path and a timeout of one second. Z3 starts when first needed.
     pub fn new(mode: Mode) -> Self {
         Self {
-            mode,
+            rungs: mode.rungs(),
             timeout: Duration::from_secs(1),
             graph: Graph::default(),
-            path: Vec::new(),
-            z3: None,
+            facts: Facts::default(),
+            cache: Cache::default(),
+            conditions: Vec::new(),
+            has_pins: false,
+            paths: Default::default(),
+            relevant: Vec::new(),
+            wants: Vec::new(),
+            z3: Z3::default(),
             pins_mattered: false,
             statistics: Statistics::default(),
         }
@@ -68,34 +94,50 @@ impl Solver {
 
     /// Limits the time for each query.
     pub fn set_timeout(&mut self, each_query: Duration) {
-        self.timeout = each_query;
+        self.timeout = each_query.min(Duration::from_secs(1 << 20));
     }
 
     /// Forgets the path and the current values. Earlier expressions must not be used again.
     pub fn begin_path(&mut self) {
-        self.path.clear();
-        self.graph.current.clear();
-        if self.graph.len() > 200_000 {
-            self.graph = Graph::default();
+        self.conditions.clear();
+        self.has_pins = false;
+        if self.graph.footprint() + self.facts.footprint() > FOOTPRINT {
+            (self.graph, self.facts, self.cache, self.paths) = Default::default();
         }
+        self.forget_values();
+        self.graph.inputs.begin_path();
+    }
+
+    fn forget_values(&mut self) {
+        self.paths
+            .iter_mut()
+            .for_each(|path| path.clear(&self.graph));
     }
 
     /// The low `width` bits of `value`.
+    #[inline]
     pub fn constant(&mut self, width: u32, value: u128) -> Expr {
         self.graph.constant(width, value)
     }
 
     /// One to sixteen little-endian input bytes, whose current value this also records.
+    #[inline]
     pub fn input(&mut self, first: Byte, bytes: u32, current: u128) -> Expr {
-        self.graph.input(first, bytes, current)
+        let input = self.graph.input(first, bytes);
+        if self.graph.set_current(input, current) {
+            self.forget_values();
+        }
+        input
     }
 
     /// Applies an operator for which [`Op::is_unary`] holds, for a result of `to` bits.
+    #[inline]
     pub fn unary(&mut self, op: Op, a: Expr, to: u32) -> Expr {
         self.graph.unary(op, a, to)
     }
 
     /// Applies an operator for which [`Op::is_binary`] holds.
+    #[inline]
     pub fn binary(&mut self, op: Op, a: Expr, b: Expr) -> Expr {
         self.graph.binary(op, a, b)
     }
@@ -135,98 +177,125 @@ impl Solver {
 
     /// What `e` comes to under the current values.
     pub fn value(&mut self, e: Expr) -> u128 {
-        self.graph.evaluate(&[e], &[])[0]
+        self.paths[0].current_value(&self.graph, e)
     }
 
     /// The bytes that `e` reads, in order.
     pub fn inputs_of(&mut self, e: Expr) -> Vec<Byte> {
-        self.graph.inputs_of(&[e])
+        self.graph.inputs_of(e)
     }
 
     /// Adds a condition that is true under the current values to the path.
+    #[inline]
     pub fn assume(&mut self, condition: Expr) {
-        self.path.push((condition, false));
+        self.conditions.push((condition, false));
     }
 
     /// As [`assume`](Self::assume), but queries with [`Pins::Drop`] leave the condition out.
     pub fn pin(&mut self, condition: Expr) {
-        self.path.push((condition, true));
+        self.conditions.push((condition, true));
+        self.has_pins = true;
     }
 
     /// Looks for values near the current ones that satisfy the path and all `goals`.
     pub fn solve(&mut self, goals: &[Expr], pins: Pins) -> Answer {
-        let start = Instant::now();
-        let mut bytes: FxHashSet<Byte> = self.graph.inputs_of(goals).into_iter().collect();
-        let mut rest: Vec<_> = self
-            .path
-            .iter()
-            .map(|&(e, pin)| (e, pin, self.graph.inputs_of(&[e])))
-            .collect();
-        let mut slice = goals.to_vec();
-        self.pins_mattered = false;
-        loop {
-            let before = slice.len();
-            rest.retain(|(e, pin, inputs)| {
-                let shares = inputs.iter().any(|byte| bytes.contains(byte));
-                self.pins_mattered |= shares && *pin;
-                if shares && (!pin || pins == Pins::Keep) {
-                    bytes.extend(inputs);
-                    slice.push(*e);
-                }
-                !shares
-            });
-            if slice.len() == before {
-                break;
-            }
-        }
-        let holds =
-            |changes: &[(Byte, u8)]| self.graph.evaluate(&slice, changes).iter().all(|&v| v == 1);
-        let mut answer = match self.mode {
-            _ if holds(&[]) => Answer::Sat(Vec::new()),
-            Mode::Fast => Answer::Unknown,
-            _ => smt::solve(
-                self.z3.get_or_insert_with(z3::Solver::new),
-                &self.graph,
-                &slice,
-                self.timeout,
-            ),
-        };
-        if let Answer::Sat(changes) = &mut answer {
-            changes.retain(|(byte, value)| self.graph.current.get(byte).unwrap_or(&0) != value);
-            changes.sort_unstable();
-            for i in (0..changes.len()).rev() {
-                let change = changes.remove(i);
-                if !holds(changes) {
-                    changes.insert(i, change);
-                }
-            }
-            if !holds(changes) {
-                answer = Answer::Unknown;
-            }
-        }
-        self.statistics.record(Rung::Z3, &answer, start.elapsed());
-        answer
+        self.solve_and_measure(goals, pins, None).0
     }
 
-    /// Whether a pin shared inputs with the last query, so that dropping pins might help.
+    /// Also gives the value of `measure` in the model.
+    fn solve_and_measure(
+        &mut self,
+        goals: &[Expr],
+        pins: Pins,
+        measure: Option<Expr>,
+    ) -> (Answer, u128) {
+        self.pins_mattered = false;
+        if goals.iter().any(|&e| self.graph.as_constant(e) == Some(0)) {
+            let (answer, time) = (Answer::Unsat, Duration::ZERO);
+            self.statistics.record(Rung::Direct, &answer, time);
+            return (answer, 0);
+        }
+        let start = Instant::now();
+        let which = usize::from(pins == Pins::Drop && self.has_pins);
+        self.begin_query(goals, which);
+        let mut ladder = Ladder {
+            rungs: self.rungs,
+            memory: self.cache.get(goals),
+            timeout: self.timeout,
+            z3: &mut self.z3,
+        };
+        let (graph, path) = (&mut self.graph, &mut self.paths[which]);
+        let (rung, verdict) = ladder.answer(&mut Query {
+            graph,
+            path,
+            deadline: start + self.timeout,
+            rng: Rng::with_seed(self.conditions.len() as u64),
+            wild: false,
+            wants: &mut self.wants,
+        });
+        let mut measured = 0;
+        let answer = match verdict {
+            Some(Verdict::Sat) => {
+                if rung as u8 >= Rung::Search as u8 {
+                    self.cache.add_model(goals, path.changes(graph).collect());
+                }
+                measured = measure.map_or(0, |e| path.trial_value(graph, e));
+                let named = |(id, value)| (graph.inputs.name(id), value);
+                let mut changes: Vec<_> = path.changes(graph).map(named).collect();
+                changes.sort_unstable();
+                Answer::Sat(changes)
+            }
+            Some(Verdict::Unsat) => Answer::Unsat,
+            None => Answer::Unknown,
+        };
+        path.end_query(graph, &mut self.relevant);
+        if verdict != Some(Verdict::Sat) {
+            self.pins_mattered = self.relevant.iter().any(|&term| path.is_pinned(term));
+            if rung as u8 >= Rung::Invert as u8 {
+                let timeout = verdict.is_none().then_some(self.timeout);
+                self.cache.add_failure(goals, path, &self.relevant, timeout);
+            }
+        }
+        self.statistics.record(rung, &answer, start.elapsed());
+        (answer, measured)
+    }
+
+    /// Brings one of the `paths` up to date, and adds `goals` to it.
+    fn begin_query(&mut self, goals: &[Expr], which: usize) {
+        let (graph, path) = (&mut self.graph, &mut self.paths[which]);
+        for &(condition, pinned) in &self.conditions[path.conditions..] {
+            if !pinned || which == 0 {
+                let facts = self.facts.of(graph, condition);
+                path.cover(graph);
+                facts.iter().for_each(|fact| path.assume(fact, pinned));
+            }
+        }
+        path.conditions = self.conditions.len();
+        for &goal in goals {
+            let facts = self.facts.of(graph, goal);
+            path.cover(graph);
+            facts.iter().for_each(|fact| path.add_goal(fact));
+        }
+        path.cover(graph);
+    }
+
+    /// Whether a pin had a part in the failure of the last query, so that dropping pins might help.
     pub fn pins_mattered(&self) -> bool {
         self.pins_mattered
     }
 
     /// As [`solve`](Self::solve), with the unsigned `cost` as small as a bounded effort finds.
     pub fn minimise(&mut self, goals: &[Expr], cost: Expr, pins: Pins) -> Answer {
-        let (mut best, mut low) = (self.solve(goals, pins), 0);
+        let ((mut best, mut high), mut low) = (self.solve_and_measure(goals, pins, Some(cost)), 0);
         for _ in 0..32 {
-            let Answer::Sat(changes) = &best else { break };
-            let high = self.graph.evaluate(&[cost], changes)[0];
             if low >= high {
                 break;
             }
             let middle = (low + (high - low) / 2).min(low.saturating_mul(4));
             let bound = self.constant(self.width(cost), middle);
             let below = self.binary(Op::Ule, cost, bound);
-            match self.solve(&[goals, &[below]].concat(), pins) {
-                better @ Answer::Sat(_) => best = better,
+            match self.solve_and_measure(&[goals, &[below]].concat(), pins, Some(cost)) {
+                better @ (Answer::Sat(_), _) => (best, high) = better,
                 _ => low = middle + 1,
             }
         }
@@ -244,6 +313,7 @@ impl Solver {
         formula: &Formula,
         current: &dyn Fn(Byte) -> u8,
     ) -> Result<Vec<Expr>, Error> {
+        self.forget_values();
         formula.import(&mut self.graph, current)
     }
 

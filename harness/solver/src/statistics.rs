@@ -9,18 +9,22 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rung {
-    /// The simplifier, or the ranges that the path has already fixed.
+    /// The goal is false whatever the input, or true already.
     Direct,
-    /// Exact sets of values for single bytes.
-    Bytes,
-    /// An earlier answer to the same query.
+    /// The exact set of values that the path allows a byte, a word or another term.
+    Sets,
+    /// An earlier answer for the same goal.
     Cache,
-    /// Orders and linear inequalities between numbers.
-    Order,
+    /// Intervals and known bits.
+    Ranges,
     /// Inverting operators, from a false condition down to an input.
     Invert,
-    /// Propagating intervals and known bits, with backtracking.
+    /// Orders and linear inequalities between numbers.
+    Order,
+    /// Inversion with random choices.
     Search,
+    /// A SAT solver on the bits.
+    Bits,
     /// The SMT solver.
     Z3,
 }
@@ -29,11 +33,13 @@ impl Rung {
     /// Every rung, cheapest first.
     pub const ALL: &[Self] = &[
         Self::Direct,
-        Self::Bytes,
+        Self::Sets,
         Self::Cache,
-        Self::Order,
+        Self::Ranges,
         Self::Invert,
+        Self::Order,
         Self::Search,
+        Self::Bits,
         Self::Z3,
     ];
 
@@ -41,11 +47,13 @@ impl Rung {
     pub fn name(self) -> &'static str {
         match self {
             Self::Direct => "direct",
-            Self::Bytes => "bytes",
+            Self::Sets => "sets",
             Self::Cache => "cache",
-            Self::Order => "order",
+            Self::Ranges => "ranges",
             Self::Invert => "invert",
+            Self::Order => "order",
             Self::Search => "search",
+            Self::Bits => "bits",
             Self::Z3 => "z3",
         }
     }

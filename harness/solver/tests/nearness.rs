@@ -20,3 +20,17 @@ fn a_count_grows_by_one() {
     solver.assume(opposite);
     assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Unsat);
 }
+
+#[test]
+fn a_cost_is_minimised() {
+    let mut solver = Solver::new(Mode::Auto);
+    let [x, y] = [0, 1].map(|offset| solver.input(Byte { object: 1, offset }, 1, 200));
+    let (goal, least) = (solver.binary(Op::Ult, x, y), solver.constant(8, 41));
+    let floor = solver.binary(Op::Ule, least, x);
+    solver.assume(floor);
+    let Answer::Sat(changes) = solver.minimise(&[goal], y, Pins::Keep) else {
+        panic!("the goal can be met");
+    };
+    let values: Vec<u8> = changes.iter().map(|change| change.1).collect();
+    assert_eq!(values, [41, 42]);
+}

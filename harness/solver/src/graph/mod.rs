@@ -1,185 +1,388 @@
 //! The hash-consed graph of expressions.
+//!
+//! It outlives a path, so a run that repeats an earlier one's operations pays one look-up for each.
+//! An expression's number is greater than those of its operands.
+
+mod arithmetic;
+mod compare;
+mod inputs;
+mod meaning;
+mod shape;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
-use ucsan_runtime::abi::{Op, evaluate, mask};
+use ucsan_runtime::abi::{Op, mask};
+
+use crate::domain::{NARROW, Range, ones};
+pub use inputs::Byte;
+pub(crate) use inputs::ByteId;
+use inputs::Inputs;
+use meaning::Tabulation;
+
+/// How many rewrites may be in progress at once, which bounds the stack.
+const REWRITE_DEPTH: u32 = 24;
+/// How many rewrites one operation may cause.
+const REWRITE_FUEL: u32 = 400;
 
 /// An expression of 1 to 128 bits. Truth values are one bit wide.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Expr(u32);
 
-/// One byte of input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Byte {
-    pub object: u64,
-    pub offset: i32,
-}
-
-impl Byte {
-    pub(crate) fn plus(self, bytes: u32) -> Self {
-        Self {
-            offset: self.offset.wrapping_add_unsigned(bytes),
-            ..self
-        }
+impl Expr {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// One operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Node {
     pub op: Op,
-    width: u32,
-    operands: Vec<Expr>,
-    value: u128,
-    first: Option<Byte>,
+    width: u8,
+    arity: u8,
+    /// The first `arity` are operands. A `Table`'s entries are not among them.
+    pub args: [Expr; 3],
+    /// The lowest bit of an `Extract`; the number of a `Const`, `Input` or `Table` in its own list.
+    detail: u32,
+}
+
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.args.map(|e| u64::from(e.0));
+        let kind = (self.op as u64) << 8 | u64::from(self.width);
+        state.write_u64(a << 32 | b);
+        state.write_u64((c ^ u64::from(self.detail)) << 16 | kind);
+    }
 }
 
 impl Node {
+    #[inline]
+    fn new<const N: usize>(op: Op, width: u32, operands: [Expr; N], detail: u32) -> Self {
+        Self {
+            op,
+            width: width as u8,
+            arity: N as u8,
+            args: std::array::from_fn(|i| operands.get(i).copied().unwrap_or_default()),
+            detail,
+        }
+    }
+
     pub fn width(&self) -> u32 {
-        self.width
+        self.width.into()
     }
+
+    pub fn operands(&self) -> &[Expr] {
+        &self.args[..self.arity.into()]
+    }
+
     pub fn low_bit(&self) -> u32 {
-        self.value as u32
+        self.detail
     }
+}
+
+/// What an expression reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reads {
+    Nothing,
+    /// Only this one-byte `Input`, through this many levels of narrow operations.
+    Byte(Expr, u8),
+    More,
+}
+
+struct Table {
+    entries: Arc<[Expr]>,
+    /// The entries that are not constants, once each.
+    variable: Vec<Expr>,
+    /// Holds every entry.
+    range: Range,
 }
 
 #[derive(Default)]
 pub(crate) struct Graph {
     nodes: Vec<Node>,
-    known: FxHashMap<Node, Expr>,
-    pub current: FxHashMap<Byte, u8>,
+    /// For each node, what holds whatever the input.
+    ranges: Vec<Range>,
+    reads: Vec<Reads>,
+    /// What each operation that was asked for simplifies to.
+    results: FxHashMap<Node, Expr>,
+    constants: Vec<u128>,
+    narrow_constants: FxHashMap<(u64, u8), Expr>,
+    wide_constants: FxHashMap<(u128, u8), Expr>,
+    tables: Vec<Table>,
+    table_numbers: FxHashMap<Arc<[Expr]>, u32>,
+    table_entries: usize,
+    tabulations: FxHashMap<Expr, Box<Tabulation>>,
+    pub inputs: Inputs,
+    depth: u32,
+    fuel: u32,
 }
 
 impl Graph {
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
-    pub fn node(&self, e: Expr) -> &Node {
-        &self.nodes[e.0 as usize]
+
+    /// Roughly the bytes that the graph and the tables indexed by it take.
+    pub fn footprint(&self) -> usize {
+        let tabulations = self.tabulations.len() * size_of::<Tabulation>();
+        self.len() * 200 + self.results.len() * 48 + self.table_entries * 8 + tabulations
     }
+
+    #[inline]
+    pub fn node(&self, e: Expr) -> Node {
+        self.nodes[e.index()]
+    }
+
+    #[inline]
     pub fn width(&self, e: Expr) -> u32 {
-        self.node(e).width
+        self.node(e).width()
     }
+
+    pub fn is_narrow(&self, e: Expr) -> bool {
+        self.width(e) <= NARROW
+    }
+
+    /// The greatest value of a narrow expression's width.
+    pub fn max(&self, e: Expr) -> u64 {
+        ones(self.width(e))
+    }
+
+    /// What a narrow expression can be, whatever the input.
+    #[inline]
+    pub fn range(&self, e: Expr) -> Range {
+        self.ranges[e.index()]
+    }
+
+    /// All operands in order, with a table's entries after its index.
     pub fn operands(&self, e: Expr) -> impl Iterator<Item = Expr> {
-        self.node(e).operands.iter().copied()
-    }
-    pub fn as_constant(&self, e: Expr) -> Option<u128> {
-        (self.node(e).op == Op::Const).then(|| self.node(e).value)
-    }
-    pub fn first_byte(&self, e: Expr) -> Byte {
-        self.node(e).first.expect("an input")
+        let node = &self.nodes[e.index()];
+        let direct = node.operands();
+        direct.iter().chain(self.entries(*node)).copied()
     }
 
-    fn add(
-        &mut self,
-        op: Op,
-        width: u32,
-        operands: &[Expr],
-        value: u128,
-        first: Option<Byte>,
-    ) -> Expr {
-        let node = Node {
-            op,
-            width,
-            operands: operands.to_vec(),
-            value,
-            first,
+    /// The operands, but for a table's constant and repeated entries.
+    #[inline]
+    pub fn sources(&self, e: Expr) -> impl Iterator<Item = Expr> {
+        let node = &self.nodes[e.index()];
+        let entries = match node.op {
+            Op::Table => &self.tables[node.detail as usize].variable[..],
+            _ => &[],
         };
-        *self.known.entry(node).or_insert_with_key(|node| {
-            self.nodes.push(node.clone());
-            Expr(self.nodes.len() as u32 - 1)
-        })
+        let direct = node.operands();
+        direct.iter().chain(entries).copied()
     }
 
+    /// A table's entries. Other nodes have none.
+    pub fn entries(&self, node: Node) -> &[Expr] {
+        match node.op {
+            Op::Table => &self.tables[node.detail as usize].entries,
+            _ => &[],
+        }
+    }
+
+    #[inline]
+    pub fn as_constant(&self, e: Expr) -> Option<u128> {
+        let node = &self.nodes[e.index()];
+        (node.op == Op::Const).then(|| self.constants[node.detail as usize])
+    }
+
+    #[inline]
+    pub fn is_constant(&self, e: Expr) -> bool {
+        self.node(e).op == Op::Const
+    }
+
+    /// The first two operands of `e`, if its operator is `op`.
+    pub fn operands_if(&self, e: Expr, op: Op) -> Option<(Expr, Expr)> {
+        let node = self.node(e);
+        (node.op == op).then_some((node.args[0], node.args[1]))
+    }
+
+    /// The operands of `e`, if its operator is `op` and the second is a constant.
+    pub fn with_constant(&self, e: Expr, op: Op) -> Option<(Expr, u128)> {
+        let (a, b) = self.operands_if(e, op)?;
+        Some((a, self.as_constant(b)?))
+    }
+
+    /// Whether no bit can be set in both, so that `|`, `^` and `+` agree.
+    pub fn are_disjoint(&self, a: Expr, b: Expr) -> bool {
+        self.is_narrow(a) && self.range(a).may & self.range(b).may == 0
+    }
+
+    #[inline]
     pub fn constant(&mut self, width: u32, value: u128) -> Expr {
-        self.add(Op::Const, width, &[], value & mask(width), None)
+        let value = value & mask(width);
+        let known = match u64::try_from(value) {
+            Ok(value) => self.narrow_constants.get(&(value, width as u8)),
+            Err(_) => self.wide_constants.get(&(value, width as u8)),
+        };
+        match known {
+            Some(&e) => e,
+            None => self.new_constant(width, value),
+        }
     }
-    pub fn input(&mut self, first: Byte, bytes: u32, current: u128) -> Expr {
-        self.current
-            .extend((0..bytes).map(|i| (first.plus(i), (current >> (8 * i)) as u8)));
-        self.add(Op::Input, bytes * 8, &[], 0, Some(first))
+
+    fn new_constant(&mut self, width: u32, value: u128) -> Expr {
+        let node = Node::new(Op::Const, width, [], self.constants.len() as u32);
+        self.constants.push(value);
+        let range = match width {
+            ..=NARROW => Range::point(value as u64, ones(width)),
+            _ => Range::full(width),
+        };
+        let e = self.push(node, range, Reads::Nothing);
+        match u64::try_from(value) {
+            Ok(value) => self.narrow_constants.insert((value, width as u8), e),
+            Err(_) => self.wide_constants.insert((value, width as u8), e),
+        };
+        e
     }
+
     pub fn unary(&mut self, op: Op, a: Expr, to: u32) -> Expr {
-        self.add(op, to, &[a], 0, None)
+        self.build(Node::new(op, to, [a], 0))
     }
+
+    #[inline]
     pub fn binary(&mut self, op: Op, a: Expr, b: Expr) -> Expr {
-        self.add(
-            op,
-            if op.is_comparison() { 1 } else { self.width(a) },
-            &[a, b],
-            0,
-            None,
-        )
+        let width = if op.is_comparison() { 1 } else { self.width(a) };
+        self.build(Node::new(op, width, [a, b], 0))
     }
+
+    /// Applies a binary operator with a constant on the right.
+    pub fn apply(&mut self, op: Op, a: Expr, b: u128) -> Expr {
+        let b = self.constant(self.width(a), b);
+        self.binary(op, a, b)
+    }
+
     pub fn not(&mut self, a: Expr) -> Expr {
-        let ones = self.constant(self.width(a), u128::MAX);
-        self.binary(Op::Xor, a, ones)
+        self.apply(Op::Xor, a, u128::MAX)
     }
+
     pub fn extract(&mut self, a: Expr, low: u32, width: u32) -> Expr {
-        self.add(Op::Extract, width, &[a], low.into(), None)
+        self.build(Node::new(Op::Extract, width, [a], low))
     }
-    pub fn concat(&mut self, a: Expr, b: Expr) -> Expr {
-        self.add(Op::Concat, self.width(a) + self.width(b), &[a, b], 0, None)
+
+    pub fn concat(&mut self, high: Expr, low: Expr) -> Expr {
+        let width = self.width(high) + self.width(low);
+        self.build(Node::new(Op::Concat, width, [high, low], 0))
     }
+
     pub fn ite(&mut self, c: Expr, a: Expr, b: Expr) -> Expr {
-        self.add(Op::Ite, self.width(a), &[c, a, b], 0, None)
+        self.build(Node::new(Op::Ite, self.width(a), [c, a, b], 0))
     }
+
+    /// There must be at least one entry.
     pub fn table(&mut self, index: Expr, entries: &[Expr]) -> Expr {
-        let width = entries.first().map_or(8, |&e| self.width(e));
-        self.add(Op::Table, width, &[&[index], entries].concat(), 0, None)
+        let number = self.table_numbers.get(entries).copied();
+        let number = number.unwrap_or_else(|| self.new_table(entries));
+        self.build(Node::new(
+            Op::Table,
+            self.width(entries[0]),
+            [index],
+            number,
+        ))
+    }
+
+    fn new_table(&mut self, entries: &[Expr]) -> u32 {
+        let mut variable = entries.to_vec();
+        variable.retain(|&e| !self.is_constant(e));
+        variable.sort_unstable();
+        variable.dedup();
+        variable.shrink_to_fit();
+        let range = self.join(entries);
+        let (number, entries) = (self.tables.len() as u32, Arc::<[Expr]>::from(entries));
+        self.table_entries += entries.len();
+        self.table_numbers.insert(entries.clone(), number);
+        self.tables.push(Table {
+            entries,
+            variable,
+            range,
+        });
+        number
+    }
+
+    #[inline]
+    fn build(&mut self, node: Node) -> Expr {
+        match self.results.get(&node) {
+            Some(&e) => e,
+            None => self.simplify(node),
+        }
+    }
+
+    fn simplify(&mut self, node: Node) -> Expr {
+        if self.depth == 0 {
+            self.fuel = REWRITE_FUEL;
+        }
+        let range = self.transfer(node, |e| self.range(e));
+        let mut direct = node.operands().iter();
+        let result = if let Some(value) = range.single() {
+            Some(self.constant(node.width(), value.into()))
+        } else if node.op != Op::Table && direct.all(|&e| self.is_constant(e)) {
+            let value = self.compute(node, |e| self.as_constant(e).unwrap_or(0));
+            Some(self.constant(node.width(), value))
+        } else if self.depth < REWRITE_DEPTH && self.fuel > 0 {
+            (self.depth, self.fuel) = (self.depth + 1, self.fuel - 1);
+            let result = self.rewrite(node);
+            self.depth -= 1;
+            result
+        } else {
+            None
+        };
+        let e = result.unwrap_or_else(|| self.push(node, range, self.reads_of(node)));
+        self.results.insert(node, e);
+        e
+    }
+
+    /// A simpler expression with the same meaning.
+    fn rewrite(&mut self, node: Node) -> Option<Expr> {
+        use Op::*;
+        let [a, b, c] = node.args;
+        match node.op {
+            Add | Mul | And | Or | Xor | Eq | Ne
+                if (self.is_constant(a), a) > (self.is_constant(b), b) =>
+            {
+                Some(self.binary(node.op, b, a))
+            }
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem => self.rewrite_arithmetic(node.op, a, b),
+            And | Or | Xor => self.rewrite_bitwise(node.op, a, b),
+            Shl | LShr | AShr => self.rewrite_shift(node.op, a, b),
+            Eq | Ne | Ult | Ule | Slt | Sle => self.rewrite_comparison(node.op, a, b),
+            ZExt | SExt => self.rewrite_extension(node.op, a, node.width()),
+            Extract => self.rewrite_extract(a, node.low_bit(), node.width()),
+            Concat => self.rewrite_concat(a, b),
+            Ite => self.rewrite_ite(a, b, c),
+            Table => {
+                let index = usize::try_from(self.as_constant(a)?).unwrap_or(usize::MAX);
+                let entry = self.entries(node).get(index).copied();
+                Some(entry.unwrap_or_else(|| self.constant(node.width(), 0)))
+            }
+            _ => None,
+        }
+    }
+
+    fn push(&mut self, node: Node, range: Range, reads: Reads) -> Expr {
+        self.nodes.push(node);
+        self.ranges.push(range);
+        self.reads.push(reads);
+        Expr(self.nodes.len() as u32 - 1)
     }
 
     /// Everything that `roots` are made of, operands first.
     pub fn reachable(&self, roots: &[Expr]) -> Vec<Expr> {
+        self.reachable_except(roots, |_| false)
+    }
+
+    /// The same, without going into what is `done`.
+    pub fn reachable_except(&self, roots: &[Expr], done: impl Fn(Expr) -> bool) -> Vec<Expr> {
         let (mut seen, mut stack) = (FxHashSet::default(), roots.to_vec());
         while let Some(e) = stack.pop() {
-            if seen.insert(e) {
+            if !done(e) && seen.insert(e) {
                 stack.extend(self.operands(e));
             }
         }
         let mut order: Vec<Expr> = seen.into_iter().collect();
         order.sort_unstable();
         order
-    }
-
-    pub fn inputs_of(&self, roots: &[Expr]) -> Vec<Byte> {
-        let mut bytes = Vec::new();
-        for node in self.reachable(roots).into_iter().map(|e| self.node(e)) {
-            if let Some(first) = node.first {
-                bytes.extend((0..node.width / 8).map(|i| first.plus(i)));
-            }
-        }
-        bytes.sort_unstable();
-        bytes.dedup();
-        bytes
-    }
-
-    /// The values of `roots` once `changes` are made to the current values.
-    pub fn evaluate(&self, roots: &[Expr], changes: &[(Byte, u8)]) -> Vec<u128> {
-        let changes: FxHashMap<Byte, u8> = changes.iter().copied().collect();
-        let byte = |b| u128::from(*changes.get(&b).or(self.current.get(&b)).unwrap_or(&0));
-        let mut values = FxHashMap::<Expr, u128>::default();
-        for e in self.reachable(roots) {
-            let node = self.node(e);
-            let at = |i: usize| node.operands.get(i).map_or(0, |e| values[e]);
-            let value = match node.op {
-                Op::Const => node.value,
-                Op::Input => (0..node.width / 8)
-                    .map(|i| byte(self.first_byte(e).plus(i)) << (8 * i))
-                    .sum(),
-                Op::Extract => at(0) >> node.value & mask(node.width),
-                Op::Concat => at(0) << self.width(node.operands[1]) | at(1),
-                Op::Ite => {
-                    if at(0) == 1 {
-                        at(1)
-                    } else {
-                        at(2)
-                    }
-                }
-                Op::Table => at(at(0).min(u32::MAX.into()) as usize + 1),
-                op => evaluate(op, self.width(node.operands[0]), node.width, at(0), at(1)),
-            };
-            values.insert(e, value);
-        }
-        roots.iter().map(|e| values[e]).collect()
     }
 }

@@ -1,90 +1,165 @@
 //! The last rung: Z3.
 
 mod float;
-mod term;
+pub(crate) mod term;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{Op, mask};
 use z3::ast::{BV, Bool};
 use z3::{Params, SatResult};
 
-use crate::Answer;
-use crate::graph::{Byte, Expr, Graph};
+use crate::graph::{ByteId, Expr, Graph};
+use crate::path::Path;
+use crate::refine::{Backend, Reply};
 use term::{Term, number};
 
-/// Asks Z3 for values near the current ones that make all `conditions` true.
-pub(crate) fn solve(
-    solver: &z3::Solver,
-    graph: &Graph,
-    conditions: &[Expr],
-    timeout: Duration,
-) -> Answer {
-    let (mut terms, mut bytes) = (
-        FxHashMap::<Expr, Term>::default(),
-        FxHashMap::<Byte, BV>::default(),
-    );
-    let mut distances = Vec::new();
-    for e in graph.reachable(conditions) {
+/// The deepest term that Z3 is given. It recurses on some, and heeds no timeout while it does.
+const DEPTH: u32 = 2000;
+/// The most terms in one query.
+const TERMS: usize = 100_000;
+/// The queries after which the solver is replaced, since `pop` does not free all that it could.
+const LIFETIME: u32 = 500;
+
+/// A Z3 solver that starts when it is first needed.
+#[derive(Default)]
+pub(crate) struct Z3 {
+    solver: Option<z3::Solver>,
+    queries: u32,
+}
+
+impl Z3 {
+    /// Opens a scope for one query.
+    pub fn begin(&mut self, deadline: Instant) -> Scope<'_> {
+        self.queries = (self.queries + 1) % LIFETIME;
+        if self.queries == 0 {
+            self.solver = None;
+        }
+        let solver = self.solver.get_or_insert_with(z3::Solver::new);
+        solver.push();
+        Scope {
+            solver,
+            deadline,
+            terms: FxHashMap::default(),
+            bytes: FxHashMap::default(),
+            changes: Vec::new(),
+            facts: Vec::new(),
+        }
+    }
+}
+
+pub(crate) struct Scope<'a> {
+    solver: &'a z3::Solver,
+    deadline: Instant,
+    /// Each with its depth.
+    terms: FxHashMap<Expr, (Term, u32)>,
+    bytes: FxHashMap<ByteId, BV>,
+    /// For each input word, its difference from its current value.
+    changes: Vec<BV>,
+    facts: Vec<Expr>,
+}
+
+impl Drop for Scope<'_> {
+    fn drop(&mut self) {
+        self.solver.pop(1);
+    }
+}
+
+impl Scope<'_> {
+    fn translate(&mut self, graph: &Graph, e: Expr) -> Option<Term> {
         let node = graph.node(e);
-        let term = match (node.op, graph.as_constant(e)) {
-            (_, Some(value)) => Term::Bits(number(node.width(), value)),
-            (Op::Input, _) => {
-                let part = |i| {
-                    bytes
-                        .entry(graph.first_byte(e).plus(i))
-                        .or_insert_with(|| BV::fresh_const("b", 8))
-                        .clone()
-                };
-                let word = (0..node.width() / 8)
-                    .map(part)
-                    .reduce(|low, high| high.concat(low))
-                    .expect("a byte");
-                distances.push(word.bvsub(number(node.width(), graph.evaluate(&[e], &[])[0])));
-                Term::Bits(word)
+        if let Some(value) = graph.as_constant(e) {
+            return Some(Term::Bits(number(node.width(), value)));
+        }
+        if node.op != Op::Input {
+            let operands: Vec<&Term> = graph.operands(e).map(|e| &self.terms[&e].0).collect();
+            return Some(term::apply(
+                node.op,
+                node.width(),
+                node.low_bit(),
+                &operands,
+            ));
+        }
+        let fresh = || BV::fresh_const("b", 8);
+        let bytes = graph.bytes(e).iter();
+        let bytes = bytes.map(|&id| self.bytes.entry(id).or_insert_with(fresh).clone());
+        let word = bytes.reduce(|low, high| high.concat(low))?;
+        let current = graph.word(e, |id| graph.inputs.current(id));
+        self.changes.push(word.bvsub(number(node.width(), current)));
+        Some(Term::Bits(word))
+    }
+
+    fn check_within(&self, most: Duration, assumptions: &[Bool]) -> SatResult {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        let mut params = Params::new();
+        params.set_u32(
+            "timeout",
+            left.min(most).as_millis().clamp(1, 1 << 30) as u32,
+        );
+        params.set_bool("ctrl_c", false);
+        self.solver.set_params(&params);
+        self.solver.check_assumptions(assumptions)
+    }
+
+    fn model(&self) -> Option<Vec<(ByteId, u8)>> {
+        let model = self.solver.get_model()?;
+        let byte =
+            |(&id, term): (&ByteId, &BV)| Some((id, model.eval(term, true)?.as_u64()? as u8));
+        self.bytes.iter().map(byte).collect()
+    }
+
+    /// A model in which no word is further than `radius` from its current value.
+    fn model_within(&self, radius: u128, time: Duration) -> Option<Vec<(ByteId, u8)>> {
+        let near = |change: &BV| {
+            let width = change.get_size();
+            let biased = change.bvadd(number(width, radius & mask(width)));
+            biased.bvule(number(width, mask(width).min(2 * radius)))
+        };
+        let near: Vec<Bool> = self.changes.iter().map(near).collect();
+        (self.check_within(time, &near) == SatResult::Sat).then(|| self.model())?
+    }
+}
+
+impl Backend for Scope<'_> {
+    fn add(&mut self, graph: &Graph, path: &Path, term: Expr) -> Option<()> {
+        for e in graph.reachable_except(&[term], |e| self.terms.contains_key(&e)) {
+            let depth = graph.operands(e).map(|e| self.terms[&e].1 + 1).max();
+            if depth > Some(DEPTH) || self.terms.len() > TERMS {
+                return None;
             }
-            (op, _) => {
-                let operands: Vec<&Term> = graph.operands(e).map(|e| &terms[&e]).collect();
-                term::apply(op, node.width(), node.low_bit(), &operands)
+            let translated = self.translate(graph, e)?;
+            self.terms.insert(e, (translated, depth.unwrap_or(0)));
+        }
+        let (translated, set) = (&self.terms[&term].0, path.allowed(term)?);
+        let (width, bits) = (graph.width(term), translated.bits());
+        let within = |&(low, high): &(u64, u64)| {
+            let [least, most] = [low, high].map(|end| number(width, end.into()));
+            match (low, high) {
+                (1, 1) if width == 1 => translated.truth(),
+                (0, 0) if width == 1 => translated.truth().not(),
+                _ if low == high => bits.eq(least),
+                _ => Bool::and(&[bits.bvuge(least), bits.bvule(most)]),
             }
         };
-        terms.insert(e, term);
+        let runs: Vec<Bool> = set.runs().iter().map(within).collect();
+        self.solver.assert(Bool::or(&runs));
+        self.facts.push(term);
+        Some(())
     }
-    let mut params = Params::new();
-    params.set_u32("timeout", timeout.as_millis().clamp(1, 1 << 30) as u32);
-    params.set_bool("ctrl_c", false);
-    solver.set_params(&params);
-    solver.push();
-    conditions
-        .iter()
-        .for_each(|e| solver.assert(terms[e].truth()));
-    let read = || {
-        let model = solver.get_model()?;
-        let value =
-            |(&byte, term): (&Byte, &BV)| Some((byte, model.eval(term, true)?.as_u64()? as u8));
-        bytes.iter().map(value).collect::<Option<Vec<_>>>()
-    };
-    let mut answer = match solver.check() {
-        SatResult::Sat => read().map_or(Answer::Unknown, Answer::Sat),
-        SatResult::Unsat => Answer::Unsat,
-        SatResult::Unknown => Answer::Unknown,
-    };
-    for radius in [1u128, 16, 256, 65536] {
-        if !matches!(answer, Answer::Sat(_)) {
-            break;
-        }
-        let near = |d: &BV| {
-            let width = d.get_size();
-            d.bvadd(number(width, radius & mask(width)))
-                .bvule(number(width, mask(width).min(2 * radius)))
-        };
-        let near: Vec<Bool> = distances.iter().map(near).collect();
-        if solver.check_assumptions(&near) == SatResult::Sat {
-            answer = read().map_or(answer, Answer::Sat);
-            break;
+
+    fn check(&mut self) -> Option<Reply> {
+        let start = Instant::now();
+        match self.check_within(Duration::MAX, &[]) {
+            SatResult::Unsat => Some(Reply::Core(self.facts.clone())),
+            SatResult::Unknown => None,
+            SatResult::Sat => {
+                let (any, time) = (self.model()?, start.elapsed() + Duration::from_millis(5));
+                let near = |radius| self.model_within(radius, time);
+                Some(Reply::Model(
+                    [16, 1 << 16].into_iter().find_map(near).unwrap_or(any),
+                ))
+            }
         }
     }
-    solver.pop(1);
-    answer
 }

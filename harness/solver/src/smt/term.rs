@@ -7,7 +7,7 @@ use super::float;
 
 /// One-bit values are Booleans where possible, which Z3 handles better.
 #[derive(Clone)]
-pub(super) enum Term {
+pub(crate) enum Term {
     Truth(Bool),
     Bits(BV),
 }
@@ -28,7 +28,7 @@ impl Term {
     }
 }
 
-pub(super) fn number(width: u32, value: u128) -> BV {
+pub(crate) fn number(width: u32, value: u128) -> BV {
     let low = BV::from_u64(value as u64, width.min(64));
     match width {
         ..=64 => low,
@@ -37,7 +37,7 @@ pub(super) fn number(width: u32, value: u128) -> BV {
 }
 
 /// Applies any operator but `Const` and `Input`. Only `Extract` reads `low_bit`.
-pub(super) fn apply(op: Op, width: u32, low_bit: u32, operands: &[&Term]) -> Term {
+pub(crate) fn apply(op: Op, width: u32, low_bit: u32, operands: &[&Term]) -> Term {
     use Term::{Bits, Truth};
     match (op, operands) {
         (Op::And, [a, b]) if width == 1 => Truth(Bool::and(&[a.truth(), b.truth()])),

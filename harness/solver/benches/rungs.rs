@@ -1,0 +1,84 @@
+//! One query that ends on each rung, and whole explorations of small programs.
+
+#[path = "../tests/concolic/mod.rs"]
+mod concolic;
+
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use ucsan_runtime::abi::Op::{self, *};
+use ucsan_solver::{Byte, Expr, Mode, Pins, Rung, Solver};
+
+fn with(solver: &mut Solver, op: Op, a: Expr, k: u128) -> Expr {
+    let k = solver.constant(32, k);
+    solver.binary(op, a, k)
+}
+
+/// Starts a path on which `x <= y <= z < 1000`, and gives a goal that `rung` is the first to answer.
+/// A new `round` makes a goal that the cache has not seen.
+fn goal(solver: &mut Solver, rung: Rung, round: u128) -> Expr {
+    solver.begin_path();
+    let object = if rung == Rung::Cache { 0 } else { round as u64 };
+    let [x, y, z] = [0, 4, 8].map(|offset| solver.input(Byte { object, offset }, 4, 0));
+    for condition in [
+        solver.binary(Ule, x, y),
+        solver.binary(Ule, y, z),
+        with(solver, Ult, z, 1000),
+    ] {
+        solver.assume(condition);
+    }
+    match rung {
+        Rung::Direct => solver.binary(Ult, x, x),
+        Rung::Sets | Rung::Z3 => with(solver, Eq, z, 7),
+        Rung::Ranges => {
+            let square = solver.binary(Mul, z, z);
+            with(solver, Eq, square, 2_000_000)
+        }
+        Rung::Invert => with(solver, Eq, x, 7),
+        Rung::Order | Rung::Cache => solver.binary(Ult, z, x),
+        Rung::Search => {
+            let square = solver.binary(Mul, z, z);
+            let limit = solver.constant(32, 1000);
+            solver.binary(Ult, limit, square)
+        }
+        _ => {
+            let (either, differing) = (solver.binary(Or, y, z), solver.binary(Xor, y, z));
+            solver.binary(Ult, either, differing)
+        }
+    }
+}
+
+fn rungs(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("rung");
+    for &rung in Rung::ALL {
+        let mut solver = Solver::new(if rung == Rung::Z3 {
+            Mode::Z3
+        } else {
+            Mode::Auto
+        });
+        let mut round = 0;
+        group.bench_function(rung.name(), |bencher| {
+            bencher.iter(|| {
+                round += 1;
+                let goal = goal(&mut solver, rung, round);
+                solver.solve(&[goal], Pins::Keep)
+            });
+        });
+        let statistics = solver.statistics();
+        let elsewhere = statistics.total().queries() - statistics.of(rung).queries();
+        assert!(elsewhere <= 1, "{rung:?}: {statistics:?}");
+    }
+}
+
+fn explorations(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("explore");
+    group.sample_size(10);
+    for program in concolic::programs::ALL {
+        group.throughput(Throughput::Elements(program.paths as u64));
+        group.bench_function(program.name, |bencher| {
+            let solver = || Solver::new(Mode::Auto);
+            bencher.iter(|| concolic::explore(&mut solver(), program.input_size, program.run));
+        });
+    }
+}
+
+criterion_group!(benches, rungs, explorations);
+criterion_main!(benches);

@@ -1,0 +1,125 @@
+//! Facts as a circuit, for a small SAT solver that tries the current values first.
+//!
+//! The result of floating-point arithmetic is left free. A refutation still holds, and a solution
+//! that depends on it fails when it is evaluated.
+
+mod gates;
+mod words;
+
+use std::time::Instant;
+
+use batsat::Lit;
+use rustc_hash::FxHashMap;
+use ucsan_runtime::abi::Op;
+
+use crate::graph::{ByteId, Expr, Graph};
+use crate::path::Path;
+use crate::refine::{Backend, Reply};
+use gates::{Bit, Circuit, FALSE, TRUE};
+use words::{Word, constant};
+
+/// The largest circuit.
+const GATES: usize = 400_000;
+
+pub(crate) struct Bits {
+    circuit: Circuit,
+    words: FxHashMap<Expr, Word>,
+    bytes: FxHashMap<ByteId, [Bit; 8]>,
+    terms: Vec<Expr>,
+    /// For each of `terms`, that its fact holds.
+    assumptions: Vec<Lit>,
+}
+
+impl Bits {
+    /// A solver that gives up at `deadline`, or after `conflicts` in all.
+    pub fn new(deadline: Instant, conflicts: u32) -> Self {
+        Self {
+            circuit: Circuit::new(deadline, conflicts),
+            words: FxHashMap::default(),
+            bytes: FxHashMap::default(),
+            terms: Vec::new(),
+            assumptions: Vec::new(),
+        }
+    }
+
+    /// The word of a node whose operands have theirs.
+    fn translate(&mut self, graph: &Graph, path: &Path, e: Expr) -> Word {
+        let (node, circuit) = (graph.node(e), &mut self.circuit);
+        let width = node.width() as usize;
+        let operand = |i: usize| &self.words[&node.args[i]][..];
+        let word = match node.op {
+            Op::Const => graph.as_constant(e).map(|value| constant(value, width)),
+            Op::Input => {
+                let byte = |&id| {
+                    let fresh = |i| circuit.free(graph.inputs.current(id) >> i & 1 == 1);
+                    *self
+                        .bytes
+                        .entry(id)
+                        .or_insert_with(|| std::array::from_fn(fresh))
+                };
+                Some(graph.bytes(e).iter().flat_map(byte).collect())
+            }
+            Op::ZExt | Op::SExt => {
+                let mut word = operand(0).to_vec();
+                let fill = if node.op == Op::SExt {
+                    word[word.len() - 1]
+                } else {
+                    FALSE
+                };
+                word.resize(width, fill);
+                Some(word)
+            }
+            Op::Extract => Some(operand(0)[node.low_bit() as usize..][..width].to_vec()),
+            Op::Concat => Some([operand(1), operand(0)].concat()),
+            Op::Ite => Some(circuit.select(operand(0)[0], operand(1), operand(2))),
+            Op::Table => {
+                let entries = graph.entries(node).iter();
+                let entries: Vec<&[Bit]> = entries.map(|e| &self.words[e][..]).collect();
+                Some(circuit.table(operand(0), &entries, width))
+            }
+            op if op.is_binary() => circuit.binary(op, operand(0), operand(1)),
+            _ => None,
+        };
+        let free = |i| circuit.free(path.value(e) >> i & 1 == 1);
+        let mut word = word.unwrap_or_else(|| (0..width).map(free).collect());
+        if graph.is_narrow(e) {
+            let range = graph.range(e);
+            for (i, bit) in word.iter_mut().enumerate() {
+                match (range.must >> i & 1, range.may >> i & 1) {
+                    (1, _) => *bit = TRUE,
+                    (_, 0) => *bit = FALSE,
+                    _ => {}
+                }
+            }
+        }
+        word
+    }
+}
+
+impl Backend for Bits {
+    fn add(&mut self, graph: &Graph, path: &Path, term: Expr) -> Option<()> {
+        for e in graph.reachable_except(&[term], |e| self.words.contains_key(&e)) {
+            let word = self.translate(graph, path, e);
+            self.words.insert(e, word);
+            if self.circuit.len() + self.words.len() > GATES {
+                return None;
+            }
+        }
+        let holds = self.circuit.member(&self.words[&term], path.allowed(term)?);
+        self.assumptions.push(self.circuit.literal(holds));
+        self.terms.push(term);
+        Some(())
+    }
+
+    fn check(&mut self) -> Option<Reply> {
+        Some(if self.circuit.solve(&self.assumptions)? {
+            let push = |byte, &bit: &Bit| byte << 1 | u8::from(self.circuit.solution(bit));
+            let byte = |(&id, bits): (&ByteId, &[Bit; 8])| (id, bits.iter().rev().fold(0, push));
+            Reply::Model(self.bytes.iter().map(byte).collect())
+        } else {
+            let facts = self.terms.iter().zip(&self.assumptions);
+            let needed = facts.filter(|&(_, &literal)| self.circuit.needed(literal));
+            Reply::Core(needed.map(|(&term, _)| term).collect())
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! Conditions as facts of the form "this term is in this set".
+//!
+//! The translation is exact, and goes as far towards the inputs as it can. However many conditions
+//! a path puts on one term, they then come to one set.
+
+mod float;
+mod preimage;
+
+use rustc_hash::FxHashMap;
+use ucsan_runtime::abi::Op;
+
+use crate::domain::Set;
+use crate::graph::{Expr, Graph};
+pub(crate) use float::infinity;
+use preimage::preimage;
+
+/// The most pieces that one condition is taken apart into.
+const PIECES: usize = 8192;
+/// The most operators that a set is carried through.
+const STEPS: usize = 32;
+/// How deeply conjunctions and disjunctions may alternate and still become one set.
+const ALTERNATIONS: u32 = 3;
+
+/// Says that the value of a narrow `term` is in `set`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Fact {
+    pub term: Expr,
+    pub set: Set,
+}
+
+impl Fact {
+    fn truth(term: Expr, truth: bool) -> Self {
+        let set = Set::truth(truth);
+        Self { term, set }
+    }
+
+    fn negated(self) -> Self {
+        let set = self.set.complement();
+        Self { set, ..self }
+    }
+
+    /// Whether no input can satisfy the fact, as far as the term's range shows.
+    fn is_impossible(&self, graph: &Graph) -> bool {
+        let range = graph.range(self.term);
+        self.set.clip(range.interval).is_none()
+            || self.set.single().is_some_and(|only| !range.contains(only))
+    }
+
+    /// The same fact about a term that is nearer to the inputs.
+    fn lowered(mut self, graph: &mut Graph, alternations: u32) -> Self {
+        for _ in 0..STEPS {
+            if self.set.is_empty() || self.set.is_full() {
+                return self;
+            }
+            match preimage(graph, &self) {
+                Some(fact) => self = fact,
+                None => break,
+            }
+        }
+        if let Some(byte) = graph.sole_byte(self.term).filter(|&b| b != self.term) {
+            let (table, mut set) = (graph.tabulate(self.term), Set::empty(255));
+            let members = (0..256).filter(|&byte| self.set.contains(table[byte as usize]));
+            members.for_each(|byte| set.push(byte, byte));
+            return Self { term: byte, set };
+        }
+        self.merged(graph, alternations).unwrap_or(self)
+    }
+
+    /// One fact for a disjunction or conjunction whose members are all about one term.
+    fn merged(&self, graph: &mut Graph, alternations: u32) -> Option<Self> {
+        let op = graph.node(self.term).op;
+        if self.set.max != 1 || !matches!(op, Op::And | Op::Or) || alternations == 0 {
+            return None;
+        }
+        // The term has this value just when one of its members does.
+        let decisive = op == Op::Or;
+        let (mut stack, mut runs, mut common) = (vec![self.term], Vec::new(), None);
+        for _ in 0..2 * PIECES {
+            let Some(e) = stack.pop() else {
+                let term = common?;
+                let set = Set::collect(runs, graph.max(term));
+                let fact = Self { term, set };
+                let holds = self.set.contains(decisive.into());
+                return Some(if holds { fact } else { fact.negated() });
+            };
+            if let Some((a, b)) = graph.operands_if(e, op) {
+                stack.extend([a.max(b), a.min(b)]);
+                continue;
+            }
+            let member = Self::truth(e, decisive).lowered(graph, alternations - 1);
+            if *common.get_or_insert(member.term) != member.term {
+                return None;
+            }
+            runs.extend(member.set.runs());
+        }
+        None
+    }
+
+    /// Two facts that together say the same.
+    fn halves(&self, graph: &mut Graph) -> Option<[Self; 2]> {
+        let node = graph.node(self.term);
+        let [a, b, c] = node.args;
+        let about = |term| Self {
+            term,
+            set: self.set.clone(),
+        };
+        match node.op {
+            Op::And if self.set.single() == Some(self.set.max) => Some([about(a), about(b)]),
+            Op::Or if self.set.single() == Some(0) => Some([about(a), about(b)]),
+            Op::Ite => [(true, b, c), (false, c, b)]
+                .into_iter()
+                .find_map(|(truth, arm, other)| {
+                    let closed = about(arm).excludes(Self::truth(a, truth), graph);
+                    closed.then(|| [Self::truth(a, !truth), about(other)])
+                }),
+            _ => None,
+        }
+    }
+
+    /// Whether it is plain that this fact and `other` cannot both hold.
+    fn excludes(self, other: Self, graph: &mut Graph) -> bool {
+        self.is_impossible(graph) || {
+            let (mine, theirs) = (self.lowered(graph, 0), other.lowered(graph, 0));
+            mine.term == theirs.term && mine.set.is_subset(&theirs.set.complement())
+        }
+    }
+}
+
+/// The facts of every condition that has been asked about.
+#[derive(Default)]
+pub(crate) struct Facts {
+    all: Vec<Fact>,
+    spans: FxHashMap<Expr, (u32, u32)>,
+    runs: usize,
+}
+
+impl Facts {
+    /// Roughly the bytes that this takes.
+    pub fn footprint(&self) -> usize {
+        self.all.len() * size_of::<Fact>() + self.spans.len() * 24 + self.runs * 16
+    }
+
+    /// Facts that all hold just when `condition` is true.
+    #[inline]
+    pub fn of(&mut self, graph: &mut Graph, condition: Expr) -> &[Fact] {
+        let known = self.spans.get(&condition).copied();
+        let (start, end) = known.unwrap_or_else(|| self.translate(graph, condition));
+        &self.all[start as usize..end as usize]
+    }
+
+    fn translate(&mut self, graph: &mut Graph, condition: Expr) -> (u32, u32) {
+        let start = self.all.len() as u32;
+        let (mut pending, mut pieces) = (vec![Fact::truth(condition, true)], 0);
+        while let Some(fact) = pending.pop() {
+            pieces += 1;
+            let mut fact = fact.lowered(graph, 0);
+            let mut halves = fact.halves(graph).filter(|_| pieces < PIECES);
+            if halves.is_none()
+                && let Some(merged) = fact.merged(graph, ALTERNATIONS)
+            {
+                fact = merged;
+                halves = fact.halves(graph).filter(|_| pieces < PIECES);
+            }
+            if fact.is_impossible(graph) {
+                fact.set = Set::empty(fact.set.max);
+            } else if fact.clone().negated().is_impossible(graph) {
+                continue;
+            } else if let Some(halves) = halves {
+                pending.extend(halves);
+                continue;
+            }
+            self.runs += fact.set.runs().len();
+            self.all.push(fact);
+        }
+        let span = (start, self.all.len() as u32);
+        self.spans.insert(condition, span);
+        span
+    }
+}

@@ -1,0 +1,135 @@
+//! The order in which the rungs are tried, and what each may spend.
+
+use std::time::{Duration, Instant};
+
+use crate::bits::Bits;
+use crate::cache::Memory;
+use crate::facts::Fact;
+use crate::query::{Query, Verdict};
+use crate::smt::Z3;
+use crate::{Mode, Rung};
+
+/// The steps of the first, greedy search.
+const GREEDY_STEPS: u32 = 6;
+/// The restarts of the random search before the SAT solver, and after it.
+const RESTARTS: [u32; 2] = [3, 100];
+/// The conflicts that the SAT solver gets before the long search, and after it.
+const CONFLICTS: [u32; 2] = [1000, 20_000];
+
+/// The rung that a query ended on, and its verdict.
+pub(crate) type Ending = (Rung, Option<Verdict>);
+
+impl Mode {
+    /// One bit for each rung that the mode uses.
+    pub(crate) fn rungs(self) -> u32 {
+        let z3 = 1 << Rung::Z3 as u32;
+        match self {
+            Self::Auto => !0,
+            Self::Z3 => z3,
+            Self::Fast => !z3,
+        }
+    }
+}
+
+pub(crate) struct Ladder<'a> {
+    /// As [`Mode::rungs`].
+    pub rungs: u32,
+    pub memory: Option<&'a Memory>,
+    pub timeout: Duration,
+    pub z3: &'a mut Z3,
+}
+
+impl Ladder<'_> {
+    pub fn answer(&mut self, query: &mut Query) -> Ending {
+        let ending = match self.climb(query) {
+            Err(ending) => ending,
+            Ok(()) if self.uses(Rung::Z3) => (Rung::Z3, None),
+            Ok(()) => (Rung::Bits, None),
+        };
+        match ending {
+            (Rung::Direct | Rung::Sets | Rung::Invert, _) => {}
+            (rung, Some(Verdict::Sat)) => query.polish(rung != Rung::Order),
+            _ => {}
+        }
+        ending
+    }
+
+    fn uses(&self, rung: Rung) -> bool {
+        self.rungs >> rung as u32 & 1 == 1
+    }
+
+    /// Stops the climb if `rung` is in use and reaches a verdict.
+    #[inline]
+    fn step(&self, rung: Rung, run: impl FnOnce() -> Option<Verdict>) -> Result<(), Ending> {
+        match self.uses(rung).then(run).flatten() {
+            Some(verdict) => Err((rung, Some(verdict))),
+            None => Ok(()),
+        }
+    }
+
+    fn climb(&mut self, query: &mut Query) -> Result<(), Ending> {
+        let memory = self.memory.filter(|_| self.uses(Rung::Cache));
+        self.step(Rung::Sets, || query.path.refuted.then_some(Verdict::Unsat))?;
+        if let Some(core) = memory.and_then(|memory| memory.core(query.path)) {
+            return Err(recall(query, core, Some(Verdict::Unsat)));
+        }
+        self.step(Rung::Ranges, || query.bound_goals())?;
+        query.path.watch_facts(query.graph);
+        if query.path.broken().is_empty() {
+            return Err((Rung::Direct, Some(Verdict::Sat)));
+        }
+        self.step(Rung::Sets, || query.take_nearest_members())?;
+        self.step(Rung::Invert, || query.descend(GREEDY_STEPS))?;
+        self.step(Rung::Order, || query.solve_linear())?;
+        self.step(Rung::Search, || query.wander(RESTARTS[0]))?;
+        if let Some(memory) = memory {
+            if memory.models.iter().any(|model| query.try_model(model)) {
+                return Err((Rung::Cache, Some(Verdict::Sat)));
+            }
+            if let Some(facts) = memory.defeat(query.path, self.timeout) {
+                return Err(recall(query, facts, None));
+            }
+        }
+        // Z3 does better on what is really hard, so it keeps at least half of the time.
+        let share = if self.uses(Rung::Z3) {
+            self.timeout / 2
+        } else {
+            Duration::ZERO
+        };
+        let until = query
+            .deadline
+            .checked_sub(share)
+            .unwrap_or_else(Instant::now);
+        self.step(Rung::Bits, || {
+            query.refine(&mut Bits::new(until, CONFLICTS[0]))
+        })?;
+        self.step(Rung::Search, || query.wander(RESTARTS[1]))?;
+        self.step(Rung::Bits, || {
+            query.refine(&mut Bits::new(until, CONFLICTS[1]))
+        })?;
+        if self.uses(Rung::Z3) && Instant::now() < query.deadline {
+            let verdict = query.refine(&mut self.z3.begin(query.deadline));
+            return Err((Rung::Z3, verdict));
+        }
+        Ok(())
+    }
+}
+
+/// Ends a query as an earlier one ended, which had `facts` in common with it.
+fn recall(query: &mut Query, facts: &[Fact], verdict: Option<Verdict>) -> Ending {
+    for fact in facts {
+        query.path.mark_relevant(fact.term);
+    }
+    (Rung::Cache, verdict)
+}
+
+impl Query<'_> {
+    /// Refutes a goal whose term cannot reach its set.
+    fn bound_goals(&mut self) -> Option<Verdict> {
+        for index in 0..self.path.goals().len() {
+            let goal = self.path.goals()[index];
+            self.path.bounds(self.graph, goal);
+        }
+        self.path.refuted.then_some(Verdict::Unsat)
+    }
+}

@@ -1,0 +1,86 @@
+//! The range of a node, given the facts about it and about the nodes beneath it.
+
+use ucsan_runtime::abi::Op;
+
+use super::Path;
+use crate::domain::Range;
+use crate::graph::{Expr, Graph};
+
+/// How far below a node facts are looked for, which also bounds the stack.
+const DEPTH: u32 = 24;
+
+impl Path {
+    /// What a narrow `e` can be if all facts hold. The facts that this uses become relevant, and
+    /// the query is [`refuted`](Self::refuted) if they leave some node no value.
+    #[inline]
+    pub fn bounds(&mut self, graph: &mut Graph, e: Expr) -> Range {
+        self.bounds_within(graph, e, DEPTH)
+    }
+
+    fn bounds_within(&mut self, graph: &mut Graph, e: Expr, depth: u32) -> Range {
+        let (node, state) = (graph.node(e), &self.nodes[e.index()]);
+        let leaf = matches!(node.op, Op::Const | Op::Input);
+        if leaf && state.fact == 0 {
+            return graph.range(e);
+        }
+        match self.ranges.get(state.range as usize) {
+            Some(&(owner, range)) if owner == e => return range,
+            _ => self.work += 1,
+        }
+        let mut range = graph.range(e);
+        if !leaf && depth > 0 {
+            range = self.bounds_from_operands(graph, e, depth - 1);
+        }
+        if let Some(set) = self.allowed(e) {
+            let possible = set.single().is_none_or(|only| range.contains(only));
+            match set.clip(range.interval).filter(|_| possible) {
+                Some(interval) => range = Range::new(interval, range.must, range.may),
+                None => self.refuted = true,
+            }
+            self.mark_relevant(e);
+        }
+        if leaf || depth > 0 {
+            self.nodes[e.index()].range = self.ranges.len() as u32;
+            self.ranges.push((e, range));
+        }
+        range
+    }
+
+    fn bounds_from_operands(&mut self, graph: &mut Graph, e: Expr, depth: u32) -> Range {
+        let node = graph.node(e);
+        if let Some(byte) = graph.sole_byte(e) {
+            let Some(set) = self.allowed(byte) else {
+                return graph.range(e);
+            };
+            if !matches!(node.op, Op::ZExt | Op::SExt | Op::Add | Op::Shl) {
+                let (max, table) = (graph.max(e), graph.tabulation(e));
+                let runs = set.runs().iter();
+                let values = runs.flat_map(|&(low, high)| &table[low as usize..=high as usize]);
+                let range = Range::of(values.copied(), max);
+                self.mark_relevant(byte);
+                return range.unwrap_or(graph.range(e));
+            }
+        }
+        if let Some(opposite) = graph.opposite(node)
+            && let Some(truth) = self.allowed(opposite).and_then(|set| set.single())
+        {
+            self.mark_relevant(opposite);
+            return Range::point(truth ^ 1, 1);
+        }
+        let mut operands = node.args.map(|e| graph.range(e));
+        let mut news = false;
+        for (range, &operand) in operands.iter_mut().zip(node.operands()) {
+            if graph.is_narrow(operand) {
+                let bounds = self.bounds_within(graph, operand, depth);
+                news |= std::mem::replace(range, bounds) != bounds;
+            }
+        }
+        if !news {
+            return graph.range(e);
+        }
+        graph.transfer(node, |e| {
+            let position = node.operands().iter().position(|&operand| operand == e);
+            position.map_or(graph.range(e), |i| operands[i])
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Trying other values for input bytes, and seeing which facts that breaks.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use ucsan_runtime::abi::Op;
+
+use super::Path;
+use crate::graph::{ByteId, Expr, Graph};
+
+impl Path {
+    /// The value of a byte in this trial.
+    #[inline]
+    pub fn byte(&self, graph: &Graph, id: ByteId) -> u8 {
+        let tried = self.bytes[id as usize].tried;
+        tried.unwrap_or_else(|| graph.inputs.current(id))
+    }
+
+    /// Changes a byte. Values are out of date until [`settle`](Self::settle).
+    pub fn set_byte(&mut self, graph: &Graph, id: ByteId, value: u8) {
+        if self.byte(graph, id) != value {
+            if self.bytes[id as usize].tried.replace(value).is_none() {
+                self.tried.push(id);
+            }
+            self.enqueue(self.bytes[id as usize].users);
+        }
+    }
+
+    /// Changes the bytes of an `Input`.
+    pub fn set_word(&mut self, graph: &Graph, input: Expr, value: u128) {
+        for (&id, byte) in graph.bytes(input).iter().zip(value.to_le_bytes()) {
+            self.set_byte(graph, id, byte);
+        }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, mut users: u32) {
+        while users != 0 {
+            let link = self.links[users as usize - 1];
+            if !std::mem::replace(&mut self.nodes[link.user.index()].queued, true) {
+                self.queue.push(Reverse(link.user));
+            }
+            users = link.next;
+        }
+    }
+
+    /// Evaluates all that the changed bytes affect, and says whether every fact then holds.
+    pub fn settle(&mut self, graph: &Graph) -> bool {
+        self.step += 1;
+        while let Some(Reverse(e)) = self.queue.pop() {
+            self.work += 1;
+            let value = self.compute(graph, e);
+            let state = &mut self.nodes[e.index()];
+            state.queued = false;
+            if state.value == value {
+                continue;
+            }
+            if std::mem::replace(&mut state.moved, self.step) == 0 {
+                self.moved.push((e, state.value));
+            }
+            state.value = value;
+            if state.fact != 0 && !std::mem::replace(&mut state.suspect, true) {
+                self.suspects.push(e);
+            }
+            let users = state.users;
+            self.enqueue(users);
+        }
+        self.acquit();
+        self.suspects.is_empty()
+    }
+
+    fn acquit(&mut self) {
+        self.suspects.retain(|e| {
+            let state = &mut self.nodes[e.index()];
+            let set = &self.facts[state.fact as usize - 1].fact.set;
+            state.suspect = !set.contains(state.value as u64);
+            state.suspect
+        });
+    }
+
+    /// The terms of the facts that are false in this trial, in the order in which they broke.
+    pub fn broken(&self) -> &[Expr] {
+        &self.suspects
+    }
+
+    /// Goes back to the current values.
+    pub fn undo(&mut self) {
+        self.rewind();
+        for &goal in &self.relevant[..self.goals] {
+            self.suspects.push(goal);
+        }
+        self.acquit();
+    }
+
+    pub(super) fn rewind(&mut self) {
+        for (e, value) in self.moved.drain(..) {
+            let state = &mut self.nodes[e.index()];
+            (state.value, state.moved) = (value, 0);
+        }
+        for id in self.tried.drain(..) {
+            self.bytes[id as usize].tried = None;
+        }
+        for Reverse(e) in self.queue.drain() {
+            self.nodes[e.index()].queued = false;
+        }
+        for e in self.suspects.drain(..) {
+            self.nodes[e.index()].suspect = false;
+        }
+        self.step = 0;
+    }
+
+    /// The value in this trial of any expression, even one that is beneath no fact.
+    pub fn trial_value(&self, graph: &Graph, root: Expr) -> u128 {
+        let mut values = FxHashMap::default();
+        for e in graph.reachable(&[root]) {
+            let value = match graph.node(e) {
+                node if node.op == Op::Input => graph.word(e, |id| self.byte(graph, id)),
+                node => graph.compute(node, |e| values[&e]),
+            };
+            values.insert(e, value);
+        }
+        values[&root]
+    }
+
+    /// The bytes that this trial has touched, whether or not they still differ.
+    pub fn tried(&self) -> &[ByteId] {
+        &self.tried
+    }
+
+    /// The bytes that differ from their current values.
+    pub fn changes<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = (ByteId, u8)> {
+        let values = self.tried.iter().map(|&id| (id, self.byte(graph, id)));
+        values.filter(|&(id, value)| value != graph.inputs.current(id))
+    }
+
+    /// The nodes that this trial has changed at some time, with their current values.
+    pub fn moved(&self) -> &[(Expr, u128)] {
+        &self.moved
+    }
+
+    /// Greater for a node that changed more recently, and zero if it never did.
+    #[inline]
+    pub fn last_moved(&self, e: Expr) -> u32 {
+        self.nodes[e.index()].moved
+    }
+
+    /// Forgets which nodes were [visited](Self::visit).
+    pub fn begin_walk(&mut self) {
+        self.walk = self.walk.wrapping_add(1).max(1);
+    }
+
+    /// Says whether this is the walk's first visit to `e`.
+    #[inline]
+    pub fn visit(&mut self, e: Expr) -> bool {
+        self.work += 1;
+        std::mem::replace(&mut self.nodes[e.index()].visited, self.walk) != self.walk
+    }
+}
