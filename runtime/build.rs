@@ -69,7 +69,8 @@ fn compile_rust(purpose: &str, out: &Path) -> Result<PathBuf> {
         .filter_map(env::var_os)
         .filter(|word| !word.is_empty());
     let mut rustc = Command::new(words.next().ok_or("RUSTC is not set")?);
-    let mut emit = OsString::from("--emit=obj=");
+    // Only when it also makes the library does rustc optimise `core` into the object.
+    let mut emit = OsString::from("--emit=link,obj=");
     emit.push(&object);
     rustc
         .args(words)
