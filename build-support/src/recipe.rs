@@ -37,4 +37,9 @@ impl Recipe {
             ..Self::default()
         }
     }
+
+    /// Those of `clang_args` that a build passes on when it compiles C, or C++.
+    pub fn compile_flags(&self, cpp: bool) -> Vec<String> {
+        crate::arguments::Arguments::sort(&self.clang_args, &self.folder).for_compiling(cpp)
+    }
 }

@@ -5,7 +5,9 @@ mod completions;
 mod doctor;
 mod failures;
 mod output;
+mod replay;
 mod run;
+mod seed;
 mod stats;
 mod test;
 
@@ -41,6 +43,8 @@ enum Command {
     Run(run::Run),
     Test(test::Test),
     Build(build::Build),
+    Replay(replay::Replay),
+    Seed(seed::SeedCommand),
     Doctor(doctor::Doctor),
     Completions(completions::Completions),
 }
@@ -65,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.execute(&context),
         Command::Test(command) => command.execute(&context),
         Command::Build(command) => command.execute(&context),
+        Command::Replay(command) => command.execute(&context),
+        Command::Seed(command) => command.execute(&context),
         Command::Doctor(command) => command.execute(&context),
         Command::Completions(command) => command.execute(&context),
     })

@@ -27,6 +27,9 @@ pub(super) struct Run {
     /// Show where the time went
     #[arg(long)]
     stats: bool,
+    /// Do not check each finding's reproducer with a stock sanitizer
+    #[arg(long)]
+    no_confirm: bool,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
@@ -51,6 +54,7 @@ impl Run {
         let summary = explore(console, &built.program, &task, &triage)?;
 
         let bar = console.progress("Examining");
+        triage.confirm = !self.no_confirm && !shell::interrupted();
         if shell::interrupted() {
             triage.effort = Duration::ZERO;
         }

@@ -40,3 +40,18 @@ pub fn explore(
 pub fn replay(_program: &Program, _task: &Task, _input: &Input) -> Result<Witness, Error> {
     Err(Error::Internal("no search is built in".into()))
 }
+
+/// The program and arguments that run `input` under a debugger, and trap at its fault.
+pub fn debug_command(
+    _program: &Program,
+    _task: &Task,
+    _input: &Input,
+    _scratch: &std::path::Path,
+) -> Result<Vec<std::ffi::OsString>, Error> {
+    Err(Error::Internal("no search is built in".into()))
+}
+
+/// Confines what `command` runs as explored code is.
+pub fn confine(_command: &mut std::process::Command) -> Result<(), Error> {
+    Err(Error::Internal("no search is built in".into()))
+}

@@ -4,19 +4,27 @@
 //! Reports merge, and render in each [`Format`].
 
 mod error;
+mod manager;
 mod render;
 mod report;
+mod reproduce;
 mod seed;
+mod solve;
 mod source;
 mod stored;
 mod triage;
 mod view;
 
 pub use error::Error;
+pub use manager::{Event, Manager};
 pub use render::{Format, Style};
 pub use report::{
     Assumption, AssumptionKind, Binding, Branch, Cause, Confidence, Confirmation, Coverage, Entry,
     Finding, Node, NodeField, Place, Report, Sighting,
 };
-pub use seed::Seed;
+pub use reproduce::Reproducer;
+pub use seed::{BoundSeed, Description, Replay, Seed};
+pub use solve::{Expression, SeedSolver};
 pub use triage::Triage;
+pub use ucsan_build::{Builder, Recipe};
+pub use ucsan_explorer::Verdict;

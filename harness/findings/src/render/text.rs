@@ -95,7 +95,7 @@ pub(super) fn verdict_name(verdict: Verdict) -> &'static str {
 }
 
 /// The first line of a finding, without its id.
-pub(super) fn headline(finding: &Finding) -> String {
+pub(crate) fn headline(finding: &Finding) -> String {
     let what = if finding.message.is_empty() {
         &finding.kind
     } else {

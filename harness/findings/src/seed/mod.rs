@@ -1,5 +1,7 @@
 //! A seed: one input, with all that is needed to run it again. `docs/seeds.md` has the format.
 
+mod bound;
+mod describe;
 mod names;
 mod objects;
 
@@ -8,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ucsan_build::Recipe;
-use ucsan_explorer::{Checkers, Contract, Custom, Input, Limits, Scope, Switches, Task, Witness};
+use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
 use ucsan_program::Program;
 use ucsan_solver::{Formula, Term};
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,7 +18,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::source::{self, Sources};
 use crate::view::View;
 use crate::{Error, Finding, stored};
+pub use bound::{BoundSeed, Replay};
+pub use describe::Description;
 use names::Symbol;
+pub(crate) use objects::OFFSET_LIMIT;
 use objects::Object;
 
 /// A longer path is not stored, so that every seed stays far below the size limit of text files.
@@ -84,15 +89,6 @@ struct Options {
     limits: Limits,
 }
 
-/// A seed in the terms of one build.
-pub(crate) struct Bound {
-    pub task: Task,
-    /// Each object's key is its index in the seed.
-    pub input: Input,
-    /// How the program differs from the one that the seed was saved for.
-    pub changes: Vec<String>,
-}
-
 impl Seed {
     /// Reads and checks a seed file, which is never changed.
     pub fn load(path: &Path) -> Result<Self, Error> {
@@ -116,6 +112,48 @@ impl Seed {
     /// For sources that have moved.
     pub fn recipe_mut(&mut self) -> &mut Recipe {
         &mut self.recipe
+    }
+
+    /// Follows a project that has moved or been cloned since the seed at `path` was saved: if sources
+    /// are gone, it looks for them below the working folder and below each folder that holds the seed.
+    pub fn relocate(&mut self, path: &Path) -> Result<(), Error> {
+        let recipe = &mut self.recipe;
+        let Some(missing) = recipe.sources.iter().find(|source| !source.exists()) else {
+            return Ok(());
+        };
+        let (old, here) = (
+            recipe.folder.clone(),
+            std::env::current_dir().unwrap_or_default(),
+        );
+        let moved = |file: &Path, root: &Path| {
+            file.strip_prefix(&old)
+                .map_or(file.into(), |rest| root.join(rest))
+        };
+        let mut roots = std::iter::once(&*here).chain(path.ancestors().skip(1));
+        let holds_all = |root: &&Path| {
+            recipe
+                .sources
+                .iter()
+                .all(|source| moved(source, root).exists())
+        };
+        let root = roots.find(holds_all).ok_or_else(|| {
+            Error::Input(format!(
+                "the seed's source {} is gone; restore it, run from the folder that replaces {}, \
+                 or edit `recipe.sources` in the seed",
+                missing.display(),
+                old.display()
+            ))
+        })?;
+        recipe
+            .sources
+            .iter_mut()
+            .for_each(|source| *source = moved(source, root));
+        recipe.folder = root.to_owned();
+        let digests = std::mem::take(&mut self.sources).into_iter();
+        self.sources = digests
+            .map(|(file, digest)| (moved(&file, root), digest))
+            .collect();
+        Ok(())
     }
 
     pub(crate) fn new(
@@ -200,7 +238,8 @@ impl Seed {
         (self.conditions, self.terms) = (None, Vec::new());
     }
 
-    pub(crate) fn bind(&self, program: &Program) -> Result<Bound, Error> {
+    /// The seed in the terms of one build of its program, which may have been edited since.
+    pub fn bind<'a>(&'a self, program: &'a Program) -> Result<BoundSeed<'a>, Error> {
         let entry = self.entry.function(program).ok_or_else(|| {
             Error::Input(format!(
                 "the program no longer defines `{}`, the entry of this seed; \
@@ -218,7 +257,9 @@ impl Seed {
             changes.push("the program has changed since the seed was saved".into());
         }
         let input = objects::bind(&self.objects, program, &mut changes);
-        Ok(Bound {
+        Ok(BoundSeed {
+            seed: self,
+            program,
             task: self.options.task(Task::new(entry)),
             input,
             changes,

@@ -8,7 +8,7 @@ use ucsan_runtime::abi::Code;
 use ucsan_solver::{Answer, Byte, Formula, Pins};
 
 use super::rerun::{self, Rerun};
-use crate::view::{Form, Leaf, Target, View};
+use crate::view::{Form, Leaf, Target, View, bytes};
 
 /// Conditions further from the fault than this many are taken to be needed.
 const FLIP_LIMIT: usize = 48;
@@ -30,12 +30,7 @@ enum Flipped {
 }
 
 impl Needs {
-    pub fn find(
-        view: &View<'_>,
-        witness: &Witness,
-        rerun: &mut Rerun<'_>,
-        initialised: BTreeSet<GlobalId>,
-    ) -> Self {
+    pub fn find(view: &View<'_>, witness: &Witness, rerun: &mut Rerun<'_>) -> Self {
         let (mut conditions, mut handlers) = (Vec::new(), BTreeSet::new());
         let check = broken_check(view.program, witness);
         for (done, index) in (0..witness.conditions.len()).rev().enumerate() {
@@ -57,6 +52,17 @@ impl Needs {
             conditions.extend(needed.then_some(index));
         }
         conditions.reverse();
+        let initialised = view
+            .input
+            .objects
+            .iter()
+            .filter_map(|object| match object.origin {
+                Origin::Global { global } if bytes::is_initialiser(view.program, object) => {
+                    Some(global)
+                }
+                _ => None,
+            });
+        let initialised = initialised.collect();
         Self {
             conditions,
             handlers,

@@ -1,10 +1,9 @@
 //! Shrinks a witness's input. Every step is kept only if a rerun shows the same fault.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ucsan_explorer::{Extent, Input, Origin, Witness};
-use ucsan_program::{GlobalId, Shape};
+use ucsan_program::Shape;
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Answer, Byte, Pins};
 
@@ -16,23 +15,22 @@ struct Minimiser<'a, 'b> {
     rerun: &'b mut Rerun<'a>,
 }
 
-/// The smaller witness, and the globals that may keep their initialisers in it.
-pub(super) fn minimise(witness: Witness, rerun: &mut Rerun<'_>) -> (Witness, BTreeSet<GlobalId>) {
+pub(super) fn minimise(witness: Witness, rerun: &mut Rerun<'_>) -> Witness {
     let mut minimiser = Minimiser {
         best: witness,
         rerun,
     };
     if minimiser.rerun.is_spent() {
-        return (minimiser.best, BTreeSet::new());
+        return minimiser.best;
     }
-    let initialised = minimiser.restore_globals();
+    minimiser.restore_globals();
     for key in minimiser.keys() {
         minimiser.shorten(key);
     }
     for key in minimiser.keys() {
         minimiser.simplify(key);
     }
-    (minimiser.best, initialised)
+    minimiser.best
 }
 
 /// How far a fault lies outside its object. Redzones catch only what is near.
@@ -71,21 +69,18 @@ impl Minimiser<'_, '_> {
         position.filter(|_| !self.rerun.is_spent())
     }
 
-    fn restore_globals(&mut self) -> BTreeSet<GlobalId> {
-        let global = |object: &ucsan_explorer::InputObject| match object.origin {
-            Origin::Global { global } => Some((object.key, global)),
-            _ => None,
+    /// Lets each global keep its initialiser if it can.
+    fn restore_globals(&mut self) {
+        let is_invented = |object: &&ucsan_explorer::InputObject| {
+            matches!(object.origin, Origin::Global { .. })
+                && !bytes::is_initialiser(self.rerun.program, object)
         };
-        let globals: Vec<_> = self.best.input.objects.iter().filter_map(global).collect();
-        let restores = |&(key, _): &(u64, GlobalId)| match self.index(key) {
-            Some(index) => self.accept(&rerun::without(&self.best.input, index)),
-            None => false,
-        };
-        globals
-            .into_iter()
-            .filter(restores)
-            .map(|(_, id)| id)
-            .collect()
+        let invented = self.best.input.objects.iter().filter(is_invented);
+        for key in invented.map(|object| object.key).collect::<Vec<_>>() {
+            if let Some(index) = self.index(key) {
+                self.accept(&bytes::without(&self.best.input, index));
+            }
+        }
     }
 
     /// Cuts ever smaller pieces out of a buffer or string.

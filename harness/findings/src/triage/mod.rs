@@ -19,10 +19,15 @@ use ucsan_runtime::abi::Code;
 
 use crate::source::{self, Sources};
 use crate::view::View;
-use crate::{Branch, Confidence, Coverage, Entry, Error, Finding, Report, Seed};
+use crate::{
+    Branch, Confidence, Confirmation, Coverage, Entry, Error, Finding, Report, Reproducer, Seed,
+};
 use causes::Needs;
 use identity::Root;
 use rerun::Rerun;
+
+/// Each confirmation takes a compilation, so later findings get none.
+const CONFIRMATION_LIMIT: usize = 16;
 
 /// Judges the runs of one entry. Set the fields that matter after [`Triage::new`].
 pub struct Triage<'a> {
@@ -60,7 +65,7 @@ impl<'a> Triage<'a> {
         if witness.ending != Ending::Bug {
             return Ok(None);
         }
-        let (finding, _) = self.examine(witness, Duration::ZERO);
+        let finding = self.explain(witness, Duration::ZERO);
         self.seed(&finding, witness).save(&finding.seed)?;
         Ok(Some(finding))
     }
@@ -81,7 +86,7 @@ impl<'a> Triage<'a> {
         let mut found = Vec::new();
         let bugs = summary.witnesses.iter().filter(|w| w.ending == Ending::Bug);
         for witness in bugs.filter(|witness| !self.is_its_job(witness, summary)) {
-            let (finding, witness) = self.examine(witness, self.effort);
+            let (finding, witness) = self.examine(witness);
             let view = View::new(self.program, self.task.entry, &witness.input);
             let root = Root::of(&view, &witness, &finding);
             found.push((finding, root, witness));
@@ -91,9 +96,10 @@ impl<'a> Triage<'a> {
             (finding.id.clone(), std::cmp::Reverse(finding.confidence))
         });
         found.dedup_by_key(|(finding, ..)| finding.id.clone());
-        let mut rooted = Vec::new();
+        let (mut rooted, mut witnesses) = (Vec::new(), HashMap::new());
         for (finding, root, witness) in found {
             self.seed(&finding, &witness).save(&finding.seed)?;
+            witnesses.insert(finding.id.clone(), witness);
             rooted.push((finding, root));
         }
         report.findings = identity::group(rooted, &self.sources);
@@ -104,24 +110,57 @@ impl<'a> Triage<'a> {
                 .push("the function's job is to abort".into());
         }
         report.sort();
+        if self.confirm {
+            self.confirm_all(&mut report.findings, &witnesses);
+        }
         Ok(report)
     }
 
     /// The finding of a bug, and the smallest witness of it that `effort` yields.
-    pub(crate) fn examine(&self, witness: &Witness, effort: Duration) -> (Finding, Witness) {
-        let mut rerun = Rerun::new(self.program, self.task, effort / 2);
-        let (witness, initialised) = minimise::minimise(witness.clone(), &mut rerun);
+    fn examine(&self, witness: &Witness) -> (Finding, Witness) {
+        let mut rerun = Rerun::new(self.program, self.task, self.effort / 2);
+        let witness = minimise::minimise(witness.clone(), &mut rerun);
+        (self.explain(&witness, self.effort / 2), witness)
+    }
+
+    /// The finding of a bug, with its input as it is.
+    pub(crate) fn explain(&self, witness: &Witness, effort: Duration) -> Finding {
         let view = View::new(self.program, self.task.entry, &witness.input);
-        let mut rerun = Rerun::new(self.program, self.task, effort / 2);
-        let needs = Needs::find(&view, &witness, &mut rerun, initialised);
-        let mut finding = self.locate(&witness);
-        describe::describe(&mut finding, &view, &witness, &needs, &self.sources);
-        grade::grade(&mut finding, &view, &witness, &needs, self);
-        (finding, witness)
+        let mut rerun = Rerun::new(self.program, self.task, effort);
+        let needs = Needs::find(&view, witness, &mut rerun);
+        let mut finding = self.locate(witness);
+        describe::describe(&mut finding, &view, witness, &needs, &self.sources);
+        grade::grade(&mut finding, &view, witness, &needs, self);
+        finding
+    }
+
+    /// Runs the reproducers of the first few findings, as many at once as the task has jobs.
+    fn confirm_all(&self, findings: &mut [Finding], witnesses: &HashMap<String, Witness>) {
+        let confirm = |finding: &mut Finding| {
+            let subject = (self.program, self.task, self.recipe);
+            let witness = witnesses.get(&finding.id)?;
+            let reproducer = Reproducer::new(subject, witness, Some(finding), Path::new("repro.c"));
+            finding.confirmation = Some(match reproducer {
+                Ok(reproducer) => reproducer.confirm(finding, self.task.switches.unconfined),
+                Err(error) => Confirmation {
+                    confirmed: false,
+                    text: format!("not confirmed: {error}"),
+                },
+            });
+            Some(())
+        };
+        let count = findings.len().min(CONFIRMATION_LIMIT);
+        for batch in findings[..count].chunks_mut(self.task.jobs.max(1)) {
+            std::thread::scope(|scope| {
+                for finding in batch {
+                    scope.spawn(|| confirm(finding));
+                }
+            });
+        }
     }
 
     /// A finding with its kind, place and id alone.
-    pub(crate) fn locate(&self, witness: &Witness) -> Finding {
+    fn locate(&self, witness: &Witness) -> Finding {
         let entry = self.sources.definition(self.task.entry);
         let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(|| entry.clone());
         let kind = code_of(witness).map_or("unknown", Code::name);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ucsan_explorer::{Ending, Input, Origin, Task, Witness};
+use ucsan_explorer::{Ending, Input, Task, Witness};
 use ucsan_program::Program;
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 
@@ -68,22 +68,4 @@ pub(super) fn changed(input: &Input, changes: &[(Byte, u8)]) -> Input {
         }
     }
     input
-}
-
-/// `input` without one object and all that hangs from it.
-pub(super) fn without(input: &Input, dropped: usize) -> Input {
-    let (mut rest, mut indices) = (Input::default(), Vec::<Option<usize>>::new());
-    for (index, object) in input.objects.iter().enumerate() {
-        let (mut object, mut kept) = (object.clone(), index != dropped);
-        if let Origin::Pointee { parent, .. } = &mut object.origin {
-            match indices.get(*parent).copied().flatten() {
-                Some(moved) => *parent = moved,
-                None => kept = false,
-            }
-        }
-        indices.push(kept.then_some(rest.objects.len()));
-        rest.objects.extend(kept.then_some(object));
-    }
-    bytes::renumber_counts(&mut rest, &indices);
-    rest
 }

@@ -129,3 +129,31 @@ pub(crate) fn set_number(object: &mut InputObject, offset: i32, size: u64, value
         set(object, at, byte);
     }
 }
+
+/// `input` without one object and all that hangs from it.
+pub(crate) fn without(input: &Input, dropped: usize) -> Input {
+    let (mut rest, mut indices) = (Input::default(), Vec::<Option<usize>>::new());
+    for (index, object) in input.objects.iter().enumerate() {
+        let (mut object, mut kept) = (object.clone(), index != dropped);
+        if let Origin::Pointee { parent, .. } = &mut object.origin {
+            match indices.get(*parent).copied().flatten() {
+                Some(moved) => *parent = moved,
+                None => kept = false,
+            }
+        }
+        indices.push(kept.then_some(rest.objects.len()));
+        rest.objects.extend(kept.then_some(object));
+    }
+    renumber_counts(&mut rest, &indices);
+    rest
+}
+
+/// Whether the object is a global in which the run read nothing but its initialiser.
+pub(crate) fn is_initialiser(program: &ucsan_program::Program, object: &InputObject) -> bool {
+    let Origin::Global { global } = object.origin else {
+        return false;
+    };
+    let initial = program.initial_bytes(global).unwrap_or_default();
+    let mut read = span(object).filter(|&offset| was_read(object, offset));
+    read.all(|offset| byte(object, offset) == initial.get(offset as usize).copied().unwrap_or(0))
+}

@@ -8,6 +8,7 @@ mod types;
 use std::sync::Arc;
 
 use gimli::constants as dw;
+use object::{Object, ObjectSegment};
 
 pub(crate) use reader::DebugInfo;
 use reader::Entry;
@@ -50,14 +51,27 @@ impl Program {
 
     /// None without debug information, as for an `extern` that no unit defines.
     pub fn global_type(&self, global: GlobalId) -> Option<Type> {
+        Some(Type::of(&self.variable(global)?))
+    }
+
+    /// What the executable holds for a global before any code runs. None as for its type.
+    pub fn initial_bytes(&self, global: GlobalId) -> Option<Vec<u8>> {
+        let variable = self.variable(global)?;
+        let (address, size) = (variable.address()?, Type::of(&variable).size()?);
+        let cache = object::ReadCache::new(std::fs::File::open(self.executable()).ok()?);
+        let file = object::read::elf::ElfFile64::<object::Endianness, _>::parse(&cache).ok()?;
+        let stored = (file.segments()).find_map(|part| part.data_range(address, size).ok()?);
+        Some(stored.map_or_else(|| vec![0; size as usize], <[u8]>::to_vec))
+    }
+
+    fn variable(&self, global: GlobalId) -> Option<Entry> {
         let source = &self.unit(global.unit())?.source;
         let symbol = &self.global(global)?.symbol;
         let demangled = demangle(symbol);
-        let entry = self.debug_info()?.find(source, |index| {
+        self.debug_info()?.find(source, |index| {
             let found = index.variables.get(symbol);
             found.or_else(|| index.variables.get(&demangled)).copied()
-        })?;
-        Some(Type::of(&entry))
+        })
     }
 
     fn debug_info(&self) -> Option<&Arc<DebugInfo>> {

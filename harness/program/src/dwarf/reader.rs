@@ -186,6 +186,19 @@ impl Entry {
         children
     }
 
+    /// Where a variable lies, if that is fixed.
+    pub fn address(&self) -> Option<u64> {
+        let (unit, location) = (
+            self.unit(),
+            self.value(dw::DW_AT_location)?.exprloc_value()?,
+        );
+        match location.operations(unit.encoding()).next().ok()?? {
+            gimli::Operation::Address { address } => Some(address),
+            gimli::Operation::AddressIndex { index } => unit.address(index).ok(),
+            _ => None,
+        }
+    }
+
     /// The file and line of the declaration.
     pub fn declared_at(&self) -> Option<(PathBuf, u32)> {
         let unit = self.unit();

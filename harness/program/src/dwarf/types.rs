@@ -124,6 +124,12 @@ impl Type {
         ty
     }
 
+    /// Whether the unit that names this type only declares it, and so cannot reach its fields.
+    pub fn is_opaque(&self) -> bool {
+        let innermost = self.layers().last().and_then(|ty| ty.entry);
+        innermost.is_some_and(|entry| entry.has(dw::DW_AT_declaration))
+    }
+
     /// Whether a value of this type is read-only; for a pointer, the pointer itself.
     pub fn is_const(&self) -> bool {
         let mut ty = self.clone();

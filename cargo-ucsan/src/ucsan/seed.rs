@@ -1,0 +1,169 @@
+//! `cargo ucsan seed`, and the opening of a seed for `replay`.
+
+use std::path::{Path, PathBuf};
+
+use ucsan_findings::{BoundSeed, Seed, SeedSolver};
+use ucsan_program::Program;
+use ucsan_setup::Suite;
+
+use super::{Context, build};
+use crate::shell::{Failure, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo ucsan seed report bug.seed
+  cargo ucsan seed solve bug.seed --where 't->left->slot == 2' -o edited.seed
+  cargo ucsan seed solve bug.seed --keep-path --where 'len < 100' -o small.seed
+  cargo ucsan seed reproduce bug.seed -o repro.c";
+
+/// Decode a seed, edit it, or turn it into a stand-alone program
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct SeedCommand {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the entry, the types and every object of the input
+    Report {
+        seed: PathBuf,
+        #[arg(long, default_value = "text", value_parser = ["text", "json"])]
+        format: String,
+    },
+    /// Write the nearest input that satisfies some C expressions, without running the program
+    #[command(
+        after_help = "The exit code is 1, and nothing is written, if no input satisfies them."
+    )]
+    Solve {
+        seed: PathBuf,
+        /// C expressions over parameters, fields, globals, and results such as `get_len()` or `result(0)`
+        #[arg(long = "where", value_name = "EXPR", required = true, num_args = 1..)]
+        constraints: Vec<String>,
+        /// Also keep to the seed's path, to ask whether it can still fail
+        #[arg(long)]
+        keep_path: bool,
+        /// Where to put the new seed
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Write a program that shows the finding to a stock sanitizer
+    Reproduce {
+        seed: PathBuf,
+        /// Where to put the program
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Run the seed without confinement, where the kernel refuses it
+        #[arg(long)]
+        no_confine: bool,
+    },
+}
+
+impl SeedCommand {
+    pub fn execute(self, context: &Context) -> Result<Status, Failure> {
+        let console = &context.console;
+        let (Action::Report { seed: path, .. }
+        | Action::Solve { seed: path, .. }
+        | Action::Reproduce { seed: path, .. }) = &self.action;
+        let (seed, program) = open(context, path)?;
+        let mut seed = bind(context, &seed, &program)?;
+        match &self.action {
+            Action::Report { format, .. } if format == "json" => {
+                console.print(&seed.describe().to_json())?
+            }
+            Action::Report { .. } => console.print(&seed.describe().to_string())?,
+            Action::Solve {
+                constraints,
+                keep_path,
+                output,
+                ..
+            } => {
+                return solve(context, &seed, constraints, *keep_path, output);
+            }
+            Action::Reproduce {
+                output, no_confine, ..
+            } => {
+                if output
+                    .canonicalize()
+                    .is_ok_and(|real| path.canonicalize().is_ok_and(|seed| seed == real))
+                {
+                    return Err(Failure::usage(
+                        "-o names the seed itself; choose another name",
+                    ));
+                }
+                seed.task.switches.unconfined = *no_confine;
+                let reproducer = seed.reproducer(output)?;
+                reproducer.save()?;
+                reproducer.caveats().for_each(|caveat| console.warn(caveat));
+                console.status(
+                    "Wrote",
+                    format!("{}; in its folder, build it with", output.display()),
+                );
+                console.print(&reproducer.command())?;
+            }
+        }
+        Ok(Status::Clean)
+    }
+}
+
+fn solve(
+    context: &Context,
+    seed: &BoundSeed<'_>,
+    constraints: &[String],
+    keep_path: bool,
+    output: &Path,
+) -> Result<Status, Failure> {
+    let mut solver = SeedSolver::new(seed);
+    if keep_path {
+        solver.keep_path()?;
+    }
+    for text in constraints {
+        let shown: String = text
+            .chars()
+            .take(80)
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .collect();
+        (text.parse().and_then(|constraint| solver.add(constraint)))
+            .map_err(|error| Failure::usage(format!("in `{shown}`: {error}")))?;
+    }
+    if solver.save(output)?.is_none() {
+        let among = if keep_path {
+            "no input on the seed's path"
+        } else {
+            "no input"
+        };
+        context.console.print(&format!(
+            "unsatisfiable: {among} meets the constraints; nothing was written"
+        ))?;
+        return Ok(Status::Findings);
+    }
+    context.console.status("Wrote", output.display());
+    Ok(Status::Clean)
+}
+
+/// Reads a seed, and builds its program from the sources as they are now.
+pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
+    let mut seed = Seed::load(path)?;
+    if let Some(name) = &seed.recipe().bundled {
+        let unpacked = Suite::bundled(&context.out).target(name)?.recipe;
+        let recipe = seed.recipe_mut();
+        (recipe.sources, recipe.folder) = (unpacked.sources, unpacked.folder);
+    }
+    seed.relocate(&std::path::absolute(path).unwrap_or_default())?;
+    let built = build::with_builder(context, |builder| builder.build(seed.recipe()))?;
+    Ok((seed, built.program))
+}
+
+pub(super) fn bind<'a>(
+    context: &Context,
+    seed: &'a Seed,
+    program: &'a Program,
+) -> Result<BoundSeed<'a>, Failure> {
+    let bound = seed.bind(program)?;
+    bound
+        .changes()
+        .iter()
+        .for_each(|change| context.console.note(change));
+    Ok(bound)
+}

@@ -1,0 +1,478 @@
+//! The statements that build the input and call the entry.
+//!
+//! In C, an object whose type the entry's file knows is filled by name, as in `t->left->slot`.
+//! Any other is a block of bytes called `repro_N`, with the names in comments.
+
+use ucsan_explorer::{Origin, Storage, Witness};
+use ucsan_program::{FunctionId, Passing, Shape, Type, demangle};
+
+use super::syntax::{self, comment};
+use super::{Build, Parts};
+use crate::view::{Form, Leaf, Path, Target, View, bytes, pointee, value};
+
+struct Writer<'a> {
+    parts: &'a mut Parts,
+    view: &'a View<'a>,
+    witness: &'a Witness,
+    build: &'a Build,
+    entry: FunctionId,
+    /// Whether the parameters are variables of their own names and types.
+    by_name: bool,
+    /// For each object so far, its address and whether its paths are valid C here.
+    places: Vec<Option<(String, bool)>>,
+}
+
+pub(super) fn write(
+    parts: &mut Parts,
+    view: &View<'_>,
+    entry: FunctionId,
+    witness: &Witness,
+    build: &Build,
+) {
+    let symbol = crate::source::symbol(view.program, Some(entry));
+    let name = view
+        .program
+        .function(entry)
+        .and_then(|f| f.body.as_ref())
+        .map(|body| &*body.name);
+    let spellable = |p: &ucsan_program::Parameter| {
+        syntax::is_identifier(&p.name) && p.name != symbol && !p.ty.name().contains('{')
+    };
+    let by_name = !build.cpp
+        && name == Some(symbol)
+        && view
+            .signature
+            .as_ref()
+            .is_some_and(|s| s.parameters.iter().all(spellable));
+    let mut writer = Writer {
+        parts,
+        view,
+        witness,
+        build,
+        entry,
+        by_name,
+        places: Vec::new(),
+    };
+    let call = if by_name {
+        writer.call_by_name(symbol)
+    } else {
+        writer.call_by_symbol(symbol)
+    };
+    for index in 0..view.objects.len() {
+        let place = writer.create(index);
+        writer.places.push(place);
+        writer.fill(index);
+    }
+    (0..view.objects.len()).for_each(|index| writer.link(index));
+    writer.parts.body.push(call);
+}
+
+impl Writer<'_> {
+    fn call_by_name(&mut self, symbol: &str) -> String {
+        let parameters = self.view.signature.iter().flat_map(|s| &s.parameters);
+        let mut names = Vec::new();
+        for parameter in parameters {
+            let zero = if matches!(parameter.ty.shape(), Shape::Record { .. }) {
+                "{0}"
+            } else {
+                "0"
+            };
+            let plain = parameter.ty.unqualified();
+            self.parts
+                .body
+                .push(format!("{} = {zero};", plain.declare(&parameter.name)));
+            names.push(&*parameter.name);
+        }
+        format!("{symbol}({});", names.join(", "))
+    }
+
+    /// Calls at the level of the calling convention, which also reaches what C++ keeps private.
+    fn call_by_symbol(&mut self, symbol: &str) -> String {
+        let body = self
+            .view
+            .program
+            .function(self.entry)
+            .and_then(|f| f.body.as_ref());
+        let arguments = body.map_or(&[][..], |body| &body.arguments);
+        let (mut types, mut values, mut sizes) =
+            (Vec::new(), Vec::new(), std::collections::BTreeMap::new());
+        for argument in arguments {
+            let (parameter, offset) = (argument.parameter, argument.offset);
+            let declared = self
+                .view
+                .signature
+                .as_ref()
+                .and_then(|s| s.parameters.get(parameter as usize));
+            let declared = declared.map(|parameter| &parameter.ty);
+            let (ty, size) = match argument.passing {
+                Passing::Result { size } => {
+                    types.push("void *".to_owned());
+                    values.push(format!("repro_new({size})"));
+                    continue;
+                }
+                Passing::Pointer { .. } => ("void *".into(), 8),
+                Passing::Copy { size } => {
+                    let ty = format!("struct repro_copy_{parameter}");
+                    self.parts.declarations.push(format!(
+                        "{ty} {{ long words[{}]; }};",
+                        size.div_ceil(8).max(3)
+                    ));
+                    (ty, size.max(24) + 8)
+                }
+                Passing::Number { bits } => (number_type(bits, declared, offset.into()).into(), 16),
+            };
+            let end = sizes.entry(parameter).or_insert(0);
+            *end = (offset + size).max(*end);
+            values.push(format!("*({ty} *)(repro_argument_{parameter} + {offset})"));
+            types.push(ty);
+        }
+        for (parameter, size) in sizes {
+            self.parts.body.push(format!(
+                "char *repro_argument_{parameter} = (char *)repro_new({size});"
+            ));
+        }
+        let types = if types.is_empty() {
+            "void".into()
+        } else {
+            types.join(", ")
+        };
+        let (name, label) = (comment(&demangle(symbol)), syntax::string(symbol));
+        self.parts.declarations.push(format!(
+            "/* {name} */\nvoid repro_entry({types}) __asm__({label});"
+        ));
+        format!("repro_entry({});", values.join(",\n                "))
+    }
+
+    /// Gives an object its memory. None if it can have none.
+    fn create(&mut self, index: usize) -> Option<(String, bool)> {
+        let (view, block) = (self.view, format!("repro_{index}"));
+        let (object, typed) = (&view.input.objects[index], &view.objects[index]);
+        let is_known = typed.ty.as_ref().is_some_and(|ty| !ty.is_opaque());
+        let named = || Some((typed.path.address(), is_known));
+        let name = comment(&view.name(index));
+        match object.origin {
+            Origin::Parameter { index } if self.by_name => view
+                .signature
+                .as_ref()?
+                .parameters
+                .get(index as usize)
+                .and_then(|_| named()),
+            Origin::Parameter { index } => {
+                let arguments = &view.program.function(self.entry)?.body.as_ref()?.arguments;
+                let passed = |a: &ucsan_program::Argument| {
+                    a.parameter == index && !matches!(a.passing, Passing::Result { .. })
+                };
+                arguments
+                    .iter()
+                    .any(passed)
+                    .then(|| (format!("repro_argument_{index}"), false))
+            }
+            Origin::Result { .. } | Origin::Output { .. } => {
+                let size = bytes::span(object).end.max(16);
+                self.parts
+                    .declarations
+                    .push(format!("static char {block}[{size}]; /* {name} */"));
+                (object.start >= 0).then_some((block, false))
+            }
+            Origin::Global { global } => {
+                let variable = view.program.global(global)?;
+                let (symbol, is_here) = (&variable.symbol, global.unit() == self.entry.unit());
+                let mut parameters = view.signature.iter().flat_map(|s| &s.parameters);
+                let is_plain =
+                    syntax::is_identifier(symbol) && !parameters.any(|p| p.name == *symbol);
+                if is_here && is_plain && is_known && variable.defined && self.by_name {
+                    return named();
+                }
+                if variable.local && !is_here || !self.build.units.contains(&global.unit()) {
+                    let now = view.program.initial_bytes(global).unwrap_or_default();
+                    if now
+                        .get(object.start as usize..)
+                        .is_none_or(|now| !now.starts_with(&object.bytes))
+                    {
+                        let caveat = format!(
+                            "`{}` is private to another file, and keeps its initialiser",
+                            view.name(index)
+                        );
+                        self.parts.caveats.insert(caveat);
+                    }
+                    return None;
+                }
+                self.parts.body.push(format!(
+                    "char *{block} = {}; /* {name} */",
+                    syntax::address_of(symbol)
+                ));
+                Some((block, false))
+            }
+            Origin::Pointee { parent, offset, .. } => {
+                let (holder, holder_is_named) = self.places.get(parent)?.clone()?;
+                let leaf = view.leaf_at(parent, offset.into())?;
+                if self.is_callback(leaf, Some(index)) {
+                    return None;
+                }
+                let memory = self.allocation(index);
+                let is_reached = matches!(view.target(parent, offset.into()), Target::Own(_));
+                let is_short = matches!(&typed.path, Path::Behind(pointer) if pointer.len() <= 60);
+                if holder_is_named && is_reached && is_short && leaf.ty.is_some() {
+                    self.assign(leaf, &memory, parent);
+                    return named();
+                }
+                self.parts
+                    .body
+                    .push(format!("char *{block} = (char *){memory}; /* {name} */"));
+                if is_reached {
+                    self.parts.body.push(format!(
+                        "repro_point({}, {block});",
+                        displaced(&holder, offset.into())
+                    ));
+                }
+                Some((block, false))
+            }
+        }
+    }
+
+    /// An expression for a new block of the object's exact size.
+    fn allocation(&self, index: usize) -> String {
+        let span = bytes::span(&self.view.input.objects[index]);
+        let region = self
+            .witness
+            .fault
+            .as_ref()
+            .and_then(|fault| fault.region.as_ref());
+        let region = region.filter(|region| region.storage == Storage::Input(index));
+        let overrun =
+            region.filter(|r| r.field.is_none() && r.freed.is_empty() && self.witness.code == 152);
+        let declared = self.view.objects[index]
+            .ty
+            .as_ref()
+            .and_then(Type::size)
+            .unwrap_or(1);
+        match overrun
+            .map(|region| region.size)
+            .or(bytes::extent(self.view.input, index))
+        {
+            // Older sanitizers let a program read one byte of an empty block.
+            Some(0) if overrun.is_some() => "(void *)((char *)repro_new(8) + 8)".into(),
+            Some(size) => format!("repro_new({size})"),
+            None if span.start < 0 => {
+                let before = span.start.unsigned_abs().next_multiple_of(8);
+                let size = before + declared.max(span.end.max(0) as u64);
+                format!("(void *)((char *)repro_new({size}) + {before})")
+            }
+            None => format!("repro_new({})", declared.max(span.end as u64)),
+        }
+    }
+
+    /// Whether a pointer, whose object this is, is one that the code calls.
+    fn is_callback(&self, leaf: &Leaf, object: Option<usize>) -> bool {
+        let program = self.view.program;
+        match leaf.ty.as_ref().and_then(pointee) {
+            Some((to, _)) => matches!(to.shape(), Shape::Function),
+            // Such as a slot of a virtual table.
+            None => {
+                object.is_none_or(|index| self.view.input.objects[index].bytes.is_empty())
+                    && self
+                        .witness
+                        .stubs
+                        .iter()
+                        .any(|&site| crate::source::callee(program, site).is_none())
+            }
+        }
+    }
+
+    /// Assigns to a leaf by name.
+    fn assign(&mut self, leaf: &Leaf, value: &str, object: usize) {
+        let is_variable = matches!(
+            self.view.input.objects[object].origin,
+            Origin::Parameter { .. }
+        ) && leaf.path == self.view.objects[object].path;
+        if let Some(ty) = leaf.ty.as_ref().filter(|_| is_variable) {
+            let declaration = ty.unqualified().declare(&leaf.path.to_string());
+            if let Some(line) = self
+                .parts
+                .body
+                .iter_mut()
+                .find(|l| **l == format!("{declaration} = 0;"))
+            {
+                return *line = format!("{declaration} = {value};");
+            }
+        }
+        self.parts
+            .body
+            .push(format!("repro_set({}, {value});", leaf.path));
+    }
+
+    /// Writes all but the pointers.
+    fn fill(&mut self, index: usize) {
+        let Some((address, is_named)) = self.places[index].clone() else {
+            return;
+        };
+        let (view, object) = (self.view, &self.view.input.objects[index]);
+        let is_global = matches!(object.origin, Origin::Global { .. });
+        let end =
+            bytes::extent(view.input, index).map_or(i64::MAX, |size| size.min(1 << 40) as i64);
+        let start = if end == i64::MAX { i64::MIN } else { 0 };
+        for leaf in view.objects[index]
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.form != Form::Pointer)
+        {
+            let range = bytes::clip(object, leaf.offset.max(start)..leaf.range().end.min(end));
+            let mut data = bytes::slice(object, range.clone());
+            if !is_global {
+                data.truncate(
+                    data.iter()
+                        .rposition(|&byte| byte != 0)
+                        .map_or(0, |last| last + 1),
+                );
+            }
+            if data.is_empty() {
+                continue;
+            }
+            match literal(view.number(index, leaf), leaf)
+                .filter(|_| is_named && range == leaf.range())
+            {
+                Some(literal) => self.assign(leaf, &literal, index),
+                None => {
+                    let (place, data) = (displaced(&address, range.start), syntax::data(&data));
+                    let binding = view.binding(index, leaf, 0);
+                    let note = match leaf.form {
+                        Form::Bytes if binding.name == place => String::new(),
+                        Form::Bytes => format!(" /* {} */", comment(&binding.name)),
+                        _ => format!(
+                            " /* {} */",
+                            comment(&format!("{} = {}", binding.name, binding.value))
+                        ),
+                    };
+                    self.parts
+                        .body
+                        .push(format!("repro_copy({place}, {data});{note}"));
+                }
+            }
+        }
+    }
+
+    /// Writes the pointers that have no object of their own.
+    fn link(&mut self, index: usize) {
+        let Some((address, is_named)) = self.places[index].clone() else {
+            return;
+        };
+        let view = self.view;
+        let is_global = matches!(view.input.objects[index].origin, Origin::Global { .. });
+        let initial = match view.input.objects[index].origin {
+            Origin::Global { global } => view.program.initial_bytes(global).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let end = bytes::extent(view.input, index).unwrap_or(u64::MAX);
+        for leaf in view.objects[index]
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.form == Form::Pointer)
+        {
+            let now = bytes::slice(&view.input.objects[index], leaf.range());
+            let is_initial = initial
+                .get(leaf.offset as usize..)
+                .is_some_and(|rest| rest.starts_with(&now));
+            let value = match view.target(index, leaf.offset) {
+                _ if is_initial
+                    || end < u64::MAX && (leaf.offset < 0 || leaf.range().end as u64 > end) =>
+                {
+                    continue;
+                }
+                Target::Null if is_global => "0".into(),
+                Target::Null => continue,
+                Target::Own(to) if self.is_callback(leaf, Some(to)) => {
+                    "(void *)repro_callback".into()
+                }
+                Target::Own(_) => continue,
+                Target::Shared(to, offset) => match &self.places[to] {
+                    Some((address, _)) => format!("(void *)({})", displaced(address, offset)),
+                    None => continue,
+                },
+                Target::Unused(_) if self.is_callback(leaf, None) => {
+                    "(void *)repro_callback".into()
+                }
+                Target::Unused(at) if ucsan_runtime::abi::layout::pointee_slot(at).is_none() => {
+                    format!("(void *){at:#x}")
+                }
+                Target::Unused(_) => {
+                    let size = leaf.ty.as_ref().and_then(|ty| pointee(ty)?.0.size());
+                    format!("repro_new({})", size.unwrap_or(0).max(8))
+                }
+            };
+            let name = comment(&leaf.path.to_string());
+            self.parts.body.push(match is_named && leaf.ty.is_some() {
+                true => format!("repro_set({}, {value});", leaf.path),
+                false => format!(
+                    "repro_point({}, {value}); /* {name} */",
+                    displaced(&address, leaf.offset)
+                ),
+            });
+        }
+    }
+}
+
+fn displaced(address: &str, offset: i64) -> String {
+    match (offset, address.starts_with("repro_")) {
+        (1.., true) => format!("{address} + {offset}"),
+        _ => Path::Behind(address.to_owned()).displaced(offset),
+    }
+}
+
+/// A scalar as C writes it, where that gives exactly its bits.
+fn literal(bits: u128, leaf: &Leaf) -> Option<String> {
+    let ty = leaf
+        .ty
+        .as_ref()
+        .filter(|_| leaf.form == Form::Scalar && leaf.bits.is_none() && leaf.size <= 8)?;
+    let width = 8 * leaf.size as u32;
+    match ty.shape() {
+        Shape::Integer { signed: true, .. } if bits == 1 << 63 => None,
+        Shape::Integer { signed: true, .. } => Some(value::scalar(bits, width, None)),
+        Shape::Integer { .. } | Shape::Enum { .. } => Some(value::scalar(bits, width, Some(ty))),
+        Shape::Bool if bits == 1 => Some("1".into()),
+        Shape::Float if width >= 32 => {
+            let text = value::scalar(bits, width, Some(ty));
+            let suffix = if width == 32 { "f" } else { "" };
+            text.ends_with(|c: char| c.is_ascii_digit())
+                .then(|| text + suffix)
+        }
+        _ => None,
+    }
+}
+
+/// The C type of a number at `offset` in a parameter, which decides the register that passes it.
+fn number_type(bits: u32, declared: Option<&Type>, offset: u64) -> &'static str {
+    let is_signed = matches!(
+        declared.map(Type::shape),
+        Some(Shape::Integer { signed: true, .. })
+    );
+    match (
+        bits,
+        declared.is_some_and(|ty| holds_only_floats(ty, offset, 8)),
+        is_signed,
+    ) {
+        (32, true, _) => "float",
+        (64, true, _) => "double",
+        (80, ..) => "long double",
+        (..=8, _, true) => "signed char",
+        (..=8, _, false) => "unsigned char",
+        (..=16, _, true) => "short",
+        (..=16, _, false) => "unsigned short",
+        (..=32, ..) => "int",
+        (..=64, ..) => "long",
+        _ => "__int128",
+    }
+}
+
+/// Whether the eight bytes at `offset` travel in a floating-point register.
+pub(super) fn holds_only_floats(ty: &Type, offset: u64, depth: u32) -> bool {
+    match ty.shape() {
+        _ if depth == 0 => false,
+        Shape::Float => true,
+        Shape::Array { element, .. } => holds_only_floats(&element, 0, depth - 1),
+        Shape::Record { fields, .. } => (fields.iter())
+            .filter(|f| f.offset < offset + 8 && offset < f.offset + f.ty.size().unwrap_or(0))
+            .all(|f| holds_only_floats(&f.ty, offset.saturating_sub(f.offset), depth - 1)),
+        _ => false,
+    }
+}
