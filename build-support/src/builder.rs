@@ -17,7 +17,7 @@ use crate::libraries::SearchPath;
 use crate::link::{Link, Native};
 use crate::source::{Content, Source, Sources};
 use crate::units::{Compiled, Job, Workshop};
-use crate::{Error, Recipe, image, tools};
+use crate::{Error, Recipe, database, image, tools};
 
 /// LLVM recurses deeply on large functions, on the stack of the thread that forked it.
 const STACK_SIZE: usize = 256 << 20;
@@ -142,7 +142,14 @@ impl Builder<'_> {
                 sources.native.push(library);
             }
         }
-        if sources.units.is_empty() {
+        let mut commands = Vec::new();
+        for path in &recipe.databases {
+            commands.extend(database::read(path)?);
+        }
+        sources
+            .units
+            .retain(|source| commands.iter().all(|command| command.file != source.path));
+        if sources.units.is_empty() && commands.is_empty() {
             return Err(Error::Input(
                 "there is nothing to instrument; give source or bitcode files".into(),
             ));
@@ -153,11 +160,12 @@ impl Builder<'_> {
             recipe,
             ids: HashSet::new(),
         };
-        let jobs: Vec<_> = sources
+        let mut jobs: Vec<_> = sources
             .units
             .into_iter()
             .map(|source| planner.user(source, &arguments))
             .collect();
+        jobs.extend(commands.into_iter().map(|command| planner.listed(command)));
         let (mut units, mut skipped) = (Vec::new(), Vec::new());
         for (index, result) in self.make_all(&workshop, &jobs)? {
             match result {
@@ -271,7 +279,7 @@ impl Builder<'_> {
         Ok(results)
     }
 
-    fn cancelled(&self) -> bool {
+    pub(crate) fn cancelled(&self) -> bool {
         self.cancel.is_some_and(|flag| flag.load(Relaxed))
     }
 }
@@ -305,6 +313,23 @@ impl Planner<'_> {
             flags,
             folder: self.recipe.folder.clone(),
             options,
+        }
+    }
+
+    fn listed(&mut self, command: database::Command) -> Job {
+        let source = Source {
+            path: command.file,
+            content: if command.cpp {
+                Content::Cpp
+            } else {
+                Content::C
+            },
+        };
+        let flags = [command.flags, self.recipe.clang_args.clone()].concat();
+        let job = self.user(source, &Arguments::sort(&flags, &command.folder));
+        Job {
+            folder: command.folder,
+            ..job
         }
     }
 

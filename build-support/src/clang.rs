@@ -9,10 +9,8 @@ use crate::cache::Cache;
 use crate::utf16::Utf8Copies;
 use crate::{Error, Recipe, depfile, source, tools};
 
-/// Before the user's flags, which may override them.
-const DEFAULTS: &[&str] = &[
-    "-O0",
-    // Old-style C, which clang has come to refuse.
+/// Accepts old-style C, which clang has come to refuse. The user's flags may override these.
+pub(crate) const OLD_STYLE: &[&str] = &[
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=incompatible-pointer-types",
@@ -89,7 +87,8 @@ impl Clang {
         folder: &Path,
         own: Vec<OsString>,
     ) -> Result<Vec<u8>, Error> {
-        let mut arguments: Vec<OsString> = DEFAULTS.iter().map(Into::into).collect();
+        let mut arguments: Vec<OsString> =
+            ["-O0"].iter().chain(OLD_STYLE).map(Into::into).collect();
         arguments.extend(flags.iter().map(Into::into));
         arguments.extend(REQUIRED.iter().map(Into::into));
         arguments.extend(own);

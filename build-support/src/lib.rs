@@ -6,7 +6,9 @@
 mod arguments;
 mod builder;
 mod cache;
+mod capture;
 mod clang;
+mod database;
 mod depfile;
 mod driver;
 mod error;
@@ -23,6 +25,7 @@ mod utf16;
 mod wrapper;
 
 pub use builder::{Builder, Built, Progress};
+pub use capture::{Capture, Package, Selection};
 pub use clang::compile_to_bitcode;
 pub use driver::{CompilerLine, Stage};
 pub use error::Error;

@@ -10,6 +10,10 @@ use serde::{Deserialize, Serialize};
 pub struct Recipe {
     /// Absolute paths of sources, bitcode, objects and archives; or of one built executable.
     pub sources: Vec<PathBuf>,
+    /// Compilation databases, whose files are built too, each with its own flags.
+    pub databases: Vec<PathBuf>,
+    /// The headers, folders of headers and Rust files that declare the public functions, if known.
+    pub interface: Vec<PathBuf>,
     /// Flags for compiling and linking.
     pub clang_args: Vec<String>,
     /// Where clang runs, so what relative paths in `clang_args` start from.

@@ -43,7 +43,7 @@ impl Sources {
                 "{name} is not a file; name the source files themselves"
             )));
         }
-        let content = if has_extension(path, C) {
+        let content = if is_c(path) {
             Content::C
         } else if is_cpp(path) {
             Content::Cpp
@@ -101,6 +101,10 @@ impl Sources {
         self.native.extend(any_native.then(|| path.to_owned()));
         Ok(())
     }
+}
+
+pub(crate) fn is_c(path: &Path) -> bool {
+    has_extension(path, C)
 }
 
 pub(crate) fn is_cpp(path: &Path) -> bool {

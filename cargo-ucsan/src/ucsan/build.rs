@@ -29,9 +29,8 @@ pub(super) struct Build {
 
 impl Build {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let mut target = self
-            .target
-            .resolve(&shell::working_folder()?, &context.out)?;
+        let folder = shell::working_folder()?;
+        let mut target = with_builder(context, |builder| self.target.resolve(&folder, builder))?;
         target.recipe.no_field_bounds |= self.no_field_bounds;
         with_builder(context, |builder| target.export(builder, &self.output))?;
         context.console.status("Built", self.output.display());

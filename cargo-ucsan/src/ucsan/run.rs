@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   cargo ucsan run parser.c --entry parse -- -Iinclude
   cargo ucsan run inflate.c --entry inflate --buffer 's->next_in:s->avail_in' --budget 5m
+  cargo ucsan run -p libz-sys --entry inflate
   cargo ucsan run example.c --metadata note.yaml --format json
   cargo ucsan run linklist";
 
@@ -40,9 +41,9 @@ impl Run {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
         let console = &context.console;
         let started = Instant::now();
-        let mut target = self
-            .target
-            .resolve(&shell::working_folder()?, &context.out)?;
+        let folder = shell::working_folder()?;
+        let mut target =
+            build::with_builder(context, |builder| self.target.resolve(&folder, builder))?;
         target.recipe.no_field_bounds |= self.search.no_field_bounds;
         let (built, mut task) = build::with_builder(context, |builder| target.prepare(builder))?;
         let building = started.elapsed();

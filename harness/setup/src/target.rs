@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ucsan_build::{Builder, Built, Recipe};
 use ucsan_explorer::Task;
 
-use crate::{Annotations, Error, Rules, Setup, Suite, suite};
+use crate::{Annotations, Error, ProjectFlags, Rules, Setup, Suite, suite};
 
 /// The arguments that say what to build and where to start.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -22,6 +22,8 @@ pub struct TargetFlags {
     /// Flags for compiling and linking
     #[arg(last = true, value_name = "CLANG_ARGS")]
     pub clang_args: Vec<String>,
+    #[command(flatten)]
+    pub project: ProjectFlags,
 }
 
 /// What to build, and what is known about how to explore it.
@@ -34,9 +36,24 @@ pub struct Target {
 }
 
 impl TargetFlags {
-    /// `folder` is the working folder, and `out` the output folder.
-    pub fn resolve(&self, folder: &Path, out: &Path) -> Result<Target, Error> {
-        let mut target = self.unadorned(folder, out)?;
+    /// `folder` is the working folder. For a package, `builder` runs its build script.
+    pub fn resolve(&self, folder: &Path, builder: &Builder<'_>) -> Result<Target, Error> {
+        let mut target = self.unadorned(folder, &builder.out)?;
+        let mut recipes = Vec::from_iter(self.project.database(folder));
+        if self.project.names_packages() {
+            let capture = builder.capture(&self.project.selection(), folder)?;
+            if capture.packages.is_empty() {
+                let first = "the selected packages have no code to explore".to_owned();
+                let lines: Vec<_> = [first].into_iter().chain(capture.warnings).collect();
+                return Err(Error::NoTarget(lines.join("\n")));
+            }
+            recipes.extend(capture.packages.into_iter().map(|package| package.recipe));
+        }
+        for recipe in recipes {
+            target.recipe.sources.extend(recipe.sources);
+            target.recipe.databases.extend(recipe.databases);
+            target.recipe.interface.extend(recipe.interface);
+        }
         if let Some(metadata) = &self.metadata {
             let setup = Setup::from_metadata(metadata)?;
             target.adopt(Setup {
@@ -50,7 +67,7 @@ impl TargetFlags {
             target.setup.entry.clone_from(&self.entry);
         }
         target.recipe.clang_args.extend(self.clang_args.clone());
-        if target.recipe.sources.is_empty() {
+        if target.recipe.sources.is_empty() && target.recipe.databases.is_empty() {
             return Err(Error::NoTarget(
                 "name what to explore, as in `cargo ucsan run parser.c --entry parse`".into(),
             ));

@@ -1,0 +1,152 @@
+//! Runs cargo on the user's project, in a target folder of ours.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use cargo_metadata::{Message, Metadata, MetadataCommand};
+
+use super::{Selection, mirror, records};
+use crate::Error;
+use crate::cache::Cache;
+
+/// The only platform that the pass instruments for.
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+
+pub(super) struct Cargo<'a> {
+    cache: &'a Cache,
+    folder: &'a Path,
+    manifest: PathBuf,
+    /// The flags that every command gets.
+    flags: Vec<&'static str>,
+}
+
+/// What a build said.
+pub(super) struct Outcome {
+    pub messages: Vec<Message>,
+    /// What cargo printed, if it failed.
+    pub failure: Option<String>,
+}
+
+impl<'a> Cargo<'a> {
+    /// Finds the project and resolves its dependencies, leaving its lock file as it is.
+    pub fn open(
+        selection: &Selection,
+        folder: &'a Path,
+        cache: &'a Cache,
+    ) -> Result<(Self, Metadata), Error> {
+        let manifest = match &selection.manifest_path {
+            Some(path) => folder.join(path),
+            None => manifest_above(folder).ok_or_else(|| {
+                Error::Input(format!(
+                    "there is no Cargo.toml in {} or above it; change to a cargo project, \
+                     or give source files or --compile-commands",
+                    folder.display()
+                ))
+            })?,
+        };
+        let mut cargo = Self {
+            cache,
+            folder,
+            manifest: manifest.canonicalize().map_err(Error::reading(&manifest))?,
+            flags: vec!["--locked"],
+        };
+        cargo.flags.extend(selection.offline.then_some("--offline"));
+        match cargo.metadata(&[]) {
+            Err(Error::Input(text)) if !selection.locked && text.contains("--locked") => {}
+            result => return Ok((cargo, result?)),
+        }
+        let root = cargo.metadata(&["--no-deps".into()])?.workspace_root;
+        let base = cache.path("mirror");
+        mirror::create(&base, root.as_ref()).map_err(Error::writing(&base))?;
+        cargo.manifest = mirror::inside(&base, &cargo.manifest);
+        cargo.flags.remove(0);
+        let metadata = cargo.metadata(&[])?;
+        Ok((cargo, metadata))
+    }
+
+    pub fn metadata(&self, extra: &[String]) -> Result<Metadata, Error> {
+        let words = [
+            "metadata",
+            "--format-version=1",
+            "--filter-platform",
+            TARGET,
+        ];
+        let output = self.run(&words, extra, Vec::new())?;
+        if !output.status.success() {
+            let text = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::Input(format!(
+                "cargo cannot read the project\n{}",
+                text.trim_end()
+            )));
+        }
+        MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))
+            .map_err(|cause| Error::Tool(format!("cannot read cargo's metadata: {cause}")))
+    }
+
+    /// Where the output for the target goes, as opposed to that for build scripts and macros.
+    pub fn target_output(&self) -> PathBuf {
+        self.cache.path("cargo").join(TARGET)
+    }
+
+    /// Runs the build scripts, and goes on past a package that fails.
+    pub fn build(&self, extra: &[String]) -> Result<Outcome, Error> {
+        let words = [
+            "check",
+            "--keep-going",
+            "--message-format=json-render-diagnostics",
+            "--target",
+            TARGET,
+        ];
+        let mut variables = records::environment(self.cache, TARGET)?;
+        variables.push(("CARGO_INCREMENTAL".into(), "0".into()));
+        variables.push(("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG".into(), "0".into()));
+        let output = self.run(&words, extra, variables)?;
+        let text = || String::from_utf8_lossy(&output.stderr).into_owned();
+        Ok(Outcome {
+            messages: Message::parse_stream(&*output.stdout).flatten().collect(),
+            failure: (!output.status.success()).then(|| errors(&text())),
+        })
+    }
+
+    fn run(
+        &self,
+        words: &[&str],
+        extra: &[String],
+        variables: Vec<(String, OsString)>,
+    ) -> Result<Output, Error> {
+        let mut arguments: Vec<OsString> =
+            words.iter().chain(&self.flags).map(Into::into).collect();
+        arguments.extend(["--manifest-path".into(), self.manifest.clone().into()]);
+        arguments.extend(extra.iter().map(Into::into));
+        let program = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+        let target = self.cache.path("cargo");
+        let command = duct::cmd(program, arguments)
+            .dir(self.folder)
+            .env("CARGO_TARGET_DIR", &target)
+            .env("CARGO_BUILD_BUILD_DIR", &target)
+            .env("CARGO_TERM_COLOR", "never");
+        variables
+            .into_iter()
+            .fold(command, |command, (name, value)| command.env(name, value))
+            .stdin_null()
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .run()
+            .map_err(|cause| Error::Tool(format!("cannot run cargo: {cause}; put it on your PATH")))
+    }
+}
+
+fn manifest_above(folder: &Path) -> Option<PathBuf> {
+    let mut candidates = folder.ancestors().map(|folder| folder.join("Cargo.toml"));
+    candidates.find(|path| path.is_file())
+}
+
+/// Cargo's output from its first error on.
+fn errors(text: &str) -> String {
+    let start = text.find("\nerror").map_or(0, |at| at + 1);
+    let start = if text.starts_with("error") { 0 } else { start };
+    text[start..].trim_end().to_owned()
+}

@@ -1,0 +1,114 @@
+//! The stand-in compiler of build scripts, and the commands that it recorded.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use object::read::archive::ArchiveFile;
+
+use crate::cache::Cache;
+use crate::database::Record;
+use crate::{CompilerLine, Error, Stage, clang, tools};
+
+const SCRIPT: &str = include_str!("compiler.sh");
+
+/// The variables under which build scripts compile through the stand-in.
+pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsString)>, Error> {
+    let lenient = format!("-Wno-error {}", clang::OLD_STYLE.join(" "));
+    let mut variables = vec![
+        ("UCSAN_CLANG".to_owned(), tools::find_clang(None)?.into()),
+        ("UCSAN_LENIENT".to_owned(), lenient.into()),
+        // The cc crate puts rustc's wrapper before the C compiler, and a cache hit would hide the file.
+        ("RUSTC_WRAPPER".to_owned(), OsString::new()),
+        ("CCACHE_DISABLE".to_owned(), "1".into()),
+    ];
+    // Found through PATH, since build tools split a compiler's path at spaces.
+    for (variable, name) in [("CC", "ucsan-clang"), ("CXX", "ucsan-clang++")] {
+        let path = cache.unpack(&format!("bin/{name}"), SCRIPT)?;
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
+            .map_err(Error::writing(&path))?;
+        for variable in [variable.to_owned(), format!("{variable}_{host}")] {
+            variables.push((variable.replace('-', "_"), name.into()));
+            variables.push((variable, name.into()));
+        }
+    }
+    let mut path = cache.path("bin").into_os_string();
+    path.push(":");
+    path.push(env::var_os("PATH").unwrap_or_default());
+    variables.push(("PATH".to_owned(), path));
+    Ok(variables)
+}
+
+/// The commands of one build script, without its probes of the compiler, in order of file.
+pub(super) fn read(out_dir: &Path) -> Vec<Record> {
+    let files = fs::read_dir(out_dir.with_file_name("ucsan-commands"));
+    let files = files.into_iter().flatten().flatten();
+    let mut found: Vec<_> = files.flat_map(|file| parse(&file.path())).collect();
+    let mut archived = HashSet::new();
+    archive_members(out_dir, &mut archived);
+    let in_library = |object: &Path| {
+        object
+            .file_name()
+            .is_some_and(|name| archived.contains(name))
+    };
+    if found.iter().any(|(_, object)| in_library(object)) {
+        found.retain(|(_, object)| in_library(object));
+    } else {
+        found.retain(|(record, object)| {
+            let generated = record.file.starts_with(out_dir);
+            let probe = generated && record.file.file_stem().is_some_and(|s| s == "flag_check")
+                || record.file.to_string_lossy().contains("/CMakeFiles/");
+            object.is_file() && record.file.is_file() && !probe
+        });
+    }
+    found.sort_by(|(a, of_a), (b, of_b)| (&a.file, of_a).cmp(&(&b.file, of_b)));
+    found.into_iter().map(|(record, _)| record).collect()
+}
+
+/// A record for each source of one command, with its object.
+fn parse(path: &Path) -> Vec<(Record, PathBuf)> {
+    let bytes = fs::read(path).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let words: Vec<_> = text.split_terminator('\0').map(str::to_owned).collect();
+    let [folder, driver, arguments @ ..] = &words[..] else {
+        return Vec::new();
+    };
+    let folder = Path::new(folder);
+    let line = CompilerLine::parse(arguments).ok();
+    let Some(line) = line.filter(|line| line.stage == Stage::Compile) else {
+        return Vec::new();
+    };
+    let record = |source: &PathBuf| {
+        let mut arguments = vec![driver.clone()];
+        arguments.extend(line.flags.iter().cloned());
+        arguments.extend(["-c".to_owned(), source.display().to_string()]);
+        let record = Record {
+            directory: folder.canonicalize().unwrap_or_else(|_| folder.to_owned()),
+            file: folder.join(source),
+            arguments,
+            command: String::new(),
+        };
+        (record, folder.join(line.object_of(source)))
+    };
+    line.inputs.iter().map(record).collect()
+}
+
+/// Gathers the file names of the members of every static library below `folder`.
+fn archive_members(folder: &Path, names: &mut HashSet<OsString>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            archive_members(&path, names);
+        } else if path.extension().is_some_and(|end| end == "a")
+            && let Ok(bytes) = fs::read(&path)
+            && let Ok(archive) = ArchiveFile::parse(&*bytes)
+        {
+            names.extend(archive.members().flatten().filter_map(|member| {
+                let name = String::from_utf8_lossy(member.name());
+                Some(Path::new(&*name).file_name()?.to_owned())
+            }));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Which packages a command line means.
+
+use std::collections::BTreeSet;
+
+use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
+
+use super::Selection;
+use crate::Error;
+
+/// The packages that `-p` names, or else the members that cargo would build.
+pub(super) fn roots<'a>(
+    selection: &Selection,
+    metadata: &'a Metadata,
+) -> Result<Vec<&'a Package>, Error> {
+    if selection.workspace {
+        Ok(metadata.workspace_packages())
+    } else if selection.packages.is_empty() {
+        Ok(metadata.workspace_default_packages())
+    } else {
+        let specs = selection.packages.iter();
+        specs.map(|spec| named(spec, metadata)).collect()
+    }
+}
+
+/// `spec` is `NAME` or `NAME@VERSION`, where the version may be cut short.
+fn named<'a>(spec: &str, metadata: &'a Metadata) -> Result<&'a Package, Error> {
+    let (name, version) = spec.split_once('@').unwrap_or((spec, ""));
+    let same_name = |package: &&Package| package.name.replace('_', "-") == name.replace('_', "-");
+    let candidates: Vec<_> = metadata.packages.iter().filter(same_name).collect();
+    let fits = |package: &&&Package| {
+        let own = package.version.to_string();
+        let rest = own.strip_prefix(version);
+        version.is_empty()
+            || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '+']))
+    };
+    if let [package] = candidates.iter().filter(fits).collect::<Vec<_>>()[..] {
+        return Ok(package);
+    }
+    let specs: Vec<_> = candidates
+        .iter()
+        .map(|package| self::spec(package))
+        .collect();
+    Err(Error::Input(if specs.is_empty() {
+        format!(
+            "the project uses no package `{name}`; `cargo tree` lists those that it does, \
+             and `cargo add {spec}` adds it"
+        )
+    } else {
+        format!(
+            "`{spec}` is not one package; choose from {}",
+            specs.join(", ")
+        )
+    }))
+}
+
+pub(super) fn spec(package: &Package) -> String {
+    format!("{}@{}", package.name, package.version)
+}
+
+/// The flags that choose features. Cargo takes them only for members, so a feature of a
+/// dependency that `-p` names is asked for through the member that depends on it.
+pub(super) fn feature_flags(selection: &Selection, metadata: &Metadata) -> Vec<String> {
+    let named = selection.packages.iter();
+    let outside: Vec<_> = named
+        .filter_map(|spec| self::named(spec, metadata).ok())
+        .filter(|package| !metadata.workspace_members.contains(&package.id))
+        .collect();
+    let features = selection.features.iter();
+    let mut flags: Vec<_> = features
+        .flat_map(|list| list.split([',', ' ']))
+        .filter(|feature| !feature.is_empty())
+        .map(
+            |feature| match outside.iter().find(|p| p.features.contains_key(feature)) {
+                Some(package) => format!("--features={}/{feature}", package.name),
+                None => format!("--features={feature}"),
+            },
+        )
+        .collect();
+    flags.extend(selection.all_features.then(|| "--all-features".into()));
+    flags.extend((selection.no_default_features).then(|| "--no-default-features".into()));
+    flags
+}
+
+/// `root` and all that is linked into it.
+pub(super) fn beneath<'a>(root: &'a PackageId, metadata: &'a Metadata) -> BTreeSet<&'a PackageId> {
+    let (mut found, mut left) = (BTreeSet::new(), vec![root]);
+    while let Some(id) = left.pop() {
+        if found.insert(id)
+            && let Some(resolve) = &metadata.resolve
+        {
+            let linked = resolve[id].deps.iter().filter(|dependency| {
+                let mut kinds = dependency.dep_kinds.iter();
+                kinds.any(|info| info.kind == DependencyKind::Normal)
+            });
+            left.extend(linked.map(|dependency| &dependency.pkg));
+        }
+    }
+    found
+}
