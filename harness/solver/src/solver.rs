@@ -180,6 +180,15 @@ impl Solver {
         self.paths[0].current_value(&self.graph, e)
     }
 
+    /// What `e` would come to with `changes`, which are in order, as in an [`Answer`].
+    pub fn value_with(&self, e: Expr, changes: &[(Byte, u8)]) -> u128 {
+        let inputs = &self.graph.inputs;
+        self.graph.evaluate(e, |id| {
+            let found = changes.binary_search_by_key(&inputs.name(id), |change| change.0);
+            found.map_or(inputs.current(id), |index| changes[index].1)
+        })
+    }
+
     /// The bytes that `e` reads, in order.
     pub fn inputs_of(&mut self, e: Expr) -> Vec<Byte> {
         self.graph.inputs_of(e)
@@ -199,21 +208,11 @@ impl Solver {
 
     /// Looks for values near the current ones that satisfy the path and all `goals`.
     pub fn solve(&mut self, goals: &[Expr], pins: Pins) -> Answer {
-        self.solve_and_measure(goals, pins, None).0
-    }
-
-    /// Also gives the value of `measure` in the model.
-    fn solve_and_measure(
-        &mut self,
-        goals: &[Expr],
-        pins: Pins,
-        measure: Option<Expr>,
-    ) -> (Answer, u128) {
         self.pins_mattered = false;
         if goals.iter().any(|&e| self.graph.as_constant(e) == Some(0)) {
             let (answer, time) = (Answer::Unsat, Duration::ZERO);
             self.statistics.record(Rung::Direct, &answer, time);
-            return (answer, 0);
+            return answer;
         }
         let start = Instant::now();
         let which = usize::from(pins == Pins::Drop && self.has_pins);
@@ -233,13 +232,13 @@ impl Solver {
             wild: false,
             wants: &mut self.wants,
         });
-        let mut measured = 0;
+
         let answer = match verdict {
             Some(Verdict::Sat) => {
                 if rung as u8 >= Rung::Search as u8 {
                     self.cache.add_model(goals, path.changes(graph).collect());
                 }
-                measured = measure.map_or(0, |e| path.trial_value(graph, e));
+
                 let named = |(id, value)| (graph.inputs.name(id), value);
                 let mut changes: Vec<_> = path.changes(graph).map(named).collect();
                 changes.sort_unstable();
@@ -257,7 +256,7 @@ impl Solver {
             }
         }
         self.statistics.record(rung, &answer, start.elapsed());
-        (answer, measured)
+        answer
     }
 
     /// Brings one of the `paths` up to date, and adds `goals` to it.
@@ -286,16 +285,17 @@ impl Solver {
 
     /// As [`solve`](Self::solve), with the unsigned `cost` as small as a bounded effort finds.
     pub fn minimise(&mut self, goals: &[Expr], cost: Expr, pins: Pins) -> Answer {
-        let ((mut best, mut high), mut low) = (self.solve_and_measure(goals, pins, Some(cost)), 0);
+        let (mut best, mut low) = (self.solve(goals, pins), 0);
         for _ in 0..32 {
+            let Answer::Sat(changes) = &best else { break };
+            let high = self.value_with(cost, changes);
             if low >= high {
                 break;
             }
             let middle = (low + (high - low) / 2).min(low.saturating_mul(4));
-            let bound = self.constant(self.width(cost), middle);
-            let below = self.binary(Op::Ule, cost, bound);
-            match self.solve_and_measure(&[goals, &[below]].concat(), pins, Some(cost)) {
-                better @ (Answer::Sat(_), _) => (best, high) = better,
+            let below = self.graph.apply(Op::Ule, cost, middle);
+            match self.solve(&[goals, &[below]].concat(), pins) {
+                better @ Answer::Sat(_) => best = better,
                 _ => low = middle + 1,
             }
         }

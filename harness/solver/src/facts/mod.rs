@@ -74,13 +74,14 @@ impl Fact {
         }
         // The term has this value just when one of its members does.
         let decisive = op == Op::Or;
+        let holds = self.set.single()? == u64::from(decisive);
         let (mut stack, mut runs, mut common) = (vec![self.term], Vec::new(), None);
         for _ in 0..2 * PIECES {
             let Some(e) = stack.pop() else {
                 let term = common?;
                 let set = Set::collect(runs, graph.max(term));
                 let fact = Self { term, set };
-                let holds = self.set.contains(decisive.into());
+
                 return Some(if holds { fact } else { fact.negated() });
             };
             if let Some((a, b)) = graph.operands_if(e, op) {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{Op, evaluate, mask};
 
-use super::{Expr, Graph, Node, Reads};
+use super::{ByteId, Expr, Graph, Node, Reads};
 use crate::domain::{NARROW, Range, ones};
 
 /// The deepest expression that is tabulated, which bounds the stack.
@@ -34,6 +34,19 @@ impl Graph {
                 evaluate(op, self.width(a), node.width(), value(a), second)
             }
         }
+    }
+
+    /// The value of `root`, worked out afresh, when each input byte has the value that `byte` gives.
+    pub fn evaluate(&self, root: Expr, byte: impl Fn(ByteId) -> u8) -> u128 {
+        let mut values = FxHashMap::default();
+        for e in self.reachable(&[root]) {
+            let value = match self.node(e) {
+                node if node.op == Op::Input => self.word(e, &byte),
+                node => self.compute(node, |e| values[&e]),
+            };
+            values.insert(e, value);
+        }
+        values[&root]
     }
 
     /// The range of a node with operands, given theirs.

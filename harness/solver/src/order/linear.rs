@@ -121,6 +121,12 @@ impl<'a> Translation<'a> {
                 })
             }
             And | Or if depth > 0 => {
+                for (settled, open) in [(a, b), (b, a)] {
+                    let value = self.path.bounds(self.graph, settled).single();
+                    if value == Some((node.op == And).into()) {
+                        return self.cases(open, truth, depth - 1);
+                    }
+                }
                 let [first, second] = [a, b].map(|e| self.conjunction(e, truth, depth - 1));
                 Some(match truth == (node.op == And) {
                     true => vec![[first, second].concat()],

@@ -2,9 +2,6 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
-use ucsan_runtime::abi::Op;
-
 use super::Path;
 use crate::graph::{ByteId, Expr, Graph};
 
@@ -16,9 +13,9 @@ impl Path {
         tried.unwrap_or_else(|| graph.inputs.current(id))
     }
 
-    /// Changes a byte. Values are out of date until [`settle`](Self::settle).
+    /// Changes a byte, if any fact reads it. Values are out of date until [`settle`](Self::settle).
     pub fn set_byte(&mut self, graph: &Graph, id: ByteId, value: u8) {
-        if self.byte(graph, id) != value {
+        if self.bytes[id as usize].users != 0 && self.byte(graph, id) != value {
             if self.bytes[id as usize].tried.replace(value).is_none() {
                 self.tried.push(id);
             }
@@ -107,19 +104,6 @@ impl Path {
             self.nodes[e.index()].suspect = false;
         }
         self.step = 0;
-    }
-
-    /// The value in this trial of any expression, even one that is beneath no fact.
-    pub fn trial_value(&self, graph: &Graph, root: Expr) -> u128 {
-        let mut values = FxHashMap::default();
-        for e in graph.reachable(&[root]) {
-            let value = match graph.node(e) {
-                node if node.op == Op::Input => graph.word(e, |id| self.byte(graph, id)),
-                node => graph.compute(node, |e| values[&e]),
-            };
-            values.insert(e, value);
-        }
-        values[&root]
     }
 
     /// The bytes that this trial has touched, whether or not they still differ.
