@@ -1,0 +1,68 @@
+use std::collections::HashSet;
+
+use ucsan_mset::{Case, Suite, generate};
+
+fn sizes(suite: Suite) -> Vec<(&'static str, usize)> {
+    let cases = generate::suite(suite);
+    let groups = cases.chunk_by(|a, b| a.bug() == b.bug());
+    groups
+        .map(|group| (group[0].bug().name(), group.len()))
+        .collect()
+}
+
+#[test]
+fn the_suites_keep_their_sizes() {
+    assert_eq!(
+        sizes(Suite::Core),
+        [
+            ("linear_ooba", 90),
+            ("non_linear_ooba", 72),
+            ("type_confusion_ooba", 30),
+            ("use_after_star", 16),
+            ("double_free", 4),
+            ("misuse_of_free", 20)
+        ]
+    );
+    assert_eq!(
+        sizes(Suite::Extended),
+        [("libc_function", 72), ("object_size", 144), ("bad_free", 6)]
+    );
+}
+
+#[test]
+fn every_variant_differs_and_marks_its_bug() {
+    let cases: Vec<Case> = Suite::ALL.into_iter().flat_map(generate::suite).collect();
+    let mut names = HashSet::new();
+    assert!(
+        cases
+            .iter()
+            .flat_map(Case::programs)
+            .all(|program| names.insert(&program.name))
+    );
+    for case in &cases {
+        assert!(
+            !case.validations.is_empty() && !case.variants.is_empty(),
+            "{}",
+            case.name
+        );
+        let mut bodies = HashSet::new();
+        for variant in &case.variants {
+            let (comment, body) = variant.source.split_once("*/").unwrap();
+            assert!(
+                comment.contains("The bug: ") && body.contains("/* The bug. */"),
+                "{}",
+                variant.name
+            );
+            assert!(
+                bodies.insert(body),
+                "{} repeats another variant",
+                variant.name
+            );
+        }
+        assert!(
+            case.validations
+                .iter()
+                .all(|program| !program.source.contains("The bug"))
+        );
+    }
+}
