@@ -44,6 +44,7 @@ Example:
 #[derive(Parser)]
 #[command(name = "cargo-mset", bin_name = "cargo mset", version, after_help = EXAMPLES)]
 #[command(arg_required_else_help = true, max_term_width = 100)]
+#[command(mut_arg("verbose", |flag| flag.help("Show each program's source path, commands and output")))]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,

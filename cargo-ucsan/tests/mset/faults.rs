@@ -120,6 +120,16 @@ fn two_commands_share_an_output_folder() {
 }
 
 #[test]
+fn two_commands_do_not_overwrite_each_others_binaries() {
+    let sandbox = Sandbox::new();
+    sandbox.program("a_0", "return 1;");
+    sandbox.write("cases/test_case_binaries/a_0", "another's");
+    let script = format!("flock cases/test_case_binaries \"$0\" {MINE} --keep-binaries");
+    sandbox.shell(&script).fails(2, "another command is using");
+    assert_eq!(sandbox.read("cases/test_case_binaries/a_0"), "another's");
+}
+
+#[test]
 fn endless_output_is_cut() {
     let sandbox = Sandbox::new();
     sandbox.program(

@@ -48,6 +48,8 @@ pub enum Error {
     NoCases(PathBuf),
     #[error("{} holds no prebuilt binaries; make them with --compile or --keep-binaries", .0.display())]
     NoBinaries(PathBuf),
+    #[error("another command is using {}; wait for it, or choose another --test-case-dir", .0.display())]
+    BinariesInUse(PathBuf),
     #[error("interrupted")]
     Interrupted,
 }

@@ -55,7 +55,9 @@ impl Expectations {
     fn column(&self, sanitizer: &str) -> Option<&Column> {
         match &self.columns[..] {
             [only] => Some(only),
-            columns => columns.iter().find(|column| column.sanitizer == sanitizer),
+            columns => columns
+                .iter()
+                .find(|column| column.sanitizer.eq_ignore_ascii_case(sanitizer)),
         }
     }
 

@@ -48,6 +48,7 @@ fn every_spelling_gives_the_same_configuration() {
         ("&amp;&amp;", "<![CDATA[&&]]>"),
         ("clang ", "clang\n      "),
         ("clang ", "clang \\\n      "),
+        ("clang ", "clang\u{a0}"),
         ("name=\"A\"", "name = '&#65;'"),
         (">5<", "> 5 <"),
     ];

@@ -155,8 +155,10 @@ fn content(element: &Element) -> Result<&str, Fault> {
     }
 }
 
-/// Undoes the wrapping of a long line, with or without backslashes.
+/// Undoes the wrapping of a long line, with or without backslashes, and the no-break spaces that
+/// come with text from a web page.
 fn one_line(text: &str) -> String {
+    let text = text.replace('\u{a0}', " ");
     let lines = text.lines().map(str::trim);
     let lines = lines.map(|line| line.strip_suffix('\\').unwrap_or(line).trim_end());
     lines

@@ -13,7 +13,7 @@ mod tools;
 mod trace;
 mod watchdog;
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -190,12 +190,29 @@ impl Evaluator {
         failure.map_or(Ok(()), Err)
     }
 
+    /// Kept binaries have fixed names, so another command could swap one for another sanitizer's.
+    fn lock_binaries(&self) -> Result<Option<File>, Error> {
+        let (Binaries::Keep(folder) | Binaries::Prebuilt(folder)) = &self.settings.binaries else {
+            return Ok(None);
+        };
+        let handle = File::open(folder).map_err(Error::io("open", folder))?;
+        let locked = match self.settings.binaries {
+            Binaries::Keep(_) => handle.try_lock(),
+            _ => handle.try_lock_shared(),
+        };
+        match locked {
+            Err(TryLockError::WouldBlock) => Err(Error::BinariesInUse(folder.clone())),
+            _ => Ok(Some(handle)),
+        }
+    }
+
     /// Keeps the order of `cases`. After an error, no further case is begun.
     fn in_parallel<T: Send>(
         &self,
         cases: &[Case],
         work: impl Fn(&Case) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
+        let _lock = self.lock_binaries()?;
         let next = AtomicUsize::new(0);
         let worker = || {
             let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
