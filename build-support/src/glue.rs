@@ -11,14 +11,13 @@ use object::{
     SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 use ucsan_program::SYMBOL_SUFFIX;
+use ucsan_runtime::abi::layout::UNSIZED_GLOBAL;
 
 use crate::Error;
 use crate::libraries::Exports;
 use crate::units::Compiled;
 
 const ALIGNMENT: u64 = 16;
-/// For a global whose declaration gives no size, such as `extern int table[]`.
-const UNKNOWN_SIZE: u64 = 4096;
 const JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
 const TRAP: [u8; 2] = [0x0f, 0x0b];
 const LINKER_SYMBOLS: &[&str] = &["_GLOBAL_OFFSET_TABLE_", "_DYNAMIC", "__ehdr_start"];
@@ -114,7 +113,7 @@ impl Glue {
             if exports.data.contains(&symbol) || own.undefined.contains_key(&symbol) {
                 glue.native.extend(size.map(|_| symbol));
             } else if size.is_some() || !(exports.contains(&symbol) || is_reserved(&symbol)) {
-                let size = size.filter(|&size| size > 0).unwrap_or(UNKNOWN_SIZE);
+                let size = size.filter(|&size| size > 0).unwrap_or(UNSIZED_GLOBAL);
                 glue.variables
                     .insert(symbol, Variable { size, thread_local });
             }

@@ -38,6 +38,8 @@ pub const MAX_LAZY_SIZE: u64 = 40_960;
 pub const MAX_TOUCHED: u64 = 1 << 19;
 /// An input buffer is taken to be smaller than this.
 pub const MAX_BUFFER_SIZE: u64 = TIB;
+/// The bytes that stand in for a global whose declaration gives no size, such as `extern int table[]`.
+pub const UNSIZED_GLOBAL: u64 = 4096;
 /// A larger allocation fails.
 pub const MAX_ALLOCATION: u64 = 64 << 20;
 /// An access below this with no provenance is a null dereference.

@@ -104,8 +104,8 @@ pub struct Pointee {
     pub extent: u8,
     /// For the explorer: no contract declared the extent.
     pub guessed: u8,
-    /// Its pointer may lie in another object even though this one has bounds.
-    pub shares: u8,
+    /// A string that may be the start of a larger buffer, so that writing past it makes it lazy.
+    pub growable: u8,
 }
 
 numbered! {
@@ -132,7 +132,7 @@ numbered! {
         Pointee,
         /// The unseen rest of a string: its object's key, and the offset where the rest starts.
         /// Its first two bytes count further non-zero bytes; the third is the byte after them,
-        /// which a zero follows.
+        /// which a zero follows. If its record covers anything, the program took the object for a string.
         Tail,
     }
 }

@@ -77,10 +77,6 @@ pub extern "C" fn __ucsan_resolve(unit: &c::ucsan_unit) {
     }
 }
 
-pub fn all() -> impl Iterator<Item = Object> {
-    (0..COUNT.get()).map(|index| Object(BY_ADDRESS.at(index).get()))
-}
-
 /// The global that holds an address.
 pub fn find(address: u64) -> Option<Object> {
     // SAFETY: the area holds `COUNT` integers, and nothing else refers to them during this call.

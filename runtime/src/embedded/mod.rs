@@ -10,6 +10,7 @@
 )]
 
 #[path = "../abi/mod.rs"]
+#[expect(unused_imports, reason = "the pass and the explorer use the rest")]
 #[cfg_attr(
     explore,
     expect(dead_code, reason = "the pass and the explorer use the rest")

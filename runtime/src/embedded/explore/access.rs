@@ -201,7 +201,19 @@ impl Place {
 
     /// Checks that `length` bytes, at least one, are in bounds. With that checker off, an access
     /// that is not in bounds goes ahead as if into native memory.
-    pub fn check(mut self, access: Access, length: Value) -> Self {
+    pub fn check(self, access: Access, length: Value) -> Self {
+        self.check_bounds(access, length).check_limit(length)
+    }
+
+    /// Ends the run if the access would make an input object too large.
+    pub fn check_limit(self, length: Value) -> Self {
+        if let Some(whole) = self.whole().filter(|whole| whole.is(Storage::Input)) {
+            pointees::limit(self.site, whole, self.offset, length);
+        }
+        self
+    }
+
+    pub fn check_bounds(mut self, access: Access, length: Value) -> Self {
         let Some(target) = self.target else {
             return self;
         };
@@ -239,6 +251,25 @@ impl Place {
             {
                 fail(whole, Code::Upcast);
             }
+        } else if whole.detail().open_ended.get()
+            && (access == Access::Write || whole.is(Storage::Global))
+        {
+            if !trace::check(
+                self.site,
+                Value::word(0).binary(Op::Sle, self.offset),
+                bounds_code(),
+            ) {
+                fail(whole, Code::OutOfBounds);
+            }
+            let end = self.offset.binary(Op::Add, length);
+            if whole.is(Storage::Global) {
+                let fits = length
+                    .with(Op::Ule, whole.size())
+                    .binary(Op::And, end.with(Op::Ule, whole.size()));
+                trace::assume(self.site, fits, Some(Code::ObjectTooLarge));
+            } else if self.offset.bits + length.bits >= whole.size().into() {
+                whole.detail().kind.set(Kind::Lazy);
+            }
         } else if !self.fits(whole, length) {
             if run::has(option::BOUNDS) {
                 fail(whole, Code::OutOfBounds);
@@ -247,9 +278,6 @@ impl Place {
                 target: None,
                 ..self
             };
-        }
-        if whole.is(Storage::Input) {
-            pointees::limit(self.site, whole, self.offset, length);
         }
         self
     }

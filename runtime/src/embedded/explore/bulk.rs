@@ -20,10 +20,11 @@ pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
     // The destination goes first: a negative length overflows it before the source's extent rules that out.
     let target = to
         .locate(site, Access::Write, length.get())
-        .check(Access::Write, length);
+        .check_bounds(Access::Write, length);
     let source = from
         .locate(site, Access::Read, length.get())
         .check(Access::Read, length);
+    target.check_limit(length);
     let length = trace::pin(site, length, Held::Length);
     let (from, to) = (
         source.settle(Access::Read, length),

@@ -73,11 +73,7 @@ pub fn direct(pointer: Value) -> u64 {
     match own_slot(pointer) {
         Some(own) if own == slot && all()[own].address != pointer.get() => 0,
         // A buffer or string has bounds of its own, so it shares with nothing.
-        Some(own)
-            if own != slot && all()[own].extent != Extent::Lazy as u8 && all()[own].shares == 0 =>
-        {
-            0
-        }
+        Some(own) if own != slot && all()[own].extent != Extent::Lazy as u8 => 0,
         _ => provenance(slot),
     }
 }
@@ -136,6 +132,7 @@ pub fn wake(site: u64, object: Object) {
     object.set_size(size);
     if kind == Kind::String {
         object.detail().proven.set(1);
+        object.detail().open_ended.set(pointee.growable != 0);
     }
 }
 

@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::{inputs, run, trace};
-use crate::abi::{Origin, Role, Source, c};
+use crate::abi::{Origin, Role, Source, c, layout};
 use crate::cell::{Area, Static, Table};
 use crate::objects::Object;
 use crate::{globals, shadow, sys};
@@ -32,8 +32,12 @@ pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
             continue;
         }
         let object = globals::define(unit, index, unit.id << 24 | u64::from(index));
-        object.detail().proven.set(global.size);
-        if global.flags & u64::from(c::UCSAN_GLOBAL_CONSTANT) != 0 {
+        if global.size == 0 && global.flags & u64::from(c::UCSAN_GLOBAL_DEFINED) == 0 {
+            object.record().size.set(layout::UNSIZED_GLOBAL);
+            object.detail().open_ended.set(true);
+        }
+        object.detail().proven.set(object.size());
+        if global.flags & u64::from(c::UCSAN_GLOBAL_CONSTANT) != 0 && role != Some(Role::Input) {
             object.detail().kind.set(Kind::Constant);
         } else {
             let unit = if role == Some(Role::Input) {

@@ -101,6 +101,14 @@ impl Cursor {
         ))
     }
 
+    /// Tells the explorer that the program takes an input object for a string.
+    fn mark_as_string(&self) {
+        let whole = self.place.whole().filter(|whole| whole.is(Storage::Input));
+        if let Some(record) = whole.and_then(Object::input) {
+            inputs::widen(tail_record(record, 0), 0, 1);
+        }
+    }
+
     /// Checks that the search could read `count` bytes.
     fn finish(&self, count: Value, certain: bool) {
         let Some(whole) = self.place.whole() else {
@@ -132,12 +140,16 @@ impl Cursor {
     }
 }
 
-fn tail(record: u32, offset: i32) -> (Value, Value) {
-    let tail = inputs::record(Source::new(
+fn tail_record(record: u32, offset: i32) -> u32 {
+    inputs::record(Source::new(
         Origin::Tail,
         trace::input(record).get().key,
         offset,
-    ));
+    ))
+}
+
+fn tail(record: u32, offset: i32) -> (Value, Value) {
+    let tail = tail_record(record, offset);
     (
         Value::input(tail, 0, 16, 0).resize(64),
         Value::input(tail, 2, 8, 0),
@@ -159,6 +171,9 @@ fn search<const N: usize>(
     step: impl Fn([Value; N]) -> (Value, Value),
 ) -> Found {
     let mut cursors = pointers.map(|pointer| Cursor::new(site, pointer));
+    if (limit.label, limit.bits) == (0, NO_LIMIT.bits) {
+        cursors.iter().for_each(Cursor::mark_as_string);
+    }
     let nothing = step([Value::constant(0, 8); N]).1;
     let (mut stops, mut index, mut ended) = (0, 0, None::<u64>);
     // What holds if no input-dependent stop does, and whether the search certainly ends there.

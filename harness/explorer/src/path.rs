@@ -1,0 +1,310 @@
+//! A trace as the solver's expressions and path, and the solver's answers as seeds.
+
+use ucsan_runtime::abi::{EventKind, Node, Op, Origin};
+use ucsan_solver::{Byte, Expr, Solver};
+
+use crate::seed::Seed;
+use crate::trace::{Damaged, Step, Trace};
+
+/// What a string is lengthened with.
+const FILLER: u8 = b'A';
+
+/// A solver, and room that it uses again for each trace.
+pub(crate) struct Workbench {
+    pub solver: Solver,
+    /// By label; built when first needed.
+    exprs: Vec<Option<Expr>>,
+    pending: Vec<u32>,
+    entries: Vec<Expr>,
+}
+
+pub(crate) struct Path<'a> {
+    bench: &'a mut Workbench,
+    pub trace: Trace<'a>,
+    pub seed: &'a Seed,
+    /// Whether the path so far holds an index or a length at its value.
+    pub holds_values: bool,
+}
+
+impl Workbench {
+    pub fn new(solver: Solver) -> Self {
+        Self {
+            solver,
+            exprs: Vec::new(),
+            pending: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    /// An empty path of the run that `seed` gave.
+    pub fn path<'a>(&'a mut self, trace: Trace<'a>, seed: &'a Seed) -> Path<'a> {
+        self.solver.begin_path();
+        self.exprs.clear();
+        self.exprs.resize(trace.nodes.len(), None);
+        Path {
+            bench: self,
+            trace,
+            seed,
+            holds_values: false,
+        }
+    }
+}
+
+/// The labels that a node is made of.
+fn operands(op: Op, node: &Node) -> impl Iterator<Item = u32> + use<> {
+    let count = match op {
+        Op::Const | Op::Input => 0,
+        Op::Ite => 3,
+        Op::Concat => 2,
+        op if op.is_binary() => 2,
+        _ => 1,
+    };
+    let [_, first, length] = node.operands;
+    node.operands
+        .into_iter()
+        .take(count)
+        .chain(if op == Op::Table {
+            first..first.saturating_add(length)
+        } else {
+            0..0
+        })
+}
+
+impl Path<'_> {
+    pub fn solver(&mut self) -> &mut Solver {
+        &mut self.bench.solver
+    }
+
+    pub fn expr(&mut self, root: u32) -> Result<Expr, Damaged> {
+        self.bench.pending.clear();
+        let mut label = root;
+        loop {
+            let (op, node) = self.trace.node(label)?;
+            let waiting = self.bench.pending.len();
+            if self.bench.exprs[label as usize].is_none() {
+                for operand in operands(op, &node) {
+                    if operand >= label {
+                        return Err(Damaged);
+                    }
+                    if self.bench.exprs[operand as usize].is_none() {
+                        if self.bench.pending.len() == waiting {
+                            self.bench.pending.push(label);
+                        }
+                        self.bench.pending.push(operand);
+                    }
+                }
+                if self.bench.pending.len() == waiting {
+                    self.bench.exprs[label as usize] =
+                        Some(self.build(label, op, node).ok_or(Damaged)?);
+                }
+            }
+            match self.bench.pending.pop() {
+                Some(next) => label = next,
+                None => return self.bench.exprs[root as usize].ok_or(Damaged),
+            }
+        }
+    }
+
+    fn build(&mut self, label: u32, op: Op, node: Node) -> Option<Expr> {
+        let Workbench {
+            solver,
+            exprs,
+            entries,
+            ..
+        } = &mut *self.bench;
+        let width = u32::from(node.width);
+        match op {
+            Op::Const => Some(solver.constant(width, node.value)),
+            Op::Input => self
+                .trace
+                .input(label)
+                .map(|input| solver.input(input.first, input.bytes(), node.value)),
+            _ => {
+                entries.clear();
+                entries.extend(operands(op, &node).filter_map(|operand| exprs[operand as usize]));
+                apply(solver, op, width, node.operands[1], entries)
+            }
+        }
+    }
+
+    fn sized(&mut self, label: u32, width: u32) -> Result<Expr, Damaged> {
+        let expr = self.expr(label)?;
+        if self.solver().width(expr) == width {
+            Ok(expr)
+        } else {
+            Err(Damaged)
+        }
+    }
+
+    /// An expression compared with a constant.
+    pub fn compare(&mut self, op: Op, expr: Expr, value: u128) -> Expr {
+        let solver = self.solver();
+        let constant = solver.constant(solver.width(expr), value);
+        solver.binary(op, expr, constant)
+    }
+
+    /// The offset, length and size of a bounds check.
+    pub fn extent(&mut self, step: &Step) -> Result<[Expr; 3], Damaged> {
+        let [offset, length, size] = step.event.labels;
+        Ok([
+            self.sized(offset, 64)?,
+            self.sized(length, 64)?,
+            self.sized(size, 64)?,
+        ])
+    }
+
+    /// What a step required of the input in this run.
+    pub fn condition(&mut self, step: &Step) -> Result<Expr, Damaged> {
+        let label = step.event.labels[0];
+        let holds = match step.kind {
+            EventKind::Pin | EventKind::Dereference => {
+                let expr = self.expr(label)?;
+                return Ok(self.compare(Op::Eq, expr, self.trace.node(label)?.1.value));
+            }
+            EventKind::Bounds => {
+                let [offset, length, size] = self.extent(step)?;
+                let solver = self.solver();
+                let room = solver.binary(Op::Sub, size, length);
+                let (fits, inside) = (
+                    solver.binary(Op::Ule, length, size),
+                    solver.binary(Op::Ule, offset, room),
+                );
+                solver.binary(Op::And, fits, inside)
+            }
+            _ => self.sized(label, 1)?,
+        };
+        Ok(if step.taken() {
+            holds
+        } else {
+            self.solver().not(holds)
+        })
+    }
+
+    /// Adds a step, whose condition this is, to the path.
+    pub fn follow(&mut self, step: &Step, condition: Expr) -> Result<(), Damaged> {
+        let label = step.event.labels[0];
+        if step.kind == EventKind::Dereference && self.trace.node(label)?.1.value != 0 {
+            let pointer = self.expr(label)?;
+            let not_null = self.compare(Op::Ne, pointer, 0);
+            self.solver().assume(not_null);
+        }
+        let unchecked = step.is_check() && step.event.detail == 0;
+        self.holds_values |= step.kind == EventKind::Pin;
+        if unchecked || matches!(step.kind, EventKind::Pin | EventKind::Dereference) {
+            self.solver().pin(condition);
+        } else {
+            self.solver().assume(condition);
+        }
+        Ok(())
+    }
+
+    pub fn follow_all(&mut self) -> Result<(), Damaged> {
+        for step in self.trace.clone().steps() {
+            let condition = self.condition(&step)?;
+            self.follow(&step, condition)?;
+        }
+        Ok(())
+    }
+
+    /// The first step, if any, whose expressions do not come to the values that the run had.
+    pub fn audit(&mut self) -> Result<Option<u64>, Damaged> {
+        for label in 1..self.trace.nodes.len() as u32 {
+            let expr = self.expr(label)?;
+            if self.solver().value(expr) != self.trace.node(label)?.1.value {
+                let after = self
+                    .trace
+                    .steps()
+                    .find(|step| step.event.labels[0] >= label);
+                return Ok(Some(after.map_or(0, |step| step.event.site)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The run's seed with these changes. Those to the tail of a string become bytes of the string.
+    pub fn apply(&self, mut seed: Seed, changes: &[(Byte, u8)]) -> Seed {
+        let tails = self
+            .trace
+            .inputs
+            .iter()
+            .filter(|record| record.source.origin == Origin::Tail as u32);
+        for tail in tails
+            .clone()
+            .filter(|tail| changes.iter().any(|(byte, _)| byte.object == tail.key))
+        {
+            let part = |offset: i32| {
+                changes
+                    .iter()
+                    .find(|(byte, _)| {
+                        *byte
+                            == Byte {
+                                object: tail.key,
+                                offset,
+                            }
+                    })
+                    .map_or(0, |change| change.1)
+            };
+            let mut bytes = vec![
+                FILLER + u8::from(part(2) == FILLER);
+                u16::from_le_bytes([part(0), part(1)]).into()
+            ];
+            bytes.extend([part(2), 0]);
+            seed.write(
+                Byte {
+                    object: tail.source.place,
+                    offset: tail.source.detail,
+                },
+                &bytes,
+            );
+        }
+        for &(byte, value) in changes
+            .iter()
+            .filter(|(byte, _)| tails.clone().all(|tail| tail.key != byte.object))
+        {
+            seed.set(byte, value);
+        }
+        seed
+    }
+}
+
+/// Applies an operator other than `Const` and `Input`. None if the operands do not fit it.
+pub(crate) fn apply(
+    solver: &mut Solver,
+    op: Op,
+    width: u32,
+    low_bit: u32,
+    operands: &[Expr],
+) -> Option<Expr> {
+    let is_float = |width: u32| width == 32 || width == 64;
+    let from = solver.width(*operands.first()?);
+    let expr = match (op, operands) {
+        (Op::ZExt, &[a]) if from == width => a,
+        (Op::ZExt | Op::SExt, &[a]) if from < width => solver.unary(op, a, width),
+        (Op::FToS | Op::FToU, &[a]) if is_float(from) => solver.unary(op, a, width),
+        (Op::SToF | Op::UToF, &[a]) if is_float(width) => solver.unary(op, a, width),
+        (Op::FToF | Op::FSqrt, &[a])
+            if is_float(from) && is_float(width) && (op == Op::FToF || from == width) =>
+        {
+            solver.unary(op, a, width)
+        }
+        (Op::Extract, &[a]) if low_bit.checked_add(width)? <= from => {
+            solver.extract(a, low_bit, width)
+        }
+        (Op::Concat, &[a, b]) if from + solver.width(b) == width => solver.concat(a, b),
+        (Op::Ite, &[c, a, b]) if from == 1 && solver.width(a) == solver.width(b) => {
+            solver.ite(c, a, b)
+        }
+        (Op::Table, [index, entries @ ..])
+            if entries.iter().all(|&entry| solver.width(entry) == width) =>
+        {
+            solver.table(*index, entries)
+        }
+        (op, &[a, b])
+            if op.is_binary() && from == solver.width(b) && (op < Op::FAdd || is_float(from)) =>
+        {
+            solver.binary(op, a, b)
+        }
+        _ => return None,
+    };
+    (solver.width(expr) == width).then_some(expr)
+}

@@ -1,0 +1,354 @@
+//! Turns a task into the tables that the runtime reads: what each call does and which globals are input.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use ucsan_program::{
+    Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, names_match,
+};
+use ucsan_runtime::abi::{
+    self, Action, Class, Dispatch, EntryArgument, Role, Scalar, UnitPlan, option,
+};
+
+use crate::{Coverage, Custom, Error, Scope, Task, library};
+
+pub(crate) struct Plan {
+    options: u32,
+    entry: u32,
+    arguments: Vec<EntryArgument>,
+    units: Vec<UnitPlan>,
+    dispatch: Vec<Dispatch>,
+    roles: Vec<u8>,
+    /// The branches that the entry can reach, none of them taken yet.
+    pub coverage: Coverage,
+}
+
+struct Planner<'a> {
+    program: &'a Program,
+    task: &'a Task,
+    units: FxHashMap<u64, UnitPlan>,
+}
+
+impl Plan {
+    pub fn new(program: &Program, task: &Task) -> Result<Self, Error> {
+        let mut next = UnitPlan::default();
+        let mut units = Vec::new();
+        for unit in program.units() {
+            units.push(UnitPlan {
+                id: unit.id,
+                ..next
+            });
+            next.first_function += unit.functions.len() as u32;
+            next.first_global += unit.globals.len() as u32;
+        }
+        units.sort_by_key(|unit| unit.id);
+        let planner = Planner {
+            program,
+            task,
+            units: units.iter().map(|unit| (unit.id, *unit)).collect(),
+        };
+        let dispatch = program
+            .functions()
+            .map(|(id, function)| planner.dispatch(id, function))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Self {
+            options: options(task),
+            arguments: planner.arguments()?,
+            entry: planner.index(task.entry),
+            coverage: planner.reachable(&dispatch),
+            roles: planner.roles(),
+            units,
+            dispatch,
+        })
+    }
+
+    pub fn write(&self, plan: &mut abi::Plan) -> Result<(), Error> {
+        fn fill<T: Copy>(to: &mut [T], from: &[T], what: &str) -> Result<u32, Error> {
+            let most = to.len();
+            let to = to.get_mut(..from.len()).ok_or_else(|| {
+                Error::Task(format!(
+                    "there are more than {most} {what}; explore a smaller part of the program"
+                ))
+            })?;
+            to.copy_from_slice(from);
+            Ok(from.len() as u32)
+        }
+        (plan.options, plan.entry) = (self.options, self.entry);
+        plan.argument_count = fill(
+            &mut plan.arguments,
+            &self.arguments,
+            "scalar arguments to the entry",
+        )?;
+        plan.unit_count = fill(&mut plan.units, &self.units, "translation units")?;
+        fill(&mut plan.dispatch, &self.dispatch, "functions")?;
+        fill(&mut plan.roles, &self.roles, "globals")?;
+        Ok(())
+    }
+}
+
+fn options(task: &Task) -> u32 {
+    let (checkers, switches) = (task.checkers, task.switches);
+    [
+        (checkers.uninitialised, option::UNINITIALISED),
+        (checkers.lifetimes, option::LIFETIMES),
+        (checkers.bounds, option::BOUNDS),
+        (checkers.null, option::NULL),
+        (checkers.division, option::DIVISION),
+        (checkers.leaks, option::LEAKS),
+        (checkers.no_upcast, option::NO_UPCAST),
+        (switches.resign_pointer_arguments, option::RESIGN),
+        (switches.fail_allocations, option::FAIL_ALLOCATIONS),
+    ]
+    .into_iter()
+    .fold(
+        0,
+        |options, (on, bit)| if on { options | bit } else { options },
+    )
+}
+
+fn to(action: Action, target: u32) -> Dispatch {
+    Dispatch {
+        action: action as u8,
+        target,
+        ..Dispatch::default()
+    }
+}
+
+impl Planner<'_> {
+    fn index(&self, id: FunctionId) -> u32 {
+        self.units
+            .get(&id.unit())
+            .map_or(0, |unit| unit.first_function + id.index())
+    }
+
+    fn is_model(&self, id: FunctionId) -> bool {
+        self.program
+            .unit(id.unit())
+            .is_some_and(|unit| unit.is_model)
+    }
+
+    fn is_listed(&self, symbol: &str) -> bool {
+        matches!(&self.task.scope, Scope::Listed(names) if names.iter().any(|name| names_match(symbol, name)))
+    }
+
+    fn is_in_scope(&self, id: FunctionId, symbol: &str) -> bool {
+        self.task.scope == Scope::Reachable
+            || id == self.task.entry
+            || symbol.starts_with("__shim_")
+            || library::is_always_in_scope(symbol)
+            || self.is_listed(symbol)
+    }
+
+    /// The primitive or the model of a library function.
+    fn built_in(&self, symbol: &str) -> Option<Dispatch> {
+        let model = || {
+            self.program
+                .definition_of(&format!("__ucsan_model_{symbol}"))
+                .map(|model| to(Action::Model, self.index(model)))
+        };
+        library::primitive(symbol)
+            .map(|primitive| to(Action::Primitive, primitive as u32))
+            .or_else(model)
+    }
+
+    fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
+        let symbol = &function.symbol;
+        let body = self.program.resolve(id).filter(|&id| {
+            self.program
+                .function(id)
+                .is_some_and(|found| found.body.is_some())
+        });
+        if let Some(model) = body.filter(|&body| self.is_model(body)) {
+            return Ok(to(Action::Model, self.index(model)));
+        }
+        if let Some(name) = self
+            .task
+            .shims
+            .iter()
+            .find(|name| names_match(symbol, name))
+        {
+            return self.shim(name);
+        }
+        if let Some((_, custom)) = self
+            .task
+            .custom
+            .iter()
+            .find(|(name, _)| names_match(symbol, name))
+        {
+            return self.custom(symbol, custom);
+        }
+        if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
+            return Ok(to(Action::Run, self.index(body)));
+        }
+        if let Some(built_in) = self.built_in(symbol) {
+            return Ok(built_in);
+        }
+        let native =
+            library::native(symbol).or_else(|| self.is_listed(symbol).then_some(Action::Native));
+        let action = match native.filter(|_| self.program.native().contains(symbol)) {
+            Some(action) => action,
+            None if function.no_return => Action::End,
+            None if library::is_output(symbol) => Action::Output,
+            None => Action::Stub,
+        };
+        Ok(to(
+            action,
+            body.map_or(Dispatch::NO_BODY, |body| self.index(body)),
+        ))
+    }
+
+    fn shim(&self, name: &str) -> Result<Dispatch, Error> {
+        let shim = format!("__shim_{name}");
+        let found = self.program.entries().find(|(_, function)| {
+            function.symbol == shim || function.body.as_ref().is_some_and(|body| body.name == shim)
+        });
+        let (id, _) = found.ok_or_else(|| Error::Task(format!("`{name}` is listed under `shims`, but the program has no `{shim}`; define it, or take `{name}` off the list")))?;
+        Ok(to(Action::Run, self.index(id)))
+    }
+
+    fn custom(&self, symbol: &str, custom: &Custom) -> Result<Dispatch, Error> {
+        let unknown = || {
+            Error::Task(format!(
+                "`custom` sends `{symbol}` to `{}`, which has no built-in model; name one such as malloc, free, memcpy or strcmp",
+                custom.model
+            ))
+        };
+        let mut dispatch = self.built_in(&custom.model).ok_or_else(unknown)?;
+        (dispatch.custom, dispatch.invert) = (1, custom.invert_result.into());
+        dispatch.arguments = std::array::from_fn(|index| index as u8);
+        for &(from, model) in &custom.arguments {
+            let slot = dispatch.arguments.get_mut(model as usize);
+            *slot.ok_or_else(|| Error::Task(format!("`custom` gives `{symbol}` a `ucsan_idx` of {model}; no model has that many arguments")))? = from.min(255) as u8;
+        }
+        Ok(dispatch)
+    }
+
+    fn arguments(&self) -> Result<Vec<EntryArgument>, Error> {
+        let body = self
+            .program
+            .function(self.task.entry)
+            .and_then(|function| function.body.as_ref());
+        let body = body.ok_or_else(|| {
+            Error::Task(
+                "the entry has no body in this program; name a function that the sources define"
+                    .into(),
+            )
+        })?;
+        let arguments = body.arguments.iter().map(|argument| {
+            let (class, size) = match argument.passing {
+                Passing::Number { bits } => (Class::Integer, bits),
+                Passing::Pointer { .. } => (Class::Pointer, 64),
+                Passing::Copy { size } => (Class::Copy, size),
+                Passing::Result { size } => (Class::Result, size),
+            };
+            EntryArgument {
+                scalar: Scalar {
+                    class,
+                    position: 0,
+                    offset: argument.offset as u16,
+                    size,
+                }
+                .pack(),
+                parameter: argument.parameter.into(),
+            }
+        });
+        Ok(arguments.collect())
+    }
+
+    /// For each name that all units can see, the unit's global that stands for it.
+    fn owners(&self) -> FxHashMap<&str, GlobalId> {
+        let mut owners = FxHashMap::default();
+        let mut rank = FxHashMap::default();
+        for unit in self.program.units() {
+            for (index, global) in (0..).zip(&unit.globals).filter(|(_, global)| !global.local) {
+                let mine = if global.defined {
+                    u64::MAX
+                } else {
+                    global.size
+                };
+                if rank.get(&*global.symbol).is_none_or(|&best| mine > best) {
+                    rank.insert(&*global.symbol, mine);
+                    owners.insert(&*global.symbol, GlobalId::new(unit.id, index));
+                }
+            }
+        }
+        owners
+    }
+
+    fn roles(&self) -> Vec<u8> {
+        let owners = self.owners();
+        let mut roles = Vec::new();
+        for unit in self.program.units() {
+            for (index, global) in (0..).zip(&unit.globals) {
+                let owned = global.local
+                    || owners.get(&*global.symbol) == Some(&GlobalId::new(unit.id, index));
+                let role = if !owned
+                    || (!global.defined && self.program.native().contains(&global.symbol))
+                {
+                    Role::Reference
+                } else if (global.constant && global.defined)
+                    || unit.is_model
+                    || self.task.switches.concrete_globals
+                    || library::is_machinery(&global.symbol)
+                {
+                    Role::Concrete
+                } else {
+                    Role::Input
+                };
+                roles.push(role as u8);
+            }
+        }
+        roles
+    }
+
+    fn reachable(&self, dispatch: &[Dispatch]) -> Coverage {
+        let owners = self.owners();
+        let (mut functions, mut globals) = (vec![self.task.entry], Vec::<GlobalId>::new());
+        let (mut seen_functions, mut seen_globals) = (FxHashSet::default(), FxHashSet::default());
+        let mut sites = BTreeMap::new();
+        loop {
+            let (unit, uses_functions, uses_globals) = if let Some(id) = functions.pop() {
+                let body = self
+                    .program
+                    .function(id)
+                    .and_then(|function| function.body.as_ref());
+                let Some(body) = body.filter(|_| seen_functions.insert(id)) else {
+                    continue;
+                };
+                let branches = body
+                    .sites
+                    .clone()
+                    .map(|index| SiteId::new(id.unit(), index));
+                sites.extend(
+                    branches
+                        .filter(|&site| {
+                            self.program
+                                .site(site)
+                                .is_some_and(|site| site.kind == SiteKind::Branch)
+                        })
+                        .map(|site| (site, [false; 2])),
+                );
+                (id.unit(), &body.uses_functions, &body.uses_globals)
+            } else if let Some(id) = globals.pop() {
+                let Some(global) = self.program.global(id).filter(|_| seen_globals.insert(id))
+                else {
+                    continue;
+                };
+                globals.extend(owners.get(&*global.symbol).filter(|_| !global.local));
+                (id.unit(), &global.uses_functions, &global.uses_globals)
+            } else {
+                return Coverage { sites };
+            };
+            let used = uses_functions
+                .iter()
+                .map(|&index| FunctionId::new(unit, index));
+            let run = used.filter(|&id| {
+                dispatch
+                    .get(self.index(id) as usize)
+                    .is_some_and(|call| call.action == Action::Run as u8)
+            });
+            functions.extend(run.filter_map(|id| self.program.resolve(id)));
+            globals.extend(uses_globals.iter().map(|&index| GlobalId::new(unit, index)));
+        }
+    }
+}

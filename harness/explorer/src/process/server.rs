@@ -1,0 +1,196 @@
+//! The client of one fork server.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use ucsan_program::Program;
+use ucsan_runtime::abi::{SHARED_DESCRIPTOR, SOCKET_DESCRIPTOR, TICK_MICROSECONDS, layout};
+
+use super::{Memory, Run, confine};
+use crate::plan::Plan;
+use crate::{Error, Switches};
+
+/// What native code may map, beyond the runtime's fixed regions.
+const SPARE_ADDRESS_SPACE: u64 = 2 << 30;
+const ADDRESS_SPACE: u64 = layout::TABLES_END - layout::STATES
+    + layout::POINTEE_SPAN * layout::MAX_POINTEES as u64
+    + layout::STACK_SIZE
+    + layout::HEAP_SIZE
+    + SPARE_ADDRESS_SPACE;
+/// How often a wait asks whether to give up.
+const POLL: Duration = Duration::from_millis(50);
+
+pub(crate) struct Server {
+    pub memory: Memory,
+    socket: UnixStream,
+    child: Child,
+    has_served: bool,
+}
+
+/// How a batch ended, with the number of its runs that are done.
+pub(crate) enum Wait {
+    Done(usize),
+    /// The next run hung, or broke the server. It must not be used again.
+    Lost(usize),
+    /// The caller gave up. The server must not be used again.
+    Abandoned,
+}
+
+fn check(result: libc::c_int) -> io::Result<()> {
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
+/// Runs in the child, between fork and exec.
+fn prepare(socket: i32, memory: i32) -> io::Result<()> {
+    let limit = |bytes: u64| libc::rlimit {
+        rlim_cur: bytes,
+        rlim_max: bytes,
+    };
+    // SAFETY: these system calls take no pointers but to locals.
+    unsafe {
+        // Out of the way first, in case one of them has the other's number.
+        let [socket, memory] = [socket, memory]
+            .map(|from| libc::fcntl(from, libc::F_DUPFD_CLOEXEC, SHARED_DESCRIPTOR + 1));
+        check(libc::dup2(socket, SOCKET_DESCRIPTOR))?;
+        check(libc::dup2(memory, SHARED_DESCRIPTOR))?;
+        check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))?;
+        // These may fail where the limits are lower already, or a container forbids them.
+        libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        libc::setrlimit(libc::RLIMIT_AS, &limit(ADDRESS_SPACE));
+        libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
+    }
+    Ok(())
+}
+
+impl Server {
+    /// The server ends with the calling thread, at the latest.
+    pub fn start(program: &Program, plan: &Plan, switches: Switches) -> Result<Self, Error> {
+        let failed = |cause: io::Error| {
+            match cause.raw_os_error() {
+            Some(confine::REFUSED) => Error::System(
+                "the kernel refuses seccomp, so explored code could change your files; run on a kernel that has it, or accept that with --unconfined".into(),
+            ),
+            _ => Error::System(format!("cannot start {}: {cause}; check that its folder allows programs to run", program.executable().display())),
+        }
+        };
+        let mut memory = Memory::anonymous()?;
+        memory.write_plan(plan, !switches.unconfined, false)?;
+        let (socket, theirs) = UnixStream::pair().map_err(failed)?;
+        socket.set_read_timeout(Some(POLL)).map_err(failed)?;
+        let output = || match switches.show_output {
+            true => io::stderr().as_fd().try_clone_to_owned().map(Stdio::from),
+            false => Ok(Stdio::null()),
+        };
+        let mut command = Command::new(program.executable());
+        command
+            .env_clear()
+            .envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
+        command
+            .stdin(Stdio::null())
+            .stdout(output().map_err(failed)?)
+            .stderr(output().map_err(failed)?)
+            .process_group(0);
+        let descriptors = (theirs.as_raw_fd(), memory.file.as_raw_fd());
+        // SAFETY: `prepare` only makes system calls.
+        unsafe { command.pre_exec(move || prepare(descriptors.0, descriptors.1)) };
+        if !switches.unconfined {
+            confine::apply(&mut command, confine::outer(true)?);
+        }
+        Ok(Self {
+            memory,
+            socket,
+            child: command.spawn().map_err(failed)?,
+            has_served: false,
+        })
+    }
+
+    /// Makes the first few of `runs`: at least one, unless that one is too large to ask for.
+    pub fn run<'a>(
+        &mut self,
+        runs: impl Iterator<Item = Run<'a>> + Clone,
+        give_up: &dyn Fn() -> bool,
+    ) -> Result<Wait, Error> {
+        let count = self.memory.write_runs(runs.clone());
+        if count == 0 {
+            return Ok(Wait::Lost(0));
+        }
+        // The runtime's own timer counts processor time, which a busy machine stretches.
+        let ticks = runs.map(|(_, limits)| limits.ticks).max().unwrap_or(0);
+        let patience =
+            Duration::from_secs(5) + Duration::from_micros(TICK_MICROSECONDS.into()) * ticks * 20;
+        let (mut done, mut since) = (0, Instant::now());
+        // If the server is gone, the read says why.
+        let _ = self.socket.write_all(&[0]);
+        let mut reply = [0; 512];
+        let length = loop {
+            match self.socket.read(&mut reply) {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+                    ) => {}
+                result => break result.unwrap_or(0),
+            }
+            if give_up() {
+                return Ok(Wait::Abandoned);
+            }
+            if self.memory.done() != done {
+                (done, since) = (self.memory.done(), Instant::now());
+            } else if since.elapsed() > patience {
+                break 0;
+            }
+        };
+        let done = self.memory.done();
+        if reply[..length] == [0] && (1..=count).contains(&done) {
+            self.has_served = true;
+            return Ok(Wait::Done(done));
+        }
+        self.kill();
+        if !self.has_served && self.memory.forks() == 0 {
+            return Err(self.failure_to_start(&reply[..length]));
+        }
+        match std::str::from_utf8(&reply[..length]) {
+            Ok(text)
+                if text.starts_with("the kernel refuses") || text.starts_with("cannot fork") =>
+            {
+                Err(Error::System(text.trim().into()))
+            }
+            _ => Ok(Wait::Lost(if done < count { done } else { 0 })),
+        }
+    }
+
+    fn failure_to_start(&mut self, said: &[u8]) -> Error {
+        let status = self
+            .child
+            .wait()
+            .map_or_else(|cause| cause.to_string(), |status| status.to_string());
+        Error::System(match String::from_utf8_lossy(said).trim() {
+            "" => format!(
+                "the instrumented program ended before its first run ({status}); check that the libraries it links are installed, and see its output with -v"
+            ),
+            said => said.into(),
+        })
+    }
+
+    fn kill(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            // SAFETY: the child is not reaped, so the group with its id is still ours.
+            unsafe { libc::kill(-(self.child.id() as i32), libc::SIGKILL) };
+            let _ = self.child.wait();
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,128 @@
+//! A run that is waiting to be made, and the part of its path that is its own to explore.
+//!
+//! Every path belongs to exactly one job: a child explores only what lies past the step that it
+//! was solved for. So no record of visited paths is needed.
+
+use ucsan_runtime::abi::{EventKind, mix};
+
+use crate::process::RunLimits;
+use crate::seed::Seed;
+use crate::trace::Step;
+
+#[derive(Clone)]
+pub(super) struct Job {
+    pub seed: Seed,
+    /// None for the start of a search.
+    pub anchor: Option<Anchor>,
+    pub limits: RunLimits,
+    pub role: Role,
+    /// For a run that has been made before: the indices of the steps that need no more, in order.
+    pub done: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Nothing else will explore its paths, so it is a loss if it goes astray.
+    Exact,
+    /// It changes something that earlier steps relied on, and may well go astray.
+    Loose,
+    /// Other jobs cover its paths in time. It is only followed up where it shows something new.
+    Probe,
+}
+
+/// The step that a seed was solved for.
+///
+/// Checks and pins come and go with the values on one path, so only decisions are counted.
+#[derive(Clone, Copy)]
+pub(super) struct Anchor {
+    decisions: u32,
+    hash: u64,
+    pub site: u64,
+    kind: EventKind,
+    /// How many steps of this site and kind come between the last decision and this one.
+    repeats: u32,
+    pub taken: bool,
+}
+
+/// The decisions so far, while walking a path.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Prefix {
+    decisions: u32,
+    hash: u64,
+    /// The index of the step after the last decision.
+    since: usize,
+}
+
+pub(super) fn decision_hash(hash: u64, step: &Step) -> u64 {
+    mix(hash, step.event.site << 1 ^ u64::from(step.event.taken))
+}
+
+impl Prefix {
+    pub fn pass(&mut self, index: usize, step: &Step) {
+        if step.is_decision() {
+            *self = Self {
+                decisions: self.decisions + 1,
+                hash: decision_hash(self.hash, step),
+                since: index + 1,
+            };
+        }
+    }
+
+    /// For a seed in which the next step, at `index`, comes out as `taken`.
+    pub fn anchor(&self, steps: &[Step], index: usize, taken: bool) -> Anchor {
+        let (site, kind) = (steps[index].event.site, steps[index].kind);
+        let repeats = steps[self.since..index]
+            .iter()
+            .filter(|step| (step.event.site, step.kind) == (site, kind))
+            .count() as u32;
+        Anchor {
+            decisions: self.decisions,
+            hash: self.hash,
+            site,
+            kind,
+            repeats,
+            taken,
+        }
+    }
+}
+
+impl Anchor {
+    /// The index of the first step past it. None if the run went another way.
+    pub fn find(&self, steps: &[Step]) -> Option<usize> {
+        let (mut prefix, mut repeats) = (Prefix::default(), 0);
+        for (index, step) in steps.iter().enumerate() {
+            if prefix.decisions == self.decisions {
+                if prefix.hash != self.hash {
+                    return None;
+                }
+                if (step.event.site, step.kind) == (self.site, self.kind) {
+                    if repeats == self.repeats {
+                        return (step.taken() == self.taken).then_some(index + 1);
+                    }
+                    repeats += 1;
+                }
+                if step.is_decision() {
+                    return None;
+                }
+            }
+            prefix.pass(index, step);
+        }
+        None
+    }
+}
+
+impl Job {
+    pub fn root(seed: Seed, limits: RunLimits) -> Self {
+        Self {
+            seed,
+            anchor: None,
+            limits,
+            role: Role::Exact,
+            done: None,
+        }
+    }
+
+    pub fn weight(&self) -> usize {
+        size_of::<Self>() + self.seed.weight() + self.done.as_deref().map_or(0, size_of_val)
+    }
+}

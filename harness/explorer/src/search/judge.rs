@@ -1,0 +1,312 @@
+//! What follows from one finished run: its count, its witness, and the jobs that come of it.
+
+use ucsan_runtime::abi::{self, Code, EventKind, Loss, mix};
+
+use super::expand::{self, Harvest, Orders};
+use super::frontier::Priority;
+use super::job::{self, Job, Prefix, Role};
+use super::tally::Reason;
+use super::{Context, ending, leap, limits};
+use crate::path::Workbench;
+use crate::pointers::{self, Realised};
+use crate::trace::{Damaged, Step, Trace};
+use crate::{Ending, Event, Limits, Search, witness};
+
+/// How many steps that promise nothing new are solved for in one visit to a run.
+const PER_VISIT: usize = 32;
+
+pub(super) struct Judge<'a> {
+    pub context: &'a Context<'a>,
+    pub bench: Workbench,
+    pub harvest: Harvest,
+    pub steps: Vec<Step>,
+}
+
+impl Judge<'_> {
+    pub fn judge(&mut self, job: Job, trace: Trace) -> Result<(), Damaged> {
+        let Context { task, shapes, .. } = self.context;
+        if trace.ending == abi::Ending::Unknown {
+            self.harvest.gaps.push((Reason::Died, 0));
+            return Ok(());
+        }
+        if job.done.is_none() && shapes.learn(&trace) {
+            self.context.restart();
+            return Ok(());
+        }
+        if trace.ending == abi::Ending::Unrealised && job.done.is_none() {
+            match pointers::realise(
+                &mut self.bench.path(trace, &job.seed),
+                shapes,
+                task.checkers.null,
+            )? {
+                Realised::Retry(seed) => {
+                    self.harvest
+                        .jobs
+                        .push((Job { seed, ..job }, Priority::Urgent));
+                    return Ok(());
+                }
+                Realised::Null => {}
+                Realised::Failed => {
+                    self.harvest.gaps.push((
+                        Reason::Objects,
+                        witness::place(self.context.program, &trace),
+                    ));
+                    return self.go_on(job, trace, false);
+                }
+            }
+        }
+        self.go_on(job, trace, trace.ending != abi::Ending::Discarded)
+    }
+
+    fn go_on(&mut self, mut job: Job, trace: Trace, counts: bool) -> Result<(), Damaged> {
+        self.steps.clear();
+        self.steps.extend(trace.steps());
+        let start = match job
+            .anchor
+            .map(|anchor| (anchor.find(&self.steps), anchor.site))
+        {
+            None => 0,
+            Some((Some(start), _)) => start,
+            Some((None, site)) => {
+                if job.role == Role::Exact {
+                    self.harvest.gaps.push((Reason::Astray, site));
+                }
+                job.role = Role::Probe;
+                0
+            }
+        };
+        let is_new = job.done.is_none() && self.record(&job, trace, start, counts)?;
+        self.branch_out(job, trace, start, is_new)
+    }
+
+    /// Says whether the run took a branch that none had.
+    fn record(
+        &mut self,
+        job: &Job,
+        trace: Trace,
+        start: usize,
+        mut counts: bool,
+    ) -> Result<bool, Damaged> {
+        let Context { program, task, .. } = self.context;
+        let (ending, code) = ending(&trace);
+        let place = if code == 0 {
+            0
+        } else {
+            witness::place(program, &trace)
+        };
+        if counts && ending == Ending::Limit && code != Code::AssumptionFalse as u8 {
+            counts = self.hit_limit(job, trace, start, place);
+        }
+        if task.switches.audit
+            && let Some(site) = self.bench.path(trace, &job.seed).audit()?
+        {
+            self.harvest
+                .gaps
+                .push((Reason::Lost(Loss::Mismatch as u8), site));
+        }
+        let mut state = self.context.state();
+        let (mut is_new, mut path) = (false, 0);
+        for (kind, event) in trace.events() {
+            match kind {
+                EventKind::Cover => {
+                    is_new |= state.tally.covered.insert((event.site, event.taken != 0))
+                }
+                EventKind::Lost => self
+                    .harvest
+                    .gaps
+                    .push((Reason::Lost(event.detail), event.site)),
+                _ => {}
+            }
+        }
+        for (index, step) in self
+            .steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.kind == EventKind::Branch)
+        {
+            path = job::decision_hash(path, step);
+            is_new |=
+                index + 1 >= start && state.tally.covered.insert((step.event.site, step.taken()));
+        }
+        if !counts {
+            return Ok(is_new);
+        }
+        state
+            .tally
+            .count(code, (ending != Ending::Limit).then_some(path));
+        if code == 0 || !state.tally.needs(place, code) {
+            return Ok(is_new);
+        }
+        drop(state);
+        let mut path = self.bench.path(trace, &job.seed);
+        let doubt = if ending == Ending::Bug {
+            witness::doubt(&path)
+        } else {
+            0
+        };
+        if self.context.state().tally.challenge(place, code, doubt) {
+            let witness = witness::build(program, &mut path, ending, code)?;
+            if self
+                .context
+                .state()
+                .tally
+                .keep(place, witness.clone(), doubt)
+            {
+                (self.context.on_event)(Event::Witness(&witness));
+            }
+        }
+        Ok(is_new)
+    }
+
+    /// Goes on with wider limits if there are any. Says whether the run counts as having ended here.
+    fn hit_limit(&mut self, job: &Job, trace: Trace, start: usize, place: u64) -> bool {
+        let code = trace.outcome.code;
+        let in_loop = code == Code::LoopLimit as u8;
+        let last = self.steps.iter().rposition(Step::is_decision);
+        // Recursion that no decision feeds is endless, whatever the limit.
+        let can_grow = in_loop
+            || (code == Code::RecursionLimit as u8
+                && self.steps.len() > job.limits.recursion as usize);
+        if let (Some(limits), Some(last)) = (
+            limits::grown(self.context.task, job.limits, in_loop).filter(|_| can_grow),
+            last,
+        ) {
+            let is_new = self.context.state().novelty.reach(mix(
+                place,
+                u64::from(limits.loops) << 32 | u64::from(limits.recursion),
+            ));
+            if is_new || job.role != Role::Probe {
+                let mut prefix = Prefix::default();
+                self.steps[..last]
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, step)| prefix.pass(index, step));
+                let anchor = Some(prefix.anchor(&self.steps, last, self.steps[last].taken()));
+                self.harvest.jobs.push((
+                    Job {
+                        anchor,
+                        limits,
+                        ..job.clone()
+                    },
+                    if is_new {
+                        Priority::Promising
+                    } else {
+                        Priority::Later
+                    },
+                ));
+            }
+            return false;
+        }
+        let trace_is_full = trace.events.last().is_some_and(|event| {
+            (event.kind, event.detail) == (EventKind::Lost as u8, Loss::TraceFull as u8)
+        });
+        if job.role != Role::Probe && !trace_is_full {
+            self.harvest.gaps.push((Reason::Limit(code), place));
+        }
+        // A loop is never asked to go past its limit, so a run that was solved to do that is void.
+        let solved_for = start
+            .checked_sub(1)
+            .map(|index| u64::from(self.steps[index].position));
+        job.role != Role::Probe
+            && !(in_loop
+                && solved_for.is_some_and(|position| position >= trace.outcome.loop_entered))
+    }
+
+    fn branch_out(
+        &mut self,
+        mut job: Job,
+        trace: Trace,
+        start: usize,
+        mut is_new: bool,
+    ) -> Result<(), Damaged> {
+        let (task, steps) = (self.context.task, &self.steps[..]);
+        let done = job.done.take();
+        let is_done = |index: u32| {
+            done.as_ref()
+                .is_some_and(|done| done.binary_search(&index).is_ok())
+        };
+        let mut open: Vec<u32> = (start as u32..steps.len() as u32)
+            .filter(|&index| expand::is_open(&steps[index as usize]) && !is_done(index))
+            .collect();
+        let breaks = |index: &u32| {
+            Some(&steps[*index as usize]).filter(|step| step.is_check() && step.taken())
+        };
+        if open.iter().any(|index| breaks(index).is_some()) {
+            let state = self.context.state();
+            open.retain(|index| {
+                breaks(index)
+                    .is_none_or(|step| state.tally.needs(step.event.site, step.event.detail))
+            });
+        }
+        let eager = task.search == Search::Coverage && done.is_none();
+        let mut leaps = Vec::new();
+        let wanted = if eager {
+            let exits = if task.limits == Limits::Growing {
+                leap::exits(steps, start)
+            } else {
+                Vec::new()
+            };
+            let mut state = self.context.state();
+            leaps.extend(exits.into_iter().filter_map(|exit| {
+                state
+                    .novelty
+                    .leap(steps[exit.index].event.site, exit.trips)
+                    .map(|best| (exit, best))
+            }));
+            let wanted;
+            (is_new, wanted) =
+                state
+                    .novelty
+                    .triage(steps, &open, is_new, self.context.started.elapsed());
+            if is_new {
+                state.last_news = state.tally.runs;
+            }
+            wanted
+        } else if task.search == Search::Coverage && open.len() > PER_VISIT {
+            // Spread over the path, and shifted on each visit by those that are gone.
+            open.iter()
+                .copied()
+                .step_by(open.len().div_ceil(PER_VISIT))
+                .collect()
+        } else {
+            std::mem::take(&mut open)
+        };
+        if !wanted.is_empty() || !leaps.is_empty() {
+            let orders = Orders {
+                steps,
+                wanted: &wanted,
+                leaps,
+                eager,
+                role: job.role,
+                limits: job.limits,
+            };
+            expand::expand(
+                self.context,
+                &mut self.bench.path(trace, &job.seed),
+                &orders,
+                &mut self.harvest,
+            )?;
+        }
+        // An eager visit tries only a few values of what is held.
+        let mut finished: Vec<u32> = wanted
+            .into_iter()
+            .filter(|&index| !eager || steps[index as usize].kind != EventKind::Pin)
+            .collect();
+        if finished.len() < open.len() && (job.role != Role::Probe || is_new) {
+            finished.extend(done.unwrap_or_default());
+            finished.sort_unstable();
+            self.harvest.jobs.push((
+                Job {
+                    done: Some(finished),
+                    ..job
+                },
+                if is_new {
+                    Priority::Promising
+                } else {
+                    Priority::Later
+                },
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! How far a run may go, and how that grows.
+
+use std::time::Duration;
+
+use ucsan_runtime::abi::TICK_MICROSECONDS;
+
+use crate::process::RunLimits;
+use crate::{Limits, Task};
+
+const FIRST_LOOPS: u32 = 16;
+pub(super) const MAX_LOOPS: u32 = 1 << 16;
+const ANNOTATED_LOOPS: u32 = 10;
+const FIRST_RECURSION: u32 = 20;
+const MAX_RECURSION: u32 = 10_240;
+const GROWTH: u32 = 8;
+
+fn ticks(time: Duration) -> u32 {
+    (time.as_micros() / u128::from(TICK_MICROSECONDS)) as u32
+}
+
+pub(super) fn first(task: &Task) -> RunLimits {
+    let loops = match task.limits {
+        Limits::Growing => FIRST_LOOPS,
+        Limits::Loops(limit) => limit,
+        Limits::Annotated => ANNOTATED_LOOPS,
+    };
+    RunLimits {
+        loops,
+        recursion: FIRST_RECURSION,
+        ticks: ticks((task.budget / 12).clamp(Duration::from_millis(100), Duration::from_secs(60))),
+    }
+}
+
+/// Limits under which every run of a search with this task can be repeated.
+pub(crate) fn widest(task: &Task) -> RunLimits {
+    let first = first(task);
+    let ticks = first.ticks.max(ticks(Duration::from_secs(5)));
+    match task.limits {
+        Limits::Growing => RunLimits {
+            loops: MAX_LOOPS,
+            recursion: MAX_RECURSION,
+            ticks,
+        },
+        _ => RunLimits { ticks, ..first },
+    }
+}
+
+/// The next limits for a run that hit that on loops or, if not `in_loop`, on recursion.
+pub(super) fn grown(task: &Task, mut limits: RunLimits, in_loop: bool) -> Option<RunLimits> {
+    let (limit, most) = if in_loop {
+        (&mut limits.loops, MAX_LOOPS)
+    } else {
+        (&mut limits.recursion, MAX_RECURSION)
+    };
+    if task.limits != Limits::Growing || *limit >= most {
+        return None;
+    }
+    *limit = most.min(*limit * GROWTH);
+    Some(limits)
+}
+
+/// A program that hangs once will hang often, so later runs get less time.
+pub(super) fn ticks_after(first: u32, timeouts: u64) -> u32 {
+    (first >> timeouts.min(6)).max(5)
+}
+
+/// The time for one query.
+pub(super) fn query(task: &Task) -> Duration {
+    (task.budget / 16).clamp(Duration::from_millis(50), Duration::from_secs(30))
+}

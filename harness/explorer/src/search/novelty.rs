@@ -1,0 +1,149 @@
+//! Which steps of a run are worth solving for at once, because no run has done what would follow.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use ucsan_runtime::abi::{EventKind, mix};
+
+use crate::trace::Step;
+
+/// A goal is tried this often in a row, and after that ever more rarely.
+const EAGER_TRIES: u32 = 8;
+const REACHED: u32 = u32::MAX;
+
+#[derive(Default)]
+pub(super) struct Novelty {
+    /// Trip counts up to this are all different; larger ones only by their power of two.
+    exact: u32,
+    /// For each goal, how often a run came within one step of it, or [`REACHED`].
+    goals: FxHashMap<u64, u32>,
+    /// What each site's queries have taken, where that was noticeable.
+    costs: FxHashMap<u64, Duration>,
+    /// For each loop's test, the most trips that a leap has asked for, and how many runs have left there.
+    leaps: FxHashMap<u64, (u32, u32)>,
+    /// Scratch: for each site, how often this run passed it, and the index of its last step.
+    counts: FxHashMap<u64, (u32, usize)>,
+}
+
+/// What tells a step's place from others: one site may hold several choices and checks.
+fn place(step: &Step) -> u64 {
+    let inner = if step.kind == EventKind::Choice {
+        step.event.labels[1]
+    } else {
+        step.event.detail.into()
+    };
+    mix(step.event.site, u64::from(inner) << 8 | step.kind as u64)
+}
+
+impl Novelty {
+    pub fn new(exact: u32) -> Self {
+        Self {
+            exact,
+            ..Self::default()
+        }
+    }
+
+    fn bucket(&self, count: u32) -> u64 {
+        if count <= self.exact {
+            count.into()
+        } else {
+            u64::from(self.exact + count.ilog2())
+        }
+    }
+
+    /// For a decision: its side, its side at this count, and its side after the previous decision.
+    fn goals_of(&self, place: u64, side: bool, count: u32, previous: u64) -> [u64; 3] {
+        let side = place ^ u64::from(side);
+        [side, mix(side, self.bucket(count)), mix(side, previous)]
+    }
+
+    /// Notes a goal as reached, and says whether that is news.
+    pub fn reach(&mut self, goal: u64) -> bool {
+        self.goals.insert(goal, REACHED) != Some(REACHED)
+    }
+
+    fn wants(&mut self, goal: u64) -> bool {
+        let tries = self.goals.entry(goal).or_default();
+        if *tries == REACHED {
+            return false;
+        }
+        *tries = (*tries + 1).min(REACHED - 1);
+        *tries <= EAGER_TRIES || tries.isqrt().pow(2) == *tries
+    }
+
+    pub fn charge(&mut self, site: u64, cost: Duration) {
+        *self.costs.entry(site).or_default() += cost;
+    }
+
+    /// Takes in a run's steps. Says whether it did anything new, and which of the `open` steps,
+    /// whose indices are in order, should be solved for now.
+    pub fn triage(
+        &mut self,
+        steps: &[Step],
+        open: &[u32],
+        mut is_new: bool,
+        elapsed: Duration,
+    ) -> (bool, Vec<u32>) {
+        self.counts.clear();
+        let mut contexts = Vec::with_capacity(steps.len());
+        let mut previous = 0;
+        for (index, step) in steps.iter().enumerate() {
+            let place = place(step);
+            let (count, last) = self.counts.entry(place).or_default();
+            (*count, *last) = (*count + 1, index);
+            let count = *count;
+            contexts.push((place, count, previous));
+            if step.is_decision() {
+                for goal in self.goals_of(place, step.taken(), count, previous) {
+                    is_new |= self.reach(goal);
+                }
+                previous = place ^ u64::from(step.taken());
+            }
+        }
+        let allowance = Duration::from_millis(20) + elapsed / 16;
+        let mut wanted = Vec::new();
+        for &index in open {
+            let (step, (place, count, previous)) =
+                (&steps[index as usize], contexts[index as usize]);
+            let first_of_bucket = self.bucket(count) != self.bucket(count - 1);
+            let is_last = self
+                .counts
+                .get(&place)
+                .is_some_and(|&(_, last)| last == index as usize);
+            let [side, at_count, after] = self.goals_of(place, !step.taken(), count, previous);
+            let now = match step.kind {
+                _ if self
+                    .costs
+                    .get(&step.event.site)
+                    .is_some_and(|&cost| cost > allowance) =>
+                {
+                    false
+                }
+                _ if step.is_decision() => {
+                    ((first_of_bucket || is_last) && (self.wants(side) | self.wants(at_count)))
+                        || self.wants(after)
+                }
+                // Whatever led here, a check that can be broken is what the search is for.
+                _ if step.is_check() && step.taken() => first_of_bucket || is_last,
+                EventKind::Pin => count == 1 && self.wants(side),
+                _ => is_new || self.wants(after),
+            };
+            if now {
+                wanted.push(index);
+            }
+        }
+        (is_new, wanted)
+    }
+
+    /// If a run that left a loop at this test after `trips` should leap, the trips to beat.
+    pub fn leap(&mut self, site: u64, trips: u32) -> Option<u32> {
+        let (best, visits) = self.leaps.entry(site).or_default();
+        *visits += 1;
+        (trips >= *best || visits.is_power_of_two()).then_some(trips.max(*best))
+    }
+
+    pub fn leapt(&mut self, site: u64, trips: u32) {
+        let best = &mut self.leaps.entry(site).or_default().0;
+        *best = trips.max(*best);
+    }
+}
