@@ -100,13 +100,10 @@ impl Ladder<'_> {
             .deadline
             .checked_sub(share)
             .unwrap_or_else(Instant::now);
-        self.step(Rung::Bits, || {
-            query.refine(&mut Bits::new(until, CONFLICTS[0]))
-        })?;
+        let mut bits = Bits::new(until);
+        self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[0])))?;
         self.step(Rung::Search, || query.wander(RESTARTS[1]))?;
-        self.step(Rung::Bits, || {
-            query.refine(&mut Bits::new(until, CONFLICTS[1]))
-        })?;
+        self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[1])))?;
         if self.uses(Rung::Z3) && Instant::now() < query.deadline {
             let verdict = query.refine(&mut self.z3.begin(query.deadline));
             return Err((Rung::Z3, verdict));

@@ -20,6 +20,8 @@ pub(crate) enum Reply {
 pub(crate) trait Backend {
     fn add(&mut self, graph: &Graph, path: &Path, term: Expr) -> Option<()>;
     fn check(&mut self) -> Option<Reply>;
+    /// How many facts have been added.
+    fn facts(&self) -> usize;
 }
 
 impl Query<'_> {
@@ -33,13 +35,13 @@ impl Query<'_> {
     }
 
     pub fn refine(&mut self, backend: &mut dyn Backend) -> Option<Verdict> {
-        let (mut given, mut batch) = (0, 4);
+        let mut batch = 4;
         while Instant::now() < self.deadline {
             self.path.undo();
-            for &term in &self.path.relevant()[given..] {
+            for &term in &self.path.relevant()[backend.facts()..] {
                 backend.add(self.graph, self.path, term)?;
             }
-            given = self.path.relevant().len();
+
             match backend.check()? {
                 Reply::Model(model) if self.try_model(&model) => return Some(Verdict::Sat),
                 Reply::Model(_) if self.note_broken(batch) == 0 => break,

@@ -84,10 +84,10 @@ pub(super) struct Circuit {
 }
 
 impl Circuit {
-    pub fn new(deadline: Instant, conflicts: u32) -> Self {
+    pub fn new(deadline: Instant) -> Self {
         let limit = Limit {
             deadline,
-            conflicts,
+            conflicts: 0,
         };
         let mut circuit = Self {
             gates: Vec::with_capacity(256),
@@ -99,6 +99,10 @@ impl Circuit {
         let never = circuit.literal(never);
         circuit.add_clause(&[!never]);
         circuit
+    }
+
+    pub fn allow(&mut self, conflicts: u32) {
+        self.solver.cb_mut().conflicts = conflicts;
     }
 
     pub fn len(&self) -> usize {

@@ -31,15 +31,21 @@ pub(crate) struct Bits {
 }
 
 impl Bits {
-    /// A solver that gives up at `deadline`, or after `conflicts` in all.
-    pub fn new(deadline: Instant, conflicts: u32) -> Self {
+    /// A solver that gives up at `deadline`.
+    pub fn new(deadline: Instant) -> Self {
         Self {
-            circuit: Circuit::new(deadline, conflicts),
+            circuit: Circuit::new(deadline),
             words: FxHashMap::default(),
             bytes: FxHashMap::default(),
             terms: Vec::new(),
             assumptions: Vec::new(),
         }
+    }
+
+    /// Lets the solver go on until it has met this many more conflicts.
+    pub fn allow(&mut self, conflicts: u32) -> &mut Self {
+        self.circuit.allow(conflicts);
+        self
     }
 
     /// The word of a node whose operands have theirs.
@@ -99,16 +105,20 @@ impl Bits {
 impl Backend for Bits {
     fn add(&mut self, graph: &Graph, path: &Path, term: Expr) -> Option<()> {
         for e in graph.reachable_except(&[term], |e| self.words.contains_key(&e)) {
-            let word = self.translate(graph, path, e);
-            self.words.insert(e, word);
             if self.circuit.len() + self.words.len() > GATES {
                 return None;
             }
+            let word = self.translate(graph, path, e);
+            self.words.insert(e, word);
         }
         let holds = self.circuit.member(&self.words[&term], path.allowed(term)?);
         self.assumptions.push(self.circuit.literal(holds));
         self.terms.push(term);
         Some(())
+    }
+
+    fn facts(&self) -> usize {
+        self.terms.len()
     }
 
     fn check(&mut self) -> Option<Reply> {

@@ -130,6 +130,14 @@ impl Set {
         other.each_gap(|low, high| self.remove(low, high));
     }
 
+    /// The values that are in both sets or in neither.
+    pub fn agreement(&self, other: &Self) -> Self {
+        let (mut both, mut neither) = (self.clone(), self.complement());
+        both.intersect(other);
+        neither.intersect(&other.complement());
+        Self::collect(both.runs.into_iter().chain(neither.runs), self.max)
+    }
+
     fn remove(&mut self, low: u64, high: u64) {
         let mut at = self.position(low);
         let Some(&(first, last)) = self.runs.get(at) else {

@@ -66,11 +66,22 @@ impl Fact {
         self.merged(graph, alternations).unwrap_or(self)
     }
 
-    /// One fact for a disjunction or conjunction whose members are all about one term.
+    /// One fact for a combination of conditions that are all about one term.
     fn merged(&self, graph: &mut Graph, alternations: u32) -> Option<Self> {
-        let op = graph.node(self.term).op;
-        if self.set.max != 1 || !matches!(op, Op::And | Op::Or) || alternations == 0 {
+        let node = graph.node(self.term);
+        let op = node.op;
+        if self.set.max != 1 || !matches!(op, Op::And | Op::Or | Op::Xor) || alternations == 0 {
             return None;
+        }
+        if op == Op::Xor {
+            let differ = self.set.single()? == 1;
+            let [a, b] = [(0, true), (1, !differ)].map(|(i, truth)| {
+                Self::truth(node.args[i], truth).lowered(graph, alternations - 1)
+            });
+            return (a.term == b.term).then(|| Self {
+                set: a.set.agreement(&b.set),
+                ..a
+            });
         }
         // The term has this value just when one of its members does.
         let decisive = op == Op::Or;

@@ -8,13 +8,17 @@ impl Graph {
     /// The `Eq`, `Ult` or `Slt` that is false just when `node` is true, if it has been built.
     pub fn opposite(&self, node: Node) -> Option<Expr> {
         let [a, b, _] = node.args;
-        let (op, operands) = match node.op {
-            Op::Ne => (Op::Eq, [a, b]),
-            Op::Ule => (Op::Ult, [b, a]),
-            Op::Sle => (Op::Slt, [b, a]),
-            _ => return None,
-        };
-        self.results.get(&Node::new(op, 1, operands, 0)).copied()
+        match node.op {
+            Op::Ne => self.find(Op::Eq, a, b),
+            Op::Ule => self.find(Op::Ult, b, a),
+            Op::Sle => self.find(Op::Slt, b, a),
+            _ => None,
+        }
+    }
+
+    /// The comparison `a op b`, if it has been built.
+    pub fn find(&self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
+        self.results.get(&Node::new(op, 1, [a, b], 0)).copied()
     }
 
     pub(super) fn rewrite_comparison(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
@@ -26,7 +30,12 @@ impl Graph {
             return Some(narrower);
         }
         if !matches!(op, Eq | Ne) {
-            return None;
+            return self
+                .compare_offsets(op, a, b)
+                .or_else(|| self.compare_signs(op, a, b));
+        }
+        if let Some(fits) = self.product_fits(a, b).or_else(|| self.product_fits(b, a)) {
+            return Some(self.apply(Xor, fits, (op == Ne).into()));
         }
         match self.as_constant(b) {
             Some(k) if self.width(a) == 1 => Some(self.apply(Xor, a, k ^ u128::from(op == Eq))),
@@ -43,6 +52,62 @@ impl Graph {
                 Some(self.binary(op, a, b))
             }
         }
+    }
+
+    /// `x + c < x + d` holds unless the step from one to the other wraps.
+    fn compare_offsets(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
+        let ((x, first), (y, second)) = (self.split_offset(a), self.split_offset(b));
+        (x == y && first != second).then(|| {
+            let all = mask(self.width(a));
+            let (op, most) = if matches!(op, Op::Slt | Op::Sle) {
+                (Op::Sle, all >> 1)
+            } else {
+                (Op::Ule, all)
+            };
+            self.apply(op, a, most.wrapping_sub(second.wrapping_sub(first)))
+        })
+    }
+
+    /// The sign of a bitwise combination, as in a test for signed overflow, combines the signs.
+    fn compare_signs(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
+        let node = self.node(a);
+        let applies = op == Op::Slt && self.as_constant(b) == Some(0);
+        (applies && matches!(node.op, Op::And | Op::Or | Op::Xor)).then(|| {
+            let [x, y] = [0, 1].map(|i| self.binary(Op::Slt, node.args[i], b));
+            self.binary(node.op, x, y)
+        })
+    }
+
+    /// If `wide` is a product in twice the width, and `extended` extends the same product in the
+    /// usual width: a simpler test that the multiplication does not overflow.
+    fn product_fits(&mut self, wide: Expr, extended: Expr) -> Option<Expr> {
+        let (node, half) = (self.node(wide), self.width(wide) / 2);
+        let is_extension = matches!(self.node(extended).op, Op::ZExt | Op::SExt);
+        if !is_extension || half < 8 {
+            return None;
+        }
+        let factor = match (node.op, self.as_constant(node.args[1])) {
+            (Op::Mul, _) => node.args[1],
+            (Op::Shl, Some(by @ ..128)) => self.constant(node.width(), 1 << by),
+            _ => return None,
+        };
+        let [x, y] = [node.args[0], factor].map(|e| self.extract(e, 0, half));
+        let product = self.binary(Op::Mul, x, y);
+        let pairs = [(x, node.args[0]), (y, factor), (product, extended)];
+        let is_kind = |&kind: &Op| {
+            pairs
+                .iter()
+                .all(|&(e, whole)| self.unary(kind, e, node.width()) == whole)
+        };
+        let is_signed = [Op::ZExt, Op::SExt].into_iter().find(is_kind)? == Op::SExt;
+        let most = mask(half - u32::from(is_signed));
+        if let Some(k) = self.as_constant(y).filter(|k| (1..=most).contains(k)) {
+            let below = if is_signed { (most + 1) / k } else { 0 };
+            let biased = self.apply(Op::Add, x, below);
+            return Some(self.apply(Op::Ule, biased, below + most / k));
+        }
+        let [x, y] = [x, y].map(|e| u128::from(self.range(e).may));
+        (x * y <= most && x.max(y) <= most).then(|| self.constant(1, 1))
     }
 
     /// Compares extended numbers in the width that they had before.

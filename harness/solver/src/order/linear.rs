@@ -19,6 +19,8 @@ const DEPTH: u32 = 48;
 const VARIABLES: usize = 64;
 /// The most gaps in one set that are ruled out.
 const GAPS: usize = 6;
+/// The most arms in a chain of choices that is opened.
+const CHAIN: usize = 3;
 
 pub(super) struct Translation<'a> {
     graph: &'a mut Graph,
@@ -320,6 +322,14 @@ impl<'a> Translation<'a> {
         let [condition, then, otherwise] = self.graph.node(e).args;
         if let Some(truth) = self.path.bounds(self.graph, condition).single() {
             return Some(self.residue(if truth == 1 { then } else { otherwise }));
+        }
+        // Each choice can double the work, so a long chain of them is only an unknown.
+        let mut chain = std::iter::successors(Some(e), |&e| {
+            let node = self.graph.node(e);
+            (node.op == Op::Ite).then_some(node.args[2])
+        });
+        if chain.nth(CHAIN).is_some() {
+            return None;
         }
         let mut sides = [true, false].map(|truth| self.conjunction(condition, truth, 1));
         let signed = self.natural_reading(e);

@@ -7,7 +7,9 @@ use crate::domain::Range;
 use crate::graph::{Expr, Graph};
 
 /// How far below a node facts are looked for, which also bounds the stack.
-const DEPTH: u32 = 24;
+const DEPTH: u32 = 24 * LEVEL;
+/// What one level counts for. A link in a chain of choices, as from `strlen`, counts for one.
+const LEVEL: u32 = 12;
 
 impl Path {
     /// What a narrow `e` can be if all facts hold. The facts that this uses become relevant, and
@@ -29,7 +31,8 @@ impl Path {
         }
         let mut range = graph.range(e);
         if !leaf && depth > 0 {
-            range = self.bounds_from_operands(graph, e, depth - 1);
+            let cost = if node.op == Op::Ite { 1 } else { LEVEL };
+            range = self.bounds_from_operands(graph, e, depth.saturating_sub(cost));
         }
         if let Some(set) = self.allowed(e) {
             let possible = set.single().is_none_or(|only| range.contains(only));

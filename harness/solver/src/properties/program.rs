@@ -106,6 +106,9 @@ impl Program {
             let op = self.pick(&[And, Or, Or, Xor]);
             return self.push(op, 1, &operands, 0);
         }
+        if depth > 0 && self.flavour != Flavour::Float && self.rng.u8(..16) == 0 {
+            return self.overflow(depth - 1);
+        }
         let op = match self.flavour {
             Flavour::Float if self.rng.u8(..6) > 0 => self.pick(&[FEq, FLt, FLe]),
             _ => self.pick(&[Eq, Ne, Ult, Ule, Slt, Sle]),
@@ -113,6 +116,32 @@ impl Program {
         let depths = [depth, self.rng.u32(..=depth)];
         let mut operands = depths.map(|depth| self.value(self.usual, depth));
         self.rng.shuffle(&mut operands);
+        self.push(op, 1, &operands, 0)
+    }
+
+    /// Whether a sum or a product overflows, in the way that the pass asks.
+    fn overflow(&mut self, depth: u32) -> usize {
+        use Op::*;
+        let width = self.usual;
+        let (x, k) = (self.value(width, depth), self.number(width));
+        let y = if self.rng.bool() {
+            self.push(Const, width, &[], k)
+        } else {
+            self.value(width, depth)
+        };
+        if self.rng.bool() {
+            let (product, kind) = (self.push(Mul, width, &[x, y], 0), self.pick(&[ZExt, SExt]));
+            let [x, y, product] = [x, y, product].map(|e| self.push(kind, 2 * width, &[e], 0));
+            let wide = self.push(Mul, 2 * width, &[x, y], 0);
+            return self.push(Ne, 1, &[wide, product], 0);
+        }
+        let (sum, zero) = (
+            self.push(Add, width, &[x, y], 0),
+            self.push(Const, width, &[], 0),
+        );
+        let flips = [x, y].map(|e| self.push(Xor, width, &[sum, e], 0));
+        let both = self.push(And, width, &flips, 0);
+        let (op, operands) = self.pick(&[(Slt, [both, zero]), (Ult, [sum, x])]);
         self.push(op, 1, &operands, 0)
     }
 

@@ -83,26 +83,42 @@ impl Query<'_> {
         } else {
             self.value(byte)
         };
-        let runs = self
-            .path
-            .allowed(byte)
-            .map_or(&[(0, 255)][..], |set| set.runs());
-        let table = self.graph.tabulation(e);
-        let cost = |&to: &u64| {
-            let value = table[to as usize];
-            let miss = Interval::distance(value, want.nearest(value), want.max);
-            (miss, to.abs_diff(from))
-        };
-        if let Some(best) = runs
-            .iter()
-            .flat_map(|&(low, high)| low..high + 1)
-            .min_by_key(cost)
-        {
-            self.path.set_word(self.graph, byte, best.into());
+        let (allowed, table) = (self.path.allowed(byte), self.graph.tabulation(e));
+        let mut best = (u64::MAX, u64::MAX, from);
+        for &(low, high) in allowed.map_or(&[(0, 255)][..], |set| set.runs()) {
+            let start = from.clamp(low, high);
+            // Each direction can stop at its first hit.
+            let mut consider = |to: u64| {
+                let value = table[to as usize];
+                let miss = Interval::distance(value, want.nearest(value), want.max);
+                best = best.min((miss, 2 * to.abs_diff(from) + u64::from(to < from), to));
+                miss == 0
+            };
+            (start..high + 1).any(&mut consider);
+            (low..start).rev().any(consider);
         }
+        self.path.set_word(self.graph, byte, best.2.into());
+    }
+
+    /// Whether it is a fact that `a op b` is false.
+    fn is_denied(&self, op: Op, a: Expr, b: Expr) -> bool {
+        let allowed = self.graph.find(op, a, b).and_then(|e| self.path.allowed(e));
+        allowed.is_some_and(|set| !set.contains(1))
     }
 
     fn invert_equality(&mut self, a: Expr, b: Expr, equal: bool) {
+        if !equal {
+            for (op, a, b) in [
+                (Op::Slt, a, b),
+                (Op::Slt, b, a),
+                (Op::Ult, a, b),
+                (Op::Ult, b, a),
+            ] {
+                if self.is_denied(op, a, b) {
+                    return self.invert_order(b, a, true, op == Op::Slt);
+                }
+            }
+        }
         let max = self.graph.max(a);
         let like = |other| {
             let point = Interval::point(self.value(other), max);
@@ -124,6 +140,7 @@ impl Query<'_> {
 
     /// Makes `a` less than `b`, or if not `strict` at most `b`.
     fn invert_order(&mut self, a: Expr, b: Expr, strict: bool, signed: bool) {
+        let strict = strict || self.is_denied(Op::Eq, a.min(b), a.max(b));
         let (max, gap) = (self.graph.max(a), u64::from(strict));
         let least = if signed { sign_bit(max) } else { 0 };
         let most = least.wrapping_sub(1) & max;

@@ -148,6 +148,10 @@ impl Backend for Scope<'_> {
         Some(())
     }
 
+    fn facts(&self) -> usize {
+        self.facts.len()
+    }
+
     fn check(&mut self) -> Option<Reply> {
         let start = Instant::now();
         match self.check_within(Duration::MAX, &[]) {
