@@ -7,6 +7,7 @@ use std::ptr;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
 use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core, ir_reader};
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -36,6 +37,10 @@ extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     }
 }
 
+unsafe extern "C" {
+    fn ucsan_use_init_array(machine: LLVMTargetMachineRef);
+}
+
 pub struct Backend<'a> {
     pub module: Module<'a>,
     machine: TargetMachine,
@@ -51,6 +56,8 @@ impl<'a> Backend<'a> {
             return Err(Error::Target(triple));
         }
         let machine = machine(options)?;
+        // SAFETY: the machine is alive, and nothing else uses it yet.
+        unsafe { ucsan_use_init_array(machine.as_mut_ptr()) };
         module.set_triple(&machine.get_triple());
         if module.get_data_layout().as_str().is_empty() {
             module.set_data_layout(&machine.get_target_data().get_data_layout());

@@ -6,6 +6,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -91,6 +92,9 @@ void ucsan_strip(Function *function) {
 }
 
 void ucsan_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
+
+// The default is `.ctors`, which today's start-up code does not run.
+void ucsan_use_init_array(TargetMachine *machine) { machine->Options.UseInitArray = true; }
 
 void ucsan_add_constructor(Function *function, int priority) {
     appendToGlobalCtors(*function->getParent(), function, priority);

@@ -135,10 +135,11 @@ fn push(site: u64, target: u64, action: Action) {
 pub fn invoke(site: u64, function: c::ucsan_function, action: Action) {
     let depth = sys::thread().depth;
     push(site, function.address as u64, action);
-    if let Some(thunk) = function.thunk {
-        // SAFETY: the pass made the thunk for this function's type.
-        unsafe { __ucsan_guarded(thunk, function.address) };
-    }
+    let Some(thunk) = function.thunk else {
+        run::end(Ending::Unknown, 0, site)
+    };
+    // SAFETY: the pass made the thunk for this function's type.
+    unsafe { __ucsan_guarded(thunk, function.address) };
     sys::thread().depth = depth;
 }
 
