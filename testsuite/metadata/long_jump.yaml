@@ -1,0 +1,2 @@
+entry: start
+scope: [fail_on, exit]

@@ -1,0 +1,2 @@
+entry: start
+scope: [count_up, exit]

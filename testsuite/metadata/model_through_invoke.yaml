@@ -1,0 +1,2 @@
+entry: start
+scope: ["Guard::~Guard()", exit]

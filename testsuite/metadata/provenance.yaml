@@ -1,0 +1,2 @@
+entry: start
+scope: [by_value, wrap, exit]

@@ -1,0 +1,3 @@
+entry: start
+scope: [exit]
+shims: [read_sensor]

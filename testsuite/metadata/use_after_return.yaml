@@ -1,0 +1,2 @@
+entry: start
+scope: [escape, other, exit]

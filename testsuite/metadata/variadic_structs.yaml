@@ -1,0 +1,2 @@
+entry: start
+scope: [last_of, exit]

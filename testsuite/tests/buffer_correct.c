@@ -1,0 +1,10 @@
+// Code that stays inside its buffer has no finding.
+// RUN: --entry start
+#include <stdlib.h>
+
+int start(const unsigned char *data, size_t size) {
+    if (size < 2 || size > 64) return -1;
+    size_t field = data[0];
+    if (data[size - 1] == 0 || field >= size) return -1;
+    return data[field];
+}

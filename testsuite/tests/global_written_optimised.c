@@ -1,0 +1,6 @@
+// The same as global_written.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 200
+// ABSENT: 199
+// CFLAGS: -O2
+#include "global_written.c"

@@ -1,0 +1,7 @@
+// The same as grow_down.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 200
+// ABSENT: 199
+// ENV: trace_bounds
+// CFLAGS: -O2
+#include "grow_down.c"

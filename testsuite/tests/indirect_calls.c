@@ -1,0 +1,19 @@
+// A real function pointer is called. A null or input one, or one to a stub, gives input.
+// METADATA: indirect_calls.yaml
+// FLAG: 200,1 201,1 202,1 203,1
+// ABSENT: 199
+// ENV: KO_WRAP_INDIRECT_CALL
+#include <stdlib.h>
+
+struct operations { int (*read)(int); };
+int twice(int x) { return 2 * (x & 0xff); }
+int unlisted(int x) { exit(199); }
+
+void start(struct operations *operations, int x) {
+    int (*real)(int) = twice, (*stub)(int) = unlisted, (*none)(int) = 0;
+    if (real(x) == 7) exit(199);
+    if (real(x) == 84) exit(200);
+    if (operations->read(1) == 55) exit(201);
+    if (stub(1) == 66) exit(202);
+    if (none(1) == 77) exit(203);
+}

@@ -1,0 +1,8 @@
+// An entry with no arguments runs once.
+// METADATA: start.yaml
+// FLAG: 200,1
+#include <stdlib.h>
+
+void start(void) {
+    exit(200);
+}

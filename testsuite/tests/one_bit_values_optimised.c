@@ -1,0 +1,6 @@
+// The same as one_bit_values.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 200 201 202
+// ABSENT: 199
+// CFLAGS: -O2
+#include "one_bit_values.c"

@@ -1,0 +1,6 @@
+// The same as partly_constant.c, after the optimiser has rewritten it.
+// METADATA: partly_constant.yaml
+// FLAG: 200
+// ABSENT: 199
+// CFLAGS: -O2
+#include "partly_constant.c"

@@ -1,0 +1,6 @@
+// The same as provenance.c, after the optimiser has rewritten it.
+// METADATA: provenance.yaml
+// FLAG: 152,4
+// ENV: trace_bounds
+// CFLAGS: -O2
+#include "provenance.c"

@@ -1,0 +1,7 @@
+// The same as stub_outputs.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 200
+// ABSENT: 199
+// ENV: KO_CHECKER_UBI
+// CFLAGS: -O2
+#include "stub_outputs.c"

@@ -1,0 +1,7 @@
+// The same as table_lookup.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 200 201
+// ABSENT: 199
+// ENV: trace_bounds
+// CFLAGS: -O2
+#include "table_lookup.c"

@@ -1,0 +1,14 @@
+// A branch on an uninitialised value is a fault, and so is following it. Copying it is not.
+// METADATA: start.yaml
+// FLAG: 150,2
+// ENV: KO_CHECKER_UBI
+#include <stdlib.h>
+
+int start(int how) {
+    int local, *heap = malloc(sizeof *heap), *pointer;
+    if (how != 1) local = 1;
+    int copy = local + 1;
+    if (copy == 2) how++;
+    if (how == 3) return *pointer;
+    return *heap;
+}

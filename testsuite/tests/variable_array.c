@@ -1,0 +1,13 @@
+// An array of input size has exactly that size.
+// METADATA: start.yaml
+// FLAG: 152,1 200
+// ENV: trace_bounds
+#include <stdlib.h>
+
+void start(unsigned char count) {
+    if (count == 0 || count > 40) return;
+    volatile int values[count];
+    values[count - 1] = 1;
+    if (count == 33) exit(200);
+    if (count > 5) values[count] = 2;
+}

@@ -1,0 +1,6 @@
+// The same as variable_array.c, after the optimiser has rewritten it.
+// METADATA: start.yaml
+// FLAG: 152,1 200
+// ENV: trace_bounds
+// CFLAGS: -O2
+#include "variable_array.c"
