@@ -73,7 +73,7 @@ void __ucsan_copy(site_t, address_t to, label_t, provenance_t, address_t from, l
                   uint64_t length, label_t);
 void __ucsan_fill(site_t, address_t, label_t, provenance_t, uint32_t byte, label_t, uint64_t length, label_t);
 
-/* `covered` is a byte of the unit's for this side, which the hook sets. It is called if that byte
+/* `covered` is a byte of the unit's for this side, which the hook may set. It is called if that byte
    is zero or the label is not. */
 void __ucsan_branch(site_t, label_t, uint32_t taken, uint8_t *covered);
 /* A switch has the consecutive sites `first + target`, one for each target but the default, which

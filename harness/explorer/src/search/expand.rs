@@ -137,6 +137,7 @@ impl Expander<'_, '_> {
                 anchor,
                 limits: self.orders.limits,
                 role,
+                is_new: false,
                 done: None,
             },
             priority,

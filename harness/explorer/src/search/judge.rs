@@ -23,8 +23,21 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn judge(&mut self, job: Job, trace: Trace) -> Result<(), Damaged> {
+    /// Takes in a finished run of a job from this generation of the search.
+    pub fn judge(&mut self, mut job: Job, trace: Trace, generation: u32) -> Result<(), Damaged> {
         let Context { task, shapes, .. } = self.context;
+        // A process reports each concrete branch once, in whichever run comes first.
+        for (_, event) in trace.events().filter(|(kind, _)| *kind == EventKind::Cover) {
+            job.is_new |= self
+                .context
+                .state()
+                .tally
+                .covered
+                .insert((event.site, event.taken != 0));
+        }
+        if self.context.generation() != generation {
+            return Ok(());
+        }
         if trace.ending == abi::Ending::Unknown {
             self.harvest.gaps.push((Reason::Died, 0));
             return Ok(());
@@ -75,7 +88,8 @@ impl Judge<'_> {
                 0
             }
         };
-        let is_new = job.done.is_none() && self.record(&job, trace, start, counts)?;
+        let is_new = std::mem::take(&mut job.is_new)
+            | (job.done.is_none() && self.record(&job, trace, start, counts)?);
         self.branch_out(job, trace, start, is_new)
     }
 
@@ -106,18 +120,10 @@ impl Judge<'_> {
         }
         let mut state = self.context.state();
         let (mut is_new, mut path) = (false, 0);
-        for (kind, event) in trace.events() {
-            match kind {
-                EventKind::Cover => {
-                    is_new |= state.tally.covered.insert((event.site, event.taken != 0))
-                }
-                EventKind::Lost => self
-                    .harvest
-                    .gaps
-                    .push((Reason::Lost(event.detail), event.site)),
-                _ => {}
-            }
-        }
+        let lost = trace.events().filter(|(kind, _)| *kind == EventKind::Lost);
+        self.harvest
+            .gaps
+            .extend(lost.map(|(_, event)| (Reason::Lost(event.detail), event.site)));
         for (index, step) in self
             .steps
             .iter()

@@ -152,11 +152,8 @@ impl Worker<'_> {
                 .server
                 .as_ref()
                 .and_then(|server| server.memory.trace(index));
-            if trace.is_none_or(|trace| self.judge.judge(job, trace).is_err()) {
+            if trace.is_none_or(|trace| self.judge.judge(job, trace, batch.generation).is_err()) {
                 self.judge.harvest.gaps.push((Reason::Damaged, 0));
-            }
-            if context.generation() != batch.generation {
-                break;
             }
         }
         match wait {

@@ -32,9 +32,9 @@ extern "C" fn __ucsan_branch(site: u64, label: u32, taken: u32, covered: &mut u8
     if condition.label != 0 {
         branch(site, condition);
     } else if *covered == 0 {
+        *covered = 1;
         cover(site, taken != 0);
     }
-    *covered = 1;
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
