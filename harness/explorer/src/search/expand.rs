@@ -137,6 +137,7 @@ impl Expander<'_, '_> {
                 anchor,
                 limits: self.orders.limits,
                 role,
+                steps: index as u32,
                 is_new: false,
                 done: None,
             },
@@ -282,10 +283,10 @@ impl Expander<'_, '_> {
         let step = self.orders.steps[exit.index];
         if let Some((seed, trips)) = leap::solve(self.path, exit, to_beat) {
             self.harvest.leapt.push((step.event.site, trips));
-            let limits = &mut self
-                .push(seed, exit.index, !step.taken(), Role::Probe)
-                .limits;
-            limits.loops = limits
+            let job = self.push(seed, exit.index, !step.taken(), Role::Probe);
+            job.steps += (trips - exit.trips) * exit.trip_length;
+            job.limits.loops = job
+                .limits
                 .loops
                 .max(trips.saturating_mul(2).min(limits::MAX_LOOPS));
         }

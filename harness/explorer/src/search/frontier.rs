@@ -1,15 +1,18 @@
 //! The jobs that wait, and the order in which they are taken.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::job::Job;
 
-/// Past this many bytes of jobs, the newest are taken first, which keeps their number down.
-const CROWDED: usize = 32 << 20;
+/// The most steps of a run in each lane, and the lane's part of the time while others have jobs.
+const SHARES: [(u32, u32); 3] = [(200, 6), (2000, 2), (u32::MAX, 1)];
+/// Past this many bytes of jobs in a lane, the newest are taken first, which keeps their number down.
+const CROWDED: usize = 16 << 20;
 /// Past this many, jobs that promise nothing new are dropped.
-const FULL: usize = 128 << 20;
+const FULL: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Priority {
@@ -22,8 +25,16 @@ pub(super) enum Priority {
     Later,
 }
 
+/// Short and long runs wait apart, so that a few long ones cannot use up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
+    /// By [`Frontier::lane_of`].
+    lanes: [Lane; SHARES.len()],
+}
+
+#[derive(Default)]
+struct Lane {
+    spent: Duration,
     urgent: VecDeque<Entry>,
     next: Vec<Entry>,
     promising: VecDeque<Entry>,
@@ -39,12 +50,40 @@ pub(super) struct Frontier {
 type Entry = (Job, usize);
 
 impl Frontier {
-    pub fn len(&self) -> usize {
-        self.count
+    pub fn is_empty(&self) -> bool {
+        self.lanes.iter().all(|lane| lane.count == 0)
+    }
+
+    fn lane_of(job: &Job) -> usize {
+        SHARES.partition_point(|&(most, _)| most < job.steps)
     }
 
     /// False if there was no room for it.
     pub fn push(&mut self, job: Job, priority: Priority) -> bool {
+        self.lanes[Self::lane_of(&job)].push(job, priority)
+    }
+
+    /// One worker's part of the lane whose turn it is, and that lane.
+    pub fn take(&mut self, most: usize, workers: usize) -> (Vec<Job>, usize) {
+        let waiting = (0..SHARES.len()).filter(|&index| self.lanes[index].count > 0);
+        let index = waiting
+            .min_by_key(|&index| self.lanes[index].spent / SHARES[index].1)
+            .unwrap_or(0);
+        let lane = &mut self.lanes[index];
+        let count = lane
+            .count
+            .div_ceil(workers)
+            .min((most >> (2 * index)).max(1));
+        ((0..count).filter_map(|_| lane.pop()).collect(), index)
+    }
+
+    pub fn charge(&mut self, lane: usize, time: Duration) {
+        self.lanes[lane].spent += time;
+    }
+}
+
+impl Lane {
+    fn push(&mut self, job: Job, priority: Priority) -> bool {
         let weight = job.weight();
         if self.weight + weight
             > if priority == Priority::Later {
@@ -74,7 +113,7 @@ impl Frontier {
         true
     }
 
-    pub fn pop(&mut self) -> Option<Job> {
+    fn pop(&mut self) -> Option<Job> {
         let (job, weight) = self
             .urgent
             .pop_front()

@@ -16,6 +16,8 @@ pub(super) struct Job {
     pub anchor: Option<Anchor>,
     pub limits: RunLimits,
     pub role: Role,
+    /// About how long its run will be.
+    pub steps: u32,
     /// Whether an attempt at this run took a concrete branch that no other had.
     pub is_new: bool,
     /// For a run that has been made before: the indices of the steps that need no more, in order.
@@ -120,6 +122,7 @@ impl Job {
             anchor: None,
             limits,
             role: Role::Exact,
+            steps: 0,
             is_new: false,
             done: None,
         }

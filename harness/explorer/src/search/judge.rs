@@ -192,6 +192,7 @@ impl Judge<'_> {
                     Job {
                         anchor,
                         limits,
+                        steps: self.steps.len() as u32 * 4,
                         ..job.clone()
                     },
                     if is_new {
@@ -304,6 +305,7 @@ impl Judge<'_> {
             self.harvest.jobs.push((
                 Job {
                     done: Some(finished),
+                    steps: steps.len() as u32,
                     ..job
                 },
                 if is_new {

@@ -4,15 +4,16 @@
 //! bytes, those of later trips are taken to differ by as much again. A wrong guess costs one run.
 
 use rustc_hash::FxHashMap;
-use ucsan_runtime::abi::Op;
+use ucsan_runtime::abi::{MAX_EVENTS, Op};
 use ucsan_solver::{Answer, Byte, Expr, Pins};
 
 use crate::path::{self, Path};
 use crate::seed::Seed;
 use crate::trace::Step;
 
-/// The most conditions that one leap asks for, and the most nodes that one may have.
-const MAX_GOALS: u32 = 40_000;
+/// The most steps that a loop is asked for, which a trace has room for.
+const MAX_STEPS: u32 = MAX_EVENTS as u32 * 7 / 8;
+/// The most nodes that differ from trip to trip in one condition.
 const MAX_NODES: u32 = 64;
 const GROWTH: u32 = 4;
 
@@ -21,6 +22,8 @@ pub(super) struct Exit {
     /// The index of the step that left.
     pub index: usize,
     pub trips: u32,
+    /// The steps of one trip.
+    pub trip_length: u32,
     /// The decisions of the last trip but one, beside those of the last.
     pairs: Vec<(Step, Step)>,
 }
@@ -68,6 +71,7 @@ pub(super) fn exits(steps: &[Step], start: usize) -> Vec<Exit> {
             .then(|| Exit {
                 index,
                 trips,
+                trip_length: (index - second) as u32,
                 pairs: earlier.into_iter().zip(later).collect(),
             })
     };
@@ -137,7 +141,8 @@ fn extrapolate(
 pub(super) fn solve(path: &mut Path, exit: &Exit, to_beat: u32) -> Option<(Seed, u32)> {
     let each = exit.pairs.len() as u32;
     let least = to_beat - exit.trips + 1;
-    let most = (to_beat.saturating_mul(GROWTH) - exit.trips).min(MAX_GOALS / each);
+    let most = (to_beat.saturating_mul(GROWTH) - exit.trips)
+        .min((MAX_STEPS / exit.trip_length).saturating_sub(exit.trips));
     let mut goals = Vec::new();
     let mut attempt = |ahead: u32| {
         for trip in goals.len() as u32 / each + 1..=ahead {

@@ -58,6 +58,7 @@ pub(super) fn work(context: &Context) -> Result<(), Error> {
 
 struct Batch {
     jobs: Vec<Job>,
+    lane: usize,
     generation: u32,
     ticks: u32,
 }
@@ -69,7 +70,7 @@ impl Worker<'_> {
         let mut state = context.state();
         loop {
             // Findings that need no sharing should be the ones that are kept, so they get a start.
-            let idle = state.frontier.len() == 0 && state.busy == 0;
+            let idle = state.frontier.is_empty() && state.busy == 0;
             if (idle || context.started.elapsed() > task.budget / 2)
                 && let Some(seed) = state.aliased.take()
             {
@@ -80,7 +81,7 @@ impl Worker<'_> {
             let stagnant = task.limits == Limits::Annotated
                 && task.search == Search::Coverage
                 && state.tally.runs > state.last_news + PATIENCE;
-            if state.frontier.len() > 0 && (stagnant || context.is_over()) {
+            if !state.frontier.is_empty() && (stagnant || context.is_over()) {
                 state.frontier = Frontier::default();
                 state.tally.gaps.insert((
                     if stagnant {
@@ -91,7 +92,7 @@ impl Worker<'_> {
                     0,
                 ));
             }
-            if state.frontier.len() > 0 {
+            if !state.frontier.is_empty() {
                 break;
             }
             if state.busy == 0 {
@@ -105,11 +106,12 @@ impl Worker<'_> {
         } else {
             BATCH
         };
-        let count = state.frontier.len().div_ceil(task.jobs.max(1)).min(most);
+        let (jobs, lane) = state.frontier.take(most, task.jobs.max(1));
         state.busy += 1;
         let ticks = limits::ticks_after(limits::first(task).ticks, state.tally.timeouts());
         Some(Batch {
-            jobs: (0..count).filter_map(|_| state.frontier.pop()).collect(),
+            jobs,
+            lane,
             generation: context.generation(),
             ticks,
         })
@@ -140,7 +142,7 @@ impl Worker<'_> {
     }
 
     fn run(&mut self, batch: Batch) -> Result<(), Error> {
-        let context = self.context;
+        let (context, started) = (self.context, Instant::now());
         let wait = self.execute(&batch);
         let done = match wait {
             Ok(Wait::Done(done) | Wait::Lost(done)) => done,
@@ -171,6 +173,7 @@ impl Worker<'_> {
             .extend(jobs.map(|job| (job, Priority::Next)));
         let mut state = context.state();
         state.tally.runs += done as u64;
+        state.frontier.charge(batch.lane, started.elapsed());
         state.busy = state.busy.saturating_sub(1);
         self.deliver(&mut state, batch.generation);
         if wait.is_err() {
