@@ -22,8 +22,6 @@ pub(crate) struct Path<'a> {
     bench: &'a mut Workbench,
     pub trace: Trace<'a>,
     pub seed: &'a Seed,
-    /// Whether the path so far holds an index or a length at its value.
-    pub holds_values: bool,
 }
 
 impl Workbench {
@@ -45,7 +43,6 @@ impl Workbench {
             bench: self,
             trace,
             seed,
-            holds_values: false,
         }
     }
 }
@@ -189,7 +186,7 @@ impl Path<'_> {
             self.solver().assume(not_null);
         }
         let unchecked = step.is_check() && step.event.detail == 0;
-        self.holds_values |= step.kind == EventKind::Pin;
+
         if unchecked || matches!(step.kind, EventKind::Pin | EventKind::Dereference) {
             self.solver().pin(condition);
         } else {

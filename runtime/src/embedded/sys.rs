@@ -29,7 +29,7 @@ pub fn zero(address: u64, length: u64) {
     );
     // SAFETY: callers name private anonymous memory that no reference points into.
     unsafe {
-        if length < 1 << 20 {
+        if length < 1 << 17 {
             (address as *mut u8).write_bytes(0, length as usize);
         } else {
             (address as *mut u8).write_bytes(0, (first - address) as usize);

@@ -29,6 +29,7 @@ pub(super) struct Orders<'a> {
     pub eager: bool,
     /// That of the children, unless it takes more to reach them.
     pub role: Role,
+    pub is_variant: bool,
     pub limits: RunLimits,
 }
 
@@ -137,6 +138,7 @@ impl Expander<'_, '_> {
                 anchor,
                 limits: self.orders.limits,
                 role,
+                is_variant: self.orders.is_variant,
                 steps: index as u32,
                 is_new: false,
                 done: None,
@@ -173,10 +175,10 @@ impl Expander<'_, '_> {
         let goal = [self.path.solver().not(condition)];
         let breaks = step.is_check() && step.taken();
         let (mut pins, mut answer) = (Pins::Keep, self.path.solver().solve(&goal, Pins::Keep));
-        // Other jobs try the other values of a held index or length, but none moves a pointer.
+
         if answer == Answer::Unsat
             && self.path.solver().pins_mattered()
-            && (breaks || self.orders.eager || !self.path.holds_values)
+            && (breaks || self.orders.eager || !self.orders.is_variant)
         {
             (pins, answer) = (Pins::Drop, self.path.solver().solve(&goal, Pins::Drop));
         }
@@ -265,16 +267,12 @@ impl Expander<'_, '_> {
             left -= 1;
             ranges.extend(around(low, value, high));
             let seed = self.path.apply(self.path.seed.clone(), &changes);
-            self.push(
-                seed,
-                index,
-                true,
-                if self.orders.eager {
-                    Role::Probe
-                } else {
-                    Role::Exact
-                },
-            );
+            let role = if self.orders.eager {
+                Role::Probe
+            } else {
+                Role::Exact
+            };
+            self.push(seed, index, true, role).is_variant = true;
         }
         Ok(())
     }

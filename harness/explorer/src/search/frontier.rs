@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use super::job::Job;
 
 /// The most steps of a run in each lane, and the lane's part of the time while others have jobs.
-const SHARES: [(u32, u32); 3] = [(200, 6), (2000, 2), (u32::MAX, 1)];
+/// The last lane is for variants.
+const SHARES: [(u32, u32); 4] = [(200, 8), (2000, 2), (u32::MAX, 1), (u32::MAX, 1)];
+const BATCH_STEPS: u32 = 4000;
 /// Past this many bytes of jobs in a lane, the newest are taken first, which keeps their number down.
 const CROWDED: usize = 16 << 20;
 /// Past this many, jobs that promise nothing new are dropped.
@@ -25,7 +27,8 @@ pub(super) enum Priority {
     Later,
 }
 
-/// Short and long runs wait apart, so that a few long ones cannot use up the budget.
+/// Long runs wait apart from short ones, and so do mere variants of a path, so that neither can use
+/// up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
     /// By [`Frontier::lane_of`].
@@ -55,7 +58,11 @@ impl Frontier {
     }
 
     fn lane_of(job: &Job) -> usize {
-        SHARES.partition_point(|&(most, _)| most < job.steps)
+        if job.is_variant {
+            SHARES.len() - 1
+        } else {
+            SHARES.partition_point(|&(most, _)| most < job.steps)
+        }
     }
 
     /// False if there was no room for it.
@@ -70,11 +77,16 @@ impl Frontier {
             .min_by_key(|&index| self.lanes[index].spent / SHARES[index].1)
             .unwrap_or(0);
         let lane = &mut self.lanes[index];
-        let count = lane
-            .count
-            .div_ceil(workers)
-            .min((most >> (2 * index)).max(1));
-        ((0..count).filter_map(|_| lane.pop()).collect(), index)
+        let count = lane.count.div_ceil(workers).min(most);
+        let (mut jobs, mut steps) = (Vec::with_capacity(count), 0);
+        while jobs.len() < count
+            && steps < BATCH_STEPS
+            && let Some(job) = lane.pop()
+        {
+            steps += job.steps;
+            jobs.push(job);
+        }
+        (jobs, index)
     }
 
     pub fn charge(&mut self, lane: usize, time: Duration) {

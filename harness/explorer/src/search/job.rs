@@ -16,6 +16,9 @@ pub(super) struct Job {
     pub anchor: Option<Anchor>,
     pub limits: RunLimits,
     pub role: Role,
+    /// It descends from another value of something that a run held. That run lets go of the value
+    /// where a branch needs it to, so this one need not.
+    pub is_variant: bool,
     /// About how long its run will be.
     pub steps: u32,
     /// Whether an attempt at this run took a concrete branch that no other had.
@@ -122,6 +125,7 @@ impl Job {
             anchor: None,
             limits,
             role: Role::Exact,
+            is_variant: false,
             steps: 0,
             is_new: false,
             done: None,

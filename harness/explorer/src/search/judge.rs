@@ -246,6 +246,7 @@ impl Judge<'_> {
             });
         }
         let eager = task.search == Search::Coverage && done.is_none();
+        let is_pin = |index: &u32| steps[*index as usize].kind == EventKind::Pin;
         let mut leaps = Vec::new();
         let wanted = if eager {
             let exits = if task.limits == Limits::Growing {
@@ -269,12 +270,13 @@ impl Judge<'_> {
                 state.last_news = state.tally.runs;
             }
             wanted
-        } else if task.search == Search::Coverage && open.len() > PER_VISIT {
+        } else if task.search == Search::Coverage {
             // Spread over the path, and shifted on each visit by those that are gone.
-            open.iter()
+            let due = open
+                .iter()
                 .copied()
-                .step_by(open.len().div_ceil(PER_VISIT))
-                .collect()
+                .filter(|index| job.is_variant || !is_pin(index));
+            due.step_by(open.len().div_ceil(PER_VISIT).max(1)).collect()
         } else {
             std::mem::take(&mut open)
         };
@@ -285,6 +287,7 @@ impl Judge<'_> {
                 leaps,
                 eager,
                 role: job.role,
+                is_variant: job.is_variant,
                 limits: job.limits,
             };
             expand::expand(
@@ -297,9 +300,12 @@ impl Judge<'_> {
         // An eager visit tries only a few values of what is held.
         let mut finished: Vec<u32> = wanted
             .into_iter()
-            .filter(|&index| !eager || steps[index as usize].kind != EventKind::Pin)
+            .filter(|index| !eager || !is_pin(index))
             .collect();
         if finished.len() < open.len() && (job.role != Role::Probe || is_new) {
+            job.is_variant |= open
+                .iter()
+                .all(|index| is_pin(index) || finished.binary_search(index).is_ok());
             finished.extend(done.unwrap_or_default());
             finished.sort_unstable();
             self.harvest.jobs.push((

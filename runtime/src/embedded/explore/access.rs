@@ -330,12 +330,12 @@ impl Place {
             return self.address;
         };
         let whole = target.whole();
-        pointees::cover(whole, self.address, length);
+        whole.cover(self.address, length);
         if access == Access::Read {
             inputs::materialise(whole, self.address, length);
         }
         if let Some(label) = self.inline {
-            whole.open(label);
+            whole.open(self.address, label);
             if target.is_field() && target.record().created.get() == 0 {
                 target.follow_whole();
             }

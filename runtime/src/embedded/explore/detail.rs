@@ -3,7 +3,8 @@
 use core::cell::Cell;
 
 use super::expr::Value;
-use super::{run, trace};
+use super::parts::Parts;
+use super::{pointees, run, trace};
 use crate::abi::{OBJECT_FRAMES, Op, Storage};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
@@ -37,6 +38,7 @@ pub struct Detail {
     pub record: Cell<u32>,
     /// The path implies that it has at least this many bytes.
     pub proven: Cell<u64>,
+    pub parts: Parts,
     pub created: Stack,
     pub ended: Stack,
 }
@@ -54,6 +56,7 @@ impl Detail {
         self.size_label.set(0);
         self.record.set(0);
         self.proven.set(0);
+        self.parts.stop();
         self.created[0].set(0);
         self.ended[0].set(0);
     }
@@ -99,11 +102,22 @@ impl Object {
         self.detail().record.get().checked_sub(1)
     }
 
-    /// Lets inline checks pass whatever needs nothing more from the runtime, for addresses with
-    /// this label.
+    /// Sets up the states of a range that is about to be accessed, if that has been put off.
     #[inline]
-    pub fn open(self, label: u32) {
-        let (mut low, mut high) = (0, self.detail().proven.get() as i64);
+    pub fn cover(self, address: u64, length: u64) {
+        self.detail().parts.cover(self, address, length);
+        pointees::cover(self, address, length);
+    }
+
+    /// Lets inline checks pass whatever needs nothing more from the runtime around this address,
+    /// for addresses with this label.
+    #[inline]
+    pub fn open(self, address: u64, label: u32) {
+        let (mut low, mut high) = self
+            .detail()
+            .parts
+            .ready_around(address.wrapping_sub(self.base()));
+        high = high.min(self.detail().proven.get() as i64);
         if let Some(record) = self
             .input()
             .filter(|_| self.is(Storage::Input))

@@ -107,7 +107,7 @@ pub fn create(site: u64, size: Value, alignment: u64, initialised: bool) -> Obje
     object.set_size(size);
     run::remember_stack(&object.detail().created, site);
     if !initialised {
-        shadow::set_states(object.base(), size.get(), shadow::UNINITIALISED);
+        object.detail().parts.start(object);
     }
     object
 }
@@ -250,7 +250,8 @@ pub fn reallocate(site: u64, pointer: Pointer, size: Value) -> Option<Object> {
             _ => old.size(),
         };
         let length = available.min(size.get());
-        pointees::cover(old, old.base(), length);
+        old.cover(old.base(), length);
+        new.cover(new.base(), length);
         inputs::materialise(old, old.base(), length);
         shadow::copy(new.base(), old.base(), length);
         sys::copy(new.base(), old.base(), length);

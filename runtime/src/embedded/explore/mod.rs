@@ -13,6 +13,7 @@ mod harness;
 mod heap;
 mod inputs;
 mod leaks;
+mod parts;
 mod pointees;
 pub mod pointers;
 mod primitives;

@@ -62,7 +62,7 @@ impl Cursor {
     fn byte(&self, index: u64) -> (Value, bool) {
         let address = self.place.address + index;
         if let Some(whole) = self.place.whole() {
-            pointees::cover(whole, address, 1);
+            whole.cover(address, 1);
             inputs::materialise(whole, address, 1);
         }
         if shadow::state(address) == shadow::PLAIN {

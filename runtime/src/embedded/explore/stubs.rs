@@ -96,6 +96,11 @@ fn behind(site: u64, pointer: Pointer) -> Option<(Object, u64, u64)> {
     if target.is_field() {
         end = end.min(target.base().saturating_add(target.size()));
     }
+    // The start of a large block becomes input, and the rest counts as initialised.
+    if whole.is(Storage::Heap) && (start..end).contains(&address) {
+        whole.cover(address, (end - address).min(MAX_OUTPUT + 1));
+        whole.detail().parts.stop();
+    }
     (address >= start || whole.is(Storage::Input)).then_some((
         whole,
         address.max(start).min(end),
@@ -117,6 +122,7 @@ fn initialise_deeper(address: u64, end: u64) {
         shadow::pointers_in(address, (end - address).min(MAX_OUTPUT)).filter_map(objects::live)
     {
         if object.is(Storage::Heap) || object.is(Storage::Stack) {
+            object.detail().parts.stop();
             count_as_initialised(object.base(), object.base() + object.size());
         }
     }

@@ -47,7 +47,7 @@ impl Window {
     /// Readies the entries. False if any is uninitialised or a pointer: no expression says that.
     fn prepare(self, object: Object) -> bool {
         let length = (self.count - 1) * self.stride + u64::from(self.bytes);
-        pointees::cover(object, self.first, length);
+        object.cover(self.first, length);
         let is_pointer =
             |at: u64| self.bytes == 8 && shadow::provenance(at, sys::read(at, 8) as u64) != 0;
         if !self.addresses().any(is_pointer) && shadow::is_plain(self.first, length) {
