@@ -35,7 +35,27 @@ fn main() -> Result<()> {
             .args(parts))?;
     }
     fs::write(out.join("models.rs"), index_models()?)?;
+    fs::write(out.join("wrapped.rs"), index_wrappers()?)?;
     Ok(())
+}
+
+/// The Rust expression for `WRAPPED_FUNCTIONS`.
+fn index_wrappers() -> Result<String> {
+    let mut names = Vec::new();
+    for file in c_files(Path::new("c/check"))? {
+        let source = fs::read_to_string(file)?;
+        let name = |line: &str| {
+            Some(
+                line.strip_prefix("WRAP(")?
+                    .split(',')
+                    .nth(1)?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        names.extend(source.lines().filter_map(name));
+    }
+    Ok(format!("&{names:?}"))
 }
 
 fn run(command: &mut Command) -> Result<()> {

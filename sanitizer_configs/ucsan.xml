@@ -7,7 +7,11 @@
   </setup>
   <run>$GENERATED_BINARY</run>
   <bug_detected_exit_values>
-    <value>1</value>
+    <value>151</value>
+    <value>152</value>
+    <value>153</value>
+    <value>156</value>
+    <value>158</value>
   </bug_detected_exit_values>
   <setup_baseline>
     <compile_cmd>clang -Wl,-T,after_text.ld $SOURCE_FILE -o $GENERATED_BINARY</compile_cmd>

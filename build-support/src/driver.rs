@@ -69,6 +69,8 @@ pub struct CompilerLine {
     /// Every word that is no input, no output, and no request for a dependency file.
     pub flags: Vec<String>,
     dependency_flags: Vec<String>,
+    /// Of the inputs among the words.
+    pub(crate) positions: Vec<usize>,
 }
 
 impl CompilerLine {
@@ -79,13 +81,14 @@ impl CompilerLine {
             output: None,
             flags: Vec::new(),
             dependency_flags: Vec::new(),
+            positions: Vec::new(),
         };
         let mut no_code = false;
-        let mut words = expand(words)?.into_iter();
-        while let Some(word) = words.next() {
+        let mut words = expand(words)?.into_iter().enumerate();
+        while let Some((at, word)) = words.next() {
             let mut value = || {
                 let missing = || Error::Input(format!("{word} needs a value after it"));
-                words.next().ok_or_else(missing)
+                words.next().map(|next| next.1).ok_or_else(missing)
             };
             no_code |= NO_CODE.contains(&&*word);
             if word == "-c" {
@@ -101,6 +104,7 @@ impl CompilerLine {
                 );
             } else if word == "-" || !word.starts_with('-') {
                 line.inputs.push(word.into());
+                line.positions.push(at);
             } else {
                 let value = WITH_VALUE.contains(&&*word).then(value).transpose()?;
                 let list = if word.starts_with("-M") || word.starts_with("-Wp,-M") {
@@ -147,7 +151,7 @@ impl CompilerLine {
 }
 
 /// Replaces each `@FILE` by the words in it.
-fn expand(words: &[String]) -> Result<Vec<String>, Error> {
+pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
     let (mut done, mut left) = (Vec::new(), words.iter().rev().cloned().collect::<Vec<_>>());
     let mut files = 0;
     while let Some(word) = left.pop() {

@@ -92,14 +92,14 @@ impl<'a> Workshop<'a> {
             return Ok((compiled, true));
         }
         let (compiled, inputs) = match &job.source.content {
-            Content::Ir(ir) => (instrument(job, ir)?, Some(Inputs::new())),
+            Content::Ir(ir) => (instrument(path, &job.options, ir)?, Some(Inputs::new())),
             Content::C | Content::Cpp => {
                 let started = SystemTime::now();
                 let (ir, read) = self
                     .clang
                     .compile(path, &job.flags, &job.folder, self.scratch)?;
                 let inputs = self.unchanged_since(started, read);
-                (instrument(job, &ir)?, inputs)
+                (instrument(path, &job.options, &ir)?, inputs)
             }
         };
         if let Some(inputs) = inputs {
@@ -130,16 +130,15 @@ impl<'a> Workshop<'a> {
     }
 }
 
-fn instrument(job: &Job, ir: &[u8]) -> Result<Compiled, Error> {
-    let file = &job.source.path;
+pub(crate) fn instrument(file: &Path, options: &Options, ir: &[u8]) -> Result<Compiled, Error> {
     let internal =
         |cause: String| Error::Internal(format!("cannot instrument {}: {cause}", file.display()));
     let refused = |output| Error::Compile {
-        file: file.clone(),
+        file: file.to_owned(),
         output,
     };
     let answer = isolate::in_child(|| {
-        let result = match ucsan_pass::instrument(ir, &job.options) {
+        let result = match ucsan_pass::instrument(ir, options) {
             Ok(made) => Ok(Compiled {
                 unit: made.unit,
                 object: made.object,

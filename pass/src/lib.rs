@@ -20,6 +20,9 @@ use unit::Catalogue;
 /// The major version of the LLVM that the pass is built on. It reads older bitcode too.
 pub const LLVM_VERSION: u32 = 22;
 
+/// If clang annotates every field with this text, a global's first field gets bounds like any other.
+pub const FIELD_ANNOTATION: &str = "ucsan.field";
+
 /// What the instrumented code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
@@ -48,6 +51,11 @@ pub struct Options {
 impl Options {
     fn explores(&self) -> bool {
         self.purpose == Purpose::Explore
+    }
+
+    /// Whether the code is made as fast as it can be, with provenance as its only shadow.
+    fn is_tuned(&self) -> bool {
+        !self.has_labels() && self.optimisation > 0
     }
 
     fn has_labels(&self) -> bool {
@@ -116,14 +124,13 @@ fn transform<T>(
     let builder = context.create_builder();
     let builder = ir::Builder::new(&builder, ir::Module::new(&backend.module));
 
+    prepare::first_fields::resolve(builder, options);
     let constructors = prepare::globals(builder.module, options, assembly);
     let mut catalogue = Catalogue::new(builder, options);
     prepare::rename(builder.module, options);
     let bodies = prepare::bodies(&backend, builder, options, assembly)?;
     let hooks = Hooks::new(builder, options);
-    for function in bodies {
-        function::instrument(function, hooks, &mut catalogue, options);
-    }
+    function::instrument_all(&bodies, hooks, &mut catalogue, options);
     let unit = catalogue.finish(hooks, &constructors)?;
 
     if cfg!(debug_assertions) {

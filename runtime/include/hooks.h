@@ -54,6 +54,11 @@ void __ucsan_copy_shadows(address_t to, address_t from, uint64_t length);
 void __ucsan_use(site_t, label_t);
 provenance_t __ucsan_heap_begin(site_t, address_t, uint64_t size, uint32_t initialised);
 uint64_t __ucsan_heap_end(site_t, address_t, provenance_t);
+/* After a call that turns out to have gone to native code: for each pointer argument, which gives
+   the provenance of `result` if that points into the same object and else `found`; and before those,
+   for a pointer result, which gives the provenance of the heap block that starts there. */
+provenance_t __ucsan_native_argument(address_t, provenance_t, address_t result, provenance_t found);
+provenance_t __ucsan_native_result(address_t);
 
 /* For exploration. */
 

@@ -1,6 +1,7 @@
 //! `cargo ucsan`, with one file for each subcommand.
 
 mod build;
+mod cc;
 mod completions;
 mod doctor;
 mod failures;
@@ -43,6 +44,7 @@ enum Command {
     Run(run::Run),
     Test(test::Test),
     Build(build::Build),
+    Cc(cc::Cc),
     Replay(replay::Replay),
     Seed(seed::SeedCommand),
     Doctor(doctor::Doctor),
@@ -57,7 +59,9 @@ struct Context {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse_from(shell::arguments("ucsan"));
+    let mut words = shell::arguments("ucsan");
+    cc::protect(&mut words);
+    let Cli { command, common } = Cli::parse_from(words);
     let context = Context {
         out: common.out("ucsan"),
         jobs: common.jobs(),
@@ -69,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.execute(&context),
         Command::Test(command) => command.execute(&context),
         Command::Build(command) => command.execute(&context),
+        Command::Cc(command) => command.execute(),
         Command::Replay(command) => command.execute(&context),
         Command::Seed(command) => command.execute(&context),
         Command::Doctor(command) => command.execute(&context),

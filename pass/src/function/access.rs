@@ -11,6 +11,10 @@ use crate::ir::{IntPredicate, Value};
 impl Instrumenter<'_> {
     /// Whether a pointer's `ucsan_bounds` refuse an access of `length` bytes.
     pub(super) fn is_refused(&self, address: Value, shadow: Shadow, length: u64) -> Value {
+        self.refuses(address, shadow, self.b.i64(length))
+    }
+
+    fn refuses(&self, address: Value, shadow: Shadow, length: Value) -> Value {
         let b = self.b;
         let bounds = b.bounds(shadow.provenance);
         let field = |bits, offset: usize| b.load(b.int(bits), b.offset(bounds, offset as u64));
@@ -21,7 +25,7 @@ impl Instrumenter<'_> {
         );
         // Signed, which refuses the upper half of the address space, where the end could wrap.
         let is_below = b.slt(start, field(64, offset_of!(c::ucsan_bounds, low)));
-        let end = b.add(start, b.i64(length));
+        let end = b.add(start, length);
         let is_above = b.compare(
             IntPredicate::LLVMIntUGT,
             end,
@@ -60,11 +64,15 @@ impl Instrumenter<'_> {
             );
         }
         self.require_initialised(address);
-        let detour = b.detour(self.is_refused(address, shadow, length));
-        b.tell(
-            "bad_access",
-            &[site, address, shadow.provenance, bytes, access],
-        );
+        let field = self.confined.get(&address).copied();
+        let leaves_field = field.map_or(b.int(1).zero(), |mark| {
+            let offset = b.sub(b.bits(address, 64), b.bits(mark.operand(0), 64));
+            let places = (mark.operand(1).integer().unwrap_or(0) as u64 + 1).saturating_sub(length);
+            b.compare(IntPredicate::LLVMIntUGE, offset, b.i64(places))
+        });
+        let detour = b.detour(b.or(leaves_field, self.is_refused(address, shadow, length)));
+        let provenance = field.map_or(shadow.provenance, |mark| self.narrowed(mark, shadow));
+        b.tell("bad_access", &[site, address, provenance, bytes, access]);
         detour.abandon();
         address
     }
@@ -79,14 +87,24 @@ impl Instrumenter<'_> {
             return;
         }
         self.require_initialised(address);
-        let arguments = [
-            self.site(SiteKind::Access),
-            address,
-            self.provenance(address),
-            length,
-            self.b.i32(access as u32),
-        ];
-        self.b.tell("check", &arguments);
+        let (b, shadow) = (self.b, self.shadow(address));
+        // The hook decides about the lengths that could wrap, and about zero.
+        let is_huge = b.is_negative(length);
+        self.when(
+            b.or(is_huge, self.refuses(address, shadow, length)),
+            |this| {
+                b.tell(
+                    "check",
+                    &[
+                        this.site(SiteKind::Access),
+                        address,
+                        shadow.provenance,
+                        length,
+                        b.i32(access as u32),
+                    ],
+                );
+            },
+        );
     }
 
     /// Whether an access is at a fixed place within a variable that is named, and so in scope.

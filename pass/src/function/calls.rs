@@ -22,6 +22,7 @@ impl Instrumenter<'_> {
         .as_str()
         {
             marks::NARROW => self.narrow(call),
+            marks::WIDEN => self.widen(call),
             marks::DROPPED => {
                 // Any label says that precision was lost.
                 self.lose(vec![self.b.i32(1)], || {
@@ -47,6 +48,8 @@ impl Instrumenter<'_> {
                 .filter(|_| !callee.is_variable()),
         });
         let mut target = callee;
+        let may_be_native =
+            !self.options.explores() && (!callee.is_function() || callee.is_declaration());
         if self.options.explores() {
             let arguments = [
                 site,
@@ -62,7 +65,7 @@ impl Instrumenter<'_> {
             }
         } else {
             self.require_initialised(callee);
-            if !callee.is_function() || callee.is_declaration() {
+            if may_be_native {
                 b.store(site, thread!(b, site));
             }
             if call.called_type().is_variadic() {
@@ -81,6 +84,9 @@ impl Instrumenter<'_> {
         self.keep(call);
         let after = || {
             self.take_results(call, target);
+            if may_be_native {
+                self.after_native_call(call);
+            }
             if returns_twice {
                 self.resume_frame()
             } else {

@@ -59,9 +59,7 @@ impl Flow {
 /// A call whose result depends on its operands alone, if it has shadows at all.
 fn is_transparent(call: Value) -> bool {
     let callee = call.callee();
-    callee.is_intrinsic()
-        || callee.is_assembly()
-        || callee.is_function() && callee.name() == marks::NARROW
+    callee.is_intrinsic() || callee.is_assembly() || marks::is_mark(call)
 }
 
 /// The sources, and all that is computed from them by users that `passes`.

@@ -14,6 +14,8 @@ pub struct Frame {
     scoped: Set<Value>,
     /// For each of those, its site and where its current provenance is kept.
     scopes: Map<Value, (Value, Value)>,
+    /// Whether anything but a direct call in this unit can reach the function.
+    pub is_exposed: bool,
     has_objects: bool,
     has_calls: bool,
     starts_list: bool,
@@ -24,7 +26,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(function: Value, instructions: &[Value]) -> Self {
+    pub fn new(function: Value, instructions: &[Value], is_exposed: bool) -> Self {
         let intrinsics: Vec<_> = instructions
             .iter()
             .filter_map(|&at| Some((at.intrinsic()?, at)))
@@ -45,6 +47,7 @@ impl Frame {
             names: Catalogue::locals(function),
             scoped: starts.filter(|local| local.is_static_local()).collect(),
             scopes: Map::default(),
+            is_exposed,
             has_objects: has_copies || instructions.iter().any(needs_count),
             has_calls: instructions
                 .iter()
@@ -268,15 +271,17 @@ impl Instrumenter<'_> {
             return self.keep(exit);
         }
         self.leave();
-        if let Some(result) = exit.operands().next().filter(|_| exit.is(Opcode::LLVMRet)) {
-            let leaves = b.leaves(result.ty());
-            if leaves.iter().any(|leaf| self.is_shadowed(leaf.ty)) {
-                let slots = (0..).map_while(|index| b.result(index));
-                for ((leaf, shadow), slot) in leaves.iter().zip(self.shadows(result)).zip(slots) {
-                    self.write_slot(&slot, leaf.ty, shadow);
-                }
-                b.store(self.function, thread!(b, returner));
+        let result = exit.operands().next().filter(|_| exit.is(Opcode::LLVMRet));
+        let leaves = result.map_or(Vec::new(), |result| b.leaves(result.ty()));
+        let shadowed = result.filter(|_| leaves.iter().any(|leaf| self.is_shadowed(leaf.ty)));
+        if let Some(result) = shadowed {
+            let slots = (0..).map_while(|index| b.result(index));
+            for ((leaf, shadow), slot) in leaves.iter().zip(self.shadows(result)).zip(slots) {
+                self.write_slot(&slot, leaf.ty, shadow);
             }
+        }
+        if shadowed.is_some() || self.must_identify_itself() {
+            b.store(self.function, thread!(b, returner));
         }
         self.keep(exit);
     }

@@ -85,11 +85,32 @@ impl Instrumenter<'_> {
             self.require_initialised(call.operand(2));
             self.check_range(from, length[0], Access::Read);
             self.check_range(to, length[0], Access::Write);
-            if self.options.has_labels() || length[0].integer().is_none_or(|length| length >= 8) {
-                b.tell("copy_shadows", &[to, from, length[0]]);
-            }
+            self.when(self.may_copy_shadows(from, length[0]), |_| {
+                b.tell("copy_shadows", &[to, from, length[0]])
+            });
         }
         self.keep(call);
+    }
+
+    /// With the checkers alone: whether a range may have shadows. A short one is looked at inline.
+    fn may_copy_shadows(&self, from: Value, length: Value) -> Value {
+        let b = self.b;
+        match length.integer() {
+            _ if self.options.has_labels() => b.int(1).ones(),
+            Some(length @ 0..=64) => {
+                let first = b.provenance_cell(from).1;
+                // Where a pointer can start, if the range itself is not aligned.
+                let words = if length < 8 {
+                    0
+                } else {
+                    (length as u64 - 1) / 8 + 1
+                };
+                b.is_set((0..words).fold(b.i64(0), |any, word| {
+                    b.or(any, b.load(b.int(64), b.offset(first, word * 16)))
+                }))
+            }
+            _ => b.ult(b.i64(7), length),
+        }
     }
 
     fn fill(&mut self, call: Value) {

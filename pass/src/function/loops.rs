@@ -115,10 +115,7 @@ fn slice(
         open.extend(value.operands());
         if value.condition().is_some() {
             deciders.push(value.block());
-        } else if value.is_call()
-            && !value.callee().is_intrinsic()
-            && value.callee().name() != marks::NARROW
-        {
+        } else if value.is_call() && !value.callee().is_intrinsic() && !marks::is_mark(value) {
             calls.push(value);
         } else if value.is(Opcode::LLVMPHI)
             && value.block() != header

@@ -12,7 +12,9 @@ mod frame;
 mod intrinsics;
 mod loops;
 mod memory;
+mod native;
 mod provenance;
+mod regions;
 mod shadows;
 
 use ucsan_program::SiteKind;
@@ -34,6 +36,8 @@ struct Instrumenter<'a> {
     /// Instructions whose labels are still to be computed.
     pending: compute::Group,
     phis: Vec<Value>,
+    /// With the checkers alone: for a pointer that is only accessed, the mark of the field that it is in.
+    confined: Map<Value, Value>,
     /// Marks and intrinsics that hooks have replaced. They are erased last, so that no new
     /// instruction takes the address, and with it the shadows, of an old one.
     spent: Vec<Value>,
@@ -44,7 +48,29 @@ struct Instrumenter<'a> {
     location: Option<Location>,
 }
 
-pub fn instrument(function: Value, b: Hooks, catalogue: &mut Catalogue, options: &Options) {
+pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, options: &Options) {
+    // Before instrumenting takes any function's address.
+    let is_called = |function: Value, user: Value| {
+        user.is_call() && user.callee() == function && !user.arguments().contains(&function)
+    };
+    let exposed: Vec<_> = functions
+        .iter()
+        .map(|&function| {
+            !function.is_local() || !function.users().all(|user| is_called(function, user))
+        })
+        .collect();
+    for (&function, is_exposed) in functions.iter().zip(exposed) {
+        instrument(function, is_exposed, b, catalogue, options);
+    }
+}
+
+fn instrument(
+    function: Value,
+    is_exposed: bool,
+    b: Hooks,
+    catalogue: &mut Catalogue,
+    options: &Options,
+) {
     catalogue.enter(function);
     let blocks = function.blocks_in_order();
     let instructions = function.instructions();
@@ -64,8 +90,9 @@ pub fn instrument(function: Value, b: Hooks, catalogue: &mut Catalogue, options:
         shadows: Map::default(),
         pending: compute::Group::default(),
         phis: Vec::new(),
+        confined: Map::default(),
         spent: Vec::new(),
-        frame: frame::Frame::new(function, &instructions),
+        frame: frame::Frame::new(function, &instructions, is_exposed),
         coverage: control::Coverage::new(b.module, &blocks, options),
         location: None,
     };
@@ -77,6 +104,9 @@ pub fn instrument(function: Value, b: Hooks, catalogue: &mut Catalogue, options:
         } else {
             call.erase()
         }
+    }
+    if options.is_tuned() {
+        regions::separate(b, function);
     }
 }
 

@@ -1,9 +1,8 @@
 //! Which object a computed pointer or 64-bit integer belongs to.
 
-use super::Instrumenter;
 use super::compute::Rule;
+use super::{Instrumenter, Shadow};
 use crate::ir::{Opcode, Value};
-use crate::prepare::marks;
 
 impl Instrumenter<'_> {
     /// Of an instruction that has been appended.
@@ -21,9 +20,6 @@ impl Instrumenter<'_> {
             instruction.operands().last().unwrap_or(instruction),
         );
         match opcode {
-            LLVMGetElementPtr if b.is_annotated(instruction, marks::WIDEN) => {
-                self.leave_field("widen", x, &[x, instruction])
-            }
             LLVMIntToPtr => self.leave_field("from_integer", x, &[x]),
             LLVMGetElementPtr | LLVMPtrToInt | LLVMBitCast => self.provenance(x),
             LLVMSelect => b.select(
@@ -65,22 +61,61 @@ impl Instrumenter<'_> {
         })
     }
 
+    pub(super) fn widen(&mut self, mark: Value) {
+        let provenance = self.leave_field(
+            "widen",
+            mark.operand(1),
+            &[mark.operand(1), mark.operand(0)],
+        );
+        self.spend(mark, provenance);
+    }
+
     pub(super) fn narrow(&mut self, mark: Value) {
-        let (b, start) = (self.b, mark.operand(0));
+        let start = mark.operand(0);
+        if let Some(pointers) = only_accessed(mark).filter(|_| !self.options.explores()) {
+            // Comparing each access with the field is quicker than making an object of it.
+            self.confined
+                .extend(pointers.into_iter().map(|pointer| (pointer, mark)));
+            return self.spend(mark, self.provenance(start));
+        }
         let shadow = self.shadow(start);
-        let provenance = b.ask(
+        self.spend(mark, self.narrowed(mark, shadow));
+    }
+
+    pub(super) fn narrowed(&self, mark: Value, start: Shadow) -> Value {
+        self.b.ask(
             "narrow",
-            b.int(64),
+            self.b.int(64),
             &[
-                shadow.provenance,
-                start,
-                shadow.label,
+                start.provenance,
+                mark.operand(0),
+                start.label,
                 mark.operand(1),
                 mark.operand(2),
             ],
-        );
+        )
+    }
+
+    fn spend(&mut self, mark: Value, provenance: Value) {
         self.keep(mark);
-        self.defer(mark, Rule::Same(start), provenance);
+        self.defer(mark, Rule::Same(mark.operand(0)), provenance);
         self.spent.push(mark);
     }
+}
+
+/// A pointer and those derived from it, unless one is put to any use but an access.
+fn only_accessed(pointer: Value) -> Option<Vec<Value>> {
+    let (mut all, mut next) = (vec![pointer], 0);
+    while let Some(&pointer) = all.get(next) {
+        for user in pointer.users() {
+            match user.opcode()? {
+                Opcode::LLVMGetElementPtr if user.ty().is_pointer() => all.push(user),
+                Opcode::LLVMLoad => {}
+                Opcode::LLVMStore if user.operand(0) != pointer => {}
+                _ => return None,
+            }
+        }
+        next += 1;
+    }
+    Some(all)
 }

@@ -51,3 +51,15 @@ fn text(bytes: *const std::ffi::c_char, length: usize) -> String {
     }
     String::from_utf8_lossy(llvm!(std::slice::from_raw_parts(bytes.cast(), length))).into_owned()
 }
+
+/// The same for one that ends in a zero, or is null.
+fn c_text(bytes: *const std::ffi::c_char) -> String {
+    text(
+        bytes,
+        if bytes.is_null() {
+            0
+        } else {
+            llvm!(std::ffi::CStr::from_ptr(bytes)).count_bytes()
+        },
+    )
+}

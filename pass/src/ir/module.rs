@@ -114,6 +114,16 @@ impl Module {
         variable.aligned(8)
     }
 
+    pub fn add_alias(self, name: &str, function: Value) -> Value {
+        Value(llvm!(LLVMAddAlias2(
+            self.raw,
+            function.value_type().0,
+            0,
+            function.0,
+            c_string(name).as_ptr()
+        )))
+    }
+
     pub fn drop_assembly(self) {
         llvm!(LLVMSetModuleInlineAsm2(self.raw, super::NO_NAME, 0));
     }
@@ -177,6 +187,32 @@ impl Module {
             instruction.0,
             self.metadata_kind(kind),
             LLVMMetadataAsValue(self.context, node)
+        ));
+    }
+
+    /// Says that an instruction touches only memory of this region, which no other overlaps.
+    pub fn set_region(self, instruction: Value, region: &str) {
+        let string = |text: &str| {
+            llvm!(LLVMMDStringInContext2(
+                self.context,
+                text.as_ptr().cast(),
+                text.len()
+            ))
+        };
+        let node = |items: &mut [_]| {
+            llvm!(LLVMMDNodeInContext2(
+                self.context,
+                items.as_mut_ptr(),
+                items.len()
+            ))
+        };
+        let zero = llvm!(LLVMValueAsMetadata(self.i64(0).0));
+        let ty = node(&mut [string(region), node(&mut [string("ucsan")]), zero]);
+        let tag = llvm!(LLVMMetadataAsValue(self.context, node(&mut [ty, ty, zero])));
+        llvm!(LLVMSetMetadata(
+            instruction.0,
+            self.metadata_kind("tbaa"),
+            tag
         ));
     }
 

@@ -1,9 +1,11 @@
 // What LLVM's C API lacks. `shim.rs` declares these functions and says what each does.
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Target/TargetMachine.h>
@@ -67,6 +69,36 @@ AttributeList without_promises(LLVMContext &context, AttributeList list, unsigne
     }
     return AttributeList::get(context, list.getFnAttrs().removeAttributes(context, of_function),
                               list.getRetAttrs().removeAttributes(context, of_value), sets);
+}const DICompositeType *composite(const DIType *type) {
+    using namespace dwarf;
+    while (auto *derived = dyn_cast_or_null<DIDerivedType>(type)) {
+        if (!is_contained({DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type}, derived->getTag()))
+            return nullptr;
+        type = derived->getBaseType();
+    }
+    return dyn_cast_or_null<DICompositeType>(type);
+}
+
+uint64_t array_field_at(const DICompositeType *type, uint64_t bit, unsigned line, bool *is_last) {
+    while (type && type->getTag() == dwarf::DW_TAG_array_type)
+        type = composite(type->getBaseType());
+    if (!type || type->getTag() == dwarf::DW_TAG_union_type || !type->getSizeInBits())
+        return 0;
+    bit %= type->getSizeInBits();
+    const DIDerivedType *found = nullptr;
+    for (const DINode *element : type->getElements()) {
+        auto *member = dyn_cast<DIDerivedType>(element);
+        if (!member || member->isStaticMember())
+            continue;
+        if (member->getOffsetInBits() <= bit)
+            found = member;
+        *is_last = found == member;
+    }
+    const DICompositeType *inner = found ? composite(found->getBaseType()) : nullptr;
+    if (inner && found->getName().empty())
+        return array_field_at(inner, bit - found->getOffsetInBits(), line, is_last);
+    bool matches = inner && inner->getTag() == dwarf::DW_TAG_array_type && found->getOffsetInBits() == bit;
+    return matches && found->getLine() == line ? found->getSizeInBits() / 8 : 0;
 }
 
 } // namespace
@@ -176,6 +208,12 @@ void ucsan_variables(Function *function, void *state, void (*found)(void *, cons
                                      !record.isDbgValue()};
                 found(state, &variable);
             }
+}
+
+uint64_t ucsan_array_field_at(GlobalVariable *global, uint64_t offset, unsigned line, bool *is_last) {
+    SmallVector<DIGlobalVariableExpression *> found;
+    global->getDebugInfo(found);
+    return found.empty() ? 0 : array_field_at(composite(found[0]->getVariable()->getType()), offset * 8, line, is_last);
 }
 
 void ucsan_scope(DILocalScope *scope, Scope *out) {

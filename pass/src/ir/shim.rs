@@ -81,6 +81,7 @@ unsafe extern "C" {
         state: &mut Vec<Variable>,
         found: extern "C" fn(&mut Vec<Variable>, &Variable),
     );
+    fn ucsan_array_field_at(global: Value, offset: u64, line: u32, is_last: &mut bool) -> u64;
     fn ucsan_scope(scope: Scope, out: *mut c_void);
 }
 
@@ -139,6 +140,14 @@ impl Value {
         let mut all = Vec::new();
         llvm!(ucsan_variables(self, &mut all, found));
         all
+    }
+
+    /// By a global's debug information: the size of the array field that is declared on `line` and
+    /// is the outermost named field at `offset`, and whether it ends its struct.
+    pub fn array_field_at(self, offset: u64, line: u32) -> Option<(u64, bool)> {
+        let mut is_last = false;
+        let size = llvm!(ucsan_array_field_at(self, offset, line, &mut is_last));
+        (size != 0).then_some((size, is_last))
     }
 
     pub fn loops(self) -> LoopForest {

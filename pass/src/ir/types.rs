@@ -4,7 +4,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMTypeRef;
 use inkwell::llvm_sys::{LLVMTypeKind as K, target};
 
-use super::{Module, Value, text};
+use super::{Module, Value, c_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -114,12 +114,7 @@ impl Type {
 
     /// Of a struct; empty for a literal one.
     pub fn name(self) -> String {
-        let name = llvm!(LLVMGetStructName(self.0));
-        if name.is_null() {
-            String::new()
-        } else {
-            text(name, llvm!(std::ffi::CStr::from_ptr(name)).count_bytes())
-        }
+        c_text(llvm!(LLVMGetStructName(self.0)))
     }
 
     pub fn is_packed(self) -> bool {

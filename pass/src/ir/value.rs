@@ -187,9 +187,9 @@ impl Value {
         )
     }
 
-    pub fn has_section(self) -> bool {
-        let section = llvm!(LLVMGetSection(self.0));
-        !section.is_null() && llvm!(*section) != 0
+    /// Empty unless the source names one.
+    pub fn section(self) -> String {
+        super::c_text(llvm!(LLVMGetSection(self.0)))
     }
 
     pub fn has_comdat(self) -> bool {
@@ -334,6 +334,13 @@ impl Value {
             u32::MAX,
             LLVMCreateEnumAttribute(context, attribute_kind(name), 0)
         ));
+    }
+
+    /// Says that a function only computes its result.
+    pub fn make_pure(self) {
+        ["memory", "nounwind", "willreturn"]
+            .into_iter()
+            .for_each(|name| self.add_attribute(name));
     }
 
     pub fn remove_attribute(self, name: &str) {

@@ -30,12 +30,28 @@ pub fn mark(b: Builder, function: Value, narrows: bool) {
         if !pointer.is(Opcode::LLVMGetElementPtr) || !pointer.ty().is_pointer() {
             continue;
         }
-        if b.constant_offset(pointer).is_some_and(|offset| offset < 0) {
-            b.annotate(pointer, marks::WIDEN, None);
+        if may_find_container(b.module, pointer) {
+            widen(b, pointer);
         } else if narrows {
             narrow(b.before(pointer), pointer);
         }
     }
+}
+
+/// Whether an address is computed as `container_of` does, for a field at any offset.
+fn may_find_container(module: Module, pointer: Value) -> bool {
+    let subtracts = |offset| offset < 0 || offset == 0 && pointer.indexed_type().bits() == 8;
+    module.constant_offset(pointer).is_some_and(subtracts)
+        && !pointer.users().all(|user| is_access(user, pointer))
+}
+
+fn widen(b: Builder, pointer: Value) {
+    let Some(next) = pointer.next() else { return };
+    let mark = b
+        .before(next)
+        .call_named(marks::WIDEN, b.pointer(), &[pointer, pointer.operand(0)]);
+    pointer.replace_uses(mark);
+    mark.set_operand(0, pointer);
 }
 
 /// Turns the constant addresses within globals that an instruction uses into instructions.
@@ -83,11 +99,15 @@ fn narrow(b: Builder, pointer: Value) {
         let rest = [&[b.i64(0)], &indices[taken..]].concat();
         let replacement = b.index(field.ty, start_marked, &rest);
         pointer.replace(replacement);
-        drop_if_safe(b.module, start_marked, field, is_storage);
+        if is_storage {
+            start_marked.replace(start)
+        } else {
+            drop_if_safe(b.module, start_marked, field.size)
+        }
     } else if let Some(field) = field_of_global(b.module, pointer) {
         let marked = confine(b, pointer.operand(0), field);
         pointer.set_operand(0, marked);
-        drop_if_safe(b.module, marked, field, false);
+        drop_if_safe(b.module, marked, field.size);
     }
 }
 
@@ -103,8 +123,8 @@ fn confine(b: Builder, start: Value, field: Field) -> Value {
     )
 }
 
-fn drop_if_safe(module: Module, mark: Value, field: Field, is_safe: bool) {
-    if is_safe || stays_within(module, mark, 0, field.size) {
+pub fn drop_if_safe(module: Module, mark: Value, size: u64) {
+    if stays_within(module, mark, 0, size) {
         mark.replace(mark.operand(0));
     }
 }
@@ -113,6 +133,13 @@ fn drop_if_safe(module: Module, mark: Value, field: Field, is_safe: bool) {
 fn is_record(ty: Type) -> bool {
     let name = ty.name();
     name.starts_with("struct.") || name.starts_with("class.")
+}
+
+/// The size that a struct's first field confines a pointer to, if it is an array.
+pub fn size_of_first(module: Module, of: Type) -> Option<u64> {
+    field(module, of, 0)
+        .filter(|_| is_record(of))
+        .map(|field| field.size)
 }
 
 fn field(module: Module, of: Type, index: u64) -> Option<Field> {

@@ -1,6 +1,7 @@
-//! Changes to the names and linkage of globals, for exploration.
+//! Changes to the names and linkage of globals.
 
 use ucsan_program::SYMBOL_SUFFIX;
+use ucsan_runtime::WRAPPED_FUNCTIONS;
 
 use super::Assembly;
 use crate::Options;
@@ -70,11 +71,40 @@ fn take_list(module: Module, name: &str) -> Vec<Value> {
         .collect()
 }
 
-/// Gives every function the suffix that keeps it apart from native code.
 pub fn rename(module: Module, options: &Options) {
-    if !options.explores() {
-        return;
+    if options.explores() {
+        add_suffixes(module)
+    } else {
+        use_wrappers(module)
     }
+}
+
+/// Sends calls of the C library to the runtime's wrappers. A program's own `getline` replaces that one.
+fn use_wrappers(module: Module) {
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|function| !function.is_local())
+    {
+        let name = function.symbol();
+        if !WRAPPED_FUNCTIONS.contains(&name.as_str()) {
+            continue;
+        }
+        let wrapper = format!("__ucsan_libc_{name}");
+        if function.is_declaration()
+            || function.linkage() == Linkage::LLVMAvailableExternallyLinkage
+        {
+            function.replace_uses(module.function(&wrapper, function.value_type()));
+        } else {
+            module
+                .add_alias(&wrapper, function)
+                .set_linkage(function.linkage());
+        }
+    }
+}
+
+/// Gives every function the suffix that keeps it apart from native code.
+fn add_suffixes(module: Module) {
     let functions = module.functions();
     let personalities: Vec<_> = functions
         .iter()

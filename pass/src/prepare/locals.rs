@@ -11,11 +11,8 @@ pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool)
         .copied()
         .filter(|local| local.is_static_local())
         .collect();
-    gather(function, &locals);
-    // After a `longjmp`, programs expect of every variable what C promises of volatile ones.
-    let jumps_back = instructions
-        .iter()
-        .any(|at| at.is_call() && at.has_attribute("returns_twice"));
+    gather(function);
+    let jumps_back = jumps_back(&instructions);
     let promoted: Vec<_> = (locals.into_iter())
         .filter(|local| {
             !jumps_back && local.operand(0).integer() == Some(1) && local.is_promotable()
@@ -57,12 +54,20 @@ pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool)
     }
 }
 
+/// After a `longjmp`, programs expect of every variable what C promises of volatile ones.
+pub fn jumps_back(instructions: &[Value]) -> bool {
+    instructions
+        .iter()
+        .any(|at| at.is_call() && at.has_attribute("returns_twice"))
+}
+
 /// Moves the fixed locals to the start of the entry block, which stays in one piece.
-fn gather(function: Value, locals: &[Value]) {
+pub fn gather(function: Value) {
     let entry = function.entry().instructions();
     if let Some(at) = entry.iter().position(|at| !at.is_static_local()) {
-        locals[at..]
+        entry[at..]
             .iter()
+            .filter(|local| local.is_static_local())
             .for_each(|local| local.move_before(entry[at]));
     }
 }

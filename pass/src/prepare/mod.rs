@@ -3,7 +3,9 @@
 mod assembly;
 mod cleanups;
 mod fields;
+pub mod first_fields;
 mod floats;
+mod inlining;
 mod integers;
 mod linkage;
 mod locals;
@@ -23,12 +25,17 @@ pub mod marks {
     pub const NARROW: &str = "ucsan.narrow";
     /// A function that stands where assembly was dropped.
     pub const DROPPED: &str = "ucsan.dropped";
-    /// On a `getelementptr` that subtracts a constant in the source.
+    /// A function of two pointers: the first, which is the second less a constant in the source.
     pub const WIDEN: &str = "ucsan.widen";
     /// On a `freeze` of zero that stands for an uninitialised value.
     pub const UNDEFINED: &str = "ucsan.undefined";
     /// On a `switch` that the compiler made to leave a scope.
     pub const CLEANUP: &str = "ucsan.cleanup";
+
+    /// Whether a call is a mark that gives its first operand another provenance.
+    pub fn is_mark(call: crate::ir::Value) -> bool {
+        matches!(call.callee().name().as_str(), NARROW | WIDEN)
+    }
 }
 
 /// Prepares every function that is to be instrumented, and returns them.
@@ -38,24 +45,8 @@ pub fn bodies(
     options: &Options,
     assembly: Assembly,
 ) -> Result<Vec<Value>, Error> {
-    let mut functions = b.functions();
-    functions
-        .iter()
-        .for_each(|function| function.strip_promises());
-    // The loader runs a resolver before the runtime has started.
-    let resolvers: Vec<_> = b
-        .indirect_functions()
-        .iter()
-        .map(|function| function.operand(0))
-        .collect();
-    functions.retain(|function| {
-        !function.is_declaration()
-            && !function.has_attribute("naked")
-            && !resolvers.contains(function)
-    });
-
-    let (mut has_vectors, mut has_atomics) = (false, false);
-    for &function in &functions {
+    b.functions().into_iter().for_each(Value::strip_promises);
+    for function in instrumented(b.module) {
         if options.explores() {
             function.remove_attribute("optnone");
         }
@@ -66,16 +57,30 @@ pub fn bodies(
             fields::mark(b, function, follows_source);
         }
         locals::promote(b, function, options, follows_source);
-        for instruction in function.instructions() {
-            has_atomics |= matches!(
-                instruction.opcode(),
-                Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)
-            );
-            has_vectors |= instruction.ty().is_vector()
-                || instruction
-                    .operands()
-                    .any(|operand| operand.ty().is_vector());
-        }
+    }
+    if options.is_tuned() {
+        let is_mark =
+            |function: &Value| matches!(function.name().as_str(), marks::NARROW | marks::WIDEN);
+        b.functions()
+            .into_iter()
+            .filter(is_mark)
+            .for_each(Value::make_pure);
+        inlining::run(backend, b)?;
+    }
+    let functions = instrumented(b.module);
+    let (mut has_vectors, mut has_atomics) = (false, false);
+    for instruction in functions
+        .iter()
+        .flat_map(|function| function.instructions())
+    {
+        has_atomics |= matches!(
+            instruction.opcode(),
+            Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)
+        );
+        has_vectors |= instruction.ty().is_vector()
+            || instruction
+                .operands()
+                .any(|operand| operand.ty().is_vector());
     }
     if has_atomics && options.explores() {
         backend.run("function(lower-atomic)")?;
@@ -103,6 +108,22 @@ pub fn bodies(
         }
     }
     Ok(functions)
+}
+
+fn instrumented(module: Module) -> Vec<Value> {
+    // The loader runs a resolver before the runtime has started.
+    let resolvers: Vec<_> = module
+        .indirect_functions()
+        .iter()
+        .map(|function| function.operand(0))
+        .collect();
+    let mut functions = module.functions();
+    functions.retain(|function| {
+        !function.is_declaration()
+            && !function.has_attribute("naked")
+            && !resolvers.contains(function)
+    });
+    functions
 }
 
 /// Replaces each instruction for which `rule` builds another value. A rule may instead erase the

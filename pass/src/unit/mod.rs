@@ -165,6 +165,7 @@ fn can_be_listed(global: Value) -> bool {
     let name = global.name();
     global.ty().is_pointer()
         && !global.is_thread_local()
+        && global.section() != "llvm.metadata"
         && !(global.is_local() && global.has_comdat())
         && !["llvm.", "__start_", "__stop_"]
             .iter()

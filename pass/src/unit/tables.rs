@@ -95,7 +95,7 @@ impl Catalogue {
         let b = self.builder;
         // Another definition may be larger, and a section is often walked as one array.
         let is_object =
-            self.options.explores() || !global.is_replaceable() && !global.has_section();
+            self.options.explores() || !global.is_replaceable() && global.section().is_empty();
         let mut flags = 0;
         if is_defined(global) && is_object {
             flags |= c::UCSAN_GLOBAL_DEFINED;

@@ -98,13 +98,19 @@ impl Lock {
         }
         Self(needed)
     }
+
+    /// Whoever holds it.
+    #[inline]
+    pub fn release() {
+        LOCKED.store(false, Ordering::Release);
+    }
 }
 
 impl Drop for Lock {
     #[inline]
     fn drop(&mut self) {
         if self.0 {
-            LOCKED.store(false, Ordering::Release);
+            Self::release();
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The hooks of a whole program with the checkers alone. Every error ends the process.
 
-use crate::abi::layout::NULL_LIMIT;
-use crate::abi::{Access, Code, Storage};
+use crate::abi::layout::{self, NULL_LIMIT};
+use crate::abi::{Access, Code};
 use crate::cell::Lock;
 use crate::fault::{self, Attempt};
 use crate::objects::{self, Lookup};
-use crate::{shadow, undefined};
+use crate::{shadow, sys, undefined};
 
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_narrow(
@@ -94,59 +94,66 @@ extern "C" fn __ucsan_bad_division(site: u64, by_zero: u32) -> ! {
     )
 }
 
-/// Makes an object of a block from the C library's allocator, and returns its provenance.
+/// Bytes that native code is about to branch on.
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_heap_begin(site: u64, address: u64, size: u64, initialised: u32) -> u64 {
-    objects::start();
-    let _lock = Lock::take();
-    let provenance = objects::create(Storage::Heap, site, address, size).provenance();
-    // The shadow of the allocator's own header finds the object when native code frees the block.
-    shadow::set_provenance(address - 8, address, provenance);
-    shadow::set_states(
-        address,
-        size,
-        if initialised != 0 {
-            shadow::PLAIN
-        } else {
-            shadow::UNINITIALISED
-        },
-    );
-    provenance
+extern "C" fn __ucsan_use_range(site: u64, address: u64, length: u64) {
+    if shadow::has_states() && !(address..address + length).all(shadow::is_initialised) {
+        fault::uninitialised(site);
+    }
 }
 
-/// Checks a non-null pointer that is about to be freed, ends its object and returns its size.
+/// The provenance of the pointer that is stored at an address.
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_heap_end(site: u64, address: u64, provenance: u64) -> u64 {
-    objects::start();
-    let _lock = Lock::take();
-    let provenance = if provenance != 0 {
-        provenance
-    } else {
-        shadow::provenance(address.wrapping_sub(8), address)
-    };
-    let (code, object) = match objects::lookup(provenance) {
-        Lookup::Live(found) => {
-            let object = found.whole();
-            if object.is(Storage::Heap) && object.base() == address {
-                shadow::set_states(address, object.size(), shadow::PLAIN);
-                object.kill(site);
-                object.release();
-                return object.size();
-            }
-            (Code::InvalidFree, Some(object))
-        }
-        Lookup::Dead(Some(object)) if !object.is(Storage::Heap) => {
-            (Code::InvalidFree, Some(object))
-        }
-        Lookup::Dead(object) => (Code::DoubleFree, object),
-        Lookup::Unknown => (Code::InvalidFree, None),
-    };
-    Attempt {
-        site,
-        access: Access::Free,
-        address,
-        length: 0,
-        object,
-    }
-    .fail(code)
+extern "C" fn __ucsan_provenance_at(address: u64) -> u64 {
+    shadow::provenance(address, sys::read(address, 8) as u64)
 }
+
+/// After a pointer has been stored.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_set_provenance(address: u64, provenance: u64) {
+    shadow::set_provenance(address, sys::read(address, 8) as u64, provenance);
+}
+
+/// Native code may have written anything behind a pointer that it was given.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_native_argument(
+    address: u64,
+    provenance: u64,
+    result: u64,
+    found: u64,
+) -> u64 {
+    /// How far to look for the places of results.
+    const NEAR: u64 = 128;
+    let Some(object) = objects::live(provenance) else {
+        return found;
+    };
+    let room = __ucsan_room(address, provenance);
+    shadow::set_states(address, room, shadow::PLAIN);
+    // It may have put a new block's address where the same address of a freed one was.
+    for at in (address..address + room.min(NEAR)).step_by(8) {
+        if matches!(
+            objects::lookup(shadow::last_provenance(at)),
+            Lookup::Dead(_)
+        ) {
+            shadow::set_provenance(at, 0, 0);
+        }
+    }
+    if result.wrapping_sub(object.base()) < object.size() {
+        object.provenance()
+    } else {
+        found
+    }
+}
+
+/// Takes or releases the runtime's lock, around a `fork` or for good.
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_hold_lock(held: u32) {
+    if held != 0 {
+        core::mem::forget(Lock::take())
+    } else {
+        Lock::release()
+    }
+}
+
+#[unsafe(no_mangle)]
+static __ucsan_shadow_range: [u64; 2] = [layout::STATES, layout::TABLES_END];

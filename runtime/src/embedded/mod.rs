@@ -16,6 +16,8 @@
     expect(dead_code, reason = "the pass and the explorer use the rest")
 )]
 mod abi;
+#[cfg(not(explore))]
+mod blocks;
 mod cell;
 #[cfg(not(explore))]
 mod check;

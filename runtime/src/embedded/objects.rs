@@ -128,6 +128,11 @@ pub fn of_this_run() -> impl Iterator<Item = Object> {
     (RUN_START.get().0..SLOTS.get()).map(Object)
 }
 
+#[cfg(not(explore))]
+pub fn from_slot(first: u32) -> impl Iterator<Item = Object> {
+    (first..SLOTS.get()).map(Object)
+}
+
 /// Declares the objects so far permanent.
 pub fn keep_all() {
     RUN_START.set((SLOTS.get(), GENERATION.get()));
@@ -328,10 +333,22 @@ impl Object {
 /// object depends on input.
 #[inline]
 pub fn narrow(provenance: u64, start: u64, label: u32, size: u64, offset: u64) -> u64 {
-    match live(provenance) {
-        Some(object) => object.field(start, label, size, offset).provenance(),
-        None => provenance,
+    let Lookup::Live(outer) = lookup(provenance) else {
+        return provenance;
+    };
+    let mut size = size;
+    // A cast to a struct with a longer array does not get a pointer out of its field.
+    if outer.is_field()
+        && label == 0
+        && outer.record().created.get() == 0
+        && outer.size() != OPEN_FIELD
+    {
+        match (outer.base() + outer.size()).checked_sub(start) {
+            Some(left) if start >= outer.base() => size = size.min(left),
+            _ => return provenance,
+        }
     }
+    outer.whole().field(start, label, size, offset).provenance()
 }
 
 /// The provenance after a constant was subtracted from `from` to give `to`. Going from the start
@@ -340,8 +357,7 @@ pub fn narrow(provenance: u64, start: u64, label: u32, size: u64, offset: u64) -
 extern "C" fn __ucsan_widen(provenance: u64, from: u64, to: u64) -> u64 {
     match lookup(provenance) {
         Lookup::Live(field)
-            if from == field.base()
-                && from.wrapping_sub(to) >= field.record().ended.get().max(1) =>
+            if from == field.base() && from.wrapping_sub(to) >= field.record().ended.get() =>
         {
             field.whole().provenance()
         }

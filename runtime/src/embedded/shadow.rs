@@ -141,6 +141,12 @@ pub fn provenance(address: u64, value: u64) -> u64 {
     if stored == value { provenance } else { 0 }
 }
 
+/// The provenance of the last pointer that instrumented code stored at `address`.
+#[inline]
+pub fn last_provenance(address: u64) -> u64 {
+    pointer_cell(address).get()[1]
+}
+
 #[inline]
 pub fn set_provenance(address: u64, value: u64, provenance: u64) {
     // A page of the shadow stays untouched until a pointer is stored there.
@@ -177,6 +183,13 @@ pub fn copy_provenances(to: u64, from: u64, length: u64) {
     let (first, last_start) = (from & !7, from + length - 8);
     let words = (last_start - first) / 8 + 1;
     let distance = to.wrapping_sub(from);
+    // Most long copies are of plain data. No early exit, so that the loop is vectorised.
+    let any_pointer =
+        |start: u64| (0..words).fold(0, |any, i| any | cell::<u64>(start + i * 16).get()) != 0;
+    let cells = |address: u64| provenance_range(address, 0).0 + 8;
+    if !any_pointer(cells(first)) && !any_pointer(cells(to)) {
+        return;
+    }
     let copy_word = |i: u64| {
         let word = first + i * 8;
         let [value, provenance] = pointer_cell(word).get();

@@ -1,0 +1,260 @@
+//! A C compiler whose programs have the checkers alone.
+//!
+//! Clang turns each source into unoptimised bitcode, the pass makes an ordinary object of that, and
+//! clang links as it was asked to, with the runtime added.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ucsan_pass::{Options, Purpose};
+use ucsan_runtime::CHECK_OBJECT;
+
+use crate::field_marks::FieldMarks;
+use crate::{CompilerLine, Error, Stage, source, tools, units};
+
+/// After the user's flags.
+const TO_BITCODE: &[&str] = &[
+    "-Qunused-arguments",
+    "-fno-crash-diagnostics",
+    "-fno-lto",
+    "-g",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-Xclang",
+    "-fsanitize-address-use-after-scope",
+    "-U_FORTIFY_SOURCE",
+    "-c",
+    "-emit-llvm",
+    "-o",
+    "-",
+];
+/// A shared library finds the runtime in the executable.
+const FORBID_UNDEFINED: &[&str] = &["-Wl,--no-undefined", "-Wl,-z,defs"];
+
+/// One run of the compiler.
+pub struct CheckedBuild {
+    clang: PathBuf,
+    line: CompilerLine,
+    /// The words that are for clang.
+    words: Vec<String>,
+    uninitialised: bool,
+    field_bounds: bool,
+    leaks: bool,
+}
+
+impl CheckedBuild {
+    pub fn new(words: &[String]) -> Result<Self, Error> {
+        let mut words = crate::driver::expand(words)?;
+        let mut take = |flag: &str| words.extract_if(.., |word| word == flag).count() > 0;
+        let (uninitialised, leaks) = (
+            take("--uninitialised") | take("--uninitialized"),
+            take("--leaks"),
+        );
+        let field_bounds = !take("--no-field-bounds");
+        let line = CompilerLine::parse(&words)?;
+        Ok(Self {
+            clang: tools::find_clang(None)?,
+            line,
+            words,
+            uninitialised,
+            field_bounds,
+            leaks,
+        })
+    }
+
+    /// The command that does all the work, if that is clang's own: preprocessing, or a question.
+    pub fn for_clang(&self) -> Option<(&Path, &[String])> {
+        (self.line.stage == Stage::Other).then_some((&self.clang, &self.words))
+    }
+
+    /// Compiles and links. `warn` is given what the tools print when they succeed.
+    pub fn run(&self, colour: bool, warn: &mut dyn FnMut(&str)) -> Result<(), Error> {
+        let temporary = std::env::temp_dir();
+        let scratch = tempfile::tempdir().map_err(|cause| {
+            Error::Tool(format!(
+                "cannot make a folder in {}: {cause}; set TMPDIR",
+                temporary.display()
+            ))
+        })?;
+        let mut tools = Tools {
+            clang: &self.clang,
+            colour,
+            warn,
+        };
+        let mut link_words = Vec::new();
+        let (mut inputs, mut language) = (self.line.positions.iter().peekable(), None);
+        // Libraries count only for what precedes them, so the order stays.
+        let mut words = self.words.iter().enumerate();
+        while let Some((at, word)) = words.next() {
+            if let Some(name) = word.strip_prefix("-x") {
+                let name = if name.is_empty() {
+                    words.next().map_or("", |next| next.1)
+                } else {
+                    name
+                };
+                language = Some(name).filter(|name| *name != "none");
+            } else if inputs.next_if_eq(&&at).is_some() {
+                let made = scratch.path().join(format!("{at}.o"));
+                link_words.push(
+                    self.compile(&mut tools, word.as_ref(), language, made)?
+                        .into(),
+                );
+            } else {
+                link_words.push(word.into());
+            }
+        }
+        match self.line.stage {
+            Stage::Link => self.link(&mut tools, link_words, scratch.path()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns what the linker is to be given for an input. `made` is where its object can go.
+    fn compile(
+        &self,
+        tools: &mut Tools<'_>,
+        input: &Path,
+        language: Option<&str>,
+        made: PathBuf,
+    ) -> Result<PathBuf, Error> {
+        let is_source = language.map_or(source::is_c(input) || source::is_cpp(input), |name| {
+            matches!(name, "c" | "c++" | "cpp-output" | "c++-cpp-output")
+        });
+        if self.line.stage == Stage::Link && !is_source && language.is_none() {
+            return Ok(input.to_owned());
+        }
+        let named = self.line.object_of(input);
+        let mut words: Vec<OsString> = self
+            .line
+            .flags
+            .iter()
+            .chain(&self.line.dependency_flags(&named))
+            .map(Into::into)
+            .collect();
+        words.extend(["-x", language.unwrap_or("none")].map(Into::into));
+        words.push(input.into());
+        let object = if self.line.stage == Stage::Link {
+            made
+        } else {
+            named
+        };
+        let failed = |output| Error::Compile {
+            file: input.to_owned(),
+            output,
+        };
+        if !is_source {
+            words.extend(["-Qunused-arguments".into(), "-c".into()]);
+            if self.line.stage == Stage::Link || self.line.output.is_some() {
+                words.extend(["-o".into(), object.clone().into()]);
+            }
+            return tools.clang(&words)?.map(|_| object).map_err(failed);
+        }
+        words.extend(TO_BITCODE.iter().map(Into::into));
+        let marks = self
+            .field_bounds
+            .then(|| FieldMarks::new(input, Path::new("")))
+            .flatten();
+        let marked = marks
+            .as_ref()
+            .map(|marks| tools.clang(&[&words, &marks.flags[..]].concat()))
+            .transpose()?;
+        let bitcode = match marked {
+            Some(Ok(bitcode)) => bitcode,
+            _ => tools.clang(&words)?.map_err(failed)?,
+        };
+        let options = Options {
+            purpose: Purpose::Check {
+                uninitialised: self.uninitialised,
+            },
+            unit_id: 0,
+            is_model: false,
+            optimisation: self.optimisation(),
+            field_bounds: self.field_bounds,
+        };
+        let bytes = units::instrument(input, &options, &bitcode)?.object;
+        // Probes of the compiler write to /dev/null, which must stay what it is.
+        let is_special = object.exists() && !object.is_file();
+        let written = if is_special {
+            fs::write(&object, bytes)
+        } else {
+            ucsan_text::write_atomic(&object, &bytes)
+        };
+        written
+            .map_err(|cause| Error::Input(format!("cannot write {}: {cause}", object.display())))?;
+        Ok(object)
+    }
+
+    fn optimisation(&self) -> u8 {
+        match self
+            .line
+            .flags
+            .iter()
+            .rev()
+            .find_map(|flag| flag.strip_prefix("-O"))
+        {
+            None | Some("0") => 0,
+            Some("" | "1" | "g") => 1,
+            Some(_) => 2,
+        }
+    }
+
+    fn link(
+        &self,
+        tools: &mut Tools<'_>,
+        mut words: Vec<OsString>,
+        scratch: &Path,
+    ) -> Result<(), Error> {
+        let has = |flags: &[&str]| self.line.flags.iter().any(|flag| flags.contains(&&**flag));
+        if has(&["-static", "--static", "-static-pie"]) {
+            return Err(Error::Input(
+                "the checkers cannot replace a static C library's allocator; link without -static"
+                    .into(),
+            ));
+        }
+        if has(&["-shared", "--shared", "-r"]) {
+            words.retain(|word| !FORBID_UNDEFINED.iter().any(|flag| word == flag));
+        } else {
+            let runtime = scratch.join("runtime.o");
+            fs::write(&runtime, CHECK_OBJECT).map_err(Error::writing(&runtime))?;
+            // Last, since its allocator is weak and would keep the program's own in its archive.
+            words.extend([
+                runtime.into(),
+                "-Wl,--export-dynamic-symbol=__ucsan_*".into(),
+            ]);
+            words.extend(
+                self.leaks
+                    .then(|| "-Wl,--defsym=__ucsan_finds_leaks=__ucsan_report".into()),
+            );
+        }
+        words.push("-Qunused-arguments".into());
+        tools.clang(&words)?.map(drop).map_err(Error::Link)
+    }
+}
+
+struct Tools<'a> {
+    clang: &'a Path,
+    colour: bool,
+    warn: &'a mut dyn FnMut(&str),
+}
+
+impl Tools<'_> {
+    /// What clang writes to its standard output, or else its errors.
+    fn clang(&mut self, words: &[OsString]) -> Result<Result<Vec<u8>, String>, Error> {
+        let colour = self.colour.then(|| "-fcolor-diagnostics".into());
+        let output = duct::cmd(self.clang, colour.iter().chain(words))
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .run()
+            .map_err(|cause| {
+                Error::Tool(format!("cannot run {}: {cause}", self.clang.display()))
+            })?;
+        let text = String::from_utf8_lossy(&output.stderr);
+        if !output.status.success() {
+            return Ok(Err(text.trim_end().to_owned()));
+        }
+        (self.warn)(&text);
+        Ok(Ok(output.stdout))
+    }
+}

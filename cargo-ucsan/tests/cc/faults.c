@@ -1,0 +1,106 @@
+/* One fault for each case, which the first argument names. The comment gives the line that must be
+   reported, the case, and the exit code. */
+#define _GNU_SOURCE
+#include <limits.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wchar.h>
+
+struct record {
+    char name[8];
+    int id;
+    char tag[4];
+    char *text;
+};
+struct large {
+    char *text;
+    long padding[4];
+};
+
+char table[8], neighbour[8];
+char *in_initialiser = table;
+struct record global = {"a", 1, "b", NULL}, globals[3];
+volatile int eight = 8, zero = 0, minus_one = -1, sink;
+char *volatile kept;
+static jmp_buf back;
+
+static char *local_address(void) {
+    char local[8] = "";
+    char *volatile p = local;
+    return p;
+}
+
+static void jump_out(void) {
+    char local[8] = "";
+    kept = local;
+    longjmp(back, 1);
+}
+
+static int by_value(struct large large) { return large.text[eight]; } // FAULT by-value 152
+
+static int variadic(int count, ...) {
+    va_list list;
+    va_start(list, count);
+    while (count--) (void)va_arg(list, long);
+    sink = va_arg(list, char *)[eight]; // FAULT variadic 152
+    va_end(list);
+    return 0;
+}
+
+#define CASE(name) if (strcmp(argv[1], name) == 0)
+
+int main(int argc, char **argv) {
+    char local[8] = "1234567", *heap = malloc(8), *other = malloc(8), *end;
+    struct record record = {"a", 1, "b", heap}, copy, *pointer = &record;
+    strcpy(heap, "1234567");
+    CASE("heap") heap[eight] = 1; // FAULT heap 152
+    CASE("below") sink = heap[minus_one]; // FAULT below 152
+    CASE("stack") local[eight] = 1; // FAULT stack 152
+    CASE("constant") sink = *(volatile int *)(local + 5); // FAULT constant 152
+    CASE("global") table[eight] = 1; // FAULT global 152
+    CASE("initialiser") in_initialiser[eight] = 1; // FAULT initialiser 152
+    CASE("literal") sink = "abc"[eight]; // FAULT literal 152
+    CASE("jump") heap[(uintptr_t)other - (uintptr_t)heap] = 1; // FAULT jump 152
+    CASE("alloca") ((char *)__builtin_alloca(eight))[eight] = 1; // FAULT alloca 152
+    CASE("array") { char array[eight]; array[eight] = 1; } // FAULT array 152
+    CASE("field") pointer->name[eight] = 1; // FAULT field 152
+    CASE("field-below") sink = pointer->tag[minus_one]; // FAULT field-below 152
+    CASE("field-libc") strcpy(record.tag, "four"); // FAULT field-libc 152
+    CASE("first-field") memset(global.name, 0, eight + 1); // FAULT first-field 152
+    CASE("first-field-kept") { kept = globals[1].name; kept[eight] = 1; } // FAULT first-field-kept 152
+    CASE("larger-type") ((struct record *)heap)->id = 1; // FAULT larger-type 152
+    CASE("integer") *(char *)(((uintptr_t)heap | 1) + eight - 1) = 1; // FAULT integer 152
+    CASE("copied") { memcpy(&copy, &record, 3 * eight); copy.text[eight] = 1; } // FAULT copied 152
+    CASE("by-value") sink = by_value((struct large){heap, {0}});
+    CASE("variadic") variadic(7, 1L, 2L, 3L, 4L, 5L, 6L, 7L, heap);
+    CASE("strchr") strchr(heap, '3')[eight] = 1; // FAULT strchr 152
+    CASE("strdup") strdup("abc")[eight] = 1; // FAULT strdup 152
+    CASE("strtol") { strtol(heap, &end, 10); sink = end[1]; } // FAULT strtol 152
+    CASE("strlen") { heap[7] = 'x'; sink = strlen(heap); } // FAULT strlen 152
+    CASE("sprintf") sprintf(local, "%d%s", 1, heap); // FAULT sprintf 152
+    CASE("sscanf") sscanf("12345678", "%s", heap); // FAULT sscanf 152
+    CASE("wide") wcscpy((wchar_t *)heap, L"ab"); // FAULT wide 152
+    CASE("read") sink = read(0, local, eight + 1); // FAULT read 152
+    CASE("indirect") { void *(*volatile fill)(void *, int, size_t) = memset; fill(heap, 0, 9); } // FAULT indirect 152
+
+    CASE("freed") { free(heap); sink = *heap; } // FAULT freed 151
+    CASE("reused") { free(heap); kept = malloc(8); *heap = 1; } // FAULT reused 151
+    CASE("realloc") { kept = realloc(heap, 9); *heap = 1; } // FAULT realloc 151
+    CASE("printed") { free(heap); printf("%d %s", 1, heap); } // FAULT printed 151
+    CASE("returned") sink = *local_address(); // FAULT returned 151
+    CASE("scope") { int *p; { int inner = 1; p = &inner; } sink = *p; } // FAULT scope 151
+    CASE("longjmp") { if (!setjmp(back)) jump_out(); sink = *kept; } // FAULT longjmp 151
+    CASE("twice") { free(heap); kept = malloc(8); free(heap); } // FAULT twice 156
+    CASE("interior") free(heap + 1 + zero); // FAULT interior 158
+    CASE("free-local") { kept = local; free(kept); } // FAULT free-local 158
+
+    CASE("null") sink = ((struct record *)kept)->id; // FAULT null 153
+    CASE("zero") sink = argc / zero; // FAULT zero 154
+    CASE("least") sink = (INT_MIN + zero) % minus_one; // FAULT least 155
+    return 0;
+}

@@ -1,0 +1,67 @@
+//! With the checkers alone: what is made good after a call that went to uninstrumented code.
+
+use super::Instrumenter;
+use crate::hooks::thread;
+use crate::ir::Value;
+
+impl Instrumenter<'_> {
+    pub(super) fn after_native_call(&mut self, call: Value) {
+        let b = self.b;
+        let is_literal = |pointer: Value| {
+            Some(b.base_and_offset(pointer).0)
+                .is_some_and(|base| base.is_variable() && base.is_read_only())
+        };
+        let pointers = call
+            .arguments()
+            .into_iter()
+            .filter(|&argument| argument.ty().is_pointer() && !is_literal(argument));
+        let mut pointers: Vec<_> = pointers
+            .map(|pointer| (pointer, self.provenance(pointer)))
+            .collect();
+        pointers.retain(|pointer| !pointer.1.is_zero());
+        let has_result = call.ty().is_pointer() && self.shadows.contains_key(&call);
+        if pointers.is_empty() && !has_result || call.has_attribute("noreturn") {
+            return;
+        }
+        let is_native = b.ne(b.load(b.pointer(), thread!(b, returner)), call.callee());
+        let usual = if has_result {
+            self.provenance(call)
+        } else {
+            b.i64(0)
+        };
+        let provenance = self.unless(is_native, usual, |this| {
+            let result = if has_result { call } else { b.pointer().zero() };
+            let mut found = if has_result {
+                b.ask("native_result", b.int(64), &[call])
+            } else {
+                usual
+            };
+            for (pointer, provenance) in pointers {
+                this.require_initialised(pointer);
+                found = b.ask(
+                    "native_argument",
+                    b.int(64),
+                    &[pointer, provenance, result, found],
+                );
+            }
+            found
+        });
+        if has_result {
+            self.shadows
+                .entry(call)
+                .and_modify(|shadows| shadows[0].provenance = provenance);
+        }
+    }
+
+    /// Whether a caller may need to learn that this function is instrumented, whatever its result.
+    pub(super) fn must_identify_itself(&self) -> bool {
+        let function = self.function;
+        !self.options.explores()
+            && (function.value_type().is_variadic()
+                || function
+                    .parameters()
+                    .iter()
+                    .any(|parameter| parameter.ty().is_pointer()))
+            && self.frame.is_exposed
+    }
+}

@@ -1,0 +1,60 @@
+//! Tells the optimiser that the program's memory, each shadow and the runtime's tables are apart.
+//! It can then keep an object's bounds in registers across the program's stores.
+
+use ucsan_runtime::abi::layout::{BOUNDS, PROVENANCES};
+
+use crate::hooks::Hooks;
+use crate::ir::{Opcode, Value};
+
+const PROGRAM: &str = "program";
+const OBJECTS: &str = "objects";
+const CELLS: &str = "provenances";
+const SLOTS: &str = "slots";
+const START_UP: &str = "start-up";
+
+/// For code without labels, where hooks leave the states alone.
+pub fn separate(b: Hooks, function: Value) {
+    for instruction in function.instructions() {
+        let region = match instruction.opcode() {
+            Some(Opcode::LLVMLoad) => of_address(b, instruction.operand(0)),
+            Some(Opcode::LLVMStore) => of_address(b, instruction.operand(1)),
+            Some(Opcode::LLVMCall) => match instruction.callee().name().as_str() {
+                "__ucsan_local" | "__ucsan_local_end" | "__ucsan_leave" => OBJECTS,
+                // What these add to the tables, no older provenance leads to.
+                "__ucsan_narrow" | "__ucsan_widen" | "__ucsan_from_integer" | "__ucsan_check" => {
+                    SLOTS
+                }
+                name if name.starts_with("llvm.mem") => PROGRAM,
+                _ => continue,
+            },
+            _ => continue,
+        };
+        b.set_region(instruction, region);
+    }
+}
+
+fn of_address(b: Hooks, address: Value) -> &'static str {
+    let (base, offset) = b.base_and_offset(address);
+    if base == b.thread(0) {
+        let is_count =
+            offset as usize == std::mem::offset_of!(ucsan_runtime::abi::c::ucsan_thread, locals);
+        return if is_count { OBJECTS } else { SLOTS };
+    }
+    if base.is_variable() && base.name() == "ucsan.provenances" {
+        return START_UP;
+    }
+    let integer = base.is(Opcode::LLVMIntToPtr).then(|| base.operand(0));
+    let start = integer.and_then(|sum| {
+        if sum.is(Opcode::LLVMAdd) {
+            sum.operand(1)
+        } else {
+            sum
+        }
+        .integer()
+    });
+    match start.map(|start| start as u64) {
+        Some(BOUNDS) => OBJECTS,
+        Some(PROVENANCES) => CELLS,
+        _ => PROGRAM,
+    }
+}

@@ -1,0 +1,133 @@
+//! With the checkers alone and optimisation: inlines, and breaks up locals, before instrumenting.
+//!
+//! Shadows make a function look too large to inline, and a local that is an object stays in memory.
+//! The passes used here neither add accesses nor change what a pointer is derived from.
+
+use super::{locals, stays_within};
+use crate::Error;
+use crate::backend::Backend;
+use crate::ir::{Builder, Opcode, Set, Value};
+
+/// A function that keeps a local in memory, or a divisor unknown.
+const PIN: &str = "ucsan.pin";
+
+pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
+    let definitions = || {
+        b.functions()
+            .into_iter()
+            .filter(|function| !function.is_declaration())
+    };
+    let split = || {
+        let pins: Vec<_> = definitions()
+            .flat_map(|function| pin_objects(b, function))
+            .collect();
+        let done = backend.run("function(sroa<preserve-cfg>)");
+        pins.into_iter().for_each(Value::erase);
+        done
+    };
+    split()?;
+    // A division by a constant zero would be folded away.
+    definitions()
+        .flat_map(Value::instructions)
+        .for_each(|instruction| hide_divisor(b, instruction));
+    backend.run("always-inline,cgscc(inline,function(early-cse,simplifycfg))")?;
+    // The first round frees the locals whose address was kept in another.
+    split()?;
+    split()?;
+    for hidden in b
+        .functions()
+        .into_iter()
+        .filter(|function| function.name().starts_with(PIN))
+    {
+        hidden
+            .users()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|call| call.replace(call.operand(0)));
+    }
+    for function in definitions() {
+        function.remove_unreachable_blocks();
+        locals::gather(function);
+    }
+    Ok(())
+}
+
+fn hide_divisor(b: Builder, division: Value) {
+    use Opcode::*;
+    if matches!(
+        division.opcode(),
+        Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)
+    ) && division.ty().has_label()
+        && division
+            .operand(1)
+            .integer()
+            .is_none_or(|divisor| matches!(divisor, 0 | -1))
+    {
+        let ty = division.ty();
+        let hidden = b.before(division).call_named(
+            &format!("{PIN}.i{}", ty.bits()),
+            ty,
+            &[division.operand(1)],
+        );
+        hidden.callee().add_attribute("nounwind");
+        division.set_operand(1, hidden);
+    }
+}
+
+/// Pins the locals that an access may misuse.
+fn pin_objects(b: Builder, function: Value) -> Vec<Value> {
+    let is_safe = |local: Value| {
+        b.local_size(local)
+            .is_some_and(|size| stays_within(b.module, local, 0, size))
+            && !is_used_out_of_scope(local)
+    };
+    let instructions = function.instructions();
+    let jumps_back = locals::jumps_back(&instructions);
+    let objects = instructions
+        .into_iter()
+        .filter(|&local| local.is_static_local() && (jumps_back || !is_safe(local)));
+    let end = function.entry().terminator();
+    objects
+        .map(|local| b.before(end).call_named(PIN, b.void(), &[local]))
+        .collect()
+}
+
+/// Whether some access can follow the end of a local's lifetime, with no new start between.
+fn is_used_out_of_scope(local: Value) -> bool {
+    let (mut accesses, mut open) = (Set::default(), vec![local]);
+    let (mut starts, mut ends) = (Set::default(), Vec::new());
+    while let Some(pointer) = open.pop() {
+        for user in pointer.users() {
+            match user.intrinsic().as_deref() {
+                Some("lifetime.start") => _ = starts.insert(user),
+                Some("lifetime.end") => ends.push(user),
+                _ if user.is(Opcode::LLVMGetElementPtr) => open.push(user),
+                _ => _ = accesses.insert(user),
+            }
+        }
+    }
+    let concerned: Set<_> = accesses
+        .iter()
+        .chain(&starts)
+        .map(|at| at.block())
+        .collect();
+    let (mut seen, mut open) = (Set::default(), ends);
+    while let Some(from) = open.pop() {
+        let mut rest =
+            std::iter::successors(concerned.contains(&from.block()).then_some(from), |at| {
+                at.next()
+            });
+        match rest.find(|at| accesses.contains(at) || starts.contains(at)) {
+            Some(found) if accesses.contains(&found) => return true,
+            Some(_) => {}
+            None => open.extend(
+                from.block()
+                    .successors()
+                    .into_iter()
+                    .filter(|&to| seen.insert(to))
+                    .map(|to| to.first()),
+            ),
+        }
+    }
+    false
+}
