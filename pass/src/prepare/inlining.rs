@@ -26,6 +26,7 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
         done
     };
     split()?;
+    definitions().for_each(keep_frames_apart);
     // A division by a constant zero would be folded away.
     definitions()
         .flat_map(Value::instructions)
@@ -50,6 +51,17 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
         locals::gather(function);
     }
     Ok(())
+}
+
+/// A `longjmp` ends the locals of the frames below its target, so callees must have frames.
+fn keep_frames_apart(function: Value) {
+    let instructions = function.instructions();
+    if locals::jumps_back(&instructions) {
+        let calls = instructions
+            .into_iter()
+            .filter(|at| at.is_call() && !at.has_attribute("alwaysinline"));
+        calls.for_each(|call| call.add_attribute("noinline"));
+    }
 }
 
 fn hide_divisor(b: Builder, division: Value) {
