@@ -41,7 +41,7 @@ pub fn text(measurements: &[Measurement], detail: Detail) -> String {
     }
     sections.push(
         "The score is MSET's: reported + crashed + precondition + incompatible.\n\
-         Only `reported` is the sanitizer's doing; under the last two, the bug was never attempted.\n"
+         A crash need not be the sanitizer's doing, and under the last two the bug was never attempted.\n"
             .to_owned(),
     );
     sections.retain(|section| !section.is_empty());
