@@ -173,6 +173,8 @@ void ucsan_redirect(Instruction *terminator, BasicBlock *target, BasicBlock *fir
     BasicBlock *source = terminator->getParent();
     terminator->replaceSuccessorWith(target, first);
     for (PHINode &phi : target->phis()) {
+        // The phis of shadows are filled in last.
+        if (phi.getNumIncomingValues() == 0) continue;
         phi.setIncomingBlock(phi.getBasicBlockIndex(source), last);
         phi.removeIncomingValueIf([&](unsigned i) { return phi.getIncomingBlock(i) == source; }, false);
     }
