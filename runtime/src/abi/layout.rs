@@ -32,7 +32,7 @@ pub const POINTEES: u64 = 75 * TIB + (48 << 30);
 pub const POINTEE_SPAN: u64 = 1 << 21;
 pub const MAX_POINTEES: usize = 4096;
 
-/// How far a lazy object may grow.
+/// How far a lazy object may grow, unless a request says otherwise.
 pub const MAX_LAZY_SIZE: u64 = 40_960;
 /// How much of a buffer or string a run may touch.
 pub const MAX_TOUCHED: u64 = 1 << 19;

@@ -63,6 +63,8 @@ pub struct Request {
     pub pointees: Span,
     pub loop_limit: u32,
     pub recursion_limit: u32,
+    /// How far a lazy object may grow, at most `MAX_TOUCHED`.
+    pub lazy_limit: u32,
     pub ticks: u32,
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Memory {
 pub(crate) struct RunLimits {
     pub loops: u32,
     pub recursion: u32,
+    /// The bytes of a lazy object.
+    pub lazy: u32,
     pub ticks: u32,
 }
 
@@ -109,6 +111,7 @@ impl Memory {
                 pointees,
                 loop_limit: limits.loops,
                 recursion_limit: limits.recursion,
+                lazy_limit: limits.lazy,
                 ticks: limits.ticks,
             };
             count += 1;

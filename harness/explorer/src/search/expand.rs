@@ -227,6 +227,8 @@ impl Expander<'_, '_> {
             Some(Held::Address) => 256,
             Some(Held::Length) if self.context.task.limits == Limits::Annotated => 8,
             Some(Held::Length) => 64,
+            // The other side of a condition stands for ever more cases.
+            _ if node.width == 1 => 0,
             _ => 4,
         };
         // Each is a range, and the end of it that lies next to a value that has been tried.

@@ -168,38 +168,45 @@ impl Judge<'_> {
     fn hit_limit(&mut self, job: &Job, trace: Trace, start: usize, place: u64) -> bool {
         let code = trace.outcome.code;
         let in_loop = code == Code::LoopLimit as u8;
-        let last = self.steps.iter().rposition(Step::is_decision);
-        // Recursion that no decision feeds is endless, whatever the limit.
-        let can_grow = in_loop
-            || (code == Code::RecursionLimit as u8
-                && self.steps.len() > job.limits.recursion as usize);
-        if let (Some(limits), Some(last)) = (
-            limits::grown(self.context.task, job.limits, in_loop).filter(|_| can_grow),
-            last,
-        ) {
-            let is_new = self.context.state().novelty.reach(mix(
-                place,
-                u64::from(limits.loops) << 32 | u64::from(limits.recursion),
-            ));
+        let can_grow = |code: &Code| match code {
+            // Recursion that no decision feeds is endless, whatever the limit.
+            Code::RecursionLimit => self.steps.len() > job.limits.recursion as usize,
+            // A struct may be large. An offset that the input chooses would only run into the next limit.
+            Code::ObjectTooLarge => self
+                .steps
+                .last()
+                .is_none_or(|last| last.kind != EventKind::Assume || last.taken()),
+            _ => true,
+        };
+        let grown = Code::from_number(code)
+            .filter(can_grow)
+            .and_then(|code| limits::grown(self.context.task, job.limits, code));
+        if let Some(limits) = grown {
+            let level = u64::from(limits.loops) << 32 | u64::from(limits.recursion + limits.lazy);
+            let is_new = self.context.state().novelty.reach(mix(place, level));
             if is_new || job.role != Role::Probe {
-                let mut prefix = Prefix::default();
-                self.steps[..last]
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, step)| prefix.pass(index, step));
-                let anchor = Some(prefix.anchor(&self.steps, last, self.steps[last].taken()));
+                let anchor = self.steps.len().checked_sub(1).map(|last| {
+                    let mut prefix = Prefix::default();
+                    self.steps[..last]
+                        .iter()
+                        .enumerate()
+                        .for_each(|(index, step)| prefix.pass(index, step));
+                    prefix.anchor(&self.steps, last, self.steps[last].taken())
+                });
+                let steps = self.steps.len() as u32 * 4;
+                let priority = if is_new {
+                    Priority::Promising
+                } else {
+                    Priority::Later
+                };
                 self.harvest.jobs.push((
                     Job {
                         anchor,
                         limits,
-                        steps: self.steps.len() as u32 * 4,
+                        steps,
                         ..job.clone()
                     },
-                    if is_new {
-                        Priority::Promising
-                    } else {
-                        Priority::Later
-                    },
+                    priority,
                 ));
             }
             return false;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use ucsan_runtime::abi::TICK_MICROSECONDS;
+use ucsan_runtime::abi::layout::{MAX_LAZY_SIZE, MAX_TOUCHED};
+use ucsan_runtime::abi::{Code, TICK_MICROSECONDS};
 
 use crate::process::RunLimits;
 use crate::{Limits, Task};
@@ -27,6 +28,7 @@ pub(super) fn first(task: &Task) -> RunLimits {
     RunLimits {
         loops,
         recursion: FIRST_RECURSION,
+        lazy: MAX_LAZY_SIZE as u32,
         ticks: ticks((task.budget / 12).clamp(Duration::from_millis(100), Duration::from_secs(60))),
     }
 }
@@ -39,18 +41,20 @@ pub(crate) fn widest(task: &Task) -> RunLimits {
         Limits::Growing => RunLimits {
             loops: MAX_LOOPS,
             recursion: MAX_RECURSION,
+            lazy: MAX_TOUCHED as u32,
             ticks,
         },
         _ => RunLimits { ticks, ..first },
     }
 }
 
-/// The next limits for a run that hit that on loops or, if not `in_loop`, on recursion.
-pub(super) fn grown(task: &Task, mut limits: RunLimits, in_loop: bool) -> Option<RunLimits> {
-    let (limit, most) = if in_loop {
-        (&mut limits.loops, MAX_LOOPS)
-    } else {
-        (&mut limits.recursion, MAX_RECURSION)
+/// The next limits for a run that ended with this code, if there are any.
+pub(super) fn grown(task: &Task, mut limits: RunLimits, code: Code) -> Option<RunLimits> {
+    let (limit, most) = match code {
+        Code::LoopLimit => (&mut limits.loops, MAX_LOOPS),
+        Code::RecursionLimit => (&mut limits.recursion, MAX_RECURSION),
+        Code::ObjectTooLarge => (&mut limits.lazy, MAX_TOUCHED as u32),
+        _ => return None,
     };
     if task.limits != Limits::Growing || *limit >= most {
         return None;

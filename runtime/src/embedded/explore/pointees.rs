@@ -4,10 +4,11 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, run, trace};
-use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_LAZY_SIZE, MAX_TOUCHED};
-use crate::abi::{Code, Extent, Node, Op, Origin, Pointee, Source, Storage};
+use super::{access, inputs, run, trace};
+use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
+use crate::abi::{Access, Code, Extent, Node, Op, Origin, Pointee, Source, Storage};
 use crate::cell::{Area, Table};
+use crate::fault::Attempt;
 use crate::objects::{self, Object};
 use crate::{shadow, sys};
 
@@ -87,6 +88,20 @@ pub fn displaced(pointer: Value) -> Option<(u64, u64)> {
     ))
 }
 
+/// Ends the run if an input pointer has no object, so that it gets one if the path allows.
+pub fn prefer_object(site: u64, pointer: Value) {
+    if access::provenance_at(pointer.get()) == 0 && own_slot(pointer).is_none() {
+        let attempt = Attempt {
+            site,
+            access: Access::Read,
+            address: pointer.get(),
+            length: 0,
+            object: None,
+        };
+        run::unrealised(attempt, Some(pointer), true);
+    }
+}
+
 /// Tells the explorer, once, that the path now depends on where an input pointer points.
 #[inline]
 pub fn dereference(site: u64, pointer: Value) {
@@ -159,10 +174,11 @@ fn counted_size(site: u64, pointee: &Pointee) -> Value {
 pub fn room(object: Object) -> (i64, u64) {
     match object.input().map(|record| trace::input(record).get()) {
         Some(record) if object.kind() == Kind::Lazy => {
-            let first = i64::from(record.high.max(0)) - MAX_LAZY_SIZE as i64;
+            let first = i64::from(record.high.max(0)) - i64::from(run::request().lazy_limit);
             (
                 first,
-                (i64::from(record.low.min(0)) + MAX_LAZY_SIZE as i64 - first).max(0) as u64,
+                (i64::from(record.low.min(0)) + i64::from(run::request().lazy_limit) - first).max(0)
+                    as u64,
             )
         }
         _ => (0, MAX_TOUCHED),
@@ -172,15 +188,11 @@ pub fn room(object: Object) -> (i64, u64) {
 /// Ends the run if an access would make an input object too large.
 pub fn limit(site: u64, object: Object, offset: Value, length: Value) {
     let (first, room) = room(object);
-    let fits = |offset: Value, length: Value| {
-        let end = offset.minus(first as u64);
-        length.with(Op::Ule, room).binary(
-            Op::And,
-            end.binary(Op::Ule, Value::word(room).binary(Op::Sub, length)),
-        )
-    };
-    if !fits(Value::word(offset.get()), Value::word(length.get())).is_true() {
-        trace::assume(site, fits(offset, length), Some(Code::ObjectTooLarge));
+    let end = offset.minus(first as u64);
+    if end.upper_bound() + length.upper_bound() > room.into() {
+        let inside = end.binary(Op::Ule, Value::word(room).binary(Op::Sub, length));
+        let fits = length.with(Op::Ule, room).binary(Op::And, inside);
+        trace::assume(site, fits, Some(Code::ObjectTooLarge));
     }
 }
 

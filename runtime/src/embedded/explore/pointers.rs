@@ -6,7 +6,7 @@
 use core::cell::Cell;
 
 use super::expr::Value;
-use super::{pointees, trace};
+use super::{pointees, run, trace};
 use crate::abi::{Node, Op};
 use crate::cell::{Area, Table};
 
@@ -106,6 +106,10 @@ pub fn binary(op: Op, x: Value, y: Value) -> Value {
         && let (Some(a), Some(b)) = (pointer_base(x), pointer_base(y))
         && a.as_input() == b.as_input()
     {
+        // An order may differ near null, where a sum wraps, so the pointer should have its object by now.
+        if !matches!(op, Op::Sub | Op::Eq | Op::Ne) {
+            pointees::prefer_object(run::current_site(), a);
+        }
         return grounded(x).binary(op, grounded(y));
     }
     x.binary(op, y)

@@ -21,6 +21,7 @@ static REQUEST: Static<Request> = Static::new(Request {
     pointees: Span::EMPTY,
     loop_limit: 0,
     recursion_limit: 0,
+    lazy_limit: 0,
     ticks: 0,
 });
 static STAMP: Static<u32> = Static::new(0);

@@ -9,7 +9,6 @@ use super::expr::Value;
 use super::{inputs, leaks, pointees, run, trace};
 use crate::abi::{Access, Action, Class, EventKind, Loss, Origin, Source, Storage, mix, option};
 use crate::cell::{Area, Table};
-use crate::fault::Attempt;
 use crate::objects::{self, Lookup, Object};
 use crate::{shadow, sys, undefined};
 
@@ -214,19 +213,7 @@ pub fn before_native(call: Call, action: Action) {
         .map(|_| (0, call.pointer(0)));
     for (_, pointer) in call.pointers().chain(result) {
         if let Some(input) = pointer.input(pointer.value(site)) {
-            if pointer.follow(Some(input)).is_none() && pointees::displaced(input).is_none() {
-                run::unrealised(
-                    Attempt {
-                        site,
-                        access: Access::Read,
-                        address: pointer.address,
-                        length: 0,
-                        object: None,
-                    },
-                    Some(input),
-                    true,
-                );
-            }
+            pointees::prefer_object(site, input);
             if input.bits != 0 {
                 pointees::dereference(site, input);
             }

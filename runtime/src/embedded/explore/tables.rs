@@ -35,8 +35,8 @@ struct Window {
 struct Candidates {
     window: Window,
     index: Value,
-    /// Whether the bounds checks leave other entries possible.
-    partial: bool,
+    /// If the bounds checks leave other entries possible, what selects this part of the array.
+    part: Option<Value>,
 }
 
 impl Window {
@@ -166,6 +166,9 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
     } else {
         most
     };
+    let part = term
+        .plus(position.wrapping_sub(term.get()))
+        .with(Op::LShr, most.ilog2().into());
     if count > most {
         count = most.min(count - position / most * most);
         (position, partial) = (position % most, true);
@@ -181,19 +184,19 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
         Candidates {
             window,
             index: term.plus(position.wrapping_sub(term.get())),
-            partial,
+            part: partial.then_some(part),
         },
     ))
 }
 
 impl Candidates {
-    fn hold(&self, site: u64) {
-        if self.partial {
-            trace::pin(
-                site,
-                self.index.with(Op::Ult, self.window.count),
-                Held::Unbounded,
-            );
+    fn hold(&self, site: u64, object: Object) {
+        if let Some(part) = self.part {
+            trace::pin(site, part, Held::Unbounded);
+            // The part may end where the block does in this run.
+            if !object.is(Storage::Input) {
+                trace::pin(site, object.size_value(), Held::Length);
+            }
         }
     }
 }
@@ -206,7 +209,7 @@ pub fn load(place: Place, width: u32) -> Option<Value> {
     if !window.prepare(object) {
         return None;
     }
-    found.hold(place.site);
+    found.hold(place.site, object);
     let operands = [index.node(), window.entries(object), window.count as u32];
     Some(
         Value::make(
@@ -227,7 +230,7 @@ pub fn store(place: Place, width: u32, label: u32, bits: u64) -> bool {
         Candidates {
             window,
             index,
-            partial: false,
+            part: None,
         },
     )) = candidates(place, width, STORE_ENTRIES)
     else {
