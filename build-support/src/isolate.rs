@@ -6,7 +6,7 @@
 //! children ever call into LLVM.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, PipeWriter, Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::ExitStatusExt;
 use std::panic::{self, AssertUnwindSafe};
@@ -25,13 +25,16 @@ pub(crate) struct Died {
 
 /// Returns what `work` does. It must not use state that other threads lock, such as `stdout()`.
 pub(crate) fn in_child(work: impl FnOnce() -> Vec<u8>) -> io::Result<Result<Vec<u8>, Died>> {
-    let (answer, output) = (memory_file()?, memory_file()?);
+    let ((mut reader, writer), output) = (io::pipe()?, memory_file()?);
     // SAFETY: see the module's comment. The child never returns from `serve`.
     let child = match unsafe { libc::fork() } {
         -1 => return Err(io::Error::last_os_error()),
-        0 => serve(work, &answer, &output),
+        0 => serve(work, &writer, &output),
         child => child,
     };
+    drop(writer);
+    let mut answer = Vec::new();
+    let read = reader.read_to_end(&mut answer);
     let mut status = 0;
     // SAFETY: `status` is a valid place for the result.
     while unsafe { libc::waitpid(child, &mut status, 0) } != child {
@@ -40,7 +43,8 @@ pub(crate) fn in_child(work: impl FnOnce() -> Vec<u8>) -> io::Result<Result<Vec<
             return Err(error);
         }
     }
-    let (status, answer) = (ExitStatus::from_raw(status), contents(answer)?);
+    read?;
+    let status = ExitStatus::from_raw(status);
     if status.success() && !answer.is_empty() {
         return Ok(Ok(answer));
     }
@@ -50,7 +54,7 @@ pub(crate) fn in_child(work: impl FnOnce() -> Vec<u8>) -> io::Result<Result<Vec<
     Ok(Err(Died { status, output }))
 }
 
-fn serve(work: impl FnOnce() -> Vec<u8>, answer: &File, output: &File) -> ! {
+fn serve(work: impl FnOnce() -> Vec<u8>, answer: &PipeWriter, output: &File) -> ! {
     // SAFETY: these calls only change the signals and descriptors of this process, and the objects
     // that own the closed descriptors are never used or dropped in it.
     let mut answer = unsafe {

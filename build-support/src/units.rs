@@ -151,7 +151,9 @@ pub(crate) fn instrument(file: &Path, options: &Options, ir: &[u8]) -> Result<Co
         };
         postcard::to_stdvec(&result).unwrap_or_default()
     });
-    let answer = match answer.map_err(|cause| internal(cause.to_string()))? {
+    let answer = match answer
+        .map_err(|cause| Error::Tool(format!("cannot start a process: {cause}; lower -j")))?
+    {
         Ok(answer) => answer,
         // How LLVM refuses what its back end cannot compile, such as bad inline assembly.
         Err(died) if died.output.starts_with("error:") || died.output.contains("LLVM ERROR:") => {

@@ -122,6 +122,7 @@ mod tests {
     fn no_scope_leaves_the_entry_alone() {
         for text in [
             "entry: f",
+            "entry:\u{a0}f",
             "entry: f\nscope:\ncustom:\n",
             "---\nentry: f\nscope: []\n...\n",
         ] {

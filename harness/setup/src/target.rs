@@ -77,7 +77,10 @@ impl TargetFlags {
 
     /// What the targets say by themselves.
     fn unadorned(&self, folder: &Path, out: &Path) -> Result<Target, Error> {
-        let is_task = |path: &&PathBuf| path.extension().is_some_and(|end| end == "json");
+        let is_task = |path: &&PathBuf| {
+            path.extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        };
         let (tasks, files): (Vec<_>, Vec<_>) = self.targets.iter().partition(is_task);
         let mut target = Target::new(Recipe::new(folder, &files));
         match (&tasks[..], &files[..]) {

@@ -13,6 +13,8 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     if text.len() > SIZE_LIMIT {
         return Err(too_large());
     }
+    // Text that was pasted from a web page has these in place of spaces.
+    let text = &text.replace('\u{a0}', " ");
     // The parser takes quadratic time over open brackets, before any depth can be seen from here.
     let code = text
         .lines()

@@ -1,0 +1,10 @@
+//! `cargo ucsan` and `ko-clang`, run as users run them.
+#![cfg(feature = "engine")]
+
+mod bad_input;
+mod faults;
+mod files;
+mod ko_clang;
+mod run;
+mod suite;
+mod support;
