@@ -46,6 +46,8 @@ pub(crate) struct Clang {
     pub path: PathBuf,
     /// Holds `ucsan.h`.
     include: PathBuf,
+    /// Leave out the flags that it does not know.
+    forgiving: bool,
 }
 
 impl Clang {
@@ -53,7 +55,12 @@ impl Clang {
         let path = tools::find_clang(recipe.compiler.as_deref())?;
         let mut include = cache.unpack("include/ucsan.h", ucsan_runtime::HARNESS_HEADER)?;
         include.pop();
-        Ok(Self { path, include })
+        let forgiving = !recipe.databases.is_empty();
+        Ok(Self {
+            path,
+            include,
+            forgiving,
+        })
     }
 
     /// The bitcode, and every file that it was made from. `scratch` is a folder of this build.
@@ -91,7 +98,7 @@ impl Clang {
             ["-O0"].iter().chain(OLD_STYLE).map(Into::into).collect();
         arguments.extend(flags.iter().map(Into::into));
         arguments.extend(REQUIRED.iter().map(Into::into));
-        arguments.extend(own);
+        arguments.extend(own.iter().cloned());
         arguments.extend([
             "-idirafter".into(),
             self.include.clone().into(),
@@ -126,6 +133,21 @@ impl Clang {
         let mut text = String::from_utf8_lossy(&output.stderr)
             .trim_end()
             .to_owned();
+        // Flags that were meant for another compiler, as those of a compilation database often are.
+        let is_known = |flag: &&String| {
+            let refusals = [
+                "unknown argument: ",
+                "unknown argument ",
+                "unsupported option ",
+            ];
+            !refusals
+                .iter()
+                .any(|refusal| text.contains(&format!("{refusal}'{flag}'")))
+        };
+        let known: Vec<String> = flags.iter().filter(is_known).cloned().collect();
+        if self.forgiving && known.len() < flags.len() {
+            return self.run(file, &known, folder, own);
+        }
         if text.contains("file not found") {
             text += "\nhelp: name the folder of that header with -I; clang's flags go after `--`";
         } else if output.status.code() != Some(1) {

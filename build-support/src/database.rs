@@ -1,6 +1,6 @@
 //! Compilation databases, as in `compile_commands.json`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,25 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Command>, Error> {
     Ok(commands)
 }
 
+/// The folders named `include` or `public` that the commands search, which is where projects keep
+/// their public headers.
+pub fn public_folders(database: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut folders = BTreeSet::new();
+    for command in read(database)? {
+        let values = (0..command.flags.len()).filter_map(|at| {
+            match command.flags[at].strip_prefix("-I")? {
+                "" => command.flags.get(at + 1).map(String::as_str),
+                joined => Some(joined),
+            }
+        });
+        folders.extend(values.map(|value| command.folder.join(value)));
+    }
+    let is_public = |folder: &PathBuf| {
+        (folder.ends_with("include") || folder.ends_with("public")) && !folder.starts_with("/usr")
+    };
+    Ok(folders.into_iter().filter(is_public).collect())
+}
+
 impl Command {
     /// None for another language, such as assembly.
     fn new(record: Record, beside: &Path) -> Result<Option<Self>, String> {
@@ -101,6 +120,7 @@ impl Command {
 }
 
 /// Leaves out what chooses warnings, debug information and optimisation, which are ours to choose.
+/// Assertions stay in, since they say what a function takes for granted.
 fn meaningful(flags: Vec<String>) -> Vec<String> {
     let (mut kept, mut flags) = (Vec::new(), flags.into_iter().peekable());
     while let Some(flag) = flags.next() {
@@ -113,7 +133,9 @@ fn meaningful(flags: Vec<String>) -> Vec<String> {
         } else if flag == "-x" {
             flags.next();
         } else if starts(&["-Wp,"])
-            || !starts(&["-O", "-g", "-W", "-x", "-pedantic"]) && !flag.contains("-prefix-map=")
+            || !starts(&["-O", "-g", "-W", "-x", "-pedantic"])
+                && !starts(&["-fdebug-prefix-map=", "-ffile-prefix-map="])
+                && !["-DNDEBUG", "-DNDEBUG=1"].contains(&&*flag)
         {
             kept.push(flag);
         }

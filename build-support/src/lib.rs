@@ -30,6 +30,7 @@ pub use builder::{Builder, Built, Progress};
 pub use capture::{Capture, Package, Selection};
 pub use checked::CheckedBuild;
 pub use clang::compile_to_bitcode;
+pub use database::public_folders;
 pub use driver::{CompilerLine, Stage};
 pub use error::Error;
 pub use image::{is_executable, load};

@@ -64,7 +64,27 @@ pub(super) fn read(out_dir: &Path) -> Vec<Record> {
         });
     }
     found.sort_by(|(a, of_a), (b, of_b)| (&a.file, of_a).cmp(&(&b.file, of_b)));
-    found.into_iter().map(|(record, _)| record).collect()
+    let records = found.into_iter().map(|(record, _)| record);
+    records.map(|record| portable(record, out_dir)).collect()
+}
+
+/// Keeps the place of our output folder out of the code, so that partitions agree on it.
+fn portable(mut record: Record, out_dir: &Path) -> Record {
+    for word in &mut record.arguments {
+        let path = word.strip_prefix("-I").unwrap_or(word);
+        if let Some(real) = Path::new(path)
+            .canonicalize()
+            .ok()
+            .filter(|_| path.starts_with('/'))
+        {
+            *word = format!("{}{}", &word[..word.len() - path.len()], real.display());
+        }
+    }
+    let out_dir = out_dir
+        .canonicalize()
+        .unwrap_or_else(|_| out_dir.to_owned());
+    (record.arguments).push(format!("-fmacro-prefix-map={}=.", out_dir.display()));
+    record
 }
 
 /// A record for each source of one command, with its object.

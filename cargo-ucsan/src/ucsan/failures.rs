@@ -46,6 +46,15 @@ impl From<ucsan_findings::Error> for Failure {
     }
 }
 
+impl From<ucsan_scan::Error> for Failure {
+    fn from(error: ucsan_scan::Error) -> Self {
+        match error {
+            ucsan_scan::Error::Findings(error) => error.into(),
+            other => Self::usage(other),
+        }
+    }
+}
+
 impl From<ucsan_trials::Error> for Failure {
     fn from(error: ucsan_trials::Error) -> Self {
         match error {

@@ -5,11 +5,15 @@ mod cc;
 mod completions;
 mod doctor;
 mod failures;
+mod list;
+mod merge;
 mod output;
 mod replay;
 mod run;
+mod scan;
 mod seed;
 mod stats;
+mod survey;
 mod test;
 
 use std::path::PathBuf;
@@ -23,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   cargo ucsan run parser.c --entry parse -- -Iinclude
   cargo ucsan run linklist
+  cargo ucsan scan
   cargo ucsan test --filter heap
 
 Exit codes:
@@ -42,6 +47,9 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Run(run::Run),
+    Scan(scan::Scan),
+    List(list::List),
+    Merge(merge::Merge),
     Test(test::Test),
     Build(build::Build),
     Cc(cc::Cc),
@@ -71,6 +79,9 @@ pub fn main() -> ExitCode {
     shell::catch_interrupts();
     shell::conclude(&context.console, || match command {
         Command::Run(command) => command.execute(&context),
+        Command::Scan(command) => command.execute(&context),
+        Command::List(command) => command.execute(&context),
+        Command::Merge(command) => command.execute(&context),
         Command::Test(command) => command.execute(&context),
         Command::Build(command) => command.execute(&context),
         Command::Cc(command) => command.execute(),

@@ -17,6 +17,11 @@ pub(super) struct ReportFlags {
 }
 
 impl ReportFlags {
+    /// The lowest grade to show, given the command's default.
+    pub fn lowest(&self, default: Confidence) -> Confidence {
+        self.min_confidence.unwrap_or(default)
+    }
+
     /// `lowest` is the command's default for `--min-confidence`.
     pub fn show(
         &self,
@@ -24,7 +29,7 @@ impl ReportFlags {
         mut report: Report,
         lowest: Confidence,
     ) -> Result<Status, Failure> {
-        report.retain(self.min_confidence.unwrap_or(lowest));
+        report.retain(self.lowest(lowest));
         console.print(&report.render(self.format, style(console)))?;
         Ok(if shell::interrupted() {
             Status::Interrupted

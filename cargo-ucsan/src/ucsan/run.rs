@@ -45,7 +45,13 @@ impl Run {
         let mut target =
             build::with_builder(context, |builder| self.target.resolve(&folder, builder))?;
         target.recipe.no_field_bounds |= self.search.no_field_bounds;
-        let (built, mut task) = build::with_builder(context, |builder| target.prepare(builder))?;
+        let (built, mut task) = build::with_builder(context, |builder| {
+            builder.keep_going = !target.recipe.databases.is_empty();
+            target.prepare(builder)
+        })?;
+        for (_, error) in &built.skipped {
+            console.warn(format!("a file is left out: {error}"));
+        }
         let building = started.elapsed();
         self.search.apply(&mut task);
         task.jobs = context.jobs;

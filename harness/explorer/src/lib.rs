@@ -1,6 +1,7 @@
 //! Runs an instrumented program from one function, again and again, on inputs that the solver finds.
 
 mod convert;
+mod initialisers;
 mod input;
 mod library;
 mod outcome;
@@ -16,6 +17,7 @@ mod task;
 mod trace;
 mod witness;
 
+pub use initialisers::initialisers;
 pub use input::{Extent, Input, InputObject, Origin};
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Gap, Progress, Region, Storage, Summary,

@@ -10,11 +10,12 @@ use ucsan_runtime::abi::{
     self, Action, Class, Dispatch, EntryArgument, Role, Scalar, UnitPlan, option,
 };
 
-use crate::{Coverage, Custom, Error, Scope, Task, library};
+use crate::{Coverage, Custom, Error, Scope, Task, initialisers, library};
 
 pub(crate) struct Plan {
     options: u32,
     entry: u32,
+    initialisers: Vec<u32>,
     arguments: Vec<EntryArgument>,
     units: Vec<UnitPlan>,
     dispatch: Vec<Dispatch>,
@@ -51,12 +52,14 @@ impl Plan {
             .functions()
             .map(|(id, function)| planner.dispatch(id, function))
             .collect::<Result<Vec<_>, _>>()?;
+        let (initialisers, tables) = initialisers::find(program, task);
         Ok(Self {
+            initialisers: initialisers.iter().map(|&id| planner.index(id)).collect(),
             options: options(task),
             arguments: planner.arguments()?,
             entry: planner.index(task.entry),
             coverage: planner.reachable(&dispatch),
-            roles: planner.roles(),
+            roles: planner.roles(&tables),
             units,
             dispatch,
         })
@@ -79,6 +82,7 @@ impl Plan {
             &self.arguments,
             "scalar arguments to the entry",
         )?;
+        plan.initialiser_count = fill(&mut plan.initialisers, &self.initialisers, "initialisers")?;
         plan.unit_count = fill(&mut plan.units, &self.units, "translation units")?;
         fill(&mut plan.dispatch, &self.dispatch, "functions")?;
         fill(&mut plan.roles, &self.roles, "globals")?;
@@ -275,7 +279,7 @@ impl Planner<'_> {
         owners
     }
 
-    fn roles(&self) -> Vec<u8> {
+    fn roles(&self, tables: &FxHashSet<initialisers::Name<'_>>) -> Vec<u8> {
         let owners = self.owners();
         let mut roles = Vec::new();
         for unit in self.program.units() {
@@ -288,6 +292,7 @@ impl Planner<'_> {
                     Role::Reference
                 } else if (global.constant && global.defined)
                     || unit.is_model
+                    || tables.contains(&(&*global.symbol, global.local.then_some(unit.id)))
                     || self.task.switches.concrete_globals
                     || library::is_machinery(&global.symbol)
                 {

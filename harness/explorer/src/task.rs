@@ -1,10 +1,10 @@
 //! What to explore, and how.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::FunctionId;
+use ucsan_program::{FunctionId, SiteId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -24,6 +24,12 @@ pub struct Task {
     pub solving: Solving,
     pub limits: Limits,
     pub budget: Duration,
+    /// How long the search may go on past its budget, while it still covers new branches.
+    #[serde(default)]
+    pub overtime: Duration,
+    /// If there are any, the search looks for a fault at these sites alone, and ends once it has all.
+    #[serde(default)]
+    pub aims: BTreeSet<SiteId>,
     pub jobs: usize,
 }
 
@@ -43,6 +49,8 @@ impl Task {
             solving: Solving::Auto,
             limits: Limits::Growing,
             budget: Duration::from_secs(60),
+            overtime: Duration::ZERO,
+            aims: BTreeSet::new(),
             jobs: 1,
         }
     }
@@ -117,6 +125,8 @@ impl Checkers {
 pub struct Switches {
     /// Globals keep their initialisers instead of being input.
     pub concrete_globals: bool,
+    /// The functions that fill tables which the entry uses run before it.
+    pub run_initialisers: bool,
     /// An out-of-scope call makes what its pointer arguments point to fresh input.
     pub resign_pointer_arguments: bool,
     /// A lazy object keeps the size of its type.

@@ -4,7 +4,9 @@
 //! Reports merge, and render in each [`Format`].
 
 mod error;
+mod library;
 mod manager;
+mod merge;
 mod render;
 mod report;
 mod reproduce;
@@ -16,6 +18,7 @@ mod triage;
 mod view;
 
 pub use error::Error;
+pub use library::Library;
 pub use manager::{Event, Manager};
 pub use render::{Format, Style};
 pub use report::{

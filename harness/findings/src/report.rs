@@ -1,6 +1,6 @@
 //! The result of exploring one entry or many. It holds all that rendering needs but whole sources.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -187,6 +187,10 @@ pub enum AssumptionKind {
     SharedObject,
     PrivateField,
     RuledOutByCallers,
+    /// A field has a value that the library, which sets it, may never give it.
+    Invariant,
+    /// A caller breaks an assertion, or passes null where none is expected.
+    Precondition,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -237,38 +241,6 @@ impl Report {
 
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         stored::save(path, self, 4)
-    }
-
-    /// Adds the entries and findings of `other`. Of two findings with one root cause the more
-    /// confident stays, and lists the other under [`Finding::also`].
-    pub fn merge(&mut self, other: Self) {
-        self.entries.extend(other.entries);
-        self.hidden += other.hidden;
-        for mut finding in other.findings {
-            let ids: BTreeSet<String> = finding.ids().map(str::to_owned).collect();
-            let same = |known: &mut Finding| known.ids().any(|id| ids.contains(id));
-            for mut known in self.findings.extract_if(.., same) {
-                if known.rank() < finding.rank() {
-                    std::mem::swap(&mut known, &mut finding);
-                }
-                finding.absorb(known);
-            }
-            self.findings.push(finding);
-        }
-        for (file, branches) in other.branches {
-            let known = self.branches.entry(file).or_default();
-            known.extend(branches);
-            known.sort();
-            known.dedup_by(|next, kept| {
-                let position = |branch: &Branch| (branch.line, branch.column, branch.index);
-                let same = position(next) == position(kept);
-                if same {
-                    kept.taken = [0, 1].map(|side| kept.taken[side] || next.taken[side]);
-                }
-                same
-            });
-        }
-        self.sort();
     }
 
     /// Leaves out the findings below `lowest`, and counts them in `hidden`.
@@ -324,12 +296,13 @@ impl Finding {
         self.confidence = grades.min().unwrap_or(Confidence::High);
     }
 
-    fn ids(&self) -> impl Iterator<Item = &str> {
+    /// Its id, and those of its other sightings.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&*self.id).chain(self.also.iter().map(|other| &*other.id))
     }
 
     /// The lowest is the best one to show, whatever the order of merging.
-    fn rank(&self) -> impl Ord + '_ {
+    pub(crate) fn rank(&self) -> impl Ord + '_ {
         let confidence = std::cmp::Reverse(self.confidence);
         (confidence, self.stack.len(), self.place.line, &self.entry)
     }
@@ -376,6 +349,13 @@ impl FromStr for Confidence {
         let grades = [Self::Low, Self::Medium, Self::High];
         let found = grades.into_iter().find(|grade| grade.to_string() == text);
         found.ok_or_else(|| "the grades are high, medium and low".into())
+    }
+}
+
+impl Place {
+    /// Whether it is in a header or library of the system, and so not the user's.
+    pub fn is_system(&self) -> bool {
+        crate::source::is_system(&self.file)
     }
 }
 

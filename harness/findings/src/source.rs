@@ -1,13 +1,12 @@
 //! From sites of a program to places in its source text.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ucsan_program::{FunctionId, Location, Program, SiteId, SiteKind, bare_name};
 
-use crate::Place;
+use crate::{Library, Place};
 
 /// The lines of a source file, in whatever encoding it has.
 pub(crate) type Lines = Arc<Vec<Vec<u8>>>;
@@ -19,7 +18,7 @@ pub(crate) struct Sources<'a> {
     program: &'a Program,
     /// Files below this folder are named relative to it.
     base: PathBuf,
-    files: Mutex<HashMap<String, Lines>>,
+    pub library: Arc<Library>,
 }
 
 impl<'a> Sources<'a> {
@@ -27,15 +26,13 @@ impl<'a> Sources<'a> {
         Self {
             program,
             base: std::env::current_dir().unwrap_or_default(),
-            files: Mutex::default(),
+            library: Arc::default(),
         }
     }
 
     /// Empty if the file cannot be read.
     pub fn lines(&self, file: &str) -> Lines {
-        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || Arc::new(read_lines(&self.base.join(file)));
-        files.entry(file.to_owned()).or_insert_with(read).clone()
+        self.library.lines(self.base.join(file))
     }
 
     /// A path as reports show it.

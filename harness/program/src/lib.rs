@@ -5,6 +5,7 @@
 mod dwarf;
 mod names;
 mod program;
+mod targets;
 mod unit;
 
 pub use dwarf::{Field, Parameter, Shape, Signature, Type};

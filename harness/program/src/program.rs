@@ -67,6 +67,7 @@ pub struct Program {
     definitions: HashMap<String, FunctionId>,
     /// Read on first use; none if the executable has none.
     pub(crate) debug_info: OnceLock<Option<Arc<DebugInfo>>>,
+    pub(crate) targets: OnceLock<crate::targets::Targets>,
 }
 
 impl Program {
@@ -85,6 +86,7 @@ impl Program {
             by_id,
             definitions: HashMap::new(),
             debug_info: OnceLock::new(),
+            targets: OnceLock::new(),
         };
         let mut definitions = HashMap::new();
         for weak in [false, true] {

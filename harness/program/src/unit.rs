@@ -94,6 +94,8 @@ pub struct Global {
     /// Invisible to other units.
     pub local: bool,
     pub constant: bool,
+    /// Changes when its initialiser does.
+    pub hash: u64,
     /// Indices in [`Unit::functions`] that its initialiser points to.
     pub uses_functions: Vec<u32>,
     /// Indices in [`Unit::globals`] that its initialiser points to.

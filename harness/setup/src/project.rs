@@ -62,6 +62,8 @@ impl ProjectFlags {
             path.push("compile_commands.json");
         }
         Some(Recipe {
+            // The build reports a database that cannot be read.
+            interface: ucsan_build::public_folders(&path).unwrap_or_default(),
             databases: vec![path],
             ..Recipe::new(folder, None::<&Path>)
         })

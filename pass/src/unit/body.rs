@@ -103,6 +103,12 @@ fn hash(module: Module, function: Value, instructions: &[Value]) -> u64 {
     state.finish()
 }
 
+pub(super) fn hash_data(initialiser: Value) -> u64 {
+    let state = &mut DefaultHasher::new();
+    hash_constant(initialiser, state);
+    state.finish()
+}
+
 fn hash_constant(value: Value, state: &mut DefaultHasher) {
     if let Some(number) = value.integer() {
         number.hash(state);

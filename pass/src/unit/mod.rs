@@ -111,6 +111,7 @@ impl Catalogue {
             defined: is_defined(global),
             local: global.is_local(),
             constant: global.is_read_only(),
+            hash: global.initialiser().map_or(0, body::hash_data),
             uses_functions,
             uses_globals,
         }

@@ -13,6 +13,8 @@ pub mod option {
     pub const FAIL_ALLOCATIONS: u32 = 1 << 8;
 }
 
+pub const MAX_INITIALISERS: usize = 8;
+
 #[repr(C)]
 pub struct Plan {
     pub options: u32,
@@ -21,6 +23,9 @@ pub struct Plan {
     pub argument_count: u32,
     pub unit_count: u32,
     pub filter_length: u32,
+    pub initialiser_count: u32,
+    /// The indices in `dispatch` of the functions that run after the constructors.
+    pub initialisers: [u32; MAX_INITIALISERS],
     pub arguments: [EntryArgument; super::c::UCSAN_ARGUMENTS as usize],
     /// A seccomp program that each running process adds to those that it inherited.
     pub filter: [u64; 4096],

@@ -88,8 +88,14 @@ impl Judge<'_> {
                 0
             }
         };
-        let is_new = std::mem::take(&mut job.is_new)
-            | (job.done.is_none() && self.record(&job, trace, start, counts)?);
+        let recorded = job.done.is_none() && self.record(&job, trace, start, counts)?;
+        if recorded {
+            self.context.note_gain();
+        }
+        if recorded || job.anchor.is_none() && job.done.is_none() {
+            self.try_targets(&job, trace);
+        }
+        let is_new = std::mem::take(&mut job.is_new) | recorded;
         self.branch_out(job, trace, start, is_new)
     }
 
@@ -159,6 +165,9 @@ impl Judge<'_> {
                 .keep(place, witness.clone(), doubt)
             {
                 (self.context.on_event)(Event::Witness(&witness));
+            }
+            if ending == Ending::Bug && doubt == 0 {
+                self.context.note_hit(place);
             }
         }
         Ok(is_new)
@@ -242,6 +251,7 @@ impl Judge<'_> {
         let mut open: Vec<u32> = (start as u32..steps.len() as u32)
             .filter(|&index| expand::is_open(&steps[index as usize]) && !is_done(index))
             .collect();
+        open.retain(|&index| !self.context.is_beside_the_aim(&steps[index as usize]));
         let breaks = |index: &u32| {
             Some(&steps[*index as usize]).filter(|step| step.is_check() && step.taken())
         };
@@ -268,11 +278,12 @@ impl Judge<'_> {
                     .leap(steps[exit.index].event.site, exit.trips)
                     .map(|best| (exit, best))
             }));
-            let wanted;
+            let mut wanted;
             (is_new, wanted) =
                 state
                     .novelty
                     .triage(steps, &open, is_new, self.context.started.elapsed());
+            wanted.retain(|&index| self.context.is_on_the_way(&steps[index as usize]));
             if is_new {
                 state.last_news = state.tally.runs;
             }

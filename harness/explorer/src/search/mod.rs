@@ -7,10 +7,11 @@ mod judge;
 mod leap;
 pub(crate) mod limits;
 mod novelty;
+mod steer;
 mod tally;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -39,6 +40,12 @@ struct Context<'a> {
     cancel: &'a AtomicBool,
     on_event: &'a (dyn Fn(Event<'_>) + Sync),
     started: Instant,
+    /// The microseconds by which new coverage has put off the end.
+    overtime: AtomicU64,
+    /// The functions from which an aim can be reached.
+    leading: rustc_hash::FxHashSet<ucsan_program::FunctionId>,
+    /// Whether every aim has been hit.
+    on_target: AtomicBool,
     failed: AtomicBool,
     /// Counts restarts, and changes only while `state` is locked. Jobs from before one are void.
     generation: AtomicU32,
@@ -57,6 +64,8 @@ struct State {
     busy: usize,
     /// The number of runs when one last did something new.
     last_news: u64,
+    /// The aims that have been hit.
+    hit: rustc_hash::FxHashSet<u64>,
 }
 
 impl Context<'_> {
@@ -83,7 +92,9 @@ impl Context<'_> {
     }
 
     fn is_over_at(&self, now: Instant) -> bool {
-        now - self.started >= self.task.budget
+        let overtime = Duration::from_micros(self.overtime.load(Ordering::Relaxed));
+        now - self.started >= self.task.budget.saturating_add(overtime)
+            || self.on_target.load(Ordering::Relaxed)
             || self.cancel.load(Ordering::Relaxed)
             || self.failed.load(Ordering::Relaxed)
     }
@@ -165,6 +176,9 @@ pub fn explore(
         shapes: Shapes::new(program, task)?,
         cancel,
         on_event,
+        leading: steer::leading_to_aims(program, task),
+        overtime: AtomicU64::new(0),
+        on_target: AtomicBool::new(false),
         started: Instant::now(),
         failed: AtomicBool::new(false),
         generation: AtomicU32::new(0),

@@ -150,6 +150,10 @@ impl<'a> Shapes<'a> {
         pointer_at(&ty, offset, 0, 32).or_else(|| pointer_at(&ty, offset, offset / size * size, 32))
     }
 
+    pub fn pointer_type(&self, object: Source, offset: i32) -> Option<Type> {
+        Some(self.member(&self.known(), object, offset)?.ty)
+    }
+
     /// The object, as yet with no address, for the pointer at an offset in `parent`.
     pub fn binding(&self, parent: Source, offset: i32) -> Binding {
         let source = Source::new(Origin::Pointee, parent.key(), offset);

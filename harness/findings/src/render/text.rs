@@ -16,7 +16,7 @@ const BOLD: &str = "1";
 
 /// A longer line of source is cut around the place that matters.
 const SOURCE_WIDTH: usize = 100;
-/// With more entries than this, only those with findings get a line.
+/// With more entries than this, only those with findings and those that failed get a line.
 const ENTRY_LIMIT: usize = 12;
 
 struct Page {
@@ -38,7 +38,7 @@ pub(super) fn report(report: &Report, style: Style) -> String {
     for entry in report
         .entries
         .iter()
-        .filter(|e| all || with_findings.contains(&*e.entry))
+        .filter(|e| all || e.verdict == Verdict::Unsupported || with_findings.contains(&*e.entry))
     {
         page.entry(entry, report.entries.len() == 1 || style.verbose);
     }

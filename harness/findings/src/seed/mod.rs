@@ -13,7 +13,6 @@ use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
 use ucsan_program::Program;
 use ucsan_solver::{Formula, Term};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::source::{self, Sources};
 use crate::view::View;
@@ -169,7 +168,7 @@ impl Seed {
             .map(|at| at.file)
             .filter(|file| !source::is_system(file))
             .collect();
-        let digest = |file: &str| Some((file.into(), file_digest(file.as_ref())?));
+        let digest = |file: &str| Some((file.into(), sources.library.digest(file.into())?));
         let mut seed = Self {
             schema: stored::SCHEMA,
             finding: Expected {
@@ -249,7 +248,12 @@ impl Seed {
         })?;
         let sources = Sources::new(program);
         let mut changes: Vec<String> = (self.sources.iter())
-            .filter(|(path, digest)| file_digest(path).is_some_and(|now| now != **digest))
+            .filter(|(path, digest)| {
+                sources
+                    .library
+                    .digest(path.to_path_buf())
+                    .is_some_and(|now| now != **digest)
+            })
             .map(|(path, _)| sources.shown(path))
             .map(|file| format!("{file} has changed since the seed was saved"))
             .collect();
@@ -319,10 +323,4 @@ fn code_digest(program: &Program) -> String {
     let bodies = program.entries().filter_map(|(_, f)| f.body.as_ref());
     let sum = bodies.fold(0u64, |sum, body| sum.wrapping_add(body.hash));
     format!("{sum:016x}")
-}
-
-/// The same whatever ends the lines. None if the file cannot be read.
-fn file_digest(path: &Path) -> Option<String> {
-    let lines = source::read_lines(path);
-    (!lines.is_empty()).then(|| format!("{:016x}", xxh3_64(&lines.join(&b'\n'))))
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ucsan_explorer::{Extent, Origin, Storage, Witness};
 
 use super::Triage;
+use super::beliefs::Beliefs;
 use super::causes::{self, Needs};
 use crate::AssumptionKind::*;
 use crate::Finding;
@@ -77,6 +78,7 @@ pub(super) fn grade(
             format!("a caller can set {} as shown", listed(&fields)),
         );
     }
+    Beliefs::new(view, witness, &needs.conditions).grade(finding, &triage.sources.library);
     let stub = |site| match triage.place_of(Some(site)) {
         Some(place) => format!("`{}`, which did not run at {place},", view.callee(site)),
         None => format!("`{}`, which did not run,", view.callee(site)),

@@ -1,5 +1,6 @@
 //! From a search's witnesses to findings: minimised, explained, graded, and one for each root cause.
 
+mod beliefs;
 mod causes;
 mod describe;
 mod explain;
@@ -10,6 +11,7 @@ mod rerun;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ucsan_build::Recipe;
@@ -20,7 +22,8 @@ use ucsan_runtime::abi::Code;
 use crate::source::{self, Sources};
 use crate::view::View;
 use crate::{
-    Branch, Confidence, Confirmation, Coverage, Entry, Error, Finding, Report, Reproducer, Seed,
+    Branch, Confidence, Confirmation, Coverage, Entry, Error, Finding, Library, Report, Reproducer,
+    Seed,
 };
 use causes::Needs;
 use identity::Root;
@@ -36,7 +39,7 @@ pub struct Triage<'a> {
     recipe: &'a Recipe,
     out: PathBuf,
     sources: Sources<'a>,
-    /// Whether the entry is part of the program's public interface; at first, by its linkage.
+    /// Whether the entry is part of the program's public interface.
     pub exported: bool,
     /// The longest time to spend rerunning one finding, to minimise it and to find its causes.
     pub effort: Duration,
@@ -47,13 +50,27 @@ pub struct Triage<'a> {
 impl<'a> Triage<'a> {
     /// Seeds go to `out/ENTRY/ID.seed`.
     pub fn new(program: &'a Program, task: &'a Task, recipe: &'a Recipe, out: &Path) -> Self {
+        Self::within(Arc::new(Library::new(recipe)), program, task, recipe, out)
+    }
+
+    /// Like [`Triage::new`], for one of many entries that share what is read of the program.
+    pub fn within(
+        library: Arc<Library>,
+        program: &'a Program,
+        task: &'a Task,
+        recipe: &'a Recipe,
+        out: &Path,
+    ) -> Self {
+        let exported = library.exports(program, task.entry);
+        let mut sources = Sources::new(program);
+        sources.library = library;
         Self {
             program,
             task,
             recipe,
             out: out.to_owned(),
-            sources: Sources::new(program),
-            exported: program.function(task.entry).is_some_and(|f| !f.local),
+            sources,
+            exported,
             effort: Duration::from_secs(2),
             confirm: false,
         }
@@ -68,6 +85,18 @@ impl<'a> Triage<'a> {
         let finding = self.explain(witness, Duration::ZERO);
         self.seed(&finding, witness).save(&finding.seed)?;
         Ok(Some(finding))
+    }
+
+    /// A bug's finding with its place, its id, and the best grade that reruns could give it.
+    /// It costs little, so a caller with many witnesses can choose those to [`Triage::report`].
+    pub fn prospect(&self, witness: &Witness) -> Finding {
+        let view = View::new(self.program, self.task.entry, &witness.input);
+        let mut unable = Rerun::new(self.program, self.task, Duration::ZERO);
+        let mut needs = Needs::find(&view, witness, &mut unable);
+        needs.conditions = beliefs::Beliefs::new(&view, witness, &needs.conditions).decisive();
+        let mut finding = self.locate(witness);
+        grade::grade(&mut finding, &view, witness, &needs, self);
+        finding
     }
 
     /// Saves the seed of a run that is no finding, such as one that called `exit` or hit a limit.

@@ -198,6 +198,10 @@ fn construct(mut units: impl Iterator<Item = &'static c::ucsan_unit>) {
 extern "C" fn body() -> ! {
     CONSTRUCTING.set(true);
     construct(globals::units());
+    let plan = &trace::shared().plan;
+    for &index in plan.initialisers.iter().take(plan.initialiser_count as usize) {
+        calls::invoke(0, calls::function(index), Action::Run);
+    }
     CONSTRUCTING.set(false);
     let mut result = None;
     for index in 0..trace::shared().plan.argument_count as usize {

@@ -1,0 +1,118 @@
+//! The functions that a function pointer can hold: those of its type whose address the program takes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+
+use object::{Object, ObjectSymbol};
+
+use crate::{FunctionId, Program, SYMBOL_SUFFIX, Shape, Signature, SiteId, SiteKind, Type};
+
+/// Addresses, by the spelling of a signature.
+pub(crate) type Targets = HashMap<String, Vec<u64>>;
+
+impl Program {
+    /// The functions that some code or initialiser mentions other than by calling them.
+    pub fn address_taken(&self) -> BTreeSet<FunctionId> {
+        let mut taken = Vec::new();
+        for unit in self.units().iter().filter(|unit| !unit.is_model) {
+            let id = |&index: &u32| FunctionId::new(unit.id, index);
+            taken.extend(
+                unit.globals
+                    .iter()
+                    .flat_map(|global| &global.uses_functions)
+                    .map(id),
+            );
+            for body in unit
+                .functions
+                .iter()
+                .filter_map(|function| function.body.as_ref())
+            {
+                let sites = body
+                    .sites
+                    .clone()
+                    .filter_map(|index| self.site(SiteId::new(unit.id, index)));
+                let callee = |site: &crate::Site| match site.kind {
+                    SiteKind::Call { callee } => callee,
+                    _ => None,
+                };
+                let called: BTreeSet<u32> = sites.filter_map(callee).collect();
+                taken.extend(
+                    body.uses_functions
+                        .iter()
+                        .filter(|used| !called.contains(used))
+                        .map(id),
+                );
+            }
+        }
+        taken
+            .into_iter()
+            .filter_map(|id| self.resolve(id))
+            .collect()
+    }
+
+    /// The addresses in the executable that a pointer of this type is known to hold.
+    pub fn targets_of(&self, pointer: &Type) -> &[u64] {
+        let Shape::Pointer { to, .. } = pointer.shape() else {
+            return &[];
+        };
+        let Some(signature) = to.signature() else {
+            return &[];
+        };
+        let targets = self
+            .targets
+            .get_or_init(|| self.find_targets().unwrap_or_default());
+        targets
+            .get(&spelling(&signature))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    fn find_targets(&self) -> Option<Targets> {
+        let cache = object::ReadCache::new(File::open(self.executable()).ok()?);
+        let file = object::read::elf::ElfFile64::<object::Endianness, _>::parse(&cache).ok()?;
+        // Static functions of one name cannot be told apart, and get no address.
+        let mut addresses = HashMap::new();
+        for symbol in file.symbols() {
+            if let Some(name) = symbol
+                .name()
+                .ok()
+                .and_then(|name| name.strip_suffix(SYMBOL_SUFFIX))
+            {
+                let known = addresses.entry(name).and_modify(|known| *known = None);
+                known.or_insert(Some(symbol.address()));
+            }
+        }
+        let mut targets = Targets::new();
+        for id in self.address_taken() {
+            let address = self
+                .function(id)
+                .and_then(|function| *addresses.get(&*function.symbol)?);
+            if let Some((address, signature)) = address.zip(self.signature(id)) {
+                targets
+                    .entry(spelling(&signature))
+                    .or_default()
+                    .push(address);
+            }
+        }
+        Some(targets)
+    }
+}
+
+/// The same for signatures that differ only in typedefs and qualifiers.
+fn spelling(signature: &Signature) -> String {
+    const POINTER_DEPTH: usize = 8;
+    let plain = |ty: &Type| {
+        let (mut ty, mut stars) = (ty.clone(), String::new());
+        while let Shape::Pointer { to, .. } = ty.shape()
+            && stars.len() < POINTER_DEPTH
+        {
+            (ty, stars) = (to, stars + "*");
+        }
+        format!("{}{stars},", ty.resolved().name())
+    };
+    let parameters = signature
+        .parameters
+        .iter()
+        .map(|parameter| plain(&parameter.ty));
+    let result = signature.result.as_ref().map(plain).unwrap_or_default();
+    result + "(" + &parameters.collect::<String>()
+}
