@@ -12,6 +12,7 @@ use batsat::Lit;
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::Op;
 
+use crate::domain::{Interval, Range};
 use crate::graph::{ByteId, Expr, Graph};
 use crate::path::Path;
 use crate::refine::{Backend, Reply};
@@ -28,6 +29,8 @@ pub(crate) struct Bits {
     terms: Vec<Expr>,
     /// For each of `terms`, that its fact holds.
     assumptions: Vec<Lit>,
+    /// The inputs whose facts shaped the circuit, and so are part of every refutation.
+    built_in: Vec<Expr>,
 }
 
 impl Bits {
@@ -39,6 +42,7 @@ impl Bits {
             bytes: FxHashMap::default(),
             terms: Vec::new(),
             assumptions: Vec::new(),
+            built_in: Vec::new(),
         }
     }
 
@@ -56,14 +60,27 @@ impl Bits {
         let word = match node.op {
             Op::Const => graph.as_constant(e).map(|value| constant(value, width)),
             Op::Input => {
-                let byte = |&id| {
-                    let fresh = |i| circuit.free(graph.inputs.current(id) >> i & 1 == 1);
+                // Bits that the path has fixed make much of the circuit above them constant.
+                let hull = path
+                    .allowed(e)
+                    .and_then(|set| set.clip(Interval::full(set.max)));
+                let known = hull
+                    .map(Range::from)
+                    .filter(|range| range.must != 0 || range.may != range.max());
+                self.built_in.extend(known.map(|_| e));
+                let byte = |(low, &id): (usize, &ByteId)| {
+                    let fresh = |i: usize| match known
+                        .filter(|range| (range.must ^ range.may) >> (8 * low + i) & 1 == 0)
+                    {
+                        Some(range) => Bit::constant(range.must >> (8 * low + i) & 1 == 1),
+                        None => circuit.free(graph.inputs.current(id) >> i & 1 == 1),
+                    };
                     *self
                         .bytes
                         .entry(id)
                         .or_insert_with(|| std::array::from_fn(fresh))
                 };
-                Some(graph.bytes(e).iter().flat_map(byte).collect())
+                Some(graph.bytes(e).iter().enumerate().flat_map(byte).collect())
             }
             Op::ZExt | Op::SExt => {
                 let mut word = operand(0).to_vec();
@@ -129,7 +146,13 @@ impl Backend for Bits {
         } else {
             let facts = self.terms.iter().zip(&self.assumptions);
             let needed = facts.filter(|&(_, &literal)| self.circuit.needed(literal));
-            Reply::Core(needed.map(|(&term, _)| term).collect())
+            Reply::Core(
+                needed
+                    .map(|(term, _)| term)
+                    .chain(&self.built_in)
+                    .copied()
+                    .collect(),
+            )
         })
     }
 }

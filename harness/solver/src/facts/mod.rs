@@ -58,9 +58,14 @@ impl Fact {
             }
         }
         if let Some(byte) = graph.sole_byte(self.term).filter(|&b| b != self.term) {
-            let (table, mut set) = (graph.tabulate(self.term), Set::empty(255));
-            let members = (0..256).filter(|&byte| self.set.contains(table[byte as usize]));
-            members.for_each(|byte| set.push(byte, byte));
+            let (table, mut set, mut start) = (graph.tabulate(self.term), Set::empty(255), 0);
+            for equal in table.chunk_by(|a, b| a == b) {
+                let end = start + equal.len() as u64;
+                if self.set.contains(equal[0]) {
+                    set.push(start, end - 1);
+                }
+                start = end;
+            }
             return Self { term: byte, set };
         }
         self.merged(graph, alternations).unwrap_or(self)

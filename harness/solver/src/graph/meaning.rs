@@ -142,6 +142,36 @@ impl Graph {
         self.tabulate_with(e, &mut FxHashMap::default())
     }
 
+    /// The commonest operators on one variable operand, in loops that the compiler can vectorise.
+    fn tabulate_simple(&self, node: Node, operand: &Tabulation) -> Option<Box<Tabulation>> {
+        fn map(operand: &Tabulation, max: u64, apply: impl Fn(u64) -> u64) -> Box<Tabulation> {
+            let mut table = Box::new(*operand);
+            table
+                .iter_mut()
+                .for_each(|value| *value = apply(*value) & max);
+            table
+        }
+        let (max, sign) = (ones(node.width()), 1 << (self.width(node.args[0]) - 1));
+        let k = self.as_constant(node.args[1]).map(|k| k as u64);
+        Some(match (node.op, k) {
+            (Op::ZExt, _) => map(operand, max, |x| x),
+            (Op::SExt, _) => map(operand, max, |x| (x ^ sign).wrapping_sub(sign)),
+            (Op::Extract, _) => map(operand, max, |x| x >> node.low_bit()),
+            (Op::And, Some(k)) => map(operand, max, |x| x & k),
+            (Op::Or, Some(k)) => map(operand, max, |x| x | k),
+            (Op::Xor, Some(k)) => map(operand, max, |x| x ^ k),
+            (Op::Add, Some(k)) => map(operand, max, |x| x.wrapping_add(k)),
+            (Op::Shl, Some(k @ ..64)) => map(operand, max, |x| x << k),
+            (Op::LShr, Some(k @ ..64)) => map(operand, max, |x| x >> k),
+            (Op::Table, _) if self.tables[node.detail as usize].variable.is_empty() => {
+                let entries = self.entries(node);
+                let entry = |x| entries.get(x as usize).map_or(0, |&e| self.range(e).must);
+                map(operand, max, entry)
+            }
+            _ => return None,
+        })
+    }
+
     fn tabulate_with(
         &self,
         e: Expr,
@@ -159,6 +189,11 @@ impl Graph {
         }
         let find = |e| done.get(&e).or_else(|| self.tabulations.get(&e));
         let (first, second) = (find(node.args[0]), find(node.args[1]));
+        if let Some(first) = first
+            && let Some(table) = self.tabulate_simple(node, first)
+        {
+            return table;
+        }
         Box::new(std::array::from_fn(|byte| {
             let value = |e: Expr| {
                 let table = match e {

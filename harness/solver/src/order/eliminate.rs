@@ -6,8 +6,10 @@ use super::form::{Bounds, Form, floor, gcd, product};
 
 /// More rows than this are not kept. Dropping a row can only lose a proof.
 const ROWS: usize = 96;
-/// The most eliminations, over all branches.
-const ELIMINATIONS: u32 = 12;
+/// The effort for one system, over all branches, in rows that are derived.
+const EFFORT: usize = 800;
+/// What starting a branch counts for.
+const BRANCH_EFFORT: usize = 50;
 
 /// Bounded integer variables, and rows that are all to be non-negative.
 #[derive(Default)]
@@ -35,25 +37,21 @@ struct Contradiction;
 
 impl System {
     pub fn solve(&self) -> Outcome {
-        self.branch(&mut Vec::new(), &mut ELIMINATIONS.clone())
+        self.branch(&mut Vec::new(), &mut { EFFORT })
     }
 
-    fn branch(&self, extra: &mut Vec<Form>, budget: &mut u32) -> Outcome {
-        let Some(rest) = budget.checked_sub(1) else {
-            return Outcome::Unknown;
-        };
-        *budget = rest;
+    fn branch(&self, extra: &mut Vec<Form>, budget: &mut usize) -> Outcome {
         let mut elimination = Elimination {
             bounds: self.bounds.clone(),
             rows: Vec::with_capacity(16),
             removed: Vec::with_capacity(16),
             order: Vec::with_capacity(self.bounds.len()),
         };
-        if elimination
-            .run(self.rows.iter().chain(&*extra), &self.late)
-            .is_err()
-        {
-            return Outcome::Infeasible;
+        *budget = budget.saturating_sub(BRANCH_EFFORT);
+        match elimination.run(self.rows.iter().chain(&*extra), &self.late, budget) {
+            Err(Contradiction) => return Outcome::Infeasible,
+            Ok(()) if *budget == 0 => return Outcome::Unknown,
+            Ok(()) => {}
         }
         let (values, gap) = elimination.substitute(&self.current);
         let holds = |rows: &Vec<Form>| {
@@ -93,6 +91,7 @@ impl Elimination {
         &mut self,
         rows: impl Iterator<Item = &'a Form>,
         late: &[bool],
+        budget: &mut usize,
     ) -> Result<(), Contradiction> {
         for row in rows {
             self.add(row.clone())?;
@@ -102,7 +101,11 @@ impl Elimination {
                 self.add(row)?;
             }
         }
-        while let Some(variable) = self.cheapest(late) {
+        while let Some((variable, rows)) = self.cheapest(late) {
+            *budget = budget.saturating_sub(rows as usize);
+            if *budget == 0 {
+                break;
+            }
             self.eliminate(variable)?;
         }
         Ok(())
@@ -159,7 +162,8 @@ impl Elimination {
     }
 
     /// The variable whose elimination adds the fewest rows, among those that lose no precision.
-    fn cheapest(&self, late: &[bool]) -> Option<usize> {
+    /// With it comes the number of rows that it gives.
+    fn cheapest(&self, late: &[bool]) -> Option<(usize, u32)> {
         // For each sign of the coefficient: how many rows, and whether any is not a unit.
         let mut uses = SmallVec::<[[(u32, bool); 2]; 32]>::from_elem([(0, false); 2], late.len());
         for &(variable, coefficient) in self.rows.iter().flat_map(|row| &row.terms) {
@@ -167,7 +171,7 @@ impl Elimination {
             *side = (side.0 + 1, side.1 || coefficient.abs() != 1);
         }
         let used = (0..late.len()).filter(|&v| uses[v][0].0 + uses[v][1].0 > 0);
-        used.min_by_key(|&v| {
+        let best = used.min_by_key(|&v| {
             let [above, below] = uses[v];
             (
                 late[v],
@@ -175,7 +179,8 @@ impl Elimination {
                 above.1 || below.1,
                 above.0 * below.0,
             )
-        })
+        })?;
+        Some((best, (uses[best][0].0 + 1) * (uses[best][1].0 + 1) - 1))
     }
 
     fn eliminate(&mut self, variable: usize) -> Result<(), Contradiction> {

@@ -7,9 +7,9 @@ use crate::domain::Range;
 use crate::graph::{Expr, Graph};
 
 /// How far below a node facts are looked for, which also bounds the stack.
-const DEPTH: u32 = 24 * LEVEL;
+const DEPTH: u32 = 40 * LEVEL;
 /// What one level counts for. A link in a chain of choices, as from `strlen`, counts for one.
-const LEVEL: u32 = 12;
+const LEVEL: u32 = 8;
 
 impl Path {
     /// What a narrow `e` can be if all facts hold. The facts that this uses become relevant, and
@@ -69,6 +69,16 @@ impl Path {
         {
             self.mark_relevant(opposite);
             return Range::point(truth ^ 1, 1);
+        }
+        if matches!(node.op, Op::Eq | Op::Ne)
+            && let Some(k) = graph.as_constant(node.args[1])
+            && self
+                .allowed(node.args[0])
+                .is_some_and(|set| !set.contains(k as u64))
+        {
+            // The constant may lie in a gap that no interval shows.
+            self.mark_relevant(node.args[0]);
+            return Range::point((node.op == Op::Ne).into(), 1);
         }
         let mut operands = node.args.map(|e| graph.range(e));
         let mut news = false;
