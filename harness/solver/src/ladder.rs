@@ -15,6 +15,8 @@ const GREEDY_STEPS: u32 = 6;
 const RESTARTS: [u32; 2] = [3, 100];
 /// The conflicts that the SAT solver gets before the long search, and after it.
 const CONFLICTS: [u32; 2] = [1000, 20_000];
+/// With less time than this, Z3 would only overrun it while it reads the query.
+const Z3_MINIMUM: Duration = Duration::from_millis(20);
 
 /// The rung that a query ended on, and its verdict.
 pub(crate) type Ending = (Rung, Option<Verdict>);
@@ -91,7 +93,8 @@ impl Ladder<'_> {
             }
         }
         // Z3 does better on what is really hard, so it keeps at least half of the time.
-        let share = if self.uses(Rung::Z3) {
+        let has_z3 = self.uses(Rung::Z3) && (self.timeout >= Z3_MINIMUM || !self.uses(Rung::Bits));
+        let share = if has_z3 {
             self.timeout / 2
         } else {
             Duration::ZERO
@@ -104,7 +107,7 @@ impl Ladder<'_> {
         self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[0])))?;
         self.step(Rung::Search, || query.wander(RESTARTS[1]))?;
         self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[1])))?;
-        if self.uses(Rung::Z3) && Instant::now() < query.deadline {
+        if has_z3 && Instant::now() < query.deadline {
             let verdict = query.refine(&mut self.z3.begin(query.deadline));
             return Err((Rung::Z3, verdict));
         }

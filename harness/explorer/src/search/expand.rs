@@ -6,31 +6,32 @@ use ucsan_runtime::abi::{EventKind, Held, Op, mask};
 use ucsan_solver::{Answer, Expr, Pins};
 
 use super::frontier::Priority;
-use super::job::{Job, Prefix, Role};
+use super::job::{Job, Prefix, Role, Visit};
 use super::leap::{self, Exit};
+use super::novelty::Wanted;
 use super::tally::Reason;
 use super::{Context, limits};
 use crate::path::Path;
-use crate::process::RunLimits;
+use crate::seed::Seed;
 use crate::trace::{Damaged, InputNode, Step};
-use crate::{Limits, pointers};
+use crate::{Limits, Search, Solving, pointers};
 
 /// Queries that take longer than this are charged to their site.
 const NOTICEABLE: Duration = Duration::from_micros(500);
 
+/// The time that a query gets at first in a search for coverage.
+const HASTY: Duration = Duration::from_millis(4);
+
 /// What to do with one run's path.
 pub(super) struct Orders<'a> {
     pub steps: &'a [Step],
-    /// The indices of the steps to solve for, in order.
-    pub wanted: &'a [u32],
+    /// In order.
+    pub wanted: &'a [Wanted],
     /// Exits to leap from, in order, each with the trips to beat.
     pub leaps: Vec<(Exit, u32)>,
     /// Whether the steps were picked for promising something new, and others are left for later.
     pub eager: bool,
-    /// That of the children, unless it takes more to reach them.
-    pub role: Role,
-    pub is_variant: bool,
-    pub limits: RunLimits,
+    pub job: &'a Job,
 }
 
 #[derive(Default)]
@@ -38,6 +39,7 @@ pub(super) struct Harvest {
     pub jobs: Vec<(Job, Priority)>,
     pub gaps: Vec<(Reason, u64)>,
     pub costs: Vec<(u64, Duration)>,
+    pub refunds: Vec<u64>,
     pub leapt: Vec<(u64, u32)>,
 }
 
@@ -56,6 +58,8 @@ struct Expander<'a, 'p> {
     orders: &'a Orders<'a>,
     harvest: &'a mut Harvest,
     prefix: Prefix,
+    /// Whether queries get little time, and those that need more are put off.
+    hasty: bool,
     pointers: Vec<InputNode>,
 }
 
@@ -68,10 +72,16 @@ pub(super) fn expand(
     let last = orders
         .wanted
         .last()
-        .map(|&index| index as usize)
+        .map(|wanted| wanted.index as usize)
         .max(orders.leaps.last().map(|(exit, _)| exit.index));
     let Some(last) = last else { return Ok(()) };
+    let task = context.task;
+    let is_hard = matches!(orders.job.visit, Visit::Hard { .. });
+    let hasty = !is_hard && task.search == Search::Coverage && task.solving == Solving::Auto;
+    path.solver()
+        .set_timeout(if hasty { HASTY } else { limits::query(task) });
     let mut expander = Expander {
+        hasty,
         context,
         pointers: pointers::of_trace(path),
         path,
@@ -87,13 +97,13 @@ pub(super) fn expand(
     for (index, step) in orders.steps[..=last].iter().enumerate() {
         let condition = expander.path.condition(step)?;
         let (flip, leap) = (
-            wanted.next_if(|&&next| next as usize == index),
+            wanted.next_if(|next| next.index as usize == index),
             leaps.next_if(|(exit, _)| exit.index == index),
         );
         if flip.is_some() && step.kind == EventKind::Pin {
             expander.enumerate(index)?;
-        } else if flip.is_some() {
-            expander.flip(index, condition)?;
+        } else if let Some(&wanted) = flip {
+            expander.flip(wanted, condition)?;
         }
         if let Some((exit, to_beat)) = leap {
             expander.leap(exit, *to_beat);
@@ -120,39 +130,52 @@ pub(super) fn expand(
 }
 
 impl Expander<'_, '_> {
-    fn push(&mut self, seed: crate::seed::Seed, index: usize, taken: bool, role: Role) -> &mut Job {
-        let role = if self.orders.role == Role::Probe {
-            Role::Probe
-        } else {
-            role
-        };
-        let anchor = Some(self.prefix.anchor(self.orders.steps, index, taken));
-        let priority = if self.orders.eager {
-            Priority::Urgent
-        } else {
-            Priority::Next
-        };
-        let (job, _) = self.harvest.jobs.push_mut((
-            Job {
-                seed,
-                anchor,
-                limits: self.orders.limits,
-                role,
-                is_variant: self.orders.is_variant,
-                steps: index as u32,
-                is_new: false,
-                done: None,
+    /// Adds the job of a seed in which the step at `index` comes out as `taken`.
+    fn push(
+        &mut self,
+        seed: Seed,
+        index: usize,
+        taken: bool,
+        role: Role,
+        urgent: bool,
+    ) -> &mut Job {
+        let parent = self.orders.job;
+        let job = Job {
+            anchor: Some(self.prefix.anchor(self.orders.steps, index, taken)),
+            role: if parent.role == Role::Probe {
+                Role::Probe
+            } else {
+                role
             },
-            priority,
-        ));
-        job
+            is_variant: parent.is_variant,
+            steps: index as u32,
+            ..Job::root(seed, parent.limits)
+        };
+        let priority = match (urgent, self.orders.eager) {
+            (true, _) => Priority::Urgent,
+            (false, true) => Priority::Novel,
+            (false, false) => Priority::Next,
+        };
+        &mut self.harvest.jobs.push_mut((job, priority)).0
     }
 
     fn give_up(&mut self, reason: Reason, index: usize) {
-        if self.orders.role != Role::Probe {
-            self.harvest
-                .gaps
-                .push((reason, self.orders.steps[index].event.site));
+        let (job, site) = (self.orders.job, self.orders.steps[index].event.site);
+        if reason == Reason::Solver && self.hasty {
+            let visit = Visit::Hard {
+                index: index as u32,
+                site,
+            };
+            self.harvest.jobs.push((
+                Job {
+                    visit,
+                    seed: job.seed.clone(),
+                    ..*job
+                },
+                Priority::Later,
+            ));
+        } else if job.role != Role::Probe {
+            self.harvest.gaps.push((reason, site));
         }
     }
 
@@ -170,7 +193,8 @@ impl Expander<'_, '_> {
         Ok(solver.ite(below, under, over))
     }
 
-    fn flip(&mut self, index: usize, condition: Expr) -> Result<(), Damaged> {
+    fn flip(&mut self, wanted: Wanted, condition: Expr) -> Result<(), Damaged> {
+        let index = wanted.index as usize;
         let step = &self.orders.steps[index];
         let goal = [self.path.solver().not(condition)];
         let breaks = step.is_check() && step.taken();
@@ -178,7 +202,7 @@ impl Expander<'_, '_> {
 
         if answer == Answer::Unsat
             && self.path.solver().pins_mattered()
-            && (breaks || self.orders.eager || !self.orders.is_variant)
+            && (breaks || self.orders.eager || !self.orders.job.is_variant)
         {
             (pins, answer) = (Pins::Drop, self.path.solver().solve(&goal, Pins::Drop));
         }
@@ -198,18 +222,20 @@ impl Expander<'_, '_> {
                     pins,
                     &changes,
                 )?;
+                let role = if pins == Pins::Keep {
+                    Role::Exact
+                } else {
+                    Role::Loose
+                };
                 self.push(
                     seed,
                     index,
                     !step.taken(),
-                    if pins == Pins::Keep {
-                        Role::Exact
-                    } else {
-                        Role::Loose
-                    },
+                    role,
+                    breaks || wanted.untaken.is_some(),
                 );
             }
-            Answer::Unsat => {}
+            Answer::Unsat => self.harvest.refunds.extend(wanted.untaken),
             Answer::Unknown => self.give_up(Reason::Solver, index),
         }
         Ok(())
@@ -255,7 +281,10 @@ impl Expander<'_, '_> {
                     }
                     Answer::Unsat => continue,
                     Answer::Unknown => {
-                        self.give_up(Reason::Solver, index);
+                        // A later visit comes to this step in any case.
+                        if !self.orders.eager {
+                            self.give_up(Reason::Solver, index);
+                        }
                         break;
                     }
                 },
@@ -274,7 +303,7 @@ impl Expander<'_, '_> {
             } else {
                 Role::Exact
             };
-            self.push(seed, index, true, role).is_variant = true;
+            self.push(seed, index, true, role, false).is_variant = true;
         }
         Ok(())
     }
@@ -283,7 +312,7 @@ impl Expander<'_, '_> {
         let step = self.orders.steps[exit.index];
         if let Some((seed, trips)) = leap::solve(self.path, exit, to_beat) {
             self.harvest.leapt.push((step.event.site, trips));
-            let job = self.push(seed, exit.index, !step.taken(), Role::Probe);
+            let job = self.push(seed, exit.index, !step.taken(), Role::Probe, false);
             job.steps += (trips - exit.trips) * exit.trip_length;
             job.limits.loops = job
                 .limits

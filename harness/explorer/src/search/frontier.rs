@@ -1,15 +1,22 @@
 //! The jobs that wait, and the order in which they are taken.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::job::Job;
+use super::job::{Job, Visit};
 
 /// The most steps of a run in each lane, and the lane's part of the time while others have jobs.
-/// The last lane is for variants.
-const SHARES: [(u32, u32); 4] = [(200, 8), (2000, 2), (u32::MAX, 1), (u32::MAX, 1)];
+const SHARES: [(u32, u32); 5] = [
+    (200, 8),
+    (2000, 2),
+    (u32::MAX, 1),
+    (u32::MAX, 1),
+    (u32::MAX, 3),
+];
+const VARIANTS: usize = 3;
+const HARD: usize = 4;
 const BATCH_STEPS: u32 = 4000;
 /// Past this many bytes of jobs in a lane, the newest are taken first, which keeps their number down.
 const CROWDED: usize = 16 << 20;
@@ -18,8 +25,10 @@ const FULL: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Priority {
-    /// Aimed at something that no run has done.
+    /// Aimed at a bug, or at a side of a branch that no run has taken.
     Urgent,
+    /// Aimed at a new trip count, a new pair of decisions, or a shorter way to a branch.
+    Novel,
     /// Depth first.
     Next,
     /// The rest of a run that did something new.
@@ -27,8 +36,8 @@ pub(super) enum Priority {
     Later,
 }
 
-/// Long runs wait apart from short ones, and so do mere variants of a path, so that neither can use
-/// up the budget.
+/// Long runs wait apart from short ones, and so do mere variants of a path and hard queries, so that
+/// none of these can use up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
     /// By [`Frontier::lane_of`].
@@ -39,6 +48,9 @@ pub(super) struct Frontier {
 struct Lane {
     spent: Duration,
     urgent: VecDeque<Entry>,
+    /// Shortest first, then in the order in which they came.
+    novel: BTreeMap<(u32, u64), Entry>,
+    arrivals: u64,
     next: Vec<Entry>,
     promising: VecDeque<Entry>,
     /// By the step that they were solved for. These take turns, so that one loop with very many
@@ -58,10 +70,10 @@ impl Frontier {
     }
 
     fn lane_of(job: &Job) -> usize {
-        if job.is_variant {
-            SHARES.len() - 1
-        } else {
-            SHARES.partition_point(|&(most, _)| most < job.steps)
+        match job.visit {
+            Visit::Hard { .. } => HARD,
+            _ if job.is_variant => VARIANTS,
+            _ => SHARES.partition_point(|&(most, _)| most < job.steps),
         }
     }
 
@@ -77,7 +89,10 @@ impl Frontier {
             .min_by_key(|&index| self.lanes[index].spent / SHARES[index].1)
             .unwrap_or(0);
         let lane = &mut self.lanes[index];
-        let count = lane.count.div_ceil(workers).min(most);
+        let count = lane
+            .count
+            .div_ceil(workers)
+            .min(if index == HARD { 1 } else { most });
         let (mut jobs, mut steps) = (Vec::with_capacity(count), 0);
         while jobs.len() < count
             && steps < BATCH_STEPS
@@ -106,12 +121,17 @@ impl Lane {
         {
             return false;
         }
-        let class = job
-            .anchor
-            .map_or((0, false), |anchor| (anchor.site, anchor.taken));
+        let class = match (&job.visit, job.anchor) {
+            (&Visit::Hard { site, .. }, _) => (site, false),
+            (_, anchor) => anchor.map_or((0, false), |anchor| (anchor.site, anchor.taken)),
+        };
         (self.count, self.weight) = (self.count + 1, self.weight + weight);
         match priority {
             Priority::Urgent => self.urgent.push_back((job, weight)),
+            Priority::Novel => {
+                self.arrivals += 1;
+                self.novel.insert((job.steps, self.arrivals), (job, weight));
+            }
             Priority::Next => self.next.push((job, weight)),
             Priority::Promising => self.promising.push_back((job, weight)),
             Priority::Later => {
@@ -130,6 +150,7 @@ impl Lane {
             .urgent
             .pop_front()
             .or_else(|| self.next.pop())
+            .or_else(|| self.novel.pop_first().map(|(_, entry)| entry))
             .or_else(|| self.promising.pop_front())
             .or_else(|| self.pop_later())?;
         (self.count, self.weight) = (self.count - 1, self.weight - weight);

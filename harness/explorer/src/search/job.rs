@@ -23,8 +23,20 @@ pub(super) struct Job {
     pub steps: u32,
     /// Whether an attempt at this run took a concrete branch that no other had.
     pub is_new: bool,
-    /// For a run that has been made before: the indices of the steps that need no more, in order.
-    pub done: Option<Vec<u32>>,
+    pub visit: Visit,
+}
+
+/// A run may be made again, to solve for steps that had to wait.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Visit {
+    First,
+    /// With the indices of the steps that need no more, in order.
+    Again(Vec<u32>),
+    /// For one step that the solver could not answer quickly.
+    Hard {
+        index: u32,
+        site: u64,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,11 +140,15 @@ impl Job {
             is_variant: false,
             steps: 0,
             is_new: false,
-            done: None,
+            visit: Visit::First,
         }
     }
 
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.seed.weight() + self.done.as_deref().map_or(0, size_of_val)
+        let done = match &self.visit {
+            Visit::Again(done) => size_of_val(&done[..]),
+            _ => 0,
+        };
+        size_of::<Self>() + self.seed.weight() + done
     }
 }

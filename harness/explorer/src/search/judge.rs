@@ -2,18 +2,16 @@
 
 use ucsan_runtime::abi::{self, Code, EventKind, Loss, mix};
 
-use super::expand::{self, Harvest, Orders};
+use super::expand::Harvest;
 use super::frontier::Priority;
-use super::job::{self, Job, Prefix, Role};
+use super::job::{self, Job, Prefix, Role, Visit};
 use super::tally::Reason;
-use super::{Context, ending, leap, limits};
+use super::visit::Visitor;
+use super::{Context, ending, limits};
 use crate::path::Workbench;
 use crate::pointers::{self, Realised};
 use crate::trace::{Damaged, Step, Trace};
-use crate::{Ending, Event, Limits, Search, witness};
-
-/// How many steps that promise nothing new are solved for in one visit to a run.
-const PER_VISIT: usize = 32;
+use crate::{Ending, Event, witness};
 
 pub(super) struct Judge<'a> {
     pub context: &'a Context<'a>,
@@ -42,11 +40,12 @@ impl Judge<'_> {
             self.harvest.gaps.push((Reason::Died, 0));
             return Ok(());
         }
-        if job.done.is_none() && shapes.learn(&trace) {
+        if job.visit == Visit::First && shapes.learn(&trace) {
             self.context.restart();
             return Ok(());
         }
-        if trace.ending == abi::Ending::Unrealised && job.done.is_none() {
+        if trace.ending == abi::Ending::Unrealised && job.visit == Visit::First {
+            self.bench.solver.set_timeout(limits::query(task));
             match pointers::realise(
                 &mut self.bench.path(trace, &job.seed),
                 shapes,
@@ -88,15 +87,21 @@ impl Judge<'_> {
                 0
             }
         };
-        let recorded = job.done.is_none() && self.record(&job, trace, start, counts)?;
+        let recorded = job.visit == Visit::First && self.record(&job, trace, start, counts)?;
         if recorded {
             self.context.note_gain();
         }
-        if recorded || job.anchor.is_none() && job.done.is_none() {
+        if recorded || job.anchor.is_none() && job.visit == Visit::First {
             self.try_targets(&job, trace);
         }
         let is_new = std::mem::take(&mut job.is_new) | recorded;
-        self.branch_out(job, trace, start, is_new)
+        let visit = Visitor {
+            context: self.context,
+            steps: &self.steps,
+            start,
+            is_new,
+        };
+        visit.branch_out(job, trace, &mut self.bench, &mut self.harvest)
     }
 
     /// Says whether the run took a branch that none had.
@@ -341,4 +346,5 @@ impl Judge<'_> {
         }
         Ok(())
     }
+=======
 }

@@ -9,6 +9,7 @@ pub(crate) mod limits;
 mod novelty;
 mod steer;
 mod tally;
+mod visit;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};

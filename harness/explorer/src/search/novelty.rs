@@ -8,7 +8,7 @@ use ucsan_runtime::abi::{EventKind, mix};
 use crate::trace::Step;
 
 /// A goal is tried this often in a row, and after that ever more rarely.
-const EAGER_TRIES: u32 = 8;
+const EAGER_TRIES: u32 = 3;
 const REACHED: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -17,12 +17,23 @@ pub(super) struct Novelty {
     exact: u32,
     /// For each goal, how often a run came within one step of it, or [`REACHED`].
     goals: FxHashMap<u64, u32>,
+    /// The fewest steps in which a run has come to each side. A shorter way there leaves more of the
+    /// input free for what follows, as when a state machine starts in the very state.
+    depths: FxHashMap<u64, u32>,
     /// What each site's queries have taken, where that was noticeable.
     costs: FxHashMap<u64, Duration>,
     /// For each loop's test, the most trips that a leap has asked for, and how many runs have left there.
     leaps: FxHashMap<u64, (u32, u32)>,
     /// Scratch: for each site, how often this run passed it, and the index of its last step.
     counts: FxHashMap<u64, (u32, usize)>,
+}
+
+/// A step to solve for.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub index: u32,
+    /// If no run has taken its other side, the goal of doing so.
+    pub untaken: Option<u64>,
 }
 
 /// What tells a step's place from others: one site may hold several choices and checks.
@@ -71,6 +82,13 @@ impl Novelty {
         *tries <= EAGER_TRIES || tries.isqrt().pow(2) == *tries
     }
 
+    /// A try does not count if that path ruled the goal out: the next path may well allow it.
+    pub fn refund(&mut self, goal: u64) {
+        if let Some(tries) = self.goals.get_mut(&goal).filter(|tries| **tries != REACHED) {
+            *tries = tries.saturating_sub(1);
+        }
+    }
+
     pub fn charge(&mut self, site: u64, cost: Duration) {
         *self.costs.entry(site).or_default() += cost;
     }
@@ -83,7 +101,7 @@ impl Novelty {
         open: &[u32],
         mut is_new: bool,
         elapsed: Duration,
-    ) -> (bool, Vec<u32>) {
+    ) -> (bool, Vec<Wanted>) {
         self.counts.clear();
         let mut contexts = Vec::with_capacity(steps.len());
         let mut previous = 0;
@@ -98,6 +116,10 @@ impl Novelty {
                     is_new |= self.reach(goal);
                 }
                 previous = place ^ u64::from(step.taken());
+                if count == 1 {
+                    let depth = self.depths.entry(previous).or_insert(u32::MAX);
+                    *depth = (index as u32).min(*depth);
+                }
             }
         }
         let allowance = Duration::from_millis(20) + elapsed / 16;
@@ -111,6 +133,7 @@ impl Novelty {
                 .get(&place)
                 .is_some_and(|&(_, last)| last == index as usize);
             let [side, at_count, after] = self.goals_of(place, !step.taken(), count, previous);
+            let mut untaken = None;
             let now = match step.kind {
                 _ if self
                     .costs
@@ -120,7 +143,13 @@ impl Novelty {
                     false
                 }
                 _ if step.is_decision() => {
-                    ((first_of_bucket || is_last) && (self.wants(side) | self.wants(at_count)))
+                    let sampled = first_of_bucket || is_last;
+                    untaken = (sampled && self.wants(side)).then_some(side);
+                    let shorter =
+                        count == 1 && self.depths.get(&side).is_some_and(|&depth| index < depth);
+                    untaken.is_some()
+                        || (shorter && self.wants(mix(!side, index.into())))
+                        || (sampled && self.wants(at_count))
                         || self.wants(after)
                 }
                 // Whatever led here, a check that can be broken is what the search is for.
@@ -129,7 +158,7 @@ impl Novelty {
                 _ => is_new || self.wants(after),
             };
             if now {
-                wanted.push(index);
+                wanted.push(Wanted { index, untaken });
             }
         }
         (is_new, wanted)

@@ -28,12 +28,12 @@ struct Worker<'a> {
 
 /// Works until the search is over.
 pub(super) fn work(context: &Context) -> Result<(), Error> {
-    let mut solver = Solver::new(match context.task.solving {
+    let solver = Solver::new(match context.task.solving {
         Solving::Auto => Mode::Auto,
         Solving::Z3 => Mode::Z3,
         Solving::Fast => Mode::Fast,
     });
-    solver.set_timeout(limits::query(context.task));
+
     let judge = Judge {
         context,
         bench: Workbench::new(solver),
@@ -196,6 +196,10 @@ impl Worker<'_> {
             }
         }
         state.tally.gaps.extend(harvest.gaps.drain(..));
+        harvest
+            .refunds
+            .drain(..)
+            .for_each(|goal| state.novelty.refund(goal));
         harvest
             .costs
             .drain(..)
