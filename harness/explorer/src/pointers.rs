@@ -71,7 +71,7 @@ pub(crate) fn of_trace(path: &Path) -> Vec<InputNode> {
         .input_nodes()
         .filter(|input| input.has(Node::POINTER) && input.bytes() == 8)
         .collect();
-    pointers.sort_by_key(|pointer| pointer.first);
+    pointers.sort_by_key(|pointer| (pointer.first, !pointer.has(Node::DEREFERENCED)));
     pointers.dedup_by_key(|pointer| pointer.first);
     pointers
 }
@@ -106,7 +106,11 @@ pub(crate) fn settle(
             let mut moved: Binding = own;
             moved.pointee.address = value;
             solved.bind(moved);
-        } else if value != 0 && !solved.is_mapped(value) {
+        } else if solved.is_mapped(value) {
+            if let Some(own) = own.filter(|_| pointer.has(Node::DEREFERENCED)) {
+                solved.merge(own.pointee.source.key(), value);
+            }
+        } else if value != 0 {
             let seed = natural.get_or_insert_with(|| path.seed.clone());
             let Some(address) = own_address(seed, shapes, pointer) else {
                 continue;

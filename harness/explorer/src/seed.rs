@@ -111,6 +111,28 @@ impl Seed {
             .is_some_and(|binding| binding.pointee.address != 0)
     }
 
+    /// For a pointer that now leads to `address`: takes along the bytes of its own object `key`, so
+    /// that what the path has found there stays true as far as the other object allows.
+    pub fn merge(&mut self, key: u64, address: u64) {
+        let Some(other) = layout::pointee_slot(address).and_then(|slot| self.bindings.get(slot))
+        else {
+            return;
+        };
+        let (object, shift) = (
+            other.pointee.source.key(),
+            address.wrapping_sub(other.pointee.address) as i32,
+        );
+        for (offset, value) in self.bytes_of(key).collect::<Vec<_>>() {
+            let byte = Byte {
+                object,
+                offset: offset.wrapping_add(shift),
+            };
+            if self.get(byte) == 0 {
+                self.set(byte, value);
+            }
+        }
+    }
+
     /// Adds an object, in the next slot unless it has an address. Returns that, or none if the slots have run out.
     pub fn bind(&mut self, mut binding: Binding) -> Option<u64> {
         let bindings = Arc::make_mut(&mut self.bindings);

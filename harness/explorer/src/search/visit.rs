@@ -50,6 +50,7 @@ impl Visitor<'_> {
             .filter(|index| expand::is_open(step(index)))
             .filter(is_due)
             .collect();
+        open.retain(|index| !self.context.is_beside_the_aim(step(index)));
         let breaks = |index: &u32| step(index).is_check() && step(index).taken();
         if open.iter().any(breaks) {
             let tally = &self.context.state().tally;
@@ -75,13 +76,14 @@ impl Visitor<'_> {
             Some((exit, to_beat))
         };
         let leaps = exits.into_iter().filter_map(leap).collect();
-        let (is_new, wanted) =
+        let (is_new, mut wanted) =
             state
                 .novelty
                 .triage(steps, open, self.is_new, context.started.elapsed());
         if is_new {
             (self.is_new, state.last_news) = (true, state.tally.runs);
         }
+        wanted.retain(|wanted| context.is_on_the_way(&steps[wanted.index as usize]));
         (wanted, leaps)
     }
 

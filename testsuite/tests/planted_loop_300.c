@@ -1,0 +1,10 @@
+// A copy loop that overflows only after 300 iterations.
+// RUN: --entry start
+#include <stddef.h>
+
+int start(const unsigned char *data, size_t size) {
+    unsigned char copy[300];
+    if (size > 100000) return -1;
+    for (size_t i = 0; i < size; i++) copy[i] = data[i]; // FINDING: 152
+    return size ? copy[0] : 0;
+}
