@@ -176,6 +176,9 @@ impl Builder<'_> {
         if !skipped.is_empty() && (!self.keep_going || units.is_empty()) {
             return Err(skipped.swap_remove(0).1);
         }
+        // The models are written for the default clang, whichever compiles the user's code.
+        let default = Clang::find(&Recipe::default(), &cache);
+        let workshop = Workshop::new(&cache, default.as_ref().unwrap_or(&clang), scratch.path());
         self.add_models(&mut units, &mut planner, &workshop, &cache)?;
         let link = Link {
             linker: &linker,
