@@ -36,8 +36,7 @@ fn goal(solver: &mut Solver, rung: Rung, round: u128) -> Expr {
         Rung::Order | Rung::Cache => solver.binary(Ult, z, x),
         Rung::Search => {
             let square = solver.binary(Mul, z, z);
-            let limit = solver.constant(32, 1000);
-            solver.binary(Ult, limit, square)
+            with(solver, Eq, square, 49)
         }
         _ => {
             let (either, differing) = (solver.binary(Or, y, z), solver.binary(Xor, y, z));

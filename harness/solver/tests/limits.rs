@@ -141,3 +141,21 @@ fn answers_stay_right_when_old_expressions_are_dropped() {
         assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Sat(changes));
     }
 }
+
+#[test]
+fn a_pointer_that_stays_below_its_end_proves_the_length() {
+    let mut solver = fast();
+    let (start, length) = (
+        solver.input(byte(0), 8, 4096),
+        solver.input(byte(8), 8, 500),
+    );
+    let end = solver.binary(Add, start, length);
+    for i in 0..300 {
+        let pointer = with(&mut solver, Add, start, i);
+        let below = solver.binary(Ult, pointer, end);
+        solver.assume(below);
+        let overflow = with(&mut solver, Ule, length, i);
+        assert_eq!(solver.solve(&[overflow], Pins::Keep), Answer::Unsat);
+    }
+    assert_eq!(solver.statistics().of(Rung::Bits).queries(), 0);
+}

@@ -9,7 +9,7 @@ mod preimage;
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::Op;
 
-use crate::domain::Set;
+use crate::domain::{Interval, Set, sign_bit};
 use crate::graph::{Expr, Graph};
 pub(crate) use float::infinity;
 use preimage::preimage;
@@ -134,6 +134,23 @@ impl Fact {
         }
     }
 
+    /// If `x + 1 < y` then `x + 1` is not the greatest number, and likewise for the other side.
+    /// Over the trips of a loop these add up to one range, which shows that `x + k` does not wrap.
+    fn corollaries(&self, graph: &Graph) -> impl Iterator<Item = Self> {
+        let node = graph.node(self.term);
+        let is_strict = matches!(node.op, Op::Ult | Op::Slt) && self.set.single() == Some(1);
+        let sides = [(node.args[0], u64::MAX), (node.args[1], 0)].into_iter();
+        let has_offset = move |e| graph.is_narrow(e) && graph.split_offset(e).0 != e;
+        sides
+            .filter(move |&(e, _)| is_strict && has_offset(e))
+            .map(move |(term, end)| {
+                let max = graph.max(term);
+                let bias = if node.op == Op::Slt { sign_bit(max) } else { 0 };
+                let set = Set::from(Interval::point(end ^ bias, max)).complement();
+                Self { term, set }
+            })
+    }
+
     /// Whether it is plain that this fact and `other` cannot both hold.
     fn excludes(self, other: Self, graph: &mut Graph) -> bool {
         self.is_impossible(graph) || {
@@ -186,6 +203,7 @@ impl Facts {
                 pending.extend(halves);
                 continue;
             }
+            pending.extend(fact.corollaries(graph));
             self.runs += fact.set.runs().len();
             self.all.push(fact);
         }
