@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::arguments::Arguments;
 use crate::cache::Cache;
+use crate::field_marks::FieldMarks;
 use crate::utf16::Utf8Copies;
 use crate::{Error, Recipe, depfile, source, tools};
 
@@ -111,19 +112,34 @@ impl Clang {
             Path::new("/")
         };
         let mut copies = Utf8Copies::default();
+        // The optimiser would be held up by the marks, and leaves no fields to tell apart.
+        let is_optimised = flags
+            .iter()
+            .rev()
+            .find(|flag| flag.starts_with("-O"))
+            .is_some_and(|flag| flag != "-O0");
+        let mut marks = (!is_optimised)
+            .then(|| FieldMarks::new(file, folder))
+            .flatten();
         let output = loop {
-            let output = duct::cmd(&self.path, &arguments)
-                .dir(folder)
-                .stdin_null()
-                .stdout_capture()
-                .stderr_capture()
-                .unchecked()
-                .run()
-                .map_err(|cause| {
-                    Error::Tool(format!("cannot run {}: {cause}", self.path.display()))
-                })?;
+            let output = duct::cmd(
+                &self.path,
+                arguments
+                    .iter()
+                    .chain(marks.iter().flat_map(|marks| &marks.flags)),
+            )
+            .dir(folder)
+            .stdin_null()
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .run()
+            .map_err(|cause| Error::Tool(format!("cannot run {}: {cause}", self.path.display())))?;
             if output.status.success() {
                 return Ok(output.stdout);
+            }
+            if marks.take().is_some() {
+                continue;
             }
             match copies.mend(&String::from_utf8_lossy(&output.stderr), folder) {
                 Some(flags) => arguments.extend(flags),

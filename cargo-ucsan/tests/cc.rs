@@ -213,3 +213,19 @@ fn it_does_what_build_systems_ask_of_a_compiler() {
         );
     }
 }
+
+/// Labels make the pass spell out intrinsics and vectors, as it does for exploration.
+#[test]
+fn expanded_operations_compute_what_the_originals_do() {
+    let folder = Folder::new(&[]);
+    assert!(
+        folder
+            .command(&ucsan_build::find_clang(None).unwrap(), "operations.c -lm")
+            .status
+            .success()
+    );
+    let expected = String::from_utf8(folder.run("").stdout).unwrap();
+    folder.cc("--uninitialised operations.c -lm");
+    assert!(expected.lines().count() > 50);
+    assert_eq!(String::from_utf8(folder.run("").stdout).unwrap(), expected);
+}
