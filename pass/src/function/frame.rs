@@ -5,12 +5,15 @@ use ucsan_program::SiteKind;
 use super::intrinsics::LIST_SIZE;
 use super::{Instrumenter, Shadow};
 use crate::hooks::thread;
-use crate::ir::{Location, Map, Opcode, Set, Value};
+use crate::ir::{Location, Map, Module, Opcode, Set, Value};
 use crate::unit::Catalogue;
+use crate::{Options, prepare};
 
 pub struct Frame {
     names: Map<Value, (String, Location)>,
-    /// The locals with lifetime markers.
+    /// The locals that need no object.
+    safe: Set<Value>,
+    /// The others, if they have lifetime markers.
     scoped: Set<Value>,
     /// For each of those, its site and where its current provenance is kept.
     scopes: Map<Value, (Value, Value)>,
@@ -26,7 +29,17 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(function: Value, instructions: &[Value], is_exposed: bool) -> Self {
+    pub fn new(
+        module: Module,
+        function: Value,
+        instructions: &[Value],
+        is_exposed: bool,
+        options: &Options,
+    ) -> Self {
+        let is_safe = |local: &Value| {
+            !options.has_labels() && local.is_static_local() && prepare::is_safe(module, *local)
+        };
+        let safe: Set<_> = instructions.iter().copied().filter(is_safe).collect();
         let intrinsics: Vec<_> = instructions
             .iter()
             .filter_map(|&at| Some((at.intrinsic()?, at)))
@@ -37,7 +50,7 @@ impl Frame {
             .map(|(_, call)| call.operand(0));
         // Where control comes back past other frames, their locals are ended.
         let needs_count = |at: &Value| {
-            at.is(Opcode::LLVMAlloca)
+            at.is(Opcode::LLVMAlloca) && !safe.contains(at)
                 || at.is(Opcode::LLVMLandingPad)
                 || at.is_call() && at.has_attribute("returns_twice")
         };
@@ -45,7 +58,9 @@ impl Frame {
             .any(|index| function.parameter_has(index, "byval"));
         Self {
             names: Catalogue::locals(function),
-            scoped: starts.filter(|local| local.is_static_local()).collect(),
+            scoped: starts
+                .filter(|local| local.is_static_local() && !safe.contains(local))
+                .collect(),
             scopes: Map::default(),
             is_exposed,
             has_objects: has_copies || instructions.iter().any(needs_count),
@@ -56,6 +71,7 @@ impl Frame {
             locals: None,
             depth: None,
             zero: function.ty().zero(),
+            safe,
         }
     }
 
@@ -98,6 +114,9 @@ impl Instrumenter<'_> {
             .then(|| b.load(b.int(64), thread!(b, depth)));
         self.take_arguments(list);
         for (&local, cell) in locals.iter().zip(cells) {
+            if self.frame.safe.contains(&local) {
+                continue;
+            }
             let site = self.variable_site(local);
             match cell {
                 Some(cell) => {

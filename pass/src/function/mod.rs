@@ -92,7 +92,7 @@ fn instrument(
         phis: Vec::new(),
         confined: Map::default(),
         spent: Vec::new(),
-        frame: frame::Frame::new(function, &instructions, is_exposed),
+        frame: frame::Frame::new(b.module, function, &instructions, is_exposed, options),
         coverage: control::Coverage::new(b.module, &blocks, options),
         location: None,
     };

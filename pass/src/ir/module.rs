@@ -35,10 +35,21 @@ impl Module {
         text(bytes, length)
     }
 
-    /// Without intrinsics.
+    fn all_functions(self) -> impl Iterator<Item = Value> {
+        chain(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value)
+    }
+
+    /// The program's: neither intrinsics nor the pass's own.
     pub fn functions(self) -> Vec<Value> {
-        let all = chain(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value);
-        all.filter(|function| !function.is_intrinsic()).collect()
+        self.all_functions()
+            .filter(|function| !function.is_intrinsic() && !function.name().starts_with("ucsan."))
+            .collect()
+    }
+
+    pub fn functions_named(self, prefix: &str) -> Vec<Value> {
+        self.all_functions()
+            .filter(|function| function.name().starts_with(prefix))
+            .collect()
     }
 
     pub fn variables(self) -> Vec<Value> {

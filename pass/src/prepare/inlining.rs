@@ -6,7 +6,7 @@
 use super::{locals, stays_within};
 use crate::Error;
 use crate::backend::Backend;
-use crate::ir::{Builder, Opcode, Set, Value};
+use crate::ir::{Builder, Module, Opcode, Set, Value};
 
 /// A function that keeps a local in memory, or a divisor unknown.
 const PIN: &str = "ucsan.pin";
@@ -35,11 +35,7 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
     // The first round frees the locals whose address was kept in another.
     split()?;
     split()?;
-    for hidden in b
-        .functions()
-        .into_iter()
-        .filter(|function| function.name().starts_with(PIN))
-    {
+    for hidden in b.functions_named(PIN) {
         hidden
             .users()
             .collect::<Vec<_>>()
@@ -88,20 +84,23 @@ fn hide_divisor(b: Builder, division: Value) {
 
 /// Pins the locals that an access may misuse.
 fn pin_objects(b: Builder, function: Value) -> Vec<Value> {
-    let is_safe = |local: Value| {
-        b.local_size(local)
-            .is_some_and(|size| stays_within(b.module, local, 0, size))
-            && !is_used_out_of_scope(local)
-    };
     let instructions = function.instructions();
     let jumps_back = locals::jumps_back(&instructions);
     let objects = instructions
         .into_iter()
-        .filter(|&local| local.is_static_local() && (jumps_back || !is_safe(local)));
+        .filter(|&local| local.is_static_local() && (jumps_back || !is_safe(b.module, local)));
     let end = function.entry().terminator();
     objects
         .map(|local| b.before(end).call_named(PIN, b.void(), &[local]))
         .collect()
+}
+
+/// Whether every access to a local is valid, whatever the input.
+pub fn is_safe(module: Module, local: Value) -> bool {
+    module
+        .local_size(local)
+        .is_some_and(|size| stays_within(module, local, 0, size))
+        && !is_used_out_of_scope(local)
 }
 
 /// Whether some access can follow the end of a local's lifetime, with no new start between.

@@ -16,6 +16,7 @@ use crate::backend::Backend;
 use crate::ir::{Builder, Module, Opcode, Value};
 use crate::{Error, Options};
 pub use assembly::Assembly;
+pub use inlining::is_safe;
 pub use integers::least;
 pub use linkage::{globals, rename};
 
@@ -59,11 +60,9 @@ pub fn bodies(
         locals::promote(b, function, options, follows_source);
     }
     if options.is_tuned() {
-        let is_mark =
-            |function: &Value| matches!(function.name().as_str(), marks::NARROW | marks::WIDEN);
-        b.functions()
+        [marks::NARROW, marks::WIDEN]
             .into_iter()
-            .filter(is_mark)
+            .flat_map(|name| b.functions_named(name))
             .for_each(Value::make_pure);
         inlining::run(backend, b)?;
     }
