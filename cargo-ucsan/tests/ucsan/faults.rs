@@ -25,15 +25,6 @@ fn seeds(folder: &Folder) -> Vec<PathBuf> {
     files
 }
 
-/// Whether any process runs a program that was built in `folder`.
-fn is_running_in(folder: &Folder) -> bool {
-    let root = folder.path("").canonicalize().unwrap();
-    let mut processes = fs::read_dir("/proc").unwrap().flatten();
-    processes.any(|entry| {
-        fs::read_link(entry.path().join("exe")).is_ok_and(|path| path.starts_with(&root))
-    })
-}
-
 /// A long search in a process group of its own, once it has saved its finding.
 fn searching(folder: &Folder) -> Child {
     let mut command = folder.command(
@@ -47,7 +38,7 @@ fn searching(folder: &Folder) -> Child {
         .spawn()
         .unwrap();
     wait_until("a seed is saved", || !seeds(folder).is_empty());
-    assert!(is_running_in(folder));
+    assert!(folder.has_process());
     child
 }
 
@@ -61,7 +52,7 @@ fn ctrl_c_prints_what_was_found_and_leaves_no_process() {
         .exits(130)
         .json();
     assert_eq!(findings(&report), [(152, 3)]);
-    assert!(!is_running_in(&folder));
+    assert!(!folder.has_process());
 }
 
 #[test]
@@ -70,7 +61,7 @@ fn a_killed_command_leaves_whole_seeds_and_no_process() {
     let mut child = searching(&folder);
     child.kill().unwrap();
     child.wait().unwrap();
-    wait_until("the explored program is gone", || !is_running_in(&folder));
+    wait_until("the explored program is gone", || !folder.has_process());
     for seed in seeds(&folder) {
         ucsan_findings::Seed::load(&seed).unwrap();
     }

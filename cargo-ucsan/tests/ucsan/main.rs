@@ -8,3 +8,4 @@ mod ko_clang;
 mod run;
 mod suite;
 mod support;
+mod wild;

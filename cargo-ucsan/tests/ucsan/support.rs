@@ -98,6 +98,15 @@ impl Folder {
             .json()
     }
 
+    /// Whether any process runs a program that was built here.
+    pub fn has_process(&self) -> bool {
+        let root = self.path("").canonicalize().unwrap();
+        let mut processes = fs::read_dir("/proc").unwrap().flatten();
+        processes.any(|entry| {
+            fs::read_link(entry.path().join("exe")).is_ok_and(|path| path.starts_with(&root))
+        })
+    }
+
     /// Every file below `name`.
     pub fn files_in(&self, name: impl AsRef<Path>) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.path(name))

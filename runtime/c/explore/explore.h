@@ -17,7 +17,7 @@ enum next __ucsan_run(void);
 void __ucsan_skip(void);
 void __ucsan_count_fork(void);
 const void *__ucsan_filter(uint16_t *length);
-void __ucsan_tick(void);
+void __ucsan_tick(bool is_blocked);
 _Noreturn void __ucsan_signal(bool is_access, uint64_t address, uint64_t stack_pointer);
 _Noreturn void __ucsan_native_end(int status);
 _Noreturn void __ucsan_unwound(void);

@@ -1,6 +1,6 @@
 /* The fork server. Its child makes run after run, until one has effects that cannot be undone.
 
-   The explorer sends a byte when a batch is ready, and gets one back when it is done. With a file
+   The explorer sends a byte when a batch is ready, and gets DONE back. With a file
    as its argument, the program instead makes that file's one run, for a debugger. */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -9,6 +9,7 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -25,13 +26,19 @@ enum {
     SOCKET = 200,
     SHARED_FILE = 201,
     TICK_MICROSECONDS = 10000,
+    /* A run that waits for something uses no ticks, so an alarm looks in on it. */
+    ALARM_MICROSECONDS = 300000,
+    IDLE_NANOSECONDS = 200000,
     /* A batch ends early after this long, so that the explorer can reorder the rest or stop. */
     BATCH_NANOSECONDS = 20000000,
 };
+static const char DONE[] = "\001ucsan done";
 #define SHARED ((void *)(74ull << 40))
 
 struct ucsan_thread __ucsan_thread;
 bool __ucsan_debugging;
+/* How many alarms in a row have found this run blocked. */
+static volatile int idle_alarms;
 
 /* What the server has to know of a child that died. */
 static volatile struct {
@@ -43,7 +50,7 @@ static _Noreturn void leave(int status) {
     for (;;) syscall(SYS_exit_group, status);
 }
 
-/* Anything but a zero byte on the socket is the text of an error. */
+/* The explorer shows the last text that it got before the server ended. */
 static _Noreturn void fail(const char *what) {
     char text[256];
     int length = snprintf(text, sizeof text, "%s: %m\n", what);
@@ -60,9 +67,24 @@ void __ucsan_reserve(uint64_t address, uint64_t length) {
     madvise((void *)address, length, MADV_DONTDUMP);
 }
 
+static int64_t now(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Whether the process has used next to no processor time since it last asked. */
+static bool is_blocked(void) {
+    static int64_t before;
+    int64_t used = now(CLOCK_PROCESS_CPUTIME_ID) - before;
+    before += used;
+    return used < IDLE_NANOSECONDS;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
-    if (number == SIGPROF) {
-        if (__ucsan_running) __ucsan_tick();
+    if (number == SIGPROF || number == SIGALRM) {
+        if (number == SIGALRM) idle_alarms = is_blocked() ? idle_alarms + 1 : 0;
+        if (__ucsan_running && (number == SIGPROF || idle_alarms > 1)) __ucsan_tick(number == SIGALRM);
         return;
     }
     if (!__ucsan_running) leave(1);
@@ -72,31 +94,28 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 
 static void catch_signals(void) {
     static char room[1 << 17];
-    static const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT, SIGPROF};
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT, SIGPROF, SIGALRM};
     sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaction(numbers[i], &action, NULL);
 }
 
+/* A copy in the server's own memory, where no run can reach it. */
+static struct sock_filter filter[BPF_MAXINSNS];
+static struct sock_fprog program = {.filter = filter};
+
 static void confine(void) {
-    struct sock_fprog program;
-    program.filter = (struct sock_filter *)__ucsan_filter(&program.len);
     if (program.len && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)))
         fail("the kernel refuses confinement");
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 static _Noreturn void serve(void) {
-    struct timeval tick = {.tv_usec = TICK_MICROSECONDS};
+    struct timeval tick = {.tv_usec = TICK_MICROSECONDS}, alarm = {.tv_usec = ALARM_MICROSECONDS};
     char byte = 0;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setitimer(ITIMER_PROF, &(struct itimerval){tick, tick}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){alarm, alarm}, NULL);
     confine();
     for (;;) {
         if (!progress->in_batch) {
@@ -107,15 +126,16 @@ static _Noreturn void serve(void) {
             progress->batch_start = 0;
         }
         enum next next = RUN;
-        while (next == RUN && (!progress->batch_start || now() - progress->batch_start < BATCH_NANOSECONDS)) {
-            if (!progress->batch_start) progress->batch_start = now();
+        while (next == RUN && (!progress->batch_start || now(CLOCK_MONOTONIC_COARSE) - progress->batch_start < BATCH_NANOSECONDS)) {
+            if (!progress->batch_start) progress->batch_start = now(CLOCK_MONOTONIC_COARSE);
+            idle_alarms = 0;
             progress->in_run = true;
             next = __ucsan_run();
             progress->in_run = false;
         }
         if (next == EXIT) leave(0);
         progress->in_batch = false;
-        if (write(SOCKET, "", 1) != 1) {
+        if (write(SOCKET, DONE, sizeof DONE) < 0) {
             progress->in_batch = errno == EBADF;
             leave(0);
         }
@@ -134,6 +154,8 @@ int main(int count, char **arguments) {
     map_shared(__ucsan_debugging ? open(arguments[1], O_RDONLY) : SHARED_FILE, __ucsan_debugging ? MAP_PRIVATE : MAP_SHARED);
     setvbuf(stdout, NULL, _IONBF, 0);
     __ucsan_start();
+    const void *steps = __ucsan_filter(&program.len);
+    memcpy(filter, steps, program.len * sizeof *filter);
     if (__ucsan_debugging) {
         confine();
         __ucsan_run();

@@ -19,21 +19,26 @@ pub const SHARED_DESCRIPTOR: i32 = 201;
 /// The period of the timer that [`Request::ticks`] counts, in processor time.
 pub const TICK_MICROSECONDS: u32 = 10_000;
 
+/// The program can only read what comes before `writable`.
 #[repr(C)]
 pub struct Shared {
-    /// The runs asked for, and how many of them are done.
+    /// The runs asked for.
     pub count: u32,
-    pub done: u32,
-    pub forks: u64,
     pub requests: [Request; BATCH],
-    pub outcomes: [Outcome; BATCH],
     pub plan: Plan,
     pub words: [Word; 1 << 19],
     pub pointees: [Pointee; 1 << 16],
+    pub writable: PageBoundary,
+    pub done: u32,
+    pub forks: u64,
+    pub outcomes: [Outcome; BATCH],
     pub inputs: [InputRecord; MAX_INPUTS * 5 / 4],
     pub events: [Event; MAX_EVENTS * 5 / 4],
     pub nodes: [Node; MAX_NODES * 5 / 4],
 }
+
+#[repr(C, align(4096))]
+pub struct PageBoundary([u8; 0]);
 
 /// A stretch of one of [`Shared`]'s arrays.
 #[derive(Clone, Copy, Default)]

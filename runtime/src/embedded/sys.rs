@@ -5,6 +5,7 @@ use crate::abi::c::ucsan_thread;
 unsafe extern "C" {
     static __libc_single_threaded: u8;
     safe fn sched_yield() -> i32;
+    fn mprotect(address: u64, length: u64, protection: i32) -> i32;
     fn madvise(address: u64, length: u64, advice: i32) -> i32;
     /// Maps zeros at a fixed address, or ends the process with a message.
     pub safe fn __ucsan_reserve(address: u64, length: u64);
@@ -17,6 +18,13 @@ pub fn has_threads() -> bool {
 
 pub fn yield_now() {
     sched_yield();
+}
+
+/// Makes whole pages that the runtime never writes read-only.
+pub fn protect(address: u64, length: u64) {
+    const PROT_READ: i32 = 1;
+    // SAFETY: reading stays allowed.
+    unsafe { mprotect(address, length, PROT_READ) };
 }
 
 /// Zeroes a range of the runtime's own mappings, and gives large ones back to the kernel.

@@ -24,6 +24,14 @@ const ADDRESS_SPACE: u64 = layout::TABLES_END - layout::STATES
 /// How often a wait asks whether to give up.
 const POLL: Duration = Duration::from_millis(50);
 
+/// What `c/explore/server.c` sends when a batch is done.
+const DONE: &[u8] = b"\x01ucsan done\0";
+const RETRY: [ErrorKind; 3] = [
+    ErrorKind::WouldBlock,
+    ErrorKind::TimedOut,
+    ErrorKind::Interrupted,
+];
+
 pub(crate) struct Server {
     pub memory: Memory,
     socket: UnixStream,
@@ -56,6 +64,13 @@ fn prepare(socket: i32, memory: i32) -> io::Result<()> {
     };
     // SAFETY: these system calls take no pointers but to locals.
     unsafe {
+        // What our own parent left open might be a file that is open for writing.
+        libc::syscall(
+            libc::SYS_close_range,
+            3,
+            u32::MAX,
+            libc::CLOSE_RANGE_CLOEXEC,
+        );
         // Out of the way first, in case one of them has the other's number.
         let [socket, memory] = [socket, memory]
             .map(|from| libc::fcntl(from, libc::F_DUPFD_CLOEXEC, SHARED_DESCRIPTOR + 1));
@@ -76,7 +91,7 @@ impl Server {
         let failed = |cause: io::Error| {
             match cause.raw_os_error() {
             Some(confine::REFUSED) => Error::System(
-                "the kernel refuses seccomp, so explored code could change your files; run on a kernel that has it, or accept that with --unconfined".into(),
+                "the kernel refuses seccomp, so explored code could change your files; run on a kernel that has it, or accept that with --no-confine".into(),
             ),
             _ => Error::System(format!("cannot start {}: {cause}; check that its folder allows programs to run", program.executable().display())),
         }
@@ -129,35 +144,33 @@ impl Server {
         let (mut done, mut since) = (0, Instant::now());
         // If the server is gone, the read says why.
         let _ = self.socket.write_all(&[0]);
-        let mut reply = [0; 512];
-        let length = loop {
-            match self.socket.read(&mut reply) {
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-                    ) => {}
-                result => break result.unwrap_or(0),
+        // Explored code can write to the socket too, so anything but the reply may be noise.
+        let (mut buffer, mut said) = ([0; 512], Vec::new());
+        while !said.ends_with(DONE) && since.elapsed() < patience {
+            match self.socket.read(&mut buffer) {
+                Ok(length @ 1..) => {
+                    said.drain(..said.len().saturating_sub(buffer.len()));
+                    said.extend(&buffer[..length]);
+                }
+                Err(error) if RETRY.contains(&error.kind()) => {}
+                _ => break,
             }
-            if give_up() {
+            if !said.ends_with(DONE) && give_up() {
                 return Ok(Wait::Abandoned);
             }
             if self.memory.done() != done {
                 (done, since) = (self.memory.done(), Instant::now());
-            } else if since.elapsed() > patience {
-                break 0;
             }
-        };
-        let done = self.memory.done();
-        if reply[..length] == [0] && (1..=count).contains(&done) {
+        }
+        if said.ends_with(DONE) && (1..=count).contains(&done) {
             self.has_served = true;
             return Ok(Wait::Done(done));
         }
         self.kill();
         if !self.has_served && self.memory.forks() == 0 {
-            return Err(self.failure_to_start(&reply[..length]));
+            return Err(self.failure_to_start(&said));
         }
-        match std::str::from_utf8(&reply[..length]) {
+        match std::str::from_utf8(&said) {
             Ok(text)
                 if text.starts_with("the kernel refuses") || text.starts_with("cannot fork") =>
             {
@@ -174,7 +187,7 @@ impl Server {
             .map_or_else(|cause| cause.to_string(), |status| status.to_string());
         Error::System(match String::from_utf8_lossy(said).trim() {
             "" => format!(
-                "the instrumented program ended before its first run ({status}); check that the libraries it links are installed, and see its output with -v"
+                "the instrumented program ended before its first run ({status}); check that the libraries it links are installed, and see its output with -vv"
             ),
             said => said.into(),
         })

@@ -38,7 +38,7 @@ impl Judge<'_> {
         }
         if trace.ending == abi::Ending::Unknown {
             self.harvest.gaps.push((Reason::Died, 0));
-            return Ok(());
+            return self.go_on(job, trace, false);
         }
         if job.visit == Visit::First && shapes.learn(&trace) {
             self.context.restart();

@@ -141,6 +141,8 @@ impl Pointer {
                     Code::Signal
                 },
             ),
+            // A program of its own would have nothing there.
+            _ if (layout::STATES..layout::STACK).contains(&address) => fail(None, Code::Signal),
             _ => None,
         };
         let whole = target.map(Object::whole);

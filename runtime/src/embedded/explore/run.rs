@@ -5,8 +5,8 @@ use super::expr::Value;
 use super::{calls, heap, inputs, leaks, pointees, statics, stubs, trace};
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
-    Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Source, Span, UnitPlan,
-    c, option,
+    Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Shared, Source, Span,
+    UnitPlan, c, option,
 };
 use crate::cell::Static;
 use crate::fault::{Attempt, NO_FAULT};
@@ -164,6 +164,10 @@ fn plan_of(unit: &c::ucsan_unit) -> Option<UnitPlan> {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_start() {
     objects::start();
+    sys::protect(
+        layout::SHARED,
+        core::mem::offset_of!(Shared, writable) as u64,
+    );
     sys::__ucsan_reserve(layout::STACK, layout::STACK_SIZE);
     sys::__ucsan_reserve(layout::HEAP, layout::HEAP_SIZE);
     sys::__ucsan_reserve(
@@ -199,7 +203,11 @@ extern "C" fn body() -> ! {
     CONSTRUCTING.set(true);
     construct(globals::units());
     let plan = &trace::shared().plan;
-    for &index in plan.initialisers.iter().take(plan.initialiser_count as usize) {
+    for &index in plan
+        .initialisers
+        .iter()
+        .take(plan.initialiser_count as usize)
+    {
         calls::invoke(0, calls::function(index), Action::Run);
     }
     CONSTRUCTING.set(false);
@@ -261,7 +269,7 @@ enum Next {
     Exit,
 }
 
-/// Counts a run that the process did not survive, and so left no trace.
+/// Counts a run that the process did not survive.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_skip() {
     trace::shared().done = trace::shared().done.saturating_add(1);
@@ -298,7 +306,6 @@ extern "C" fn __ucsan_run() -> Next {
     STAMP.set(STAMP.get() + 1);
     TICKS.set(0);
     SITE.set(0);
-    // Should the process die, the next run's trace starts where this one would have.
     trace::end(outcome());
     (outcome().ending, outcome().fault, outcome().loop_entered) =
         (Ending::Unknown as u8, NO_FAULT, u64::MAX);
@@ -316,10 +323,10 @@ extern "C" fn __ucsan_run() -> Next {
     if TAINTED.get() { Next::Exit } else { Next::Run }
 }
 
-/// The processor-time timer has fired during a run.
+/// The processor-time timer has fired during a run, or the run has been found waiting for good.
 #[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_tick() {
-    if TICKS.replace(TICKS.get() + 1) >= request().ticks {
+extern "C" fn __ucsan_tick(is_blocked: bool) {
+    if is_blocked || TICKS.replace(TICKS.get() + 1) >= request().ticks {
         taint();
         stop(Code::Timeout, current_site());
     }

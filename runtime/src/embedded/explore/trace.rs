@@ -160,6 +160,8 @@ pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: 
             loops: 0,
         },
     );
+    // Should the process die, the search can still go on from the path so far.
+    end(run::outcome());
 }
 
 /// Records which way a labelled condition went. `inner` tells apart the decisions of one site.
