@@ -61,7 +61,7 @@ fn reach(program: &Program, start: FunctionId, most: usize) -> Reach<'_> {
 /// The functions that [`Switches::run_initialisers`](crate::Switches) runs before the entry.
 ///
 /// Each takes no argument, is named like one that sets something up, is small, calls nothing
-/// unknown, and has a loop and a writable table that the entry can reach too.
+/// unknown, and uses a writable table that the entry can reach too.
 pub fn initialisers(program: &Program, task: &Task) -> Vec<FunctionId> {
     find(program, task).0
 }
@@ -100,7 +100,7 @@ pub(crate) fn find<'a>(
         let is_plain = own.bodies.len() <= MOST_FUNCTIONS
             && !own.open
             && !has(SiteKind::Call { callee: None });
-        if is_plain && has(SiteKind::Loop) && found.len() < MAX_INITIALISERS {
+        if is_plain && found.len() < MAX_INITIALISERS {
             let used = used.get_or_insert_with(|| reach(program, task.entry, usize::MAX).globals);
             if own
                 .tables

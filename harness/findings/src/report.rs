@@ -107,6 +107,9 @@ pub struct Finding {
     pub causes: Vec<Cause>,
     #[serde(default)]
     pub assumptions: Vec<Assumption>,
+    /// Whether the code itself shows the mistake, whatever its callers are meant to promise.
+    #[serde(default)]
+    pub evident: bool,
     /// What a stock sanitizer made of the reproducer; none if that was not tried.
     #[serde(default)]
     pub confirmation: Option<Confirmation>,

@@ -90,11 +90,15 @@ impl<'a> Inquiry<'a> {
         let names: Vec<_> = names
             .map(|caller| format!("`{}`", bare_name(&caller.symbol)))
             .collect();
-        for at in open.into_iter().filter(|_| !names.is_empty()) {
-            let text = format!(
-                "a caller leads here, although reruns from {} found no way",
-                names.join(", ")
-            );
+        for at in open {
+            let text = match &names[..] {
+                [] if findings[at].evident => continue,
+                [] => "a caller leads here, although nothing calls the function by name".to_owned(),
+                _ => format!(
+                    "a caller leads here, although reruns from {} found no way",
+                    names.join(", ")
+                ),
+            };
             findings[at].assume(AssumptionKind::RuledOutByCallers, text);
         }
         Ok(())

@@ -93,10 +93,15 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         let certain = subject.is_empty()
             && (measure > Measure::Number || !is_plain_char(&pointer.ty))
             && before == 0;
+        // Text with a name of its own, such as `version`, is not measured by the size of something else.
+        let is_text = is_plain_char(&pointer.ty)
+            && target(&pointer.ty).is_some_and(|to| to.is_const())
+            && pointer.name.len() > 3
+            && !names::is_array(&pointer.name);
         return (alone
             && (names::abbreviates(&subject, &pointer.name)
-                || measure > Measure::Number && is_bytes(&pointer.ty)))
-        .then_some((index + 1, !certain));
+                || measure > Measure::Number && is_bytes(&pointer.ty) && !is_text))
+            .then_some((index + 1, !certain));
     }
     let earlier = index
         .checked_sub(1)

@@ -80,12 +80,27 @@ impl<'a> Beliefs<'a> {
                 );
             }
             Some(Code::NullDereference) => deciding = self.beside_the_null_test(finding),
-            Some(Code::OutOfBounds) if self.is_near_miss() || self.is_wrapped_size() => return,
+            Some(Code::OutOfBounds) if self.is_near_miss() || self.is_wrapped_size() => {
+                finding.evident = true;
+                return;
+            }
             Some(Code::OutOfBounds | Code::DivisionByZero | Code::DivisionOverflow) => {
                 deciding = self.decisive();
             }
             _ => {}
         }
+        // Callers can be asked for sensible arguments, but not for what a buffer holds.
+        let mut read = self
+            .decisive()
+            .into_iter()
+            .flat_map(|index| self.needed[&index].keys());
+        let region = self
+            .witness
+            .fault
+            .as_ref()
+            .and_then(|fault| fault.region.as_ref());
+        finding.evident = read.any(|&(object, _)| self.is_data(object))
+            || region.is_some_and(|region| !region.freed.is_empty());
         let parts = deciding.iter().rev().flat_map(|index| &self.needed[index]);
         if let Some(name) = parts
             .clone()

@@ -215,6 +215,7 @@ impl<'a> Triage<'a> {
             objects: Vec::new(),
             causes: Vec::new(),
             assumptions: Vec::new(),
+            evident: false,
             confirmation: None,
             also: Vec::new(),
         }

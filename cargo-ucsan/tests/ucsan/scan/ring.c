@@ -1,0 +1,60 @@
+/* Each function shows one rule of grading. Lines with a bug say so. */
+#include "ring.h"
+#include <assert.h>
+
+static const char digits[8] = "0123456";
+
+static int read_digit(unsigned index) {
+    return digits[index]; /* bug: high */
+}
+static int relay(unsigned index) { return read_digit(index + 1); }
+int reaches_bug(unsigned index) { return index < 8 ? relay(index) : 0; }
+
+/* It has external linkage, but no header declares it. */
+int helper(unsigned index) { return digits[index]; }
+int guards_helper(unsigned index) { return index < 8 ? helper(index) : 0; }
+
+struct ring {
+    int used;
+    int slots[4];
+    long (*visit)(unsigned);
+};
+int ring_last(struct ring *ring) { return ring->used > 0 ? ring->slots[ring->used - 1] : 0; }
+void ring_push(struct ring *ring, int value) {
+    if (ring->used == 4) ring->used = 0;
+    ring->slots[ring->used++] = value;
+}
+void ring_push_too_far(struct ring *ring, int value) {
+    if ((unsigned)ring->used > 4) return;
+    ring->slots[ring->used] = value; /* bug: medium */
+}
+
+int requires_positive(int count) {
+    assert(count > 0);
+    return 100 / count;
+}
+
+static int is_given(int *context) {
+    if (!context) return 0;
+    return 1;
+}
+int uses_context(int *context) { return is_given(context) + *context; }
+int forgets_null(int *pointer) {
+    int sum = 0;
+    if (pointer) sum++;
+    return sum + *pointer; /* bug: high */
+}
+
+static int widths[16];
+void make_widths(void) {
+    for (int kind = 0; kind < 16; kind++) widths[kind] = kind + 1;
+}
+int divides_by_width(unsigned char kind) { return 64 / widths[kind & 15]; }
+
+static long visit_digit(unsigned index) {
+    return index <= 8 ? digits[index] : 0; /* bug: medium */
+}
+long (*const default_visit)(unsigned) = visit_digit;
+int dispatches(struct ring *ring, unsigned index) { return ring->visit(index); }
+
+int checksum(const unsigned char *p, int q) { return q > 0 && q < 4 ? p[q] : 0; }

@@ -1,0 +1,14 @@
+#include <stddef.h>
+struct ring;
+int reaches_bug(unsigned index);
+int guards_helper(unsigned index);
+int ring_last(struct ring *ring);
+void ring_push(struct ring *ring, int value);
+void ring_push_too_far(struct ring *ring, int value);
+int requires_positive(int count);
+int uses_context(int *context);
+int forgets_null(int *pointer);
+void make_widths(void);
+int divides_by_width(unsigned char kind);
+int dispatches(struct ring *ring, unsigned index);
+int checksum(const unsigned char *p, int q);
