@@ -120,6 +120,16 @@ impl Gatherer<'_> {
         let guessed = pointee.guessed != 0;
         match abi::Extent::from_number(pointee.extent) {
             Some(abi::Extent::Fixed) => (Extent::Fixed { size: pointee.size }, Some(pointee.size)),
+            Some(abi::Extent::Until) => {
+                let end = Byte {
+                    object: pointee.length_source.key(),
+                    offset: pointee.length_offset,
+                };
+                let size = (self.seed.read(end, 8) as u64)
+                    .wrapping_sub(pointee.address)
+                    .min(MAX_TOUCHED);
+                (Extent::Fixed { size }, Some(size))
+            }
             Some(abi::Extent::String) => {
                 let byte = |offset: u64| {
                     self.seed.get(Byte {

@@ -1,6 +1,6 @@
 //! A trace as the solver's expressions and path, and the solver's answers as seeds.
 
-use ucsan_runtime::abi::{EventKind, Node, Op, Origin};
+use ucsan_runtime::abi::{EventKind, Extent, Node, Op, Origin, Pointee, layout};
 use ucsan_solver::{Byte, Expr, Solver};
 
 use crate::seed::Seed;
@@ -39,11 +39,17 @@ impl Workbench {
         self.solver.begin_path();
         self.exprs.clear();
         self.exprs.resize(trace.nodes.len(), None);
-        Path {
+        let mut path = Path {
             bench: self,
             trace,
             seed,
-        }
+        };
+        let pairs = seed
+            .bindings()
+            .iter()
+            .filter(|binding| binding.pointee.extent == Extent::Until as u8);
+        pairs.for_each(|binding| path.keep_together(&binding.pointee));
+        path
     }
 }
 
@@ -70,6 +76,28 @@ fn operands(op: Op, node: &Node) -> impl Iterator<Item = u32> + use<> {
 impl Path<'_> {
     pub fn solver(&mut self) -> &mut Solver {
         &mut self.bench.solver
+    }
+
+    /// Assumes that a buffer's pointer and its end are both null, or lie in order in its object.
+    fn keep_together(&mut self, buffer: &Pointee) {
+        let ends = [
+            (buffer.source.place, buffer.source.detail),
+            (buffer.length_source.key(), buffer.length_offset),
+        ];
+        let [start, end] = ends.map(|(object, offset)| {
+            let first = Byte { object, offset };
+            self.bench.solver.input(first, 8, self.seed.read(first, 8))
+        });
+        let both = self.solver().binary(Op::Or, start, end);
+        let size = self.solver().binary(Op::Sub, end, start);
+        let (null, placed) = (
+            self.compare(Op::Eq, both, 0),
+            self.compare(Op::Eq, start, buffer.address.into()),
+        );
+        let small = self.compare(Op::Ule, size, layout::MAX_TOUCHED.into());
+        let either = self.solver().binary(Op::Or, null, placed);
+        self.solver().assume(either);
+        self.solver().assume(small);
     }
 
     pub fn expr(&mut self, root: u32) -> Result<Expr, Damaged> {

@@ -121,6 +121,8 @@ numbered! {
         Fixed,
         Counted,
         String,
+        /// Up to where another input pointer points. That is found as a counted extent's length is.
+        Until,
     }
 }
 

@@ -311,7 +311,7 @@ impl Expander<'_, '_> {
     fn leap(&mut self, exit: &Exit, to_beat: u32) {
         let step = self.orders.steps[exit.index];
         if let Some((seed, trips)) = leap::solve(self.path, exit, to_beat) {
-            self.harvest.leapt.push((step.event.site, trips));
+            self.harvest.leapt.push((exit.kind(), trips));
             let job = self.push(seed, exit.index, !step.taken(), Role::Probe, false);
             job.steps += (trips - exit.trips) * exit.trip_length;
             job.limits.loops = job

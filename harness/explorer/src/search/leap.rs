@@ -4,9 +4,10 @@
 //! bytes, those of later trips are taken to differ by as much again. A wrong guess costs one run.
 
 use rustc_hash::FxHashMap;
-use ucsan_runtime::abi::{MAX_EVENTS, Op};
+use ucsan_runtime::abi::{MAX_EVENTS, Op, mix};
 use ucsan_solver::{Answer, Byte, Expr, Pins};
 
+use super::job::decision_hash;
 use crate::path::{self, Path};
 use crate::seed::Seed;
 use crate::trace::Step;
@@ -26,6 +27,21 @@ pub(super) struct Exit {
     pub trip_length: u32,
     /// The decisions of the last trip but one, beside those of the last.
     pairs: Vec<(Step, Step)>,
+}
+
+impl Exit {
+    /// Names the loop and the ways that its trips go: many trips of one kind may overflow a buffer
+    /// where as many of another do not.
+    pub fn kind(&self) -> u64 {
+        let mut sides: Vec<u64> = self
+            .pairs
+            .iter()
+            .map(|(step, _)| decision_hash(0, step))
+            .collect();
+        sides.sort_unstable();
+        sides.dedup();
+        sides.into_iter().fold(0, mix)
+    }
 }
 
 /// The exits from the step at index `start` on: of each loop, the one after the most trips.

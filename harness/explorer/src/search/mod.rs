@@ -125,7 +125,7 @@ impl Context<'_> {
         });
         state.frontier = Frontier::default();
         state.frontier.push(
-            Job::root(Seed::default(), limits::first(task)),
+            Job::root(self.shapes.first_seed(), limits::first(task)),
             Priority::Urgent,
         );
     }

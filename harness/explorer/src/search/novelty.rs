@@ -22,7 +22,7 @@ pub(super) struct Novelty {
     depths: FxHashMap<u64, u32>,
     /// What each site's queries have taken, where that was noticeable.
     costs: FxHashMap<u64, Duration>,
-    /// For each loop's test, the most trips that a leap has asked for, and how many runs have left there.
+    /// For each kind of exit from a loop, the most trips that a leap has asked for, and how many runs have left there.
     leaps: FxHashMap<u64, (u32, u32)>,
     /// Scratch: for each site, how often this run passed it, and the index of its last step.
     counts: FxHashMap<u64, (u32, usize)>,
@@ -164,15 +164,15 @@ impl Novelty {
         (is_new, wanted)
     }
 
-    /// If a run that left a loop at this test after `trips` should leap, the trips to beat.
-    pub fn leap(&mut self, site: u64, trips: u32) -> Option<u32> {
-        let (best, visits) = self.leaps.entry(site).or_default();
+    /// If a run that left a loop in this way after `trips` should leap, the trips to beat.
+    pub fn leap(&mut self, kind: u64, trips: u32) -> Option<u32> {
+        let (best, visits) = self.leaps.entry(kind).or_default();
         *visits += 1;
         (trips >= *best || visits.is_power_of_two()).then_some(trips.max(*best))
     }
 
-    pub fn leapt(&mut self, site: u64, trips: u32) {
-        let best = &mut self.leaps.entry(site).or_default().0;
+    pub fn leapt(&mut self, kind: u64, trips: u32) {
+        let best = &mut self.leaps.entry(kind).or_default().0;
         *best = trips.max(*best);
     }
 }

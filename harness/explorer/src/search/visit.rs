@@ -70,9 +70,7 @@ impl Visitor<'_> {
         };
         let mut state = context.state();
         let leap = |exit: Exit| {
-            let to_beat = state
-                .novelty
-                .leap(steps[exit.index].event.site, exit.trips)?;
+            let to_beat = state.novelty.leap(exit.kind(), exit.trips)?;
             Some((exit, to_beat))
         };
         let leaps = exits.into_iter().filter_map(leap).collect();

@@ -111,6 +111,18 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         .map(|_| (earlier, true))
 }
 
+/// Whether a pointer parameter and the next are the two ends of a buffer. With a third in front, it
+/// is more likely a cursor, which may look back.
+fn ends_at_next(all: &[Parameter], index: usize) -> bool {
+    let element = |at: usize| Some(target(&all.get(at)?.ty)?.resolved().name());
+    is_data(&all[index].ty)
+        && all.get(index + 1).is_some_and(|end| names::is_end(&end.name))
+        && element(index) == element(index + 1)
+        && (0..index).all(|at| element(at) != element(index))
+        // The `end` of structs may be the last node of a list.
+        && target(&all[index].ty).is_some_and(|to| !matches!(to.shape(), Shape::Record { .. }))
+}
+
 fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     let pointer = all.get(index).filter(|pointer| is_data(&pointer.ty))?;
     let integers = || {
@@ -179,6 +191,14 @@ impl Shapes<'_> {
             }
             None if parent.origin == Origin::Parameter as u32 && offset == 0 => {
                 let index = parent.place as usize;
+                if ends_at_next(&self.parameters, index) {
+                    let ty = member.ty.clone();
+                    return Rule::Until(Spot {
+                        object: parameter(index + 1),
+                        offset: 0,
+                        ty,
+                    });
+                }
                 let spot = |(at, guessed): (usize, bool)| {
                     let spot = Spot {
                         object: parameter(at),

@@ -31,8 +31,15 @@ struct Spot {
 enum Rule {
     Lazy,
     Fixed(u64),
-    Counted { length: Spot, guessed: bool },
-    String { guessed: bool },
+    Counted {
+        length: Spot,
+        guessed: bool,
+    },
+    String {
+        guessed: bool,
+    },
+    /// Up to where this other pointer points.
+    Until(Spot),
 }
 
 pub(crate) struct Shapes<'a> {
@@ -191,6 +198,10 @@ impl<'a> Shapes<'a> {
                     matches!(length.ty.shape(), Shape::Integer { signed: true, .. }).into();
                 (Extent::Counted, guessed)
             }
+            Rule::Until(end) => {
+                (pointee.length_source, pointee.length_offset) = (end.object, end.offset);
+                (Extent::Until, false)
+            }
             Rule::String { guessed } => {
                 pointee.growable = (guessed && ty.as_ref().is_some_and(|ty| !ty.is_const())).into();
                 (Extent::String, guessed)
@@ -215,11 +226,28 @@ impl<'a> Shapes<'a> {
                 .is_some_and(|ty| !ty.is_const())
     }
 
+    /// The seed that a search starts from. It is all zero, but a buffer and its end start out together.
+    pub fn first_seed(&self) -> Seed {
+        let mut seed = Seed::default();
+        for index in 0..self.parameters.len() {
+            let binding = self.binding(parameter(index), 0);
+            if binding.pointee.extent == Extent::Until as u8
+                && let Some(address) = seed.bind(binding)
+            {
+                for object in [binding.parent.key(), binding.pointee.length_source.key()] {
+                    seed.write(Byte { object, offset: 0 }, &address.to_le_bytes());
+                }
+            }
+        }
+        seed
+    }
+
     /// A seed in which parameters that point to structs of one type are the same, if there are any.
     pub fn aliased(&self) -> Option<Seed> {
         let body = self.program.function(self.task.entry)?.body.as_ref()?;
         let mut firsts: FxHashMap<String, usize> = FxHashMap::default();
-        let mut seed = Seed::default();
+        let mut seed = self.first_seed();
+        let words = seed.words().len();
         for argument in body.arguments.iter().filter(|argument| {
             matches!(
                 argument.passing,
@@ -268,6 +296,6 @@ impl<'a> Shapes<'a> {
                 }
             }
         }
-        (!seed.words().is_empty()).then_some(seed)
+        (seed.words().len() > words).then_some(seed)
     }
 }

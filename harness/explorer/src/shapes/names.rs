@@ -127,6 +127,13 @@ pub(super) fn is_array(name: &str) -> bool {
     })
 }
 
+/// Whether a pointer's name says that it points just past a buffer. A `limit` often lies before that.
+pub(super) fn is_end(name: &str) -> bool {
+    words(name)
+        .iter()
+        .any(|word| word == "end" || word == "endp" || word == "pend")
+}
+
 pub(super) fn is_string(name: &str) -> bool {
     const STRINGS: &[&str] = &[
         "str", "string", "name", "filename", "path", "fmt", "format", "url", "text", "message",

@@ -136,6 +136,7 @@ pub fn wake(site: u64, object: Object) {
         Extent::Lazy => (Kind::Lazy, Value::word(0)),
         Extent::Fixed => (Kind::Sized, Value::word(pointee.size)),
         Extent::Counted => (Kind::Sized, counted_size(site, &pointee)),
+        Extent::Until => (Kind::Sized, size_until(site, &pointee)),
         Extent::String => {
             let length = (0..MAX_TOUCHED)
                 .take_while(|&i| sys::read(object.base() + i, 1) != 0)
@@ -153,6 +154,24 @@ pub fn wake(site: u64, object: Object) {
 
 fn reachable(record: u32) -> impl DoubleEndedIterator<Item = (i32, u8)> {
     inputs::seeded(record).filter(|(offset, _)| u64::from(offset.unsigned_abs()) < MAX_TOUCHED)
+}
+
+/// The explorer keeps the end within the object's address space.
+fn size_until(site: u64, pointee: &Pointee) -> Value {
+    let end = inputs::receive(
+        inputs::record(pointee.length_source),
+        pointee.length_offset,
+        64,
+    );
+    let size = end.minus(pointee.address);
+    if pointee.size > 1 {
+        trace::assume(
+            site,
+            size.with(Op::URem, pointee.size).with(Op::Eq, 0),
+            None,
+        );
+    }
+    size
 }
 
 fn counted_size(site: u64, pointee: &Pointee) -> Value {
