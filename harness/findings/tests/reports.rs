@@ -1,0 +1,95 @@
+//! The output formats. `INSTA_UPDATE=always cargo test -p ucsan-findings` refreshes the snapshots.
+
+mod common;
+
+use common::{explore, explore_with, written};
+use serde_json::Value;
+use ucsan_findings::{Entry, Format, Report, Style};
+
+/// Without what differs from one machine to the next.
+fn steady(mut report: Report) -> Report {
+    for finding in &mut report.findings {
+        finding.seed = finding.seed.strip_prefix(common::out()).unwrap().into();
+    }
+    for entry in &mut report.entries {
+        (entry.runs, entry.paths, entry.seconds) = (3, 2, 0.5);
+    }
+    report
+}
+
+#[test]
+fn text() {
+    let mut report = Report::default();
+    let entries = ["lookup", "walk", "stale", "scoped", "copy_name", "next_field", "decode", "from_stub", "unset", "divide", "calls_internal"];
+    for entry in entries {
+        report.merge(steady(explore("faults.c", entry).report));
+    }
+    report.entries.push(Entry::unsupported("jump", "it is written in assembly"));
+    insta::assert_snapshot!(report.render(Format::Text, Style::default()));
+}
+
+#[test]
+fn seed_reports() {
+    for (name, file, entry) in [("c_seed", "shapes.c", "draw"), ("cpp_seed", "classes.cpp", "pick")] {
+        let explored = explore(file, entry);
+        let seed = explored.seed();
+        let description = seed.bind(explored.manager.program()).unwrap().describe();
+        insta::assert_snapshot!(name, description.to_string());
+        let json: Value = serde_json::from_str(&description.to_json()).unwrap();
+        assert!(json["types"][0]["fields"][1]["offset"].as_u64() > Some(0));
+        assert_eq!(json["references"][0]["from"], 0);
+    }
+}
+
+#[test]
+fn json_has_the_fields_that_scripts_rely_on_and_reads_back() {
+    let report = explore("faults.c", "lookup").report;
+    let text = report.render(Format::Json, Style::default());
+    let json: Value = serde_json::from_str(&text).unwrap();
+    let (entry, finding) = (&json["entries"][0], &json["findings"][0]);
+    assert_eq!((&json["schema"], &entry["verdict"]), (&1.into(), &"bugs".into()));
+    assert!(entry["exits"]["152"].is_u64() && entry["coverage"]["covered"] == 4);
+    let fields = ["kind", "code", "entry", "function", "file", "line", "confidence"];
+    let values = fields.map(|name| finding[name].to_string()).join(" ");
+    assert_eq!(values, r#""out-of-bounds" 152 "lookup" "lookup" "tests/programs/faults.c" 20 "high""#);
+    assert_eq!(serde_json::from_str::<Report>(&text).unwrap(), report);
+}
+
+#[test]
+fn a_report_of_the_first_schema_opens() {
+    let report = Report::load("tests/fixtures/report-1.json".as_ref()).unwrap();
+    assert_eq!((&*report.findings[0].kind, report.findings[0].place.line), ("out-of-bounds", 25));
+    assert!(report.render(Format::Text, Style::default()).contains("s->colour = BLUE"));
+}
+
+#[test]
+fn names_and_source_stay_text() {
+    let line = "int f(unsigned i) { int t[4] = {0}; return t[i]; } // </pre><script>]]> & \x1b[2J {0} \u{202e}";
+    let (_folder, recipe) = written(&[("<b> $(x) 'é' #1.c", line)]);
+    let report = explore_with(recipe, "f", |_| {}).report;
+    let render = |format| report.render(format, Style::default());
+    for format in [Format::Text, Format::Junit, Format::Html] {
+        assert!(!render(format).contains(['\x1b', '\u{202e}']), "{format:?}");
+    }
+    let html = render(Format::Html);
+    assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>"));
+
+    let junit = render(Format::Junit);
+    let (mut reader, mut elements) = (quick_xml::Reader::from_str(&junit), Vec::new());
+    loop {
+        match reader.read_event().unwrap() {
+            quick_xml::events::Event::Start(element) => elements.push(format!("{:?}", element.name())),
+            quick_xml::events::Event::Eof => break,
+            _ => {}
+        }
+    }
+    assert_eq!(elements.len(), 5, "{elements:?}");
+    assert!(junit.contains(r#"tests="1" failures="1""#));
+
+    let sarif: Value = serde_json::from_str(&render(Format::Sarif)).unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+    assert!(uri.as_str().unwrap().ends_with("/%3Cb%3E%20%24%28x%29%20%27%C3%A9%27%20%231.c"));
+    assert_eq!(result["ruleId"], sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"]);
+    assert_eq!(result["partialFingerprints"]["ucsanId/v1"], *report.findings[0].id);
+}

@@ -1,0 +1,82 @@
+//! Grades, ids, root causes and minimised inputs.
+
+mod common;
+
+use common::{explore, explore_with, written};
+use ucsan_findings::AssumptionKind::*;
+use ucsan_findings::Confidence::{High, Low, Medium};
+use ucsan_findings::{Report, Verdict};
+
+#[test]
+fn each_finding_is_graded_by_what_it_assumes() {
+    for (entry, grade, assumed) in [
+        ("lookup", High, &[][..]),
+        ("twice", High, &[]),
+        ("stub_beside_the_point", High, &[]),
+        ("initial_global", High, &[]),
+        ("internal", Medium, &[InternalFunction]),
+        ("walk", Medium, &[FieldValue]),
+        ("decode", Medium, &[GuessedExtent]),
+        ("from_stub", Low, &[StubResult, StubResult]),
+        ("from_output", Low, &[StubResult]),
+        ("handled", Low, &[StubResult]),
+        ("from_global", Low, &[InventedGlobal]),
+    ] {
+        let explored = explore("faults.c", entry);
+        let finding = explored.only();
+        let kinds: Vec<_> = finding.assumptions.iter().map(|a| a.kind).collect();
+        assert_eq!((finding.confidence, &kinds[..]), (grade, assumed), "{finding:#?}");
+    }
+}
+
+#[test]
+fn a_function_that_exists_to_abort_is_no_finding() {
+    let report = explore("faults.c", "die").report;
+    assert_eq!(report.findings, []);
+    assert_ne!(report.entries[0].verdict, Verdict::Bugs);
+    assert_eq!(explore("faults.c", "asserts").only().kind, "abort");
+}
+
+#[test]
+fn one_root_cause_is_one_finding() {
+    assert_eq!(explore("faults.c", "decode").only().also.len(), 2);
+    assert_eq!(explore("faults.c", "two_mistakes").report.findings.len(), 2);
+}
+
+#[test]
+fn the_input_is_minimised() {
+    let explored = explore("faults.c", "decode");
+    let input = explored.only().input.iter().map(|part| (&*part.name, &*part.value));
+    assert_eq!(input.collect::<Vec<_>>(), [("buf", "{7f 01} (2 bytes)"), ("len", "2")]);
+}
+
+#[test]
+fn an_id_survives_edits_elsewhere_and_a_move() {
+    let id = |text: &str| {
+        let (_folder, recipe) = written(&[("a.c", text)]);
+        explore_with(recipe, "f", |_| {}).only().id.clone()
+    };
+    let first = id("int f(unsigned i) {\n int t[4] = {0};\n return t[i];\n}\n");
+    let edited = "int g(void) { return 1; }\r\n\r\nint f(unsigned i) {\r\n int t[4] = {0};\r\n t[0] = g();\r\n\treturn t[ i ];\r\n}";
+    assert_eq!(id(edited), first);
+    assert_ne!(id("int f(unsigned i) {\n int t[4] = {0};\n return t[i + 1];\n}\n"), first);
+}
+
+#[test]
+fn merging_keeps_the_most_confident_way_to_a_fault_in_any_order() {
+    let text = "static int get(unsigned i) { int t[4] = {0}; return t[i]; }\nint api(unsigned i) { return get(i); }\n";
+    let (_folder, recipe) = written(&[("a.c", text)]);
+    let [inner, outer] = ["get", "api"].map(|entry| explore_with(recipe.clone(), entry, |_| {}).report);
+    for order in [[&inner, &outer], [&outer, &inner]] {
+        let mut merged = Report::default();
+        order.into_iter().for_each(|report| merged.merge(report.clone()));
+        let [finding] = &merged.findings[..] else { panic!("{merged:#?}") };
+        assert_eq!((&*finding.entry, finding.confidence, &*finding.also[0].entry), ("api", High, "get"));
+    }
+    let mut regraded = inner;
+    regraded.findings[0].discharge(InternalFunction);
+    assert_eq!(regraded.findings[0].confidence, High);
+    regraded.findings[0].assume(RuledOutByCallers, "a caller passes this");
+    regraded.retain(Medium);
+    assert_eq!((regraded.findings.len(), regraded.hidden), (0, 1));
+}
