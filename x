@@ -8,7 +8,7 @@ llvm=$(sed -n 's/^pub const LLVM_VERSION: u32 = \([0-9]*\);$/\1/p' pass/src/lib.
 # Debian's names for what each job needs.
 to_build=(build-essential pkg-config "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev"
     "libclang-rt-$llvm-dev" "libpolly-$llvm-dev" "lld-$llvm" libz3-dev)
-to_test=("libc++-$llvm-dev" "libc++abi-$llvm-dev" csmith libcsmith-dev musl-tools)
+to_test=("libc++-$llvm-dev" "libc++abi-$llvm-dev" csmith libcsmith-dev musl-tools gdb)
 to_lint=(shellcheck)
 
 say() { printf '\n==> %s\n' "$*" >&2; }

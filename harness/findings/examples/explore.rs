@@ -11,7 +11,8 @@ use ucsan_findings::{Event, Manager, Recipe};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
-    let (file, entry) = (arguments.next().zip(arguments.next())).ok_or("give a file and a function")?;
+    let (file, entry) =
+        (arguments.next().zip(arguments.next())).ok_or("give a file and a function")?;
 
     let recipe = Recipe::new(&std::env::current_dir()?, [file]);
     let mut manager = Manager::new(recipe, &entry, Path::new("target/ucsan"))?;
@@ -22,7 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     })?;
     for finding in &report.findings {
-        println!("{} ({}): {}", finding.message, finding.confidence, finding.seed.display());
+        println!(
+            "{} ({}): {}",
+            finding.message,
+            finding.confidence,
+            finding.seed.display()
+        );
     }
     Ok(())
 }

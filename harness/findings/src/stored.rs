@@ -27,7 +27,7 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T, Er
 }
 
 /// The error continues a sentence that starts with the file's name.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, String> {
+fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Header {
         schema: Option<u64>,
@@ -38,13 +38,8 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, St
         true => format!("is not a whole {what}: it is cut short; {remedy}"),
         false => format!("is not a valid {what}: {cause}; {remedy}"),
     };
-    let mut plain = Vec::new();
-    json_comments::StripComments::new(text.as_bytes())
-        .read_to_end(&mut plain)
-        .map_err(|_| {
-            format!("is not a whole {what}: a string or comment in it never ends; {remedy}")
-        })?;
-    match serde_json::from_slice::<Header>(&plain)
+    let plain = ucsan_text::plain_json(text);
+    match serde_json::from_str::<Header>(&plain)
         .map_err(damaged)?
         .schema
     {
@@ -53,7 +48,7 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, St
             "is a {what} of schema {schema}, and this release reads up to {SCHEMA}; \
              update cargo-ucsan"
         )),
-        Some(_) => serde_json::from_slice(&plain).map_err(damaged),
+        Some(_) => serde_json::from_str(&plain).map_err(damaged),
     }
 }
 

@@ -20,17 +20,34 @@ fn steady(mut report: Report) -> Report {
 #[test]
 fn text() {
     let mut report = Report::default();
-    let entries = ["lookup", "walk", "stale", "scoped", "copy_name", "next_field", "decode", "from_stub", "unset", "divide", "calls_internal"];
+    let entries = [
+        "lookup",
+        "walk",
+        "stale",
+        "scoped",
+        "copy_name",
+        "next_field",
+        "decode",
+        "from_stub",
+        "unset",
+        "divide",
+        "calls_internal",
+    ];
     for entry in entries {
         report.merge(steady(explore("faults.c", entry).report));
     }
-    report.entries.push(Entry::unsupported("jump", "it is written in assembly"));
+    report
+        .entries
+        .push(Entry::unsupported("jump", "it is written in assembly"));
     insta::assert_snapshot!(report.render(Format::Text, Style::default()));
 }
 
 #[test]
 fn seed_reports() {
-    for (name, file, entry) in [("c_seed", "shapes.c", "draw"), ("cpp_seed", "classes.cpp", "pick")] {
+    for (name, file, entry) in [
+        ("c_seed", "shapes.c", "draw"),
+        ("cpp_seed", "classes.cpp", "pick"),
+    ] {
         let explored = explore(file, entry);
         let seed = explored.seed();
         let description = seed.bind(explored.manager.program()).unwrap().describe();
@@ -47,19 +64,40 @@ fn json_has_the_fields_that_scripts_rely_on_and_reads_back() {
     let text = report.render(Format::Json, Style::default());
     let json: Value = serde_json::from_str(&text).unwrap();
     let (entry, finding) = (&json["entries"][0], &json["findings"][0]);
-    assert_eq!((&json["schema"], &entry["verdict"]), (&1.into(), &"bugs".into()));
+    assert_eq!(
+        (&json["schema"], &entry["verdict"]),
+        (&1.into(), &"bugs".into())
+    );
     assert!(entry["exits"]["152"].is_u64() && entry["coverage"]["covered"] == 4);
-    let fields = ["kind", "code", "entry", "function", "file", "line", "confidence"];
+    let fields = [
+        "kind",
+        "code",
+        "entry",
+        "function",
+        "file",
+        "line",
+        "confidence",
+    ];
     let values = fields.map(|name| finding[name].to_string()).join(" ");
-    assert_eq!(values, r#""out-of-bounds" 152 "lookup" "lookup" "tests/programs/faults.c" 20 "high""#);
+    assert_eq!(
+        values,
+        r#""out-of-bounds" 152 "lookup" "lookup" "tests/programs/faults.c" 20 "high""#
+    );
     assert_eq!(serde_json::from_str::<Report>(&text).unwrap(), report);
 }
 
 #[test]
 fn a_report_of_the_first_schema_opens() {
     let report = Report::load("tests/fixtures/report-1.json".as_ref()).unwrap();
-    assert_eq!((&*report.findings[0].kind, report.findings[0].place.line), ("out-of-bounds", 25));
-    assert!(report.render(Format::Text, Style::default()).contains("s->colour = BLUE"));
+    assert_eq!(
+        (&*report.findings[0].kind, report.findings[0].place.line),
+        ("out-of-bounds", 25)
+    );
+    assert!(
+        report
+            .render(Format::Text, Style::default())
+            .contains("s->colour = BLUE")
+    );
 }
 
 #[test]
@@ -78,7 +116,9 @@ fn names_and_source_stay_text() {
     let (mut reader, mut elements) = (quick_xml::Reader::from_str(&junit), Vec::new());
     loop {
         match reader.read_event().unwrap() {
-            quick_xml::events::Event::Start(element) => elements.push(format!("{:?}", element.name())),
+            quick_xml::events::Event::Start(element) => {
+                elements.push(format!("{:?}", element.name()))
+            }
             quick_xml::events::Event::Eof => break,
             _ => {}
         }
@@ -89,7 +129,17 @@ fn names_and_source_stay_text() {
     let sarif: Value = serde_json::from_str(&render(Format::Sarif)).unwrap();
     let result = &sarif["runs"][0]["results"][0];
     let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
-    assert!(uri.as_str().unwrap().ends_with("/%3Cb%3E%20%24%28x%29%20%27%C3%A9%27%20%231.c"));
-    assert_eq!(result["ruleId"], sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"]);
-    assert_eq!(result["partialFingerprints"]["ucsanId/v1"], *report.findings[0].id);
+    assert!(
+        uri.as_str()
+            .unwrap()
+            .ends_with("/%3Cb%3E%20%24%28x%29%20%27%C3%A9%27%20%231.c")
+    );
+    assert_eq!(
+        result["ruleId"],
+        sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"]
+    );
+    assert_eq!(
+        result["partialFingerprints"]["ucsanId/v1"],
+        *report.findings[0].id
+    );
 }

@@ -12,7 +12,10 @@ fn assert_confirmed(explored: &Explored, error: &str) {
     let (finding, seed) = (explored.only(), explored.seed());
     let seed = seed.bind(explored.manager.program()).unwrap();
     let replayed = seed.replay(&finding.seed).unwrap();
-    assert!(matches!(&replayed, Replay::Occurs(again) if again.id == finding.id), "{replayed:#?}");
+    assert!(
+        matches!(&replayed, Replay::Occurs(again) if again.id == finding.id),
+        "{replayed:#?}"
+    );
     let confirmation = finding.confirmation.as_ref().unwrap();
     assert!(
         confirmation.confirmed && confirmation.text.contains(error),
@@ -49,24 +52,50 @@ fn each_kind_of_fault() {
 
 #[test]
 fn each_source_of_input() {
-    for entry in ["walk", "from_stub", "from_output", "from_callback", "from_global", "from_external_global"] {
-        assert_confirmed(&explore_with(recipe("faults.c"), entry, confirming), "overflow");
+    for entry in [
+        "walk",
+        "from_stub",
+        "from_output",
+        "from_callback",
+        "from_global",
+        "from_external_global",
+    ] {
+        assert_confirmed(
+            &explore_with(recipe("faults.c"), entry, confirming),
+            "overflow",
+        );
     }
-    assert_confirmed(&explore_with(recipe("shapes.c"), "draw", confirming), "overflow");
+    assert_confirmed(
+        &explore_with(recipe("shapes.c"), "draw", confirming),
+        "overflow",
+    );
 }
 
 #[test]
 fn cpp() {
-    for (entry, error) in [("pick", "overflow"), ("drain", "overflow"), ("stale", "use-after-free")] {
-        assert_confirmed(&explore_with(recipe("classes.cpp"), entry, confirming), error);
+    for (entry, error) in [
+        ("pick", "overflow"),
+        ("drain", "overflow"),
+        ("stale", "use-after-free"),
+    ] {
+        assert_confirmed(
+            &explore_with(recipe("classes.cpp"), entry, confirming),
+            error,
+        );
     }
 }
 
 #[test]
 fn several_files_and_a_function_that_is_out_of_scope() {
     let (_folder, recipe) = written(&[
-        ("a.c", "struct box; int get(struct box *);\nstatic int mode(void) { return 0; }\nint f(struct box *b) { return mode() == 3 ? get(b) : 0; }\nint main(void) { return 0; }\n"),
-        ("b.c", "struct box { long pad; unsigned i; };\nint get(struct box *b) { int t[4] = {0}; return t[b->i & 7]; }\n"),
+        (
+            "a.c",
+            "struct box; int get(struct box *);\nstatic int mode(void) { return 0; }\nint f(struct box *b) { return mode() == 3 ? get(b) : 0; }\nint main(void) { return 0; }\n",
+        ),
+        (
+            "b.c",
+            "struct box { long pad; unsigned i; };\nint get(struct box *b) { int t[4] = {0}; return t[b->i & 7]; }\n",
+        ),
     ]);
     let explored = explore_with(recipe, "f", |manager| {
         confirming(manager);
@@ -77,19 +106,33 @@ fn several_files_and_a_function_that_is_out_of_scope() {
 
 #[test]
 fn one_file_at_an_odd_path_needs_nothing_but_the_sanitizer_and_passes_once_fixed() {
-    let (name, bad) = ("a */ \"b\" $(c) é.c", "void note(void);\nstatic int f(unsigned i) { int t[SIZE] = {0}; note(); return t[i]; }\nint (*keep)(unsigned) = f;\n");
+    let (name, bad) = (
+        "a */ \"b\" $(c) é.c",
+        "void note(void);\nstatic int f(unsigned i) { int t[SIZE] = {0}; note(); return t[i]; }\nint (*keep)(unsigned) = f;\n",
+    );
     let (folder, mut recipe) = written(&[(name, bad)]);
     recipe.clang_args = vec!["-DSIZE=4".into(), "-O2".into()];
     let explored = explore_with(recipe, "f", |_| {});
     let seed = explored.seed();
-    let reproducer = seed.bind(explored.manager.program()).unwrap().reproducer(&folder.path().join("repro.c")).unwrap();
+    let reproducer = seed
+        .bind(explored.manager.program())
+        .unwrap()
+        .reproducer(&folder.path().join("repro.c"))
+        .unwrap();
     reproducer.save().unwrap();
     assert_eq!(reproducer.command(), "clang -g -fsanitize=address repro.c");
     let run = || {
         let clang = ucsan_build::check_tools().swap_remove(0).found.unwrap();
-        let built = Command::new(clang).args(["-fsanitize=address", "repro.c"]).current_dir(&folder).output().unwrap();
+        let built = Command::new(clang)
+            .args(["-fsanitize=address", "repro.c"])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
         assert_eq!(String::from_utf8_lossy(&built.stderr), "");
-        Command::new(folder.path().join("a.out")).env("ASAN_OPTIONS", "symbolize=0").output().unwrap()
+        Command::new(folder.path().join("a.out"))
+            .env("ASAN_OPTIONS", "symbolize=0")
+            .output()
+            .unwrap()
     };
     assert!(String::from_utf8_lossy(&run().stderr).contains("stack-buffer-overflow"));
     std::fs::write(folder.path().join(name), bad.replace("t[i]", "t[i % SIZE]")).unwrap();

@@ -23,15 +23,25 @@ fn load(bytes: &[u8]) -> Result<Seed, Error> {
 fn stored() -> (Seed, ucsan_program::Program) {
     let mut seed = load(STORED.as_bytes()).unwrap();
     seed.relocate(Path::new("/")).unwrap();
-    let program = Builder::new(common::out()).build(seed.recipe()).unwrap().program;
+    let program = Builder::new(common::out())
+        .build(seed.recipe())
+        .unwrap()
+        .program;
     (seed, program)
 }
 
 #[test]
 fn a_seed_of_the_first_schema_replays() {
     let (seed, program) = stored();
-    let replayed = seed.bind(&program).unwrap().replay(Path::new("seed")).unwrap();
-    assert!(matches!(&replayed, Replay::Occurs(finding) if STORED.contains(&finding.id)), "{replayed:#?}");
+    let replayed = seed
+        .bind(&program)
+        .unwrap()
+        .replay(Path::new("seed"))
+        .unwrap();
+    assert!(
+        matches!(&replayed, Replay::Occurs(finding) if STORED.contains(&finding.id)),
+        "{replayed:#?}"
+    );
 }
 
 #[test]
@@ -42,9 +52,15 @@ fn editors_change_nothing() {
         wide.clone().into_bytes(),
         wide.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         wide.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        format!("// from a \"fuzzer\n\n{}  \n", STORED.replace("\"objects\"", "/* the input */\t\"objects\"")).into(),
+        format!(
+            "// from a \"fuzzer\n\n{}  \n",
+            STORED.replace("\"objects\"", "/* the input */\t\"objects\"")
+        )
+        .into(),
         STORED.replace("\n  ]", ",\n  ]").into(),
-        STORED.replacen('{', "{\"note\": [\"a later field\"],", 1).into(),
+        STORED
+            .replacen('{', "{\"note\": [\"a later field\"],", 1)
+            .into(),
     ] {
         assert_eq!(meaning(&variant), meaning(STORED.as_bytes()));
     }
@@ -56,13 +72,22 @@ fn a_bad_file_gets_its_cause() {
     for (bytes, cause) in [
         (STORED.as_bytes()[..STORED.len() / 2].to_vec(), "cut short"),
         (Vec::new(), "cut short"),
-        (edited("\"schema\": 1", "\"schema\": 2"), "update cargo-ucsan"),
+        (
+            edited("\"schema\": 1", "\"schema\": 2"),
+            "update cargo-ucsan",
+        ),
         (b"\x80\x04\x95\x10\0\0\0\0\0\0\0".to_vec(), "Python pickle"),
         (b"{}".to_vec(), "no `schema`"),
         (edited("\"bytes\": \"", "\"bytes\": \"g"), "hexadecimal"),
         (edited("\"parent\": ", "\"parent\": 9"), "after its parent"),
-        (edited("\"start\": 0", "\"start\": 2147483647"), "beyond the limit"),
-        (edited("\"bytes\"", &format!("\"x\": {}", "[".repeat(100_000))), "not a"),
+        (
+            edited("\"start\": 0", "\"start\": 2147483647"),
+            "beyond the limit",
+        ),
+        (
+            edited("\"bytes\"", &format!("\"x\": {}", "[".repeat(100_000))),
+            "not a",
+        ),
     ] {
         let error = load(&bytes).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
@@ -76,16 +101,39 @@ fn a_seed_outlives_edits_and_passes_once_the_bug_is_fixed() {
     let seed = explore_with(recipe, "f", |_| {}).seed();
     let after = |text: String| {
         fs::write(folder.path().join("a.c"), text).unwrap();
-        let program = Builder::new(common::out()).build(seed.recipe()).unwrap().program;
+        let program = Builder::new(common::out())
+            .build(seed.recipe())
+            .unwrap()
+            .program;
         let seed = seed.bind(&program)?;
         Ok::<_, Error>((seed.replay(Path::new("seed"))?, seed.changes().join("; ")))
     };
-    assert!(matches!(after(bad.into()).unwrap(), (Replay::Occurs(_), changes) if changes.is_empty()));
-    let grown = format!("int other(void);\nint g(int n) {{ return n ? other() : 1; }}\n{}", bad.replace(" return", " other();\n return"));
-    assert!(matches!(after(grown).unwrap(), (Replay::Occurs(_), changes) if changes.contains("a.c has changed")));
-    assert!(matches!(after(bad.replace('7', "3")).unwrap().0, Replay::Passes(_)));
-    assert!(after(bad.replace("pick()", "0")).unwrap().1.contains("`pick()` is no longer in the program"));
-    assert!(after(bad.replace(" f(", " h(")).unwrap_err().to_string().contains("no longer defines `f`"));
+    assert!(
+        matches!(after(bad.into()).unwrap(), (Replay::Occurs(_), changes) if changes.is_empty())
+    );
+    let grown = format!(
+        "int other(void);\nint g(int n) {{ return n ? other() : 1; }}\n{}",
+        bad.replace(" return", " other();\n return")
+    );
+    assert!(
+        matches!(after(grown).unwrap(), (Replay::Occurs(_), changes) if changes.contains("a.c has changed"))
+    );
+    assert!(matches!(
+        after(bad.replace('7', "3")).unwrap().0,
+        Replay::Passes(_)
+    ));
+    assert!(
+        after(bad.replace("pick()", "0"))
+            .unwrap()
+            .1
+            .contains("`pick()` is no longer in the program")
+    );
+    assert!(
+        after(bad.replace(" f(", " h("))
+            .unwrap_err()
+            .to_string()
+            .contains("no longer defines `f`")
+    );
 }
 
 #[test]
@@ -93,7 +141,15 @@ fn a_seed_cannot_turn_confinement_off() {
     let (_, program) = stored();
     let text = STORED.replace("\"unconfined\": false", "\"unconfined\": true");
     assert_ne!(text, STORED);
-    assert!(!load(text.as_bytes()).unwrap().bind(&program).unwrap().task.switches.unconfined);
+    assert!(
+        !load(text.as_bytes())
+            .unwrap()
+            .bind(&program)
+            .unwrap()
+            .task
+            .switches
+            .unconfined
+    );
 }
 
 /// Replaces one value somewhere in `value`.
@@ -104,12 +160,38 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
         Value::Array(items) => items.iter_mut().collect(),
         Value::Object(members) => members.values_mut().collect(),
         Value::Number(_) => {
-            let numbers = [0, 1, 2, 3, 5, 8, 64, 129, -1, -9, 1 << 20, 1 << 28, (1 << 31) - 1, (1i64 << 32) - 1];
+            let numbers = [
+                0,
+                1,
+                2,
+                3,
+                5,
+                8,
+                64,
+                129,
+                -1,
+                -9,
+                1 << 20,
+                1 << 28,
+                (1 << 31) - 1,
+                (1i64 << 32) - 1,
+            ];
             return *value = json!(random.choice(numbers));
         }
         Value::Bool(flag) => return *flag = !*flag,
         _ => {
-            let texts = ["", "0", "ff", "ff ff ff ff ff ff ff ff ff", "0xffffffffffffffff", "lazy", "Extract", "Input", "parameter", "Table"];
+            let texts = [
+                "",
+                "0",
+                "ff",
+                "ff ff ff ff ff ff ff ff ff",
+                "0xffffffffffffffff",
+                "lazy",
+                "Extract",
+                "Input",
+                "parameter",
+                "Table",
+            ];
             return *value = json!(random.choice(texts));
         }
     };
@@ -127,7 +209,16 @@ fn no_seed_panics() {
     for case in 0..common::fuzz_cases(600) {
         let mut json = original.clone();
         for _ in 0..random.usize(1..4) {
-            let part = random.choice(["objects", "objects", "objects", "terms", "conditions", "options"]).unwrap();
+            let part = random
+                .choice([
+                    "objects",
+                    "objects",
+                    "objects",
+                    "terms",
+                    "conditions",
+                    "options",
+                ])
+                .unwrap();
             mutate(&mut json[part], &mut random);
         }
         let mut bytes = json.to_string().into_bytes();
@@ -136,12 +227,18 @@ fn no_seed_panics() {
             bytes[at] = random.u8(..);
         }
         let Ok(seed) = load(&bytes) else { continue };
-        let Ok(seed) = seed.bind(&program) else { continue };
+        let Ok(seed) = seed.bind(&program) else {
+            continue;
+        };
         opened += 1;
         let mut solver = SeedSolver::new(&seed);
         assert!(solver.describe().starts_with("entry"));
         _ = solver.keep_path();
-        if case % 4 == 0 && solver.add("buf[1] == 9 && s->next->wide".parse().unwrap()).is_ok() {
+        if case % 4 == 0
+            && solver
+                .add("buf[1] == 9 && s->next->wide".parse().unwrap())
+                .is_ok()
+        {
             _ = solver.solve();
         }
         if case % 16 == 1 {

@@ -25,7 +25,11 @@ fn each_finding_is_graded_by_what_it_assumes() {
         let explored = explore("faults.c", entry);
         let finding = explored.only();
         let kinds: Vec<_> = finding.assumptions.iter().map(|a| a.kind).collect();
-        assert_eq!((finding.confidence, &kinds[..]), (grade, assumed), "{finding:#?}");
+        assert_eq!(
+            (finding.confidence, &kinds[..]),
+            (grade, assumed),
+            "{finding:#?}"
+        );
     }
 }
 
@@ -46,8 +50,15 @@ fn one_root_cause_is_one_finding() {
 #[test]
 fn the_input_is_minimised() {
     let explored = explore("faults.c", "decode");
-    let input = explored.only().input.iter().map(|part| (&*part.name, &*part.value));
-    assert_eq!(input.collect::<Vec<_>>(), [("buf", "{7f 01} (2 bytes)"), ("len", "2")]);
+    let input = explored
+        .only()
+        .input
+        .iter()
+        .map(|part| (&*part.name, &*part.value));
+    assert_eq!(
+        input.collect::<Vec<_>>(),
+        [("buf", "{7f 01} (2 bytes)"), ("len", "2")]
+    );
 }
 
 #[test]
@@ -59,19 +70,30 @@ fn an_id_survives_edits_elsewhere_and_a_move() {
     let first = id("int f(unsigned i) {\n int t[4] = {0};\n return t[i];\n}\n");
     let edited = "int g(void) { return 1; }\r\n\r\nint f(unsigned i) {\r\n int t[4] = {0};\r\n t[0] = g();\r\n\treturn t[ i ];\r\n}";
     assert_eq!(id(edited), first);
-    assert_ne!(id("int f(unsigned i) {\n int t[4] = {0};\n return t[i + 1];\n}\n"), first);
+    assert_ne!(
+        id("int f(unsigned i) {\n int t[4] = {0};\n return t[i + 1];\n}\n"),
+        first
+    );
 }
 
 #[test]
 fn merging_keeps_the_most_confident_way_to_a_fault_in_any_order() {
     let text = "static int get(unsigned i) { int t[4] = {0}; return t[i]; }\nint api(unsigned i) { return get(i); }\n";
     let (_folder, recipe) = written(&[("a.c", text)]);
-    let [inner, outer] = ["get", "api"].map(|entry| explore_with(recipe.clone(), entry, |_| {}).report);
+    let [inner, outer] =
+        ["get", "api"].map(|entry| explore_with(recipe.clone(), entry, |_| {}).report);
     for order in [[&inner, &outer], [&outer, &inner]] {
         let mut merged = Report::default();
-        order.into_iter().for_each(|report| merged.merge(report.clone()));
-        let [finding] = &merged.findings[..] else { panic!("{merged:#?}") };
-        assert_eq!((&*finding.entry, finding.confidence, &*finding.also[0].entry), ("api", High, "get"));
+        order
+            .into_iter()
+            .for_each(|report| merged.merge(report.clone()));
+        let [finding] = &merged.findings[..] else {
+            panic!("{merged:#?}")
+        };
+        assert_eq!(
+            (&*finding.entry, finding.confidence, &*finding.also[0].entry),
+            ("api", High, "get")
+        );
     }
     let mut regraded = inner;
     regraded.findings[0].discharge(InternalFunction);

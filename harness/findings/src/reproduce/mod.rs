@@ -3,6 +3,7 @@
 //! It includes the entry's source file, which reaches static functions. Stubs take their linker
 //! names from `asm` labels, so they never clash with the source's own declarations.
 
+mod call;
 mod command;
 mod confirm;
 mod input;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ucsan_explorer::{Origin, Task, Witness};
 use ucsan_program::{FunctionId, SiteId, demangle};
 
-use super::input::holds_only_floats;
+use super::call::holds_only_floats;
 use super::syntax::{self, comment, string};
 use super::{Build, Parts};
 use crate::source;

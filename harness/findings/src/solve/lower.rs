@@ -9,7 +9,7 @@ use ucsan_solver::{Byte, Expr, Mode, Solver};
 
 use super::arithmetic::Number;
 use super::expression::{Integer, Node, Primitive};
-use super::places::{Kind, Place};
+use super::kinds::{Kind, Place};
 use crate::view::{Selection, View, bytes};
 
 /// The error is a message for the user.

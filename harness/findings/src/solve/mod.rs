@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod expression;
+mod kinds;
 mod lower;
 mod nearest;
 mod parse;
@@ -154,7 +155,7 @@ impl<'a> SeedSolver<'a> {
             .objects
             .get(object)
             .and_then(|typed| typed.ty.as_ref());
-        let paths = ty.into_iter().flat_map(|ty| places::paths_in(ty, 16));
+        let paths = ty.into_iter().flat_map(|ty| kinds::paths_in(ty, 16));
         let paths = paths.map(|path| path.trim_start_matches('.').to_owned());
         paths.filter(|path| !path.is_empty()).collect()
     }

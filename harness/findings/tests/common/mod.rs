@@ -18,7 +18,10 @@ pub fn out() -> PathBuf {
 }
 
 pub fn recipe(file: &str) -> Recipe {
-    Recipe::new(Path::new(env!("CARGO_MANIFEST_DIR")), [format!("tests/programs/{file}")])
+    Recipe::new(
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        [format!("tests/programs/{file}")],
+    )
 }
 
 /// A folder with these files, and a recipe for them.
