@@ -15,7 +15,7 @@ use ucsan_program::Program;
 use ucsan_solver::{Formula, Term};
 
 use crate::source::{self, Sources};
-use crate::view::View;
+use crate::view::{View, bytes};
 use crate::{Error, Finding, stored};
 pub use bound::{BoundSeed, Replay};
 pub use describe::Description;
@@ -207,7 +207,9 @@ impl Seed {
         } else {
             seed.terms.clear();
         }
-        seed.set_input(&View::new(program, task.entry, &witness.input), sources);
+        let mut input = witness.input.clone();
+        (input.objects.iter_mut()).for_each(|object| bytes::restore_unread(program, object));
+        seed.set_input(&View::new(program, task.entry, &input), sources);
         seed
     }
 

@@ -157,3 +157,15 @@ pub(crate) fn is_initialiser(program: &ucsan_program::Program, object: &InputObj
     let mut read = span(object).filter(|&offset| was_read(object, offset));
     read.all(|offset| byte(object, offset) == initial.get(offset as usize).copied().unwrap_or(0))
 }
+
+/// Gives the bytes of a global that the run did not read their initial values, for runs that do.
+pub(crate) fn restore_unread(program: &ucsan_program::Program, object: &mut InputObject) {
+    let Origin::Global { global } = object.origin else {
+        return;
+    };
+    let initial = program.initial_bytes(global).unwrap_or_default();
+    let initial = initial.iter().skip(object.start as usize);
+    for ((byte, read), initial) in object.bytes.iter_mut().zip(&object.read).zip(initial) {
+        *byte = if *read { *byte } else { *initial };
+    }
+}
