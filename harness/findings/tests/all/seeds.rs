@@ -1,15 +1,14 @@
 //! Seed files: as people save them, damaged, and after the source has changed.
 
-mod common;
 
 use std::fs;
 use std::path::Path;
 
-use common::{explore_with, written};
+use crate::common::{explore_with, written};
 use serde_json::{Value, json};
 use ucsan_findings::{Builder, Error, Replay, Seed, SeedSolver};
 
-const STORED: &str = include_str!("fixtures/shapes-1.seed");
+const STORED: &str = include_str!("../fixtures/shapes-1.seed");
 
 fn load(bytes: &[u8]) -> Result<Seed, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -23,7 +22,7 @@ fn load(bytes: &[u8]) -> Result<Seed, Error> {
 fn stored() -> (Seed, ucsan_program::Program) {
     let mut seed = load(STORED.as_bytes()).unwrap();
     seed.relocate(Path::new("/")).unwrap();
-    let program = Builder::new(common::out())
+    let program = Builder::new(crate::common::out())
         .build(seed.recipe())
         .unwrap()
         .program;
@@ -101,7 +100,7 @@ fn a_seed_outlives_edits_and_passes_once_the_bug_is_fixed() {
     let seed = explore_with(recipe, "f", |_| {}).seed();
     let after = |text: String| {
         fs::write(folder.path().join("a.c"), text).unwrap();
-        let program = Builder::new(common::out())
+        let program = Builder::new(crate::common::out())
             .build(seed.recipe())
             .unwrap()
             .program;

@@ -1,8 +1,7 @@
 //! Grades, ids, root causes and minimised inputs.
 
-mod common;
 
-use common::{explore, explore_with, written};
+use crate::common::{explore, explore_with, written};
 use ucsan_findings::AssumptionKind::*;
 use ucsan_findings::Confidence::{High, Low, Medium};
 use ucsan_findings::{Report, Verdict};

@@ -1,15 +1,14 @@
 //! The output formats. `INSTA_UPDATE=always cargo test -p ucsan-findings` refreshes the snapshots.
 
-mod common;
 
-use common::{explore, explore_with, written};
+use crate::common::{explore, explore_with, written};
 use serde_json::Value;
 use ucsan_findings::{Entry, Format, Report, Style};
 
 /// Without what differs from one machine to the next.
 fn steady(mut report: Report) -> Report {
     for finding in &mut report.findings {
-        finding.seed = finding.seed.strip_prefix(common::out()).unwrap().into();
+        finding.seed = finding.seed.strip_prefix(crate::common::out()).unwrap().into();
     }
     for entry in &mut report.entries {
         (entry.runs, entry.paths, entry.seconds) = (3, 2, 0.5);

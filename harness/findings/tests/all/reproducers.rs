@@ -1,10 +1,9 @@
 //! Seeds replay, and their reproducers fail under stock sanitizers.
 
-mod common;
 
 use std::process::Command;
 
-use common::{Explored, explore_with, recipe, written};
+use crate::common::{Explored, explore_with, recipe, written};
 use ucsan_explorer::Scope;
 use ucsan_findings::{Manager, Replay};
 

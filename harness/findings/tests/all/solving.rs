@@ -1,6 +1,5 @@
 //! The offline solver.
 
-mod common;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,7 +11,7 @@ use ucsan_findings::{BoundSeed, Builder, Error, Replay, Seed, SeedSolver};
 fn with_seed(test: impl FnOnce(&BoundSeed<'_>, &dyn Fn(&Seed) -> Outcome)) {
     let mut seed = Seed::load("tests/fixtures/shapes-1.seed".as_ref()).unwrap();
     seed.relocate(Path::new("/")).unwrap();
-    let program = Builder::new(common::out())
+    let program = Builder::new(crate::common::out())
         .build(seed.recipe())
         .unwrap()
         .program;

@@ -1,5 +1,4 @@
 //! Explores the programs in `tests/programs`, or one that a test writes.
-#![allow(dead_code, reason = "each test file uses its own part")]
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,0 +1,8 @@
+//! Findings from real searches. One executable holds these tests, since each takes long to link.
+
+mod common;
+mod reports;
+mod reproducers;
+mod seeds;
+mod solving;
+mod triage;
