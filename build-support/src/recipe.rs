@@ -42,8 +42,29 @@ impl Recipe {
         }
     }
 
-    /// Those of `clang_args` that a build passes on when it compiles C, or C++.
-    pub fn compile_flags(&self, cpp: bool) -> Vec<String> {
-        crate::arguments::Arguments::sort(&self.clang_args, &self.folder).for_compiling(cpp)
+    /// The flags that a build compiles each of `files` with, and the folder where it does.
+    pub fn compile_flags(
+        &self,
+        files: &[PathBuf],
+        cpp: bool,
+    ) -> Result<Vec<(Vec<String>, PathBuf)>, crate::Error> {
+        let mut commands = Vec::new();
+        for path in &self.databases {
+            commands.extend(crate::database::read(path)?);
+        }
+        let flags_of = |file: &PathBuf| {
+            let real = file.canonicalize().ok();
+            let named = commands
+                .iter()
+                .filter(|command| command.file.file_name() == file.file_name());
+            let listed = { named }.find(|command| command.file.canonicalize().ok() == real);
+            let (own, folder) = listed.map_or((&[][..], &self.folder), |command| {
+                (&command.flags, &command.folder)
+            });
+            let arguments =
+                crate::arguments::Arguments::sort(&[own, &self.clang_args].concat(), folder);
+            (arguments.for_compiling(cpp), folder.clone())
+        };
+        Ok(files.iter().map(flags_of).collect())
     }
 }

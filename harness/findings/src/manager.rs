@@ -29,6 +29,8 @@ pub struct Manager {
     pub task: Task,
     /// Run each finding's reproducer under a stock sanitizer.
     pub confirm: bool,
+    /// The longest time to spend on minimising and explaining one finding.
+    pub effort: std::time::Duration,
 }
 
 impl Manager {
@@ -48,6 +50,7 @@ impl Manager {
             recipe,
             out: out.to_owned(),
             confirm: false,
+            effort: crate::triage::DEFAULT_EFFORT,
         })
     }
 
@@ -68,7 +71,7 @@ impl Manager {
         on_event: impl Fn(Event<'_>) + Sync,
     ) -> Result<Report, Error> {
         let mut triage = Triage::new(&self.program, &self.task, &self.recipe, &self.out);
-        triage.confirm = self.confirm;
+        (triage.confirm, triage.effort) = (self.confirm, self.effort);
         let relay = |event: ucsan_explorer::Event<'_>| match event {
             ucsan_explorer::Event::Progress(progress) => on_event(Event::Progress(progress)),
             ucsan_explorer::Event::Witness(witness) => {

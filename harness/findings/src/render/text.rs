@@ -131,8 +131,14 @@ pub(super) fn sections(finding: &Finding) -> Vec<(&'static str, Vec<String>, usi
         Some(condition) => format!("{condition}, at {}", cause.place),
         None if cause.place.source.is_empty() => format!("the branch at {}", cause.place),
         None => {
-            let source: String = cause.place.source.trim().chars().take(60).collect();
-            format!("`{source}`, at {}", cause.place)
+            let whole = cause.place.source.trim();
+            let source: String = whole.chars().take(60).collect();
+            let rest = if source.len() < whole.len() {
+                "..."
+            } else {
+                ""
+            };
+            format!("`{source}{rest}`, at {}", cause.place)
         }
     });
     let assumed = finding
@@ -142,7 +148,7 @@ pub(super) fn sections(finding: &Finding) -> Vec<(&'static str, Vec<String>, usi
     let confirmation = finding.confirmation.iter().map(|found| found.text.clone());
     let sections = [
         ("stack", stack, 6),
-        ("input", input.collect(), 8),
+        ("input", input.collect(), 10),
         ("because", causes.collect(), 4),
         ("assumed", assumed.collect(), 5),
         ("also", sightings(finding), 2),

@@ -42,11 +42,18 @@ impl Build {
         let mut units: Vec<&Unit> = ids.iter().filter_map(|&id| program.unit(id)).collect();
         units.sort_by_key(|unit| (unit.id != entry.unit(), &unit.source));
         let sources = units.iter().map(|unit| source_of(unit, recipe));
-        let mut others = sources.collect::<Result<Vec<_>, _>>()?.into_iter();
-        let source = others.next().unwrap_or_default();
+        let sources = sources.collect::<Result<Vec<_>, _>>()?;
         let is_cpp = |unit: &&Unit| unit.language == Language::Cpp;
         let (any_cpp, all_cpp) = (units.iter().any(is_cpp), units.iter().all(is_cpp));
-        let mut flags = joined(recipe.compile_flags(any_cpp), &recipe.folder);
+        // One command builds every file, so it has the flags of all.
+        let mut flags = Vec::new();
+        for (own, folder) in recipe.compile_flags(&sources, any_cpp)? {
+            let mut own = joined(own, &folder);
+            own.retain(|flag| !flags.contains(flag));
+            flags.extend(own);
+        }
+        let mut others = sources.iter().cloned();
+        let source = others.next().unwrap_or_default();
         // The optimiser would remove the fault, and no warning should stop the build.
         let dropped = [
             "-O",
@@ -79,7 +86,7 @@ impl Build {
             units: ids,
             defines,
             compiler: recipe.compiler.clone(),
-            all_sources: recipe.sources.clone(),
+            all_sources: [&recipe.sources[..], &sources].concat(),
             others: others.collect(),
             any_cpp,
             flags,

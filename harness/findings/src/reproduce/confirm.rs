@@ -141,9 +141,9 @@ impl Reproducer {
             .env_clear()
             .stdin(Stdio::null())
             .stdout(Stdio::null());
-        // Confined code cannot start a symboliser.
+        // Confined code can neither start a symboliser nor change its limits.
         for name in ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"] {
-            command.env(name, "symbolize=0:hard_rss_limit_mb=0");
+            command.env(name, "symbolize=0:disable_coredump=0");
         }
         command.stderr(File::create(&log).map_err(failed)?);
         if !unconfined {
@@ -161,6 +161,12 @@ impl Reproducer {
         }
         let log = fs::read(&log).map_err(failed)?;
         let log = String::from_utf8_lossy(&log);
+        if let Some(line) = log
+            .lines()
+            .find(|line| line.contains("CHECK failed") || line.contains("FATAL"))
+        {
+            return Err(format!("the sanitizer could not run: {line}"));
+        }
         let excuse = self.caveats().next().or(self
             .sanitizer
             .blindness()
@@ -172,6 +178,10 @@ impl Reproducer {
                 )
                 .to_owned()
         })?;
+        // Where `abort` may not raise its signal, it ends with a privileged instruction.
+        let aborted =
+            self.sanitizer.code == Some(Code::Abort) && log.contains("high value address");
+        let error = if aborted { "ABRT" } else { error };
         let file = Path::new(&finding.place.file)
             .file_name()
             .unwrap_or_default();
@@ -190,15 +200,8 @@ impl Reproducer {
 
     /// Gives the compiler's path.
     fn compile(&self, source: &Path, program: &Path) -> Result<PathBuf, String> {
-        let stock = ucsan_build::check_tools()
-            .into_iter()
-            .find(|tool| tool.name == "clang");
-        let clang = match (&self.build.compiler, stock) {
-            (Some(name), _) => name.into(),
-            (None, stock) => stock
-                .and_then(|tool| tool.found.ok())
-                .ok_or("there is no clang")?,
-        };
+        let clang = ucsan_build::find_clang(self.build.compiler.as_deref());
+        let clang = clang.map_err(|error| error.to_string())?;
         let failed = |cause| format!("cannot build the reproducer: {cause}");
         fs::write(source, &self.text).map_err(failed)?;
         fs::write(

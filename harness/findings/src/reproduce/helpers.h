@@ -16,6 +16,18 @@ static void repro_point(const void *place, const void *target) {
 /* A result of any type that comes back in registers. */
 typedef struct { long integer; double real; } repro_result;
 
+static repro_result repro_value(const char *bytes) {
+    repro_result result;
+    __builtin_memcpy(&result.integer, bytes, 8);
+    __builtin_memcpy(&result.real, bytes, 8);
+    return result;
+}
+
+static void repro_deliver(char *to, long room, const char *data, long size) {
+    __builtin_memset(to, 0, room);
+    __builtin_memcpy(to, data, size < room ? size : room);
+}
+
 typedef struct { long low, high; } repro_integers;
 
 typedef struct { double low, high; } repro_reals;

@@ -3,6 +3,8 @@
 //! In C, an object whose type the entry's file knows is filled by name, as in `t->left->slot`.
 //! Any other is a block of bytes called `repro_N`, with the names in comments.
 
+use std::collections::BTreeSet;
+
 use ucsan_explorer::{Origin, Storage, Witness};
 use ucsan_program::{FunctionId, Passing, Shape, Type};
 
@@ -18,6 +20,10 @@ struct Writer<'a> {
     entry: FunctionId,
     /// Whether the parameters are variables of their own names and types.
     by_name: bool,
+    /// Whether the run called a stub through a pointer.
+    calls_back: bool,
+    /// The parts of the input that the code branched on, by object and offset.
+    tested: BTreeSet<(usize, i64)>,
     /// For each object so far, its address and whether its paths are valid C here.
     places: Vec<Option<(String, bool)>>,
 }
@@ -44,7 +50,14 @@ pub(super) fn write(
             .signature
             .as_ref()
             .is_some_and(|s| s.parameters.iter().all(spellable));
+    let branches = (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_some());
+    let tested = view.parts_in(&witness.formula, &branches.collect::<Vec<_>>());
     let mut writer = Writer {
+        calls_back: witness
+            .stubs
+            .iter()
+            .any(|&site| crate::source::callee(view.program, site).is_none()),
+        tested: tested.into_keys().collect(),
         parts,
         view,
         witness,
@@ -93,7 +106,8 @@ impl Writer<'_> {
                     .then(|| (format!("repro_argument_{index}"), false))
             }
             Origin::Result { .. } | Origin::Output { .. } => {
-                let size = bytes::span(object).end.max(16);
+                // With room for a whole register, and for the end of a string.
+                let size = bytes::span(object).end.max(15) + 1;
                 self.parts
                     .declarations
                     .push(format!("static char {block}[{size}]; /* {name} */"));
@@ -176,7 +190,9 @@ impl Writer<'_> {
             .or(bytes::extent(self.view.input, index))
         {
             // Older sanitizers let a program read one byte of an empty block.
-            Some(0) if overrun.is_some() => "(void *)((char *)repro_new(8) + 8)".into(),
+            Some(0) if overrun.is_some_and(|region| region.offset >= 0) => {
+                "(void *)((char *)repro_new(8) + 8)".into()
+            }
             Some(size) => format!("repro_new({size})"),
             None if span.start < 0 => {
                 let before = span.start.unsigned_abs().next_multiple_of(8);
@@ -189,17 +205,12 @@ impl Writer<'_> {
 
     /// Whether a pointer, whose object this is, is one that the code calls.
     fn is_callback(&self, leaf: &Leaf, object: Option<usize>) -> bool {
-        let program = self.view.program;
         match leaf.ty.as_ref().and_then(pointee) {
             Some((to, _)) => matches!(to.shape(), Shape::Function),
             // Such as a slot of a virtual table.
             None => {
-                object.is_none_or(|index| self.view.input.objects[index].bytes.is_empty())
-                    && self
-                        .witness
-                        .stubs
-                        .iter()
-                        .any(|&site| crate::source::callee(program, site).is_none())
+                self.calls_back
+                    && object.is_none_or(|index| self.view.input.objects[index].bytes.is_empty())
             }
         }
     }
@@ -298,10 +309,18 @@ impl Writer<'_> {
                 .get(leaf.offset as usize..)
                 .is_some_and(|rest| rest.starts_with(&now));
             let value = match view.target(index, leaf.offset) {
-                _ if is_initial
+                _ if is_initial && now != [0; 8]
                     || end < u64::MAX && (leaf.offset < 0 || leaf.range().end as u64 > end) =>
                 {
                     continue;
+                }
+                // The explored run took a call through any input pointer, even null, for a stub.
+                Target::Null
+                    if self.calls_back
+                        && !self.tested.contains(&(index, leaf.offset))
+                        && self.is_callback(leaf, None) =>
+                {
+                    "(void *)repro_callback".into()
                 }
                 Target::Null if is_global => "0".into(),
                 Target::Null => continue,

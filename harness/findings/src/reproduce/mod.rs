@@ -7,6 +7,7 @@ mod call;
 mod command;
 mod confirm;
 mod input;
+mod streams;
 mod stubs;
 mod syntax;
 

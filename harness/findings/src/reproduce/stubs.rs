@@ -7,7 +7,7 @@ use ucsan_program::{FunctionId, SiteId, demangle};
 
 use super::call::holds_only_floats;
 use super::syntax::{self, comment, string};
-use super::{Build, Parts};
+use super::{Build, Parts, streams};
 use crate::source;
 use crate::view::{View, bytes};
 
@@ -46,6 +46,8 @@ struct Writer<'a> {
     build: &'a Build,
     /// The calls to each symbol, in order. Calls through pointers have no symbol.
     calls: BTreeMap<&'a str, Vec<Call>>,
+    /// Whether a library model supplied input.
+    reads: bool,
     count: usize,
 }
 
@@ -64,7 +66,8 @@ pub(super) fn write(
         witness,
         build,
         calls: calls(view),
-        count: 0,
+        reads: view.input.objects.iter().any(|object| matches!(object.origin, Origin::Result { site, .. } | Origin::Output { site, .. } if !witness.stubs.contains(&site))),
+ count: 0,
     };
     let stubbed: BTreeSet<&str> = (witness.stubs.iter())
         .map(|&site| source::symbol(program, source::callee(program, site)))
@@ -149,7 +152,12 @@ impl Writer<'_> {
             .find(|(name, _)| *name == symbol)
             .filter(|_| !is_compiled);
         let is_stub = was_stubbed && self.witness.inside.as_deref() != Some(symbol);
+        let is_modelled = !is_compiled && !was_stubbed && self.reads;
         let (ty, body) = if let Some(body) = self.forwarding(symbol) {
+            ("long", body)
+        } else if let Some(body) =
+            streams::stand_in(self.view, symbol, &calls.concat()).filter(|_| is_modelled)
+        {
             ("long", body)
         } else if let Some((_, action)) = harness {
             self.script(Some(id), &calls, action)
@@ -295,6 +303,7 @@ impl Writer<'_> {
                         "__builtin_memcpy(a0, repro_{index}, {});",
                         bytes::span(object).end
                     )),
+                    _ if size <= 8 => steps.push(format!("result = repro_value(repro_{index});")),
                     _ => steps.extend([0, 8].map(|to| {
                         format!(
                             "__builtin_memcpy((char *)&result + {to}, repro_{index} + {}, 8);",

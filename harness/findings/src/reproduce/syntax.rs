@@ -72,7 +72,11 @@ pub(super) fn helpers_for(code: &str) -> String {
     let mut kept = Vec::new();
     for paragraph in include_str!("helpers.h").trim_end().rsplit("\n\n") {
         let mut defined = paragraph.lines().filter(|line| !line.starts_with(' '));
-        if defined.any(|line| names(line).next().is_some_and(|name| used.contains(name))) {
+        let is_used = |line: &str| {
+            let head = line.split('(').next().unwrap_or(line);
+            names(head).last().is_some_and(|name| used.contains(name))
+        };
+        if defined.any(is_used) {
             used.extend(names(paragraph));
             kept.insert(0, paragraph);
         }

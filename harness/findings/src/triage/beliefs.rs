@@ -33,7 +33,7 @@ pub(super) struct Beliefs<'a> {
 
 impl<'a> Beliefs<'a> {
     pub fn new(view: &'a View<'a>, witness: &'a Witness, needed: &[usize]) -> Self {
-        let parts = |&index: &usize| (index, causes::parts_of(view, &witness.formula, &[index]));
+        let parts = |&index: &usize| (index, view.parts_in(&witness.formula, &[index]));
         Self {
             view,
             witness,

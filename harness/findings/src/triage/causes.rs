@@ -1,14 +1,14 @@
 //! Which conditions of a path a fault needs: each is flipped, and the entry is run again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use ucsan_explorer::{Origin, Witness};
 use ucsan_program::{GlobalId, Program, SiteId};
 use ucsan_runtime::abi::Code;
-use ucsan_solver::{Answer, Byte, Formula, Pins};
+use ucsan_solver::{Answer, Formula, Pins};
 
 use super::rerun::{self, Rerun};
-use crate::view::{Form, Leaf, Target, View, bytes};
+use crate::view::{Form, Target, View, bytes};
 
 /// Conditions further from the fault than this many are taken to be needed.
 const FLIP_LIMIT: usize = 48;
@@ -81,39 +81,9 @@ pub(super) fn broken_check(program: &Program, witness: &Witness) -> Option<usize
     at_fault.then(|| witness.conditions.len() - 1)
 }
 
-/// The parts of the input that some conditions read, by object and offset.
-pub(super) fn parts_of<'v>(
-    view: &'v View<'_>,
-    formula: &Formula,
-    conditions: &[usize],
-) -> BTreeMap<(usize, i64), &'v Leaf> {
-    let (mut parts, mut seen) = (BTreeMap::new(), BTreeSet::new());
-    let roots = conditions
-        .iter()
-        .filter_map(|&index| formula.roots.get(index));
-    let mut stack: Vec<u32> = roots.copied().collect();
-    while let Some(index) = stack.pop() {
-        let Some(term) = formula
-            .terms
-            .get(index as usize)
-            .filter(|_| seen.insert(index))
-        else {
-            continue;
-        };
-        stack.extend(&term.operands);
-        let holder = |first: Byte| Some((view.holder(first)?, i64::from(first.offset)));
-        if let Some((object, first)) = term.first.and_then(holder) {
-            let offsets = first..first + i64::from(term.width / 8);
-            let leaves = offsets.filter_map(|offset| view.leaf_at(object, offset));
-            parts.extend(leaves.map(|leaf| ((object, leaf.offset), leaf)));
-        }
-    }
-    parts
-}
-
 /// Whether a condition is about nothing but an ordinary pointer that was passed or returned.
 fn only_wants_an_object(view: &View<'_>, formula: &Formula, index: usize) -> bool {
-    let parts = parts_of(view, formula, &[index]);
+    let parts = view.parts_in(formula, &[index]);
     parts.len() == 1
         && parts.iter().all(|(&(object, offset), leaf)| {
             let origin = &view.input.objects[object].origin;

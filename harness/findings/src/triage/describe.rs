@@ -6,7 +6,7 @@ use ucsan_explorer::{Access, Fault, Origin, Region, Storage, Witness};
 use ucsan_program::{Shape, SiteKind, Type, bare_name};
 use ucsan_runtime::abi::Code;
 
-use super::causes::{self, Needs};
+use super::causes::Needs;
 use super::explain;
 use crate::source::Sources;
 use crate::view::value::count;
@@ -52,6 +52,7 @@ pub(super) fn describe(
         .take(CAUSE_LIMIT)
         .collect();
     finding.causes.reverse();
+    (finding.causes).dedup_by(|a, b| a.place.line == b.place.line && a.condition == b.condition);
 }
 
 fn message(witness: &Witness) -> String {
@@ -200,7 +201,7 @@ fn find_array(ty: &Type, path: Path, offset: u64, depth: u32) -> Option<Path> {
 
 /// What the fault needs, and whatever else is not zero. An object follows the pointer to it.
 fn bindings(view: &View<'_>, witness: &Witness, needs: &Needs) -> Vec<Binding> {
-    let needed = causes::parts_of(view, &witness.formula, &needs.conditions);
+    let needed = view.parts_in(&witness.formula, &needs.conditions);
     let objects = &view.input.objects;
     let region = witness
         .fault

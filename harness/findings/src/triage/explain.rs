@@ -59,6 +59,19 @@ impl<'a> Writer<'a> {
             (Op::Eq | Op::Ne | Op::Ult | Op::Ule | Op::Slt | Op::Sle, Some((a, b))) => {
                 self.comparison(term.op, (a, b), wanted, depth)
             }
+            (Op::FEq | Op::FLt | Op::FLe, Some((a, b))) => {
+                let real = |term: &Term| match (term.op, term.width) {
+                    (Op::Const, 32) => Some(format!("{:?}", f32::from_bits(term.value? as u32))),
+                    (Op::Const, _) => Some(format!("{:?}", f64::from_bits(term.value? as u64))),
+                    _ => self.input(term),
+                };
+                let (a, b) = (real(a)?, real(b)?);
+                Some(match (term.op, wanted) {
+                    (Op::FEq, _) => format!("{a} {} {b}", if wanted { "==" } else { "!=" }),
+                    (op, true) => format!("{a} {} {b}", if op == Op::FLt { "<" } else { "<=" }),
+                    (op, false) => format!("!({a} {} {b})", if op == Op::FLt { "<" } else { "<=" }),
+                })
+            }
             (Op::Extract, _) => {
                 let whole = self.number(self.operand(term, 0)?, depth)?;
                 let bit = 1u128.checked_shl(term.value?.try_into().ok()?)?;
@@ -82,6 +95,13 @@ impl<'a> Writer<'a> {
         let exchange = pair.0.op == Op::Const;
         let (a, b) = if exchange { (pair.1, pair.0) } else { pair };
         let spelling = spellings[2 * usize::from(exchange) + usize::from(!wanted)];
+        // Two pointers into one object compare as their offsets do.
+        if let (Op::Add, Some((x, start) | (start, x))) = (a.op, self.pair(a))
+            && let Some(((one, 0), (other, offset))) = self.address(start).zip(self.address(b))
+            && one == other
+        {
+            return Some(format!("{} {spelling} {offset}", self.side(x, depth)?));
+        }
         let is_order = !matches!(op, Op::Eq | Op::Ne);
         let is_signed = matches!(op, Op::Slt | Op::Sle);
         let side = |term: &Term| {
@@ -90,7 +110,10 @@ impl<'a> Writer<'a> {
                 Some(false) if is_signed && term.op == Op::Input => "(signed)",
                 _ => "",
             };
-            Some(format!("{cast}{}", self.number(term, depth)?))
+            match cast {
+                "" => self.side(term, depth),
+                _ => Some(format!("{cast}{}", self.number(term, depth)?)),
+            }
         };
         let right = match (b.op, self.leaf(a)) {
             (Op::Const, Some((_, leaf))) if leaf.form == Form::Pointer && b.value == Some(0) => {
@@ -107,6 +130,25 @@ impl<'a> Writer<'a> {
             _ => side(b)?,
         };
         Some(format!("{} {spelling} {right}", side(a)?))
+    }
+
+    /// The input object that a constant points into, and the offset there.
+    fn address(&self, term: &Term) -> Option<(usize, i64)> {
+        self.view.near(
+            term.value
+                .filter(|_| term.op == Op::Const && term.width == 64)? as u64,
+        )
+    }
+
+    /// As the operand of a comparison, which binds less tightly than arithmetic.
+    fn side(&self, term: &Term, depth: u32) -> Option<String> {
+        let text = self.number(term, depth)?;
+        Some(match term.op {
+            Op::Add | Op::Sub | Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+                text[1..text.len() - 1].into()
+            }
+            _ => text,
+        })
     }
 
     /// The part of the input in which an `Input` term starts.
@@ -132,7 +174,15 @@ impl<'a> Writer<'a> {
     fn number(&self, term: &Term, depth: u32) -> Option<String> {
         let depth = depth.checked_sub(1)?;
         let spelling = match term.op {
-            Op::Const => return Some(constant(term.value?)),
+            Op::Const => {
+                return Some(match self.address(term) {
+                    Some((object, 0)) => self.view.objects[object].path.address(),
+                    Some((object, offset)) => {
+                        format!("({})", self.view.objects[object].path.displaced(offset))
+                    }
+                    None => constant(term.value?),
+                });
+            }
             Op::Input => return self.input(term),
             Op::ZExt | Op::SExt => return self.number(self.operand(term, 0)?, depth + 1),
             Op::Extract => {

@@ -6,7 +6,7 @@ use ucsan_explorer::{Extent, Origin, Storage, Witness};
 
 use super::Triage;
 use super::beliefs::Beliefs;
-use super::causes::{self, Needs};
+use super::causes::Needs;
 use crate::AssumptionKind::*;
 use crate::Finding;
 use crate::view::{Form, Target, View};
@@ -21,7 +21,7 @@ pub(super) fn grade(
     let objects = &view.input.objects;
     let (mut from_caller, mut fields) = (false, Vec::new());
     let (mut stubs, mut globals) = (BTreeMap::new(), BTreeSet::new());
-    for ((object, _), leaf) in causes::parts_of(view, &witness.formula, &needs.conditions) {
+    for ((object, _), leaf) in view.parts_in(&witness.formula, &needs.conditions) {
         let root = view.root(object);
         match objects[root].origin {
             Origin::Result { site, .. } | Origin::Output { site, .. } => {
@@ -162,7 +162,7 @@ fn aliases(view: &View<'_>, witness: &Witness) -> Vec<(String, String)> {
             if let Target::Shared(target, 0) = view.target(object, leaf.offset)
                 && let Origin::Pointee { parent, offset, .. } = view.input.objects[target].origin
                 && !branches().any(|index| {
-                    let parts = causes::parts_of(view, &witness.formula, &[index]);
+                    let parts = view.parts_in(&witness.formula, &[index]);
                     parts.contains_key(&(object, leaf.offset))
                         && parts.contains_key(&(parent, offset.into()))
                 })

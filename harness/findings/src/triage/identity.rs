@@ -101,7 +101,7 @@ impl Root {
             other => format!("{other:?} {:?}", region.allocated.first()),
         });
         let field = region.map(|region| region.field);
-        let parts = causes::parts_of(view, &witness.formula, &[check]);
+        let parts = view.parts_in(&witness.formula, &[check]);
         Self::Test {
             code: witness.code,
             function: finding.place.function.clone(),

@@ -10,6 +10,9 @@ use ucsan_solver::{Answer, Byte, Pins};
 use super::rerun::{self, Rerun};
 use crate::view::{Form, Leaf, View, bytes};
 
+/// How many bytes of one buffer are simplified bit by bit.
+const THINNING_LIMIT: usize = 32;
+
 struct Minimiser<'a, 'b> {
     best: Witness,
     rerun: &'b mut Rerun<'a>,
@@ -139,7 +142,39 @@ impl Minimiser<'_, '_> {
                 Form::Scalar => _ = self.reduce(key, &leaf),
                 Form::Pointer => {}
             }
+            if leaf.form == Form::Bytes || leaf.bits.is_some() {
+                self.thin(key, leaf.range());
+            }
         }
+    }
+
+    /// Clears the bits in a range of bytes that the path's formula does not ask for.
+    fn thin(&mut self, key: u64, range: Range<i64>) -> Option<()> {
+        let object = &self.best.input.objects[self.index(key)?];
+        let set = bytes::clip(object, range).filter(|&offset| bytes::byte(object, offset) != 0);
+        for offset in set.take(THINNING_LIMIT).collect::<Vec<_>>() {
+            let before = bytes::byte(&self.best.input.objects[self.index(key)?], offset);
+            let (solver, conditions) = self.rerun.conditions(&self.best)?;
+            let byte = Byte {
+                object: key,
+                offset: offset as i32,
+            };
+            let holds = |value| {
+                conditions
+                    .iter()
+                    .all(|&c| solver.value_with(c, &[(byte, value)]) == 1)
+            };
+            let thinner = |value: u8, bit: u8| {
+                Some(value & !(1 << bit)).filter(|&less| less != value && holds(less))
+            };
+            let after = (0..8)
+                .rev()
+                .fold(before, |value, bit| thinner(value, bit).unwrap_or(value));
+            if after != before {
+                self.accept(&rerun::changed(&self.best.input, &[(byte, after)]));
+            }
+        }
+        Some(())
     }
 
     /// Whether the range is now zero.

@@ -29,6 +29,8 @@ use causes::Needs;
 use identity::Root;
 use rerun::Rerun;
 
+pub(crate) const DEFAULT_EFFORT: Duration = Duration::from_secs(4);
+
 /// Each confirmation takes a compilation, so later findings get none.
 const CONFIRMATION_LIMIT: usize = 16;
 
@@ -71,7 +73,7 @@ impl<'a> Triage<'a> {
             out: out.to_owned(),
             sources,
             exported,
-            effort: Duration::from_secs(2),
+            effort: DEFAULT_EFFORT,
             confirm: false,
         }
     }

@@ -260,7 +260,10 @@ impl Walk<'_> {
             self.leaves.push(leaf(at, 8, Form::Pointer, "void **"));
         }
         // A buffer is shown whole, so that the offsets in it can be counted.
-        let buffer = indirect && ty.is_none_or(is_byte) && self.pointers.is_empty();
+        let is_number = ty.is_none()
+            && matches!(self.object.origin, Origin::Output { .. })
+            && matches!((span.start, span.end), (0, 2 | 4 | 8));
+        let buffer = indirect && ty.is_none_or(is_byte) && self.pointers.is_empty() && !is_number;
         let wanted = |at: i64| open[slot(at)] && (buffer || bytes::was_read(self.object, at));
         let mut at = span.start;
         while at < span.end {

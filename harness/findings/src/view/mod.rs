@@ -6,11 +6,11 @@ mod leaves;
 mod path;
 pub(crate) mod value;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ucsan_explorer::{Input, Origin};
 use ucsan_program::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
-use ucsan_solver::Byte;
+use ucsan_solver::{Byte, Formula};
 
 use crate::source;
 pub(crate) use leaves::{Form, Leaf, Selection};
@@ -178,21 +178,57 @@ impl<'a> View<'a> {
             .filter(|leaf| leaf.range().contains(&offset))
     }
 
+    /// The parts of the input that some conditions read, by object and offset.
+    pub fn parts_in(
+        &self,
+        formula: &Formula,
+        conditions: &[usize],
+    ) -> BTreeMap<(usize, i64), &Leaf> {
+        let (mut parts, mut seen) = (BTreeMap::new(), BTreeSet::new());
+        let roots = conditions
+            .iter()
+            .filter_map(|&index| formula.roots.get(index));
+        let mut stack: Vec<u32> = roots.copied().collect();
+        while let Some(index) = stack.pop() {
+            let Some(term) = formula
+                .terms
+                .get(index as usize)
+                .filter(|_| seen.insert(index))
+            else {
+                continue;
+            };
+            stack.extend(&term.operands);
+            let holder = |first: Byte| Some((self.holder(first)?, i64::from(first.offset)));
+            if let Some((object, first)) = term.first.and_then(holder) {
+                let offsets = first..first + i64::from(term.width / 8);
+                let leaves = offsets.filter_map(|offset| self.leaf_at(object, offset));
+                parts.extend(leaves.map(|leaf| ((object, leaf.offset), leaf)));
+            }
+        }
+        parts
+    }
+
     /// The offsets of an object's pointers that lead to objects of their own.
     fn child_offsets(&self, object: usize) -> impl Iterator<Item = i64> {
         let span = bytes::span(&self.input.objects[object]);
         span.filter(move |&offset| self.children.contains_key(&(object, offset)))
     }
 
+    /// The object that an address lies in or near, and the offset there.
+    pub fn near(&self, address: u64) -> Option<(usize, i64)> {
+        let near = address.saturating_sub(NEAR)..=address.saturating_add(NEAR);
+        let (&at, &index) =
+            (self.by_address.range(near)).min_by_key(|(at, _)| at.abs_diff(address))?;
+        Some((index, address.wrapping_sub(at) as i64))
+    }
+
     pub fn target(&self, object: usize, offset: i64) -> Target {
         let address = bytes::number(&self.input.objects[object], offset, 8) as u64;
         let own = self.children.get(&(object, offset)).copied();
-        let near = address.saturating_sub(NEAR)..=address.saturating_add(NEAR);
-        let nearest = (self.by_address.range(near)).min_by_key(|(at, _)| at.abs_diff(address));
-        match (nearest, own) {
+        match (self.near(address), own) {
             _ if address == 0 => Target::Null,
-            (Some((&at, &index)), _) if Some(index) != own || at != address => {
-                Target::Shared(index, address.wrapping_sub(at) as i64)
+            (Some((index, offset)), _) if Some(index) != own || offset != 0 => {
+                Target::Shared(index, offset)
             }
             (_, Some(index)) => Target::Own(index),
             _ => Target::Unused(address),

@@ -36,6 +36,8 @@ pub fn written(files: &[(&str, &str)]) -> (TempDir, Recipe) {
 pub fn explore_with(recipe: Recipe, entry: &str, adjust: impl FnOnce(&mut Manager)) -> Explored {
     let mut manager = Manager::new(recipe, entry, &out()).unwrap();
     (manager.task.jobs, manager.task.budget) = (1, Duration::from_secs(30));
+    // Far more than is needed, so that no result depends on the load.
+    manager.effort = Duration::from_secs(120);
     adjust(&mut manager);
     let report = manager.run().unwrap();
     Explored { manager, report }

@@ -1,6 +1,5 @@
 //! The output formats. `INSTA_UPDATE=always cargo test -p ucsan-findings` refreshes the snapshots.
 
-
 use crate::common::{explore, explore_with, written};
 use serde_json::Value;
 use ucsan_findings::{Entry, Format, Report, Style};
@@ -8,7 +7,11 @@ use ucsan_findings::{Entry, Format, Report, Style};
 /// Without what differs from one machine to the next.
 fn steady(mut report: Report) -> Report {
     for finding in &mut report.findings {
-        finding.seed = finding.seed.strip_prefix(crate::common::out()).unwrap().into();
+        finding.seed = finding
+            .seed
+            .strip_prefix(crate::common::out())
+            .unwrap()
+            .into();
     }
     for entry in &mut report.entries {
         (entry.runs, entry.paths, entry.seconds) = (3, 2, 0.5);

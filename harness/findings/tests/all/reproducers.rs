@@ -1,6 +1,5 @@
 //! Seeds replay, and their reproducers fail under stock sanitizers.
 
-
 use std::process::Command;
 
 use crate::common::{Explored, explore_with, recipe, written};
@@ -58,6 +57,8 @@ fn each_source_of_input() {
         "from_callback",
         "from_global",
         "from_external_global",
+        "from_read",
+        "from_file",
     ] {
         assert_confirmed(
             &explore_with(recipe("faults.c"), entry, confirming),
@@ -121,7 +122,7 @@ fn one_file_at_an_odd_path_needs_nothing_but_the_sanitizer_and_passes_once_fixed
     reproducer.save().unwrap();
     assert_eq!(reproducer.command(), "clang -g -fsanitize=address repro.c");
     let run = || {
-        let clang = ucsan_build::check_tools().swap_remove(0).found.unwrap();
+        let clang = ucsan_build::find_clang(None).unwrap();
         let built = Command::new(clang)
             .args(["-fsanitize=address", "repro.c"])
             .current_dir(&folder)

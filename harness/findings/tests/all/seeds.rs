@@ -1,6 +1,5 @@
 //! Seed files: as people save them, damaged, and after the source has changed.
 
-
 use std::fs;
 use std::path::Path;
 

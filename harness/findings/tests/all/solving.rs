@@ -1,6 +1,5 @@
 //! The offline solver.
 
-
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -1,6 +1,5 @@
 //! Grades, ids, root causes and minimised inputs.
 
-
 use crate::common::{explore, explore_with, written};
 use ucsan_findings::AssumptionKind::*;
 use ucsan_findings::Confidence::{High, Low, Medium};
@@ -15,7 +14,8 @@ fn each_finding_is_graded_by_what_it_assumes() {
         ("initial_global", High, &[]),
         ("internal", Medium, &[InternalFunction]),
         ("walk", Medium, &[FieldValue]),
-        ("decode", Medium, &[GuessedExtent]),
+        ("decode", High, &[]),
+        ("guessed", Medium, &[GuessedExtent]),
         ("from_stub", Low, &[StubResult, StubResult]),
         ("from_output", Low, &[StubResult]),
         ("handled", Low, &[StubResult]),

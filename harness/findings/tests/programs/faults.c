@@ -164,3 +164,26 @@ int initial_global(unsigned index) {
 }
 
 void set_level(int n) { level = n; }
+
+int guessed(const char *name) { return name[0] == 0 ? name[1] : 0; }
+
+long read(int, void *, unsigned long);
+
+int from_read(int descriptor) {
+    int table[4] = {0};
+    unsigned char header[2];
+    if (read(descriptor, header, 2) != 2 || header[0] != 'H')
+        return 0;
+    return table[header[1] & 7];
+}
+
+#include <stdio.h>
+
+int from_file(void) {
+    int table[4] = {0};
+    char line[4];
+    FILE *file = fopen("settings", "r");
+    if (!file || getc(file) != '#' || !fgets(line, sizeof line, file))
+        return 0;
+    return table[line[0] & 7];
+}
