@@ -111,3 +111,27 @@ fn from_a_finding_to_its_fix() {
     fs::write(moved.join("walk.c"), SOURCE.replace("slot]", "slot % 4]")).unwrap();
     expect(&moved, &["replay", seed], 0, "walk.c has changed");
 }
+
+#[test]
+fn findings_of_bundled_tests_replay_and_are_confirmed() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in [
+        "assumptions",
+        "custom_model",
+        "input_freed",
+        "use_after_return",
+    ] {
+        let (_, output) = ucsan(folder.path(), &["run", name, "-q", "--format", "json"]);
+        let report: serde_json::Value = serde_json::from_str(&output).unwrap();
+        let findings = report["findings"].as_array().unwrap();
+        assert!(!findings.is_empty(), "{output}");
+        for finding in findings {
+            assert_eq!(finding["confirmation"]["confirmed"], true, "{finding:#}");
+            let (status, output) = ucsan(
+                folder.path(),
+                &["replay", finding["seed"].as_str().unwrap()],
+            );
+            assert_eq!(status, 1, "{output}");
+        }
+    }
+}

@@ -67,6 +67,8 @@ impl Sanitizer {
         let mut options = vec![
             "allocator_may_return_null=1",
             "handle_abort=1",
+            "handle_sigill=1",
+            "handle_sigtrap=1",
             "detect_stack_use_after_return=1",
         ];
         options.extend((self.code != Some(Code::Leak)).then_some("detect_leaks=0"));

@@ -140,6 +140,7 @@ impl Reproducer {
             String::new(),
         ]);
         lines.push("To try another copy of the source, add -DREPRO_SOURCE='\"path\"'.".into());
+        lines.push("If it uses new symbols, add the files or libraries that define them.".into());
         let blind = self.sanitizer.blindness().filter(|_| finding.is_some());
         lines.extend(
             blind

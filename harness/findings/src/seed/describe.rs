@@ -194,7 +194,7 @@ fn definitions(view: &View<'_>, sources: &Sources<'_>) -> Vec<Definition> {
             .declared_at()
             .map(|(file, line)| format!("{}:{line}", sources.shown(file)));
         let names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
-        if !seen.insert((name.clone(), at.clone(), names)) {
+        if !seen.insert((ty.resolved().name(), at.clone(), names)) {
             continue;
         }
         queue.extend(fields.iter().map(|field| field.ty.clone()));

@@ -96,7 +96,8 @@ impl<'a> Writer<'a> {
         let (a, b) = if exchange { (pair.1, pair.0) } else { pair };
         let spelling = spellings[2 * usize::from(exchange) + usize::from(!wanted)];
         // Two pointers into one object compare as their offsets do.
-        if let (Op::Add, Some((x, start) | (start, x))) = (a.op, self.pair(a))
+        if let (Op::Add, Some((x, y))) = (a.op, self.pair(a))
+            && let (x, start) = if x.op == Op::Const { (y, x) } else { (x, y) }
             && let Some(((one, 0), (other, offset))) = self.address(start).zip(self.address(b))
             && one == other
         {

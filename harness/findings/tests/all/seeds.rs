@@ -204,7 +204,7 @@ fn no_seed_panics() {
     let (_, program) = stored();
     let (mut random, mut opened) = (fastrand::Rng::with_seed(10), 0);
     let original: Value = serde_json::from_str(STORED).unwrap();
-    for case in 0..common::fuzz_cases(600) {
+    for case in 0..crate::common::fuzz_cases(600) {
         let mut json = original.clone();
         for _ in 0..random.usize(1..4) {
             let part = random

@@ -238,7 +238,7 @@ fn no_text_panics() {
         [atoms, noise, operators].map(|words| words.split(' ').collect::<Vec<_>>());
     with_seed(|seed, _| {
         let (mut random, mut accepted) = (fastrand::Rng::with_seed(6), 0);
-        for _ in 0..common::fuzz_cases(1500) {
+        for _ in 0..crate::common::fuzz_cases(1500) {
             let mut text = String::new();
             for position in 0..2 * random.usize(0..4) + 1 {
                 while random.u8(0..6) == 0 {
