@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use ucsan_explorer::Witness;
+use ucsan_explorer::{Storage, Witness};
 use ucsan_runtime::abi::Code;
 
 use super::Reproducer;
@@ -20,6 +20,8 @@ pub(super) struct Sanitizer {
     code: Option<Code>,
     /// The access leaves an array field and stays inside the object.
     within_object: bool,
+    /// The object is a variable.
+    off_heap: bool,
 }
 
 impl Sanitizer {
@@ -34,6 +36,8 @@ impl Sanitizer {
         Self {
             code,
             within_object,
+            off_heap: region
+                .is_some_and(|r| matches!(r.storage, Storage::Stack | Storage::Global(_))),
         }
     }
 
@@ -109,6 +113,7 @@ impl Sanitizer {
             _ => &[],
         };
         names.iter().any(|name| error.contains(name))
+            && !(self.off_heap && error.starts_with("heap-"))
     }
 }
 

@@ -199,8 +199,17 @@ impl Writer<'_> {
                 let size = before + declared.max(span.end.max(0) as u64);
                 format!("(void *)((char *)repro_new({size}) + {before})")
             }
+            None if span.is_empty() && region.is_none() => {
+                format!("repro_new({})", declared.max(self.interrupted()))
+            }
             None => format!("repro_new({})", declared.max(span.end as u64)),
         }
+    }
+
+    /// The length of a faulting copy, whose other operand the run may not have got to.
+    fn interrupted(&self) -> u64 {
+        let fault = self.witness.fault.as_ref();
+        fault.map_or(0, |fault| fault.length.min(1 << 24))
     }
 
     /// Whether a pointer, whose object this is, is one that the code calls.
@@ -340,7 +349,10 @@ impl Writer<'_> {
                 }
                 Target::Unused(_) => {
                     let size = leaf.ty.as_ref().and_then(|ty| pointee(ty)?.0.size());
-                    format!("repro_new({})", size.unwrap_or(0).max(8))
+                    format!(
+                        "repro_new({})",
+                        size.unwrap_or(0).max(8).max(self.interrupted())
+                    )
                 }
             };
             let name = comment(&leaf.path.to_string());

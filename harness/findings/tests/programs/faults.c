@@ -165,7 +165,7 @@ int initial_global(unsigned index) {
 
 void set_level(int n) { level = n; }
 
-int guessed(const char *name) { return name[0] == 0 ? name[1] : 0; }
+int guessed(char *line) { return line[strlen(line) + 1]; }
 
 long read(int, void *, unsigned long);
 
