@@ -109,6 +109,7 @@ fn from_a_finding_to_its_fix() {
     fs::rename(&folder, &moved).unwrap();
     expect(&moved, &["replay", seed], 1, "out-of-bounds");
     fs::write(moved.join("walk.c"), SOURCE.replace("slot]", "slot % 4]")).unwrap();
+    ucsan_text::write_atomic(&folder.join("walk.c"), SOURCE.as_bytes()).unwrap();
     expect(&moved, &["replay", seed], 0, "walk.c has changed");
 }
 

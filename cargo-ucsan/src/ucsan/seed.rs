@@ -150,7 +150,14 @@ pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Fa
         let recipe = seed.recipe_mut();
         (recipe.sources, recipe.folder) = (unpacked.sources, unpacked.folder);
     }
-    seed.relocate(&std::path::absolute(path).unwrap_or_default())?;
+    let saved_in = seed.recipe().folder.clone();
+    seed.relocate(&path.canonicalize().unwrap_or_default())?;
+    if seed.recipe().folder != saved_in {
+        let (now, then) = (seed.recipe().folder.display(), saved_in.display());
+        context.console.note(format!(
+            "building the sources in {now}, not those in {then}"
+        ));
+    }
     let built = build::with_builder(context, |builder| builder.build(seed.recipe()))?;
     Ok((seed, built.program))
 }

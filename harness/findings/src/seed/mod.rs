@@ -4,6 +4,7 @@ mod bound;
 mod describe;
 mod names;
 mod objects;
+mod relocate;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -111,48 +112,6 @@ impl Seed {
     /// For sources that have moved.
     pub fn recipe_mut(&mut self) -> &mut Recipe {
         &mut self.recipe
-    }
-
-    /// Follows a project that has moved or been cloned since the seed at `path` was saved: if sources
-    /// are gone, it looks for them below the working folder and below each folder that holds the seed.
-    pub fn relocate(&mut self, path: &Path) -> Result<(), Error> {
-        let recipe = &mut self.recipe;
-        let Some(missing) = recipe.sources.iter().find(|source| !source.exists()) else {
-            return Ok(());
-        };
-        let (old, here) = (
-            recipe.folder.clone(),
-            std::env::current_dir().unwrap_or_default(),
-        );
-        let moved = |file: &Path, root: &Path| {
-            file.strip_prefix(&old)
-                .map_or(file.into(), |rest| root.join(rest))
-        };
-        let mut roots = std::iter::once(&*here).chain(path.ancestors().skip(1));
-        let holds_all = |root: &&Path| {
-            recipe
-                .sources
-                .iter()
-                .all(|source| moved(source, root).exists())
-        };
-        let root = roots.find(holds_all).ok_or_else(|| {
-            Error::Input(format!(
-                "the seed's source {} is gone; restore it, run from the folder that replaces {}, \
-                 or edit `recipe.sources` in the seed",
-                missing.display(),
-                old.display()
-            ))
-        })?;
-        recipe
-            .sources
-            .iter_mut()
-            .for_each(|source| *source = moved(source, root));
-        recipe.folder = root.to_owned();
-        let digests = std::mem::take(&mut self.sources).into_iter();
-        self.sources = digests
-            .map(|(file, digest)| (moved(&file, root), digest))
-            .collect();
-        Ok(())
     }
 
     pub(crate) fn new(
