@@ -1,6 +1,7 @@
 //! The last rung: Z3.
 
 mod float;
+mod forks;
 pub(crate) mod term;
 
 use std::time::{Duration, Instant};
@@ -99,6 +100,7 @@ impl Scope<'_> {
         );
         params.set_bool("ctrl_c", false);
         self.solver.set_params(&params);
+        let _no_fork = forks::hold_off();
         self.solver.check_assumptions(assumptions)
     }
 
