@@ -50,7 +50,7 @@ impl Plan {
         };
         let dispatch = program
             .functions()
-            .map(|(id, function)| planner.dispatch(id, function))
+            .map(|(id, function)| planner.shimmed(id, function))
             .collect::<Result<Vec<_>, _>>()?;
         let (initialisers, tables) = initialisers::find(program, task);
         Ok(Self {
@@ -165,14 +165,6 @@ impl Planner<'_> {
         if let Some(model) = body.filter(|&body| self.is_model(body)) {
             return Ok(to(Action::Model, self.index(model)));
         }
-        if let Some(name) = self
-            .task
-            .shims
-            .iter()
-            .find(|name| names_match(symbol, name))
-        {
-            return self.shim(name);
-        }
         if let Some((_, custom)) = self
             .task
             .custom
@@ -201,13 +193,21 @@ impl Planner<'_> {
         ))
     }
 
-    fn shim(&self, name: &str) -> Result<Dispatch, Error> {
+    fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
+        let dispatch = self.dispatch(id, function)?;
+        let mut shims = self.task.shims.iter();
+        let Some(name) = shims.find(|name| names_match(&function.symbol, name)) else {
+            return Ok(dispatch);
+        };
         let shim = format!("__shim_{name}");
         let found = self.program.entries().find(|(_, function)| {
             function.symbol == shim || function.body.as_ref().is_some_and(|body| body.name == shim)
         });
         let (id, _) = found.ok_or_else(|| Error::Task(format!("`{name}` is listed under `shims`, but the program has no `{shim}`; define it, or take `{name}` off the list")))?;
-        Ok(to(Action::Run, self.index(id)))
+        Ok(Dispatch {
+            shim: self.index(id) + 1,
+            ..dispatch
+        })
     }
 
     fn custom(&self, symbol: &str, custom: &Custom) -> Result<Dispatch, Error> {

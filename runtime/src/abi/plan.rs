@@ -65,6 +65,8 @@ pub struct Dispatch {
     pub arguments: [u8; 9],
     /// An index in [`Plan::dispatch`], or a [`Primitive`].
     pub target: u32,
+    /// If not 0, one more than the index of a function that gets the call, unless it makes the call.
+    pub shim: u32,
 }
 
 impl Dispatch {

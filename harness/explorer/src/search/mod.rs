@@ -1,5 +1,7 @@
 //! The search: workers that share a frontier of jobs, under one budget.
 
+#[cfg(test)]
+mod damage;
 mod expand;
 mod frontier;
 mod job;
@@ -69,7 +71,33 @@ struct State {
     hit: rustc_hash::FxHashSet<u64>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    fn new(
+        program: &'a Program,
+        task: &'a Task,
+        cancel: &'a AtomicBool,
+        on_event: &'a (dyn Fn(Event<'_>) + Sync),
+    ) -> Result<Self, Error> {
+        let context = Self {
+            program,
+            task,
+            plan: Plan::new(program, task)?,
+            shapes: Shapes::new(program, task)?,
+            cancel,
+            on_event,
+            leading: steer::leading_to_aims(program, task),
+            overtime: AtomicU64::new(0),
+            on_target: AtomicBool::new(false),
+            started: Instant::now(),
+            failed: AtomicBool::new(false),
+            generation: AtomicU32::new(0),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        };
+        context.restart();
+        Ok(context)
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -170,23 +198,7 @@ pub fn explore(
     cancel: &AtomicBool,
     on_event: &(dyn Fn(Event<'_>) + Sync),
 ) -> Result<Summary, Error> {
-    let context = Context {
-        program,
-        task,
-        plan: Plan::new(program, task)?,
-        shapes: Shapes::new(program, task)?,
-        cancel,
-        on_event,
-        leading: steer::leading_to_aims(program, task),
-        overtime: AtomicU64::new(0),
-        on_target: AtomicBool::new(false),
-        started: Instant::now(),
-        failed: AtomicBool::new(false),
-        generation: AtomicU32::new(0),
-        state: Mutex::default(),
-        changed: Condvar::new(),
-    };
-    context.restart();
+    let context = Context::new(program, task, cancel, on_event)?;
     let (sender, results) = mpsc::channel();
     let mut outcome = Ok(());
     thread::scope(|scope| {

@@ -305,7 +305,21 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     let value = Value::address(undefined::used(site, label), callee);
     if address != 0 {
         trace::pin(site, value, Held::Unbounded);
-        return trace::shared().plan.dispatch[index as usize];
+        let dispatch = trace::shared().plan.dispatch[index as usize];
+        let caller = || {
+            FRAMES
+                .at((sys::thread().depth as u32).saturating_sub(1))
+                .get()
+                .target
+        };
+        return match dispatch.shim.checked_sub(1) {
+            Some(target) if function(target).address as u64 != caller() => Dispatch {
+                action: Action::Run as u8,
+                target,
+                ..Dispatch::default()
+            },
+            _ => dispatch,
+        };
     }
     let action = if value.label != 0 || callee == 0 {
         Action::Stub
