@@ -177,7 +177,11 @@ impl Gatherer<'_> {
 
     fn object(&mut self, origin: Origin, key: u64, size: Option<u64>) -> InputObject {
         let nodes = self.nodes.remove(&key).unwrap_or_default();
-        let limit = 1 << 26;
+        // Only a damaged record reaches further.
+        let limit = match origin {
+            Origin::Global { .. } => 1 << 26,
+            _ => MAX_TOUCHED as i32,
+        };
         let (low, high) = self.ranges.get(&key).map_or((0, 0), |&(low, high)| {
             (
                 low.clamp(-limit, limit),
