@@ -11,6 +11,7 @@ mod graph;
 mod layout;
 mod listing;
 mod part;
+mod pool;
 mod schedule;
 mod store;
 mod subject;

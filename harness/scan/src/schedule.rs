@@ -1,24 +1,24 @@
 //! Runs the entries on all cores, and passes the time that some leave to those that can use it.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::Relaxed};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use ucsan_explorer::Task;
 use ucsan_findings::{Entry, Report};
 use ucsan_program::FunctionId;
 
 use crate::examine::{self, Examiner};
+use crate::pool::{Finished, Pool};
 use crate::store::Store;
 use crate::{Config, Error, Listed, Listing, Part, Partition, Subject, digest, part};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
 /// An entry that still covers new branches may go on for this many more budgets.
 const OVERTIME: u32 = 4;
-/// Triage walks types and expressions, which can be deep.
-const STACK_SIZE: usize = 64 << 20;
+/// An entry that takes this many budgets and this much longer is given up.
+const HUNG: (u32, Duration) = (20, Duration::from_secs(60));
 
 /// How to scan. Set the fields that matter after [`Scan::new`].
 #[non_exhaustive]
@@ -46,15 +46,14 @@ pub struct Progress<'a> {
     pub total: usize,
 }
 
-/// What the workers share.
-struct Work<'a> {
-    entries: &'a [Listed],
-    store: Store,
-    next: AtomicUsize,
-    done: AtomicUsize,
-    failed: AtomicBool,
-    /// The budgets of the explored entries less the time that they took, in milliseconds.
-    spare: AtomicI64,
+/// What the process of one entry answers.
+#[derive(Serialize, Deserialize)]
+enum Answer {
+    Explored(Box<Report>),
+    Unsupported(String),
+    /// A mistake of the user's, or trouble that every other entry would meet too.
+    Fatal(String),
+    Interrupted,
 }
 
 impl<'a> Scan<'a> {
@@ -105,21 +104,14 @@ impl<'a> Scan<'a> {
                 .size
         };
         listing.entries.sort_by_cached_key(size);
-        let work = Work {
-            entries: &listing.entries,
-            store: Store::new(self.out),
-            next: AtomicUsize::new(0),
-            done: AtomicUsize::new(0),
-            failed: AtomicBool::new(false),
-            spare: AtomicI64::new(0),
-        };
-        let (mut reports, failure) = self.run_all(&work);
+        let mut reports = Vec::new();
+        let outcome = self.run_all(&listing.entries, &mut reports);
         part.finished = reports.len() == listing.entries.len();
         let failed = listing.failed.into_iter();
         reports.extend(failed.map(|failed| alone(Entry::unsupported(failed.name, failed.reason))));
         part.report = part::join(reports);
         part.save()?;
-        failure.map_or(Ok(part), Err)
+        outcome.map(|()| part)
     }
 
     fn digests(&self, listing: &Listing) -> (u64, u64) {
@@ -139,97 +131,88 @@ impl<'a> Scan<'a> {
         (digest(&Vec::from_iter(code)), digest(&options))
     }
 
-    fn run_all(&self, work: &Work<'_>) -> (Vec<Report>, Option<Error>) {
-        let (mut reports, mut failure) = (Vec::new(), None);
-        thread::scope(|scope| {
-            let start = |_| {
-                let builder = thread::Builder::new().stack_size(STACK_SIZE);
-                builder.spawn_scoped(scope, || self.work(work))
-            };
-            for worker in Vec::from_iter((0..self.jobs.max(1)).map(start)) {
-                match worker.map(|worker| worker.join()) {
-                    Ok(Ok((more, error))) => {
-                        reports.extend(more);
-                        failure = failure.take().or(error);
-                    }
-                    Ok(Err(cause)) => panic::resume_unwind(cause),
-                    Err(cause) => {
-                        failure = Some(Error::Input(format!(
-                            "cannot start a thread: {cause}; lower -j"
-                        )));
-                    }
-                }
-            }
-        });
-        (reports, failure)
-    }
-
-    fn work(&self, work: &Work<'_>) -> (Vec<Report>, Option<Error>) {
-        let mut reports = Vec::new();
-        while !self.cancel.load(Relaxed)
-            && !work.failed.load(Relaxed)
-            && let Some(listed) = work.entries.get(work.next.fetch_add(1, Relaxed))
-        {
-            let kept = work.store.get(&listed.entry, &self.examiner(listed));
-            let cached = kept.is_some();
-            let report =
-                match kept.map_or_else(|| self.explore(listed, work), |kept| Ok(Some(kept))) {
-                    Ok(Some(report)) => report,
-                    Ok(None) => break,
-                    Err(error) => {
-                        work.failed.store(true, Relaxed);
-                        return (reports, Some(error));
-                    }
-                };
+    fn run_all(&self, entries: &[Listed], reports: &mut Vec<Report>) -> Result<(), Error> {
+        let (store, mut pool) = (Store::new(self.out), Pool::new());
+        let mut deliver = |report: Report, cached| {
             (self.on_progress)(Progress {
                 report: &report,
                 cached,
-                done: work.done.fetch_add(1, Relaxed) + 1,
-                total: work.entries.len(),
+                done: reports.len() + 1,
+                total: entries.len(),
             });
             reports.push(report);
-        }
-        (reports, None)
-    }
-
-    /// None if it was interrupted. An error is one that every other entry would meet too.
-    fn explore(&self, listed: &Listed, work: &Work<'_>) -> Result<Option<Report>, Error> {
-        use ucsan_findings::Error::Explorer;
-
-        let millis = |time: Duration| time.as_millis() as i64;
-        let share = work.spare.load(Relaxed).max(0) as u64 / self.jobs.max(1) as u64;
-        let overtime = Duration::from_millis(share).min(self.task.budget.saturating_mul(OVERTIME));
-        let (examiner, started) = (self.examiner(listed), Instant::now());
-        let examine = || examiner.examine(listed.function.1, &listed.entry, overtime);
-        let result = panic::catch_unwind(AssertUnwindSafe(examine));
-        work.spare.fetch_add(
-            millis(self.task.budget) - millis(started.elapsed()),
-            Relaxed,
-        );
-        let reason = match result {
-            _ if self.cancel.load(Relaxed) => return Ok(None),
-            Ok(Ok((report, inputs))) => {
-                return work
-                    .store
-                    .put(&listed.entry, &examiner, report, &inputs)
-                    .map(Some);
-            }
-            Ok(Err(Error::Findings(Explorer(ucsan_explorer::Error::Task(why))))) => {
-                if !examiner.task(listed.function.1).contracts.is_empty() {
-                    return Err(Error::Input(format!(
-                        "in the contracts of `{}`: {why}",
-                        listed.entry
-                    )));
-                }
-                why
-            }
-            Ok(Err(Error::Findings(Explorer(ucsan_explorer::Error::Internal(why))))) => why,
-            Ok(Err(error)) => return Err(error),
-            Err(_) => "cargo-ucsan panicked; please report it".to_owned(),
         };
-        let mut entry = Entry::unsupported(&listed.entry, reason);
-        (entry.file, entry.line) = (listed.file.clone(), listed.line);
-        Ok(Some(alone(entry)))
+        let (budget, jobs) = (self.task.budget, self.jobs.max(1));
+        let limit = budget.saturating_mul(HUNG.0).saturating_add(HUNG.1);
+        // The budgets of the explored entries, and the time that they took.
+        let (mut granted, mut spent) = (Duration::ZERO, Duration::ZERO);
+        let mut waiting = entries.iter();
+        while !self.cancel.load(Relaxed) && waiting.len() + pool.len() > 0 {
+            if pool.len() < jobs
+                && let Some(listed) = waiting.next()
+            {
+                let examiner = self.examiner(listed);
+                if let Some(report) = store.get(&listed.entry, &examiner) {
+                    deliver(report, true);
+                    continue;
+                }
+                examiner
+                    .subject
+                    .library
+                    .read_ahead(&examiner.subject.program);
+                let share = granted.saturating_sub(spent) / jobs as u32;
+                let overtime = share.min(budget.saturating_mul(OVERTIME));
+                let work = || {
+                    let answer = explore(&examiner, listed, overtime, &store);
+                    serde_json::to_vec(&answer).unwrap_or_default()
+                };
+                pool.start(listed, limit, work).map_err(|cause| {
+                    Error::Input(format!("cannot start a process: {cause}; lower -j"))
+                })?;
+            } else if let Some(Finished {
+                tag: listed,
+                elapsed,
+                answer,
+            }) = pool.wait()
+            {
+                (granted, spent) = (granted.saturating_add(budget), spent + elapsed);
+                let read = |bytes: Vec<u8>| {
+                    serde_json::from_slice(&bytes).map_err(|cause| cause.to_string())
+                };
+                match answer.and_then(read).unwrap_or_else(Answer::Unsupported) {
+                    Answer::Explored(report) => deliver(*report, false),
+                    _ if self.cancel.load(Relaxed) => {}
+                    Answer::Interrupted => {}
+                    Answer::Fatal(message) => return Err(Error::Input(message)),
+                    Answer::Unsupported(reason) => {
+                        let mut entry = Entry::unsupported(&listed.entry, reason);
+                        (entry.file, entry.line) = (listed.file.clone(), listed.line);
+                        deliver(alone(entry), false);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Examines an entry and stores its result.
+fn explore(examiner: &Examiner<'_>, listed: &Listed, overtime: Duration, store: &Store) -> Answer {
+    use ucsan_explorer::Error::{Internal, Task};
+    use ucsan_findings::Error::Explorer;
+
+    let (name, entry) = (&listed.entry, listed.function.1);
+    let examined = examiner.examine(entry, name, overtime);
+    if examiner.cancel.load(Relaxed) {
+        return Answer::Interrupted;
+    }
+    match examined.and_then(|(report, inputs)| store.put(name, examiner, report, &inputs)) {
+        Ok(report) => Answer::Explored(report.into()),
+        Err(Error::Findings(Explorer(Task(why)))) if !examiner.task(entry).contracts.is_empty() => {
+            Answer::Fatal(format!("in the contracts of `{name}`: {why}"))
+        }
+        Err(Error::Findings(Explorer(Task(why) | Internal(why)))) => Answer::Unsupported(why),
+        Err(error) => Answer::Fatal(error.to_string()),
     }
 }
 

@@ -100,8 +100,11 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
             && !names::is_array(&pointer.name);
         return (alone
             && (names::abbreviates(&subject, &pointer.name)
-                || measure > Measure::Number && is_bytes(&pointer.ty) && !is_text))
-            .then_some((index + 1, !certain));
+                || measure > Measure::Number
+                    && is_bytes(&pointer.ty)
+                    && !is_text
+                    && !names::is_other_way(&subject, &pointer.name)))
+        .then_some((index + 1, !certain));
     }
     let earlier = index
         .checked_sub(1)

@@ -111,6 +111,15 @@ pub(super) fn abbreviates(subject: &str, pointer: &str) -> bool {
         || ["buf", "buffer", "data", "in", "input"].contains(&subject)
 }
 
+/// Whether a length is that of the input and the pointer is to the output.
+pub(super) fn is_other_way(subject: &str, pointer: &str) -> bool {
+    let pointer = words(pointer).concat();
+    ["in", "input", "src", "source"].contains(&subject)
+        && ["dst", "dest", "out"]
+            .iter()
+            .any(|start| pointer.starts_with(start))
+}
+
 /// Whether a pointer's name speaks of many things.
 pub(super) fn is_array(name: &str) -> bool {
     const ARRAYS: &[&str] = &[

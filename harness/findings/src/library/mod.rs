@@ -73,20 +73,21 @@ impl Library {
         String::from_utf8_lossy(line.map_or(&[], Vec::as_slice)).trim_end() == place.source
     }
 
+    /// Reads now what each triage would, for processes that are forked later to share.
+    pub fn read_ahead(&self, program: &Program) {
+        if self.maintained.get().is_none() {
+            self.maintains(program, "");
+            own_files(program)
+                .into_iter()
+                .for_each(|file| _ = self.digest(file.into()));
+        }
+    }
+
     /// Whether the program's own code gives fields of this name their values.
     pub(crate) fn maintains(&self, program: &Program, field: &str) -> bool {
         let read = || {
-            let files: BTreeSet<&str> = (program.entries())
-                .filter_map(|(id, function)| {
-                    let unit = program.unit(id.unit())?;
-                    let file = unit.string(function.body.as_ref()?.position?.file);
-                    (unit.language != Language::Rust && !source::is_system(file)).then_some(file)
-                })
-                .collect();
-            let texts = files
-                .into_iter()
-                .map(|file| self.lines(file.into()).join(&b'\n'));
-            fields::maintained(texts)
+            let files = own_files(program).into_iter();
+            fields::maintained(files.map(|file| self.lines(file.into()).join(&b'\n')))
         };
         self.maintained.get_or_init(read).contains(field)
     }
@@ -108,4 +109,14 @@ impl Library {
         };
         digests.entry(path).or_insert_with_key(digest).clone()
     }
+}
+
+/// The files of C and C++ that define the program's functions.
+fn own_files(program: &Program) -> BTreeSet<&str> {
+    let files = program.entries().filter_map(|(id, function)| {
+        let unit = program.unit(id.unit())?;
+        let file = unit.string(function.body.as_ref()?.position?.file);
+        (unit.language != Language::Rust && !source::is_system(file)).then_some(file)
+    });
+    files.collect()
 }

@@ -226,9 +226,18 @@ impl<'a> Beliefs<'a> {
         let expected = nulls
             .iter()
             .rfind(|&&(index, _)| self.is_on_stack(index, usize::MAX));
-        if let (None, Some((_, leaf))) = (expected, nulls.last()) {
+        let all: Vec<_> = (0..self.witness.conditions.len()).collect();
+        let mentioned = causes::parts_of(self.view, &self.witness.formula, &all);
+        let argument = mentioned.iter().find_map(|(&(object, offset), &leaf)| {
+            let origin = &self.view.input.objects[object].origin;
+            let is_pointer =
+                matches!(origin, Origin::Parameter { .. }) && leaf.form == Form::Pointer;
+            (is_pointer && self.view.target(object, offset) == Target::Null).then_some(leaf)
+        });
+        let null = nulls.last().map(|&(_, leaf)| leaf);
+        if let (None, Some(leaf)) = (expected, null.or(argument)) {
             let text = format!(
-                "`{}` can be null, which only other functions test",
+                "`{}` can be null, which nothing on this stack expects",
                 leaf.path
             );
             finding.assume(Precondition, text);
