@@ -85,7 +85,10 @@ lint_c() {
     while IFS= read -r file; do
         local standard=gnu17
         [[ $file == *.c ]] || standard=c++17
-        "clang-$llvm" "-std=$standard" -fsyntax-only -fno-builtin -Wall -Wextra -Werror "${include[@]}" "$file"
+        # The build puts this header in front of each model.
+        local prelude=()
+        [[ $file != runtime/models/* ]] || prelude=(-include runtime/models/model.h)
+        "clang-$llvm" "-std=$standard" "${prelude[@]}" -fsyntax-only -fno-builtin -Wall -Wextra -Werror "${include[@]}" "$file"
     done < <(git ls-files '*.c' '*.cc' '*.cpp' ':!:testsuite/*' ':!:*/tests/*')
 }
 
