@@ -43,6 +43,9 @@ const REQUIRED: &[&str] = &[
     "-",
 ];
 
+/// Gives each declaration its type, which says what a stub may write to. An older clang refuses it.
+const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
+
 pub(crate) struct Clang {
     pub path: PathBuf,
     /// Holds `ucsan.h`.
@@ -111,6 +114,7 @@ impl Clang {
         } else {
             Path::new("/")
         };
+        arguments.push(DECLARED_TYPES.into());
         let mut copies = Utf8Copies::default();
         // The optimiser would be held up by the marks, and leaves no fields to tell apart.
         let is_optimised = flags
@@ -137,6 +141,13 @@ impl Clang {
             .map_err(|cause| Error::Tool(format!("cannot run {}: {cause}", self.path.display())))?;
             if output.status.success() {
                 return Ok(output.stdout);
+            }
+            let has_types = arguments.iter().position(|word| word == DECLARED_TYPES);
+            if let Some(at) = has_types
+                .filter(|_| String::from_utf8_lossy(&output.stderr).contains(DECLARED_TYPES))
+            {
+                arguments.remove(at);
+                continue;
             }
             if marks.take().is_some() {
                 continue;

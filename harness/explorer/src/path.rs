@@ -1,6 +1,6 @@
 //! A trace as the solver's expressions and path, and the solver's answers as seeds.
 
-use ucsan_runtime::abi::{EventKind, Extent, Node, Op, Origin, Pointee, layout};
+use ucsan_runtime::abi::{EventKind, Extent, Node, Op, Origin, Pointee, Source, layout};
 use ucsan_solver::{Byte, Expr, Solver};
 
 use crate::seed::Seed;
@@ -119,8 +119,11 @@ impl Path<'_> {
                     }
                 }
                 if self.bench.pending.len() == waiting {
-                    self.bench.exprs[label as usize] =
-                        Some(self.build(label, op, node).ok_or(Damaged)?);
+                    let expr = self.build(label, op, node).ok_or(Damaged)?;
+                    self.bench.exprs[label as usize] = Some(expr);
+                    if op == Op::Input && node.flags & Node::POINTER != 0 {
+                        self.keep_out_of_fresh_memory(label, expr);
+                    }
                 }
             }
             match self.bench.pending.pop() {
@@ -128,6 +131,36 @@ impl Path<'_> {
                 None => return self.bench.exprs[root as usize].ok_or(Damaged),
             }
         }
+    }
+
+    /// Assumes that a pointer which was there before the run leads to none of its locals and blocks.
+    fn keep_out_of_fresh_memory(&mut self, label: u32, pointer: Expr) {
+        let Some(input) = self.trace.input(label).filter(|input| input.bytes() == 8) else {
+            return;
+        };
+        let is_later = |source: &Source| {
+            source.origin == Origin::Result as u32 || source.origin == Origin::Output as u32
+        };
+        let mut ancestors = std::iter::successors(Some(input.source), |&source| {
+            Some(self.seed.binding(source)?.parent)
+        })
+        .take(64);
+        let fresh = layout::STACK..layout::POINTEES;
+        if fresh.contains(&(input.node.value as u64))
+            || (self
+                .trace
+                .inputs
+                .iter()
+                .any(|record| is_later(&record.source))
+                && ancestors.any(|source| is_later(&source)))
+        {
+            return;
+        }
+        let start = self.solver().constant(64, fresh.start.into());
+        let offset = self.solver().binary(Op::Sub, pointer, start);
+        let inside = self.compare(Op::Ult, offset, (fresh.end - fresh.start).into());
+        let outside = self.solver().not(inside);
+        self.solver().assume(outside);
     }
 
     fn build(&mut self, label: u32, op: Op, node: Node) -> Option<Expr> {

@@ -194,7 +194,10 @@ impl Planner<'_> {
     }
 
     fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
-        let dispatch = self.dispatch(id, function)?;
+        let dispatch = Dispatch {
+            read_only: function.read_only,
+            ..self.dispatch(id, function)?
+        };
         let mut shims = self.task.shims.iter();
         let Some(name) = shims.find(|name| names_match(&function.symbol, name)) else {
             return Ok(dispatch);

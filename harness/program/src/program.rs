@@ -18,6 +18,9 @@ pub struct Function {
     /// Another unit's definition may replace it.
     pub weak: bool,
     pub no_return: bool,
+    /// Bit `i` is set if its `i`-th pointer parameter is known to point to something constant.
+    #[serde(default)]
+    pub read_only: u8,
     pub body: Option<Body>,
 }
 

@@ -123,6 +123,13 @@ void ucsan_strip(Function *function) {
         }
 }
 
+const char *ucsan_type_id(Function *function, size_t *length) {
+    MDNode *node = function->getMetadata(LLVMContext::MD_type);
+    auto *id = node && node->getNumOperands() == 2 ? dyn_cast<MDString>(node->getOperand(1)) : nullptr;
+    *length = id ? id->getLength() : 0;
+    return id ? id->getString().data() : nullptr;
+}
+
 void ucsan_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
 
 // The default is `.ctors`, which today's start-up code does not run.

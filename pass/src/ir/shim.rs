@@ -60,6 +60,7 @@ type BlockPair = extern "C" fn(&mut LoopForest, Block, Block);
 #[expect(improper_ctypes, reason = "the shim only hands the state back")]
 unsafe extern "C" {
     fn ucsan_strip(function: Value);
+    fn ucsan_type_id(function: Value, length: &mut usize) -> *const std::ffi::c_char;
     fn ucsan_set_dso_local(global: Value);
     fn ucsan_add_constructor(function: Value, priority: i32);
     fn ucsan_remove_unreachable_blocks(function: Value);
@@ -166,6 +167,13 @@ impl Value {
     /// the effects of instrumentation.
     pub fn strip_promises(self) {
         llvm!(ucsan_strip(self));
+    }
+
+    /// The mangled name of a function's type in the source; empty if the compiler gave none.
+    pub fn type_id(self) -> String {
+        let mut length = 0;
+        let bytes = llvm!(ucsan_type_id(self, &mut length));
+        super::text(bytes, length)
     }
 
     /// Promises that the executable itself defines this global.

@@ -7,6 +7,48 @@ use crate::ir::{Module, Opcode, Value, Variable};
 /// A source parameter, and an offset in it.
 type Place = (u32, u32);
 
+/// Which of a function's pointer parameters point to something constant, as a mask.
+pub fn read_only(function: Value) -> u8 {
+    let id = function.type_id();
+    let declared = ucsan_program::demangle(id.trim_end_matches(".generalized"));
+    // The parameters, from the last backwards, without what they have in brackets.
+    let (mut parameters, mut depth) = (vec![String::new()], 0);
+    for letter in declared.chars().rev() {
+        match (letter, depth) {
+            ('(', 1) => break,
+            (')' | '>', _) => depth += 1,
+            ('(' | '<', _) => depth -= 1,
+            (',', 1) => parameters.push(String::new()),
+            (_, 1) => parameters
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.insert(0, letter)),
+            _ => {}
+        }
+    }
+    let pointers: Vec<&str> = parameters
+        .iter()
+        .rev()
+        .filter_map(|parameter| parameter.trim().strip_suffix(['*', '&']))
+        .collect();
+    let is_plain = |index| {
+        ["sret", "byval"]
+            .iter()
+            .all(|attribute| function.parameter_type(index, attribute).is_none())
+    };
+    let passed = (0..)
+        .zip(function.parameters())
+        .filter(|&(index, value)| value.ty().is_pointer() && is_plain(index));
+    // With `this`, a function pointer or a struct in registers, the two lists do not line up.
+    if passed.count() != pointers.len() {
+        return 0;
+    }
+    (0..8)
+        .zip(pointers)
+        .filter(|(_, target)| target.ends_with("const"))
+        .fold(0, |mask, (bit, _)| mask | 1 << bit)
+}
+
 pub fn describe(module: Module, function: Value) -> Vec<Argument> {
     let mut variables = function.source_variables();
     variables.retain(|variable| variable.parameter != 0);

@@ -98,6 +98,7 @@ impl Catalogue {
             symbol: value.symbol(),
             local: value.is_local(),
             weak: !value.is_local() && value.linkage() != Linkage::LLVMExternalLinkage,
+            read_only: arguments::read_only(function),
             no_return: function.has_attribute("noreturn"),
             body: (!function.is_declaration()).then(|| self.body(function)),
         }

@@ -61,6 +61,8 @@ pub struct Dispatch {
     /// Whether `arguments` and `invert` apply.
     pub custom: u8,
     pub invert: u8,
+    /// Bit `i` is set if a stub may not write through its `i`-th pointer argument.
+    pub read_only: u8,
     /// For each of the model's arguments, which of the call's it is; any other number gives zero.
     pub arguments: [u8; 9],
     /// An index in [`Plan::dispatch`], or a [`Primitive`].

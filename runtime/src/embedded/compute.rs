@@ -2,7 +2,7 @@
 
 use crate::abi::{Loss, Op, POINTER_WIDTH, mask, unpack_operation};
 use crate::explore::expr::Value;
-use crate::explore::{pointers, run, trace};
+use crate::explore::{control, pointers, run, trace};
 use crate::{EXPLORING, undefined};
 
 /// An operand's expression and its uninitialised bits. `width` may carry `POINTER_WIDTH`.
@@ -38,6 +38,13 @@ fn operation(word: u32, (la, a): (u32, u128), (lb, b): (u32, u128), result: u128
     }
     if ua | ub == 0 {
         return label;
+    }
+    if EXPLORING {
+        let site = run::current_site();
+        control::uncover(site, op, ua, y);
+        if matches!(op, Op::And | Op::Or) {
+            control::uncover(site, op, ub, x);
+        }
     }
     undefined::join(
         label,

@@ -380,7 +380,7 @@ extern "C" fn __ucsan_call(
             call,
             Primitive::from_number(dispatch.target).unwrap_or(Primitive::Nothing),
         ),
-        Action::Stub | Action::Output => stubs::answer(call, action),
+        Action::Stub | Action::Output => stubs::answer(call, action, dispatch.read_only),
         Action::End => run::end(Ending::Returned, 0, site),
     }
     if let Some(scalar) = call

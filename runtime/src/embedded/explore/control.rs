@@ -19,6 +19,33 @@ fn branch(site: u64, condition: Value) {
     };
 }
 
+/// Where input decides whether the `undefined` bits of the other operand get into a result, asks
+/// for runs in which they do.
+pub fn uncover(site: u64, op: Op, undefined: u128, input: Value) {
+    let (undefined, all) = (Value::constant(undefined, input.width), mask(input.width));
+    if input.label == 0 || undefined.bits == 0 || !run::has(option::UNINITIALISED) {
+        return;
+    }
+    match op {
+        Op::And | Op::Or => {
+            let hiding = if op == Op::And {
+                Value::constant(0, input.width)
+            } else {
+                undefined
+            };
+            trace::choose(
+                site,
+                input.binary(Op::And, undefined).binary(Op::Eq, hiding),
+                7,
+            );
+        }
+        Op::Shl | Op::LShr | Op::AShr if undefined.bits != all => {
+            trace::pin(site, input, Held::Address);
+        }
+        _ => {}
+    }
+}
+
 fn cover(site: u64, taken: bool) {
     if calls::model_call().is_none() {
         trace::event(EventKind::Cover, site, [0; 3], taken, 0);

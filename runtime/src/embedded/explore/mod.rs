@@ -6,7 +6,7 @@
 mod access;
 mod bulk;
 mod calls;
-mod control;
+pub mod control;
 mod detail;
 pub mod expr;
 mod harness;

@@ -34,10 +34,10 @@ impl Parts {
         block.allow(0, 0, 0);
     }
 
-    /// From now on the parts that are not marked count as initialised.
+    /// From now on the parts that are not marked count as initialised. Says whether there may be any.
     #[inline]
-    pub fn stop(&self) {
-        self.shift.set(0);
+    pub fn stop(&self) -> bool {
+        self.shift.replace(0) != 0
     }
 
     fn word(&self, part: u64) -> &Cell<u64> {

@@ -107,32 +107,38 @@ fn behind(site: u64, pointer: Pointer) -> Option<(Object, u64, u64)> {
     ))
 }
 
-fn count_as_initialised(address: u64, end: u64) {
+/// Says whether that changed anything.
+fn count_as_initialised(address: u64, end: u64) -> bool {
+    let mut changed = false;
     if !shadow::is_plain(address, end - address) {
         for (start, end) in inputs::stretches(address, end, |at| !shadow::is_initialised(at)) {
             shadow::set_states(start, end - start, shadow::PLAIN);
+            changed = true;
         }
     }
+    changed
 }
 
-/// Code that we cannot see may also write through the pointers that an argument leads to.
-fn initialise_deeper(address: u64, end: u64) {
-    for object in
-        shadow::pointers_in(address, (end - address).min(MAX_OUTPUT)).filter_map(objects::live)
-    {
-        if object.is(Storage::Heap) || object.is(Storage::Stack) {
-            object.detail().parts.stop();
-            count_as_initialised(object.base(), object.base() + object.size());
-        }
-    }
+/// Code that we cannot see may also write through the pointers that an argument leads to. Says
+/// whether anything there was uninitialised.
+fn initialise_deeper(address: u64, end: u64) -> bool {
+    let pointers = shadow::pointers_in(address, (end - address).min(MAX_OUTPUT));
+    let blocks = pointers
+        .filter_map(objects::live)
+        .filter(|object| object.is(Storage::Heap) || object.is(Storage::Stack));
+    blocks.fold(false, |changed, object| {
+        let put_off = object.detail().parts.stop();
+        count_as_initialised(object.base(), object.base() + object.size()) || put_off || changed
+    })
 }
 
-pub fn answer(call: Call, action: Action) {
+/// `read_only` is as in `Dispatch`.
+pub fn answer(call: Call, action: Action, read_only: u8) {
     let (site, occurrence) = (call.site, Occurrence::next(call.site));
     if occurrence.number == 0 {
         trace::event(EventKind::Stub, site, [0; 3], false, 0);
     }
-    for (index, pointer) in call.pointers() {
+    for (ordinal, (index, pointer)) in call.pointers().enumerate() {
         undefined::used(site, pointer.label);
         if action == Action::Output {
             if matches!(objects::lookup(pointer.provenance), Lookup::Dead(_)) {
@@ -150,8 +156,12 @@ pub fn answer(call: Call, action: Action) {
         let Some((_, address, end)) = behind(site, pointer) else {
             continue;
         };
-        initialise_deeper(address, end);
-        if run::has(option::RESIGN) || !shadow::is_plain(address, end - address) {
+        // What a stub would write there has no name as input.
+        if initialise_deeper(address, end) {
+            trace::lose(site, Loss::Model);
+        }
+        let writes = ordinal >= 8 || read_only >> ordinal & 1 == 0;
+        if run::has(option::RESIGN) || (writes && !shadow::is_plain(address, end - address)) {
             for (start, end) in inputs::stretches(address, end, |at| {
                 run::has(option::RESIGN) || !shadow::is_initialised(at)
             }) {
