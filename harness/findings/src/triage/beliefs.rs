@@ -227,7 +227,7 @@ impl<'a> Beliefs<'a> {
             .iter()
             .rfind(|&&(index, _)| self.is_on_stack(index, usize::MAX));
         let all: Vec<_> = (0..self.witness.conditions.len()).collect();
-        let mentioned = causes::parts_of(self.view, &self.witness.formula, &all);
+        let mentioned = self.view.parts_in(&self.witness.formula, &all);
         let argument = mentioned.iter().find_map(|(&(object, offset), &leaf)| {
             let origin = &self.view.input.objects[object].origin;
             let is_pointer =
