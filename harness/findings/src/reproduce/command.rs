@@ -19,6 +19,32 @@ const PATH_FLAGS: &[&str] = &[
     "-imacros",
 ];
 
+/// The starts of flags that would remove the fault, stop the build at a warning, or give code that
+/// cannot be linked with a sanitizer into an ordinary program, as a kernel's do.
+const DROPPED: &[&str] = &[
+    "-O",
+    "-g",
+    "-W",
+    "-pedantic",
+    "-std=gnu17",
+    "-x",
+    "-fvisibility",
+    "-mno-",
+    "-mcmodel",
+    "-msoft-float",
+    "-mgeneral-regs-only",
+    "-mstack",
+    "-mindirect-branch",
+    "-mretpoline",
+    "-mfunction-return",
+    "-mskip-rax-setup",
+    "-fno-pi",
+    "-fno-PI",
+    "-nostdlib",
+    "-nostartfiles",
+    "-nodefaultlibs",
+];
+
 #[derive(Clone, Debug)]
 pub(super) struct Build {
     /// The entry's file, which the reproducer includes, and whether it is C++.
@@ -54,17 +80,7 @@ impl Build {
         }
         let mut others = sources.iter().cloned();
         let source = others.next().unwrap_or_default();
-        // The optimiser would remove the fault, and no warning should stop the build.
-        let dropped = [
-            "-O",
-            "-g",
-            "-W",
-            "-pedantic",
-            "-std=gnu17",
-            "-x",
-            "-fvisibility",
-        ];
-        flags.retain(|flag| !dropped.iter().any(|start| flag.starts_with(start)));
+        flags.retain(|flag| !DROPPED.iter().any(|start| flag.starts_with(start)));
         flags.retain(|flag| any_cpp == all_cpp || !flag.starts_with("-std="));
         let single = units.len() == 1 && !flags.iter().any(|flag| flag.starts_with("-include"));
         let defines = flags.extract_if(.., |flag| single && directive(flag).is_some());

@@ -179,11 +179,13 @@ impl Reproducer {
             .blindness()
             .filter(|_| self.sanitizer.within_object));
         let (tool, error) = error_in(&log).ok_or_else(|| {
-            excuse
-                .unwrap_or(
-                    "the sanitizer saw nothing; it misses accesses that land in another object",
-                )
-                .to_owned()
+            let usual = match self.sanitizer.code {
+                Some(Code::OutOfBounds) => {
+                    "the sanitizer saw nothing; it misses accesses that land in another object"
+                }
+                _ => "the sanitizer saw nothing",
+            };
+            excuse.unwrap_or(usual).to_owned()
         })?;
         // Where `abort` may not raise its signal, it ends with a privileged instruction.
         let aborted =

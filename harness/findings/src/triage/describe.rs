@@ -244,7 +244,13 @@ fn bindings(view: &View<'_>, witness: &Witness, needs: &Needs) -> Vec<Binding> {
                 _ => is_needed || !is_zero,
             };
             if matters && shown.len() < BINDING_LIMIT {
-                shown.push(view.binding(index, leaf, ROOM));
+                let mut binding = view.binding(index, leaf, ROOM);
+                // That of `read`, for one, draws how much is left to read and not the result.
+                if matches!(objects[index].origin, Origin::Result { site, .. } if !witness.stubs.contains(&site))
+                {
+                    binding.value += " (drawn by its model)";
+                }
+                shown.push(binding);
             }
         }
     }
