@@ -19,6 +19,7 @@ mod witness;
 
 pub use initialisers::initialisers;
 pub use input::{Extent, Input, InputObject, Origin};
+pub use library::primitive;
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Gap, Progress, Region, Storage, Summary,
     Timing, Verdict, Witness,

@@ -5,7 +5,7 @@
 use ucsan_runtime::abi::{Action, Primitive};
 
 /// The functions that the runtime implements itself.
-pub(crate) fn primitive(symbol: &str) -> Option<Primitive> {
+pub fn primitive(symbol: &str) -> Option<Primitive> {
     use Primitive::*;
     Some(match symbol {
         "malloc" | "valloc" | "kmalloc" | "__kmalloc" | "vmalloc" => Malloc,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Origin, Task, Witness};
 use ucsan_program::{FunctionId, SiteId, demangle};
+use ucsan_runtime::abi::Primitive;
 
 use super::call::holds_only_floats;
 use super::syntax::{self, comment, string};
@@ -153,7 +154,9 @@ impl Writer<'_> {
             .filter(|_| !is_compiled);
         let is_stub = was_stubbed && self.witness.inside.as_deref() != Some(symbol);
         let is_modelled = !is_compiled && !was_stubbed && self.reads;
-        let (ty, body) = if let Some(body) = self.forwarding(symbol) {
+        let (ty, body) = if let Some(body) =
+            self.forwarding(symbol, !is_native && !is_compiled && !was_stubbed)
+        {
             ("long", body)
         } else if let Some(body) =
             streams::stand_in(self.view, symbol, &calls.concat()).filter(|_| is_modelled)
@@ -211,8 +214,8 @@ impl Writer<'_> {
         }
     }
 
-    /// The body of a function that the task sends to a shim or to a library function.
-    fn forwarding(&mut self, symbol: &str) -> Option<String> {
+    /// The body of a function that goes to a shim or to a library function, as a missing `kmalloc` does.
+    fn forwarding(&mut self, symbol: &str, is_missing: bool) -> Option<String> {
         let matches = |name: &&String| ucsan_program::names_match(symbol, name);
         let custom = self
             .task
@@ -222,7 +225,16 @@ impl Writer<'_> {
             .map(|(_, custom)| custom);
         let target = match custom {
             Some(custom) => custom.model.clone(),
-            None => format!("__shim_{}", self.task.shims.iter().find(matches)?),
+            None => match self.task.shims.iter().find(matches) {
+                Some(name) => format!("__shim_{name}"),
+                None => match ucsan_explorer::primitive(symbol).filter(|_| is_missing)? {
+                    Primitive::Malloc => "malloc".into(),
+                    Primitive::Calloc => "calloc".into(),
+                    Primitive::Realloc => "realloc".into(),
+                    Primitive::Free => "free".into(),
+                    _ => return None,
+                },
+            },
         };
         let pairs = custom.map_or(&[][..], |custom| &custom.arguments);
         let argument = |to: u32| match pairs.iter().find(|pair| pair.1 == to) {
