@@ -210,6 +210,7 @@ impl Builder<'_> {
                 .map(|function| &function.symbol)
                 .chain(&planner.recipe.models)
                 .map(|name| name.strip_prefix("__ucsan_model_").unwrap_or(name))
+                .flat_map(|name| [name, ucsan_runtime::library_name(name)])
                 .collect();
             let jobs = unused
                 .extract_if(.., |file| {

@@ -52,6 +52,8 @@ pub(crate) struct Clang {
     include: PathBuf,
     /// Leave out the flags that it does not know.
     forgiving: bool,
+    /// Holds the headers that go in front of the C++ library's.
+    overlay: PathBuf,
 }
 
 impl Clang {
@@ -59,11 +61,14 @@ impl Clang {
         let path = tools::find_clang(recipe.compiler.as_deref())?;
         let mut include = cache.unpack("include/ucsan.h", ucsan_runtime::HARNESS_HEADER)?;
         include.pop();
-        let forgiving = !recipe.databases.is_empty();
+        for (name, text) in ucsan_runtime::OVERLAY_HEADERS {
+            cache.unpack(&format!("overlay/{name}"), text)?;
+        }
         Ok(Self {
             path,
             include,
-            forgiving,
+            overlay: cache.path("overlay"),
+            forgiving: !recipe.databases.is_empty(),
         })
     }
 
@@ -100,6 +105,7 @@ impl Clang {
     ) -> Result<Vec<u8>, Error> {
         let mut arguments: Vec<OsString> =
             ["-O0"].iter().chain(OLD_STYLE).map(Into::into).collect();
+        arguments.extend(["-isystem".into(), self.overlay.clone().into()]);
         arguments.extend(flags.iter().map(Into::into));
         arguments.extend(REQUIRED.iter().map(Into::into));
         arguments.extend(own.iter().cloned());

@@ -63,6 +63,7 @@ impl Native {
     ) -> Result<Self, Error> {
         let mut symbols = units
             .iter()
+            .filter(|made| !made.unit.is_model)
             .flat_map(|made| &made.unit.functions)
             .map(|function| &function.symbol);
         // Bitcode comes without its flags, but its names show which library it was compiled for.

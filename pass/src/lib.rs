@@ -126,6 +126,7 @@ fn transform<T>(
 
     prepare::first_fields::resolve(builder, options);
     let constructors = prepare::globals(builder.module, options, assembly);
+    prepare::library_calls(builder, options);
     let mut catalogue = Catalogue::new(builder, options);
     prepare::rename(builder.module, options);
     let bodies = prepare::bodies(&backend, builder, options, assembly)?;

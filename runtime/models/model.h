@@ -17,3 +17,70 @@ uint64_t __model_select(uint64_t condition, uint64_t a, uint64_t b);
 uint64_t __model_pin(uint64_t value);
 /* Records that precision was lost here. */
 void __model_imprecise(void);
+/* The value as a constant. No run tries another, so the search is bounded if it was input. */
+uint64_t __model_hold(uint64_t value);
+/* The value that this run has, with no effect on the path. For keys and hints. */
+uint64_t __model_sample(uint64_t value);
+/* Whether the value depends on input. */
+int __model_is_input(uint64_t value);
+/* Copies `size` bytes, with zeros for those that are uninitialised or past the end of `from`. */
+void __model_peek(void *to, const void *from, size_t size);
+/* Checks that a range can be read, whether or not it is initialised. */
+void __model_check(const void *memory, size_t size);
+/* Whether a read of a block fills its buffer, as annotated programs expect. */
+int __model_reads_whole(void);
+/* These print to standard error if the program's output is shown. */
+void __model_show(const char *format, ...);
+void __model_vshow(const char *format, __builtin_va_list arguments);
+
+/* Names a function that another model file defines with MODEL. */
+#define SHARED(name) __ucsan_model_##name
+#define UNUSED __attribute__((unused))
+
+/* Conditions are joined with `&` and `|`, because `&&`, `||` and `?:` each split the path. */
+#define SELECT(condition, a, b) __model_select(condition, a, b)
+#define BETWEEN(c, low, high) ((unsigned)(c) - (low) <= (unsigned)((high) - (low)))
+#define IS_SPACE(c) (((c) == ' ') | BETWEEN(c, '\t', '\r'))
+#define TO_LOWER(c) ((c) | BETWEEN(c, 'A', 'Z') << 5)
+#define MIN(a, b) SELECT((a) < (b), a, b)
+
+/* Whether a loop goes on after `done` rounds. Input decides that only for the first `most`. */
+#define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_hold((condition) != 0) != 0)
+
+/* Checks that a pointer leads to a live object. */
+#define TOUCH(pointer) ((void)*(const volatile char *)(pointer))
+/* Checks that a string is alive, initialised and terminated. */
+#define CHECK_STRING(string) __model_sample(strlen(string))
+
+/* The body of a variadic function: returns `call`, in which `rest` is what follows `last`. */
+#define VARIADIC(last, call) \
+    __builtin_va_list rest; \
+    __builtin_va_start(rest, last); \
+    int result = call; \
+    __builtin_va_end(rest); \
+    return result
+
+int *__errno_location(void);
+#define ERRNO (*__errno_location())
+
+/* One `%` directive of a printf format. A precision that was not given is negative. */
+struct directive {
+    int width, precision;
+    char left, plus, space, alternate, zero;
+    /* The bytes of an integer argument, or 16 for `L`. */
+    char size;
+    char conversion;
+};
+
+/* What `_integer` read. The length is zero if there was no digit. */
+struct integer {
+    uint64_t magnitude;
+    size_t length;
+    int negative, overflow;
+};
+
+/* What is known of an open file or descriptor. */
+struct stream {
+    uint64_t key, position, size;
+    int descriptor, sized, ended, opened, reads, has_pushed, pushed;
+};

@@ -44,3 +44,22 @@ char *MODEL(strndup)(const char *from, size_t most) {
 }
 
 char *MODEL(strdup)(const char *from) { return MODEL(strndup)(from, SIZE_MAX); }
+
+char *MODEL(stpncpy)(char *to, const char *from, size_t size) {
+    return MODEL(strncpy)(to, from, size) + strnlen(from, size);
+}
+
+size_t MODEL(strlcpy)(char *to, const char *from, size_t size) {
+    size_t length = strlen(from);
+    if (size) {
+        size_t kept = MIN(length, size - 1);
+        memcpy(to, from, kept);
+        to[kept] = 0;
+    }
+    return length;
+}
+
+size_t MODEL(strlcat)(char *to, const char *from, size_t size) {
+    size_t used = strnlen(to, size);
+    return used + MODEL(strlcpy)(to + used, from, size - used);
+}

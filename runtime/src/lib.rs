@@ -4,6 +4,9 @@ pub mod abi;
 // `build.rs` compiles it. Naming it here lets rustfmt find it.
 #[cfg(false)]
 mod embedded;
+mod names;
+
+pub use names::library_name;
 
 /// The runtime for exploration, with `main`: a relocatable ELF object.
 pub const EXPLORE_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/explore.o"));
@@ -16,6 +19,19 @@ pub const WRAPPED_FUNCTIONS: &[&str] = include!(concat!(env!("OUT_DIR"), "/wrapp
 
 /// `ucsan.h`, which declares the functions that a harness may call.
 pub const HARNESS_HEADER: &str = include_str!("../include/ucsan.h");
+
+/// Headers that go in front of the C++ library's own, by their paths in a folder.
+pub const OVERLAY_HEADERS: &[(&str, &str)] = &[
+    (
+        "bits/c++config.h",
+        include_str!("../overlay/bits/c++config.h"),
+    ),
+    (
+        "__string/extern_template_lists.h",
+        include_str!("../overlay/__string/extern_template_lists.h"),
+    ),
+    ("string", include_str!("../overlay/string")),
+];
 
 /// A C file of library models. It is instrumented like the user's code, and linked only if needed.
 #[derive(Clone, Copy, Debug)]

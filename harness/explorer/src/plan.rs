@@ -7,10 +7,10 @@ use ucsan_program::{
     Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, names_match,
 };
 use ucsan_runtime::abi::{
-    self, Action, Class, Dispatch, EntryArgument, Role, Scalar, UnitPlan, option,
+    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, Scalar, UnitPlan, option,
 };
 
-use crate::{Coverage, Custom, Error, Scope, Task, initialisers, library};
+use crate::{Coverage, Custom, Error, Limits, Scope, Task, initialisers, library, shapes};
 
 pub(crate) struct Plan {
     options: u32,
@@ -20,6 +20,7 @@ pub(crate) struct Plan {
     units: Vec<UnitPlan>,
     dispatch: Vec<Dispatch>,
     roles: Vec<u8>,
+    members: Vec<abi::Member>,
     /// The branches that the entry can reach, none of them taken yet.
     pub coverage: Coverage,
 }
@@ -60,6 +61,7 @@ impl Plan {
             entry: planner.index(task.entry),
             coverage: planner.reachable(&dispatch),
             roles: planner.roles(&tables),
+            members: shapes::members(program, task.entry),
             units,
             dispatch,
         })
@@ -85,6 +87,7 @@ impl Plan {
         plan.initialiser_count = fill(&mut plan.initialisers, &self.initialisers, "initialisers")?;
         plan.unit_count = fill(&mut plan.units, &self.units, "translation units")?;
         fill(&mut plan.dispatch, &self.dispatch, "functions")?;
+        plan.member_count = fill(&mut plan.members, &self.members, "containers")?;
         fill(&mut plan.roles, &self.roles, "globals")?;
         Ok(())
     }
@@ -145,14 +148,26 @@ impl Planner<'_> {
 
     /// The primitive or the model of a library function.
     fn built_in(&self, symbol: &str) -> Option<Dispatch> {
+        let symbol = ucsan_runtime::library_name(symbol);
+        let answer = |primitive: Primitive| Some(to(Action::Primitive, primitive as u32));
+        match symbol {
+            "__model_reads_whole" if self.task.limits == Limits::Annotated => {
+                return answer(Primitive::One);
+            }
+            "__model_show" | "__model_vshow" if self.task.switches.show_output => {
+                return Some(to(Action::Control, 0));
+            }
+            "__model_reads_whole" | "__model_show" | "__model_vshow" => {
+                return answer(Primitive::Nothing);
+            }
+            _ => {}
+        }
         let model = || {
             self.program
                 .definition_of(&format!("__ucsan_model_{symbol}"))
                 .map(|model| to(Action::Model, self.index(model)))
         };
-        library::primitive(symbol)
-            .map(|primitive| to(Action::Primitive, primitive as u32))
-            .or_else(model)
+        library::primitive(symbol).and_then(answer).or_else(model)
     }
 
     fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
@@ -173,24 +188,39 @@ impl Planner<'_> {
         {
             return self.custom(symbol, custom);
         }
+        let target = body.map_or(Dispatch::NO_BODY, |body| self.index(body));
+        let is_native = self.program.native().contains(symbol);
+        if library::is_inserter(symbol)
+            && !self.task.switches.show_output
+            && (is_native || body.is_some())
+        {
+            return Ok(to(Action::Insert, target));
+        }
         if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
             return Ok(to(Action::Run, self.index(body)));
         }
-        if let Some(built_in) = self.built_in(symbol) {
+        // A program's own `read` or `index` need not be like the library's.
+        let is_own = body
+            .and_then(|body| self.program.function(body))
+            .is_some_and(|found| !found.weak);
+        if let Some(built_in) = self
+            .built_in(symbol)
+            .filter(|_| !is_own || library::is_always_modelled(symbol))
+        {
             return Ok(built_in);
+        }
+        if let Some(size) = library::extracts(symbol).filter(|_| is_native) {
+            return Ok(to(Action::Extract, size));
         }
         let native =
             library::native(symbol).or_else(|| self.is_listed(symbol).then_some(Action::Native));
-        let action = match native.filter(|_| self.program.native().contains(symbol)) {
+        let action = match native.filter(|_| is_native) {
             Some(action) => action,
             None if function.no_return => Action::End,
             None if library::is_output(symbol) => Action::Output,
             None => Action::Stub,
         };
-        Ok(to(
-            action,
-            body.map_or(Dispatch::NO_BODY, |body| self.index(body)),
-        ))
+        Ok(to(action, target))
     }
 
     fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {

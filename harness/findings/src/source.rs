@@ -106,6 +106,7 @@ impl<'a> Sources<'a> {
 
 pub(crate) fn is_system(file: &str) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder))
+        || file.ends_with("/overlay/string")
 }
 
 pub(crate) fn read_lines(path: &Path) -> Vec<Vec<u8>> {

@@ -37,6 +37,35 @@ pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
     })
 }
 
+/// Turns an intrinsic that rounds back into the library call that it stands for, which has a model.
+pub fn call_library(b: Builder, call: Value) -> Option<Value> {
+    const ROUNDING: &[&str] = &[
+        "floor",
+        "ceil",
+        "trunc",
+        "round",
+        "rint",
+        "nearbyint",
+        "lround",
+        "lrint",
+        "llround",
+        "llrint",
+    ];
+    let name = call
+        .intrinsic()
+        .filter(|name| ROUNDING.contains(&&**name))?;
+    let x = call.operand(0);
+    let name = name + if x.ty().bits() == 32 { "f" } else { "" };
+    // The program's own `floor` may be written with the intrinsic.
+    let is_own = || {
+        b.functions()
+            .iter()
+            .any(|function| !function.is_declaration() && function.name() == name)
+    };
+    (x.ty().kind() == Kind::Float && is_traced(x) && !is_own())
+        .then(|| b.call_named(&name, call.ty(), &[x]))
+}
+
 fn is_traced(x: Value) -> bool {
     matches!(x.ty().bits(), 32 | 64)
 }

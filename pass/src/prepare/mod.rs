@@ -39,6 +39,15 @@ pub mod marks {
     }
 }
 
+/// Adds the calls that the unit has to list, so it comes before the catalogue is made.
+pub fn library_calls(b: Builder, options: &Options) {
+    if options.explores() {
+        b.functions()
+            .into_iter()
+            .for_each(|function| rewrite(b, function, floats::call_library));
+    }
+}
+
 /// Prepares every function that is to be instrumented, and returns them.
 pub fn bodies(
     backend: &Backend<'_>,

@@ -2,7 +2,9 @@
    heap, so that either can free what the other allocated, and the ways to end the process. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,6 +49,16 @@ void *realloc(void *block, size_t size) {
 size_t malloc_usable_size(void *block) {
     int64_t size = __ucsan_native_size(block);
     return size < 0 ? 0 : size;
+}
+
+/* How the models print, when the program's output is shown. */
+void __model_vshow(const char *format, va_list arguments) { vdprintf(STDERR_FILENO, format, arguments); }
+
+void __model_show(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    __model_vshow(format, arguments);
+    va_end(arguments);
 }
 
 static _Noreturn void end(int status) {

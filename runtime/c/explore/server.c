@@ -149,10 +149,14 @@ static void map_shared(int file, int flags) {
     close(file);
 }
 
+/* libstdc++ sets up `std::cout` when a constructor asks it to, which no run could undo. */
+void start_streams(void *) __asm__("_ZNSt8ios_base4InitC1Ev") __attribute__((weak));
+
 int main(int count, char **arguments) {
     __ucsan_debugging = count == 2;
     map_shared(__ucsan_debugging ? open(arguments[1], O_RDONLY) : SHARED_FILE, __ucsan_debugging ? MAP_PRIVATE : MAP_SHARED);
     setvbuf(stdout, NULL, _IONBF, 0);
+    if (start_streams) start_streams(&count);
     __ucsan_start();
     const void *steps = __ucsan_filter(&program.len);
     memcpy(filter, steps, program.len * sizeof *filter);

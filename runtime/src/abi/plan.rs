@@ -23,12 +23,15 @@ pub struct Plan {
     pub argument_count: u32,
     pub unit_count: u32,
     pub filter_length: u32,
+    pub member_count: u32,
     pub initialiser_count: u32,
     /// The indices in `dispatch` of the functions that run after the constructors.
     pub initialisers: [u32; MAX_INITIALISERS],
     pub arguments: [EntryArgument; super::c::UCSAN_ARGUMENTS as usize],
     /// A seccomp program that each running process adds to those that it inherited.
     pub filter: [u64; 4096],
+    /// Sorted by layout.
+    pub members: [Member; Member::MOST],
     pub units: [UnitPlan; 1 << 14],
     /// One for each function of each unit.
     pub dispatch: [Dispatch; 1 << 20],
@@ -50,6 +53,62 @@ pub struct UnitPlan {
     pub id: u64,
     pub first_function: u32,
     pub first_global: u32,
+}
+
+/// A C++ container within a type of input object, or a pointer that leads to one.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Member {
+    /// Stands for the type that it lies in. That of parameter n is n + 1.
+    pub layout: u32,
+    /// The size of that type.
+    pub stride: u32,
+    /// The layout of what it points to, or 0.
+    pub target: u32,
+    /// The size of an element.
+    pub element: u32,
+    /// The offset of the pointer, and from there those of the length and the capacity.
+    pub pointer: u32,
+    pub length: i32,
+    pub capacity: i32,
+    /// A [`MemberKind`].
+    pub kind: u8,
+    pub read_only: u8,
+}
+
+impl Member {
+    /// The first layout that is no parameter's.
+    pub const FIRST_TYPE: u32 = super::c::UCSAN_ARGUMENTS + 1;
+    pub const MOST: usize = 1 << 14;
+
+    /// Those of one layout, among all that are sorted by it.
+    pub fn of(all: &[Self], layout: u32) -> &[Self] {
+        let all = &all[all.partition_point(|member| member.layout < layout)..];
+        &all[..all.partition_point(|member| member.layout == layout)]
+    }
+
+    /// The one whose pointer is at an offset in an array of a layout.
+    pub fn at(all: &[Self], layout: u32, offset: i32) -> Option<&Self> {
+        let offset = u32::try_from(offset).ok()?;
+        Self::of(all, layout)
+            .iter()
+            .find(|member| member.pointer == offset % member.stride.max(1))
+    }
+
+    pub fn is_container(&self) -> bool {
+        self.kind != MemberKind::Pointer as u8
+    }
+}
+
+numbered! {
+    pub enum MemberKind: u8 {
+        Pointer,
+        /// Its length and capacity are pointers. The input in the first of them is a count.
+        Vector,
+        String,
+        /// libc++'s, whose capacity counts the terminator and has a flag in its lowest bit.
+        FlaggedString,
+    }
 }
 
 /// What a call to one function does.
@@ -96,6 +155,12 @@ numbered! {
         Pure,
         /// Call uninstrumented code that unwinds or jumps, and neither reads nor writes input.
         Control,
+        /// The C++ library's: `Native`, but `Stub` on an object that is input.
+        Library,
+        /// Writes to a C++ stream: skipped unless the program made that. `target` is as for a stub.
+        Insert,
+        /// Reads from a C++ stream. `target` is the size of the number that it stores, or 0.
+        Extract,
     }
 }
 
@@ -153,5 +218,17 @@ numbered! {
         Pin,
         /// For models: `()` records that precision was lost here.
         Imprecise,
+        /// For models: `(x)` is as `Pin`, but no run tries another value.
+        Hold,
+        /// For models: `(x)` returns the bits that this run has, and leaves the path as it is.
+        Sample,
+        /// For models: `(x)` says whether a value depends on input.
+        IsInput,
+        /// For models: `(to, from, n)` copies what can be read of n bytes, and zeros for the rest.
+        Peek,
+        /// For models: `(p, n)` checks that n bytes can be read.
+        Check,
+        /// Returns one.
+        One,
     }
 }

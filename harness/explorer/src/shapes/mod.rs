@@ -3,6 +3,7 @@
 //! An extent comes from a contract, or from names that make it evident, or for a string from seeing
 //! the program look for its terminator. Anything else is lazy.
 
+mod containers;
 mod contracts;
 mod evidence;
 mod infer;
@@ -12,8 +13,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_program::{Field, GlobalId, Parameter, Passing, Program, Shape, Type};
-use ucsan_runtime::abi::{Extent, Origin, Pointee, Source};
+use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
+
+pub(crate) use containers::members;
 
 use crate::seed::{Binding, Seed};
 use crate::{Error, Task};
@@ -31,6 +34,8 @@ struct Spot {
 enum Rule {
     Lazy,
     Fixed(u64),
+    /// The elements of a C++ container or view, whose count is at this offset in the same parent.
+    Elements(i32),
     Counted {
         length: Spot,
         guessed: bool,
@@ -46,6 +51,7 @@ pub(crate) struct Shapes<'a> {
     program: &'a Program,
     task: &'a Task,
     parameters: Vec<Parameter>,
+    containers: Vec<abi::Member>,
     /// By the key of the object.
     declared: FxHashMap<u64, Rule>,
     known: Mutex<Known>,
@@ -55,6 +61,8 @@ pub(crate) struct Shapes<'a> {
 #[derive(Default)]
 struct Known {
     types: FxHashMap<u64, Type>,
+    /// As in `abi::Member`.
+    layouts: FxHashMap<u64, u32>,
     bindings: FxHashMap<u64, Binding>,
     /// Objects of characters that may turn out to be strings.
     candidates: FxHashMap<u64, evidence::Candidate>,
@@ -85,6 +93,8 @@ struct Member {
     ty: Type,
     /// The struct's name and offset, its fields, and the index of this one.
     within: Option<(String, u64, Vec<Field>, usize)>,
+    /// If it is the pointer of a C++ view, how long that is.
+    view: Option<containers::Length>,
 }
 
 fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Option<Member> {
@@ -92,6 +102,7 @@ fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Option<Member> 
         Shape::Pointer { .. } if offset == start => Some(Member {
             ty: ty.clone(),
             within: None,
+            view: None,
         }),
         Shape::Array { element, .. } => {
             let size = element.size().filter(|&size| size > 0)?;
@@ -115,6 +126,7 @@ fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Option<Member> 
             if !union && matches!(field.ty.shape(), Shape::Pointer { .. }) {
                 member.within = Some((ty.resolved().name(), start, fields.clone(), index));
             }
+            member.view = member.view.or_else(|| containers::view(ty, offset, start));
             Some(member)
         }),
         _ => None,
@@ -131,6 +143,7 @@ impl<'a> Shapes<'a> {
             program,
             task,
             parameters,
+            containers: members(program, task.entry),
             declared: FxHashMap::default(),
             known: Mutex::default(),
         };
@@ -170,7 +183,22 @@ impl<'a> Shapes<'a> {
         }
         let member = self.member(&known, parent, offset);
         let ty = member.as_ref().and_then(|member| target(&member.ty));
-        let mut rule = self.declared.get(&key).cloned();
+        let layout = match Origin::from_number(parent.origin) {
+            Some(Origin::Parameter) => Some(parent.place as u32 + 1),
+            _ => known.layouts.get(&parent.key()).copied(),
+        };
+        let container = layout.and_then(|layout| abi::Member::at(&self.containers, layout, offset));
+        known
+            .layouts
+            .extend(container.map(|container| (key, container.target)));
+        let mut rule = match (container, member.as_ref().and_then(|member| member.view)) {
+            (Some(container), _) if container.is_container() => {
+                Some(Rule::Elements(offset + container.length))
+            }
+            (_, Some(containers::Length::At(length))) => Some(Rule::Elements(length as i32)),
+            (_, Some(containers::Length::Fixed(count))) => Some(Rule::Fixed(count)),
+            _ => self.declared.get(&key).cloned(),
+        };
         if let (None, Some(member), true) = (
             &rule,
             &member,
@@ -190,6 +218,14 @@ impl<'a> Shapes<'a> {
             Rule::Fixed(count) => {
                 pointee.size = pointee.size.saturating_mul(count);
                 (Extent::Fixed, false)
+            }
+            Rule::Elements(length) => {
+                (
+                    pointee.length_source,
+                    pointee.length_offset,
+                    pointee.length_bytes,
+                ) = (parent, length, 8);
+                (Extent::Counted, false)
             }
             Rule::Counted { length, guessed } => {
                 (pointee.length_source, pointee.length_offset) = (length.object, length.offset);
@@ -261,6 +297,7 @@ impl<'a> Shapes<'a> {
             let Some(ty) = self
                 .parameters
                 .get(index)
+                .filter(|parameter| !parameter.ty.is_hidden_reference())
                 .and_then(|parameter| target(&parameter.ty))
             else {
                 continue;

@@ -88,7 +88,7 @@ fn signature_of(entry: &Entry) -> Signature {
         .enumerate()
         .map(|(index, child)| Parameter {
             name: child.name().unwrap_or_else(|| format!("arg{index}")),
-            ty: Type::of(child),
+            ty: Type::of(child).as_passed(),
         });
     Signature {
         parameters: parameters.collect(),

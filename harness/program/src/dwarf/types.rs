@@ -18,6 +18,8 @@ pub struct Type {
     pub(super) entry: Option<Entry>,
     /// How many outer dimensions of a many-dimensional array have been indexed away.
     pub(super) indexed: usize,
+    /// It is the type of a parameter that C++ passes as a hidden reference, and acts as that reference.
+    pub(super) referenced: bool,
 }
 
 /// What a type is, behind its typedefs and qualifiers.
@@ -95,13 +97,39 @@ impl Type {
         Self {
             entry: entry.follow(dw::DW_AT_type),
             indexed: 0,
+            referenced: false,
         }
     }
 
     /// This type, then what each typedef or qualifier stands for.
     fn layers(&self) -> impl Iterator<Item = Self> + use<> {
-        let inner = |ty: &Self| (ty.entry.as_ref().filter(|e| is_alias(e.tag()))).map(Self::of);
+        let inner = |ty: &Self| {
+            (ty.entry
+                .as_ref()
+                .filter(|e| !ty.referenced && is_alias(e.tag())))
+            .map(Self::of)
+        };
         std::iter::successors(Some(self.clone()), inner).take(DEPTH_LIMIT)
+    }
+
+    /// The type of a parameter as its argument has it.
+    pub(super) fn as_passed(&self) -> Self {
+        let convention = self
+            .resolved()
+            .entry
+            .and_then(|entry| entry.value(dw::DW_AT_calling_convention));
+        Self {
+            referenced: convention
+                == Some(AttributeValue::CallingConvention(
+                    dw::DW_CC_pass_by_reference,
+                )),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it is that of a parameter whose argument is the address of a copy.
+    pub fn is_hidden_reference(&self) -> bool {
+        self.referenced
     }
 
     fn tag(&self) -> Option<DwTag> {
@@ -150,6 +178,9 @@ impl Type {
 
     /// In bytes. None for `void`, functions and incomplete types.
     pub fn size(&self) -> Option<u64> {
+        if self.referenced {
+            return Some(8);
+        }
         let (mut ty, mut elements) = (self.resolved(), 1u64);
         for _ in 0..DEPTH_LIMIT {
             let entry = ty.entry.as_ref()?;
@@ -187,6 +218,7 @@ impl Type {
             Self {
                 entry: Some(array.clone()),
                 indexed: self.indexed + 1,
+                referenced: false,
             }
         } else {
             Self::of(array)
@@ -195,6 +227,16 @@ impl Type {
     }
 
     pub fn shape(&self) -> Shape {
+        if self.referenced {
+            let to = Self {
+                referenced: false,
+                ..self.clone()
+            };
+            return Shape::Pointer {
+                to,
+                reference: true,
+            };
+        }
         let ty = self.resolved();
         let Some(entry) = &ty.entry else {
             return Shape::Void;

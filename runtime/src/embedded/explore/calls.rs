@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::access::Pointer;
 use super::expr::Value;
-use super::{pointers, primitives, run, stubs, trace};
+use super::{pointers, primitives, run, streams, stubs, trace};
 use crate::abi::{
     Action, Class, Code, Dispatch, Ending, Held, Op, POINTER_WIDTH, Primitive, Scalar, c, mix,
 };
@@ -356,6 +356,12 @@ extern "C" fn __ucsan_call(
         Action::Stub if run::is_constructing() && dispatch.target != Dispatch::NO_BODY => {
             Action::Run
         }
+        action @ (Action::Library | Action::Insert | Action::Extract) => {
+            match streams::route(call, action, dispatch.target) {
+                Some(action) => action,
+                None => return call.finish(),
+            }
+        }
         action => action,
     };
     match action {
@@ -380,7 +386,9 @@ extern "C" fn __ucsan_call(
             call,
             Primitive::from_number(dispatch.target).unwrap_or(Primitive::Nothing),
         ),
-        Action::Stub | Action::Output => stubs::answer(call, action, dispatch.read_only),
+        Action::Stub | Action::Output | Action::Library | Action::Insert | Action::Extract => {
+            stubs::answer(call, action, dispatch.read_only)
+        }
         Action::End => run::end(Ending::Returned, 0, site),
     }
     if let Some(scalar) = call

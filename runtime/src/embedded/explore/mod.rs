@@ -6,6 +6,7 @@
 mod access;
 mod bulk;
 mod calls;
+mod containers;
 pub mod control;
 mod detail;
 pub mod expr;
@@ -19,6 +20,7 @@ pub mod pointers;
 mod primitives;
 pub mod run;
 mod statics;
+mod streams;
 mod strings;
 mod stubs;
 mod tables;

@@ -4,9 +4,9 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{access, inputs, run, trace};
+use super::{access, containers, inputs, run, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Access, Code, Extent, Node, Op, Origin, Pointee, Source, Storage};
+use crate::abi::{Access, Code, Extent, Member, Node, Op, Origin, Pointee, Source, Storage};
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
@@ -19,6 +19,8 @@ struct Slot {
     provenance: u64,
     /// One more than the index of its record, once it has been touched.
     record: u32,
+    /// Its type, if there are containers in or behind that.
+    layout: u32,
 }
 
 const SLOTS: Table<Cell<Slot>> = Table::new(Area::Pointees);
@@ -56,6 +58,7 @@ fn provenance(slot: usize) -> u64 {
         entry.set(Slot {
             provenance: object.provenance(),
             record: 0,
+            layout: 0,
         });
     }
     entry.get().provenance
@@ -124,9 +127,11 @@ pub fn wake(site: u64, object: Object) {
     };
     let pointee = all()[slot];
     let record = inputs::record(pointee.source);
+    let member = containers::member_of(pointee.source);
     SLOTS.at(slot as u32).set(Slot {
         provenance: object.provenance(),
         record: record + 1,
+        layout: member.map_or(0, |member| member.target),
     });
     object.detail().record.set(record + 1);
     for (offset, byte) in reachable(record) {
@@ -150,6 +155,26 @@ pub fn wake(site: u64, object: Object) {
         object.detail().proven.set(1);
         object.detail().open_ended.set(pointee.growable != 0);
     }
+    if let Some(member) = member {
+        let parent = awake(pointee.source.place).map(|slot| slot.record - 1);
+        containers::wake(site, object, parent, pointee.source.detail, member);
+    }
+}
+
+fn awake(key: u64) -> Option<Slot> {
+    let slot = all()
+        .iter()
+        .position(|pointee| pointee.source.key() == key)?;
+    Some(SLOTS.at(slot as u32).get()).filter(|slot| slot.record != 0)
+}
+
+/// The layout of the parameter or of the woken object with this key.
+pub fn layout_of(key: u64) -> Option<u32> {
+    let is_parameter =
+        |layout: &u32| Source::new(Origin::Parameter, (layout - 1).into(), 0).key() == key;
+    awake(key)
+        .map(|slot| slot.layout)
+        .or_else(|| (1..Member::FIRST_TYPE).find(is_parameter))
 }
 
 fn reachable(record: u32) -> impl DoubleEndedIterator<Item = (i32, u8)> {
@@ -259,6 +284,7 @@ pub fn reset() {
             .replace(Slot {
                 provenance: 0,
                 record: 0,
+                layout: 0,
             })
             .record
             .checked_sub(1)

@@ -8,6 +8,7 @@ use super::{bulk, harness, heap, run, strings, stubs, trace};
 use crate::abi::layout::MAX_ALLOCATION;
 use crate::abi::{Access, Code, Ending, Held, Loss, Op, Primitive};
 use crate::objects::Object;
+use crate::undefined;
 
 /// A result, with its provenance.
 pub type Answer = (Value, u64);
@@ -137,6 +138,28 @@ pub fn run(call: Call, primitive: Primitive) {
             trace::lose(site, Loss::Model);
             ZERO
         }
+        Primitive::Hold => (
+            Value::word(trace::pin(site, integer(0), Held::Unbounded)),
+            0,
+        ),
+        Primitive::Sample => (Value::word(pointer(0).address), 0),
+        Primitive::IsInput => (
+            Value::word((undefined::split(pointer(0).label).0 != 0).into()),
+            0,
+        ),
+        Primitive::Peek => {
+            strings::peek(site, pointer(0), pointer(1), integer(2).get());
+            ZERO
+        }
+        Primitive::Check => {
+            if !bulk::is_empty(site, integer(1)) {
+                pointer(0)
+                    .locate(site, Access::Read, integer(1).get())
+                    .check(Access::Read, integer(1));
+            }
+            ZERO
+        }
+        Primitive::One => (one, 0),
         Primitive::SymbolizeInput => harness::symbolize(call),
         Primitive::AssumeCond => harness::assume_condition(call),
         Primitive::AssertCond => harness::assert_condition(call),

@@ -12,7 +12,7 @@ use super::{bulk, inputs, pointees, run, trace};
 use crate::abi::{Access, Code, Held, Op, Origin, Source, Storage, option};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
-use crate::{fault, memory, shadow};
+use crate::{fault, memory, shadow, sys};
 
 /// How far an expression looks past the end of this run's search, at most.
 const MAX_AHEAD: u64 = 4096;
@@ -66,7 +66,7 @@ impl Cursor {
             inputs::materialise(whole, address, 1);
         }
         if shadow::state(address) == shadow::PLAIN {
-            return (Value::constant(crate::sys::read(address, 1), 8), true);
+            return (Value::constant(sys::read(address, 1), 8), true);
         }
         let (value, undefined) = memory::read(address, 1);
         (value, undefined == 0)
@@ -135,6 +135,27 @@ impl Cursor {
             match self.byte(index).0.label {
                 0 => {}
                 label => trace::mark_read(label),
+            }
+        }
+    }
+}
+
+/// Copies bytes that a search may look at. Those that it may not become zeros.
+pub fn peek(site: u64, to: Pointer, from: Pointer, length: u64) {
+    if length == 0 {
+        return;
+    }
+    let (to, cursor) = (
+        to.reach(site, Access::Write, length),
+        Cursor::new(site, from),
+    );
+    sys::fill(to, 0, length);
+    shadow::set_states(to, length, shadow::PLAIN);
+    for index in 0..length.min(cursor.room) {
+        if let (byte, true) = cursor.byte(index) {
+            sys::write_byte(to + index, byte.bits as u8);
+            if byte.label != 0 {
+                memory::write(to + index, 1, byte.label);
             }
         }
     }

@@ -23,7 +23,7 @@ const OCCURRENCES: Table<Cell<(u32, u64, u32)>> = Table::new(Area::Occurrences);
 #[derive(Clone, Copy)]
 pub struct Occurrence {
     site: u64,
-    number: u32,
+    pub number: u32,
 }
 
 impl Occurrence {
@@ -232,7 +232,13 @@ pub fn before_native(call: Call, action: Action) {
             inputs::materialise(object, address, (end - address).min(MAX_OUTPUT));
             count_as_initialised(address, end);
             initialise_deeper(address, end);
-            lost |= !shadow::is_plain(address, end - address);
+            let mut deeper = shadow::pointers_in(address, (end - address).min(MAX_OUTPUT))
+                .filter_map(objects::live);
+            lost |= !shadow::is_plain(address, end - address)
+                || deeper.any(|object| {
+                    object.is(Storage::Input)
+                        || !shadow::is_plain(object.whole().base(), object.whole().size())
+                });
             if run::has(option::LEAKS) {
                 leaks::hand_over(object.provenance());
             }

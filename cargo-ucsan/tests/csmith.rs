@@ -1,0 +1,135 @@
+//! Random programs from Csmith compute the same checksum instrumented as native.
+//!
+//! `CSMITH_SEEDS=1..1001 cargo test --test csmith -- --nocapture` tries a thousand.
+#![cfg(feature = "engine")]
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use ucsan_build::{Builder, Recipe};
+use ucsan_explorer::{Summary, Task, explore};
+use ucsan_program::Program;
+
+const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
+const SMALL: &str =
+    "--max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 4 --no-argc";
+const SAME_CHECKSUM: u8 = 200;
+
+fn output(command: &mut Command) -> Output {
+    command
+        .output()
+        .unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"))
+}
+
+fn succeed(command: &mut Command) {
+    let done = output(command);
+    assert!(
+        done.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&done.stderr)
+    );
+}
+
+/// What the program prints when this compiler builds it. None if it takes more than so many seconds.
+fn printed(compiler: &mut Command, folder: &Path, seconds: u32) -> Option<String> {
+    succeed(
+        compiler
+            .args(FLAGS)
+            .args(["random.c", "-o", "random"])
+            .current_dir(folder),
+    );
+    let script = format!("ulimit -t {seconds}; exec ./random");
+    let done = output(Command::new("sh").args(["-c", &script]).current_dir(folder));
+    let text = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+    (done.status.success() || !text.is_empty()).then_some(text)
+}
+
+fn search(program: &Program, adjust: impl FnOnce(&mut Task)) -> Summary {
+    let mut task = Task::new(program.definition_of("check").unwrap());
+    adjust(&mut task);
+    explore(program, &task, &AtomicBool::new(false), &|_| ()).unwrap()
+}
+
+/// What is wrong with the program at one level of optimisation.
+fn faults(folder: &Path, level: &str, native: &str) -> Vec<String> {
+    let mut faults = Vec::new();
+    let mut cc = Command::new(env!("CARGO_BIN_EXE_cargo-ucsan"));
+    let checked = printed(cc.args(["ucsan", "cc", level]), folder, 60);
+    if checked.as_deref() != Some(native) {
+        faults.push(format!(
+            "with the checkers it prints {checked:?}, not {native:?}"
+        ));
+    }
+    let mut recipe = Recipe::new(folder, ["check.c"]);
+    recipe.clang_args = FLAGS.into_iter().chain([level]).map(String::from).collect();
+    let program = Builder::new(folder.join("out"))
+        .build(&recipe)
+        .unwrap()
+        .program;
+    let concrete = search(&program, |task| task.switches.concrete_globals = true);
+    if !concrete.exits.keys().eq([&SAME_CHECKSUM]) {
+        faults.push(format!(
+            "under the explorer it ends with {:?}",
+            concrete.exits
+        ));
+    }
+    // The clock may run out before the first run on a busy machine.
+    let audit = |milliseconds| {
+        search(&program, |task| {
+            (task.switches.audit, task.budget) = (true, Duration::from_millis(milliseconds));
+        })
+    };
+    let audited = [100, 1000, 20_000]
+        .into_iter()
+        .map(audit)
+        .find(|summary| summary.runs > 0);
+    let gaps = audited.expect("no run was audited").gaps;
+    faults.extend(
+        gaps.into_iter()
+            .map(|gap| gap.reason)
+            .filter(|reason| reason.contains("did not have the value")),
+    );
+    faults
+}
+
+#[test]
+fn random_programs_keep_their_checksums() {
+    let range = std::env::var("CSMITH_SEEDS").unwrap_or("1..4".into());
+    let (first, end) = range
+        .split_once("..")
+        .expect("CSMITH_SEEDS is a range such as 1..100");
+    let scratch = tempfile::tempdir().unwrap();
+    let (folder, mut all) = (scratch.path(), Vec::new());
+    for seed in first.parse::<u32>().unwrap()..end.parse().unwrap() {
+        let seeded = ["--seed", &seed.to_string(), "--output", "random.c"];
+        succeed(
+            Command::new("csmith")
+                .args(SMALL.split(' '))
+                .args(seeded)
+                .current_dir(folder),
+        );
+        // Some never end.
+        let Some(native) = printed(&mut Command::new("cc"), folder, 1) else {
+            continue;
+        };
+        let checksum = native.trim().strip_prefix("checksum = ").unwrap();
+        let check = format!(
+            "#include \"random.c\"\n#include <stdlib.h>\n\
+             void check(void) {{ main(); exit(~crc32_context == 0x{checksum}u ? {SAME_CHECKSUM} : 1); }}\n"
+        );
+        fs::write(folder.join("check.c"), check).unwrap();
+        for level in ["-O0", "-O2"] {
+            let faults = faults(folder, level, &native);
+            println!("seed {seed} at {level}: {faults:?}");
+            all.extend(
+                faults
+                    .iter()
+                    .map(|fault| format!("seed {seed} at {level}: {fault}")),
+            );
+        }
+    }
+    assert!(all.is_empty(), "{all:#?}");
+}

@@ -1,0 +1,37 @@
+/* Allocators that differ from `malloc` and its kin by more than their name. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+int MODEL(posix_memalign)(void **block, size_t alignment, size_t size) {
+    if ((alignment < sizeof(void *)) | ((alignment & (alignment - 1)) != 0)) return EINVAL;
+    void *made = aligned_alloc(alignment, size);
+    if (!made) return ENOMEM;
+    *block = made;
+    return 0;
+}
+
+void *MODEL(valloc)(size_t size) { return aligned_alloc(4096, size); }
+
+void *MODEL(reallocarray)(void *block, size_t count, size_t size) {
+    size_t total;
+    if (!__builtin_mul_overflow(count, size, &total)) return realloc(block, total);
+    ERRNO = ENOMEM;
+    return NULL;
+}
+
+/* The kernel's. `__GFP_ZERO` asks for zeros. */
+enum { GFP_ZERO = 0x100 };
+
+void *MODEL(kzalloc)(size_t size) { return calloc(1, size); }
+void *MODEL(kmalloc)(size_t size, unsigned flags) { return __model_sample(flags) & GFP_ZERO ? calloc(1, size) : malloc(size); }
+
+void *MODEL(kmalloc_array)(size_t count, size_t size, unsigned flags) {
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? NULL : MODEL(kmalloc)(total, flags);
+}
+
+void *MODEL(kmemdup)(const void *from, size_t size) {
+    void *copy = malloc(size);
+    return copy ? memmove(copy, from, size) : NULL;
+}

@@ -1,0 +1,107 @@
+/* Files by descriptor. Opening succeeds, and each read gives fresh input until the file ends. Where
+   that is, each read decides anew, unless the program has asked for the size. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* `READS` bounds the reads of one stream whose success splits the path. */
+enum { STREAMS = 32, READS = 16 };
+
+static struct stream streams[STREAMS];
+static unsigned stream_count;
+static int next_descriptor = 3;
+
+/* The key is a descriptor or the address of a FILE. */
+struct stream *MODEL(_stream)(uint64_t key) {
+    key = __model_sample(key);
+    for (unsigned i = 0; i < stream_count && i < STREAMS; i++)
+        if (streams[i].key == key || (key && (uint64_t)streams[i].descriptor == key)) return &streams[i];
+    struct stream *stream = &streams[stream_count++ % STREAMS];
+    *stream = (struct stream){.key = key};
+    return stream;
+}
+
+static uint64_t size_of(struct stream *stream) {
+    if (!stream->sized) stream->size = stream->position + SELECT(stream->ended, 0, (uint16_t)__model_fresh_input());
+    stream->sized = 1;
+    return stream->size;
+}
+
+/* Moves on by up to `wanted` bytes, and returns how many there were. */
+size_t MODEL(_advance)(struct stream *stream, size_t wanted) {
+    uint64_t left = stream->sized ? SELECT(stream->size > stream->position, stream->size - stream->position, 0)
+                                  : SELECT(stream->ended, 0, (uint32_t)__model_fresh_input());
+    size_t count = MIN(wanted, left);
+    stream->ended |= left < wanted;
+    stream->position += count;
+    return count;
+}
+
+/* As `_advance`, for a read that writes to memory only if it gets something. */
+size_t MODEL(_take)(struct stream *stream, size_t wanted) {
+    if (stream->reads++ < READS && !stream->sized && __model_reads_whole()) {
+        stream->position += wanted;
+        return wanted;
+    }
+    size_t count = MODEL(_advance)(stream, wanted);
+    if (!count) return 0;
+    if (stream->reads <= READS || stream->sized) return count;
+    __model_imprecise();
+    stream->ended = 1;
+    return 0;
+}
+
+/* A short read fills the whole buffer too, so that its length does not split the path. */
+long MODEL(read)(int descriptor, void *memory, size_t size) {
+    size_t count = MODEL(_take)(MODEL(_stream)(descriptor), size);
+    if (count) __model_fill_input(memory, size);
+    return count;
+}
+
+long MODEL(pread)(int descriptor, void *memory, size_t size, long offset) {
+    struct stream *stream = MODEL(_stream)(descriptor), before = *stream;
+    stream->position = offset, stream->ended = 0;
+    long count = MODEL(read)(descriptor, memory, size);
+    stream->position = before.position, stream->ended = before.ended;
+    return count;
+}
+
+long MODEL(_seek)(struct stream *stream, long offset, int whence) {
+    long position = offset + (whence == 0 ? 0 : whence == 1 ? stream->position : size_of(stream));
+    if (position < 0) {
+        ERRNO = EINVAL;
+        return -1;
+    }
+    stream->ended = stream->has_pushed = 0;
+    return stream->position = position;
+}
+
+long MODEL(lseek)(int descriptor, long offset, int whence) { return MODEL(_seek)(MODEL(_stream)(descriptor), offset, whence); }
+
+int MODEL(dup)(UNUSED int descriptor) { return next_descriptor++; }
+
+int MODEL(open)(const char *path, UNUSED int flags, ...) {
+    CHECK_STRING(path);
+    return next_descriptor++;
+}
+
+int MODEL(openat)(UNUSED int folder, const char *path, int flags, ...) { return MODEL(open)(path, flags); }
+int MODEL(creat)(const char *path, UNUSED unsigned mode) { return MODEL(open)(path, 0); }
+int MODEL(close)(UNUSED int descriptor) { return 0; }
+
+int MODEL(_status)(struct stream *stream, struct stat *status) {
+    __model_fill_input(status, sizeof *status);
+    /* Zero input is a regular file. */
+    status->st_mode ^= S_IFREG;
+    status->st_size = size_of(stream);
+    status->st_blksize = 4096;
+    return 0;
+}
+
+int MODEL(fstat)(int descriptor, struct stat *status) { return MODEL(_status)(MODEL(_stream)(descriptor), status); }
+
+int MODEL(stat)(const char *path, struct stat *status) {
+    CHECK_STRING(path);
+    return MODEL(_status)(&(struct stream){0}, status);
+}

@@ -1,0 +1,43 @@
+/* Unformatted output. It always succeeds, and what it would read is checked. */
+#include <string.h>
+
+int MODEL(puts)(const char *string) {
+    size_t length = strlen(string);
+    __model_show("%s\n", string);
+    return (length + 1) & INT32_MAX;
+}
+
+int MODEL(fputs)(const char *string, void *file) {
+    TOUCH(file);
+    CHECK_STRING(string);
+    __model_show("%s", string);
+    return 1;
+}
+
+void MODEL(perror)(const char *string) {
+    if (__model_is_input((uintptr_t)string) || string) MODEL(puts)(string);
+}
+
+int MODEL(putchar)(int c) {
+    __model_show("%c", c);
+    return (unsigned char)c;
+}
+
+int MODEL(fputc)(int c, void *file) {
+    TOUCH(file);
+    return MODEL(putchar)(c);
+}
+
+int MODEL(fflush)(UNUSED void *file) { return 0; }
+
+long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) {
+    __model_check(memory, size);
+    __model_show("%.*s", (int)size, memory);
+    return size;
+}
+
+size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) {
+    TOUCH(file);
+    MODEL(write)(1, memory, size * count);
+    return SELECT(size != 0, count, 0);
+}

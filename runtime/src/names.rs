@@ -1,0 +1,122 @@
+//! The many names that libraries have for one function.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+/// Each function, and the others that behave the same as far as a model can tell. An alias may take
+/// more arguments.
+const ALIASES: &[(&str, &str)] = &[
+    ("memmove", "memcpy"),
+    ("memcmp", "bcmp __memcmpeq"),
+    ("strchr", "index"),
+    ("strrchr", "rindex"),
+    ("strcmp", "strcoll"),
+    ("strdup", "__strdup kstrdup"),
+    ("strndup", "__strndup kstrndup"),
+    ("basename", "__xpg_basename"),
+    ("malloc", "vmalloc"),
+    (
+        "kmalloc",
+        "__kmalloc kvmalloc kmalloc_node __kmalloc_node kmalloc_noprof __kmalloc_noprof",
+    ),
+    ("kzalloc", "vzalloc kvzalloc kzalloc_node"),
+    ("kmalloc_array", "kvmalloc_array"),
+    ("calloc", "kcalloc kvcalloc"),
+    ("realloc", "krealloc"),
+    ("aligned_alloc", "memalign"),
+    ("free", "kfree kvfree vfree kfree_sensitive kfree_const"),
+    (
+        "strtol",
+        "strtoll strtoq strtoimax strtol_l strtoll_l simple_strtol",
+    ),
+    (
+        "strtoul",
+        "strtoull strtouq strtoumax strtoul_l strtoull_l simple_strtoul simple_strtoull",
+    ),
+    ("atol", "atoll"),
+    ("fgetc", "getc _IO_getc __uflow"),
+    ("fputc", "putc _IO_putc"),
+    ("getdelim", "__getdelim"),
+    ("fseek", "fseeko"),
+    ("ftell", "ftello"),
+    ("setvbuf", "setbuf setlinebuf"),
+    ("open", "__open_2 __open64_2"),
+    ("stat", "lstat"),
+    ("read", "recv"),
+    ("write", "pwrite send"),
+    ("getenv", "secure_getenv"),
+    ("gmtime", "localtime"),
+    ("gmtime_r", "localtime_r"),
+    ("pthread_once", "call_once"),
+    (
+        "pthread_mutex_lock",
+        "pthread_mutex_trylock pthread_mutex_unlock pthread_mutex_destroy",
+    ),
+    ("rint", "nearbyint"),
+    ("rintf", "nearbyintf"),
+    ("lround", "llround"),
+    ("lrint", "llrint"),
+    ("_ZSt11_Hash_bytesPKvmm", "_ZNSt3__113__hash_memoryEPKvm"),
+    (
+        "_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base",
+        "_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base",
+    ),
+    (
+        "_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base",
+        "_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base",
+    ),
+];
+
+/// Those that have a `64` twin for large files.
+const LARGE_FILES: &str =
+    "open openat creat fopen freopen tmpfile fseeko ftello lseek pread pwrite stat lstat fstat";
+/// Those that have an `_unlocked` twin.
+const UNLOCKED: &str = "getc fgetc getchar fgets fread putc fputc putchar fputs fwrite fflush feof ferror clearerr fileno";
+/// Those whose `__NAME_chk` twin only adds a last argument.
+const CHECKED: &str = "memcpy memmove mempcpy memset explicit_bzero strcpy stpcpy strncpy stpncpy strcat strncat \
+    strlcpy strlcat wmemcpy wmemmove wmemset wcscpy wcsncpy wcscat wcsncat read pread pread64 recv gets";
+
+/// The name under which a library function is modelled, if it is: `strtol` for `__isoc23_strtoll`.
+pub fn library_name(symbol: &str) -> &str {
+    fn among<'a>(names: &str, name: Option<&'a str>) -> Option<&'a str> {
+        name.filter(|&name| names.split(' ').any(|listed| listed == name))
+    }
+    let mut name = ["__isoc99_", "__isoc23_"]
+        .iter()
+        .find_map(|prefix| symbol.strip_prefix(prefix))
+        .unwrap_or(symbol);
+    let checked = name
+        .strip_suffix("_chk")
+        .and_then(|name| name.strip_prefix("__"));
+    name = among(CHECKED, checked).unwrap_or(name);
+    name = among(LARGE_FILES, name.strip_suffix("64")).unwrap_or(name);
+    name = among(UNLOCKED, name.strip_suffix("_unlocked")).unwrap_or(name);
+    BY_ALIAS.get(name).copied().unwrap_or(name)
+}
+
+static BY_ALIAS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let pairs = |&(name, aliases): &(&'static str, &'static str)| {
+        aliases.split(' ').map(move |alias| (alias, name))
+    };
+    ALIASES.iter().flat_map(pairs).collect()
+});
+
+#[cfg(test)]
+mod tests {
+    use super::library_name;
+
+    #[test]
+    fn twins_lead_to_one_name() {
+        for (symbol, name) in [
+            ("__isoc23_strtoll", "strtol"),
+            ("__memcpy_chk", "memmove"),
+            ("__pread64_chk", "pread"),
+            ("ftello64", "ftell"),
+            ("getc_unlocked", "fgetc"),
+            ("__sprintf_chk", "__sprintf_chk"),
+            ("rand64", "rand64"),
+        ] {
+            assert_eq!(library_name(symbol), name);
+        }
+    }
+}

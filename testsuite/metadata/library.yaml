@@ -1,0 +1,5 @@
+entry: goals
+scope:
+  - compare
+  - initialise
+  - prints
