@@ -1,5 +1,6 @@
 // What LLVM's C API lacks. `shim.rs` declares these functions and says what each does.
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/AttributeMask.h>
@@ -143,7 +144,24 @@ void ucsan_remove_unreachable_blocks(Function *function) { EliminateUnreachableB
 
 bool ucsan_is_promotable(AllocaInst *local) { return isAllocaPromotable(local); }
 
+// Code generation leaves a parameter that has no location out of the signature, unless it is retained.
+static void retain_parameters(Function *function) {
+    DISubprogram *subprogram = function->getSubprogram();
+    if (!subprogram || subprogram->isOptimized())
+        return;
+    SmallSetVector<Metadata *, 8> nodes;
+    for (DINode *node : subprogram->getRetainedNodes())
+        nodes.insert(node);
+    for (BasicBlock &block : *function)
+        for (Instruction &instruction : block)
+            for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
+                if (record.getVariable()->isParameter() && record.getVariable()->getScope() == subprogram)
+                    nodes.insert(record.getVariable());
+    subprogram->replaceRetainedNodes(MDTuple::get(function->getContext(), nodes.getArrayRef()));
+}
+
 void ucsan_promote(Function *function, AllocaInst *const *locals, size_t count) {
+    retain_parameters(function);
     DominatorTree tree(*function);
     PromoteMemToReg(ArrayRef(locals, count), tree);
 }

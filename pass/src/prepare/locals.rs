@@ -38,9 +38,7 @@ pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool)
             }
         }
     }
-    if !promoted.is_empty() {
-        function.promote(&promoted);
-    }
+    function.promote(&promoted);
     starts
         .into_iter()
         .filter(|start| start.is_instruction() && !start.is_used())

@@ -34,9 +34,19 @@ fn kind(member: &Member) -> MemberKind {
     MemberKind::from_number(member.kind).unwrap_or(MemberKind::Pointer)
 }
 
+#[inline]
+pub fn exist() -> bool {
+    !all().is_empty()
+}
+
+/// Whether an input object holds any.
+pub fn lie_in(source: Source) -> bool {
+    member_of(source).is_some_and(|member| containers(member.target).next().is_some())
+}
+
 /// The member that points to an input object, if there are containers in it or behind it.
 pub fn member_of(source: Source) -> Option<&'static Member> {
-    if all().is_empty() {
+    if !exist() {
         return None;
     }
     Member::at(all(), pointees::layout_of(source.place)?, source.detail)
