@@ -118,7 +118,11 @@ pub fn dereference(site: u64, pointer: Value) {
             0,
         );
         // A string compares its own address with that of its characters, and the two never meet.
-        if containers::exist() && own_slot(pointer).or(slot_at(pointer.get())).is_some_and(|slot| containers::lie_in(all()[slot].source)) {
+        if containers::exist()
+            && own_slot(pointer)
+                .or(slot_at(pointer.get()))
+                .is_some_and(|slot| containers::lie_in(all()[slot].source))
+        {
             trace::assume(site, pointer.with(Op::Eq, pointer.get()), None);
         }
     }
