@@ -11,16 +11,31 @@ const MAX_LAYOUTS: usize = 512;
 const MAX_ARRAY: u64 = 16;
 const MAX_OFFSET: u64 = 32_768;
 
-/// A class of the library that points to its elements.
-struct Container {
+/// A class of the C++ library that points to its elements, with the offsets of its fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Container {
     /// None for a view, which is valid with any length.
-    kind: Option<MemberKind>,
-    pointer: u64,
+    pub kind: Option<MemberKind>,
+    pub pointer: u64,
     length: Length,
-    capacity: u64,
+    pub capacity: u64,
 }
 
-#[derive(Clone, Copy)]
+impl Container {
+    pub fn of(ty: &Type) -> Option<Self> {
+        recognise(ty)
+    }
+
+    /// The offset at which an input holds the number of elements, unless the type fixes that.
+    pub fn count(&self) -> Option<u64> {
+        match self.length {
+            Length::At(offset) => Some(offset),
+            Length::Fixed(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Length {
     /// The offset of a 64-bit count.
     At(u64),

@@ -16,6 +16,7 @@ use ucsan_program::{Field, GlobalId, Parameter, Passing, Program, Shape, Type};
 use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
 
+pub use containers::Container;
 pub(crate) use containers::members;
 
 use crate::seed::{Binding, Seed};

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use ucsan_explorer::{Origin, Storage, Witness};
+use ucsan_explorer::{Extent, Origin, Storage, Witness};
 use ucsan_program::{FunctionId, Passing, Shape, Type};
 
 use super::syntax::{self, comment};
-use super::{Build, Parts, call};
+use super::{Build, Parts, call, containers};
 use crate::view::{Form, Leaf, Path, Target, View, bytes, pointee, value};
 
 struct Writer<'a> {
@@ -77,6 +77,7 @@ pub(super) fn write(
         writer.fill(index);
     }
     (0..view.objects.len()).for_each(|index| writer.link(index));
+    (0..view.objects.len()).for_each(|index| writer.complete(index));
     writer.parts.body.push(call);
 }
 
@@ -185,10 +186,14 @@ impl Writer<'_> {
             .as_ref()
             .and_then(Type::size)
             .unwrap_or(1);
-        match overrun
-            .map(|region| region.size)
-            .or(bytes::extent(self.view.input, index))
-        {
+        let extent = bytes::extent(self.view.input, index);
+        match overrun.map(|region| region.size).or(extent.map(|size| {
+            if self.is_characters(index) {
+                containers::allocation(size)
+            } else {
+                size
+            }
+        })) {
             // Older sanitizers let a program read one byte of an empty block.
             Some(0) if overrun.is_some_and(|region| region.offset >= 0) => {
                 "(void *)((char *)repro_new(8) + 8)".into()
@@ -203,6 +208,30 @@ impl Writer<'_> {
                 format!("repro_new({})", declared.max(self.interrupted()))
             }
             None => format!("repro_new({})", declared.max(span.end as u64)),
+        }
+    }
+
+    /// Whether an object holds the characters of a `std::string`.
+    fn is_characters(&self, index: usize) -> bool {
+        let Origin::Pointee {
+            extent: Extent::Counted { object, offset, .. },
+            ..
+        } = self.view.input.objects[index].origin
+        else {
+            return false;
+        };
+        self.view
+            .leaf_at(object, offset.into())
+            .is_some_and(containers::counts_characters)
+    }
+
+    /// Writes the fields of C++ containers that follow from their lengths.
+    fn complete(&mut self, index: usize) {
+        if let Some((address, _)) = &self.places[index] {
+            let at = |offset| displaced(address, offset);
+            self.parts
+                .body
+                .extend(containers::statements(self.view, index, at));
         }
     }
 

@@ -6,6 +6,7 @@
 mod call;
 mod command;
 mod confirm;
+mod containers;
 mod input;
 mod streams;
 mod stubs;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ucsan_explorer::{Extent, Origin, Storage, Witness};
+use ucsan_explorer::{Container, Extent, Origin, Storage, Witness};
 
 use super::Triage;
 use super::beliefs::Beliefs;
@@ -45,7 +45,15 @@ pub(super) fn grade(
                         ..
                     }
                 );
-                if in_record || unbounded {
+                // A caller may pass a container of any length.
+                let is_container = || {
+                    view.objects[object]
+                        .ty
+                        .as_ref()
+                        .and_then(Container::of)
+                        .is_some()
+                };
+                if (in_record || unbounded) && !is_container() {
                     fields.push(format!("`{}`", view.binding(object, leaf, 0).name));
                 }
             }

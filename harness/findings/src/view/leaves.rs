@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ucsan_explorer::{InputObject, Origin};
+use ucsan_explorer::{Container, InputObject, Origin};
 use ucsan_program::{Field, Shape, Type};
 
 use super::{Path, View, bytes};
@@ -21,6 +21,8 @@ pub(crate) struct Leaf {
     pub bits: Option<(u32, u32)>,
     pub form: Form,
     pub ty: Option<Type>,
+    /// The valid C++ container whose number of elements this is, and where that starts.
+    pub counts: Option<(Container, i64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +51,8 @@ struct Walk<'a> {
     object: &'a InputObject,
     pointers: BTreeSet<i64>,
     selection: Selection,
+    /// Whether the entry's parameters lead to it, so that its containers are valid.
+    is_argument: bool,
     leaves: Vec<Leaf>,
 }
 
@@ -61,6 +65,10 @@ impl View<'_> {
             object,
             pointers: pointers.chain(self.child_offsets(index)).collect(),
             selection,
+            is_argument: matches!(
+                self.input.objects[self.root(index)].origin,
+                Origin::Parameter { .. }
+            ),
             leaves: Vec::new(),
         };
         let indirect = matches!(
@@ -158,6 +166,7 @@ impl Walk<'_> {
             bits: None,
             form,
             ty: Some(ty.clone()),
+            counts: None,
         };
         match shape {
             Shape::Record {
@@ -169,8 +178,12 @@ impl Walk<'_> {
                         .min_by_key(|f| self.misfit(f, offset..reach));
                     fields.extend(best);
                 }
+                let first = self.leaves.len();
                 for field in &fields {
                     self.field(field, &path, offset, depth + 1);
+                }
+                if let Some(container) = Container::of(ty).filter(|_| self.is_argument) {
+                    self.name_parts(container, first, &path, offset);
                 }
             }
             Shape::Array { element, .. } if is_byte(&element) => {
@@ -193,6 +206,19 @@ impl Walk<'_> {
         }
     }
 
+    /// Names the leaves from `first` on as the container's methods do.
+    fn name_parts(&mut self, container: Container, first: usize, path: &Path, start: i64) {
+        for leaf in &mut self.leaves[first..] {
+            let offset = (leaf.offset - start) as u64;
+            if offset == container.pointer && leaf.form == Form::Pointer {
+                leaf.path = path.member("data()");
+            } else if Some(offset) == container.count() && leaf.size == 8 {
+                (leaf.path, leaf.form, leaf.ty) = (path.member("size()"), Form::Scalar, None);
+                leaf.counts = Some((container, start));
+            }
+        }
+    }
+
     fn field(&mut self, field: &Field, record: &Path, start: i64, depth: usize) {
         let offset = start + field.offset.min(1 << 40) as i64;
         let path = record.member(if field.base { "" } else { &field.name });
@@ -206,6 +232,7 @@ impl Walk<'_> {
             bits: field.bits,
             form: Form::Scalar,
             ty: Some(field.ty.clone()),
+            counts: None,
         };
         if self.selection == Selection::All || self.touched(leaf.range()) {
             self.leaves.push(leaf);
@@ -254,6 +281,7 @@ impl Walk<'_> {
             bits: None,
             form,
             ty: None,
+            counts: None,
         };
         for &at in self.pointers.difference(&explained) {
             bytes::clip(self.object, at..at + 8).for_each(|at| open[slot(at)] = false);
