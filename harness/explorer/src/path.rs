@@ -1,6 +1,6 @@
 //! A trace as the solver's expressions and path, and the solver's answers as seeds.
 
-use ucsan_runtime::abi::{EventKind, Extent, Node, Op, Origin, Pointee, Source, layout};
+use ucsan_runtime::abi::{Code, EventKind, Extent, Node, Op, Origin, Pointee, Source, layout};
 use ucsan_solver::{Byte, Expr, Solver};
 
 use crate::seed::Seed;
@@ -248,7 +248,10 @@ impl Path<'_> {
         }
         let unchecked = step.is_check() && step.event.detail == 0;
 
-        if unchecked || matches!(step.kind, EventKind::Pin | EventKind::Dereference) {
+        // A limit of ours must not make a branch look impossible.
+        let is_limit =
+            step.kind == EventKind::Assume && step.event.detail == Code::ObjectTooLarge as u8;
+        if unchecked || is_limit || matches!(step.kind, EventKind::Pin | EventKind::Dereference) {
             self.solver().pin(condition);
         } else {
             self.solver().assume(condition);
@@ -302,11 +305,10 @@ impl Path<'_> {
                     })
                     .map_or(0, |change| change.1)
             };
-            let mut bytes = vec![
-                FILLER + u8::from(part(2) == FILLER);
-                u16::from_le_bytes([part(0), part(1)]).into()
-            ];
-            bytes.extend([part(2), 0]);
+            let count = u64::from_le_bytes([part(0), part(1), part(2), 0, 0, 0, 0, 0]);
+            let mut bytes =
+                vec![FILLER + u8::from(part(3) == FILLER); count.min(layout::MAX_TOUCHED) as usize];
+            bytes.extend([part(3), 0]);
             seed.write(
                 Byte {
                     object: tail.source.place,

@@ -4,9 +4,12 @@ use ucsan_runtime::abi::{Node, Op, layout};
 use ucsan_solver::{Answer, Byte, Expr, Pins};
 
 use crate::path::Path;
-use crate::seed::{Binding, Seed};
+use crate::seed::Seed;
 use crate::shapes::Shapes;
 use crate::trace::{Damaged, InputNode};
+
+/// The most that a tag or a misalignment adds to an address.
+const MAX_TAG: u128 = 4095;
 
 /// What becomes of a run that ended at a pointer with no object.
 pub(crate) enum Realised {
@@ -22,6 +25,49 @@ fn own_address(seed: &mut Seed, shapes: &Shapes, pointer: &InputNode) -> Option<
     match seed.binding(pointer.pointee()) {
         Some(binding) => Some(binding.pointee.address),
         None => seed.bind(shapes.binding(pointer.source, pointer.first.offset)),
+    }
+}
+
+/// What the program makes of a value of this pointer, if it clears its low bits to take off a tag
+/// or to align it.
+fn masked(path: &Path, pointer: &InputNode, value: u64) -> u64 {
+    let constant = |label: u32| {
+        path.trace
+            .node(label)
+            .ok()
+            .filter(|(op, _)| *op == Op::Const)
+            .map(|(_, node)| node.value as u64)
+    };
+    let is_pointer = |label: u32| {
+        path.trace
+            .input(label)
+            .is_some_and(|input| input.first == pointer.first)
+    };
+    let mask = |node: &Node| {
+        let [operand, mask, _] = node.operands;
+        let mask =
+            constant(mask).filter(|mask| node.op == Op::And as u8 && !mask <= MAX_TAG as u64)?;
+        let added = match path.trace.node(operand).ok()? {
+            (Op::Add, sum) if is_pointer(sum.operands[0]) => constant(sum.operands[1])?,
+            _ => is_pointer(operand).then_some(0)?,
+        };
+        Some(value.wrapping_add(added) & mask)
+    };
+    path.trace.nodes.iter().find_map(mask).unwrap_or(value)
+}
+
+/// Moves a pointer's own object along with it, from where the pointer was, so that the program
+/// finds the same bytes. The path may want the pointer misaligned, say.
+fn follow(path: &Path, seed: &mut Seed, pointer: &InputNode, from: u64) {
+    let to = seed.read(pointer.first, 8) as u64;
+    let Some(mut own) = seed.binding(pointer.pointee()).copied() else {
+        return;
+    };
+    let slot = layout::pointee_slot(own.pointee.address);
+    if [from, to].map(layout::pointee_slot) == [slot; 2] {
+        let shift = masked(path, pointer, to).wrapping_sub(masked(path, pointer, from));
+        own.pointee.address = own.pointee.address.wrapping_add(shift);
+        seed.bind(own);
     }
 }
 
@@ -43,18 +89,27 @@ pub(crate) fn realise(
         return Ok(Realised::Failed);
     };
     let expr = path.expr(pointer.label)?;
-    let natural = (pointer.bytes() == 8).then(|| path.compare(Op::Eq, expr, address.into()));
+    let mut goals = Vec::new();
+    if pointer.bytes() == 8 {
+        let start = path.solver().constant(64, address.into());
+        let tag = path.solver().binary(Op::Sub, expr, start);
+        goals.extend([0, MAX_TAG].map(|most| (path.compare(Op::Ule, tag, most), Pins::Keep)));
+    }
     let needs_change = pointer.node.value == 0 && null_is_error && path.trace.outcome.code == 0;
-    let not_null = needs_change.then(|| path.compare(Op::Ne, expr, 0));
-    for goal in natural.into_iter().chain(not_null) {
-        for pins in [Pins::Keep, Pins::Drop] {
-            match path.solver().solve(&[goal], pins) {
-                Answer::Sat(changes) if changes.is_empty() => return Ok(Realised::Failed),
-                Answer::Sat(changes) => return Ok(Realised::Retry(path.apply(seed, &changes))),
-                Answer::Unknown if Some(goal) == not_null => return Ok(Realised::Failed),
-                _ if Some(goal) == natural || !path.solver().pins_mattered() => break,
-                _ => {}
+    if needs_change {
+        let not_null = path.compare(Op::Ne, expr, 0);
+        goals.extend([(not_null, Pins::Keep), (not_null, Pins::Drop)]);
+    }
+    for (goal, pins) in goals {
+        match path.solver().solve(&[goal], pins) {
+            Answer::Sat(changes) if changes.is_empty() => return Ok(Realised::Failed),
+            Answer::Sat(changes) => {
+                let mut seed = path.apply(seed, &changes);
+                follow(path, &mut seed, &pointer, address);
+                return Ok(Realised::Retry(seed));
             }
+            Answer::Unknown if pins == Pins::Drop => return Ok(Realised::Failed),
+            _ => {}
         }
     }
     Ok(match (needs_change, is_new) {
@@ -99,13 +154,10 @@ pub(crate) fn settle(
         // A global's other bytes come from its initialiser, but those of an input pointer are zero.
         let value = solved.read(pointer.first, 8) as u64;
         let own = solved.binding(pointer.pointee()).copied();
-        if let Some(own) = own
-            .filter(|own| layout::pointee_slot(own.pointee.address) == layout::pointee_slot(value))
-        {
-            // The path wants it misaligned, say. The object moves along.
-            let mut moved: Binding = own;
-            moved.pointee.address = value;
-            solved.bind(moved);
+        if own.is_some_and(|own| {
+            layout::pointee_slot(own.pointee.address) == layout::pointee_slot(value)
+        }) {
+            follow(path, &mut solved, pointer, pointer.node.value as u64);
         } else if solved.is_mapped(value) {
             if let Some(own) = own.filter(|_| pointer.has(Node::DEREFERENCED)) {
                 solved.merge(own.pointee.source.key(), value);

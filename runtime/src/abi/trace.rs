@@ -140,7 +140,7 @@ numbered! {
         /// The parent's key, and the pointer's offset in it.
         Pointee,
         /// The unseen rest of a string: its object's key, and the offset where the rest starts.
-        /// Its first two bytes count further non-zero bytes; the third is the byte after them,
+        /// Its first three bytes count further non-zero bytes; the fourth is the byte after them,
         /// which a zero follows. If its record covers anything, the program took the object for a string.
         Tail,
     }
@@ -246,7 +246,7 @@ numbered! {
         Check,
         /// A check that an offset and a length, `labels[0]` and `[1]`, lie within the size `[2]`.
         Bounds,
-        /// The run goes on only if `labels[0]` holds.
+        /// The run goes on only if `labels[0]` holds. `detail` is the code if it does not.
         Assume,
         /// `labels[0]` is held at its value. `detail` is a [`Held`].
         Pin,

@@ -126,7 +126,7 @@ extern "C" fn __ucsan_index(
             .binary(Op::Mul, Value::word(scale))
     };
     let label = if EXPLORING {
-        base.binary(Op::Add, step()).label
+        pointers::index(base, step()).label
     } else {
         0
     };

@@ -255,7 +255,7 @@ impl Expander<'_, '_> {
             Some(Held::Length) => 64,
             // The other side of a condition stands for ever more cases.
             _ if node.width == 1 => 0,
-            _ => 4,
+            _ => 32,
         };
         // Each is a range, and the end of it that lies next to a value that has been tried.
         let around = |low: u128, value: u128, high: u128| {

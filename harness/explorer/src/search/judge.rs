@@ -73,6 +73,7 @@ impl Judge<'_> {
     fn go_on(&mut self, mut job: Job, trace: Trace, counts: bool) -> Result<(), Damaged> {
         self.steps.clear();
         self.steps.extend(trace.steps());
+        let mut second_chance = false;
         let start = match job
             .anchor
             .map(|anchor| (anchor.find(&self.steps), anchor.site))
@@ -82,6 +83,15 @@ impl Judge<'_> {
             Some((None, site)) => {
                 if job.role == Role::Exact {
                     self.harvest.gaps.push((Reason::Astray, site));
+                }
+                if let Some(anchor) = job.anchor.filter(|_| job.role == Role::Loose) {
+                    self.harvest.gaps.push((Reason::Missed(anchor.taken), site));
+                    second_chance = !self
+                        .context
+                        .state()
+                        .tally
+                        .covered
+                        .contains(&(site, anchor.taken));
                 }
                 job.role = Role::Probe;
                 0
@@ -100,6 +110,7 @@ impl Judge<'_> {
             steps: &self.steps,
             start,
             is_new,
+            second_chance,
         };
         visit.branch_out(job, trace, &mut self.bench, &mut self.harvest)
     }

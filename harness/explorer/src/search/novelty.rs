@@ -9,6 +9,7 @@ use crate::trace::Step;
 
 /// A goal is tried this often in a row, and after that ever more rarely.
 const EAGER_TRIES: u32 = 3;
+const EXACT_COMBINATIONS: u32 = 10;
 const REACHED: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub(super) struct Novelty {
     leaps: FxHashMap<u64, (u32, u32)>,
     /// Scratch: for each site, how often this run passed it, and the index of its last step.
     counts: FxHashMap<u64, (u32, usize)>,
+    /// Scratch: how often it took each side.
+    sides: FxHashMap<u64, [u32; 2]>,
 }
 
 /// A step to solve for.
@@ -68,6 +71,11 @@ impl Novelty {
         [side, mix(side, self.bucket(count)), mix(side, previous)]
     }
 
+    /// The goal of taking one side this many times in a run.
+    fn tally_goal(&self, place: u64, side: bool, times: u32) -> u64 {
+        mix(place.rotate_left(1) ^ u64::from(side), self.bucket(times))
+    }
+
     /// Notes a goal as reached, and says whether that is news.
     pub fn reach(&mut self, goal: u64) -> bool {
         self.goals.insert(goal, REACHED) != Some(REACHED)
@@ -104,14 +112,23 @@ impl Novelty {
     ) -> (bool, Vec<Wanted>) {
         self.counts.clear();
         let mut contexts = Vec::with_capacity(steps.len());
-        let mut previous = 0;
+        let (mut previous, mut trips) = (0, 0u64);
+        self.sides.clear();
         for (index, step) in steps.iter().enumerate() {
             let place = place(step);
             let (count, last) = self.counts.entry(place).or_default();
             (*count, *last) = (*count + 1, index);
             let count = *count;
-            contexts.push((place, count, previous));
+            let sides = self.sides.entry(place).or_default();
+            sides[usize::from(step.taken())] += 1;
+            let (same, other) = (
+                sides[usize::from(step.taken())],
+                sides[usize::from(!step.taken())],
+            );
+            contexts.push((place, count, previous, other + 1));
             if step.is_decision() {
+                is_new |= self.reach(self.tally_goal(place, step.taken(), same));
+                trips = trips.wrapping_add(if step.event.loops != 0 { place } else { 0 });
                 for goal in self.goals_of(place, step.taken(), count, previous) {
                     is_new |= self.reach(goal);
                 }
@@ -122,10 +139,12 @@ impl Novelty {
                 }
             }
         }
+        // Where small trip counts are all told apart, so are their combinations.
+        is_new |= self.exact > EXACT_COMBINATIONS && self.reach(trips);
         let allowance = Duration::from_millis(20) + elapsed / 16;
         let mut wanted = Vec::new();
         for &index in open {
-            let (step, (place, count, previous)) =
+            let (step, (place, count, previous, times)) =
                 (&steps[index as usize], contexts[index as usize]);
             let first_of_bucket = self.bucket(count) != self.bucket(count - 1);
             let is_last = self
@@ -150,6 +169,7 @@ impl Novelty {
                     untaken.is_some()
                         || (shorter && self.wants(mix(!side, index.into())))
                         || (sampled && self.wants(at_count))
+                        || (sampled && self.wants(self.tally_goal(place, !step.taken(), times)))
                         || self.wants(after)
                 }
                 // Whatever led here, a check that can be broken is what the search is for.

@@ -22,6 +22,8 @@ pub(super) enum Reason {
     Crowded,
     Solver,
     Astray,
+    /// As `Astray`, but it only counts if that side of the branch is never taken.
+    Missed(bool),
     Values,
     Objects,
     Died,
@@ -59,7 +61,7 @@ impl Reason {
             Self::Stagnant => "the search stopped finding anything new",
             Self::Crowded => "too many paths were waiting, and some were dropped",
             Self::Solver => "the solver gave up on a query",
-            Self::Astray => "a seed missed the branch that it was solved for",
+            Self::Astray | Self::Missed(_) => "a seed missed the branch that it was solved for",
             Self::Values => "an index or a length has more values than were tried",
             Self::Objects => "an input pointer could not be given an object",
             Self::Died => "a run hung or ended its process",
@@ -186,6 +188,15 @@ impl Tally {
                 coverage.sites.entry(SiteId(site)).or_default()[usize::from(taken)] = true;
             }
         }
+        let is_open = |site: u64, taken: bool| {
+            coverage
+                .sites
+                .get(&SiteId(site))
+                .is_some_and(|sides| !sides[usize::from(taken)])
+        };
+        self.gaps.retain(
+            |&(reason, site)| !matches!(reason, Reason::Missed(taken) if !is_open(site, taken)),
+        );
         let gap = |&(reason, site): &(Reason, u64)| Gap {
             reason: reason.describe(program, SiteId(site)),
             site: Some(SiteId(site)).filter(|&site| program.site(site).is_some()),

@@ -21,6 +21,9 @@ pub(super) struct Visitor<'a> {
     /// The index of the first step that is this run's own.
     pub start: usize,
     pub is_new: bool,
+    /// It let go of a held value to reach a new branch, and lost its way: what it read at the new
+    /// index has to be solved for again.
+    pub second_chance: bool,
 }
 
 fn plain(indices: impl Iterator<Item = u32>) -> Vec<Wanted> {
@@ -96,6 +99,13 @@ impl Visitor<'_> {
         let search = self.context.task.search;
         let eager = search == Search::Coverage && job.visit == Visit::First;
         let (wanted, leaps) = match job.visit {
+            _ if self.second_chance => {
+                let last = &open[open.len().saturating_sub(PER_VISIT)..];
+                (
+                    plain(last.iter().copied().filter(|&index| !self.is_pin(index))),
+                    Vec::new(),
+                )
+            }
             _ if eager => self.triage(&open),
             Visit::Again(_) => {
                 // Spread over the path, and shifted on each visit by those that are gone.

@@ -4,7 +4,7 @@ use super::detail::Kind;
 use super::expr::Value;
 use super::{heap, inputs, pointees, pointers, run, statics, strings, tables, trace};
 use crate::abi::layout::{self, NULL_LIMIT};
-use crate::abi::{Access, Code, EventKind, Held, Op, POINTER_WIDTH, Storage, option};
+use crate::abi::{Access, Code, EventKind, Held, Loss, Op, POINTER_WIDTH, Storage, option};
 use crate::fault::Attempt;
 use crate::objects::{self, Lookup, Object};
 use crate::{globals, memory, sys, undefined};
@@ -133,7 +133,11 @@ impl Pointer {
         let target = match objects::lookup(provenance) {
             Lookup::Live(object) => Some(object),
             Lookup::Dead(object) if run::has(option::LIFETIMES) => fail(object, Code::UseAfterFree),
-            _ if address < NULL_LIMIT => fail(
+            _ if pointers::is_shifted(value) && address < NULL_LIMIT => {
+                trace::lose(site, Loss::Instruction);
+                run::discard(site)
+            }
+            _ if address < NULL_LIMIT || pointers::is_from_null(value) => fail(
                 None,
                 if run::has(option::NULL) {
                     Code::NullDereference

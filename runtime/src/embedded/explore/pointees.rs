@@ -75,7 +75,6 @@ pub fn direct(pointer: Value) -> u64 {
         return 0;
     };
     match own_slot(pointer) {
-        Some(own) if own == slot && all()[own].address != pointer.get() => 0,
         // A buffer or string has bounds of its own, so it shares with nothing.
         Some(own) if own != slot && all()[own].extent != Extent::Lazy as u8 => 0,
         _ => provenance(slot),

@@ -7,6 +7,7 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{pointees, run, trace};
+use crate::abi::layout::NULL_LIMIT;
 use crate::abi::{Node, Op};
 use crate::cell::{Area, Table};
 
@@ -96,6 +97,30 @@ pub fn grounded(value: Value) -> Value {
         label: if label == NONE { 0 } else { label },
         ..value
     }
+}
+
+/// The address `offset` bytes from a pointer. An offset from null must not pass for an input
+/// pointer, so it is wrapped in an extraction of all its bits.
+#[inline]
+pub fn index(pointer: Value, offset: Value) -> Value {
+    let address = pointer.binary(Op::Add, offset);
+    if pointer.label != 0 || pointer.get() >= NULL_LIMIT || address.label == 0 {
+        return address;
+    }
+    Value::make(Op::Extract, 64, [address.label, 0, 0], address.bits)
+}
+
+/// Whether an address is an input-dependent offset from null.
+pub fn is_from_null(address: Value) -> bool {
+    let label = address.split().0.label;
+    label != 0
+        && trace::op(label) == Op::Extract
+        && Value::at(trace::node(label).operands[0]).width == 64
+}
+
+/// Whether an address is a shifted number, such as that of a page, for which no object can be made.
+pub fn is_shifted(address: Value) -> bool {
+    matches!(address.split().0.parts(), Some((Op::Shl | Op::Mul, _, _)))
 }
 
 /// Applies an operator, leaving out an input pointer that both operands are derived from.

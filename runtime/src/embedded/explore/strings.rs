@@ -172,8 +172,8 @@ fn tail_record(record: u32, offset: i32) -> u32 {
 fn tail(record: u32, offset: i32) -> (Value, Value) {
     let tail = tail_record(record, offset);
     (
-        Value::input(tail, 0, 16, 0).resize(64),
-        Value::input(tail, 2, 8, 0),
+        Value::input(tail, 0, 24, 0).resize(64),
+        Value::input(tail, 3, 8, 0),
     )
 }
 

@@ -205,12 +205,13 @@ pub fn check(site: u64, condition: Value, code: Option<Code>) -> bool {
 /// its input is one that we take to be impossible.
 pub fn assume(site: u64, condition: Value, code: Option<Code>) {
     if condition.label != 0 {
+        let detail = code.map_or(0, |code| code as u8);
         event(
             EventKind::Assume,
             site,
             [condition.label, 0, 0],
             condition.is_true(),
-            0,
+            detail,
         );
     }
     match code {
