@@ -148,6 +148,7 @@ impl Expander<'_, '_> {
                 role
             },
             is_variant: parent.is_variant,
+            chances: parent.chances.saturating_sub(1),
             steps: index as u32,
             ..Job::root(seed, parent.limits)
         };

@@ -24,6 +24,9 @@ pub(super) struct Job {
     /// Whether an attempt at this run took a concrete branch that no other had.
     pub is_new: bool,
     pub visit: Visit,
+    /// An ancestor let go of a held index to reach a new branch, and lost its way. What is read at
+    /// the new index is solved for again, for this many more generations.
+    pub chances: u8,
 }
 
 /// A run may be made again, to solve for steps that had to wait.
@@ -141,6 +144,7 @@ impl Job {
             steps: 0,
             is_new: false,
             visit: Visit::First,
+            chances: 0,
         }
     }
 

@@ -13,6 +13,8 @@ use crate::pointers::{self, Realised};
 use crate::trace::{Damaged, Step, Trace};
 use crate::{Ending, Event, witness};
 
+const CHANCES: u8 = 3;
+
 pub(super) struct Judge<'a> {
     pub context: &'a Context<'a>,
     pub bench: Workbench,
@@ -73,7 +75,7 @@ impl Judge<'_> {
     fn go_on(&mut self, mut job: Job, trace: Trace, counts: bool) -> Result<(), Damaged> {
         self.steps.clear();
         self.steps.extend(trace.steps());
-        let mut second_chance = false;
+
         let start = match job
             .anchor
             .map(|anchor| (anchor.find(&self.steps), anchor.site))
@@ -86,12 +88,13 @@ impl Judge<'_> {
                 }
                 if let Some(anchor) = job.anchor.filter(|_| job.role == Role::Loose) {
                     self.harvest.gaps.push((Reason::Missed(anchor.taken), site));
-                    second_chance = !self
+                    let is_covered = self
                         .context
                         .state()
                         .tally
                         .covered
                         .contains(&(site, anchor.taken));
+                    job.chances = if is_covered { 0 } else { CHANCES };
                 }
                 job.role = Role::Probe;
                 0
@@ -110,7 +113,6 @@ impl Judge<'_> {
             steps: &self.steps,
             start,
             is_new,
-            second_chance,
         };
         visit.branch_out(job, trace, &mut self.bench, &mut self.harvest)
     }

@@ -65,8 +65,8 @@ struct State {
     aliased: Option<Seed>,
     /// Workers that hold a batch.
     busy: usize,
-    /// The number of runs when one last did something new.
-    last_news: u64,
+    /// The number of runs, and the time, when one last did something new.
+    last_news: (u64, Duration),
     /// The aims that have been hit.
     hit: rustc_hash::FxHashSet<u64>,
 }

@@ -71,9 +71,12 @@ impl Novelty {
         [side, mix(side, self.bucket(count)), mix(side, previous)]
     }
 
-    /// The goal of taking one side this many times in a run.
-    fn tally_goal(&self, place: u64, side: bool, times: u32) -> u64 {
-        mix(place.rotate_left(1) ^ u64::from(side), self.bucket(times))
+    /// The goal of taking one side this many `times` out of `count`. Every time is a goal of its own.
+    fn tally_goal(&self, place: u64, side: bool, times: u32, count: u32) -> u64 {
+        mix(
+            place.rotate_left(1) ^ u64::from(side),
+            self.bucket(times) * 2 + u64::from(times == count),
+        )
     }
 
     /// Notes a goal as reached, and says whether that is news.
@@ -127,7 +130,7 @@ impl Novelty {
             );
             contexts.push((place, count, previous, other + 1));
             if step.is_decision() {
-                is_new |= self.reach(self.tally_goal(place, step.taken(), same));
+                is_new |= self.reach(self.tally_goal(place, step.taken(), same, count));
                 trips = trips.wrapping_add(if step.event.loops != 0 { place } else { 0 });
                 for goal in self.goals_of(place, step.taken(), count, previous) {
                     is_new |= self.reach(goal);
@@ -169,7 +172,8 @@ impl Novelty {
                     untaken.is_some()
                         || (shorter && self.wants(mix(!side, index.into())))
                         || (sampled && self.wants(at_count))
-                        || (sampled && self.wants(self.tally_goal(place, !step.taken(), times)))
+                        || (sampled
+                            && self.wants(self.tally_goal(place, !step.taken(), times, count)))
                         || self.wants(after)
                 }
                 // Whatever led here, a check that can be broken is what the search is for.

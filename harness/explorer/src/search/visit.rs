@@ -21,9 +21,6 @@ pub(super) struct Visitor<'a> {
     /// The index of the first step that is this run's own.
     pub start: usize,
     pub is_new: bool,
-    /// It let go of a held value to reach a new branch, and lost its way: what it read at the new
-    /// index has to be solved for again.
-    pub second_chance: bool,
 }
 
 fn plain(indices: impl Iterator<Item = u32>) -> Vec<Wanted> {
@@ -82,7 +79,7 @@ impl Visitor<'_> {
                 .novelty
                 .triage(steps, open, self.is_new, context.started.elapsed());
         if is_new {
-            (self.is_new, state.last_news) = (true, state.tally.runs);
+            (self.is_new, state.last_news) = (true, (state.tally.runs, context.started.elapsed()));
         }
         wanted.retain(|wanted| context.is_on_the_way(&steps[wanted.index as usize]));
         (wanted, leaps)
@@ -99,14 +96,22 @@ impl Visitor<'_> {
         let search = self.context.task.search;
         let eager = search == Search::Coverage && job.visit == Visit::First;
         let (wanted, leaps) = match job.visit {
-            _ if self.second_chance => {
-                let last = &open[open.len().saturating_sub(PER_VISIT)..];
-                (
-                    plain(last.iter().copied().filter(|&index| !self.is_pin(index))),
-                    Vec::new(),
-                )
+            _ if eager => {
+                let (mut wanted, leaps) = self.triage(&open);
+                if job.chances > 0 {
+                    let decisions = open
+                        .iter()
+                        .copied()
+                        .filter(|&index| self.steps[index as usize].is_decision());
+                    wanted.extend(match self.start {
+                        0 => plain(decisions.rev().take(PER_VISIT / 4)),
+                        _ => plain(decisions.take(2)),
+                    });
+                    wanted.sort_by_key(|wanted| wanted.index);
+                    wanted.dedup_by_key(|wanted| wanted.index);
+                }
+                (wanted, leaps)
             }
-            _ if eager => self.triage(&open),
             Visit::Again(_) => {
                 // Spread over the path, and shifted on each visit by those that are gone.
                 let due = open

@@ -1,6 +1,6 @@
 //! One worker: it takes jobs in batches, has its own fork server run them, and judges each.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ucsan_runtime::abi::BATCH;
 use ucsan_solver::{Mode, Rung, Solver};
@@ -16,8 +16,9 @@ use crate::{Error, Limits, Search, Solving, Timing};
 
 /// A search for coverage takes fewer at a time, since each run may change what should come next.
 const COVERAGE_BATCH: usize = 16;
-/// An annotated program is left after this many runs that did nothing new.
-const PATIENCE: u64 = 40_000;
+/// An annotated program is left after many runs that did nothing new: the first number, or the
+/// second if those took as long as this.
+const PATIENCE: (u64, u64, Duration) = (500_000, 20_000, Duration::from_secs(8));
 
 struct Worker<'a> {
     context: &'a Context<'a>,
@@ -78,9 +79,12 @@ impl Worker<'_> {
                     .frontier
                     .push(Job::root(seed, limits::first(task)), Priority::Promising);
             }
+            let quiet = state.tally.runs - state.last_news.0;
             let stagnant = task.limits == Limits::Annotated
                 && task.search == Search::Coverage
-                && state.tally.runs > state.last_news + PATIENCE;
+                && (quiet > PATIENCE.0
+                    || (quiet > PATIENCE.1
+                        && context.started.elapsed() > state.last_news.1 + PATIENCE.2));
             if !state.frontier.is_empty() && (stagnant || context.is_over()) {
                 state.frontier = Frontier::default();
                 state.tally.gaps.insert((

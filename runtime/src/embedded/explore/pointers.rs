@@ -123,6 +123,17 @@ pub fn is_shifted(address: Value) -> bool {
     matches!(address.split().0.parts(), Some((Op::Shl | Op::Mul, _, _)))
 }
 
+/// Whether an address depends on the low bits of its pointer, as after aligning it.
+fn is_masked(address: Value, effort: u32) -> bool {
+    match address
+        .parts()
+        .filter(|_| effort > 0 && pointer_base(address).is_some())
+    {
+        Some((Op::Add | Op::Sub, a, b)) => is_masked(a, effort - 1) || is_masked(b, effort - 1),
+        parts => parts.is_some(),
+    }
+}
+
 /// Applies an operator, leaving out an input pointer that both operands are derived from.
 #[inline]
 pub fn binary(op: Op, x: Value, y: Value) -> Value {
@@ -130,6 +141,8 @@ pub fn binary(op: Op, x: Value, y: Value) -> Value {
         && (op == Op::Sub || op.is_comparison())
         && let (Some(a), Some(b)) = (pointer_base(x), pointer_base(y))
         && a.as_input() == b.as_input()
+        && !is_masked(x, 4)
+        && !is_masked(y, 4)
     {
         // An order may differ near null, where a sum wraps, so the pointer should have its object by now.
         if !matches!(op, Op::Sub | Op::Eq | Op::Ne) {
