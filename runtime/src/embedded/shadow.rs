@@ -143,6 +143,7 @@ pub fn provenance(address: u64, value: u64) -> u64 {
 
 /// The provenance of the last pointer that instrumented code stored at `address`.
 #[inline]
+#[cfg(not(explore))]
 pub fn last_provenance(address: u64) -> u64 {
     pointer_cell(address).get()[1]
 }
