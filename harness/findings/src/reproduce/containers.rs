@@ -14,6 +14,17 @@ pub(super) fn counts_characters(leaf: &Leaf) -> bool {
     matches!(kind, Some(MemberKind::String | MemberKind::FlaggedString))
 }
 
+/// Whether a pointer is a string's or a vector's, which leads to its elements whatever the input says.
+pub(super) fn owns(view: &View<'_>, object: usize, pointer: &Leaf) -> bool {
+    let mut all = view.objects[object]
+        .leaves
+        .iter()
+        .filter_map(|leaf| leaf.counts);
+    all.any(|(container, start)| {
+        container.kind.is_some() && start + container.pointer as i64 == pointer.offset
+    })
+}
+
 /// What sets them in one object. `at` gives the address of an offset in that.
 pub(super) fn statements(
     view: &View<'_>,

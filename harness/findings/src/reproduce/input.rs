@@ -150,7 +150,8 @@ impl Writer<'_> {
                     return None;
                 }
                 let memory = self.allocation(index);
-                let is_reached = matches!(view.target(parent, offset.into()), Target::Own(_));
+                let is_reached = matches!(view.target(parent, offset.into()), Target::Own(_))
+                    || containers::owns(view, parent, leaf);
                 let is_short = matches!(&typed.path, Path::Behind(pointer) if pointer.len() <= 60);
                 if holder_is_named && is_reached && is_short && leaf.ty.is_some() {
                     self.assign(leaf, &memory, parent);
