@@ -100,7 +100,7 @@ fn ucsan_compiles_with_the_command_beside_this_one_and_notices_a_new_one() {
     sandbox.program("a_0", "return ANSWER;");
     sandbox.shell("mkdir bin && cp \"$0\" bin").prints("");
     let run = || sandbox.shell("bin/cargo-mset test --sanitizer ucsan --test-case-dir cases");
-    for (value, verdict) in [(42, "missed"), (1, "reported")] {
+    for (value, verdict) in [(42, "missed"), (152, "reported")] {
         sandbox.write(
             "script",
             &format!("#!/bin/sh\n[ $1 = cc ] && shift && exec cc -DANSWER={value} \"$@\""),
