@@ -31,7 +31,7 @@ static void refused(long result) {
     }
 
 static int descend(int depth) {
-    volatile char room[1 << 16];
+    volatile char room[256];
     room[0] = depth;
     return descend(depth + 1) + room[0];
 }
