@@ -20,6 +20,9 @@ const EFFORT_SHARE: u32 = 8;
 /// dropped are mostly those that the functions which hold them show too.
 const LOW_LIMIT: usize = 6;
 
+/// How much longer a second try gets, if a busy machine spent a whole budget on starting the program.
+const START_UP: Duration = Duration::from_secs(1);
+
 pub(crate) struct Examiner<'a> {
     pub subject: &'a Subject,
     /// Every task is this one, but for its entry and contracts.
@@ -62,6 +65,18 @@ impl Examiner<'_> {
             ..
         } = self.subject;
         let mut summary = ucsan_explorer::explore(program, task, self.cancel, &|_| {})?;
+        if summary.runs == 0 {
+            let budget = task.budget.saturating_add(START_UP);
+            summary = ucsan_explorer::explore(
+                program,
+                &Task {
+                    budget,
+                    ..task.clone()
+                },
+                self.cancel,
+                &|_| {},
+            )?;
+        }
         let triage = Triage::within(library.clone(), program, task, recipe, self.out);
         let aimed_at = |witness: &Witness| {
             task.aims.is_empty()

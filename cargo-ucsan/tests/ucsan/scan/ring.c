@@ -58,3 +58,5 @@ long (*const default_visit)(unsigned) = visit_digit;
 int dispatches(struct ring *ring, unsigned index) { return ring->visit(index); }
 
 int checksum(const unsigned char *p, int q) { return q > 0 && q < 4 ? p[q] : 0; }
+
+int tag_of(const char *name) { return name[-1]; }

@@ -12,3 +12,4 @@ void make_widths(void);
 int divides_by_width(unsigned char kind);
 int dispatches(struct ring *ring, unsigned index);
 int checksum(const unsigned char *p, int q);
+int tag_of(const char *name);

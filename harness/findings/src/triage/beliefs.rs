@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use ucsan_explorer::{Extent, Origin, Witness};
+use ucsan_explorer::{Extent, Origin, Storage, Witness};
 use ucsan_program::{FunctionId, GlobalId, Language, SiteId};
 use ucsan_runtime::abi::{Code, Op, mask};
 use ucsan_solver::{Answer, Byte, Mode, Pins, Solver};
@@ -99,8 +99,27 @@ impl<'a> Beliefs<'a> {
             .fault
             .as_ref()
             .and_then(|fault| fault.region.as_ref());
-        finding.evident = read.any(|&(object, _)| self.is_data(object))
+        let buffer = region.and_then(|region| match region.storage {
+            Storage::Input(object) if object < self.view.objects.len() && self.is_data(object) => {
+                Some(object)
+            }
+            _ => None,
+        });
+        finding.evident = buffer.is_some() && read.any(|&(object, _)| self.is_data(object))
             || region.is_some_and(|region| !region.freed.is_empty());
+        if let Some(object) = buffer.filter(|_| region.is_some_and(|region| region.offset < 0))
+            && self
+                .needed
+                .values()
+                .flat_map(Parts::values)
+                .all(|leaf| leaf.form == Form::Pointer)
+            && causes::broken_check(program, self.witness).is_none()
+        {
+            let name = self.view.handle(object);
+            let text =
+                format!("nothing lies before `{name}`, although the code always looks there");
+            finding.assume(Precondition, text);
+        }
         let parts = deciding.iter().rev().flat_map(|index| &self.needed[index]);
         if let Some(name) = parts
             .clone()
