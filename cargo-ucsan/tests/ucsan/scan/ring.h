@@ -13,3 +13,6 @@ int divides_by_width(unsigned char kind);
 int dispatches(struct ring *ring, unsigned index);
 int checksum(const unsigned char *p, int q);
 int tag_of(const char *name);
+#ifdef RING_PREFIX
+#define helper ring_helper
+#endif

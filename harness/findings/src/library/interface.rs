@@ -11,7 +11,7 @@ const HEADERS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
 /// How deep folders are searched, which also ends a cycle of links.
 const DEPTH: u32 = 8;
 
-/// Every word of a header, since macros hide which are functions, and each `fn` of Rust with no body.
+/// Every word of a header outside its directives, since macros hide which are functions, and each `fn` of Rust with no body.
 pub(super) fn names(paths: &[PathBuf]) -> HashSet<String> {
     let mut names = HashSet::new();
     paths
@@ -31,7 +31,12 @@ fn gather(path: &Path, depth: u32, names: &mut HashSet<String>) {
     if !ends("rs") && depth < DEPTH && !HEADERS.into_iter().any(ends) {
         return;
     }
-    let text = source::read_lines(path).join(&b'\n');
+    // Directives that rename symbols also name the internal ones.
+    let mut lines = source::read_lines(path);
+    lines.retain(|line| {
+        ends("rs") || !line.trim_ascii_start().starts_with(b"#") || opens_comment(line)
+    });
+    let text = lines.join(&b'\n');
     let tokens = tokens(&text);
     let declares = |at: usize| {
         let mut rest = tokens[at..].iter();
@@ -42,6 +47,11 @@ fn gather(path: &Path, depth: u32, names: &mut HashSet<String>) {
     let words =
         (0..tokens.len()).filter(|&at| is_word(tokens[at]) && (!ends("rs") || declares(at)));
     names.extend(words.map(|at| String::from_utf8_lossy(tokens[at]).into_owned()));
+}
+
+fn opens_comment(line: &[u8]) -> bool {
+    let last = |mark: &[u8]| line.windows(2).rposition(|pair| pair == mark);
+    last(b"/*") > last(b"*/")
 }
 
 /// The word by which a header would mention a function: `~Tree<int>` is `Tree`.
