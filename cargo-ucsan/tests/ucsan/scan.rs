@@ -73,6 +73,7 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         ("requires_positive", "precondition"),
         ("uses_context", "precondition"),
         ("tag_of", "precondition"),
+        ("first_byte", "precondition"),
     ] {
         let kinds = column(&about(function).unwrap(), "assumptions", "kind");
         assert!(kinds.contains(&kind.into()), "{function}: {kinds:?}");

@@ -1,6 +1,7 @@
 /* Each function shows one rule of grading. Lines with a bug say so. */
 #include "ring.h"
 #include <assert.h>
+#include <string.h>
 
 static const char digits[8] = "0123456";
 
@@ -60,3 +61,11 @@ int dispatches(struct ring *ring, unsigned index) { return ring->visit(index); }
 int checksum(const unsigned char *p, int q) { return q > 0 && q < 4 ? p[q] : 0; }
 
 int tag_of(const char *name) { return name[-1]; }
+
+int first_byte(const unsigned char *data, size_t size) {
+    int given = 0;
+    if (data) given++;
+    return size > 0 ? data[0] : given;
+}
+
+int last_of(const char *name) { return name[strlen(name) - 1]; } /* bug: high */

@@ -16,3 +16,5 @@ int tag_of(const char *name);
 #ifdef RING_PREFIX
 #define helper ring_helper
 #endif
+int first_byte(const unsigned char *data, size_t size);
+int last_of(const char *name);

@@ -71,8 +71,15 @@ impl<'a> Beliefs<'a> {
         if unit.is_some_and(|unit| unit.language == Language::Rust) {
             return;
         }
+        let code = super::code_of(self.witness);
+        if matches!(code, Some(Code::NullDereference | Code::Signal))
+            && let Some((pointer, length)) = self.null_buffer()
+        {
+            let text = format!("`{pointer}` can be null although `{length}` is not 0");
+            finding.assume(Precondition, text);
+        }
         let mut deciding: Vec<usize> = self.needed.keys().copied().collect();
-        match super::code_of(self.witness) {
+        match code {
             Some(Code::Abort) if self.is_precondition() => {
                 finding.assume(
                     Precondition,
@@ -113,7 +120,6 @@ impl<'a> Beliefs<'a> {
                 .values()
                 .flat_map(Parts::values)
                 .all(|leaf| leaf.form == Form::Pointer)
-            && causes::broken_check(program, self.witness).is_none()
         {
             let name = self.view.handle(object);
             let text =
@@ -137,6 +143,30 @@ impl<'a> Beliefs<'a> {
             let text = format!("`{name}`, which the library itself sets, can be {value} here");
             finding.assume(Invariant, text);
         }
+    }
+
+    /// The names of a null parameter that the path used, and of a length after it that is not zero.
+    fn null_buffer(&self) -> Option<(&str, &str)> {
+        let all: Vec<_> = (0..self.witness.conditions.len()).collect();
+        let used = self.view.parts_in(&self.witness.formula, &all);
+        let value = |wanted: usize| {
+            let objects = &self.view.input.objects;
+            let origin = Origin::Parameter {
+                index: wanted as u32,
+            };
+            let at = objects.iter().position(|object| object.origin == origin)?;
+            let leaf = used.get(&(at, 0))?;
+            Some((leaf.form, bytes::number(&objects[at], 0, leaf.size)))
+        };
+        let pairs = self.view.signature.as_ref()?.parameters.windows(2);
+        pairs.enumerate().find_map(|(index, pair)| {
+            let name = pair[1].name.to_lowercase();
+            let is_length = name.contains("size") || name.contains("len");
+            (is_length
+                && value(index)? == (Form::Pointer, 0)
+                && matches!(value(index + 1)?, (Form::Scalar, 1..)))
+            .then_some((&*pair[0].name, &*pair[1].name))
+        })
     }
 
     /// The name of a global that has its initial value, if a function that is not running uses it.
