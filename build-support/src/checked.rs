@@ -166,6 +166,7 @@ impl CheckedBuild {
         let options = Options {
             purpose: Purpose::Check {
                 uninitialised: self.uninitialised,
+                lines_only: !self.line.flags.iter().any(|flag| flag.starts_with("-g")),
             },
             unit_id: 0,
             is_model: false,

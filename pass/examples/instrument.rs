@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "explore" => Purpose::Explore,
             other => Purpose::Check {
                 uninitialised: other == "uninitialised",
+                lines_only: false,
             },
         },
         unit_id: 1,

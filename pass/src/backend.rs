@@ -73,6 +73,8 @@ impl<'a> Backend<'a> {
 
     pub fn run(&self, passes: &str) -> Result<(), Error> {
         let options = PassBuilderOptions::create();
+        // Each copy of a loop's body would keep its checks.
+        options.set_loop_unrolling(false);
         (self.module.run_passes(passes, &self.machine, options))
             .map_err(|cause| Error::Internal(cause.to_string()))
     }

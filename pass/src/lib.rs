@@ -32,6 +32,8 @@ pub enum Purpose {
     Check {
         /// Also look for uses of uninitialised memory.
         uninitialised: bool,
+        /// Keep only the line tables of the debug information, which makes optimising much quicker.
+        lines_only: bool,
     },
 }
 
@@ -59,10 +61,13 @@ impl Options {
     }
 
     fn has_labels(&self) -> bool {
-        self.purpose
-            != Purpose::Check {
+        !matches!(
+            self.purpose,
+            Purpose::Check {
                 uninitialised: false,
+                ..
             }
+        )
     }
 }
 
@@ -134,6 +139,15 @@ fn transform<T>(
     function::instrument_all(&bodies, hooks, &mut catalogue, options);
     let unit = catalogue.finish(hooks, &constructors)?;
 
+    if matches!(
+        options.purpose,
+        Purpose::Check {
+            lines_only: true,
+            ..
+        }
+    ) {
+        builder.keep_only_lines();
+    }
     if cfg!(debug_assertions) {
         backend.verify()?;
     }

@@ -135,6 +135,7 @@ fn exceptions_and_templates_instrument_at_any_level() {
         let check = Options {
             purpose: Purpose::Check {
                 uninitialised: false,
+                lines_only: true,
             },
             optimisation: 2,
             ..EXPLORE
@@ -157,6 +158,7 @@ fn bad_assembly_is_dropped_only_for_exploration() {
     let check = Options {
         purpose: Purpose::Check {
             uninitialised: false,
+            lines_only: true,
         },
         ..EXPLORE
     };

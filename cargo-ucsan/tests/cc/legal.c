@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <ucontext.h>
@@ -77,6 +78,9 @@ static void arithmetic(void) {
     volatile uintptr_t both = (uintptr_t)a ^ (uintptr_t)b, distance = (uintptr_t)b - (uintptr_t)a;
     assert(((char *)(both ^ (uintptr_t)a))[7] == 0);
     assert(*(char *)((uintptr_t)b + ((uintptr_t)a & 7)) == 0 && distance != 0);
+    /* Memory of unknown origin, at an offset that is computed from a known pointer. */
+    volatile uintptr_t page = (uintptr_t)mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mask = 4095;
+    assert(*(char *)(page + ((uintptr_t)a & mask)) == 0);
     memcpy(NULL, NULL, one - 1), memset(a + 8, 0, one - 1);
     free(a), free(b), free(realloc(NULL, 1)), free(malloc(0)), free(NULL);
 }

@@ -4,6 +4,9 @@ use super::compute::Rule;
 use super::{Instrumenter, Shadow};
 use crate::ir::{Opcode, Value};
 
+/// Above any offset within an object, and below the tags that programs put in pointers.
+const HIGH_BIT: u64 = 1 << 40;
+
 impl Instrumenter<'_> {
     /// Of an instruction that has been appended.
     pub(super) fn derive_provenance(&mut self, instruction: Value) -> Value {
@@ -27,28 +30,38 @@ impl Instrumenter<'_> {
                 self.provenance(instruction.operand(1)),
                 self.provenance(y),
             ),
-            // A distance between addresses, the low bits of one, and the link of an xor list are none.
+            // The distance between two addresses belongs to neither, even if one is of unknown origin.
             LLVMSub if y.is(LLVMPtrToInt) => none,
-            LLVMAnd
-                if [x, y].iter().any(|mask| {
-                    mask.integer()
-                        .is_some_and(|mask| (0..1 << 32).contains(&mask))
-                }) =>
-            {
-                none
-            }
-            LLVMXor if x.integer().is_none() && y.integer().is_none() => none,
             LLVMSub => match self.provenance(x) {
                 own if own.is_zero() => none,
-                own => b.select(b.is_clear(self.provenance(y)), own, none),
+                own => b.select(
+                    b.and(b.slt(y, b.i64(HIGH_BIT)), b.is_clear(self.provenance(y))),
+                    own,
+                    none,
+                ),
             },
-            LLVMAdd | LLVMAnd | LLVMOr | LLVMXor => {
-                match (self.provenance(x), self.provenance(y)) {
-                    (p, q) if p.is_zero() || q.is_zero() => b.or(p, q),
-                    (p, q) => b.select(b.or(b.is_clear(p), b.is_clear(q)), b.or(p, q), none),
-                }
+            // Nor does the link of an xor list.
+            LLVMXor if x.integer().is_none() && y.integer().is_none() => none,
+            LLVMAnd => {
+                // Nor do the low bits of an address.
+                let masked = |value, mask| match self.provenance(value) {
+                    own if own.is_zero() => none,
+                    own => b.select(b.is_set(b.and(mask, b.i64(HIGH_BIT))), own, none),
+                };
+                self.sole(masked(x, y), masked(y, x))
             }
+            LLVMAdd | LLVMOr | LLVMXor => self.sole(self.provenance(x), self.provenance(y)),
             _ => none,
+        }
+    }
+
+    /// The one of two provenances that is known, unless both are.
+    fn sole(&self, p: Value, q: Value) -> Value {
+        let b = self.b;
+        if p.is_zero() || q.is_zero() {
+            b.or(p, q)
+        } else {
+            b.select(b.or(b.is_clear(p), b.is_clear(q)), b.or(p, q), b.i64(0))
         }
     }
 

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/GlobalVariable.h>
@@ -130,6 +131,8 @@ const char *ucsan_type_id(Function *function, size_t *length) {
     *length = id ? id->getLength() : 0;
     return id ? id->getString().data() : nullptr;
 }
+
+void ucsan_keep_only_lines(Module *module) { stripNonLineTableDebugInfo(*module); }
 
 void ucsan_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
 

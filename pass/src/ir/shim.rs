@@ -4,9 +4,9 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
 use inkwell::llvm_sys::debuginfo::*;
-use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 
-use super::{Block, Value, text};
+use super::{Block, Module, Value, text};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -61,6 +61,7 @@ type BlockPair = extern "C" fn(&mut LoopForest, Block, Block);
 unsafe extern "C" {
     fn ucsan_strip(function: Value);
     fn ucsan_type_id(function: Value, length: &mut usize) -> *const std::ffi::c_char;
+    fn ucsan_keep_only_lines(module: LLVMModuleRef);
     fn ucsan_set_dso_local(global: Value);
     fn ucsan_add_constructor(function: Value, priority: i32);
     fn ucsan_remove_unreachable_blocks(function: Value);
@@ -84,6 +85,13 @@ unsafe extern "C" {
     );
     fn ucsan_array_field_at(global: Value, offset: u64, line: u32, is_last: &mut bool) -> u64;
     fn ucsan_scope(scope: Scope, out: *mut c_void);
+}
+
+impl Module {
+    /// Drops the types and variables from the debug information.
+    pub fn keep_only_lines(self) {
+        llvm!(ucsan_keep_only_lines(self.raw));
+    }
 }
 
 impl Text {
