@@ -10,8 +10,6 @@ use crate::abi::{Storage, c, mix};
 use crate::cell::{Area, Static, Table};
 use crate::{EXPLORING, shadow};
 
-/// A dead object's slot waits behind this many others, so that reports can still describe it.
-const DELAY: u32 = if EXPLORING { 1 << 14 } else { 1 << 9 };
 const FIELD_BUCKETS: u64 = 1 << 16;
 const GENERATIONS: u32 = 1 << 31;
 
@@ -28,7 +26,7 @@ pub struct Record {
     /// Its generations, of which a local has one for each time its scope was entered.
     first_generation: Cell<u32>,
     generation: Cell<u32>,
-    /// The next in the queue of dead slots, the thread's locals, or a bucket of fields.
+    /// The next in a list of dead slots, the thread's locals, or a bucket of fields.
     pub next: Cell<u32>,
     /// An object's newest field; a field's next older one.
     fields: Cell<u32>,
@@ -45,11 +43,48 @@ const BUCKETS: Table<Cell<u32>> = Table::new(Area::Fields);
 
 static SLOTS: Static<u32> = Static::new(1);
 static GENERATION: Static<u32> = Static::new(1);
-static DEAD_FIRST: Static<u32> = Static::new(0);
-static DEAD_LAST: Static<u32> = Static::new(0);
-static DEAD_COUNT: Static<u32> = Static::new(0);
+static DEAD_BLOCKS: Queue = Queue::new(if EXPLORING { 1 << 14 } else { 1 << 12 });
+/// Locals come and go so fast that their slots have to stay in the processor's cache.
+static DEAD_LOCALS: Queue = Queue::new(if EXPLORING { 1 << 14 } else { 1 << 7 });
+/// The slot that has left a queue last, and through it those before.
+static FREE: Static<u32> = Static::new(0);
 /// Slots below the first outlast a run; other generations below the second are from earlier runs.
 static RUN_START: Static<(u32, u32)> = Static::new((1, 0));
+
+/// A dead object's slot waits behind `delay` others, so that reports can still describe it.
+struct Queue {
+    first: Static<u32>,
+    last: Static<u32>,
+    count: Static<u32>,
+    delay: u32,
+}
+
+impl Queue {
+    const fn new(delay: u32) -> Self {
+        Self {
+            first: Static::new(0),
+            last: Static::new(0),
+            count: Static::new(0),
+            delay,
+        }
+    }
+
+    #[inline]
+    fn push(&self, object: Object) {
+        let last = Object(self.last.replace(object.0));
+        match self.count.get() {
+            0 => self.first.set(object.0),
+            _ => last.record().next.set(object.0),
+        }
+        if self.count.get() < self.delay {
+            self.count.set(self.count.get() + 1);
+        } else {
+            let oldest = Object(self.first.get());
+            self.first
+                .set(oldest.record().next.replace(FREE.replace(oldest.0)));
+        }
+    }
+}
 
 pub enum Lookup {
     /// The pointer came from native code or from an integer.
@@ -100,11 +135,8 @@ pub fn live(provenance: u64) -> Option<Object> {
 
 #[inline]
 pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
-    let object = if DEAD_COUNT.get() > DELAY {
-        let object = Object(DEAD_FIRST.get());
-        DEAD_FIRST.set(object.record().next.get());
-        DEAD_COUNT.set(DEAD_COUNT.get() - 1);
-        object
+    let object = if FREE.get() != 0 {
+        Object(FREE.replace(Object(FREE.get()).record().next.get()))
     } else {
         Object(SLOTS.replace(SLOTS.get() + 1))
     };
@@ -148,7 +180,9 @@ pub fn reset() -> bool {
         object.bounds().set(NO_BOUNDS);
     }
     SLOTS.set(RUN_START.get().0);
-    DEAD_COUNT.set(0);
+    DEAD_BLOCKS.count.set(0);
+    DEAD_LOCALS.count.set(0);
+    FREE.set(0);
     keep_all();
     GENERATION.get() < GENERATIONS / 2
 }
@@ -273,13 +307,8 @@ impl Object {
     /// Queues a dead object's slot for use again.
     #[inline]
     pub fn release(self) {
-        if DEAD_COUNT.get() == 0 {
-            DEAD_FIRST.set(self.0);
-        } else {
-            Object(DEAD_LAST.get()).record().next.set(self.0);
-        }
-        DEAD_LAST.set(self.0);
-        DEAD_COUNT.set(DEAD_COUNT.get() + 1);
+        let is_local = self.whole().is(Storage::Stack);
+        if is_local { &DEAD_LOCALS } else { &DEAD_BLOCKS }.push(self);
     }
 
     fn bucket(self) -> &'static Cell<u32> {
