@@ -62,15 +62,17 @@ provenance_t __ucsan_native_result(address_t);
 
 /* For exploration. */
 
-/* These three return the address at which the program then makes its access, and reads or writes
+/* These return the address at which the program then makes its access, and reads or writes
    the provenance shadow. It differs from the pointer where the path demands a particular value.
 
-   A load or store of up to 64 bits skips its hook if `ucsan_bounds` allows the access, and also,
-   for a load, the states are zero, or, for a store, the value's label is; such a store zeroes the
-   states. A load's label is left in `ucsan_thread.loaded`. Any other access asks for its range and
+   A load or store of up to 64 bits has one hook, and a load's label is left in `ucsan_thread.loaded`.
+   The forms that end in _8, _16, _32, _64 or _pointer take no width, and return at once if
+   `ucsan_bounds` allows the access and all is concrete. Any other access asks for its range and
    then for the label of each scalar in it. */
 address_t __ucsan_load(site_t, address_t, label_t, provenance_t, uint32_t width);
 address_t __ucsan_store(site_t, address_t, label_t, provenance_t, uint32_t width, label_t, uint64_t value);
+address_t __ucsan_load_8(site_t, address_t, label_t, provenance_t);
+address_t __ucsan_store_8(site_t, address_t, label_t, provenance_t, label_t, uint64_t value);
 address_t __ucsan_range(site_t, address_t, label_t, provenance_t, uint64_t length, uint32_t access);
 
 /* These do all the work of `memmove` and `memset`. The length is a 64-bit value. */

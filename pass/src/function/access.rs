@@ -9,11 +9,7 @@ use super::{Instrumenter, Shadow};
 use crate::ir::{IntPredicate, Value};
 
 impl Instrumenter<'_> {
-    /// Whether a pointer's `ucsan_bounds` refuse an access of `length` bytes.
-    pub(super) fn is_refused(&self, address: Value, shadow: Shadow, length: u64) -> Value {
-        self.refuses(address, shadow, self.b.i64(length))
-    }
-
+    /// With the checkers alone: whether a pointer's `ucsan_bounds` refuse an access.
     fn refuses(&self, address: Value, shadow: Shadow, length: Value) -> Value {
         let b = self.b;
         let bounds = b.bounds(shadow.provenance);
@@ -31,14 +27,7 @@ impl Instrumenter<'_> {
             end,
             field(64, offset_of!(c::ucsan_bounds, high)),
         );
-        let refused = b.or(is_stale, b.or(is_below, is_above));
-        if !self.options.explores() {
-            return refused;
-        }
-        b.or(
-            refused,
-            b.ne(field(32, offset_of!(c::ucsan_bounds, label)), shadow.label),
-        )
+        b.or(is_stale, b.or(is_below, is_above))
     }
 
     /// Checks an access of a fixed length, and returns the address at which to make it.
@@ -70,7 +59,7 @@ impl Instrumenter<'_> {
             let places = (mark.operand(1).integer().unwrap_or(0) as u64 + 1).saturating_sub(length);
             b.compare(IntPredicate::LLVMIntUGE, offset, b.i64(places))
         });
-        let detour = b.detour(b.or(leaves_field, self.is_refused(address, shadow, length)));
+        let detour = b.detour(b.or(leaves_field, self.refuses(address, shadow, bytes)));
         let provenance = field.map_or(shadow.provenance, |mark| self.narrowed(mark, shadow));
         b.tell("bad_access", &[site, address, provenance, bytes, access]);
         detour.abandon();

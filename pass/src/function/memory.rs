@@ -13,6 +13,27 @@ impl Instrumenter<'_> {
         self.options.explores() && (1..=64).contains(&ty.bits())
     }
 
+    /// Calls that hook, and returns the address at which to make the access.
+    fn simple_access(&mut self, hook: &str, pointer: Value, ty: Type, stored: &[Value]) -> Value {
+        let (b, shadow) = (self.b, self.shadow(pointer));
+        let mut arguments = vec![
+            self.site(SiteKind::Access),
+            pointer,
+            shadow.label,
+            shadow.provenance,
+        ];
+        let hook = match ty.bits() {
+            _ if ty.is_pointer() => format!("{hook}_pointer"),
+            bits @ (8 | 16 | 32 | 64) => format!("{hook}_{bits}"),
+            bits => {
+                arguments.push(b.i32(bits));
+                hook.to_owned()
+            }
+        };
+        arguments.extend(stored);
+        b.ask(&hook, b.pointer(), &arguments)
+    }
+
     /// An integer as wide as the states of a scalar.
     fn states_type(&self, ty: Type) -> Type {
         self.b.int(ty.bits().next_multiple_of(8))
@@ -39,25 +60,8 @@ impl Instrumenter<'_> {
         }
         let leaves = b.leaves(ty);
         let (address, labels) = if self.is_simple(ty) {
-            let shadow = self.shadow(pointer);
-            let detour = b.detour(b.or(
-                self.is_refused(pointer, shadow, b.stored_size(ty)),
-                self.has_states(pointer, ty),
-            ));
-            let arguments = [
-                self.site(SiteKind::Access),
-                pointer,
-                shadow.label,
-                shadow.provenance,
-                b.i32(width(ty)),
-            ];
-            let address = b.ask("load", b.pointer(), &arguments);
-            let label = b.load(b.int(32), thread!(b, loaded));
-            let join = detour.join();
-            (
-                join.merge(pointer, address),
-                vec![join.merge(b.i32(0), label)],
-            )
+            let address = self.simple_access("load", pointer, ty, &[]);
+            (address, vec![b.load(b.int(32), thread!(b, loaded))])
         } else {
             let address = self.check(pointer, b.stored_size(ty), Access::Read);
             (
@@ -117,25 +121,7 @@ impl Instrumenter<'_> {
         }
         let (ty, shadows, leaves) = (value.ty(), self.shadows(value), b.leaves(value.ty()));
         let address = if self.is_simple(ty) {
-            let (shadow, label) = (self.shadow(pointer), shadows[0].label);
-            let detour = b.detour(b.or(
-                self.is_refused(pointer, shadow, b.stored_size(ty)),
-                b.is_set(label),
-            ));
-            let site = self.site(SiteKind::Access);
-            let arguments = [
-                site,
-                pointer,
-                shadow.label,
-                shadow.provenance,
-                b.i32(width(ty)),
-                label,
-                b.bits(value, 64),
-            ];
-            let address = b.ask("store", b.pointer(), &arguments);
-            let detour = detour.otherwise();
-            self.clear_states(pointer, ty);
-            detour.join().merge(pointer, address)
+            self.simple_access("store", pointer, ty, &[shadows[0].label, b.bits(value, 64)])
         } else {
             let address = self.check(pointer, b.stored_size(ty), Access::Write);
             for (leaf, shadow) in leaves

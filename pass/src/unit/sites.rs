@@ -95,7 +95,10 @@ impl Sites {
                 .components()
                 .collect();
             let name = Some(facts.symbol.read())
-                .filter(|symbol| !symbol.is_empty())
+                // A checked program's reports cannot demangle.
+                .filter(|symbol| {
+                    !symbol.is_empty() && matches!(self.naming, Naming::Numbers { .. })
+                })
                 .unwrap_or_else(|| facts.name.read());
             let names = (self.string(&path.to_string_lossy()), self.string(&name));
             self.scopes.insert(scope, names);

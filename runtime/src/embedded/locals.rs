@@ -4,7 +4,7 @@ use crate::abi::Storage;
 use crate::cell::Lock;
 use crate::explore::{expr::Value, run};
 use crate::objects::{self, Object};
-use crate::{EXPLORING, abi, shadow, sys, undefined};
+use crate::{EXPLORING, shadow, sys, undefined};
 
 /// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
 /// when the same frame last entered the variable's scope, or 0.
@@ -45,7 +45,7 @@ extern "C" fn __ucsan_local_copy(site: u64, address: u64, size: u64, source: u64
 #[inline]
 fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
     let _lock = Lock::take();
-    let old = slot(previous);
+    let old = Object::of(previous);
     // After a `longjmp` the frame may remember a slot that it has given up.
     if previous != 0
         && old.base() == address
@@ -69,16 +69,12 @@ fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
     object
 }
 
-fn slot(provenance: u64) -> Object {
-    Object(provenance as u32 / size_of::<abi::c::ucsan_bounds>() as u32)
-}
-
 /// Ends a local's scope. Its frame keeps the slot.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_local_end(site: u64, provenance: u64) {
     let _lock = Lock::take();
-    if provenance != 0 && slot(provenance).provenance() == provenance {
-        end(slot(provenance), site);
+    if provenance != 0 && Object::of(provenance).provenance() == provenance {
+        end(Object::of(provenance), site);
     }
 }
 

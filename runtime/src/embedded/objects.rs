@@ -104,7 +104,7 @@ pub fn start() {
 
 #[inline]
 pub fn lookup(provenance: u64) -> Lookup {
-    let object = Object(provenance as u32 / size_of::<c::ucsan_bounds>() as u32);
+    let object = Object::of(provenance);
     if provenance == 0 {
         return Lookup::Unknown;
     }
@@ -200,6 +200,12 @@ fn bucket(object: Object, start: u64) -> &'static Cell<u32> {
 }
 
 impl Object {
+    /// The slot that a provenance names, whoever has it now.
+    #[inline]
+    pub fn of(provenance: u64) -> Self {
+        Self(provenance as u32 / size_of::<c::ucsan_bounds>() as u32)
+    }
+
     #[inline]
     pub fn record(self) -> &'static Record {
         RECORDS.at(self.0)

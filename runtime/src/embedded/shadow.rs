@@ -56,6 +56,11 @@ pub fn state(address: u64) -> u8 {
 }
 
 #[inline]
+pub fn states<const BYTES: usize>(address: u64) -> &'static Cell<[u8; BYTES]> {
+    cell(state_address(address))
+}
+
+#[inline]
 pub fn set_states(address: u64, length: u64, state: u8) {
     if !has_states() {
     } else if state == PLAIN {

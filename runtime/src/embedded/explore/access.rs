@@ -372,7 +372,8 @@ fn within(site: u64, offset: Value, length: Value, size: Value) -> bool {
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_load(
+#[inline(never)]
+pub extern "C" fn __ucsan_load(
     site: u64,
     address: u64,
     label: u32,
@@ -399,7 +400,8 @@ extern "C" fn __ucsan_load(
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_store(
+#[inline(never)]
+pub extern "C" fn __ucsan_store(
     site: u64,
     address: u64,
     label: u32,

@@ -18,6 +18,7 @@ mod parts;
 mod pointees;
 pub mod pointers;
 mod primitives;
+mod quick;
 pub mod run;
 mod statics;
 mod streams;
