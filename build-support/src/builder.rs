@@ -1,6 +1,6 @@
 //! The steps of a build, in order.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -17,7 +17,7 @@ use crate::libraries::SearchPath;
 use crate::link::{Link, Native};
 use crate::source::{Content, Source, Sources};
 use crate::units::{Compiled, Job, Workshop};
-use crate::{Error, Recipe, database, image, tools};
+use crate::{Error, Recipe, database, image, rust, tools};
 
 /// LLVM recurses deeply on large functions, on the stack of the thread that forked it.
 const STACK_SIZE: usize = 256 << 20;
@@ -124,6 +124,9 @@ impl Builder<'_> {
         for path in recipe.sources.iter().chain(&arguments.files) {
             sources.add(path)?;
         }
+        for description in &recipe.crates {
+            sources.add_crate(description)?;
+        }
         let cache = Cache::open(&self.out)?;
         let (clang, linker) = (Clang::find(recipe, &cache)?, tools::find_linker()?);
         let search = SearchPath::new(&arguments.library_folders, Some(&clang.path));
@@ -171,6 +174,13 @@ impl Builder<'_> {
             match result {
                 Ok(unit) => units.push(unit),
                 Err(error) => skipped.push((jobs[index].source.path.clone(), error)),
+            }
+        }
+        let foreign = planner.foreign(&jobs, &units)?;
+        for (index, result) in self.make_all(&workshop, &foreign)? {
+            match result {
+                Ok(unit) => units.push(unit),
+                Err(error) => skipped.push((foreign[index].source.path.clone(), error)),
             }
         }
         if !skipped.is_empty() && (!self.keep_going || units.is_empty()) {
@@ -301,15 +311,18 @@ impl Planner<'_> {
         let flags = match source.content {
             Content::C => arguments.for_compiling(false),
             Content::Cpp => arguments.for_compiling(true),
-            Content::Ir(_) => Vec::new(),
+            Content::Ir(_) | Content::Rust(_) => Vec::new(),
         };
         // A bundled test is the same program wherever it is unpacked.
         let name = match self.recipe.bundled {
             Some(_) => Path::new(source.path.file_name().unwrap_or_default()),
             None => &source.path,
         };
+        // rustc does not say which field an address is that of.
+        let is_rust = matches!(source.content, Content::Rust(_));
+        let rust_entries = is_rust.then(|| self.recipe.rust_entries.clone());
         let options = Options {
-            field_bounds: !self.recipe.no_field_bounds,
+            field_bounds: !self.recipe.no_field_bounds && !is_rust,
             ..self.options(cache::digest(&(name.to_string_lossy(), &flags)))
         };
         Job {
@@ -317,6 +330,7 @@ impl Planner<'_> {
             flags,
             folder: self.recipe.folder.clone(),
             options,
+            rust_entries: rust_entries.unwrap_or_default(),
         }
     }
 
@@ -337,6 +351,33 @@ impl Planner<'_> {
         }
     }
 
+    /// The C beneath those crates of `jobs` that call any.
+    fn foreign(&mut self, jobs: &[Job], made: &[Compiled]) -> Result<Vec<Job>, Error> {
+        let mut databases = BTreeSet::new();
+        for job in jobs {
+            let calls = |made: &Compiled| {
+                made.unit.id == job.options.unit_id && rust::calls_foreign(&made.unit)
+            };
+            if let Content::Rust(own) = &job.source.content
+                && made.iter().any(calls)
+            {
+                databases.extend(&own.foreign);
+            }
+        }
+        let mut found = Vec::new();
+        for path in databases
+            .into_iter()
+            .filter(|path| !self.recipe.databases.contains(path))
+        {
+            found.extend(
+                database::read(path)?
+                    .into_iter()
+                    .map(|command| self.listed(command)),
+            );
+        }
+        Ok(found)
+    }
+
     fn model(&mut self, file: &ModelFile, cache: &Cache) -> Result<Job, Error> {
         let stem = file.name.trim_end_matches(".c");
         let path = cache.unpack(&format!("models/{stem}.c"), file.source)?;
@@ -349,6 +390,7 @@ impl Planner<'_> {
                 .map(String::from)
                 .into(),
             folder: cache.path("models"),
+            rust_entries: Default::default(),
             options: Options {
                 is_model: true,
                 ..self.options(cache::digest(&file.name))

@@ -12,6 +12,9 @@ pub struct Recipe {
     pub sources: Vec<PathBuf>,
     /// Compilation databases, whose files are built too, each with its own flags.
     pub databases: Vec<PathBuf>,
+    /// Files that describe the crates of a cargo build.
+    pub crates: Vec<PathBuf>,
+    pub rust_entries: crate::RustEntries,
     /// The headers, folders of headers and Rust files that declare the public functions, if known.
     pub interface: Vec<PathBuf>,
     /// Flags for compiling and linking.
@@ -29,6 +32,11 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    pub fn has_rust(&self) -> bool {
+        let is_rust = |path: &PathBuf| path.extension().is_some_and(|end| end == "rs");
+        !self.crates.is_empty() || self.sources.iter().any(is_rust)
+    }
+
     /// A recipe with no flags. Relative `sources` start from `folder`, which is absolute.
     pub fn new(folder: &Path, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let absolute = |source: &Path| folder.join(source).components().collect();

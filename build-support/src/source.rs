@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use object::read::archive::ArchiveFile;
 
 use crate::Error;
+use crate::rust::Crate;
 
 const C: &[&str] = &["c", "i"];
 const CPP: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "ii"];
@@ -22,6 +23,7 @@ pub(crate) enum Content {
     Cpp,
     /// Bitcode, or LLVM IR as text.
     Ir(Vec<u8>),
+    Rust(Box<Crate>),
 }
 
 /// The files of a program, by what has to be done with them.
@@ -47,6 +49,8 @@ impl Sources {
             Content::C
         } else if is_cpp(path) {
             Content::Cpp
+        } else if has_extension(path, &["rs"]) {
+            Content::Rust(Crate::of_file(path).into())
         } else {
             let bytes = fs::read(path).map_err(Error::reading(path))?;
             if let Ok(archive) = ArchiveFile::parse(&*bytes) {
@@ -58,13 +62,23 @@ impl Sources {
                 return Ok(());
             } else {
                 return Err(Error::Input(format!(
-                    "cannot tell what {name} is; give .c, .cc, .cpp, .bc or .ll files"
+                    "cannot tell what {name} is; give .c, .cc, .cpp, .rs, .bc or .ll files"
                 )));
             }
         };
         self.units.push(Source {
             path: path.to_owned(),
             content,
+        });
+        Ok(())
+    }
+
+    /// Adds the crate that a file describes.
+    pub fn add_crate(&mut self, description: &Path) -> Result<(), Error> {
+        let own = Crate::load(description)?;
+        self.units.push(Source {
+            path: own.root.clone(),
+            content: Content::Rust(own.into()),
         });
         Ok(())
     }

@@ -14,7 +14,7 @@ use ucsan_program::Unit;
 use crate::cache::{self, Cache, Digest};
 use crate::clang::Clang;
 use crate::source::{Content, Source};
-use crate::{Error, isolate};
+use crate::{Error, RustEntries, isolate, rust};
 
 /// The variables that add to clang's include path.
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
@@ -25,6 +25,7 @@ pub(crate) struct Job {
     pub flags: Vec<String>,
     pub folder: PathBuf,
     pub options: Options,
+    pub rust_entries: RustEntries,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,11 +79,18 @@ impl<'a> Workshop<'a> {
         let path = &job.source.path;
         let name = format!(
             "units/{:032x}",
-            cache::digest(&(path, &job.flags, &job.folder, &job.options))
+            cache::digest(&(
+                path,
+                &job.flags,
+                &job.folder,
+                &job.options,
+                &job.rust_entries
+            ))
         );
         let stamp = match &job.source.content {
             Content::Ir(ir) => cache::digest(&(self.stamp, ir)),
             Content::C | Content::Cpp => self.stamp,
+            Content::Rust(own) => cache::digest(&(self.stamp, own, rust::version(own)?)),
         };
         if let Some((inputs, compiled)) = self.cache.get::<(Inputs, Compiled)>(&name, stamp)
             && inputs
@@ -100,6 +108,14 @@ impl<'a> Workshop<'a> {
                     .compile(path, &job.flags, &job.folder, self.scratch)?;
                 let inputs = self.unchanged_since(started, read);
                 (instrument(path, &job.options, &ir)?, inputs)
+            }
+            Content::Rust(own) => {
+                let started = SystemTime::now();
+                let linked = rust::build(own, &job.rust_entries, &job.options, self.scratch)?;
+                let mut compiled = instrument(path, &job.options, &linked.bitcode)?;
+                compiled.digest ^= cache::digest(&postcard::to_stdvec(&linked.driver).ok());
+                rust::describe(&mut compiled.unit, own, linked.driver);
+                (compiled, self.unchanged_since(started, linked.read))
             }
         };
         if let Some(inputs) = inputs {

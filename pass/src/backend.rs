@@ -71,6 +71,11 @@ impl<'a> Backend<'a> {
         Ok(Self { module, machine })
     }
 
+    /// What LLVM has reported since this was last asked.
+    pub fn errors() -> String {
+        ERRORS.take().join("\n")
+    }
+
     pub fn run(&self, passes: &str) -> Result<(), Error> {
         let options = PassBuilderOptions::create();
         // Each copy of a loop's body would keep its checks.

@@ -8,6 +8,7 @@ mod function;
 mod hooks;
 mod ir;
 mod prepare;
+pub mod rust;
 mod unit;
 
 use inkwell::context::Context;

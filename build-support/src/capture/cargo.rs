@@ -7,7 +7,7 @@ use std::process::Output;
 
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 
-use super::{Selection, mirror, records};
+use super::{Selection, crates, mirror, records};
 use crate::Error;
 use crate::cache::Cache;
 
@@ -100,6 +100,7 @@ impl<'a> Cargo<'a> {
             TARGET,
         ];
         let mut variables = records::environment(self.cache, TARGET)?;
+        variables.extend(crates::environment(self.cache, &self.target_output())?);
         variables.push(("CARGO_INCREMENTAL".into(), "0".into()));
         variables.push(("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG".into(), "0".into()));
         let output = self.run(&words, extra, variables)?;

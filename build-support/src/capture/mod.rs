@@ -1,6 +1,7 @@
 //! Learns from a cargo build what C and C++ its packages compile, and how.
 
 mod cargo;
+mod crates;
 mod mirror;
 mod records;
 mod select;
@@ -100,6 +101,21 @@ fn capture(
             }
         }
     }
+    let mut rust = Vec::new();
+    for root in &roots {
+        let beneath = select::beneath(&root.id, &metadata);
+        let with_c = beneath.iter().filter_map(|id| compiled.get(id));
+        let foreign: Vec<_> = with_c
+            .flat_map(|own| own.recipe.databases.clone())
+            .collect();
+        rust.extend(crates::package(
+            root,
+            &beneath,
+            &foreign,
+            &outcome.messages,
+            cache,
+        )?);
+    }
     let mut chosen = Vec::<&PackageId>::new();
     for root in &roots {
         let id = &root.id;
@@ -113,6 +129,7 @@ fn capture(
         packages: chosen.iter().filter_map(|id| compiled.remove(id)).collect(),
         warnings: chosen.iter().filter_map(|id| linked.remove(id)).collect(),
     };
+    capture.packages.append(&mut rust);
     capture.packages.sort_by(|a, b| a.spec.cmp(&b.spec));
     if let Some(output) = outcome.failure {
         if capture.packages.is_empty() {

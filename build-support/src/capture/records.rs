@@ -20,8 +20,6 @@ pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsSt
     let mut variables = vec![
         ("UCSAN_CLANG".to_owned(), tools::find_clang(None)?.into()),
         ("UCSAN_LENIENT".to_owned(), lenient.into()),
-        // The cc crate puts rustc's wrapper before the C compiler, and a cache hit would hide the file.
-        ("RUSTC_WRAPPER".to_owned(), OsString::new()),
         ("CCACHE_DISABLE".to_owned(), "1".into()),
     ];
     // Found through PATH, since build tools split a compiler's path at spaces.

@@ -73,7 +73,9 @@ impl Run {
             .filter(|witness| witness.ending != Ending::Bug)
         {
             let (place, seed) = triage.keep(witness)?;
-            if witness.ending == Ending::Exited || console.verbose > 0 {
+            let panicked = witness.code == ucsan_program::rust::PANIC_CODE
+                && built.program.driven(task.entry).is_some();
+            if witness.ending == Ending::Exited && !panicked || console.verbose > 0 {
                 console.status(
                     "Reached",
                     format!("code {} at {place}: {}", witness.code, seed.display()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ucsan_build::{Builder, Recipe};
+use ucsan_build::{Builder, Recipe, RustEntries};
 use ucsan_explorer::Verdict;
 use ucsan_findings::{Confidence, Report};
 use ucsan_scan::{Config, Listing, Partition, Skipped, Subject};
@@ -71,6 +71,7 @@ impl SurveyFlags {
         let (mut subjects, mut failed, mut first_error) = (Vec::new(), Vec::new(), None);
         let recipes =
             build::with_builder(context, |builder| self.recipes(context, builder, &folder))?;
+        let has_rust = recipes.iter().any(|(_, recipe)| recipe.has_rust());
         let own_files = recipes
             .iter()
             .any(|(_, recipe)| recipe.databases.is_empty())
@@ -78,6 +79,9 @@ impl SurveyFlags {
         for (name, mut recipe) in recipes {
             recipe.clang_args.extend(self.clang_args.iter().cloned());
             recipe.no_field_bounds = no_field_bounds;
+            if !self.filter.is_empty() && recipe.has_rust() {
+                recipe.rust_entries = RustEntries::Matching(self.filter.clone());
+            }
             recipe.interface.extend(config.public().iter().cloned());
             let mut fail = |name: String, error: &ucsan_build::Error| {
                 let reason = error
@@ -130,7 +134,8 @@ impl SurveyFlags {
             listing.restrict(&self.files);
         }
         listing.filter(&self.filter);
-        if listing.entries.is_empty() {
+        // That no Rust function is worth a search is an answer, which `list` explains.
+        if listing.entries.is_empty() && !(has_rust && !listing.skipped.is_empty()) {
             return Err(Failure::usage(if whole {
                 "there is no function to start at; give the files that define some"
             } else {
@@ -165,7 +170,7 @@ impl SurveyFlags {
             .for_each(|warning| context.console.warn(warning));
         if capture.packages.is_empty() {
             return Err(Failure::usage(
-                "there is nothing to scan: no selected package compiles C or C++",
+                "there is nothing to scan: no selected package has Rust, C or C++ to run",
             ));
         }
         let packages = capture.packages.into_iter();

@@ -6,6 +6,7 @@ mod faults;
 mod files;
 mod ko_clang;
 mod run;
+mod rust;
 mod scan;
 mod suite;
 mod support;

@@ -78,6 +78,7 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "strchr" => Strchr,
         "strcmp" => Strcmp,
         "strncmp" => Strncmp,
+        "__ucsan_rust_exit" => Exit,
         "exit" | "_exit" | "_Exit" | "quick_exit" | "err" | "errx" | "verr" | "verrx" => Exit,
         "abort" | "__assert_fail" | "__assert_perror_fail" | "__assert" => Abort,
         "__stack_chk_fail" | "__chk_fail" | "_ZSt9terminatev" | "__cxa_pure_virtual" => Abort,

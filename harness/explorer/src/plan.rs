@@ -7,7 +7,7 @@ use ucsan_program::{
     Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, names_match,
 };
 use ucsan_runtime::abi::{
-    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, Scalar, UnitPlan, option,
+    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan, option,
 };
 
 use crate::{Coverage, Custom, Error, Limits, Scope, Task, initialisers, library, shapes};
@@ -103,6 +103,8 @@ fn options(task: &Task) -> u32 {
         (checkers.division, option::DIVISION),
         (checkers.leaks, option::LEAKS),
         (checkers.no_upcast, option::NO_UPCAST),
+        (checkers.validity, option::VALIDITY),
+        (checkers.panics, option::PANICS),
         (switches.resign_pointer_arguments, option::RESIGN),
         (switches.fail_allocations, option::FAIL_ALLOCATIONS),
     ]
@@ -141,6 +143,7 @@ impl Planner<'_> {
     fn is_in_scope(&self, id: FunctionId, symbol: &str) -> bool {
         self.task.scope == Scope::Reachable
             || id == self.task.entry
+            || self.program.is_rust_library(id)
             || symbol.starts_with("__shim_")
             || library::is_always_in_scope(symbol)
             || self.is_listed(symbol)
@@ -167,7 +170,8 @@ impl Planner<'_> {
                 .definition_of(&format!("__ucsan_model_{symbol}"))
                 .map(|model| to(Action::Model, self.index(model)))
         };
-        library::primitive(symbol).and_then(answer).or_else(model)
+        let rust = || RustPrimitive::named(symbol).map(|own| to(Action::Rust, own as u32));
+library::primitive(symbol).and_then(answer).or_else(rust).or_else(model)
     }
 
     fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
@@ -326,6 +330,8 @@ impl Planner<'_> {
                 } else if (global.constant && global.defined)
                     || unit.is_model
                     || tables.contains(&(&*global.symbol, global.local.then_some(unit.id)))
+                    // Safe Rust cannot give a static any other value than the code does.
+                    || (unit.driver.is_some() && global.defined)
                     || self.task.switches.concrete_globals
                     || library::is_machinery(&global.symbol)
                 {
@@ -364,6 +370,7 @@ impl Planner<'_> {
                                 .site(site)
                                 .is_some_and(|site| site.kind == SiteKind::Branch)
                         })
+                        .filter(|&site| !self.program.in_rust_library(site))
                         .map(|site| (site, [false; 2])),
                 );
                 (id.unit(), &body.uses_functions, &body.uses_globals)

@@ -98,6 +98,12 @@ pub struct Checkers {
     pub leaks: bool,
     /// 161.
     pub no_upcast: bool,
+    /// 165, 166 and 167, in Rust.
+    #[serde(default)]
+    pub validity: bool,
+    /// 171 for a panic in Rust.
+    #[serde(default)]
+    pub panics: bool,
 }
 
 impl Checkers {
@@ -109,6 +115,8 @@ impl Checkers {
         division: false,
         leaks: false,
         no_upcast: false,
+        validity: false,
+        panics: false,
     };
     pub const DEFAULT: Self = Self {
         uninitialised: true,
@@ -116,6 +124,7 @@ impl Checkers {
         bounds: true,
         null: true,
         division: true,
+        validity: true,
         ..Self::NONE
     };
 }

@@ -22,12 +22,10 @@ fn frames(program: &Program, sites: &[u64]) -> Vec<SiteId> {
 
 /// The place in the user's code that ended a run.
 pub(crate) fn place(program: &Program, trace: &Trace) -> u64 {
-    trace
-        .stack()
-        .iter()
-        .copied()
-        .find(|&site| !program.in_model(SiteId(site)))
-        .unwrap_or(0)
+    let sites = trace.stack().iter().copied();
+    let mut sites = sites.filter(|&site| !program.in_model(SiteId(site)));
+    let own = (sites.clone()).find(|&site| !program.in_rust_library(SiteId(site)));
+    own.or(sites.next()).unwrap_or(0)
 }
 
 /// The library function that a call site names.
@@ -50,7 +48,10 @@ fn fault(program: &Program, trace: &Trace, gathered: &Gathered) -> Option<Fault>
         abi::Access::Free => Access::Free,
     };
     let storage = abi::Storage::from_number(fault.storage).and_then(|storage| match storage {
-        abi::Storage::Heap => Some(Storage::Heap),
+        // The buffers that a Rust driver fills with input are on the heap.
+        abi::Storage::Heap => (trace.inputs.get(fault.input as usize))
+            .and_then(|record| gathered.index_of(record.key))
+            .map_or(Some(Storage::Heap), |index| Some(Storage::Input(index))),
         abi::Storage::Stack => Some(Storage::Stack),
         abi::Storage::Global => Some(Storage::Global(GlobalId(fault.created))),
         abi::Storage::Input => gathered

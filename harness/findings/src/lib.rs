@@ -10,6 +10,7 @@ mod merge;
 mod render;
 mod report;
 mod reproduce;
+mod rust;
 mod seed;
 mod solve;
 mod source;

@@ -189,6 +189,7 @@ pub enum AssumptionKind {
     InventedGlobal,
     SharedObject,
     PrivateField,
+    UnsafeContract,
     RuledOutByCallers,
     /// A field has a value that the library, which sets it, may never give it.
     Invariant,

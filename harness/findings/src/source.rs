@@ -12,7 +12,7 @@ use crate::{Library, Place};
 pub(crate) type Lines = Arc<Vec<Vec<u8>>>;
 
 /// Folders whose code is not the user's.
-const SYSTEM_FOLDERS: &[&str] = &["/usr/include/", "/usr/lib/", "/rustc/"];
+const SYSTEM_FOLDERS: &[&str] = &["/usr/include/", "/usr/lib/"];
 
 pub(crate) struct Sources<'a> {
     program: &'a Program,
@@ -89,7 +89,7 @@ impl<'a> Sources<'a> {
         for &site in stack.iter().filter(|&&site| !self.program.in_model(site)) {
             let before = frames.len();
             frames.extend(self.program.locations(site).map(|at| self.place(at)));
-            if frames.len() == before {
+            if frames.len() == before && !self.program.in_rust_library(site) {
                 frames.extend(owner(self.program, site).map(|id| self.definition(id)));
             }
         }
@@ -100,13 +100,18 @@ impl<'a> Sources<'a> {
     pub fn innermost(&self, stack: &[SiteId]) -> Option<Place> {
         let frames = self.frames(stack);
         let own = frames.iter().find(|place| !is_system(&place.file));
-        own.or(frames.first()).cloned()
+        // Where none of a Rust program's code is running, its entry is to blame.
+        let is_rust = stack
+            .first()
+            .is_some_and(|&site| self.program.in_rust_library(site));
+        own.or(frames.first().filter(|_| !is_rust)).cloned()
     }
 }
 
 pub(crate) fn is_system(file: &str) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder))
         || file.ends_with("/overlay/string")
+        || ucsan_program::rust::is_toolchain_file(file)
 }
 
 pub(crate) fn read_lines(path: &Path) -> Vec<Vec<u8>> {

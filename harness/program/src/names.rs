@@ -57,6 +57,11 @@ fn ends_path(path: &str, name: &str) -> bool {
             .any(|(at, _)| same_but_for_spacing(&path[at + 2..], name))
 }
 
+/// Whether `name` could mean the Rust function at `path`.
+pub fn names_path(path: &str, name: &str) -> bool {
+    ends_path(path, name) || ends_path(&without_template_arguments(path), name)
+}
+
 fn without_template_arguments(path: &str) -> String {
     let mut depth = 0usize;
     let outside = path.chars().filter(|&c| {
@@ -76,6 +81,8 @@ pub enum EntryError {
     Unknown { name: String, nearest: Vec<String> },
     #[error("`{name}` is declared in these sources but not defined; add the file that defines it")]
     Undefined { name: String },
+    #[error("`{name}` cannot be explored: {reason}")]
+    Undriven { name: String, reason: String },
     #[error("`{name}` could mean several functions; name one of them:{}", list(.candidates))]
     Ambiguous {
         name: String,
@@ -110,6 +117,14 @@ impl Program {
         })
     }
 
+    /// Those of [`Self::entries`] that a search can start at: of a Rust crate, only the drivers.
+    pub fn starts(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.entries().filter(|&(id, _)| {
+            let unit = self.unit(id.unit());
+            unit.is_some_and(|unit| unit.driver.is_none()) || self.driven(id).is_some()
+        })
+    }
+
     /// The function that `name` means: a linker name, a demangled one, or the end of a C++ or Rust
     /// path. `FILE:NAME` tells static functions of one name apart.
     pub fn find_entry(&self, name: &str) -> Result<FunctionId, EntryError> {
@@ -127,7 +142,7 @@ impl Program {
             &|symbol| wanted.contains('(') && ends_path(&demangle(symbol), wanted),
         ];
         for test in tests {
-            let found: Vec<_> = (self.entries())
+            let found: Vec<_> = (self.starts())
                 .filter(|&(id, function)| test(&function.symbol) && in_file(id))
                 .map(|(id, _)| id)
                 .collect();
@@ -166,6 +181,10 @@ impl Program {
 
     fn missing(&self, name: &str, wanted: &str) -> EntryError {
         let name = name.to_owned();
+        if let Some((_, reason)) = self.undriven().find(|(f, _)| names_path(&f.name, wanted)) {
+            let reason = reason.to_owned();
+            return EntryError::Undriven { name, reason };
+        }
         let declared = self.functions().any(|(id, function)| {
             self.resolve(id).is_none()
                 && (names_match(&function.symbol, wanted) || bare_name(&function.symbol) == wanted)
@@ -174,14 +193,15 @@ impl Program {
             return EntryError::Undefined { name };
         }
         let stem = wanted.split('(').next().unwrap_or(wanted).to_lowercase();
-        let mut scored: Vec<_> = (self.entries())
-            .map(|(_, function)| {
-                let path = bare_name(&function.symbol).to_lowercase();
+        let symbols = self.starts().map(|(_, function)| &function.symbol);
+        let mut scored: Vec<_> = (symbols.chain(self.undriven().map(|(own, _)| &own.name)))
+            .map(|symbol| {
+                let path = bare_name(symbol).to_lowercase();
                 let last = path.rsplit("::").next().unwrap_or(&path);
                 let score =
                     strsim::jaro_winkler(&path, &stem).max(strsim::jaro_winkler(last, &stem));
                 let floor = if path.contains(&stem) { 0.8 } else { 0.0 };
-                (score.max(floor), demangle(&function.symbol))
+                (score.max(floor), demangle(symbol))
             })
             .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));

@@ -26,6 +26,8 @@ pub struct Unit {
     /// Definitions, and the declarations that the unit uses.
     pub globals: Vec<Global>,
     pub sites: Vec<Site>,
+    /// For a Rust crate, how its functions are called. No other function of the unit is an entry.
+    pub driver: Option<crate::rust::Driver>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

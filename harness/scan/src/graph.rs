@@ -102,6 +102,11 @@ impl Graph {
             by_label.insert(label.clone(), id);
             labels.insert(id, label);
         }
+        for (callee, caller) in program.driver_calls() {
+            if let Some(&node) = functions.get(&callee) {
+                nodes[node].callers.push(caller);
+            }
+        }
         let taken = program.address_taken().into_iter();
         let taken = taken.filter_map(|id| functions.get(&id).copied());
         Self {

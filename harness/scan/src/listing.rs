@@ -43,7 +43,18 @@ impl Listing {
         let mut listing = Self::default();
         for (index, subject) in subjects.iter().enumerate() {
             let mut seen = HashSet::new();
-            for (id, function) in subject.program.entries() {
+            let undriven = subject.program.undriven();
+            listing
+                .skipped
+                .extend(undriven.map(|(function, reason)| Skipped {
+                    name: function.name.clone(),
+                    reason: reason.into(),
+                }));
+            for (id, function) in subject.program.starts() {
+                // The C beneath a crate is a subject of its own.
+                if !subject.recipe.crates.is_empty() && subject.program.driven(id).is_none() {
+                    continue;
+                }
                 let (place, name) = (&subject.places[&id], bare_name(&function.symbol));
                 let hash = function.body.as_ref().map(|body| body.hash);
                 // Each file that includes a header has its own copy of a static function.

@@ -27,6 +27,9 @@ impl Subject {
         let (library, graph) = (Arc::new(Library::new(&recipe)), Graph::new(&program));
         let (mut places, mut layout) = (HashMap::new(), Layout::default());
         for (id, _) in program.entries() {
+            if program.is_rust_library(id) {
+                continue;
+            }
             let place = library.definition(&program, id);
             layout.add(&place, graph.label(id));
             places.insert(id, place);

@@ -21,8 +21,8 @@ pub struct SearchFlags {
     /// Use the fast solvers and then Z3, Z3 alone, or the fast ones alone [default: auto]
     #[arg(long, value_parser = choice(&[("auto", Solving::Auto), ("z3", Solving::Z3), ("fast", Solving::Fast)]))]
     solver: Option<Solving>,
-    /// A list out of all, none, bounds, lifetimes, null, uninit, division, leaks and no_upcast;
-    /// `all` leaves out the last two [default: all]
+    /// A list out of all, none, bounds, lifetimes, null, uninit, division, validity, leaks, no_upcast
+    /// and panics; `all` leaves out the last three [default: all]
     #[arg(long, value_name = "LIST", value_parser = checkers)]
     checkers: Option<Checkers>,
     /// The most input-dependent iterations of a loop [default: grows while the budget lasts]
@@ -132,12 +132,16 @@ fn checkers(list: &str) -> Result<Checkers, String> {
             "division" | "division-by-zero" | "division-overflow" | "154" | "155" => {
                 &mut on.division
             }
+            "validity" | "misaligned" | "invalid-value" | "unreachable" | "165" | "166" | "167" => {
+                &mut on.validity
+            }
+            "panics" | "panic" => &mut on.panics,
             "leaks" | "leak" | "157" => &mut on.leaks,
             "no-upcast" | "upcast" | "161" => &mut on.no_upcast,
             _ => {
                 return Err(format!(
                     "`{name}` is no checker; choose from all, none, bounds, lifetimes, null, uninit, \
-                     division, leaks and no_upcast"
+                     division, validity, leaks, no_upcast and panics"
                 ));
             }
         };

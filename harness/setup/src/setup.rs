@@ -67,7 +67,7 @@ impl Setup {
 }
 
 fn no_entry(program: &Program) -> Error {
-    let mut functions: Vec<_> = program.entries().map(|(_, function)| function).collect();
+    let mut functions: Vec<_> = program.starts().map(|(_, function)| function).collect();
     functions.sort_by_key(|function| (function.weak, function.local));
     let shown = functions.iter().take(LISTED);
     let names: String = shown

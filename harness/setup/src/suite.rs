@@ -101,6 +101,11 @@ impl Suite {
                 self.unpack(ucsan_testsuite::TESTS, &path.with_file_name(included))?;
             }
         }
+        for file in &annotations.clang_args {
+            if file.starts_with("tests/") {
+                self.unpack(ucsan_testsuite::TESTS, &self.root.join(file))?;
+            }
+        }
         if let Some(metadata) = &annotations.metadata {
             let path = self.root.join("metadata").join(metadata);
             self.unpack(ucsan_testsuite::METADATA, &path)?;

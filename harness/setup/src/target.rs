@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ucsan_build::{Builder, Built, Recipe};
+use ucsan_build::{Builder, Built, Recipe, RustEntries};
 use ucsan_explorer::Task;
 
 use crate::{Annotations, Error, ProjectFlags, Rules, Setup, Suite, suite};
@@ -40,7 +40,9 @@ impl TargetFlags {
     pub fn resolve(&self, folder: &Path, builder: &Builder<'_>) -> Result<Target, Error> {
         let mut target = self.unadorned(folder, &builder.out)?;
         let mut recipes = Vec::from_iter(self.project.database(folder));
-        if self.project.names_packages() {
+        // With no target, an entry is one of the current package.
+        let is_implied = self.targets.is_empty() && recipes.is_empty() && self.entry.is_some();
+        if self.project.names_packages() || is_implied {
             let capture = builder.capture(&self.project.selection(), folder)?;
             if capture.packages.is_empty() {
                 let first = "the selected packages have no code to explore".to_owned();
@@ -52,6 +54,7 @@ impl TargetFlags {
         for recipe in recipes {
             target.recipe.sources.extend(recipe.sources);
             target.recipe.databases.extend(recipe.databases);
+            target.recipe.crates.extend(recipe.crates);
             target.recipe.interface.extend(recipe.interface);
         }
         if let Some(metadata) = &self.metadata {
@@ -66,8 +69,16 @@ impl TargetFlags {
         if self.entry.is_some() {
             target.setup.entry.clone_from(&self.entry);
         }
+        target.name_entry();
         target.recipe.clang_args.extend(self.clang_args.clone());
-        if target.recipe.sources.is_empty() && target.recipe.databases.is_empty() {
+        if [
+            &target.recipe.sources,
+            &target.recipe.databases,
+            &target.recipe.crates,
+        ]
+        .iter()
+        .all(|files| files.is_empty())
+        {
             return Err(Error::NoTarget(
                 "name what to explore, as in `cargo ucsan run parser.c --entry parse`".into(),
             ));
@@ -156,7 +167,17 @@ impl Target {
             target.recipe.no_field_bounds = flags.no_field_bounds;
         }
         target.annotations = Some(annotations);
+        target.name_entry();
         Ok(target)
+    }
+
+    /// Has a driver built for the entry alone, should it be a Rust function.
+    fn name_entry(&mut self) {
+        if let Some(entry) = &self.setup.entry
+            && self.recipe.has_rust()
+        {
+            self.recipe.rust_entries = RustEntries::Named(entry.clone());
+        }
     }
 
     /// Takes over a setup, and has the files and models that it names built.

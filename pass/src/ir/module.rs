@@ -81,14 +81,16 @@ impl Module {
         Value::new(llvm!(LLVMGetNamedGlobal(self.raw, c_string(name).as_ptr())))
     }
 
+    pub fn find_function(self, name: &str) -> Option<Value> {
+        let (start, length) = (name.as_ptr().cast(), name.len());
+        Value::new(llvm!(LLVMGetNamedFunctionWithLength(
+            self.raw, start, length
+        )))
+    }
+
     /// The function of this name, declared if need be.
     pub fn function(self, name: &str, ty: Type) -> Value {
-        Value::new(llvm!(LLVMGetNamedFunctionWithLength(
-            self.raw,
-            name.as_ptr().cast(),
-            name.len()
-        )))
-        .unwrap_or_else(|| {
+        self.find_function(name).unwrap_or_else(|| {
             Value(llvm!(LLVMAddFunction(
                 self.raw,
                 c_string(name).as_ptr(),
@@ -225,6 +227,15 @@ impl Module {
             self.metadata_kind("tbaa"),
             tag
         ));
+    }
+
+    /// The operands of an instruction's metadata of one kind.
+    pub fn annotation(self, instruction: Value, kind: &str) -> Vec<Value> {
+        let node = Value::new(llvm!(LLVMGetMetadata(
+            instruction.0,
+            self.metadata_kind(kind)
+        )));
+        node.into_iter().flat_map(Value::operands).collect()
     }
 
     pub fn is_annotated(self, instruction: Value, kind: &str) -> bool {

@@ -3,14 +3,17 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -244,6 +247,17 @@ uint64_t ucsan_array_field_at(GlobalVariable *global, uint64_t offset, unsigned 
     SmallVector<DIGlobalVariableExpression *> found;
     global->getDebugInfo(found);
     return found.empty() ? 0 : array_field_at(composite(found[0]->getVariable()->getType()), offset * 8, line, is_last);
+}
+
+char *ucsan_import(Module *into, const char *bytes, size_t length, bool whole, bool (*omit)(Function *)) {
+    auto from = getLazyBitcodeModule({{bytes, length}, "library"}, into->getContext(), true);
+    if (!from)
+        return strdup(toString(from.takeError()).c_str());
+    for (Function &function : **from)
+        if (!function.isDeclaration() && omit(&function))
+            function.deleteBody();
+    bool failed = Linker::linkModules(*into, std::move(*from), whole ? Linker::None : Linker::LinkOnlyNeeded);
+    return failed ? strdup("the crates do not link: ") : nullptr;
 }
 
 void ucsan_scope(DILocalScope *scope, Scope *out) {

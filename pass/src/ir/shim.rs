@@ -1,8 +1,9 @@
 //! What the C++ shim adds to LLVM's C API, and debug information.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 
+use inkwell::llvm_sys::core::LLVMDisposeMessage;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 
@@ -85,6 +86,35 @@ unsafe extern "C" {
     );
     fn ucsan_array_field_at(global: Value, offset: u64, line: u32, is_last: &mut bool) -> u64;
     fn ucsan_scope(scope: Scope, out: *mut c_void);
+    fn ucsan_import(
+        into: LLVMModuleRef,
+        bitcode: *const u8,
+        length: usize,
+        whole: bool,
+        omit: extern "C" fn(Value) -> bool,
+    ) -> *mut c_char;
+}
+
+impl Module {
+    /// Links in `whole` bitcode, or else what this module needs of it. The functions that `omit`
+    /// picks stay declarations.
+    pub fn import(
+        self,
+        bitcode: &[u8],
+        whole: bool,
+        omit: extern "C" fn(Value) -> bool,
+    ) -> Result<(), String> {
+        let (start, length) = (bitcode.as_ptr(), bitcode.len());
+        let message = llvm!(ucsan_import(self.raw, start, length, whole, omit));
+        if message.is_null() {
+            return Ok(());
+        }
+        let cause = llvm!(CStr::from_ptr(message))
+            .to_string_lossy()
+            .into_owned();
+        llvm!(LLVMDisposeMessage(message));
+        Err(cause)
+    }
 }
 
 impl Module {

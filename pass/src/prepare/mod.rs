@@ -62,7 +62,8 @@ pub fn bodies(
         }
         cleanups::thread(b, function);
         function.remove_unreachable_blocks();
-        let follows_source = !options.explores() || !is_optimised(function);
+        let follows_source =
+            !options.explores() || !is_optimised(function) || crate::rust::is_users(function);
         if options.field_bounds {
             fields::mark(b, function, follows_source);
         }

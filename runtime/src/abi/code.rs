@@ -19,6 +19,9 @@ numbered! {
         Leak = 157,
         InvalidFree = 158,
         Upcast = 161,
+        Misaligned = 165,
+        InvalidValue = 166,
+        Unreachable = 167,
         Abort = 171,
         Signal = 180,
     }
@@ -49,6 +52,9 @@ impl Code {
             Self::Leak => "leak",
             Self::InvalidFree => "invalid-free",
             Self::Upcast => "upcast",
+            Self::Misaligned => "misaligned",
+            Self::InvalidValue => "invalid-value",
+            Self::Unreachable => "unreachable",
             Self::Abort => "abort",
             Self::Signal => "fatal-signal",
         }

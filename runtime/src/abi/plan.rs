@@ -11,6 +11,8 @@ pub mod option {
     pub const NO_UPCAST: u32 = 1 << 6;
     pub const RESIGN: u32 = 1 << 7;
     pub const FAIL_ALLOCATIONS: u32 = 1 << 8;
+    pub const VALIDITY: u32 = 1 << 16;
+    pub const PANICS: u32 = 1 << 17;
 }
 
 pub const MAX_INITIALISERS: usize = 8;
@@ -143,6 +145,8 @@ numbered! {
         Model,
         /// The runtime does the work of the primitive `target`.
         Primitive,
+        /// The same for the [`RustPrimitive`] `target`.
+        Rust,
         /// Return fresh input.
         Stub,
         /// A stub that reads what its arguments point to and writes nothing.
@@ -230,5 +234,49 @@ numbered! {
         Check,
         /// Returns one.
         One,
+    }
+}
+
+numbered! {
+    /// What the runtime does for Rust. The first four are the global allocator's functions.
+    pub enum RustPrimitive: u32 {
+        Allocate,
+        AllocateZeroed,
+        Reallocate,
+        Free,
+        /// `(filled, size, alignment, mask)` returns a block that starts with masked input.
+        Buffer,
+        /// `()` returns fresh input of the caller's result type.
+        Input,
+        /// `(c)` discards the run unless c holds.
+        Assume,
+        /// `(c, code)`.
+        Check,
+        /// `(p, alignment)`.
+        Aligned,
+        /// `(p, n, is_text)` checks that safe code can read n bytes.
+        Expose,
+        /// `()` comes before the unwinding of a panic.
+        Panicking,
+    }
+}
+
+impl RustPrimitive {
+    /// The one that code calls by this name.
+    pub fn named(symbol: &str) -> Option<Self> {
+        Some(match symbol.strip_prefix("__ucsan_rust_")? {
+            "allocate" => Self::Allocate,
+            "allocate_zeroed" => Self::AllocateZeroed,
+            "reallocate" => Self::Reallocate,
+            "free" => Self::Free,
+            "buffer" => Self::Buffer,
+            "input" => Self::Input,
+            "assume" => Self::Assume,
+            "check" => Self::Check,
+            "aligned" => Self::Aligned,
+            "expose" => Self::Expose,
+            "panicking" => Self::Panicking,
+            _ => return None,
+        })
     }
 }

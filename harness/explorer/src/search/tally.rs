@@ -184,6 +184,7 @@ impl Tally {
                 .site(SiteId(site))
                 .is_some_and(|site| site.kind == SiteKind::Branch)
                 && !program.in_model(SiteId(site))
+                && !program.in_rust_library(SiteId(site))
             {
                 coverage.sites.entry(SiteId(site)).or_default()[usize::from(taken)] = true;
             }

@@ -35,6 +35,9 @@ impl Library {
     /// Whether a public header or an `extern` block declares the function. If they are not known,
     /// or declare nothing of this program, whether it has external linkage.
     pub fn exports(&self, program: &Program, id: FunctionId) -> bool {
+        if let Some((_, function)) = program.driven(id) {
+            return function.public;
+        }
         let (Some(unit), Some(function)) = (program.unit(id.unit()), program.function(id)) else {
             return false;
         };

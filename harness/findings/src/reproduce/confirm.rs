@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ucsan_explorer::{Storage, Witness};
 use ucsan_runtime::abi::Code;
 
-use super::Reproducer;
+use super::Native;
 use crate::triage::code_of;
 use crate::{Confirmation, Finding};
 
@@ -117,7 +117,7 @@ impl Sanitizer {
     }
 }
 
-impl Reproducer {
+impl Native {
     /// Builds it, and runs it confined unless `unconfined` is set.
     pub(crate) fn confirm(&self, finding: &Finding, unconfined: bool) -> Confirmation {
         let outcome = match self.sanitizer.code {

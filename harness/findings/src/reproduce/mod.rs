@@ -8,6 +8,7 @@ mod command;
 mod confirm;
 mod containers;
 mod input;
+mod rust;
 mod streams;
 mod stubs;
 mod syntax;
@@ -20,7 +21,7 @@ use ucsan_explorer::{Task, Witness};
 use ucsan_program::Program;
 
 use crate::view::View;
-use crate::{Error, Finding};
+use crate::{Confirmation, Error, Finding};
 use command::Build;
 use confirm::Sanitizer;
 use syntax::comment;
@@ -37,6 +38,18 @@ const LENIENCE: &[&str] = &[
 /// Made by [`BoundSeed::reproducer`](crate::BoundSeed::reproducer).
 #[derive(Clone, Debug)]
 pub struct Reproducer {
+    path: PathBuf,
+    text: String,
+    command: String,
+    /// Of the program, which it must not replace.
+    sources: Vec<PathBuf>,
+    caveats: BTreeSet<String>,
+    native: Option<Native>,
+}
+
+/// One in C or C++.
+#[derive(Clone, Debug)]
+struct Native {
     path: PathBuf,
     text: String,
     build: Build,
@@ -64,6 +77,69 @@ impl Reproducer {
         finding: Option<&Finding>,
         path: &Path,
     ) -> Result<Self, Error> {
+        if let Some(call) = crate::rust::Call::of(program, task.entry, &witness.input) {
+            let subject = (program, task.entry, recipe);
+            return Ok(rust::reproducer(subject, &call, witness, finding, path));
+        }
+        let native = Native::new((program, task, recipe), witness, finding, path)?;
+        Ok(Self {
+            path: path.to_owned(),
+            text: native.text.clone(),
+            command: native.command(),
+            sources: native.build.all_sources.clone(),
+            caveats: native.caveats.clone(),
+            native: Some(native),
+        })
+    }
+
+    /// Builds it, and runs it confined unless `unconfined` is set.
+    pub(crate) fn confirm(&self, finding: &Finding, unconfined: bool) -> Confirmation {
+        match &self.native {
+            Some(native) => native.confirm(finding, unconfined),
+            None => Confirmation {
+                confirmed: false,
+                text: "not confirmed: stable Rust has no sanitizer; run the reproducer under Miri"
+                    .into(),
+            },
+        }
+    }
+
+    /// The source text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The shell command that builds it, in the folder where it is saved.
+    pub fn command(&self) -> String {
+        self.command.clone()
+    }
+
+    /// Where it may behave otherwise than the explored run did, as sentences.
+    pub fn caveats(&self) -> impl Iterator<Item = &str> {
+        self.caveats.iter().map(String::as_str)
+    }
+
+    /// Writes it, unless that would replace one of the program's sources.
+    pub fn save(&self) -> Result<(), Error> {
+        let real = self.path.canonicalize().ok();
+        if real.is_some() && self.sources.iter().any(|s| s.canonicalize().ok() == real) {
+            let path = self.path.display();
+            return Err(Error::Input(format!(
+                "{path} is a source of the program; choose another name"
+            )));
+        }
+        ucsan_text::write_atomic(&self.path, self.text.as_bytes())
+            .map_err(Error::writing(&self.path))
+    }
+}
+
+impl Native {
+    fn new(
+        (program, task, recipe): (&Program, &Task, &Recipe),
+        witness: &Witness,
+        finding: Option<&Finding>,
+        path: &Path,
+    ) -> Result<Self, Error> {
         let view = View::new(program, task.entry, &witness.input);
         let build = Build::new(program, task.entry, recipe)?;
         let sanitizer = Sanitizer::of(witness);
@@ -83,13 +159,8 @@ impl Reproducer {
         Ok(reproducer)
     }
 
-    /// The source text.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     /// The shell command that builds it, in the folder where it is saved.
-    pub fn command(&self) -> String {
+    fn command(&self) -> String {
         let name = Path::new(self.path.file_name().unwrap_or_default());
         let mut words = vec![self.build.driver().to_owned()];
         words.extend(self.build.arguments(self.sanitizer.flags(), name));
@@ -100,28 +171,8 @@ impl Reproducer {
         words.join(" ")
     }
 
-    /// Where it may behave otherwise than the explored run did, as sentences.
-    pub fn caveats(&self) -> impl Iterator<Item = &str> {
+    fn caveats(&self) -> impl Iterator<Item = &str> {
         self.caveats.iter().map(String::as_str)
-    }
-
-    /// Writes it, unless that would replace one of the program's sources.
-    pub fn save(&self) -> Result<(), Error> {
-        let real = self.path.canonicalize().ok();
-        if real.is_some()
-            && self
-                .build
-                .all_sources
-                .iter()
-                .any(|s| s.canonicalize().ok() == real)
-        {
-            let path = self.path.display();
-            return Err(Error::Input(format!(
-                "{path} is a source of the program; choose another name"
-            )));
-        }
-        ucsan_text::write_atomic(&self.path, self.text.as_bytes())
-            .map_err(Error::writing(&self.path))
     }
 
     fn heading(&self, finding: Option<&Finding>) -> String {

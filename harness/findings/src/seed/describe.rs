@@ -123,9 +123,12 @@ impl Description {
         Self {
             schema: crate::stored::SCHEMA,
             entry: Entry {
-                signature: signature(&view, &place.function).unwrap_or_else(|| {
-                    demangle(source::symbol(seed.program, Some(seed.task.entry)))
-                }),
+                signature: (view
+                    .call
+                    .as_ref()
+                    .map(|call| call.replay.statements.join(" ")))
+                .or_else(|| signature(&view, &place.function))
+                .unwrap_or_else(|| demangle(source::symbol(seed.program, Some(seed.task.entry)))),
                 name: place.function,
                 file: place.file,
                 line: place.line,

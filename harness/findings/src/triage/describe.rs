@@ -39,6 +39,7 @@ pub(super) fn describe(
     let cause = |&index: &usize| {
         let condition = witness.conditions[index];
         let is_new = condition.taken.is_some() && sites.insert(condition.site);
+        let is_new = is_new && !view.program.in_rust_library(condition.site);
         Some(Cause {
             place: sources.innermost(&[condition.site]).filter(|_| is_new)?,
             condition: explain::condition(view, &witness.formula, index),
@@ -53,6 +54,9 @@ pub(super) fn describe(
         .collect();
     finding.causes.reverse();
     (finding.causes).dedup_by(|a, b| a.place.line == b.place.line && a.condition == b.condition);
+    if let Some(call) = &view.call {
+        call.describe(finding, view, witness);
+    }
 }
 
 fn message(witness: &Witness) -> String {

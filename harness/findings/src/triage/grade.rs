@@ -69,6 +69,9 @@ pub(super) fn grade(
             globals.insert(index);
         }
     }
+    if let Some(call) = &view.call {
+        call.grade(finding);
+    }
     if let Some(text) = guessed_extent(view, witness) {
         from_caller = true;
         finding.assume(GuessedExtent, text);

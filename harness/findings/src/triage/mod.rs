@@ -294,6 +294,7 @@ impl<'a> Triage<'a> {
             seconds: summary.timing.elapsed.as_millis() as f64 / 1000.0,
             gaps,
         });
+        crate::rust::note_limits(self.program, self.task.entry, &mut report.entries[0]);
         // Merging sorts the branches, and joins the copies that templates and inlining made.
         let mut merged = Report::default();
         merged.merge(report);

@@ -26,6 +26,8 @@ pub(crate) struct View<'a> {
     pub program: &'a Program,
     pub input: &'a Input,
     pub signature: Option<Signature>,
+    /// If the entry is a Rust function.
+    pub call: Option<crate::rust::Call<'a>>,
     /// One for each object.
     pub objects: Vec<Typed>,
     by_key: HashMap<u64, usize>,
@@ -59,6 +61,7 @@ impl<'a> View<'a> {
             program,
             input,
             signature: program.signature(entry),
+            call: crate::rust::Call::of(program, entry, input),
             objects: Vec::new(),
             by_key: input.objects.iter().map(|o| o.key).zip(0..).collect(),
             by_address: BTreeMap::new(),
@@ -97,6 +100,14 @@ impl<'a> View<'a> {
         calls: &mut HashMap<String, HashMap<(SiteId, u32), usize>>,
     ) -> (Path, Option<Type>) {
         let program = self.program;
+        let origin = &self.input.objects[index].origin;
+        if let Some(drawn) = self
+            .call
+            .as_ref()
+            .and_then(|call| call.identify(program, origin))
+        {
+            return drawn;
+        }
         let signature_at = |site| program.signature(source::callee(program, site)?);
         let mut call = |site, occurrence| {
             let name = self.callee(site);

@@ -386,6 +386,7 @@ extern "C" fn __ucsan_call(
             call,
             Primitive::from_number(dispatch.target).unwrap_or(Primitive::Nothing),
         ),
+        Action::Rust => super::rust::answer(call, dispatch.target),
         Action::Stub | Action::Output | Action::Library | Action::Insert | Action::Extract => {
             stubs::answer(call, action, dispatch.read_only)
         }

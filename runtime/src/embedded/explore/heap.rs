@@ -98,8 +98,14 @@ fn take_block(site: u64, size: u64, alignment: u64) -> &'static Cell<Block> {
 
 /// Makes an object of at most `MAX_ALLOCATION` bytes, all zero, which count as initialised or not.
 pub fn create(site: u64, size: Value, alignment: u64, initialised: bool) -> Object {
-    let block = take_block(site, size.get(), alignment);
-    let object = objects::create(Storage::Heap, site, block.get().address, size.get());
+    create_at(site, size, alignment, 0, initialised)
+}
+
+/// The same, `offset` bytes after an aligned address.
+pub fn create_at(site: u64, size: Value, alignment: u64, offset: u64, initialised: bool) -> Object {
+    let block = take_block(site, size.get() + offset, alignment);
+    let address = block.get().address + offset;
+    let object = objects::create(Storage::Heap, site, address, size.get());
     block.set(Block {
         provenance: object.provenance(),
         ..block.get()

@@ -20,6 +20,7 @@ pub mod pointers;
 mod primitives;
 mod quick;
 pub mod run;
+mod rust;
 mod statics;
 mod streams;
 mod strings;

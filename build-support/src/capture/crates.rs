@@ -1,0 +1,123 @@
+//! The stand-in for rustc in a cargo build, and the crates that it recorded.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Artifact, Message, PackageId};
+
+use super::Package;
+use crate::cache::{self, Cache};
+use crate::rust::{Crate, FLAGS};
+use crate::{Error, Recipe};
+
+/// The variables under which cargo leaves bitcode in `output`, its folder for the target's crates.
+pub(super) fn environment(cache: &Cache, output: &Path) -> Result<Vec<(String, OsString)>, Error> {
+    let path = cache.unpack("bin/ucsan-rustc", include_str!("rustc.sh"))?;
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(Error::writing(&path))?;
+    Ok(vec![
+        // This also displaces a compiler cache, which the cc crate would put before the C compiler.
+        ("RUSTC_WRAPPER".into(), path.into()),
+        ("UCSAN_RUST_OUTPUT".into(), output.join("debug/deps").into()),
+        ("UCSAN_RUST_FLAGS".into(), FLAGS.join(" ").into()),
+    ])
+}
+
+/// The Rust of a package, if any compiled. `beneath` has the package and all that is linked into
+/// it, and `foreign` the databases of their C.
+pub(super) fn package(
+    own: &cargo_metadata::Package,
+    beneath: &BTreeSet<&PackageId>,
+    foreign: &[PathBuf],
+    messages: &[Message],
+    cache: &Cache,
+) -> Result<Option<Package>, Error> {
+    let manifest =
+        (own.manifest_path.canonicalize()).unwrap_or_else(|_| own.manifest_path.clone().into());
+    let root = manifest.parent().unwrap_or(&manifest).to_owned();
+    let mut recipe = Recipe::new(&root, None::<&Path>);
+    for mut found in crates(&own.id, beneath, messages) {
+        found.foreign = foreign.to_vec();
+        let text = serde_json::to_string_pretty(&found).map_err(|cause| {
+            Error::Input(format!("cannot record how {} builds: {cause}", own.name))
+        })?;
+        let name = format!(
+            "crates/{}-{:08x}.json",
+            found.name,
+            cache::digest(&found) as u32
+        );
+        recipe.crates.push(cache.unpack(&name, &text)?);
+    }
+    let spec = super::select::spec(own);
+    Ok((!recipe.crates.is_empty()).then_some(Package { spec, root, recipe }))
+}
+
+/// A package's library and programs.
+fn crates(id: &PackageId, beneath: &BTreeSet<&PackageId>, messages: &[Message]) -> Vec<Crate> {
+    let (mut crates, mut libraries, mut environment) = (Vec::new(), Vec::new(), Vec::new());
+    // Cargo reports a crate after those that it depends on.
+    for message in messages {
+        match message {
+            Message::BuildScriptExecuted(script) if script.package_id == *id => {
+                environment.clone_from(&script.env);
+            }
+            Message::CompilerArtifact(artifact) if beneath.contains(&artifact.package_id) => {
+                let Some(bitcode) = bitcode(artifact) else {
+                    continue;
+                };
+                if let Some(mut own) =
+                    read(artifact, &bitcode).filter(|_| artifact.package_id == *id)
+                {
+                    own.environment.extend(environment.iter().cloned());
+                    own.dependencies.extend(libraries.iter().rev().cloned());
+                    crates.push(own);
+                }
+                libraries.extend((!artifact.target.is_bin()).then_some(bitcode));
+            }
+            _ => {}
+        }
+    }
+    crates
+}
+
+fn bitcode(artifact: &Artifact) -> Option<PathBuf> {
+    let metadata = artifact
+        .filenames
+        .iter()
+        .find(|file| file.extension() == Some("rmeta"))?;
+    let name = metadata.file_stem()?.strip_prefix("lib")?;
+    Some(metadata.with_file_name(format!("{name}.bc")).into())
+        .filter(|path: &PathBuf| path.is_file())
+}
+
+fn read(artifact: &Artifact, bitcode: &Path) -> Option<Crate> {
+    let record = fs::read_to_string(bitcode.with_extension("command")).ok()?;
+    let (command, variables) = record.split_once("\0\0")?;
+    let mut words = command.split('\0');
+    let (folder, rustc) = (Path::new(words.next()?), words.next()?);
+    let (name, root) = (
+        artifact.target.name.replace('-', "_"),
+        &artifact.target.src_path,
+    );
+    // Where the project is mirrored, reports still name the user's own files.
+    let root = root.canonicalize().unwrap_or_else(|_| root.into());
+    let mut own = Crate::new(&name, root, folder);
+    own.rustc = rustc.into();
+    own.edition = Some(artifact.target.edition.as_str().to_owned());
+    while let Some(word) = words.next() {
+        match word {
+            "--cfg" | "--extern" => own.args.push(format!("{word}={}", words.next()?)),
+            "-L" => own.search.push(format!("-L{}", words.next()?)),
+            _ if word.starts_with("--cfg=") => own.args.push(word.to_owned()),
+            _ => {}
+        }
+    }
+    let pairs = variables
+        .split('\0')
+        .filter_map(|pair| pair.split_once('='));
+    own.environment
+        .extend(pairs.map(|(name, value)| (name.into(), value.into())));
+    Some(own)
+}

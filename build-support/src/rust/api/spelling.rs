@@ -1,0 +1,121 @@
+//! Writes types and calls as the driver's source has them.
+
+use super::{Api, Function, Owner};
+use crate::rust::ty::{Bindings, Bound, Kind, Ty};
+
+impl Api {
+    /// For use in an expression. It does not compile if some part has no name.
+    pub(in crate::rust) fn spell(&self, ty: &Ty) -> String {
+        self.spell_with(ty, false)
+    }
+
+    /// For the result of a function, with every lifetime `'static`.
+    pub(in crate::rust) fn spell_static(&self, ty: &Ty) -> String {
+        self.spell_with(ty, true)
+    }
+
+    fn spell_with(&self, ty: &Ty, is_static: bool) -> String {
+        let args: Vec<_> = ty
+            .args
+            .iter()
+            .map(|arg| self.spell_with(arg, is_static))
+            .collect();
+        let first = args.first().map_or("", String::as_str);
+        let named = |path: &str, lifetimes: usize| {
+            let lifetimes = vec!["'static".to_owned(); if is_static { lifetimes } else { 0 }];
+            path.to_owned() + &angled("", &[&lifetimes[..], &args].concat())
+        };
+        let signature = || {
+            let mut parts: Vec<_> = ty.args.iter().map(|arg| self.spell(arg)).collect();
+            let result = parts.pop().unwrap_or_default();
+            format!("({}) -> {result}", parts.join(", "))
+        };
+        match &ty.kind {
+            Kind::Plain(name) | Kind::Parameter(name) | Kind::Foreign(name) => name.clone(),
+            Kind::Own(id) => named(
+                self.paths.get(id).map_or("_", |path| path.usable()),
+                self.types.get(id).map_or(0, |own| own.lifetimes),
+            ),
+            Kind::Library { path, lifetimes } => named(path, *lifetimes),
+            Kind::Reference { mutable, .. } => {
+                let lifetime = if is_static { "'static " } else { "" };
+                format!("&{lifetime}{}{first}", if *mutable { "mut " } else { "" })
+            }
+            Kind::Pointer { mutable: true } => format!("*mut {first}"),
+            Kind::Pointer { mutable: false } => format!("*const {first}"),
+            Kind::Slice | Kind::Array => format!("[{}]", args.join("; ")),
+            Kind::Tuple if args.len() == 1 => format!("({first},)"),
+            Kind::Tuple => format!("({})", args.join(", ")),
+            Kind::Associated(name) => format!("{first}::{name}"),
+            Kind::Closure => format!("Box<dyn Fn{}>", signature()),
+            Kind::Function => format!("fn{}", signature()),
+            Kind::Dyn(bound) => format!("dyn {}", self.spell_trait(bound, &Bindings::new())),
+        }
+    }
+
+    pub(in crate::rust) fn spell_trait(&self, bound: &Bound, bindings: &Bindings) -> String {
+        let own = self.paths.get(&bound.id).map(|path| path.usable());
+        let path = own.or(bound.library.as_deref()).unwrap_or(&bound.name);
+        let spell = |ty| self.spell(&self.substitute(ty, bindings));
+        let mut args: Vec<_> = bound.args.iter().map(spell).collect();
+        if let Some(result) = bound
+            .binding("Output")
+            .filter(|_| bound.name.starts_with("Fn"))
+        {
+            return format!("{path}({}) -> {}", args.join(", "), spell(result));
+        }
+        args.extend((bound.bindings.iter()).map(|(name, ty)| format!("{name} = {}", spell(ty))));
+        path.to_owned() + &angled("", &args)
+    }
+
+    /// The path by which to call a function.
+    pub(in crate::rust) fn spell_callee(&self, function: &Function, bindings: &Bindings) -> String {
+        let spell = |ty: &Ty| self.spell(&self.substitute(ty, bindings));
+        let parameter = |name: &String| spell(&Ty::new(Kind::Parameter(name.clone()), []));
+        let explicit: Vec<_> = function.explicit.iter().map(parameter).collect();
+        let (name, explicit) = (&function.name, angled("::", &explicit));
+        match &function.owner {
+            Owner::Module(path) => format!("{}{explicit}", path.usable()),
+            Owner::Type { ty, of_trait: None } if matches!(ty.kind, Kind::Own(_)) => {
+                format!("{}::{name}{explicit}", spell(ty).replacen('<', "::<", 1))
+            }
+            Owner::Type { ty, of_trait } => {
+                let as_trait = of_trait
+                    .iter()
+                    .map(|bound| self.spell_trait(bound, bindings));
+                let as_trait: String = as_trait.map(|path| format!(" as {path}")).collect();
+                format!("<{}{as_trait}>::{name}{explicit}", spell(ty))
+            }
+        }
+    }
+
+    /// The name of a function in reports: its short form, and one that tells it from its namesakes.
+    pub(in crate::rust) fn names(&self, function: &Function) -> [String; 2] {
+        let (ty, of_trait) = match &function.owner {
+            Owner::Module(path) => return [path.defined.clone(), path.defined.clone()],
+            Owner::Type { ty, of_trait } => (ty, of_trait.as_ref()),
+        };
+        let (name, spelt) = (&function.name, self.spell(ty));
+        let long = match of_trait {
+            Some(bound) => format!(
+                "<{spelt} as {}>::{name}",
+                self.spell_trait(bound, &Bindings::new())
+            ),
+            None => format!("{spelt}::{name}"),
+        };
+        let owner = match &ty.kind {
+            Kind::Own(id) => Some(*id),
+            Kind::Parameter(name) if name == "Self" => of_trait.map(|bound| bound.id),
+            _ => None,
+        };
+        let short = owner.and_then(|id| Some(format!("{}::{name}", self.paths.get(&id)?.defined)));
+        [short.unwrap_or_else(|| long.clone()), long]
+    }
+}
+
+fn angled(prefix: &str, args: &[String]) -> String {
+    match args {
+        [] => String::new(),
+        _ => format!("{prefix}<{}>", args.join(", ")),
+    }
+}

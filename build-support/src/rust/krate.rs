@@ -1,0 +1,161 @@
+//! One crate, and the compiler's tools run on it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::toolchain::Toolchain;
+use crate::Error;
+
+/// Code as a release build has it, with its debug information, before LLVM has touched it. Level 1
+/// marks lifetimes and valid ranges, and inlines nothing.
+pub(crate) const FLAGS: &[&str] = &[
+    "-Copt-level=1",
+    "-Cno-prepopulate-passes",
+    "-Ccodegen-units=1",
+    "-Cdebuginfo=2",
+    "-Cdebug-assertions=off",
+    "-Coverflow-checks=off",
+    "-Cpanic=unwind",
+];
+
+/// Changes when a stored crate can no longer be read as it was meant.
+const SCHEMA: u32 = 1;
+
+/// What is needed to compile a crate as its own build does.
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub(crate) struct Crate {
+    schema: u32,
+    pub name: String,
+    /// The file that it starts from.
+    pub root: PathBuf,
+    pub rustc: PathBuf,
+    /// Where the tools run.
+    pub folder: PathBuf,
+    /// None for a lone file, which may be of any recent one.
+    pub edition: Option<String>,
+    /// `--cfg` and `--extern`.
+    pub args: Vec<String>,
+    /// The `-L` flags.
+    pub search: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    /// The bitcode of the crates beneath it, each before those that it depends on.
+    pub dependencies: Vec<PathBuf>,
+    /// The compilation databases of the C beneath it.
+    pub foreign: Vec<PathBuf>,
+}
+
+impl Crate {
+    pub fn new(name: &str, root: PathBuf, folder: &Path) -> Self {
+        Self {
+            schema: SCHEMA,
+            name: name.to_owned(),
+            root,
+            rustc: std::env::var_os("RUSTC").map_or_else(|| "rustc".into(), PathBuf::from),
+            folder: folder.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// A crate of one file, named after it.
+    pub fn of_file(path: &Path) -> Self {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let is_taken = ["std", "core", "alloc", "self", "super", "crate", "_"].contains(&&*name)
+            || name.starts_with(|c: char| c.is_ascii_digit());
+        let prefix = if is_taken { "crate_" } else { "" };
+        Self::new(
+            &format!("{prefix}{name}"),
+            path.to_owned(),
+            path.parent().unwrap_or(path),
+        )
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let text = std::fs::read(path).map_err(Error::reading(path))?;
+        let found = serde_json::from_slice(&text).ok();
+        found
+            .filter(|own: &Self| own.schema == SCHEMA)
+            .ok_or_else(|| {
+                let path = path.display();
+                Error::Input(format!("{path} is damaged; explore the package again"))
+            })
+    }
+
+    /// Runs a tool on `root`, which is the crate's own or a copy.
+    fn run(
+        &self,
+        tool: &Path,
+        root: &Path,
+        more: &[OsString],
+        unstable: bool,
+    ) -> Result<(), Error> {
+        let mut args: Vec<OsString> = vec![root.into(), "--crate-type=lib".into()];
+        args.push(format!("--crate-name={}", self.name).into());
+        args.extend(
+            self.edition
+                .iter()
+                .map(|year| format!("--edition={year}").into()),
+        );
+        args.extend(self.args.iter().chain(&self.search).map(Into::into));
+        args.extend_from_slice(more);
+        let mut command = duct::cmd(tool, args).dir(&self.folder);
+        for (name, value) in &self.environment {
+            command = command.env(name, value);
+        }
+        if unstable {
+            command = command.env("RUSTC_BOOTSTRAP", &self.name);
+        }
+        super::toolchain::run(&command, tool)?
+            .map(drop)
+            .map_err(|output| Error::Compile {
+                file: self.root.clone(),
+                output,
+            })
+    }
+
+    /// Writes `subject.bc`, `libsubject.rmeta` and `subject.d` into `out`. If `root` is a copy,
+    /// the copy's files are named as if `strip` were the root folder.
+    pub fn compile(
+        &self,
+        tools: &Toolchain,
+        root: &Path,
+        strip: Option<&Path>,
+        out: &Path,
+    ) -> Result<(), Error> {
+        let mut args: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
+        args.extend(["--out-dir".into(), out.into(), "-Cmetadata=ucsan".into()]);
+        // Functions that nothing calls are compiled too, for the instances that they use.
+        args.extend(["--cap-lints=allow".into(), "-Clink-dead-code".into()]);
+        args.push("--emit=llvm-bc,metadata,dep-info".into());
+        if let Some(strip) = strip {
+            args.push(joined("--remap-path-prefix=", strip, "=/"));
+        }
+        self.run(&tools.rustc, root, &args, false)?;
+        for name in ["subject.bc", "libsubject.rmeta", "subject.d"] {
+            let made = out.join(name.replace("subject", &self.name));
+            std::fs::rename(&made, out.join(name)).map_err(Error::writing(&made))?;
+        }
+        Ok(())
+    }
+
+    /// The crate's items as JSON, which rustdoc gives only with its unstable options on.
+    pub fn document(&self, tools: &Toolchain, out: &Path) -> Result<serde_json::Value, Error> {
+        let flags = "-Zunstable-options --output-format=json --document-private-items \
+                     --document-hidden-items --cap-lints=allow -Cdebug-assertions=off -o";
+        let mut args: Vec<OsString> = flags.split_whitespace().map(Into::into).collect();
+        args.push(out.into());
+        self.run(&tools.rustdoc, &self.root, &args, true)?;
+        let path = out.join(format!("{}.json", self.name));
+        let text = std::fs::read(&path).map_err(Error::reading(&path))?;
+        serde_json::from_slice(&text)
+            .map_err(|cause| Error::Tool(format!("cannot read rustdoc's output: {cause}")))
+    }
+}
+
+pub(super) fn joined(before: &str, path: &Path, after: &str) -> OsString {
+    [before.as_ref(), path.as_os_str(), after.as_ref()]
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,239 @@
+//! From a Rust crate to one module of bitcode in which each of its functions has a driver.
+//!
+//! rustdoc lists the crate's items (`api`). `entries` plans a call of each function, with types from
+//! `generics` and arguments from `values` and `own`. `compile` lets rustc strike out what does not
+//! fit, and the pass links the result with what it reaches of the libraries.
+
+mod api;
+mod compile;
+mod entries;
+mod generics;
+mod graph;
+mod instances;
+mod krate;
+mod own;
+mod text;
+mod toolchain;
+mod ty;
+mod values;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_bytes::ByteBuf;
+use ucsan_pass::Options;
+use ucsan_program::rust::Driver;
+use ucsan_program::{Position, Unit, demangle};
+
+use self::api::Api;
+pub use self::entries::RustEntries;
+pub(crate) use self::krate::{Crate, FLAGS};
+use self::toolchain::Toolchain;
+pub(crate) use self::toolchain::version;
+use crate::{Error, depfile, isolate};
+
+/// Those that a lone file is tried with.
+const EDITIONS: [&str; 2] = ["2021", "2024"];
+
+pub(crate) struct Linked {
+    pub bitcode: Vec<u8>,
+    pub driver: Driver,
+    /// The files that it was made from.
+    pub read: Vec<PathBuf>,
+}
+
+pub(crate) fn build(
+    subject: &Crate,
+    wanted: &RustEntries,
+    options: &Options,
+    scratch: &Path,
+) -> Result<Linked, Error> {
+    let tools = &Toolchain::find(subject)?;
+    let folder = tempfile::tempdir_in(scratch).map_err(Error::writing(scratch))?;
+    let folder = folder
+        .path()
+        .canonicalize()
+        .map_err(Error::writing(scratch))?;
+    let subject = &compile_in_any_edition(subject, tools, &folder)?;
+    let rule = read(&folder.join("subject.d"))?;
+    let files =
+        depfile::prerequisites(rule.split(|&byte| byte == b'\n').next().unwrap_or_default());
+    let mut files: Vec<_> = files.iter().map(|file| subject.folder.join(file)).collect();
+    files.retain(|file| file.is_file());
+
+    let api = Api::read(&subject.document(tools, &folder)?);
+    let mut instances = Vec::new();
+    if api.functions.iter().any(|own| !own.generics.is_empty()) {
+        let bitcode = read(&folder.join("subject.bc"))?;
+        instances = with_llvm(subject, || ucsan_pass::rust::instances(&bitcode, options))?;
+    }
+    let (mut graph, functions) = entries::plan(&api, &instances.into_iter().collect(), wanted);
+    let mut needs_opening = functions.iter().any(|own| own.call.is_ok() && !own.public);
+    let mut is_open = false;
+    // Each round opens the crate, which happens once, or strikes out a node.
+    let mut driver = loop {
+        if needs_opening && !std::mem::replace(&mut is_open, true) {
+            open(subject, tools, &api, &files, &folder)?;
+        }
+        let attempt = compile::attempt((subject, tools), &graph, &functions, &folder)?;
+        if attempt.refused.is_empty() {
+            break attempt.driver;
+        }
+        needs_opening = attempt.needs_opening && !is_open;
+        for (node, reason) in attempt.refused.into_iter().filter(|_| !needs_opening) {
+            graph.refuse(node, reason);
+        }
+    };
+    let bitcode = link(
+        subject,
+        tools,
+        &mut driver,
+        *wanted != RustEntries::Unsound,
+        options,
+        &folder,
+    )?;
+    files.extend(subject.dependencies.iter().cloned());
+    Ok(Linked {
+        bitcode,
+        driver,
+        read: files,
+    })
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(Error::reading(path))
+}
+
+/// Returns the crate with the edition in which it compiled.
+fn compile_in_any_edition(
+    subject: &Crate,
+    tools: &Toolchain,
+    folder: &Path,
+) -> Result<Crate, Error> {
+    let compile = |edition: &str| {
+        let mut subject = subject.clone();
+        subject.edition = Some(edition.to_owned());
+        subject.compile(tools, &subject.root, None, folder)?;
+        Ok(subject)
+    };
+    match &subject.edition {
+        Some(edition) => compile(edition),
+        None => compile(EDITIONS[0]).or_else(|error| compile(EDITIONS[1]).or(Err(error))),
+    }
+}
+
+/// Puts a copy in which everything is public in the place of the compiled crate. If the copy does
+/// not compile, the original stays, and the calls of its private functions are refused.
+fn open(
+    subject: &Crate,
+    tools: &Toolchain,
+    api: &Api,
+    files: &[PathBuf],
+    folder: &Path,
+) -> Result<(), Error> {
+    let copy = folder.join("opened");
+    text::open(files, &api.private, &copy).map_err(Error::writing(&copy))?;
+    let (root, out) = (
+        text::inside(&copy, &subject.root),
+        folder.join("opened-output"),
+    );
+    fs::create_dir_all(&out).map_err(Error::writing(&out))?;
+    if subject.compile(tools, &root, Some(&copy), &out).is_ok() {
+        for name in ["subject.bc", "libsubject.rmeta"] {
+            fs::rename(out.join(name), folder.join(name)).map_err(Error::writing(folder))?;
+        }
+    }
+    Ok(())
+}
+
+/// Unless `all` are wanted, the entries that reach no unsafe code are left out.
+fn link(
+    subject: &Crate,
+    tools: &Toolchain,
+    driver: &mut Driver,
+    all: bool,
+    options: &Options,
+    folder: &Path,
+) -> Result<Vec<u8>, Error> {
+    let called = driver.functions.iter_mut().filter(|own| own.call.is_ok());
+    let called: Vec<_> = called.collect();
+    let files = RefCell::new(HashMap::<String, Vec<_>>::new());
+    let is_unsafe = |file: &str, line| {
+        let lines = || text::unsafe_lines(&fs::read_to_string(file).unwrap_or_default());
+        let mut files = files.borrow_mut();
+        let ranges = files.entry(file.to_owned()).or_insert_with(lines);
+        ranges.iter().any(|range| range.contains(&line))
+    };
+    let crates = ucsan_pass::rust::Crates {
+        driver: &read(&folder.join("driver.bc"))?,
+        subject: &read(&folder.join("subject.bc"))?,
+        dependencies: &(subject.dependencies.iter().map(|path| read(path)))
+            .collect::<Result<Vec<_>, _>>()?,
+        system: &tools.system_bitcode()?,
+        entries: &Vec::from_iter(called.iter().map(|own| (own.name.clone(), all))),
+        is_unsafe: &is_unsafe,
+    };
+    let (bitcode, kept) = with_llvm(subject, || {
+        let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
+        Ok((ByteBuf::from(bitcode), kept))
+    })?;
+    for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
+        function.call = Err("it reaches no unsafe or foreign code".into());
+    }
+    Ok(bitcode.into_vec())
+}
+
+/// Does some work in a process that can be spared.
+fn with_llvm<T: Serialize + DeserializeOwned>(
+    subject: &Crate,
+    work: impl FnOnce() -> Result<T, ucsan_pass::Error>,
+) -> Result<T, Error> {
+    let failed = |cause: String| Error::Internal(format!("cannot link {}: {cause}", subject.name));
+    let answer = isolate::in_child(|| {
+        postcard::to_stdvec(&work().map_err(|error| error.to_string())).unwrap_or_default()
+    });
+    let answer = (answer.map_err(|cause| failed(cause.to_string()))?)
+        .map_err(|died| failed(format!("LLVM ended with {}\n{}", died.status, died.output)))?;
+    let result: Result<T, String> =
+        postcard::from_bytes(&answer).map_err(|cause| failed(cause.to_string()))?;
+    result.map_err(failed)
+}
+
+/// Gives an instrumented unit its driver. Each entry takes the place of the function that it calls.
+pub(crate) fn describe(unit: &mut Unit, subject: &Crate, driver: Driver) {
+    unit.source = subject.root.to_string_lossy().into_owned();
+    let by_name: HashMap<_, _> = driver
+        .functions
+        .iter()
+        .map(|own| (&own.name, own))
+        .collect();
+    for function in &mut unit.functions {
+        if let Some((own, body)) = by_name.get(&function.symbol).zip(function.body.as_mut()) {
+            let file = unit.strings.len() as u32;
+            unit.strings.extend([own.file.clone(), own.name.clone()]);
+            body.position = Some(Position {
+                file,
+                function: file + 1,
+                line: own.line,
+                column: 0,
+            });
+        }
+    }
+    unit.driver = Some(driver);
+}
+
+/// Whether a unit calls a function that C might define.
+pub(crate) fn calls_foreign(unit: &Unit) -> bool {
+    let mut declared = unit.functions.iter().filter(|own| own.body.is_none());
+    declared.any(|own| {
+        let prefixes = [
+            "__ucsan", "__model", "__gcc", "_Unwind", "llvm.", "memcmp", "bcmp",
+        ];
+        !prefixes.iter().any(|prefix| own.symbol.starts_with(prefix))
+            && demangle(&own.symbol) == own.symbol
+    })
+}

@@ -1,0 +1,234 @@
+//! How to build a value of one of the crate's own types.
+//!
+//! Private fields may hold an invariant, so such a type comes from the crate's constructors and is
+//! changed by its methods. Its fields are only set directly if no constructor can be called.
+
+use ucsan_program::rust::Make;
+
+use super::api::{Function, Owner, Variant};
+use super::generics;
+use super::graph::{self, Form, Found};
+use super::ty::{Bindings, Id, Kind, Ty};
+use super::values::{Planner, code};
+
+/// By how many of the crate's types enclose a value: how many constructors it may come from, how
+/// many methods may change it, and how many times.
+const EFFORT: [(usize, usize, u8); 4] = [(6, 8, 3), (4, 3, 2), (2, 0, 0), (1, 0, 0)];
+
+impl Planner<'_> {
+    pub(super) fn own(&mut self, id: Id, ty: &Ty, depth: usize) -> Found {
+        let api = self.api;
+        let (Some(definition), Some(&(constructors, methods, most))) =
+            (api.types.get(&id), EFFORT.get(depth))
+        else {
+            return self.unknown(ty);
+        };
+        let (signature, variants) = (self.signature(ty), &definition.variants);
+        let mut bindings: Bindings = (definition.parameters.iter().cloned())
+            .zip(ty.args.clone())
+            .collect();
+        bindings.insert("Self".into(), ty.clone());
+        let literals = |this: &mut Self, public: bool| {
+            let fitting = variants.iter().filter(|variant| variant.public == public);
+            let mut options: Vec<_> = fitting
+                .map(|variant| this.literal(id, ty, variant, &bindings, depth + 1))
+                .collect();
+            options.push(this.unknown(ty));
+            this.graph.join(&signature, options, graph::choice)
+        };
+        if let Ok(node) = literals(self, true) {
+            return Ok(node);
+        }
+        let mut starts = self.constructors(ty, depth + 1);
+        starts.truncate(constructors);
+        let built = self
+            .graph
+            .join(&signature, starts, graph::choice)
+            .map(|start| {
+                let steps = self.steps(ty, depth + 1, methods);
+                self.graph
+                    .add(&signature, Form::Make(Make::Steps { start, steps, most }))
+            });
+        let invented = literals(self, false);
+        (self
+            .graph
+            .join(&signature, vec![built, invented], Form::First))
+        .or(self.unknown(ty))
+    }
+
+    fn literal(
+        &mut self,
+        id: Id,
+        ty: &Ty,
+        variant: &Variant,
+        bindings: &Bindings,
+        depth: usize,
+    ) -> Found {
+        let api = self.api;
+        let types: Vec<_> = variant
+            .fields
+            .iter()
+            .map(|(_, ty)| api.substitute(ty, bindings))
+            .collect();
+        let nodes = self.values(&types, depth)?;
+        let Some(path) = api.paths.get(&id) else {
+            return self.unknown(ty);
+        };
+        let names = variant.fields.iter().map(|(name, _)| name);
+        let fields = match variant.fields.first() {
+            None if variant.name.is_some() => String::new(),
+            Some((name, _)) if name == "0" => format!("({})", vec!["$"; nodes.len()].join(", ")),
+            _ => format!(
+                " {{ {} }}",
+                Vec::from_iter(names.map(|name| format!("{name}: $"))).join(", ")
+            ),
+        };
+        let name: String = variant
+            .name
+            .iter()
+            .map(|name| format!("::{name}"))
+            .collect();
+        let private = (!variant.public).then(|| path.defined.clone());
+        let form = code(&format!("{}{name}{fields}", path.usable()), &nodes, private);
+        Ok(self.graph.add(&self.signature(ty), form))
+    }
+
+    fn constructors(&mut self, ty: &Ty, depth: usize) -> Vec<Found> {
+        let (api, signature) = (self.api, self.signature(ty));
+        let mut found = Vec::new();
+        for function in callable(api, ty) {
+            let is_fallible = function
+                .result
+                .library_path()
+                .is_some_and(|path| path == "Option" || path.ends_with("::Result"));
+            let (result, suffix) = match function.result.args.first() {
+                Some(inner) if is_fallible => (inner, ".into_iter().next().unwrap()"),
+                _ => (&function.result, ""),
+            };
+            let mut fixed = Bindings::new();
+            if result.kind == ty.kind
+                && result.unify(ty, &mut fixed)
+                && !mentions(&function.parameters, &ty.kind)
+                && let Ok(node) =
+                    self.invocation(function, &fixed, &signature, ("", 0, suffix), depth)
+            {
+                // One that takes elements reaches more states than one that takes nothing.
+                let takes = function.parameters.len().min(1);
+                let uses_own = function
+                    .parameters
+                    .iter()
+                    .any(|(_, ty)| ty.has(&|part| matches!(part.kind, Kind::Own(_))));
+                found.push(((uses_own, 1 - takes), node));
+            }
+        }
+        for (path, own) in &api.constants {
+            if (path.public.is_some() || !api.is_nameable(ty))
+                && own.unify(ty, &mut Bindings::new())
+            {
+                found.push((
+                    (false, 1),
+                    self.graph.add(&signature, code(path.usable(), &[], None)),
+                ));
+            }
+        }
+        // The plainest comes first, as every search starts with it.
+        let plainest = found.iter().position(|(rank, _)| *rank == (false, 1));
+        let plainest = plainest.map(|index| found.remove(index));
+        found.sort_by_key(|(rank, _)| *rank);
+        plainest
+            .into_iter()
+            .chain(found)
+            .map(|(_, node)| Ok(node))
+            .collect()
+    }
+
+    fn steps(&mut self, ty: &Ty, depth: usize, most: usize) -> Vec<usize> {
+        let signature = format!("(value: &mut {})", self.api.spell_static(ty));
+        let mut methods = Vec::new();
+        for function in callable(self.api, ty) {
+            let mut fixed = Bindings::new();
+            if let [(_, this), others @ ..] = &function.parameters[..]
+                && matches!(this.kind, Kind::Reference { mutable: true, .. })
+                && this.args[0].kind == ty.kind
+                && this.args[0].unify(ty, &mut fixed)
+                && !mentions(others, &ty.kind)
+                && !is_drop(function)
+                && !function
+                    .result
+                    .has(&|part| matches!(part.kind, Kind::Pointer { .. }))
+            {
+                methods.push((rank(function, others), function, fixed));
+            }
+        }
+        methods.sort_by_key(|(rank, ..)| *rank);
+        let step = |(_, function, fixed): (_, &Function, Bindings)| {
+            let found = self.invocation(function, &fixed, &signature, ("_ = ", 1, ";"), depth);
+            found.ok()
+        };
+        methods.into_iter().filter_map(step).take(most).collect()
+    }
+
+    /// A call between a prefix and a suffix, whose first `given` arguments are `value`.
+    fn invocation(
+        &mut self,
+        function: &Function,
+        fixed: &Bindings,
+        signature: &str,
+        (prefix, given, suffix): (&str, usize, &str),
+        depth: usize,
+    ) -> Found {
+        let api = self.api;
+        let attempt = |bindings: Bindings| {
+            let types = function.parameters[given..].iter();
+            let types: Vec<_> = types.map(|(_, ty)| api.substitute(ty, &bindings)).collect();
+            let nodes = self.values(&types, depth)?;
+            let arguments = [vec!["&mut *value"; given], vec!["$"; nodes.len()]]
+                .concat()
+                .join(", ");
+            let template = format!(
+                "{prefix}{}({arguments}){suffix}",
+                api.spell_callee(function, &bindings)
+            );
+            Ok(self.graph.add(signature, code(&template, &nodes, None)))
+        };
+        let attempts = generics::attempts(api, &function.generics, fixed);
+        let attempts = attempts.into_iter().take(3).map(attempt).collect();
+        self.graph.join(signature, attempts, Form::First)
+    }
+}
+
+/// The safe functions that whoever can name a type can also call.
+fn callable<'a>(api: &'a super::api::Api, ty: &Ty) -> Vec<&'a Function> {
+    let is_internal = matches!(ty.kind, Kind::Own(id) if api.paths.get(&id).is_some_and(|path| path.public.is_none()));
+    let fits = |function: &&Function| {
+        !function.is_unsafe
+            && !function.is_async
+            && (api.is_public(function) || is_internal && function.public)
+    };
+    api.functions.iter().filter(fits).collect()
+}
+
+fn mentions(parameters: &[(String, Ty)], kind: &Kind) -> bool {
+    parameters
+        .iter()
+        .any(|(_, ty)| ty.has(&|part| part.kind == *kind))
+}
+
+pub(super) fn is_drop(function: &Function) -> bool {
+    let Owner::Type {
+        of_trait: Some(bound),
+        ..
+    } = &function.owner
+    else {
+        return false;
+    };
+    bound.library.as_deref() == Some("Drop")
+}
+
+/// Methods that are given something to keep come first, then those with few arguments, and last
+/// those that only lend a part of the value.
+fn rank(function: &Function, arguments: &[(String, Ty)]) -> (bool, bool, usize) {
+    let lends = matches!(function.result.kind, Kind::Reference { .. });
+    let keeps = arguments.iter().any(|(_, ty)| !ty.is_plain("usize"));
+    (lends, !keeps, arguments.len() + function.explicit.len())
+}

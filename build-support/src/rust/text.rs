@@ -1,0 +1,143 @@
+//! What is learnt from, and done to, a crate's source text.
+
+use std::collections::HashMap;
+use std::fs;
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use super::api::Span;
+
+/// Each list of tokens in a text, whether or not it is in brackets.
+fn token_lists(text: &str) -> Vec<Vec<TokenTree>> {
+    let (mut lists, mut left) = (Vec::new(), Vec::from_iter(text.parse::<TokenStream>()));
+    while let Some(stream) = left.pop() {
+        let tokens: Vec<_> = stream.into_iter().collect();
+        for token in &tokens {
+            if let TokenTree::Group(group) = token {
+                left.push(group.stream());
+            }
+        }
+        lists.push(tokens);
+    }
+    lists
+}
+
+fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
+    matches!(token, Some(TokenTree::Ident(own)) if own == word)
+}
+
+fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool {
+    matches!(token, Some(TokenTree::Group(group)) if group.delimiter() == delimiter)
+}
+
+/// The lines of the `unsafe` blocks and of the bodies of `unsafe fn`, also in macros.
+pub(super) fn unsafe_lines(text: &str) -> Vec<RangeInclusive<u32>> {
+    let mut lines = Vec::new();
+    for tokens in token_lists(text) {
+        for at in (0..tokens.len()).filter(|&at| is_word(tokens.get(at), "unsafe")) {
+            let rest = &tokens[at + 1..];
+            let is_end = |token: &TokenTree| {
+                is_group(Some(token), Delimiter::Brace) || token.to_string() == ";"
+            };
+            let Some(end) = rest.iter().position(is_end) else {
+                continue;
+            };
+            let names_function = |pair: &[TokenTree]| {
+                is_word(pair.first(), "fn") && !matches!(pair[1], TokenTree::Group(_))
+            };
+            if end == 0 || rest[..end].windows(2).take(3).any(names_function) {
+                let span = rest[end].span();
+                lines.push(span.start().line as u32..=span.end().line as u32);
+            }
+        }
+    }
+    lines
+}
+
+/// Copies `files` below `folder`, with every module and each of `private` made `pub`, so that the
+/// driver can reach them. Every line keeps its number.
+pub(super) fn open(files: &[PathBuf], private: &[Span], folder: &Path) -> std::io::Result<()> {
+    let mut starts = HashMap::<&Path, Vec<(usize, usize)>>::new();
+    for span in private {
+        let start = (span.line as usize, span.column.saturating_sub(1) as usize);
+        starts.entry(&span.file).or_default().push(start);
+    }
+    for file in files {
+        let (copy, mut bytes) = (inside(folder, file), fs::read(file)?);
+        if let (Some("rs"), Ok(text)) = (
+            file.extension().and_then(|end| end.to_str()),
+            str::from_utf8(&bytes),
+        ) {
+            let starts = starts.get(file.as_path()).map_or(&[][..], Vec::as_slice);
+            bytes = opened(text.trim_start_matches('\u{feff}'), starts).into_bytes();
+        }
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::write(copy, bytes)?;
+    }
+    Ok(())
+}
+
+pub(super) fn inside(folder: &Path, file: &Path) -> PathBuf {
+    folder.join(file.strip_prefix("/").unwrap_or(file))
+}
+
+/// `starts` has lines from 1 and columns from 0.
+fn opened(text: &str, starts: &[(usize, usize)]) -> String {
+    let mut edits: Vec<Range<usize>> = Vec::new();
+    for tokens in token_lists(text) {
+        let before = |at: usize, by: usize| at.checked_sub(by).and_then(|at| tokens.get(at));
+        for (at, token) in tokens.iter().enumerate() {
+            let (start, bytes) = (token.span().start(), token.span().byte_range());
+            let is_restricted =
+                is_word(Some(token), "pub") && is_group(tokens.get(at + 1), Delimiter::Parenthesis);
+            // What a macro defines has the place of the macro's call.
+            let calls_macro = tokens
+                .get(at + 1)
+                .is_some_and(|next| next.to_string() == "!");
+            let is_listed = starts.contains(&(start.line, start.column)) && !calls_macro;
+            let follows_visibility = is_word(before(at, 1), "pub")
+                || is_word(before(at, 2), "pub") && is_group(before(at, 1), Delimiter::Parenthesis)
+                || before(at, 2).is_some_and(|token| token.to_string() == "$");
+            if is_restricted && (is_listed || is_word(tokens.get(at + 2), "mod")) {
+                edits.push(bytes.start..tokens[at + 1].span().byte_range().end);
+            } else if (is_listed || is_word(Some(token), "mod"))
+                && !follows_visibility
+                && !is_word(Some(token), "pub")
+            {
+                edits.push(bytes.start..bytes.start);
+            }
+        }
+    }
+    edits.sort_by_key(|edit| std::cmp::Reverse(edit.start));
+    let mut text = text.to_owned();
+    for edit in edits {
+        let width = edit.len().max(4);
+        text.replace_range(edit, &format!("{:width$}", "pub"));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unsafe_code_is_told_from_the_word() {
+        let text = "// unsafe {\nunsafe impl Send for A {\n}\nfn f(g: unsafe fn()) {\nunsafe {\n}\n}\n\
+                    unsafe extern \"C\" fn h() {}";
+        let mut lines = unsafe_lines(text);
+        lines.sort_by_key(|range| *range.start());
+        assert_eq!(lines, [5..=6, 8..=8]);
+    }
+
+    #[test]
+    fn opening_keeps_the_lines() {
+        let text = "mod a;\npub(crate) mod b;\npub mod c;\nstruct É { x: u8, pub(super) y: u8 }";
+        assert_eq!(
+            opened(text, &[(4, 0), (4, 11), (4, 18)]),
+            "pub mod a;\npub        mod b;\npub mod c;\npub struct É { pub x: u8, pub        y: u8 }"
+        );
+    }
+}

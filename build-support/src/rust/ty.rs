@@ -1,0 +1,137 @@
+//! Rust types, as far as calling a function needs them. Lifetimes are left to inference.
+
+use std::collections::HashMap;
+
+/// The number of an item in rustdoc's output.
+pub(super) type Id = u64;
+
+/// The value of each generic parameter, and of `Self`.
+pub(super) type Bindings = HashMap<String, Ty>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Ty {
+    pub kind: Kind,
+    pub args: Vec<Ty>,
+}
+
+/// What each one's `args` are.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    /// None. A primitive type, or the value of a const parameter.
+    Plain(String),
+    /// Generic arguments. A type of the crate.
+    Own(Id),
+    /// Generic arguments. A type of the standard library or a double, by a path that names it.
+    Library { path: String, lifetimes: usize },
+    /// None.
+    Parameter(String),
+    /// The target.
+    Reference { mutable: bool, is_static: bool },
+    /// The target.
+    Pointer { mutable: bool },
+    /// The element.
+    Slice,
+    /// The element and the length.
+    Array,
+    /// The members.
+    Tuple,
+    /// The type whose associated type it is.
+    Associated(String),
+    /// The parameters, then the result.
+    Closure,
+    /// The same.
+    Function,
+    /// None.
+    Dyn(Bound),
+    /// None. Something that the driver cannot name.
+    Foreign(String),
+}
+
+/// A trait with its arguments. `Fn(A) -> R` has the argument `A` and the binding `Output`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Bound {
+    pub id: Id,
+    /// For a trait of the standard library, a path that names it.
+    pub library: Option<String>,
+    pub name: String,
+    pub args: Vec<Ty>,
+    pub bindings: Vec<(String, Ty)>,
+}
+
+const NUMBERS: &[&str] = &[
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32",
+    "f64", "bool",
+];
+
+impl Ty {
+    pub fn new(kind: Kind, args: impl Into<Vec<Self>>) -> Self {
+        let args = args.into();
+        Self { kind, args }
+    }
+
+    pub fn plain(name: &str) -> Self {
+        Self::new(Kind::Plain(name.into()), [])
+    }
+
+    pub fn library(path: &str, args: impl Into<Vec<Self>>) -> Self {
+        let (path, lifetimes) = (path.into(), 0);
+        Self::new(Kind::Library { path, lifetimes }, args)
+    }
+
+    pub fn unit() -> Self {
+        Self::new(Kind::Tuple, [])
+    }
+
+    pub fn vec(element: &Self) -> Self {
+        Self::library("Vec", [element.clone()])
+    }
+
+    pub fn is_plain(&self, wanted: &str) -> bool {
+        matches!(&self.kind, Kind::Plain(name) if name == wanted)
+    }
+
+    /// Its name, if the runtime can fill memory with valid values of it.
+    pub fn number(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Plain(name) if NUMBERS.contains(&name.as_str()) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn library_path(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Library { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether it or any part of it passes a test.
+    pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.args.iter().any(|arg| arg.has(test))
+    }
+
+    /// Binds the parameters in it so that it becomes `other`, if that can be done.
+    pub fn unify(&self, other: &Self, bindings: &mut Bindings) -> bool {
+        let same_kind = match (&self.kind, &other.kind) {
+            (Kind::Parameter(name), _) => {
+                return bindings
+                    .entry(name.clone())
+                    .or_insert_with(|| other.clone())
+                    == other;
+            }
+            // The compiler will be the judge of this.
+            (Kind::Associated(_), _) => return true,
+            (Kind::Reference { mutable: a, .. }, Kind::Reference { mutable: b, .. }) => a == b,
+            (a, b) => a == b,
+        };
+        let mut pairs = self.args.iter().zip(&other.args);
+        same_kind && self.args.len() == other.args.len() && pairs.all(|(a, b)| a.unify(b, bindings))
+    }
+}
+
+impl Bound {
+    pub fn binding(&self, name: &str) -> Option<&Ty> {
+        let found = self.bindings.iter().find(|(own, _)| own == name);
+        found.map(|(_, ty)| ty)
+    }
+}

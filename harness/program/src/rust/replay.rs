@@ -1,0 +1,306 @@
+//! Writes the call that one input stands for, as plain Rust.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+
+use super::{Driver, Holder, Lending, Make, Piece};
+
+/// Longer buffers are written as their first value and what differs from it.
+const LISTED: usize = 32;
+/// As in the driver's `input` module.
+const MAX_BYTES: usize = 1 << 24;
+const WIDE_CHARACTERS: usize = 2;
+
+/// One use of a stream of input: the stream's name, and how many uses came before.
+pub type Draw = (String, u32);
+
+/// The bytes that each draw gave. What is not listed was zero.
+pub type Tape<'a> = HashMap<Draw, &'a [u8]>;
+
+/// The call of an entry on one input.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Replay {
+    /// Each parameter's name, and an expression for its value.
+    pub arguments: Vec<(String, String)>,
+    /// Which call of a double panics, from 1.
+    pub panic_at: Option<u8>,
+    /// Statements that end by binding `result`.
+    pub statements: Vec<String>,
+    /// The variables that the callee may have changed.
+    pub changed: Vec<String>,
+    /// An expression for each draw that is a parameter, its length or its contents.
+    pub names: HashMap<Draw, String>,
+    /// The types whose private fields were set.
+    pub private: BTreeSet<String>,
+}
+
+struct Player<'a> {
+    driver: &'a Driver,
+    tape: &'a Tape<'a>,
+    used: HashMap<String, u32>,
+    replay: Replay,
+}
+
+impl Driver {
+    pub fn replay(&self, call: usize, tape: &Tape<'_>) -> Replay {
+        let mut player = Player {
+            driver: self,
+            tape,
+            used: HashMap::new(),
+            replay: Replay::default(),
+        };
+        player.value(call, None);
+        player.replay
+    }
+}
+
+fn size_of(ty: &str) -> usize {
+    match ty {
+        "bool" => 1,
+        "char" => 4,
+        _ => (ty.get(1..).and_then(|bits| bits.parse().ok())).map_or(8, |bits: usize| bits / 8),
+    }
+}
+
+fn number(bytes: &[u8], at: usize, size: usize) -> u128 {
+    let byte = |index: usize| u128::from(bytes.get(index).copied().unwrap_or(0));
+    (at..at + size).rev().fold(0, |n, at| n << 8 | byte(at))
+}
+
+/// Without a suffix, since the callee's signature gives the type.
+fn literal(ty: &str, bits: u128) -> String {
+    let spare = 128 - 8 * size_of(ty) as u32;
+    let float = |value: f64, text: String| match value.is_finite() {
+        true => text,
+        false => format!("{ty}::from_bits({bits:#x})"),
+    };
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits as u64));
+    match ty {
+        "bool" => (bits & 1 == 1).to_string(),
+        "char" => format!("{:?}", char::from_u32(bits as u32).unwrap_or_default()),
+        "f32" => float(single.into(), format!("{single:?}")),
+        "f64" => float(double, format!("{double:?}")),
+        _ if ty.starts_with('i') => ((bits << spare) as i128 >> spare).to_string(),
+        _ if bits >= 1 << 24 => format!("{bits:#x}"),
+        _ => bits.to_string(),
+    }
+}
+
+impl<'a> Player<'a> {
+    fn draw(&mut self, stream: &str, name: Option<String>) -> &'a [u8] {
+        let used = self.used.entry(stream.to_owned()).or_default();
+        let draw = (stream.to_owned(), std::mem::replace(used, *used + 1));
+        let bytes = self.tape.get(&draw).copied().unwrap_or_default();
+        self.replay.names.extend(name.map(|name| (draw, name)));
+        bytes
+    }
+
+    fn pick(&mut self) -> usize {
+        number(self.draw("pick", None), 0, 1) as usize
+    }
+
+    fn length(&mut self, element: usize, name: Option<&str>) -> usize {
+        let bytes = self.draw("length", name.map(|name| format!("{name}.len()")));
+        (number(bytes, 0, 4) as usize).min(MAX_BYTES / element)
+    }
+
+    /// `name` is how the source would refer to the value.
+    fn value(&mut self, node: usize, name: Option<&str>) -> String {
+        let Some(make) = self.driver.nodes.get(node) else {
+            return String::new();
+        };
+        match make {
+            Make::Scalar(ty) => {
+                let bytes = self.draw(ty, name.map(str::to_owned));
+                literal(ty, number(bytes, 0, size_of(ty)))
+            }
+            Make::Buffer { element, holder } => self.buffer(element, *holder, name),
+            Make::Text => format!("String::from({:?})", self.text(name)),
+            Make::Code { pieces, private } => {
+                self.replay.private.extend(private.clone());
+                // A lone part with nothing before it is only converted, so it is the same value.
+                let name = name.filter(|_| matches!(pieces[..], [Piece::Node(_), Piece::Text(_)]));
+                let piece = |piece: &Piece| match piece {
+                    Piece::Text(text) => text.clone(),
+                    Piece::Node(node) => self.value(*node, name),
+                };
+                pieces.iter().map(piece).collect()
+            }
+            Make::Choice(options) => {
+                let chosen = options.get(self.pick()).or(options.last());
+                chosen.map_or_else(String::new, |&node| self.value(node, None))
+            }
+            Make::List { item, most } => {
+                let mut items = Vec::new();
+                while items.len() < usize::from(*most) && self.pick() != 0 {
+                    items.push(self.value(*item, None));
+                }
+                format!("vec![{}]", items.join(", "))
+            }
+            Make::Steps { start, steps, most } => {
+                let (start, mut done) = (self.value(*start, None), String::new());
+                for _ in 0..*most {
+                    let step = self.pick().checked_sub(1);
+                    let Some(&step) = step.and_then(|at| steps.get(at).or(steps.last())) else {
+                        break;
+                    };
+                    let _ = write!(done, "{} ", self.value(step, None));
+                }
+                match done.is_empty() {
+                    true => start,
+                    false => format!("{{ let mut value = {start}; {done}value }}"),
+                }
+                .replace("&mut *value", "&mut value")
+            }
+            Make::Call {
+                callee,
+                arguments,
+                may_panic,
+                is_unsafe,
+            } => {
+                self.call(callee, arguments, *may_panic, *is_unsafe);
+                String::new()
+            }
+        }
+    }
+
+    fn call(
+        &mut self,
+        callee: &str,
+        arguments: &[super::Argument],
+        may_panic: bool,
+        is_unsafe: bool,
+    ) {
+        let mut passed = Vec::new();
+        for argument in arguments {
+            let value = self.value(argument.node, Some(&argument.name));
+            let variable = match argument.name.as_str() {
+                "self" => "this",
+                name => name,
+            };
+            let (binding, lent) = match argument.lending {
+                Lending::Moved => ("", ""),
+                Lending::Shared => ("", "&"),
+                Lending::Mutable => ("mut ", "&mut "),
+                Lending::Reborrowed => ("", "&mut *"),
+            };
+            let replay = &mut self.replay;
+            (replay.statements).push(format!("let {binding}{variable} = {value};"));
+            (replay.changed).extend(lent.contains("mut").then(|| variable.to_owned()));
+            replay.arguments.push((argument.name.clone(), value));
+            passed.push(format!("{lent}{variable}"));
+        }
+        if may_panic && let call @ 1.. = self.pick() as u8 {
+            self.replay.panic_at = Some(call);
+            self.replay.statements.push(format!("panic_at({call});"));
+        }
+        let call = format!("let result = {};", super::call(callee, &passed, is_unsafe));
+        self.replay.statements.push(call);
+    }
+
+    fn buffer(&mut self, element: &str, holder: Holder, name: Option<&str>) -> String {
+        let size = size_of(element);
+        let length = match holder {
+            Holder::Array(length) => length,
+            _ => self.length(size, name),
+        };
+        let spare = if holder == Holder::Vec {
+            self.pick()
+        } else {
+            0
+        };
+        let bytes = self.draw("buffer", name.map(str::to_owned));
+        let item = |index: usize| literal(element, number(bytes, index * size, size));
+        let on_heap = matches!(holder, Holder::Vec | Holder::MutableSlice);
+        let prefix = if on_heap { "vec!" } else { "" };
+        let (mut text, mut is_literal) = (String::new(), true);
+        if length <= LISTED {
+            let items: Vec<_> = (0..length).map(item).collect();
+            let _ = write!(text, "{prefix}[{}]", items.join(", "));
+        } else {
+            let zero = literal(element, 0);
+            let others = (0..length.min(bytes.len().div_ceil(size))).filter(|&i| item(i) != zero);
+            let stores: String = others.map(|i| format!("v[{i}] = {}; ", item(i))).collect();
+            let _ = write!(text, "{prefix}[{zero}; {length}]");
+            if !stores.is_empty() {
+                (text, is_literal) = (format!("{{ let mut v = {text}; {stores}v }}"), false);
+            }
+        }
+        match holder {
+            Holder::Slice if is_literal => format!("&{text}[..]"),
+            Holder::Slice => format!("&Vec::from({text}).leak()[..]"),
+            Holder::MutableSlice => format!("Vec::leak({text})"),
+            Holder::Vec if spare != 0 => {
+                let capacity = length + spare;
+                format!("{{ let mut v = Vec::with_capacity({capacity}); v.extend({text}); v }}")
+            }
+            _ => text,
+        }
+    }
+
+    fn text(&mut self, name: Option<&str>) -> String {
+        let length = self.length(1, name);
+        let contents = self.draw("buffer", name.map(|name| format!("{name}.as_bytes()")));
+        let ascii = |at| number(contents, at, 1) as u8 & 0x7f;
+        let (mut bytes, mut at): (Vec<u8>, _) = ((0..length).map(ascii).collect(), 0);
+        for _ in 0..WIDE_CHARACTERS {
+            if self.pick() == 0 {
+                break;
+            }
+            at += self.pick() & 7;
+            let wide = char::from_u32(number(self.draw("char", None), 0, 4) as u32);
+            let wide = wide.unwrap_or_default();
+            if let Some(place) = bytes.get_mut(at..at + wide.len_utf8()) {
+                at += wide.encode_utf8(place).len();
+            }
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rust::Argument;
+
+    #[test]
+    fn a_tape_becomes_the_call_that_it_stands_for() {
+        let argument = |name: &str, node| Argument {
+            name: name.into(),
+            node,
+            lending: Lending::Moved,
+        };
+        let nodes = vec![
+            Make::Scalar("i16".into()),
+            Make::List { item: 0, most: 3 },
+            Make::Text,
+            Make::Call {
+                callee: "f".into(),
+                arguments: vec![argument("list", 1), argument("text", 2)],
+                may_panic: false,
+                is_unsafe: false,
+            },
+        ];
+        let draws: [(&str, u32, &[u8]); 7] = [
+            ("pick", 0, &[1]),
+            ("i16", 0, &[0xfe, 0xff]),
+            ("length", 0, &[3]),
+            ("buffer", 0, &[b'a' | 0x80]),
+            ("pick", 2, &[1]),
+            ("pick", 3, &[1]),
+            ("char", 0, &[0xe9]),
+        ];
+        let tape = draws.map(|(stream, n, bytes)| ((stream.to_owned(), n), bytes));
+        let driver = Driver {
+            nodes,
+            ..Driver::default()
+        };
+        let replay = driver.replay(3, &tape.into());
+        assert_eq!(
+            replay.statements.join(" "),
+            "let list = vec![-2]; let text = String::from(\"aé\"); let result = f(list, text);"
+        );
+        assert_eq!(replay.names[&("length".into(), 0)], "text.len()");
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns what rustc promises to the optimiser into checks.
+//!
+//! ```text
+//! load i32, ptr %p, align 4      =>  __ucsan_rust_aligned(%p, 4), and the load
+//! %v = load i8, !range [0, 2)    =>  the load, and __ucsan_rust_check(%v < 2, InvalidValue)
+//! llvm.assume(%c)                =>  __ucsan_rust_check(%c, ...)
+//! unreachable                    =>  __ucsan_rust_check(false, ...)
+//! ```
+//!
+//! In the standard library only the promises that a caller makes are checked: those of its
+//! `unchecked` functions, and the alignment of what `core::ptr` is given.
+
+use ucsan_program::demangle;
+use ucsan_runtime::abi::Code;
+
+use super::is_users;
+use crate::ir::{Builder, IntPredicate, Opcode, Value};
+
+pub fn insert(b: Builder, function: Value) {
+    if function.is_declaration() || function.has_attribute("naked") {
+        return;
+    }
+    let (is_users, path) = (is_users(function), demangle(&function.name()));
+    let name = function.scope().map(|scope| scope.facts().name.read());
+    let name = name.unwrap_or_default();
+    let name = name.split('<').next().unwrap_or_default();
+    let broken = match name {
+        _ if is_users => Some(Code::InvalidValue),
+        "get_unchecked" | "get_unchecked_mut" => Some(Code::OutOfBounds),
+        "unreachable_unchecked" | "assert_unchecked" => Some(Code::Unreachable),
+        "unwrap_unchecked" | "unwrap_err_unchecked" => Some(Code::Unreachable),
+        "from_u32_unchecked" | "new_unchecked" | "assume_init" => Some(Code::InvalidValue),
+        _ => None,
+    };
+    let takes_pointers =
+        is_users || path.starts_with("core::ptr::") && !path.contains("drop_in_place");
+    for instruction in function.instructions() {
+        if takes_pointers {
+            for (pointer, alignment) in aligned_pointers(instruction) {
+                if alignment > 1 && !is_known_aligned(b, function, pointer, alignment) {
+                    let arguments = [pointer, b.i64(alignment.into())];
+                    (b.before(instruction)).call_named(
+                        "__ucsan_rust_aligned",
+                        b.void(),
+                        &arguments,
+                    );
+                }
+            }
+        }
+        if let Some(code) = broken {
+            promise(b, instruction, code);
+        }
+        if (is_users || name.starts_with("read")) && takes_pointers {
+            loaded_value(b, instruction);
+        }
+    }
+}
+
+fn check(b: Builder, condition: Value, code: Code) {
+    let arguments = [b.resize(condition, b.int(32), false), b.i32(code as u32)];
+    b.call_named("__ucsan_rust_check", b.void(), &arguments);
+}
+
+fn promise(b: Builder, instruction: Value, code: Code) {
+    if instruction.intrinsic().is_some_and(|name| name == "assume") {
+        let condition = instruction.operand(0);
+        if condition.is_zero() || !condition.is_constant() {
+            check(b.before(instruction), condition, code);
+        }
+    } else if instruction.is(Opcode::LLVMUnreachable) && instruction.block().first() == instruction
+    {
+        check(b.before(instruction), b.int(1).zero(), code);
+    }
+}
+
+/// The pointers that an instruction takes to be aligned, and to what.
+fn aligned_pointers(instruction: Value) -> Vec<(Value, u32)> {
+    match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => vec![(instruction.operand(0), instruction.alignment())],
+        Some(Opcode::LLVMStore) => vec![(instruction.operand(1), instruction.alignment())],
+        _ if instruction.is_call() => {
+            // Without `noundef` an argument may be the payload of an absent variant.
+            let is_copy = instruction.intrinsic().is_some();
+            let arguments = (0..).zip(instruction.arguments());
+            arguments
+                .filter(|&(index, _)| is_copy || instruction.parameter_has(index, "noundef"))
+                .filter_map(|(index, pointer)| {
+                    Some((pointer, instruction.parameter_alignment(index)?))
+                })
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A variable is aligned, and a reference was checked when it was passed.
+fn is_known_aligned(b: Builder, function: Value, pointer: Value, alignment: u32) -> bool {
+    let (base, offset) = b.base_and_offset(pointer);
+    let known = if base.is(Opcode::LLVMAlloca) || base.is_variable() {
+        Some(base.alignment())
+    } else {
+        let index = function.parameters().iter().position(|&p| p == base);
+        index.and_then(|index| function.parameter_alignment(index as u32))
+    };
+    known.is_some_and(|known| known >= alignment && offset % i64::from(alignment) == 0)
+}
+
+/// A `bool`, a `char`, the tag of an enum or a reference must have a valid value.
+fn loaded_value(b: Builder, load: Value) {
+    if !load.is(Opcode::LLVMLoad) || !b.is_annotated(load, "noundef") {
+        return;
+    }
+    let Some(next) = load.next() else { return };
+    let at_load = || {
+        b.before(next).locate(load.location());
+        b
+    };
+    if let [low, high] = b.annotation(load, "range")[..] {
+        let b = at_load();
+        let offset = |value| b.binary(Opcode::LLVMSub, value, low);
+        let within = b.compare(IntPredicate::LLVMIntULT, offset(load), offset(high));
+        check(b, within, Code::InvalidValue);
+    } else if b.is_annotated(load, "nonnull") && !load.operand(0).is(Opcode::LLVMAlloca) {
+        let b = at_load();
+        check(b, b.is_set(load), Code::InvalidValue);
+    }
+}

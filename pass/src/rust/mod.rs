@@ -1,0 +1,131 @@
+//! Gathers a driver, its crate and the libraries beneath them into one module, ready to instrument.
+//!
+//! Only what the entries can reach is kept, which is a small part of the standard library.
+
+mod checks;
+mod library;
+mod reach;
+
+use inkwell::context::Context;
+
+use crate::backend::Backend;
+use crate::ir::{Builder, Linkage, Module, Value};
+use crate::{Error, Options};
+
+/// The bitcode of one Rust program.
+pub struct Crates<'a> {
+    pub driver: &'a [u8],
+    /// The crate that it calls.
+    pub subject: &'a [u8],
+    /// Each before those that it depends on.
+    pub dependencies: &'a [Vec<u8>],
+    /// The crates of the standard library, in the same order, with their names.
+    pub system: &'a [(&'a str, Vec<u8>)],
+    /// The driver's entries, and whether each is wanted even if it reaches no unsafe code.
+    pub entries: &'a [(String, bool)],
+    /// Whether a line of a file is in unsafe code.
+    pub is_unsafe: &'a dyn Fn(&str, u32) -> bool,
+}
+
+/// Returns the module as bitcode, and for each entry whether it is kept.
+pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool>), Error> {
+    let context = Context::create();
+    let backend = Backend::read(&context, crates.driver, options)?;
+    let builder = context.create_builder();
+    let b = Builder::new(&builder, Module::new(&backend.module));
+    let import = |bitcode: &[u8], whole, omit| {
+        (b.import(bitcode, whole, omit))
+            .map_err(|cause| Error::Unreadable(cause + &Backend::errors()))
+    };
+    import(crates.subject, true, library::is_replaced)?;
+    for bitcode in crates.dependencies {
+        import(bitcode, false, library::is_replaced)?;
+    }
+
+    let mut reach = reach::Reach::new(crates.is_unsafe);
+    let mut kept = Vec::new();
+    for (name, wanted) in crates.entries {
+        let entry = b.find_function(name);
+        kept.push(entry.is_some_and(|entry| *wanted || reach.reaches_unsafe(entry)));
+        if let Some(entry) = entry.filter(|_| kept.last() == Some(&false)) {
+            entry.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+    }
+    hide(b.module, is_mangled);
+    backend.run("globaldce")?;
+    for function in b.functions() {
+        checks::insert(b, function);
+        split_small_copies(b, function);
+    }
+
+    for (name, bitcode) in crates.system {
+        if library::is_needed(b.module, name) {
+            import(bitcode, false, library::is_replaced_or_diverges)?;
+        }
+    }
+    library::replace(b);
+    hide(b.module, |name| {
+        is_mangled(name) || name.starts_with("ucsan.") || name.starts_with("__ucsan_rust")
+    });
+    backend.run("globaldce")?;
+    let bitcode = backend.module.write_bitcode_to_memory();
+    let bitcode = bitcode.as_slice();
+    // The buffer ends with a terminator that is no part of it.
+    Ok((bitcode[..bitcode.len() & !3].to_vec(), kept))
+}
+
+/// The file, the line and the name, such as `first<u32>`, of each instance of a generic function
+/// that a crate has of its own.
+pub fn instances(bitcode: &[u8], options: &Options) -> Result<Vec<(String, u32, String)>, Error> {
+    let context = Context::create();
+    let backend = Backend::read(&context, bitcode, options)?;
+    let instance = |function: Value| {
+        let facts = function.scope()?.facts();
+        let name =
+            Some(facts.name.read()).filter(|name| name.contains('<') && is_users(function))?;
+        Some((file_of(function)?, facts.line, name))
+    };
+    let functions = Module::new(&backend.module).functions();
+    Ok(functions.into_iter().filter_map(instance).collect())
+}
+
+/// Rust reads a number from bytes by copying them. A copy holds its addresses at their values,
+/// where a load keeps an index symbolic.
+fn split_small_copies(b: Builder, function: Value) {
+    for copy in function.instructions() {
+        if copy.intrinsic().is_some_and(|name| name == "memcpy")
+            && let Some(size @ (1 | 2 | 4 | 8)) = copy.operand(2).integer()
+            && (0..2).any(|index| copy.parameter_alignment(index) == Some(1))
+        {
+            let value = b.before(copy).load(b.int(8 * size as u32), copy.operand(1));
+            b.store(value.aligned(1), copy.operand(0)).aligned(1);
+            copy.erase();
+        }
+    }
+}
+
+fn is_mangled(name: &str) -> bool {
+    name.starts_with("_R") || name.starts_with("_ZN") && ucsan_program::demangle(name) != name
+}
+
+/// Makes definitions local, so that they go if nothing uses them. C can still call the others.
+fn hide(module: Module, is_hidden: impl Fn(&str) -> bool) {
+    let globals = [module.functions(), module.variables(), module.aliases()];
+    for global in globals.into_iter().flatten() {
+        if !global.is_declaration() && !global.is_local() && is_hidden(&global.name()) {
+            global.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+    }
+}
+
+fn file_of(function: Value) -> Option<String> {
+    let facts = function.scope()?.facts();
+    let path = std::path::Path::new(&facts.folder.read()).join(facts.file.read());
+    Some(path.to_string_lossy().into_owned())
+}
+
+/// Whether a function is Rust from outside the toolchain.
+pub(crate) fn is_users(function: Value) -> bool {
+    file_of(function)
+        .is_some_and(|file| file.ends_with(".rs") && !ucsan_program::rust::is_toolchain_file(&file))
+}
