@@ -102,7 +102,7 @@ impl Planner<'_> {
     }
 
     fn call(&mut self, function: &Function, bindings: &Bindings) -> Found {
-        let (api, is_drop) = (self.api, own::is_drop(function));
+        let (api, is_drop) = (self.api, own::implements(function, "Drop"));
         let mut callee = api.spell_callee(function, bindings);
         let (mut arguments, mut may_panic) = (Vec::new(), false);
         let is_double = |ty: &Ty| {
@@ -110,7 +110,9 @@ impl Planner<'_> {
                 || matches!(ty.library_path(), Some("Owner" | "Items" | "Reader"))
         };
         may_panic |= bindings.values().any(|ty| ty.has(&is_double));
-        for (name, ty) in &function.parameters {
+        let is_display = own::implements(function, "std::fmt::Display");
+        let passed = if is_display { 1 } else { usize::MAX };
+        for (name, ty) in function.parameters.iter().take(passed) {
             let ty = api.substitute(ty, bindings);
             may_panic |= ty.has(&is_double);
             let (ty, lending) = held(api, ty);
@@ -122,6 +124,8 @@ impl Planner<'_> {
         }
         if is_drop {
             callee = "drop".into();
+        } else if is_display {
+            callee = "ToString::to_string".into();
         }
         let call = Make::Call {
             callee,

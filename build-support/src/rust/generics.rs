@@ -89,7 +89,12 @@ fn candidates(api: &Api, generic: &Generic, depth: usize) -> Vec<Ty> {
         Some(_) => return [CAPACITY, 8].map(|n| Ty::plain(&n.to_string())).into(),
         None => {}
     }
-    let bounds = || generic.bounds.iter();
+    // The crate's own traits narrow the choice most.
+    let (own, library): (Vec<_>, Vec<_>) = generic
+        .bounds
+        .iter()
+        .partition(|bound| bound.library.is_none());
+    let bounds = || own.iter().chain(&library);
     let mut types: Vec<_> = bounds()
         .flat_map(|bound| implementors(api, bound, depth))
         .collect();

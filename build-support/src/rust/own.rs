@@ -152,7 +152,7 @@ impl Planner<'_> {
                 && this.args[0].kind == ty.kind
                 && this.args[0].unify(ty, &mut fixed)
                 && !mentions(others, &ty.kind)
-                && !is_drop(function)
+                && !implements(function, "Drop")
                 && !function
                     .result
                     .has(&|part| matches!(part.kind, Kind::Pointer { .. }))
@@ -214,7 +214,8 @@ fn mentions(parameters: &[(String, Ty)], kind: &Kind) -> bool {
         .any(|(_, ty)| ty.has(&|part| part.kind == *kind))
 }
 
-pub(super) fn is_drop(function: &Function) -> bool {
+/// Whether it is a method of this trait of the standard library.
+pub(super) fn implements(function: &Function, path: &str) -> bool {
     let Owner::Type {
         of_trait: Some(bound),
         ..
@@ -222,7 +223,7 @@ pub(super) fn is_drop(function: &Function) -> bool {
     else {
         return false;
     };
-    bound.library.as_deref() == Some("Drop")
+    bound.library.as_deref() == Some(path)
 }
 
 /// Methods that are given something to keep come first, then those with few arguments, and last

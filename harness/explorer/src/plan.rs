@@ -7,7 +7,8 @@ use ucsan_program::{
     Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, names_match,
 };
 use ucsan_runtime::abi::{
-    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan, option,
+    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
+    option,
 };
 
 use crate::{Coverage, Custom, Error, Limits, Scope, Task, initialisers, library, shapes};
@@ -171,7 +172,10 @@ impl Planner<'_> {
                 .map(|model| to(Action::Model, self.index(model)))
         };
         let rust = || RustPrimitive::named(symbol).map(|own| to(Action::Rust, own as u32));
-library::primitive(symbol).and_then(answer).or_else(rust).or_else(model)
+        library::primitive(symbol)
+            .and_then(answer)
+            .or_else(rust)
+            .or_else(model)
     }
 
     fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {

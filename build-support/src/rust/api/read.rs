@@ -118,7 +118,9 @@ impl Api {
         let (ty, of_trait) = (reader.ty(&body["for"]), reader.bound(&body["trait"]));
         let this = Bindings::from([("Self".to_owned(), ty.clone())]);
         let mut associated = Vec::new();
-        for member in list(&body["items"]).iter().map(|id| document.item(id)) {
+        let mut members = Vec::from_iter(list(&body["items"]).iter().map(|id| document.item(id)));
+        members.sort_by_key(|member| !member["inner"]["assoc_type"].is_object());
+        for member in members {
             let (name, inner) = (text(&member["name"]), &member["inner"]);
             let owner = Owner::Type {
                 ty: ty.clone(),
@@ -141,7 +143,8 @@ impl Api {
                 // Of what is derived, only this is of use: it builds a value.
                 && (name == "default" || !has_attribute(item, "automatically_derived"))
             {
-                method.result = self.substitute(&method.result, &this);
+                let result = own_associated(&method.result, &associated);
+                method.result = self.substitute(&result, &this);
                 for (_, ty) in &mut method.parameters {
                     *ty = self.substitute(ty, &this);
                 }
@@ -157,6 +160,18 @@ impl Api {
             });
         }
     }
+}
+
+/// Looks up `Self::Name` among the types of the impl.
+fn own_associated(ty: &Ty, associated: &[(String, Ty)]) -> Ty {
+    let is_self = |of: &Ty| matches!(&of.kind, Kind::Parameter(name) if name == "Self");
+    if let (Kind::Associated(name), true) = (&ty.kind, ty.args.iter().all(is_self))
+        && let Some((_, value)) = associated.iter().find(|(own, _)| own == name)
+    {
+        return value.clone();
+    }
+    let args = ty.args.iter().map(|arg| own_associated(arg, associated));
+    Ty::new(ty.kind.clone(), Vec::from_iter(args))
 }
 
 /// None unless the item is a function with a body.
