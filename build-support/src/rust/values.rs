@@ -261,7 +261,7 @@ impl<'a> Planner<'a> {
                     self.compose(
                         ty,
                         &format!("std::ptr::{from}(leak($))"),
-                        &[target.clone()],
+                        std::slice::from_ref(target),
                         depth,
                     ),
                     self.compose(ty, &format!("std::ptr::{null}()"), &[], depth),

@@ -65,7 +65,7 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     }
     library::replace(b);
     hide(b.module, |name| {
-        is_mangled(name) || name.starts_with("ucsan.") || name.starts_with("__ucsan_rust")
+        is_mangled(name) || name.starts_with("ucsan_driver.") || name.starts_with("__ucsan_rust")
     });
     backend.run("globaldce")?;
     let bitcode = backend.module.write_bitcode_to_memory();

@@ -18,7 +18,7 @@ fn assume(condition: bool) {
 
 macro_rules! stream {
     ($name:ident, $drawn:ty, $result:ty, $convert:expr) => {
-        #[export_name = concat!("ucsan.input.", stringify!($name))]
+        #[export_name = concat!("ucsan_driver.input.", stringify!($name))]
         pub fn $name() -> $result {
             extern "C" {
                 fn __ucsan_rust_input() -> $drawn;
@@ -42,7 +42,7 @@ stream!(char, u32, char, {
 });
 
 /// A heap block whose first `filled` bytes are input, each with only the bits of `mask`.
-#[export_name = "ucsan.input.buffer"]
+#[export_name = "ucsan_driver.input.buffer"]
 fn buffer(filled: usize, size: usize, alignment: usize, mask: u8) -> *mut u8 {
     unsafe { __ucsan_rust_buffer(filled, size, alignment, mask) }
 }

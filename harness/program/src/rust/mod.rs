@@ -22,10 +22,10 @@ use crate::{FunctionId, Program, SiteId};
 pub const DOUBLES: &str = include_str!("doubles.rs");
 
 /// Begins the linker name of each driver function that draws input; its stream's name follows.
-pub const INPUT_PREFIX: &str = "ucsan.input.";
+pub const INPUT_PREFIX: &str = "ucsan_driver.input.";
 
 /// Begins the linker name of each driver function that leads to the call of an entry.
-pub const CALL_PREFIX: &str = "ucsan.call.";
+pub const CALL_PREFIX: &str = "ucsan_driver.call.";
 
 /// Where the driver's source appears to be, so that reports take it for part of the toolchain.
 pub const DRIVER_FOLDER: &str = "/rustc/ucsan";
