@@ -135,7 +135,7 @@ impl SurveyFlags {
         }
         listing.filter(&self.filter);
         // That no Rust function is worth a search is an answer, which `list` explains.
-        if listing.entries.is_empty() && !(has_rust && !listing.skipped.is_empty()) {
+        if listing.entries.is_empty() && (!has_rust || listing.skipped.is_empty()) {
             return Err(Failure::usage(if whole {
                 "there is no function to start at; give the files that define some"
             } else {
