@@ -91,7 +91,7 @@ impl Suite {
             ))
         })?;
         self.unpack(ucsan_testsuite::TESTS, path)?;
-        let annotations = Annotations::read(path)?;
+        let mut annotations = Annotations::read(path)?;
         // One program may include another, to be the same test under other flags.
         for line in ucsan_text::read(path)?.lines() {
             if let Some(included) = line
@@ -101,10 +101,15 @@ impl Suite {
                 self.unpack(ucsan_testsuite::TESTS, &path.with_file_name(included))?;
             }
         }
-        for file in &annotations.clang_args {
-            if file.starts_with("tests/") {
-                self.unpack(ucsan_testsuite::TESTS, &self.root.join(file))?;
-            }
+        // A word such as `tests/callee.c` after `--` is one more source of the program.
+        let mut sources = vec![path.clone()];
+        let is_source = |word: &mut String| {
+            word.starts_with("tests/") && test_name(Path::new(word.as_str())).is_some()
+        };
+        for word in annotations.clang_args.extract_if(.., is_source) {
+            let source = self.root.join(word);
+            self.unpack(ucsan_testsuite::TESTS, &source)?;
+            sources.push(source);
         }
         if let Some(metadata) = &annotations.metadata {
             let path = self.root.join("metadata").join(metadata);
@@ -112,7 +117,7 @@ impl Suite {
         }
         let recipe = Recipe {
             bundled: self.bundled.then(|| name.to_owned()),
-            ..Recipe::new(&self.root, [path])
+            ..Recipe::new(&self.root, &sources)
         };
         Target::annotated(recipe, path, annotations)
     }
