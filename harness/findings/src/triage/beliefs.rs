@@ -127,6 +127,13 @@ impl<'a> Beliefs<'a> {
             finding.assume(Precondition, text);
         }
         let parts = deciding.iter().rev().flat_map(|index| &self.needed[index]);
+        let places = parts.clone().map(|(&place, _)| place);
+        let mut places = places.chain(buffer.map(|object| (object, 0)));
+        if let Some(object) = places.find_map(|place| self.cast_handle(place)) {
+            let name = self.view.handle(object);
+            let text = format!("a caller can set what lies past the declared type of `{name}`");
+            finding.assume(Invariant, text);
+        }
         if let Some(name) = parts
             .clone()
             .find_map(|(&(object, _), _)| self.unset_global(object))
@@ -167,6 +174,28 @@ impl<'a> Beliefs<'a> {
                 && matches!(value(index + 1)?, (Form::Scalar, 1..)))
             .then_some((&*pair[0].name, &*pair[1].name))
         })
+    }
+
+    /// The struct past whose end a place lies or is reached. That is how a handle looks which the
+    /// library casts to a larger type of its own.
+    fn cast_handle(&self, (mut object, mut offset): (usize, i64)) -> Option<usize> {
+        while let Origin::Pointee {
+            parent,
+            offset: at,
+            extent,
+            ..
+        } = self.view.input.objects[object].origin
+            && parent < object
+        {
+            let ty = self.view.objects[object].ty.as_ref();
+            let record = ty.filter(|ty| matches!(ty.shape(), ucsan_program::Shape::Record { .. }));
+            let size = record.and_then(|ty| ty.size());
+            if extent == Extent::Lazy && size.is_some_and(|size| offset >= size as i64) {
+                return Some(object);
+            }
+            (object, offset) = (parent, at.into());
+        }
+        None
     }
 
     /// The name of a global that has its initial value, if a function that is not running uses it.
