@@ -1,7 +1,8 @@
 // The same work on concrete and on symbolic data: table look-ups, arithmetic, loads and stores.
 #include <stdint.h>
 
-enum { SIZE = 4096, ROUNDS = 32 };
+// The expressions of all rounds must fit in one trace.
+enum { SIZE = 4096, ROUNDS = 8 };
 
 static uint32_t digest(const uint8_t *data, uint32_t key) {
     uint32_t table[256], words[SIZE], sum = key;
