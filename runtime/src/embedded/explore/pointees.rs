@@ -75,6 +75,14 @@ pub fn direct(pointer: Value) -> u64 {
         return 0;
     };
     match own_slot(pointer) {
+        // A buffer starts where its pointer points, wherever the solver has put that.
+        Some(own)
+            if own == slot
+                && all()[own].extent != Extent::Lazy as u8
+                && all()[own].address != pointer.get() =>
+        {
+            0
+        }
         // A buffer or string has bounds of its own, so it shares with nothing.
         Some(own) if own != slot && all()[own].extent != Extent::Lazy as u8 => 0,
         _ => provenance(slot),
