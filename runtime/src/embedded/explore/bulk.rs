@@ -1,7 +1,7 @@
 //! `memmove` and `memset`.
 
-use super::access::Pointer;
 use super::expr::Value;
+use super::locate::Pointer;
 use super::trace;
 use crate::abi::{Access, Held, Op};
 use crate::{memory, shadow, sys, undefined};
@@ -68,18 +68,7 @@ extern "C" fn __ucsan_copy(
     n: u64,
     ln: u32,
 ) {
-    let (to, from) = (
-        Pointer {
-            address: to,
-            label: lt,
-            provenance: pt,
-        },
-        Pointer {
-            address: from,
-            label: lf,
-            provenance: pf,
-        },
-    );
+    let (to, from) = (Pointer::new(to, lt, pt), Pointer::new(from, lf, pf));
     copy(site, to, from, length(site, n, ln));
 }
 
@@ -96,11 +85,7 @@ extern "C" fn __ucsan_fill(
 ) {
     fill(
         site,
-        Pointer {
-            address,
-            label,
-            provenance,
-        },
+        Pointer::new(address, label, provenance),
         (lb, byte as u8),
         length(site, n, ln),
     );

@@ -2,8 +2,8 @@
 
 use core::cell::Cell;
 
-use super::access::Pointer;
 use super::expr::Value;
+use super::locate::Pointer;
 use super::{pointers, primitives, run, streams, stubs, trace};
 use crate::abi::{
     Action, Class, Code, Dispatch, Ending, Held, Op, POINTER_WIDTH, Primitive, Scalar, c, mix,
@@ -174,11 +174,7 @@ impl Call {
 
     pub fn pointer(self, index: usize) -> Pointer {
         let (_, slot) = self.argument(index);
-        Pointer {
-            address: slot.value[0],
-            label: slot.label,
-            provenance: slot.provenance,
-        }
+        Pointer::new(slot.value[0], slot.label, slot.provenance)
     }
 
     /// An integer argument, widened to 64 bits. It is an error if any bit is uninitialised.

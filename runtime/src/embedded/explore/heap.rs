@@ -2,9 +2,9 @@
 
 use core::cell::Cell;
 
-use super::access::{self, Pointer};
 use super::detail::Kind;
 use super::expr::Value;
+use super::locate::{self, Pointer};
 use super::{inputs, pointees, run, stubs, trace};
 use crate::abi::layout::{HEAP, HEAP_SIZE, MAX_ALLOCATION, MAX_LAZY_SIZE};
 use crate::abi::{Access, Code, Op, Storage, option};
@@ -248,7 +248,7 @@ pub fn reallocate(site: u64, pointer: Pointer, size: Value) -> Option<Object> {
         new = Some(create(site, size, ALIGNMENT, false));
     }
     if let (Some(old), Some(new)) = (old, new) {
-        access::wake(site, old);
+        locate::wake(site, old);
         let (first, room) = pointees::room(old);
         let available = match old.kind() {
             Kind::Lazy => (first + room as i64).clamp(0, MAX_LAZY_SIZE as i64) as u64,
@@ -285,14 +285,7 @@ extern "C" fn __ucsan_native_allocate(size: u64, alignment: u64) -> u64 {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_native_free(address: u64, to: u64, size: u64) {
     let site = run::current_site();
-    if let Some(old) = block_of(
-        site,
-        Pointer {
-            address,
-            label: 0,
-            provenance: 0,
-        },
-    ) {
+    if let Some(old) = block_of(site, Pointer::new(address, 0, 0)) {
         if to != 0 {
             shadow::copy(to, address, size.min(old.size()));
             sys::copy(to, address, size.min(old.size()));
@@ -307,5 +300,5 @@ extern "C" fn __ucsan_native_size(address: u64) -> i64 {
     if address >> 40 != HEAP >> 40 {
         return -1;
     }
-    objects::live(access::provenance_at(address)).map_or(0, |object| object.size() as i64)
+    objects::live(locate::provenance_at(address)).map_or(0, |object| object.size() as i64)
 }

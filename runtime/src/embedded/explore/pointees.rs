@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{access, containers, inputs, run, trace};
+use super::{containers, inputs, locate, run, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{Access, Code, Extent, Member, Node, Op, Origin, Pointee, Source, Storage};
 use crate::cell::{Area, Table};
@@ -100,7 +100,7 @@ pub fn displaced(pointer: Value) -> Option<(u64, u64)> {
 
 /// Ends the run if an input pointer has no object, so that it gets one if the path allows.
 pub fn prefer_object(site: u64, pointer: Value) {
-    if access::provenance_at(pointer.get()) == 0 && own_slot(pointer).is_none() {
+    if locate::provenance_at(pointer.get()) == 0 && own_slot(pointer).is_none() {
         let attempt = Attempt {
             site,
             access: Access::Read,

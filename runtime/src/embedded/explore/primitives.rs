@@ -1,8 +1,8 @@
 //! The library functions that the runtime implements itself.
 
-use super::access::Pointer;
 use super::calls::Call;
 use super::expr::Value;
+use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{bulk, harness, heap, run, strings, stubs, trace};
 use crate::abi::layout::MAX_ALLOCATION;

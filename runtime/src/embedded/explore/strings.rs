@@ -5,9 +5,10 @@
 
 use core::cell::Cell;
 
-use super::access::{Place, Pointer};
 use super::detail::Kind;
 use super::expr::Value;
+use super::locate::Pointer;
+use super::place::Place;
 use super::{bulk, inputs, pointees, run, trace};
 use crate::abi::{Access, Code, Held, Op, Origin, Source, Storage, option};
 use crate::cell::{Area, Table};

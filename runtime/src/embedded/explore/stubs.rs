@@ -2,10 +2,10 @@
 
 use core::cell::Cell;
 
-use super::access::{self, Pointer};
 use super::calls::{self, Call};
 use super::detail::Kind;
 use super::expr::Value;
+use super::locate::{self, Pointer};
 use super::{inputs, leaks, pointees, run, trace};
 use crate::abi::{Access, Action, Class, EventKind, Loss, Origin, Source, Storage, mix, option};
 use crate::cell::{Area, Table};
@@ -85,7 +85,7 @@ fn behind(site: u64, pointer: Pointer) -> Option<(Object, u64, u64)> {
         return None;
     };
     let whole = target.whole();
-    access::wake(site, whole);
+    locate::wake(site, whole);
     let at = |offset: i32| whole.base().wrapping_add_signed(offset.into());
     let (start, mut end) = match whole.input().map(|record| trace::input(record).get()) {
         _ if whole.kind() == Kind::Constant => return None,

@@ -2,9 +2,9 @@
 
 use core::cell::Cell;
 
-use super::access::Place;
 use super::detail::Kind;
 use super::expr::Value;
+use super::place::Place;
 use super::{inputs, pointees, run, trace};
 use crate::abi::layout::UNDEFINED;
 use crate::abi::{Held, Node, Op, POINTER_WIDTH, Storage, mix};
@@ -237,7 +237,7 @@ pub fn store(place: Place, width: u32, label: u32, bits: u64) -> bool {
         return false;
     };
     if label & UNDEFINED != 0
-        || (width == 64 && super::access::provenance_at(bits) != 0)
+        || (width == 64 && super::locate::provenance_at(bits) != 0)
         || !window.prepare(object)
     {
         return false;

@@ -1,0 +1,210 @@
+//! Checks an access against the bounds of its object, and readies the bytes.
+
+use super::detail::Kind;
+use super::expr::Value;
+use super::{inputs, pointees, run, strings, trace};
+use crate::abi::{Access, Code, EventKind, Held, Op, Storage, layout, option};
+use crate::fault::Attempt;
+use crate::objects::Object;
+
+/// Where a pointer leads.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub site: u64,
+    /// The object or field that it may touch; none in native memory.
+    pub target: Option<Object>,
+    /// The real address, which is not the pointer's value if the path demands a particular one.
+    pub address: u64,
+    /// From the start of the whole object; without one, from zero.
+    pub offset: Value,
+    /// The label under which inline checks may pass the same pointer, if there is one.
+    pub inline: Option<u32>,
+}
+
+impl Place {
+    pub fn whole(self) -> Option<Object> {
+        self.target.map(Object::whole)
+    }
+
+    /// The offset from the start of its target.
+    pub fn offset_in_target(self) -> Value {
+        match self.target {
+            Some(field) if field.is_field() => {
+                let start = Value::word(field.base().wrapping_sub(field.whole().base()));
+                self.offset.binary(
+                    Op::Sub,
+                    Value {
+                        label: field.record().created.get() as u32,
+                        ..start
+                    },
+                )
+            }
+            _ => self.offset,
+        }
+    }
+
+    /// Checks that `length` bytes, at least one, are in bounds. With that checker off, an access
+    /// that is not in bounds goes ahead as if into native memory.
+    pub fn check(self, access: Access, length: Value) -> Self {
+        self.check_bounds(access, length).check_limit(length)
+    }
+
+    /// Ends the run if the access would make an input object too large.
+    pub fn check_limit(self, length: Value) -> Self {
+        if let Some(whole) = self.whole().filter(|whole| whole.is(Storage::Input)) {
+            pointees::limit(self.site, whole, self.offset, length);
+        }
+        self
+    }
+
+    pub fn check_bounds(mut self, access: Access, length: Value) -> Self {
+        let Some(target) = self.target else {
+            return self;
+        };
+        let whole = target.whole();
+        let fail = |object: Object, code: Code| {
+            Attempt {
+                site: self.site,
+                access,
+                address: self.address,
+                length: length.get(),
+                object: Some(object),
+            }
+            .fail(code)
+        };
+        if target.is_field()
+            && !within(
+                self.site,
+                self.offset_in_target(),
+                length,
+                Value::word(target.size()),
+            )
+        {
+            if run::has(option::BOUNDS) {
+                fail(target, Code::OutOfBounds);
+            }
+            self.target = Some(whole);
+        }
+        if whole.kind() == Kind::Lazy {
+            if run::has(option::NO_UPCAST)
+                && !trace::check(
+                    self.site,
+                    Value::word(0).binary(Op::Sle, self.offset),
+                    Some(Code::Upcast),
+                )
+            {
+                fail(whole, Code::Upcast);
+            }
+        } else if whole.detail().open_ended.get()
+            && (access == Access::Write || whole.is(Storage::Global))
+        {
+            if !trace::check(
+                self.site,
+                Value::word(0).binary(Op::Sle, self.offset),
+                bounds_code(),
+            ) {
+                fail(whole, Code::OutOfBounds);
+            }
+            let end = self.offset.binary(Op::Add, length);
+            if whole.is(Storage::Global) {
+                let fits = length
+                    .with(Op::Ule, whole.size())
+                    .binary(Op::And, end.with(Op::Ule, whole.size()));
+                trace::assume(self.site, fits, Some(Code::ObjectTooLarge));
+            } else if self.offset.bits + length.bits >= whole.size().into() {
+                whole.detail().kind.set(Kind::Lazy);
+            }
+        } else if !self.fits(whole, length) {
+            if run::has(option::BOUNDS) {
+                fail(whole, Code::OutOfBounds);
+            }
+            return Self {
+                target: None,
+                ..self
+            };
+        }
+        self
+    }
+
+    fn fits(self, whole: Object, length: Value) -> bool {
+        let proven = &whole.detail().proven;
+        let end = self
+            .offset
+            .get()
+            .checked_add(length.get())
+            .filter(|_| self.offset.label | length.label == 0);
+        let fits = match (end, whole.kind()) {
+            (Some(end), _) if end <= proven.get() => return true,
+            (Some(end), Kind::String) => {
+                trace::check(self.site, strings::reaches(whole, end), bounds_code())
+            }
+            (None, Kind::String) => within(self.site, self.offset, length, strings::size(whole)),
+            _ => within(self.site, self.offset, length, whole.size_value()),
+        };
+        if let Some(end) = end.filter(|_| fits) {
+            proven.set(end);
+        }
+        fits
+    }
+
+    /// Holds the address as it is, readies the bytes there and returns it.
+    pub fn settle(self, access: Access, length: u64) -> u64 {
+        let unbounded = self.whole().is_none_or(|whole| whole.kind() == Kind::Lazy)
+            && !self.target.is_some_and(Object::is_field);
+        trace::pin(
+            self.site,
+            self.offset,
+            if unbounded {
+                Held::Unbounded
+            } else {
+                Held::Address
+            },
+        );
+        self.prepare(access, length)
+    }
+
+    /// Readies the bytes at the address and returns it.
+    pub fn prepare(self, access: Access, length: u64) -> u64 {
+        let Some(target) = self.target else {
+            if access == Access::Write
+                && self.address.wrapping_sub(layout::STACK) >= layout::STACK_SIZE
+            {
+                run::taint();
+            }
+            return self.address;
+        };
+        let whole = target.whole();
+        whole.cover(self.address, length);
+        if access == Access::Read {
+            inputs::materialise(whole, self.address, length);
+        }
+        if let Some(label) = self.inline {
+            whole.open(self.address, label);
+            if target.is_field() && target.record().created.get() == 0 {
+                target.follow_whole();
+            }
+        }
+        self.address
+    }
+}
+
+fn bounds_code() -> Option<Code> {
+    run::has(option::BOUNDS).then_some(Code::OutOfBounds)
+}
+
+/// Whether `length` bytes from `offset` lie within `size`. Other runs try to break that.
+fn within(site: u64, offset: Value, length: Value, size: Value) -> bool {
+    let holds = offset.bits + length.bits <= size.bits;
+    let certain = size.label == 0 && offset.upper_bound() + length.upper_bound() <= size.bits;
+    if offset.label | length.label | size.label != 0 && !certain {
+        let code = bounds_code().map_or(0, |code| code as u8);
+        trace::event(
+            EventKind::Bounds,
+            site,
+            [offset.node(), length.node(), size.node()],
+            holds,
+            code,
+        );
+    }
+    holds
+}
