@@ -112,7 +112,7 @@ impl<'a> SeedSolver<'a> {
             lowering.goals.push(goal);
         }
         let input = match lowering.solve() {
-            Answer::Sat(changes) => lowering.apply(&changes),
+            Answer::Sat(changes) => lowering.apply(&changes).map_err(Error::Input)?,
             Answer::Unsat => return Ok(None),
             Answer::Unknown => {
                 let why = "the solver gave up before it could decide; simplify the constraints";

@@ -9,6 +9,9 @@ use ucsan_solver::{Answer, Byte, Expr, Pins};
 use super::lower::Lowering;
 use crate::view::bytes;
 
+/// An object lists every byte between its first and its last, so one far offset could fill the memory.
+const GROWTH_LIMIT: u64 = 4 << 20;
+
 impl Lowering<'_> {
     pub fn solve(&mut self) -> Answer {
         let answer = self.solver.solve(&self.goals, Pins::Keep);
@@ -79,7 +82,7 @@ impl Lowering<'_> {
     }
 
     /// The input with an answer in it, and without the objects that no pointer now reaches.
-    pub fn apply(&self, changes: &[(Byte, u8)]) -> Input {
+    pub fn apply(&self, changes: &[(Byte, u8)]) -> Result<Input, String> {
         let mut input = self.input.clone();
         let indices: HashMap<u64, usize> = input.objects.iter().map(|o| o.key).zip(0..).collect();
         let changes: HashMap<Byte, u8> = changes.iter().copied().collect();
@@ -109,10 +112,19 @@ impl Lowering<'_> {
                 input.objects[parent].pointers.push(offset);
             }
         }
+        let mut grown = 0;
         for byte in written {
             let Some(&index) = indices.get(&byte.object) else {
                 continue;
             };
+            grown += bytes::growth(&input.objects[index], byte.offset);
+            if grown > GROWTH_LIMIT {
+                return Err(format!(
+                    "the answer sets offset {} of object {index}, which makes the seed grow by more \
+                     than the limit of {GROWTH_LIMIT} bytes; name a part nearer to those that it lists",
+                    byte.offset
+                ));
+            }
             let value = changes.get(&byte).copied();
             let value = value.unwrap_or_else(|| self.current(index, byte.offset.into()));
             bytes::set(&mut input.objects[index], byte.offset, value);
@@ -130,7 +142,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        self.without_orphans(input)
+        Ok(self.without_orphans(input))
     }
 
     fn without_orphans(&self, mut input: Input) -> Input {

@@ -41,6 +41,15 @@ pub(crate) fn was_read(object: &InputObject, offset: i64) -> bool {
     position(object, offset).is_some_and(|at| object.read.get(at) == Some(&true))
 }
 
+/// How many more bytes the object has to list to hold an offset.
+pub(crate) fn growth(object: &InputObject, offset: i32) -> u64 {
+    let (span, offset) = (span(object), i64::from(offset));
+    match span.is_empty() {
+        true => 1,
+        false => (span.start - offset).max(offset + 1 - span.end).max(0) as u64,
+    }
+}
+
 /// Writes a byte, first growing the object to hold it.
 pub(crate) fn set(object: &mut InputObject, offset: i32, value: u8) {
     object.read.resize(object.bytes.len(), false);

@@ -43,6 +43,20 @@ fn a_seed_of_the_first_schema_replays() {
 }
 
 #[test]
+fn an_answer_far_from_the_listed_bytes_is_refused() {
+    let far = STORED.replace(
+        "\"start\": 0, \"bytes\": \"00 09\"",
+        "\"start\": 200000000, \"bytes\": \"00 09\"",
+    );
+    let (seed, (_, program)) = (load(far.as_bytes()).unwrap(), stored());
+    let seed = seed.bind(&program).unwrap();
+    let mut solver = SeedSolver::new(&seed);
+    solver.add("buf[1] == 9".parse().unwrap()).unwrap();
+    let error = solver.solve().map(drop).unwrap_err().to_string();
+    assert!(error.contains("grow by more than the limit"), "{error}");
+}
+
+#[test]
 fn editors_change_nothing() {
     let meaning = |bytes: &[u8]| serde_json::to_value(load(bytes).unwrap()).unwrap();
     let wide = format!("\u{feff}{}", STORED.replace('\n', "\r\n"));
