@@ -74,6 +74,10 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         ("uses_context", "precondition"),
         ("tag_of", "precondition"),
         ("first_byte", "precondition"),
+        ("reads_handle", "invariant"),
+        ("copies_match", "precondition"),
+        ("follows_window", "precondition"),
+        ("ring_newest", "invariant"),
     ] {
         let kinds = column(&about(function).unwrap(), "assumptions", "kind");
         assert!(kinds.contains(&kind.into()), "{function}: {kinds:?}");

@@ -25,7 +25,7 @@ pub use outcome::{
     Timing, Verdict, Witness,
 };
 pub use process::confine;
-pub use replay::{debug_command, replay};
+pub use replay::{Replayer, debug_command, replay};
 pub use search::explore;
 pub use shapes::Container;
 pub use task::{Checkers, Contract, Custom, Limits, Scope, Search, Solving, Switches, Task};

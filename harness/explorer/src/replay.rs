@@ -1,4 +1,4 @@
-//! One run on a given input.
+//! Runs on given inputs.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -11,29 +11,12 @@ use ucsan_solver::{Mode, Solver};
 use crate::path::Workbench;
 use crate::plan::Plan;
 use crate::pointers::{self, Realised};
-use crate::process::{Memory, RunLimits, Server, Wait};
+use crate::process::{Memory, Server, Wait};
 use crate::search::limits;
 use crate::seed::Seed;
 use crate::shapes::Shapes;
 use crate::trace::Damaged;
 use crate::{Ending, Error, Input, Task, Witness, convert, witness};
-
-fn prepare<'a>(
-    program: &'a Program,
-    task: &'a Task,
-    input: &Input,
-) -> Result<(Plan, Shapes<'a>, Seed, RunLimits), Error> {
-    let shapes = Shapes::new(program, task)?;
-    let seed = convert::to_seed(input, |binding| {
-        shapes.is_writable(binding.parent, binding.pointee.source.detail)
-    })?;
-    Ok((
-        Plan::new(program, task)?,
-        shapes,
-        seed,
-        limits::widest(task),
-    ))
-}
 
 /// A run that left nothing to report.
 fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
@@ -50,37 +33,74 @@ fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
     }
 }
 
-/// Runs the entry once on `input`. A pointer that the input gives no object gets a new one.
-pub fn replay(program: &Program, task: &Task, input: &Input) -> Result<Witness, Error> {
-    let (plan, shapes, mut seed, limits) = prepare(program, task, input)?;
-    let mut server = Server::start(program, &plan, task.switches)?;
-    let mut bench = Workbench::new(Solver::new(Mode::Auto));
-    loop {
-        if !matches!(
-            server.run([(&seed, limits)].into_iter(), &|| false)?,
-            Wait::Done(_)
-        ) {
-            return Ok(traceless(input, Ending::Limit, Code::Timeout));
-        }
-        let mut step = || {
-            let trace = server.memory.trace(0).ok_or(Damaged)?;
-            let mut path = bench.path(trace, &seed);
-            let mut end = crate::search::ending(&trace);
-            if trace.ending == abi::Ending::Unrealised {
-                match pointers::realise(&mut path, &shapes, task.checkers.null)? {
-                    Realised::Retry(seed) => return Ok(Err(seed)),
-                    Realised::Null => {}
-                    Realised::Failed => end = (Ending::Limit, Code::ObjectTooLarge as u8),
-                }
-            }
-            witness::build(program, &mut path, end.0, end.1).map(Ok)
-        };
-        match step() {
-            Ok(Ok(witness)) => return Ok(witness),
-            Ok(Err(next)) => seed = next,
-            Err(Damaged) => return Ok(traceless(input, Ending::Bug, Code::Signal)),
-        }
+/// Makes runs of one task on given inputs. It keeps its fork server, which ends with the thread.
+pub struct Replayer<'a> {
+    program: &'a Program,
+    task: &'a Task,
+    plan: Plan,
+    shapes: Shapes<'a>,
+    server: Option<Server>,
+    bench: Workbench,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(program: &'a Program, task: &'a Task) -> Result<Self, Error> {
+        Ok(Self {
+            program,
+            task,
+            shapes: Shapes::new(program, task)?,
+            plan: Plan::new(program, task)?,
+            server: None,
+            bench: Workbench::new(Solver::new(Mode::Auto)),
+        })
     }
+
+    fn seed(&self, input: &Input) -> Result<Seed, Error> {
+        convert::to_seed(input, |binding| {
+            (self.shapes).is_writable(binding.parent, binding.pointee.source.detail)
+        })
+    }
+
+    /// Runs the entry once. A pointer that the input gives no object gets a new one, which takes
+    /// another run. Once `give_up` holds, the result is a timeout.
+    pub fn run(&mut self, input: &Input, give_up: &dyn Fn() -> bool) -> Result<Witness, Error> {
+        let (program, task) = (self.program, self.task);
+        let (mut seed, limits) = (self.seed(input)?, limits::widest(task));
+        let mut server = match self.server.take() {
+            Some(server) => server,
+            None => Server::start(program, &self.plan, task.switches)?,
+        };
+        while let Wait::Done(_) = server.run([(&seed, limits)].into_iter(), give_up)? {
+            let mut step = || {
+                let trace = server.memory.trace(0).ok_or(Damaged)?;
+                let mut path = self.bench.path(trace, &seed);
+                let mut end = crate::search::ending(&trace);
+                if trace.ending == abi::Ending::Unrealised {
+                    match pointers::realise(&mut path, &self.shapes, task.checkers.null)? {
+                        Realised::Retry(seed) => return Ok(Err(seed)),
+                        Realised::Null => {}
+                        Realised::Failed => end = (Ending::Limit, Code::ObjectTooLarge as u8),
+                    }
+                }
+                witness::build(program, &mut path, end.0, end.1).map(Ok)
+            };
+            match step() {
+                Ok(Ok(witness)) => {
+                    self.server = Some(server);
+                    return Ok(witness);
+                }
+                Ok(Err(_)) if give_up() => break,
+                Ok(Err(next)) => seed = next,
+                Err(Damaged) => return Ok(traceless(input, Ending::Bug, Code::Signal)),
+            }
+        }
+        Ok(traceless(input, Ending::Limit, Code::Timeout))
+    }
+}
+
+/// Runs the entry once on `input`.
+pub fn replay(program: &Program, task: &Task, input: &Input) -> Result<Witness, Error> {
+    Replayer::new(program, task)?.run(input, &|| false)
 }
 
 /// The program and arguments that make the run in one process, and trap at its fault, for a
@@ -91,7 +111,9 @@ pub fn debug_command(
     input: &Input,
     scratch: &Path,
 ) -> Result<Vec<OsString>, Error> {
-    let (plan, _, seed, limits) = prepare(program, task, &replay(program, task, input)?.input)?;
+    let mut replayer = Replayer::new(program, task)?;
+    let whole = replayer.run(input, &|| false)?.input;
+    let (seed, limits) = (replayer.seed(&whole)?, limits::widest(task));
     let path = scratch.join("run");
     let file = File::options()
         .read(true)
@@ -103,7 +125,7 @@ pub fn debug_command(
         Memory::in_file(file.map_err(|cause| {
             Error::System(format!("cannot write {}: {cause}", path.display()))
         })?)?;
-    memory.write_plan(&plan, !task.switches.unconfined, true)?;
+    memory.write_plan(&replayer.plan, !task.switches.unconfined, true)?;
     memory.write_runs([(&seed, limits)].into_iter());
     Ok(vec![program.executable().into(), path.into()])
 }

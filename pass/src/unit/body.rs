@@ -19,6 +19,7 @@ impl Catalogue {
                 .map_or_else(|| function.symbol(), |scope| scope.facts().name.read()),
             position: self.sites.start_of(function),
             arguments: arguments::describe(self.builder.module, function),
+            steps_back: arguments::steps_back(self.builder.module, function),
             variadic: function.value_type().is_variadic(),
             uses_functions,
             uses_globals,

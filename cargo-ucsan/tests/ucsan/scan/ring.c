@@ -69,3 +69,35 @@ int first_byte(const unsigned char *data, size_t size) {
 }
 
 int last_of(const char *name) { return name[strlen(name) - 1]; } /* bug: high */
+
+/* Two integers after a buffer are the size and the number of its items. */
+void fills_items(char *buf, size_t size, size_t nitems) {
+    if (size && size < 4 && nitems && nitems < 4) buf[size * nitems - 1] = 0;
+}
+
+/* The size of the input says nothing of the output. */
+void expands(const char *source, char *dest, int inputSize) {
+    if (inputSize > 0 && inputSize < 4) dest[inputSize] = *source;
+}
+
+int reads_handle(void *handle) { return digits[((struct ring *)handle)->used]; }
+
+static int copies_match(char *out, const char *window, unsigned char distance) {
+    return out - distance >= window ? out[-distance] : 0;
+}
+int has_history(char *out, size_t out_len, unsigned char distance) {
+    return out_len ? copies_match(out, out - 256, distance) : 0;
+}
+int follows_window(const char *window, char *out, size_t out_len, unsigned char distance) {
+    if (!out_len || window + 256 != out) return 0;
+    return out[-distance];
+}
+int lacks_history(char *out, size_t out_len, unsigned char distance) {
+    return out_len ? out[-distance] : 0; /* bug: high */
+}
+
+int ring_newest(struct ring *ring) {
+    int copy[4] = {0};
+    for (int i = 0; i < ring->used; i++) return 0;
+    return copy[ring->used - 1];
+}

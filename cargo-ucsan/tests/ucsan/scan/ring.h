@@ -18,3 +18,10 @@ int tag_of(const char *name);
 #endif
 int first_byte(const unsigned char *data, size_t size);
 int last_of(const char *name);
+void fills_items(char *buf, size_t size, size_t nitems);
+void expands(const char *source, char *dest, int inputSize);
+int reads_handle(void *handle);
+int has_history(char *out, size_t out_len, unsigned char distance);
+int follows_window(const char *window, char *out, size_t out_len, unsigned char distance);
+int lacks_history(char *out, size_t out_len, unsigned char distance);
+int ring_newest(struct ring *ring);

@@ -89,7 +89,10 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     }
     if let Some((subject, measure)) = free(index + 1) {
         // Two in a row may be a count and a size, or what is used and what is there.
-        let alone = lengths == 1 || free(index + 2).is_none();
+        let counts_it = all
+            .get(index + 2)
+            .is_some_and(|next| is_length(&next.ty) && names::is_count(&next.name));
+        let alone = (lengths == 1 || free(index + 2).is_none()) && !counts_it;
         let certain = subject.is_empty()
             && (measure > Measure::Number || !is_plain_char(&pointer.ty))
             && before == 0;
@@ -99,12 +102,10 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
             && pointer.name.len() > 3
             && !names::is_array(&pointer.name);
         return (alone
+            && !names::is_other_way(&subject, &pointer.name)
             && (names::abbreviates(&subject, &pointer.name)
-                || measure > Measure::Number
-                    && is_bytes(&pointer.ty)
-                    && !is_text
-                    && !names::is_other_way(&subject, &pointer.name)))
-        .then_some((index + 1, !certain));
+                || measure > Measure::Number && is_bytes(&pointer.ty) && !is_text))
+            .then_some((index + 1, !certain));
     }
     let earlier = index
         .checked_sub(1)

@@ -74,6 +74,12 @@ pub(super) fn measure(name: &str) -> Option<(String, Measure)> {
     Some((subject, found?))
 }
 
+/// Whether a name is a number of things with no word for the measure, as in `nitems` or `nObjects`.
+pub(super) fn is_count(name: &str) -> bool {
+    let whole = words(name).concat();
+    whole.len() > 3 && whole.starts_with('n') && whole.ends_with('s')
+}
+
 /// Whether `length` is named after `pointer`, as in `delta_len`, `nName` for `zName`, `dlen` for
 /// `data`, or `avail_in` for `next_in`.
 pub(super) fn measures(length: &str, pointer: &str) -> Option<Measure> {

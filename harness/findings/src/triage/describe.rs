@@ -129,6 +129,9 @@ fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
                 ),
             }
         }
+        (Code::OutOfBounds, None) if is_lazy(view, region) => {
+            format!("at offset {offset} of {named}")
+        }
         (Code::OutOfBounds, None) => format!("at offset {offset} of {sized}"),
         (Code::DoubleFree, _) => format!("{named} is already free"),
         (Code::Leak, _) => format!("{named} is never freed"),
@@ -139,6 +142,12 @@ fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
         (Code::Uninitialised, _) => format!("it comes from {named}"),
         _ => format!("at offset {offset} of {named}"),
     })
+}
+
+/// Whether it is an input object that has no size of its own.
+fn is_lazy(view: &View<'_>, region: &Region) -> bool {
+    matches!(region.storage, Storage::Input(index) if index < view.objects.len()
+        && region.size == 0 && bytes::extent(view.input, index).is_none())
 }
 
 fn object_name(view: &View<'_>, region: &Region) -> Option<String> {

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Container, Extent, Origin, Storage, Witness};
+use ucsan_program::Shape;
+use ucsan_runtime::abi::layout::NULL_LIMIT;
 
 use super::Triage;
 use super::beliefs::Beliefs;
 use super::causes::Needs;
 use crate::AssumptionKind::*;
 use crate::Finding;
-use crate::view::{Form, Target, View};
+use crate::view::{Target, View};
 
 pub(super) fn grade(
     finding: &mut Finding,
@@ -37,7 +39,7 @@ pub(super) fn grade(
             _ => {
                 from_caller = true;
                 let shape = view.objects[object].ty.as_ref().map(|ty| ty.shape());
-                let in_record = matches!(shape, Some(ucsan_program::Shape::Record { .. }));
+                let in_record = matches!(shape, Some(Shape::Record { .. }));
                 let unbounded = matches!(
                     objects[object].origin,
                     Origin::Pointee {
@@ -122,6 +124,11 @@ pub(super) fn grade(
             format!("a caller passes one object as `{one}` and `{other}`"),
         );
     }
+    if let Some(name) = stray_pointer(view, witness) {
+        let text =
+            format!("`{name}` points to other memory of the program, which no test asks for");
+        finding.assume(SharedObject, text);
+    }
 }
 
 /// The bounds that the fault breaks, if nobody declared them.
@@ -164,25 +171,67 @@ fn aliases(view: &View<'_>, witness: &Witness) -> Vec<(String, String)> {
     let branches =
         || (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_some());
     let mut pairs = Vec::new();
-    for object in (0..view.objects.len()).filter(|&index| is_parameter(index)) {
-        let pointers = view.objects[object]
-            .leaves
-            .iter()
-            .filter(|leaf| leaf.form == Form::Pointer);
-        for leaf in pointers {
-            if let Target::Shared(target, 0) = view.target(object, leaf.offset)
-                && let Origin::Pointee { parent, offset, .. } = view.input.objects[target].origin
-                && !branches().any(|index| {
-                    let parts = view.parts_in(&witness.formula, &[index]);
-                    parts.contains_key(&(object, leaf.offset))
-                        && parts.contains_key(&(parent, offset.into()))
-                })
-            {
-                pairs.push((view.handle(target).to_owned(), leaf.path.to_string()));
-            }
+    for (object, leaf) in view.pointers().filter(|&(object, _)| is_parameter(object)) {
+        if let Target::Shared(target, 0) = view.target(object, leaf.offset)
+            && let Origin::Pointee { parent, offset, .. } = view.input.objects[target].origin
+            && !branches().any(|index| {
+                let parts = view.parts_in(&witness.formula, &[index]);
+                parts.contains_key(&(object, leaf.offset))
+                    && parts.contains_key(&(parent, offset.into()))
+            })
+        {
+            pairs.push((view.handle(target).to_owned(), leaf.path.to_string()));
         }
     }
     pairs
+}
+
+/// An input pointer that the run followed into the program's own memory. The solver may give a
+/// pointer any value, and some values are the addresses of globals.
+fn stray_pointer(view: &View<'_>, witness: &Witness) -> Option<String> {
+    let formula = &witness.formula;
+    let is_named = |address: u64| {
+        let branches = witness.conditions.iter().zip(&formula.roots);
+        let tests = branches.filter(|(condition, _)| condition.taken.is_some());
+        tests.into_iter().any(|(_, &root)| {
+            let mut term = formula.terms.get(root as usize);
+            // The test of a branch may lie under negations.
+            while let Some(outer) = term.filter(|term| !term.op.is_comparison()) {
+                term =
+                    (outer.operands.first()).and_then(|&inner| formula.terms.get(inner as usize));
+            }
+            let mut operands = term.iter().flat_map(|term| &term.operands);
+            operands.any(|&at| {
+                (formula.terms.get(at as usize))
+                    .is_some_and(|term| term.value == Some(address.into()))
+            })
+        })
+    };
+    let mut unused = view
+        .pointers()
+        .filter(|&(object, leaf)| {
+            let to_code = leaf.ty.as_ref().is_some_and(|ty| {
+            matches!(ty.shape(), Shape::Pointer { to, .. } if matches!(to.shape(), Shape::Function))
+        });
+            let is_argument = matches!(
+                view.input.objects[view.root(object)].origin,
+                Origin::Parameter { .. }
+            );
+            is_argument
+                && !to_code
+                && matches!(view.target(object, leaf.offset), Target::Unused(address)
+            if address >= NULL_LIMIT && !is_named(address))
+        })
+        .peekable();
+    unused.peek()?;
+    let held = (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_none());
+    let followed: BTreeSet<_> = held
+        .map(|index| view.parts_in(formula, &[index]))
+        .filter(|parts| parts.len() == 1)
+        .flat_map(BTreeMap::into_keys)
+        .collect();
+    let (_, leaf) = unused.find(|(object, leaf)| followed.contains(&(*object, leaf.offset)))?;
+    Some(leaf.path.to_string())
 }
 
 /// `a, b and c`, or `a, b, c and 5 more`.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ucsan_explorer::{Ending, Input, Task, Witness};
+use ucsan_explorer::{Ending, Input, Replayer, Task, Witness};
 use ucsan_program::Program;
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 
@@ -13,6 +13,7 @@ pub(super) struct Rerun<'a> {
     pub task: &'a Task,
     /// None once running has failed.
     deadline: Option<Instant>,
+    replayer: Option<Replayer<'a>>,
     solver: Option<Solver>,
 }
 
@@ -22,6 +23,7 @@ impl<'a> Rerun<'a> {
             program,
             task,
             deadline: Instant::now().checked_add(effort),
+            replayer: None,
             solver: None,
         }
     }
@@ -32,12 +34,16 @@ impl<'a> Rerun<'a> {
     }
 
     pub fn run(&mut self, input: &Input) -> Option<Witness> {
-        if self.is_spent() {
-            return None;
+        let deadline = self.deadline.filter(|_| !self.is_spent())?;
+        if self.replayer.is_none() {
+            self.replayer = Replayer::new(self.program, self.task).ok();
         }
-        let witness = ucsan_explorer::replay(self.program, self.task, input).ok();
+        let is_late = || Instant::now() >= deadline;
+        let run = |replayer: &mut Replayer<'_>| replayer.run(input, &is_late).ok();
+        let witness = self.replayer.as_mut().and_then(run);
         self.deadline = self.deadline.filter(|_| witness.is_some());
-        witness
+        // A run that was cut short shows nothing.
+        witness.filter(|witness| witness.ending != Ending::Limit || !is_late())
     }
 
     /// A solver with an empty path, and the witness's conditions in it.

@@ -32,7 +32,7 @@ pub(crate) struct View<'a> {
     pub objects: Vec<Typed>,
     by_key: HashMap<u64, usize>,
     by_address: BTreeMap<u64, usize>,
-    children: HashMap<(usize, i64), usize>,
+    children: BTreeMap<(usize, i64), usize>,
 }
 
 pub(crate) struct Typed {
@@ -65,7 +65,7 @@ impl<'a> View<'a> {
             objects: Vec::new(),
             by_key: input.objects.iter().map(|o| o.key).zip(0..).collect(),
             by_address: BTreeMap::new(),
-            children: HashMap::new(),
+            children: BTreeMap::new(),
         };
         for (index, object) in input.objects.iter().enumerate() {
             if let Origin::Pointee {
@@ -219,10 +219,21 @@ impl<'a> View<'a> {
         parts
     }
 
+    /// The pointers that the run read, each with its object.
+    pub fn pointers(&self) -> impl Iterator<Item = (usize, &Leaf)> {
+        let leaves = (0..)
+            .zip(&self.objects)
+            .flat_map(|(index, object)| object.leaves.iter().map(move |leaf| (index, leaf)));
+        leaves.filter(|(_, leaf)| leaf.form == Form::Pointer)
+    }
+
     /// The offsets of an object's pointers that lead to objects of their own.
     fn child_offsets(&self, object: usize) -> impl Iterator<Item = i64> {
         let span = bytes::span(&self.input.objects[object]);
-        span.filter(move |&offset| self.children.contains_key(&(object, offset)))
+        let children = self
+            .children
+            .range((object, span.start)..(object, span.end));
+        children.map(|(&(_, offset), _)| offset)
     }
 
     /// The object that an address lies in or near, and the offset there.

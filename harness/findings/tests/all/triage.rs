@@ -33,6 +33,44 @@ fn each_finding_is_graded_by_what_it_assumes() {
 }
 
 #[test]
+fn a_length_is_evident_if_it_wrapped_and_not_if_it_was_given() {
+    let text = "#include <string.h>
+        struct s { unsigned long used, most; char *to; };
+        void reset(struct s *s) { s->used = s->most = 0; }
+        void wraps(struct s *s, unsigned char n) {
+            char from[256] = {0};
+            if (s->used > 300 || s->most > 200) return;
+            memcpy(s->to, from, s->used + n > s->most ? s->most - s->used : n);
+        }
+        void clamps(struct s *s, unsigned long n) {
+            char from[256] = {0};
+            if (s->used > 300 || s->most > 200) return;
+            memcpy(s->to, from, s->most - s->used < n ? s->most - s->used : n < 256 ? n : 0);
+        }";
+    let (_folder, recipe) = written(&[("a.c", text)]);
+    let grade = |entry| {
+        explore_with(recipe.clone(), entry, |_| {})
+            .only()
+            .confidence
+    };
+    assert_eq!((grade("wraps"), grade("clamps")), (Medium, Low));
+}
+
+#[test]
+fn a_pointer_that_strays_into_a_global_is_low_unless_the_code_names_it() {
+    let text = "char small[8];
+        int strays(const char *p) { return (unsigned long)p - (unsigned long)small < 4 ? p[8] : 0; }
+        int names(const char *p) { return p == small ? p[8] : 0; }";
+    let (_folder, recipe) = written(&[("a.c", text)]);
+    let grade = |entry| {
+        explore_with(recipe.clone(), entry, |_| {})
+            .only()
+            .confidence
+    };
+    assert_eq!((grade("strays"), grade("names")), (Low, High));
+}
+
+#[test]
 fn a_function_that_exists_to_abort_is_no_finding() {
     let report = explore("faults.c", "die").report;
     assert_eq!(report.findings, []);
