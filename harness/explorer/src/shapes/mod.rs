@@ -185,7 +185,7 @@ impl<'a> Shapes<'a> {
         let member = self.member(&known, parent, offset);
         let ty = member.as_ref().and_then(|member| target(&member.ty));
         let layout = match Origin::from_number(parent.origin) {
-            Some(Origin::Parameter) => Some(parent.place as u32 + 1),
+            Some(Origin::Parameter) => (parent.place as u32).checked_add(1),
             _ => known.layouts.get(&parent.key()).copied(),
         };
         let container = layout.and_then(|layout| abi::Member::at(&self.containers, layout, offset));
