@@ -131,6 +131,35 @@ fn factoring_ends_at_the_timeout() {
 }
 
 #[test]
+fn z3_stops_in_every_thread_and_answers_rightly_afterwards() {
+    let work = || {
+        let mut solver = Solver::new(Mode::Z3);
+        for round in 0..40 {
+            solver.begin_path();
+            let [p, q] = [0, 8].map(|offset| {
+                let input = solver.input(byte(offset), 8, 2);
+                solver.unary(ZExt, input, 128)
+            });
+            let product = solver.binary(Mul, p, q);
+            let hard = 0xffff_ffff_ffff_ffc5 * 0xc000_0000_0000_0011;
+            let hard = with(&mut solver, Eq, product, hard);
+            solver.set_timeout(Duration::from_micros(500 * round));
+            assert_eq!(solver.solve(&[hard], Pins::Keep), Answer::Unknown);
+
+            solver.set_timeout(Duration::from_secs(60));
+            let x = solver.input(byte(16), 1, 0);
+            let square = solver.binary(Mul, x, x);
+            let impossible = with(&mut solver, Eq, square, 2);
+            assert_eq!(solver.solve(&[impossible], Pins::Keep), Answer::Unsat);
+            let possible = with(&mut solver, Eq, square, 9);
+            let answer = solver.solve(&[possible], Pins::Keep);
+            assert!(matches!(answer, Answer::Sat(_)), "{answer:?}");
+        }
+    };
+    std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(work)).map(drop));
+}
+
+#[test]
 fn answers_stay_right_when_old_expressions_are_dropped() {
     let mut solver = fast();
     for run in 0..100_000 {

@@ -1,8 +1,8 @@
 //! The last rung: Z3.
 
 mod float;
-mod forks;
 pub(crate) mod term;
+mod watchdog;
 
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,14 @@ pub(crate) struct Z3 {
     queries: u32,
 }
 
+/// Ctrl-C is the command's to handle.
+fn new_solver() -> z3::Solver {
+    let (solver, mut params) = (z3::Solver::new(), Params::new());
+    params.set_bool("ctrl_c", false);
+    solver.set_params(&params);
+    solver
+}
+
 impl Z3 {
     /// Opens a scope for one query.
     pub fn begin(&mut self, deadline: Instant) -> Scope<'_> {
@@ -37,7 +45,7 @@ impl Z3 {
         if self.queries == 0 {
             self.solver = None;
         }
-        let solver = self.solver.get_or_insert_with(z3::Solver::new);
+        let solver = self.solver.get_or_insert_with(new_solver);
         solver.push();
         Scope {
             solver,
@@ -93,15 +101,9 @@ impl Scope<'_> {
 
     fn check_within(&self, most: Duration, assumptions: &[Bool]) -> SatResult {
         let left = self.deadline.saturating_duration_since(Instant::now());
-        let mut params = Params::new();
-        params.set_u32(
-            "timeout",
-            left.min(most).as_millis().clamp(1, 1 << 30) as u32,
-        );
-        params.set_bool("ctrl_c", false);
-        self.solver.set_params(&params);
-        let _no_fork = forks::hold_off();
-        self.solver.check_assumptions(assumptions)
+        watchdog::within(left.min(most), || {
+            self.solver.check_assumptions(assumptions)
+        })
     }
 
     fn model(&self) -> Option<Vec<(ByteId, u8)>> {
