@@ -55,6 +55,21 @@ pub(crate) enum Target {
     Unused(u64),
 }
 
+/// The words of input that some conditions read: the first byte and the length of each.
+pub(crate) fn reads_in(formula: &Formula, conditions: &[usize]) -> BTreeSet<(Byte, u32)> {
+    let (mut reads, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    let roots = conditions.iter().filter_map(|&at| formula.roots.get(at));
+    let mut stack: Vec<u32> = roots.copied().collect();
+    while let Some(index) = stack.pop() {
+        let term = formula.terms.get(index as usize);
+        if let Some(term) = term.filter(|_| seen.insert(index)) {
+            stack.extend(&term.operands);
+            reads.extend(term.first.map(|first| (first, term.width / 8)));
+        }
+    }
+    reads
+}
+
 impl<'a> View<'a> {
     pub fn new(program: &'a Program, entry: FunctionId, input: &'a Input) -> Self {
         let mut view = Self {
@@ -195,26 +210,14 @@ impl<'a> View<'a> {
         formula: &Formula,
         conditions: &[usize],
     ) -> BTreeMap<(usize, i64), &Leaf> {
-        let (mut parts, mut seen) = (BTreeMap::new(), BTreeSet::new());
-        let roots = conditions
-            .iter()
-            .filter_map(|&index| formula.roots.get(index));
-        let mut stack: Vec<u32> = roots.copied().collect();
-        while let Some(index) = stack.pop() {
-            let Some(term) = formula
-                .terms
-                .get(index as usize)
-                .filter(|_| seen.insert(index))
-            else {
+        let mut parts = BTreeMap::new();
+        for (first, length) in reads_in(formula, conditions) {
+            let Some(object) = self.holder(first) else {
                 continue;
             };
-            stack.extend(&term.operands);
-            let holder = |first: Byte| Some((self.holder(first)?, i64::from(first.offset)));
-            if let Some((object, first)) = term.first.and_then(holder) {
-                let offsets = first..first + i64::from(term.width / 8);
-                let leaves = offsets.filter_map(|offset| self.leaf_at(object, offset));
-                parts.extend(leaves.map(|leaf| ((object, leaf.offset), leaf)));
-            }
+            let offsets = (i64::from(first.offset)..).take(length as usize);
+            let leaves = offsets.filter_map(|offset| self.leaf_at(object, offset));
+            parts.extend(leaves.map(|leaf| ((object, leaf.offset), leaf)));
         }
         parts
     }

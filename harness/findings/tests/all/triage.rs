@@ -42,6 +42,13 @@ fn a_length_is_evident_if_it_wrapped_and_not_if_it_was_given() {
             if (s->used > 300 || s->most > 200) return;
             memcpy(s->to, from, s->used + n > s->most ? s->most - s->used : n);
         }
+        struct pair { unsigned length, most; };
+        void hidden(void *handle, char *to, unsigned char n) {
+            char from[256] = {0};
+            struct pair *s = handle;
+            if (s->length > 300 || s->most > 200) return;
+            memcpy(to, from, s->length > s->most ? s->most - s->length : n);
+        }
         void clamps(struct s *s, unsigned long n) {
             char from[256] = {0};
             if (s->used > 300 || s->most > 200) return;
@@ -53,7 +60,10 @@ fn a_length_is_evident_if_it_wrapped_and_not_if_it_was_given() {
             .only()
             .confidence
     };
-    assert_eq!((grade("wraps"), grade("clamps")), (Medium, Low));
+    assert_eq!(
+        ["wraps", "hidden", "clamps"].map(grade),
+        [Medium, Medium, Low]
+    );
 }
 
 #[test]

@@ -8,7 +8,7 @@ use ucsan_solver::{Answer, Byte, Mode, Pins, Solver};
 
 use super::{Beliefs, Parts};
 use crate::triage::causes;
-use crate::view::{Form, Leaf, bytes};
+use crate::view::{Form, bytes, reads_in};
 
 /// A test that lets through no more than this many bad values was meant to let through none.
 const NEAR_MISS: u128 = 16;
@@ -44,27 +44,39 @@ impl<'a> Beliefs<'a> {
 
     /// Whether a length wrapped although its own statement tests what it is made of.
     pub(super) fn is_wrapped_size(&self) -> bool {
-        let (Some((_, read)), Some(fault)) = (self.check(), &self.witness.fault) else {
+        let (Some((check, _)), Some(fault)) = (self.check(), &self.witness.fault) else {
             return false;
         };
-        let tests_it = |&(&index, parts): &(&usize, &Parts<'_>)| {
-            self.is_beside_fault(index)
-                && parts.keys().filter(|part| read.contains_key(part)).count() > 1
-        };
+        // Words and not parts, since one part may stand for several fields of an unknown type.
+        let words = |index: usize| reads_in(&self.witness.formula, &[index]);
+        let (read, input) = (words(check), bytes::reader(self.view.input));
+        let tests = self
+            .needed
+            .keys()
+            .filter(|&&index| self.is_beside_fault(index));
+        let tests: Vec<_> = (tests.map(|&index| words(index)))
+            .filter(|tested| tested.intersection(&read).count() > 1)
+            .collect();
         // The length may just be an absurd input, or have passed as the lesser of two absurd ones.
-        let supplies_it = |(&(object, offset), leaf): (&(usize, i64), &&Leaf)| {
-            let width = 8 * leaf.size.clamp(1, 8);
-            let value = bytes::number(&self.view.input.objects[object], offset, width / 8);
-            let is_limit = !read.contains_key(&(object, offset));
-            leaf.form == Form::Scalar
-                && (value as u64 == fault.length
-                    || signed(value, width as u32) as u64 == fault.length
-                    || is_limit && value as u64 > fault.length)
+        let supplies_it = |word @ &(first, size): &(Byte, u32)| {
+            let byte = |at: u32| {
+                input(Byte {
+                    offset: first.offset.wrapping_add_unsigned(at),
+                    ..first
+                })
+            };
+            let size = size.clamp(1, 8);
+            let value = (0..size)
+                .rev()
+                .fold(0, |value, at| value << 8 | u64::from(byte(at)));
+            let holder = self.view.holder(first);
+            let leaf = holder.and_then(|object| self.view.leaf_at(object, first.offset.into()));
+            leaf.is_some_and(|leaf| leaf.form == Form::Scalar)
+                && (value == fault.length
+                    || signed(value.into(), 8 * size) as u64 == fault.length
+                    || !read.contains(word) && value > fault.length)
         };
-        let mut tests = self.needed.iter().filter(tests_it).peekable();
-        fault.length >= WRAPPED
-            && tests.peek().is_some()
-            && !tests.any(|(_, parts)| parts.iter().any(supplies_it))
+        fault.length >= WRAPPED && !tests.is_empty() && !tests.iter().flatten().any(supplies_it)
     }
 
     /// Whether the faulting function bounds the index from above, and by a little too much.
