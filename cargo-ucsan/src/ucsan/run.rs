@@ -8,6 +8,7 @@ use ucsan_program::Program;
 use ucsan_setup::{SearchFlags, TargetFlags};
 
 use super::output::ReportFlags;
+use super::survey::ConfigFlag;
 use super::{Context, build, stats};
 use crate::shell::{self, Console, Failure, Status};
 
@@ -32,6 +33,8 @@ pub(super) struct Run {
     #[arg(long)]
     no_confirm: bool,
     #[command(flatten)]
+    config: ConfigFlag,
+    #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
     report: ReportFlags,
@@ -44,6 +47,8 @@ impl Run {
         let folder = shell::working_folder()?;
         let mut target =
             build::with_builder(context, |builder| self.target.resolve(&folder, builder))?;
+        let config = self.config.read_or_warn(console, &folder)?;
+        (target.recipe.interface).extend(config.public().iter().cloned());
         target.recipe.no_field_bounds |= self.search.no_field_bounds;
         let (built, mut task) = build::with_builder(context, |builder| {
             builder.keep_going = !target.recipe.databases.is_empty();
@@ -53,6 +58,10 @@ impl Run {
             console.warn(format!("a file is left out: {error}"));
         }
         let building = started.elapsed();
+        if let Some(function) = built.program.function(task.entry) {
+            let name = ucsan_program::bare_name(&function.symbol);
+            task.contracts.extend(config.contracts(&name));
+        }
         self.search.apply(&mut task);
         task.jobs = context.jobs;
         task.switches.show_output |= console.verbose > 1;

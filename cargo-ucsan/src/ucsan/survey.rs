@@ -26,6 +26,15 @@ impl ConfigFlag {
         let path = self.config.clone().or_else(|| Config::find(folder));
         Ok(path.map_or_else(|| Ok(Config::default()), |path| Config::read(&path))?)
     }
+
+    /// For a command that can do without the file, unless the user named it.
+    pub fn read_or_warn(&self, console: &Console, folder: &Path) -> Result<Config, Failure> {
+        let Some(path) = Config::find(folder).filter(|_| self.config.is_none()) else {
+            return self.read(folder);
+        };
+        let unread = |error| console.warn(format!("the configuration is ignored: {error}"));
+        Ok(Config::read(&path).map_err(unread).unwrap_or_default())
+    }
 }
 
 #[derive(clap::Args)]
@@ -136,7 +145,8 @@ impl SurveyFlags {
         listing.filter(&self.filter);
         // That no Rust function is worth a search is an answer, which `list` explains.
         if listing.entries.is_empty() && (!has_rust || listing.skipped.is_empty()) {
-            return Err(Failure::usage(if whole {
+            let narrowed = !self.filter.is_empty() || !own_files && !self.files.is_empty();
+            return Err(Failure::usage(if !narrowed {
                 "there is no function to start at; give the files that define some"
             } else {
                 "no function is selected; `cargo ucsan list` without --filter shows them all"

@@ -78,10 +78,12 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         ("copies_match", "precondition"),
         ("follows_window", "precondition"),
         ("ring_newest", "invariant"),
+        ("starts_with_a", "ruled-out-by-callers"),
     ] {
         let kinds = column(&about(function).unwrap(), "assumptions", "kind");
         assert!(kinds.contains(&kind.into()), "{function}: {kinds:?}");
     }
+    assert_eq!(about("clears_slots").unwrap()["confidence"], "low");
     assert_eq!(about("divides_by_width"), None, "its table is filled first");
     let through_pointer = column(&about("visit_digit").unwrap(), "also", "entry");
     assert!(through_pointer.contains(&"dispatches".into()));
@@ -116,6 +118,8 @@ fn contracts_find_more_and_accepted_ids_pass() {
     let contract = format!("{PUBLIC}[contracts.checksum]\nbuffers = {{ p = 'q' }}\n");
     folder.write("ucsan.toml", &contract);
     let id = folder.ucsan(&line).exits(1).json()["findings"][0]["id"].clone();
+    let alone = folder.report(&format!("--entry checksum --no-confirm {SOURCES}"), 1);
+    assert_eq!(alone["findings"][0]["id"], id, "`run` has the contract too");
     folder.write("ucsan.toml", format!("{contract}[accept]\n{id} = 'known'"));
     folder.ucsan(&line).exits(0).says("Accepted 1");
     folder.write("ucsan.toml", contract.replace("'q'", "'size'"));

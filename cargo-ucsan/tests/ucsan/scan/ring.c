@@ -101,3 +101,16 @@ int ring_newest(struct ring *ring) {
     for (int i = 0; i < ring->used; i++) return 0;
     return copy[ring->used - 1];
 }
+
+/* It has the type of `release`, and is never put there. */
+static void clears_slots(void *slots, short count) { ((int *)slots)[count] = 0; }
+void (*const default_clear)(void *, short) = clears_slots;
+int releases(void (*release)(void *, short)) {
+    int handle = 0;
+    release(&handle, 1);
+    return handle;
+}
+
+/* Only a table leads here, and its text has two bytes for each letter. */
+static int starts_with_a(const char *text) { return text[0] == 0 && text[1] == 'a'; }
+int (*const wide_tests[])(const char *) = {starts_with_a};

@@ -25,3 +25,4 @@ int has_history(char *out, size_t out_len, unsigned char distance);
 int follows_window(const char *window, char *out, size_t out_len, unsigned char distance);
 int lacks_history(char *out, size_t out_len, unsigned char distance);
 int ring_newest(struct ring *ring);
+int releases(void (*release)(void *, short));

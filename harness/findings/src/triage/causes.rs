@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ucsan_explorer::{Origin, Witness};
-use ucsan_program::{GlobalId, Program, SiteId};
+use ucsan_program::{GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::Code;
 use ucsan_solver::{Answer, Formula, Pins};
 
@@ -36,7 +36,9 @@ impl Needs {
         for (done, index) in (0..witness.conditions.len()).rev().enumerate() {
             let needed = if Some(index) == check || done >= FLIP_LIMIT {
                 true
-            } else if only_wants_an_object(view, &witness.formula, index) {
+            } else if !chooses_callee(view.program, witness, index)
+                && only_wants_an_object(view, &witness.formula, index)
+            {
                 false
             } else {
                 match flip(witness, index, rerun) {
@@ -79,6 +81,12 @@ pub(super) fn broken_check(program: &Program, witness: &Witness) -> Option<usize
         .filter(|last| last.taken.is_none())?;
     let at_fault = witness.stack.first() == Some(&last.site) || program.in_model(last.site);
     at_fault.then(|| witness.conditions.len() - 1)
+}
+
+/// Whether a condition says where a call through a pointer goes.
+pub(super) fn chooses_callee(program: &Program, witness: &Witness, index: usize) -> bool {
+    let site = program.site(witness.conditions[index].site);
+    site.is_some_and(|site| site.kind == SiteKind::Call { callee: None })
 }
 
 /// Whether a condition is about nothing but an ordinary pointer that was passed or returned.

@@ -11,7 +11,7 @@ use super::beliefs::Beliefs;
 use super::causes::Needs;
 use crate::AssumptionKind::*;
 use crate::Finding;
-use crate::view::{Target, View};
+use crate::view::{Target, View, comparands};
 
 pub(super) fn grade(
     finding: &mut Finding,
@@ -190,22 +190,12 @@ fn aliases(view: &View<'_>, witness: &Witness) -> Vec<(String, String)> {
 /// pointer any value, and some values are the addresses of globals.
 fn stray_pointer(view: &View<'_>, witness: &Witness) -> Option<String> {
     let formula = &witness.formula;
+    let (tests, held): (Vec<_>, Vec<_>) =
+        (0..witness.conditions.len()).partition(|&at| witness.conditions[at].taken.is_some());
     let is_named = |address: u64| {
-        let branches = witness.conditions.iter().zip(&formula.roots);
-        let tests = branches.filter(|(condition, _)| condition.taken.is_some());
-        tests.into_iter().any(|(_, &root)| {
-            let mut term = formula.terms.get(root as usize);
-            // The test of a branch may lie under negations.
-            while let Some(outer) = term.filter(|term| !term.op.is_comparison()) {
-                term =
-                    (outer.operands.first()).and_then(|&inner| formula.terms.get(inner as usize));
-            }
-            let mut operands = term.iter().flat_map(|term| &term.operands);
-            operands.any(|&at| {
-                (formula.terms.get(at as usize))
-                    .is_some_and(|term| term.value == Some(address.into()))
-            })
-        })
+        let compared = tests.iter().flat_map(|&index| comparands(formula, index));
+        let mut terms = compared.filter_map(|&at| formula.terms.get(at as usize));
+        terms.any(|term| term.value == Some(address.into()))
     };
     let mut unused = view
         .pointers()
@@ -224,8 +214,7 @@ fn stray_pointer(view: &View<'_>, witness: &Witness) -> Option<String> {
         })
         .peekable();
     unused.peek()?;
-    let held = (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_none());
-    let followed: BTreeSet<_> = held
+    let followed: BTreeSet<_> = (held.into_iter())
         .map(|index| view.parts_in(formula, &[index]))
         .filter(|parts| parts.len() == 1)
         .flat_map(BTreeMap::into_keys)

@@ -70,6 +70,15 @@ pub(crate) fn reads_in(formula: &Formula, conditions: &[usize]) -> BTreeSet<(Byt
     reads
 }
 
+/// The terms that a condition compares, if it is one comparison under any number of negations.
+pub(crate) fn comparands(formula: &Formula, condition: usize) -> &[u32] {
+    let term = |index: &u32| formula.terms.get(*index as usize);
+    let root = formula.roots.get(condition).and_then(term);
+    let mut inwards = std::iter::successors(root, |outer| term(outer.operands.first()?));
+    let comparison = inwards.find(|term| term.op.is_comparison());
+    comparison.map_or(&[], |term| &term.operands)
+}
+
 impl<'a> View<'a> {
     pub fn new(program: &'a Program, entry: FunctionId, input: &'a Input) -> Self {
         let mut view = Self {

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use ucsan_explorer::{Extent, Origin};
 use ucsan_program::SiteId;
 use ucsan_runtime::abi::{Op, mask, signed};
-use ucsan_solver::{Answer, Byte, Mode, Pins, Solver};
+use ucsan_solver::{Answer, Byte, Formula, Mode, Pins, Solver};
 
 use super::{Beliefs, Parts};
 use crate::triage::causes;
-use crate::view::{Form, bytes, reads_in};
+use crate::view::{Form, bytes, comparands, reads_in};
 
 /// A test that lets through no more than this many bad values was meant to let through none.
 const NEAR_MISS: u128 = 16;
@@ -19,11 +20,20 @@ const STATEMENT_LINES: u32 = 3;
 
 impl<'a> Beliefs<'a> {
     /// Whether the contents of a buffer lead past the bounds of one. Callers can be asked for
-    /// sensible arguments, but not for those.
+    /// sensible arguments, but not for those. A string is too weak a sign, as wide text has zeros too.
     pub(super) fn is_led_by_data(&self) -> bool {
         let decisive = self.decisive().into_iter();
         let mut read = decisive.flat_map(|index| self.needed[&index].keys());
-        self.buffer().is_some() && read.any(|&(object, _)| self.is_data(object))
+        let is_counted = |buffer: usize| {
+            matches!(
+                self.view.input.objects[buffer].origin,
+                Origin::Pointee {
+                    extent: Extent::Counted { .. },
+                    ..
+                }
+            )
+        };
+        self.buffer().is_some_and(is_counted) && read.any(|&(object, _)| self.is_data(object))
     }
 
     /// Whether a condition is a branch in the statement of the fault.
@@ -48,35 +58,27 @@ impl<'a> Beliefs<'a> {
             return false;
         };
         // Words and not parts, since one part may stand for several fields of an unknown type.
-        let words = |index: usize| reads_in(&self.witness.formula, &[index]);
-        let (read, input) = (words(check), bytes::reader(self.view.input));
-        let tests = self
-            .needed
-            .keys()
-            .filter(|&&index| self.is_beside_fault(index));
-        let tests: Vec<_> = (tests.map(|&index| words(index)))
-            .filter(|tested| tested.intersection(&read).count() > 1)
-            .collect();
-        // The length may just be an absurd input, or have passed as the lesser of two absurd ones.
-        let supplies_it = |word @ &(first, size): &(Byte, u32)| {
-            let byte = |at: u32| {
-                input(Byte {
-                    offset: first.offset.wrapping_add_unsigned(at),
-                    ..first
-                })
-            };
-            let size = size.clamp(1, 8);
-            let value = (0..size)
-                .rev()
-                .fold(0, |value, at| value << 8 | u64::from(byte(at)));
-            let holder = self.view.holder(first);
-            let leaf = holder.and_then(|object| self.view.leaf_at(object, first.offset.into()));
-            leaf.is_some_and(|leaf| leaf.form == Form::Scalar)
-                && (value == fault.length
-                    || signed(value.into(), 8 * size) as u64 == fault.length
-                    || !read.contains(word) && value > fault.length)
+        let formula = &self.witness.formula;
+        let read = reads_in(formula, &[check]);
+        let tests_it = |&&index: &&usize| {
+            self.is_beside_fault(index)
+                && reads_in(formula, &[index]).intersection(&read).count() > 1
         };
-        fault.length >= WRAPPED && !tests.is_empty() && !tests.iter().flatten().any(supplies_it)
+        let tests = self.needed.keys().filter(tests_it);
+        let roots: Vec<_> = tests
+            .flat_map(|&index| comparands(formula, index))
+            .copied()
+            .collect();
+        if fault.length < WRAPPED || roots.is_empty() {
+            return false;
+        }
+        // A test of the length itself passed it as the lesser of two absurd values.
+        let (mut solver, terms) = (Solver::new(Mode::Fast), formula.terms.clone());
+        let compared = solver.import(&Formula { terms, roots }, &bytes::reader(self.view.input));
+        compared.into_iter().flatten().all(|expr| {
+            let (value, width) = (solver.value(expr), solver.width(expr));
+            value as u64 != fault.length && signed(value, width) as u64 != fault.length
+        })
     }
 
     /// Whether the faulting function bounds the index from above, and by a little too much.

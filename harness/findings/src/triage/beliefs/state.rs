@@ -5,7 +5,8 @@ use ucsan_program::{FunctionId, GlobalId, Shape};
 
 use super::Beliefs;
 use crate::AssumptionKind::{Invariant, Precondition};
-use crate::view::{Leaf, bytes};
+use crate::triage::causes;
+use crate::view::{Form, Leaf, Target, bytes};
 use crate::{Finding, Library, source};
 
 impl Beliefs<'_> {
@@ -23,6 +24,13 @@ impl Beliefs<'_> {
             let text = format!("a caller can set what lies behind `{name}`, whose type is hidden");
             finding.assume(Invariant, text);
         }
+        if let Some(leaf) = self.guessed_target().filter(|_| !finding.evident) {
+            let text = format!(
+                "`{}` can point to a function that only has its type",
+                leaf.path
+            );
+            finding.assume(Invariant, text);
+        }
         if let Some(name) = parts().find_map(|(&(object, _), _)| self.unset_global(object)) {
             let text =
                 format!("nothing has set the global `{name}` yet, although other functions use it");
@@ -36,6 +44,21 @@ impl Beliefs<'_> {
             let text = format!("`{name}`, which the library itself sets, can be {value} here");
             finding.assume(Invariant, text);
         }
+    }
+
+    /// An input function pointer to which the search gave one of the program's functions.
+    fn guessed_target(&self) -> Option<&Leaf> {
+        let (program, objects) = (self.view.program, &self.view.input.objects);
+        let calls = (self.needed.iter())
+            .filter(|&(&index, _)| causes::chooses_callee(program, self.witness, index));
+        let mut parts = calls.flat_map(|(_, parts)| parts);
+        let (_, leaf) = parts.find(|&(&(object, _), leaf)| {
+            // An argument that a stub is given has its object held at the same site.
+            matches!(self.view.target(object, leaf.offset), Target::Unused(_))
+                && leaf.form == Form::Pointer
+                && !bytes::is_initialiser(program, &objects[object])
+        })?;
+        Some(leaf)
     }
 
     /// The object at or above this one that lies behind a `void *` or a pointer to an undefined
