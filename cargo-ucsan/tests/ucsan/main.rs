@@ -5,6 +5,7 @@ mod bad_input;
 mod faults;
 mod files;
 mod ko_clang;
+mod manual;
 mod run;
 mod rust;
 mod scan;

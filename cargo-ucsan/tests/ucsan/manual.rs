@@ -1,0 +1,141 @@
+//! Runs the commands that the README and the docs show, in a project that has what they name.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Done, Folder, KO_CLANG, OVERFLOW, UCSAN, clang, finish};
+
+/// These build or test the checkout itself, which is what runs this test.
+const OF_THE_CHECKOUT: [&str; 4] = ["./x ", "cargo install ", "cargo test ", "cargo run "];
+/// A whole measurement takes minutes.
+const ONE_CASE: &str = "mset test --filter double_free_used_memory_heap_direct_read";
+
+const TREE: &str = "struct tree { struct tree *left, *right; unsigned slot; };
+int visit(struct tree *t, unsigned len) {
+    char slots[8] = {0};
+    return t->left->right->slot < 8 && len > 7 && len < 12 ? slots[len] : 0;
+}";
+const PARSER: &str = "pub struct Parser;
+impl Parser {
+    pub fn next(bytes: &[u8; 2], at: u8) -> u8 { unsafe { *bytes.as_ptr().add(at as usize % 3) } }
+}";
+const BUILD_SCRIPT: &str = r#"fn main() {
+    let script = "$CC -c store.c -o $OUT_DIR/store.o && ar cr $OUT_DIR/libz.a $OUT_DIR/store.o";
+    assert!(std::process::Command::new("sh").args(["-c", script]).status().unwrap().success());
+}"#;
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn project() -> Folder {
+    let package = |name: &str, rest: &str| {
+        format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{rest}")
+    };
+    let needs = "[dependencies]\nlibz-sys.path = 'z'\nrustdx.path = 'dx'";
+    let record = fs::read_to_string(checkout().join("examples/record.c")).unwrap();
+    let folder = Folder::with(&[
+        ("Cargo.toml", &package("app", needs)),
+        ("src/lib.rs", ""),
+        ("src/store.c", OVERFLOW),
+        (
+            "z/Cargo.toml",
+            &package("libz-sys", "[features]\nstatic = []"),
+        ),
+        ("z/build.rs", BUILD_SCRIPT),
+        ("z/src/lib.rs", ""),
+        ("z/store.c", OVERFLOW),
+        ("dx/Cargo.toml", &package("rustdx", "")),
+        (
+            "dx/src/lib.rs",
+            &format!("pub mod bytes_helper {{ {PARSER} }}"),
+        ),
+        ("parser.rs", PARSER),
+        ("tests/.keep", ""),
+        ("examples/record.c", &record),
+        ("main.c", "int main(void) { return 0; }"),
+        ("util.c", OVERFLOW),
+        ("a.c", OVERFLOW),
+        ("Makefile", "main: main.c\n"),
+        ("example.c", OVERFLOW),
+        ("note.yaml", "entry: store"),
+        ("tree.c", TREE),
+    ]);
+    let command = serde_json::json!([
+        { "directory": folder.path(""), "file": "util.c", "command": "cc -c util.c" }
+    ]);
+    folder.write("build/compile_commands.json", command.to_string());
+    folder.fake_tool("clang", &format!("exec '{}' \"$@\"", clang().display()));
+    folder
+}
+
+fn shell(folder: &Folder, line: &str) -> Done {
+    let ours = Path::new(UCSAN).parent().unwrap();
+    assert_eq!(Some(ours), Path::new(KO_CLANG).parent());
+    let (bin, rest) = (folder.path("bin"), std::env::var("PATH").unwrap());
+    let path = format!("{}:{}:{rest}", ours.display(), bin.display());
+    let mut command = folder.command("sh", "-ec");
+    // Cargo looks among the installed commands first, unless their folder is on the path.
+    let home = std::env::var("CARGO_HOME").unwrap_or_default();
+    finish(command.arg(line).env("PATH", format!("{path}:{home}/bin")))
+}
+
+/// Saves the seed of an entry's first finding under a name that a page uses.
+fn seed(folder: &Folder, target: &str, name: &str) {
+    let report = folder.report(&format!("--no-confirm {target}"), 1);
+    let saved = report["findings"][0]["seed"].as_str().unwrap();
+    fs::copy(folder.path(saved), folder.path(name)).unwrap();
+}
+
+/// Each command of a page, with the lines that it is shown to print.
+fn commands(page: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut found = Vec::new();
+    for block in page.split("```").skip(1).step_by(2) {
+        let (language, text) = block.split_once('\n').unwrap();
+        let mut lines = text.lines();
+        if language == "sh" {
+            found.extend(lines.map(|line| (line, Vec::new())));
+        } else if let Some(command) = lines.next().and_then(|line| line.strip_prefix("$ ")) {
+            found.push((command, lines.collect()));
+        }
+    }
+    found.retain(|(line, _)| !OF_THE_CHECKOUT.iter().any(|own| line.contains(own)));
+    found
+}
+
+#[test]
+fn every_command_that_is_shown_works() {
+    let folder = project();
+    seed(&folder, "tree.c --entry visit", "bug.seed");
+    seed(&folder, "util.c --entry store", "FINDING.seed");
+    seed(&folder, "parser.rs --entry Parser::next", "SEED");
+    for part in 2..=4 {
+        folder.ucsan(&format!("scan --partition hash:{part}/4 --out part{part}"));
+    }
+    let docs = fs::read_dir(checkout().join("docs")).unwrap();
+    let mut pages: Vec<_> = docs.map(|entry| entry.unwrap().path()).collect();
+    pages.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.push(checkout().join("README.md"));
+    pages.sort();
+    let mut count = 0;
+    for page in pages {
+        for (line, shown) in commands(&fs::read_to_string(&page).unwrap()) {
+            let done = shell(&folder, &line.replace("mset test", ONE_CASE));
+            // 1 is for findings, and for a reproducer that the sanitizer stops.
+            let finds = [
+                "ucsan run",
+                "ucsan scan",
+                "ucsan merge",
+                "ucsan replay",
+                "./a.out",
+            ];
+            let most = i32::from(finds.iter().any(|words| line.contains(words)));
+            let worked = done.code.is_some_and(|code| code <= most);
+            assert!(worked, "{}: {line}\n{done:#?}", page.display());
+            let printed: Vec<_> = done.stdout.lines().take(shown.len()).collect();
+            assert_eq!(printed, shown, "{}: {line}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count > 25, "only {count} commands were found");
+}
