@@ -19,6 +19,7 @@ mod image;
 mod isolate;
 mod libraries;
 mod link;
+mod planner;
 mod recipe;
 mod rust;
 mod source;

@@ -165,9 +165,10 @@ fn package(
         own.name,
         cache::digest(&out_dir) as u32
     );
+    let database = cache.unpack(&name, &text)?;
     let recipe = Recipe {
-        databases: vec![cache.unpack(&name, &text)?],
-        interface: interface(&root, out_dir),
+        interface: interface(own, &root, out_dir, &database),
+        databases: vec![database],
         ..Recipe::new(&root, None::<&Path>)
     };
     Ok(Some(Package {
@@ -178,7 +179,12 @@ fn package(
 }
 
 /// The headers that a package offers to others, and the Rust that may declare its functions.
-fn interface(root: &Path, out_dir: &Path) -> Vec<PathBuf> {
+fn interface(
+    own: &cargo_metadata::Package,
+    root: &Path,
+    out_dir: &Path,
+    database: &Path,
+) -> Vec<PathBuf> {
     let printed = fs::read_to_string(out_dir.with_file_name("output")).unwrap_or_default();
     let offered = printed.lines().filter_map(|line| {
         let key = line
@@ -192,8 +198,15 @@ fn interface(root: &Path, out_dir: &Path) -> Vec<PathBuf> {
         .chain([out_dir.join("include")])
         .filter(|path| path.exists())
         .collect();
-    let folders = [root, &root.join("src"), out_dir].map(fs::read_dir);
-    let files = folders.into_iter().flatten().flatten().flatten();
+    let searched = crate::public_folders(database).unwrap_or_default();
+    paths.extend(searched.into_iter().filter(|path| path.starts_with(root)));
+    let library = own
+        .targets
+        .iter()
+        .filter(|target| target.is_lib() || target.is_rlib());
+    let library = library.filter_map(|target| target.src_path.as_std_path().parent());
+    let folders = library.chain([root, out_dir]).map(fs::read_dir);
+    let files = folders.flatten().flatten().flatten();
     let rust = |path: &PathBuf| path.extension().is_some_and(|end| end == "rs");
     paths.extend(files.map(|file| file.path()).filter(rust));
     paths.retain(|path| !path.ends_with("build.rs"));

@@ -78,6 +78,8 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         ("copies_match", "precondition"),
         ("follows_window", "precondition"),
         ("ring_newest", "invariant"),
+        ("requires_order", "precondition"),
+        ("requires_aligned", "precondition"),
         ("starts_with_a", "ruled-out-by-callers"),
     ] {
         let kinds = column(&about(function).unwrap(), "assumptions", "kind");
@@ -101,7 +103,7 @@ fn a_repeat_explores_what_changed_and_follows_what_moved() {
     let done = folder
         .ucsan(&format!("-v {line}"))
         .says("Explored requires_positive");
-    assert_eq!(graded(&done.says(" 1 explored").json()), marked(&moved));
+    assert_eq!(graded(&done.says(" 3 explored").json()), marked(&moved));
 
     // The caller changes, and with it the grade of the fault in the function that it calls.
     let broken = moved.replace("index < 8 ? helper", "index < 9 ? helper");
@@ -226,7 +228,8 @@ fn main() {
 fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
     let package =
         |name: &str| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
-    let get = "#include \"size.h\"\nint get(unsigned i) { static const char a[SIZE]; return i <= SIZE ? a[i] : 0; }";
+    let get = "#include \"size.h\"\nint get(unsigned i) { static const char a[SIZE]; return i <= SIZE ? a[i] : 0; }\n\
+               int undeclared(unsigned i) { static const char a[SIZE]; return a[i]; }";
     let folder = Folder::with(&[
         (
             "app/Cargo.toml",
@@ -235,10 +238,10 @@ fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
         ("app/src/lib.rs", ""),
         (
             "get-sys/Cargo.toml",
-            &(package("get-sys") + "[features]\nbundled = []"),
+            &(package("get-sys") + "[lib]\npath = 'rust/lib.rs'\n[features]\nbundled = []"),
         ),
         (
-            "get-sys/src/lib.rs",
+            "get-sys/rust/lib.rs",
             "extern \"C\" { pub fn get(i: u32) -> i32; }",
         ),
         ("get-sys/build.rs", BUILD_SCRIPT),
@@ -254,7 +257,7 @@ fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
         .ucsan(&format!("{SCAN} {project} --features get-sys/bundled"))
         .exits(1)
         .json();
-    assert_eq!(column(&report, "entries", "entry"), ["get"]);
+    assert_eq!(column(&report, "entries", "entry"), ["get", "undeclared"]);
     assert_eq!(graded(&report), [(2, "high".into())]);
     let one = folder.report(
         &format!("{project} -p get-sys -F bundled --entry get --no-confirm"),

@@ -114,3 +114,13 @@ int releases(void (*release)(void *, short)) {
 /* Only a table leads here, and its text has two bytes for each letter. */
 static int starts_with_a(const char *text) { return text[0] == 0 && text[1] == 'a'; }
 int (*const wide_tests[])(const char *) = {starts_with_a};
+
+int requires_order(int low, int high) {
+    if (low == high) return 0;
+    assert(low < high);
+    return 1;
+}
+int requires_aligned(const void *pointer) {
+    assert(!((size_t)pointer & 1));
+    return 1;
+}

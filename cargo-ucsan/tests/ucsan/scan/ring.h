@@ -26,3 +26,5 @@ int follows_window(const char *window, char *out, size_t out_len, unsigned char 
 int lacks_history(char *out, size_t out_len, unsigned char distance);
 int ring_newest(struct ring *ring);
 int releases(void (*release)(void *, short));
+int requires_order(int low, int high);
+int requires_aligned(const void *pointer);

@@ -37,6 +37,7 @@ impl Needs {
             let needed = if Some(index) == check || done >= FLIP_LIMIT {
                 true
             } else if !chooses_callee(view.program, witness, index)
+                && !(done == 0 && super::code_of(witness) == Some(Code::Abort))
                 && only_wants_an_object(view, &witness.formula, index)
             {
                 false

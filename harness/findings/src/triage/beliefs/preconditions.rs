@@ -2,6 +2,7 @@
 
 use ucsan_explorer::Origin;
 use ucsan_program::SiteId;
+use ucsan_runtime::abi::Op;
 
 use super::Beliefs;
 use crate::AssumptionKind::Precondition;
@@ -33,18 +34,28 @@ impl Beliefs<'_> {
         })
     }
 
-    /// Whether an assertion is the first and only test of some arguments or fields.
+    /// Whether an assertion is the first test of some arguments or fields, but for special values
+    /// that were dealt with before it.
     pub(super) fn is_precondition(&self) -> bool {
-        let Some((_, parts)) = self.needed.last_key_value() else {
+        let Some((&last, parts)) = self.needed.last_key_value() else {
             return false;
         };
         let line = |site: SiteId| self.view.program.locations(site).next().map(|at| at.line);
         let own_line = self.witness.stack.first().and_then(|&site| line(site));
         let is_own = |index: usize| line(self.witness.conditions[index].site) == own_line;
+        let sets_aside = |index: usize| {
+            let formula = &self.witness.formula;
+            let root = formula
+                .roots
+                .get(index)
+                .and_then(|&at| formula.terms.get(at as usize));
+            root.is_some_and(|term| term.op == Op::Ne)
+        };
         let inside = self.witness.inside.as_deref();
         inside.is_some_and(|name| name.contains("assert"))
             && parts.keys().all(|&(object, _)| !self.is_data(object))
-            && self.decisive().into_iter().all(is_own)
+            && (self.decisive().into_iter()).all(|index| is_own(index) || sets_aside(index))
+            && is_own(last)
     }
 
     /// The conditions but for a test that shows that the code expects the pointer to be null.

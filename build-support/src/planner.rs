@@ -1,0 +1,133 @@
+//! Turns sources into jobs, giving each its unit id.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use ucsan_pass::{Options, Purpose};
+use ucsan_runtime::ModelFile;
+
+use crate::arguments::Arguments;
+use crate::cache::{self, Cache};
+use crate::source::{Content, Source};
+use crate::units::{Compiled, Job};
+use crate::{Error, Recipe, database, rust};
+
+const UNIT_ID_MASK: u64 = (1 << 40) - 1;
+
+pub(crate) struct Planner<'a> {
+    pub recipe: &'a Recipe,
+    ids: HashSet<u64>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(recipe: &'a Recipe) -> Self {
+        let ids = HashSet::new();
+        Self { recipe, ids }
+    }
+
+    pub fn user(&mut self, source: Source, arguments: &Arguments) -> Job {
+        let flags = match source.content {
+            Content::C => arguments.for_compiling(false),
+            Content::Cpp => arguments.for_compiling(true),
+            Content::Ir(_) | Content::Rust(_) => Vec::new(),
+        };
+        // A bundled test is the same program wherever it is unpacked.
+        let name = match self.recipe.bundled {
+            Some(_) => Path::new(source.path.file_name().unwrap_or_default()),
+            None => &source.path,
+        };
+        // rustc does not say which field an address is that of.
+        let is_rust = matches!(source.content, Content::Rust(_));
+        let rust_entries = is_rust.then(|| self.recipe.rust_entries.clone());
+        let options = Options {
+            field_bounds: !self.recipe.no_field_bounds && !is_rust,
+            ..self.options(cache::digest(&(name.to_string_lossy(), &flags)))
+        };
+        Job {
+            source,
+            flags,
+            folder: self.recipe.folder.clone(),
+            options,
+            rust_entries: rust_entries.unwrap_or_default(),
+        }
+    }
+
+    pub fn listed(&mut self, command: database::Command) -> Job {
+        let source = Source {
+            path: command.file,
+            content: if command.cpp {
+                Content::Cpp
+            } else {
+                Content::C
+            },
+        };
+        let flags = [command.flags, self.recipe.clang_args.clone()].concat();
+        let job = self.user(source, &Arguments::sort(&flags, &command.folder));
+        Job {
+            folder: command.folder,
+            ..job
+        }
+    }
+
+    /// The C beneath those crates of `jobs` that call any.
+    pub fn foreign(&mut self, jobs: &[Job], made: &[Compiled]) -> Result<Vec<Job>, Error> {
+        let mut databases = BTreeSet::new();
+        for job in jobs {
+            let calls = |made: &Compiled| {
+                made.unit.id == job.options.unit_id && rust::calls_foreign(&made.unit)
+            };
+            if let Content::Rust(own) = &job.source.content
+                && made.iter().any(calls)
+            {
+                databases.extend(&own.foreign);
+            }
+        }
+        let mut found = Vec::new();
+        for path in databases
+            .into_iter()
+            .filter(|path| !self.recipe.databases.contains(path))
+        {
+            found.extend(
+                database::read(path)?
+                    .into_iter()
+                    .map(|command| self.listed(command)),
+            );
+        }
+        Ok(found)
+    }
+
+    pub fn model(&mut self, file: &ModelFile, cache: &Cache) -> Result<Job, Error> {
+        let stem = file.name.trim_end_matches(".c");
+        let path = cache.unpack(&format!("models/{stem}.c"), file.source)?;
+        Ok(Job {
+            source: Source {
+                path,
+                content: Content::C,
+            },
+            flags: ["-xc", "-std=gnu17", "-fno-builtin"]
+                .map(String::from)
+                .into(),
+            folder: cache.path("models"),
+            rust_entries: Default::default(),
+            options: Options {
+                is_model: true,
+                ..self.options(cache::digest(&file.name))
+            },
+        })
+    }
+
+    /// The id does not depend on the contents, so that seeds keep their meaning across edits.
+    fn options(&mut self, name: cache::Digest) -> Options {
+        let mut unit_id = name as u64 & UNIT_ID_MASK;
+        while unit_id == 0 || !self.ids.insert(unit_id) {
+            unit_id = (unit_id + 1) & UNIT_ID_MASK;
+        }
+        Options {
+            purpose: Purpose::Explore,
+            unit_id,
+            is_model: false,
+            optimisation: 0,
+            field_bounds: true,
+        }
+    }
+}
