@@ -45,6 +45,9 @@ const REQUIRED: &[&str] = &[
 
 /// Gives each declaration its type, which says what a stub may write to. An older clang refuses it.
 const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
+/// With that flag, clang 22 writes an invalid `callee_type` for an indirect call whose type is
+/// local to the file. This makes it fail instead, so that the file is compiled again without both.
+const VERIFY: &str = "-fverify-intermediate-code";
 
 pub(crate) struct Clang {
     pub path: PathBuf,
@@ -120,7 +123,7 @@ impl Clang {
         } else {
             Path::new("/")
         };
-        arguments.push(DECLARED_TYPES.into());
+        arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
         let mut copies = Utf8Copies::default();
         // The optimiser would be held up by the marks, and leaves no fields to tell apart.
         let is_optimised = flags
@@ -149,10 +152,10 @@ impl Clang {
                 return Ok(output.stdout);
             }
             let has_types = arguments.iter().position(|word| word == DECLARED_TYPES);
-            if let Some(at) = has_types
-                .filter(|_| String::from_utf8_lossy(&output.stderr).contains(DECLARED_TYPES))
+            let blames = |word| String::from_utf8_lossy(&output.stderr).contains(word);
+            if let Some(at) = has_types.filter(|_| blames(DECLARED_TYPES) || blames("callee_type"))
             {
-                arguments.remove(at);
+                arguments.drain(at..at + 2);
                 continue;
             }
             if marks.take().is_some() {
