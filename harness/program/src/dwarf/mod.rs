@@ -41,7 +41,11 @@ impl Program {
         let line = function.body.as_ref()?.position.map(|at| at.line);
         let source = &self.unit(id.unit())?.source;
         let entry = self.debug_info()?.find(source, |index| {
-            let &(offset, declared) = index.functions.get(&function.symbol)?;
+            // A constructor or destructor of a complete object may be an alias of that of a base.
+            let symbol = &function.symbol;
+            let of_base = || symbol.replacen("C1E", "C2E", 1).replacen("D1Ev", "D2Ev", 1);
+            let found = index.functions.get(symbol);
+            let &(offset, declared) = found.or_else(|| index.functions.get(&of_base()))?;
             // Static functions of one name may be in files of one name.
             (!function.local || line.is_none_or(|line| declared == u64::from(line)))
                 .then_some(offset)
