@@ -1,6 +1,16 @@
 /* The hash tables of both C++ libraries. All strings hash alike, which turns a look-up into
-   comparisons that the solver can follow. */
+   comparisons that the solver can follow. A program that takes hashes itself gets the real ones. */
 size_t MODEL(_ZSt11_Hash_bytesPKvmm)(const void *bytes, size_t size) { return __model_check(bytes, size), 0; }
+size_t MODEL(_ZNSt3__113__hash_memoryEPKvm)(const void *bytes, size_t size) { return __model_check(bytes, size), 0; }
+
+/* For such a program if the library that is linked is older than its headers, and has no such function. */
+size_t MODEL(__missing_hash_bytes)(const unsigned char *bytes, size_t size) {
+    size_t hash = 0xcbf29ce484222325;
+    __model_check(bytes, size);
+    __model_imprecise();
+    for (size_t i = 0, end = __model_sample(size); i < end; i++) hash = (hash ^ __model_sample(bytes[i])) * 0x100000001b3;
+    return hash;
+}
 
 /* Each bucket that an input key may fall in is a path, so tables stay as small as they may. */
 size_t MODEL(_ZNSt3__112__next_primeEm)(size_t least) {

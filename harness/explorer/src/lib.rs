@@ -27,7 +27,7 @@ pub use outcome::{
 pub use process::confine;
 pub use replay::{Replayer, debug_command, replay};
 pub use search::explore;
-pub use shapes::Container;
+pub use shapes::{Container, has_invariants, is_optional};
 pub use task::{Checkers, Contract, Custom, Limits, Scope, Search, Solving, Switches, Task};
 
 #[derive(Debug, thiserror::Error)]

@@ -1,5 +1,6 @@
 //! Turns a task into the tables that the runtime reads: what each call does and which globals are input.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,6 +31,7 @@ struct Planner<'a> {
     program: &'a Program,
     task: &'a Task,
     units: FxHashMap<u64, UnitPlan>,
+    sees_hashes: OnceCell<bool>,
 }
 
 impl Plan {
@@ -49,6 +51,7 @@ impl Plan {
             program,
             task,
             units: units.iter().map(|unit| (unit.id, *unit)).collect(),
+            sees_hashes: OnceCell::new(),
         };
         let dispatch = program
             .functions()
@@ -207,6 +210,11 @@ impl Planner<'_> {
         if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
             return Ok(to(Action::Run, self.index(body)));
         }
+        let sees_hashes = || library::sees_hashes(self.program);
+        if library::hashes_bytes(symbol) && *self.sees_hashes.get_or_init(sees_hashes) {
+            let stand_in = self.built_in("__missing_hash_bytes").filter(|_| !is_native);
+            return Ok(stand_in.unwrap_or(to(Action::Pure, target)));
+        }
         // A program's own `read` or `index` need not be like the library's.
         let is_own = body
             .and_then(|body| self.program.function(body))
@@ -217,8 +225,9 @@ impl Planner<'_> {
         {
             return Ok(built_in);
         }
-        if let Some(size) = library::extracts(symbol).filter(|_| is_native) {
-            return Ok(to(Action::Extract, size));
+        let stream_use = library::stream_use(symbol, self.task.switches.show_output);
+        if let Some(used) = stream_use.filter(|_| is_native) {
+            return Ok(to(Action::Extract, used as u32));
         }
         let native =
             library::native(symbol).or_else(|| self.is_listed(symbol).then_some(Action::Native));
@@ -341,7 +350,7 @@ impl Planner<'_> {
                 {
                     Role::Concrete
                 } else {
-                    Role::Input
+                    shapes::role_of(self.program, GlobalId::new(unit.id, index))
                 };
                 roles.push(role as u8);
             }

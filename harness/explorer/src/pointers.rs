@@ -131,6 +131,72 @@ pub(crate) fn of_trace(path: &Path) -> Vec<InputNode> {
     pointers
 }
 
+fn is_changed(pointer: &InputNode, changes: &[(Byte, u8)]) -> bool {
+    changes.iter().any(|(byte, _)| {
+        byte.object == pointer.first.object
+            && (0..8).contains(&byte.offset.wrapping_sub(pointer.first.offset))
+    })
+}
+
+/// The pairs of pointers that an answer leaves unequal in one object, although one of them leads to
+/// a C++ object. The solver's nearest way to `this != &other` is to add one. The first has changed.
+fn overlaps<'a>(
+    shapes: &Shapes,
+    pointers: &'a [InputNode],
+    solved: &Seed,
+    changes: &[(Byte, u8)],
+) -> Vec<[&'a InputNode; 2]> {
+    let value = |pointer: &InputNode| solved.read(pointer.first, 8) as u64;
+    let is_whole = |pointer: &InputNode| shapes.is_whole(pointer.source, pointer.first.offset);
+    let mut pairs = Vec::new();
+    if !shapes.has_cpp {
+        return pairs;
+    }
+    for one in pointers.iter().filter(|one| is_changed(one, changes)) {
+        let Some(slot) = layout::pointee_slot(value(one)) else {
+            continue;
+        };
+        let overlapping = pointers.iter().filter(|other| {
+            layout::pointee_slot(value(other)) == Some(slot)
+                && value(other) != value(one)
+                && (is_whole(one) || is_whole(other))
+        });
+        pairs.extend(overlapping.map(|other| [one, other]));
+    }
+    pairs
+}
+
+/// A seed in which such pairs lead to separate objects, if the goals allow.
+fn separate(
+    path: &mut Path,
+    shapes: &Shapes,
+    pairs: &[[&InputNode; 2]],
+    (mut seed, mut goals): (Seed, Vec<Expr>),
+    pins: Pins,
+) -> Result<Option<Seed>, Damaged> {
+    for &[one, other] in pairs {
+        let Some(own) = own_address(&mut seed, shapes, one) else {
+            return Ok(None);
+        };
+        // If the object is the first one's, the other has to leave.
+        let theirs = match other.node.value as u64 {
+            now if layout::pointee_slot(now) != layout::pointee_slot(own) => Some(now),
+            _ => own_address(&mut seed, shapes, other),
+        };
+        let Some(theirs) = theirs else {
+            return Ok(None);
+        };
+        for (pointer, address) in [(one, own), (other, theirs)] {
+            let expr = path.expr(pointer.label)?;
+            goals.push(path.compare(Op::Eq, expr, address.into()));
+        }
+    }
+    Ok(match path.solver().solve(&goals, pins) {
+        Answer::Sat(changes) => Some(path.apply(seed, &changes)),
+        _ => None,
+    })
+}
+
 /// The seed for an answer to `goals`. Where the solver made up a value for a pointer, the address
 /// of a new object takes its place if the goals allow.
 pub(crate) fn settle(
@@ -144,11 +210,7 @@ pub(crate) fn settle(
     let mut solved = path.apply(path.seed.clone(), changes);
     let (mut natural, mut more) = (None, goals.to_vec());
     for pointer in pointers {
-        let changed = changes.iter().any(|(byte, _)| {
-            byte.object == pointer.first.object
-                && (0..8).contains(&byte.offset.wrapping_sub(pointer.first.offset))
-        });
-        if !changed {
+        if !is_changed(pointer, changes) {
             continue;
         }
         // A global's other bytes come from its initialiser, but those of an input pointer are zero.
@@ -169,6 +231,13 @@ pub(crate) fn settle(
             };
             let expr = path.expr(pointer.label)?;
             more.push(path.compare(Op::Eq, expr, address.into()));
+        }
+    }
+    let pairs = overlaps(shapes, pointers, &solved, changes);
+    if !pairs.is_empty() {
+        let seed = natural.clone().unwrap_or_else(|| path.seed.clone());
+        if let Some(seed) = separate(path, shapes, &pairs, (seed, more.clone()), pins)? {
+            return Ok(seed);
         }
     }
     if let Some(seed) = natural

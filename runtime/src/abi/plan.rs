@@ -163,8 +163,35 @@ numbered! {
         Library,
         /// Writes to a C++ stream: skipped unless the program made that. `target` is as for a stub.
         Insert,
-        /// Reads from a C++ stream. `target` is the size of the number that it stores, or 0.
+        /// Any other use of a C++ stream that needs care. `target` is a [`StreamUse`].
         Extract,
+    }
+}
+
+numbered! {
+    /// What a native function of the C++ library does with the stream that is its first argument.
+    pub enum StreamUse: u8 {
+        /// Reads, and stores what it read in some way that has no model.
+        Read,
+        /// Returns a character, a count or a position.
+        Ask,
+        /// Each stores a number of so many bits through its second argument.
+        Number16,
+        Number32,
+        Number64,
+        /// Fills its second argument with as many bytes as its third says.
+        Block,
+        /// The same, with a terminator among them.
+        Text,
+        /// Its result depends on the file system.
+        File,
+        /// Works on a locale, which may be the copy of an invented stream's.
+        Locale,
+        /// Each constructs the sentry that is its first argument, for the stream that is its second.
+        InputSentry,
+        OutputSentry,
+        /// Destroys the sentry of an output stream.
+        OutputEnd,
     }
 }
 
@@ -174,6 +201,8 @@ numbered! {
         Reference,
         Concrete,
         Input,
+        /// Input would break its invariants, so it keeps its value, and a use of it loses precision.
+        Kept,
     }
 }
 

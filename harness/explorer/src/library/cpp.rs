@@ -1,6 +1,7 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 
-use ucsan_runtime::abi::{Action, Primitive};
+use ucsan_program::{FunctionId, Program, SiteId, SiteKind};
+use ucsan_runtime::abi::{Action, Primitive, StreamUse};
 
 use super::{is_among, starts_among};
 
@@ -100,17 +101,101 @@ pub(crate) fn is_machinery(symbol: &str) -> bool {
         || symbol == "__tls_guard"
 }
 
-/// If a function reads from the C++ stream that is its first argument, the size of the number that
-/// it stores, or 0 for anything else.
-pub(crate) fn extracts(symbol: &str) -> Option<u32> {
-    let method = ["_ZNSi", "_ZNSt3__113basic_istreamIcNS_11char_traitsIcEEE"]
-        .iter()
-        .find_map(|class| symbol.strip_prefix(class));
-    let is_function = || starts_among("_ZStrs _ZSt7getline _ZSt17__istream_extract", symbol);
-    Some(match method.or_else(|| is_function().then_some(""))? {
-        "rsERs" | "rsERt" => 2,
-        "rsERi" | "rsERj" | "rsERf" => 4,
-        "rsERl" | "rsERm" | "rsERx" | "rsERy" | "rsERd" => 8,
-        _ => 0,
+/// What follows the first of these prefixes that a symbol has.
+fn after<'a>(prefixes: &str, symbol: &'a str) -> Option<&'a str> {
+    prefixes
+        .split(' ')
+        .find_map(|prefix| symbol.strip_prefix(prefix))
+}
+
+/// What a native function does with a stream, if that is more than [`Action::Library`] knows.
+pub(crate) fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> {
+    use StreamUse::*;
+    if let Some(method) = after(
+        "_ZNSo _ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE",
+        symbol,
+    ) {
+        return match method.strip_prefix("6sentry").filter(|_| !shows_output)? {
+            name if name.starts_with('C') => Some(OutputSentry),
+            name => name.starts_with('D').then_some(OutputEnd),
+        };
+    }
+    if let Some(method) = after(
+        "_ZNSi _ZNSt3__113basic_istreamIcNS_11char_traitsIcEEE",
+        symbol,
+    ) {
+        return Some(match method {
+            "rsERs" | "rsERt" => Number16,
+            "rsERi" | "rsERj" | "rsERf" => Number32,
+            "rsERl" | "rsERm" | "rsERx" | "rsERy" | "rsERd" => Number64,
+            _ if method.starts_with("6sentryC") => InputSentry,
+            _ if starts_among("4readEPcl 8readsomeEPcl", method) => Block,
+            _ if starts_among("7getlineEPcl 3getEPcl", method) => Text,
+            _ if starts_among("3getEv 4peekEv 5tellg 5seekg 6ignore", method) => Ask,
+            _ => match after("10_M_extractI", method).and_then(|rest| rest.get(..1)) {
+                Some("t") => Number16,
+                Some("j" | "f") => Number32,
+                Some("l" | "m" | "x" | "y" | "d") => Number64,
+                _ => Read,
+            },
+        });
+    }
+    let name = after("_ZNKSt3__1 _ZNSt3__1 _ZNKSt _ZNSt _ZSt", symbol)?;
+    let of_files = after("10filesystem7__cxx11 10filesystem 4__fs10filesystem", name);
+    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
+    Some(match name {
+        _ if starts_among("rs 7getline 17__istream_extract 13basic_istreamIw", name) => Read,
+        _ if name.starts_with("15basic_streambuf") && has("5sget 6sbumpc 6snextc 8in_avail") => {
+            Read
+        }
+        _ if starts_among("14basic_ifstream 13basic_fstream 13basic_filebuf", name) => {
+            has("4open EC1E EC2E").then_some(File)?
+        }
+        _ if of_files.is_some_and(|inner| !inner.starts_with("4path")) => File,
+        _ if starts_among("6locale 9use_facet 9has_facet", name) => Locale,
+        _ => return None,
+    })
+}
+
+/// Whether a function is the one by which a library hashes bytes.
+pub(crate) fn hashes_bytes(symbol: &str) -> bool {
+    is_among(
+        "_ZSt11_Hash_bytesPKvmm _ZNSt3__113__hash_memoryEPKvm",
+        symbol,
+    )
+}
+
+/// Whether a function may return what [`hashes_bytes`] gave. Integers and pointers hash to themselves.
+fn returns_hash(symbol: &str) -> bool {
+    let key = after("_ZNKSt4hashI _ZNKSt3__14hashI", symbol);
+    hashes_bytes(symbol)
+        || starts_among("_ZNSt10_Hash_impl _ZNKSt3__113__string_hash", symbol)
+        || key.is_some_and(|key| !key.starts_with(|c| "Pabchijlmstxy".contains(c)))
+}
+
+/// Whether the program's own code takes such a hash. If only the library's tables do, any value serves.
+pub(crate) fn sees_hashes(program: &Program) -> bool {
+    program.functions().any(|(id, function)| {
+        let sites = function.body.iter().flat_map(|body| body.sites.clone());
+        sites
+            .map(|index| SiteId::new(id.unit(), index))
+            .any(|site| {
+                let callee = match program.site(site).map(|site| site.kind) {
+                    Some(SiteKind::Call {
+                        callee: Some(index),
+                    }) => program.function(FunctionId::new(id.unit(), index)),
+                    _ => None,
+                };
+                let is_table = |file: &str| {
+                    ["/hashtable", "/__hash_table", "/unordered_"]
+                        .iter()
+                        .any(|name| file.contains(name))
+                };
+                let is_library = |file: &str| file.contains("/c++/");
+                callee.is_some_and(|callee| returns_hash(&callee.symbol))
+                    && (program.locations(site).map(|at| at.file))
+                        .find(|file| !is_library(file) || is_table(file))
+                        .is_some_and(|file| !is_library(file))
+            })
     })
 }

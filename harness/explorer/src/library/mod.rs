@@ -7,7 +7,9 @@ mod cpp;
 
 use ucsan_runtime::abi::{Action, Primitive};
 
-pub(crate) use cpp::{extracts, is_always_in_scope, is_inserter, is_machinery};
+pub(crate) use cpp::{
+    hashes_bytes, is_always_in_scope, is_inserter, is_machinery, sees_hashes, stream_use,
+};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
 const NOTHING: &str = "atexit at_quick_exit __cxa_atexit __cxa_thread_atexit \

@@ -4,11 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_program::{FunctionId, Language, Program, Shape, Signature, Type};
 use ucsan_runtime::abi::{Member, MemberKind};
 
-use super::{pointer_at, target};
+use super::{classes, pointer_at, target};
 
 /// Types that are further from the parameters than so many others are left as they are.
 const MAX_LAYOUTS: usize = 512;
-const MAX_ARRAY: u64 = 16;
 const MAX_OFFSET: u64 = 32_768;
 
 /// A class of the C++ library that points to its elements, with the offsets of its fields.
@@ -22,6 +21,9 @@ pub struct Container {
 }
 
 impl Container {
+    /// Only so many elements of an array have their containers made valid.
+    pub const MAX_ARRAY: u64 = 16;
+
     pub fn of(ty: &Type) -> Option<Self> {
         recognise(ty)
     }
@@ -45,12 +47,8 @@ pub(super) enum Length {
 /// The size tells the usual form of a class from one with a stateful allocator or another ABI.
 fn recognise(ty: &Type) -> Option<Container> {
     let name = ty.resolved().name();
-    let name = name.strip_prefix("std::")?;
-    let libcxx = name.starts_with("__1::");
-    let (class, arguments) = name
-        .trim_start_matches("__1::")
-        .trim_start_matches("__cxx11::")
-        .split_once('<')?;
+    let libcxx = name.starts_with("std::__1::");
+    let (class, arguments) = classes::standard_name(&name)?.split_once('<')?;
     let container = |kind, pointer, length, capacity| {
         Some(Container {
             kind,
@@ -59,10 +57,13 @@ fn recognise(ty: &Type) -> Option<Container> {
             capacity,
         })
     };
-    let narrow = arguments.starts_with("char,");
+    let is_text = || {
+        let character = arguments.split(',').next().unwrap_or("");
+        character.contains("char") && !character.contains("::")
+    };
     match (class, libcxx, ty.size()?) {
-        ("basic_string", false, 32) if narrow => container(Some(MemberKind::String), 0, 8, 16),
-        ("basic_string", true, 24) if narrow => {
+        ("basic_string", false, 32) if is_text() => container(Some(MemberKind::String), 0, 8, 16),
+        ("basic_string", true, 24) if is_text() => {
             container(Some(MemberKind::FlaggedString), 16, 8, 0)
         }
         ("vector", _, 24) if !arguments.starts_with("bool,") => {
@@ -144,7 +145,7 @@ impl Walk {
                 self.members.push(Member { target, ..here });
             }
             Shape::Array { element, count } => {
-                for index in 0..count.unwrap_or(0).min(MAX_ARRAY) {
+                for index in 0..count.unwrap_or(0).min(Container::MAX_ARRAY) {
                     self.add(
                         owner,
                         &element,
@@ -180,9 +181,23 @@ impl Walk {
                     };
                     self.members.push(member);
                 }
-                _ => fields
-                    .iter()
-                    .for_each(|field| self.add(owner, &field.ty, offset + field.offset, depth)),
+                _ => {
+                    let is_optional = classes::is_optional(ty);
+                    for field in fields {
+                        let start = offset + field.offset;
+                        match field.ty.shape() {
+                            // Nothing reads the value of an empty one, so it may always be valid.
+                            Shape::Record {
+                                union: true,
+                                fields,
+                                ..
+                            } if is_optional => fields
+                                .iter()
+                                .for_each(|value| self.add(owner, &value.ty, start, depth)),
+                            _ => self.add(owner, &field.ty, start, depth),
+                        }
+                    }
+                }
             },
             _ => {}
         }

@@ -3,6 +3,7 @@
 //! An extent comes from a contract, or from names that make it evident, or for a string from seeing
 //! the program look for its terminator. Anything else is lazy.
 
+mod classes;
 mod containers;
 mod contracts;
 mod evidence;
@@ -12,10 +13,12 @@ mod names;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_program::{Field, GlobalId, Parameter, Passing, Program, Shape, Type};
+use ucsan_program::{Field, GlobalId, Language, Parameter, Passing, Program, Shape, Type};
 use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
 
+pub(crate) use classes::role_of;
+pub use classes::{has_invariants, is_optional};
 pub use containers::Container;
 pub(crate) use containers::members;
 
@@ -53,6 +56,7 @@ pub(crate) struct Shapes<'a> {
     task: &'a Task,
     parameters: Vec<Parameter>,
     containers: Vec<abi::Member>,
+    pub has_cpp: bool,
     /// By the key of the object.
     declared: FxHashMap<u64, Rule>,
     known: Mutex<Known>,
@@ -145,6 +149,10 @@ impl<'a> Shapes<'a> {
             task,
             parameters,
             containers: members(program, task.entry),
+            has_cpp: program
+                .units()
+                .iter()
+                .any(|unit| unit.language == Language::Cpp),
             declared: FxHashMap::default(),
             known: Mutex::default(),
         };
@@ -173,6 +181,15 @@ impl<'a> Shapes<'a> {
 
     pub fn pointer_type(&self, object: Source, offset: i32) -> Option<Type> {
         Some(self.member(&self.known(), object, offset)?.ty)
+    }
+
+    /// Whether a pointer leads to a C++ object, which no other object overlaps in part.
+    pub fn is_whole(&self, object: Source, offset: i32) -> bool {
+        self.pointer_type(object, offset)
+            .is_some_and(|ty| match ty.shape() {
+                Shape::Pointer { to, reference } => reference || classes::holds_invariants(&to, 16),
+                _ => false,
+            })
     }
 
     /// The object, as yet with no address, for the pointer at an offset in `parent`.

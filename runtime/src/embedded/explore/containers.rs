@@ -4,18 +4,18 @@
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, pointees, run, trace};
+use super::{inputs, locate, pointees, run, trace};
 use crate::abi::layout::{MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Access, Loss, Member, MemberKind, Op, Source};
+use crate::abi::{Access, Loss, Member, MemberKind, Op, Source, Storage};
 use crate::fault::Attempt;
-use crate::objects::Object;
+use crate::objects::{self, Object};
 use crate::{memory, shadow, sys};
 
 /// The most elements of a vector whose elements hold containers themselves.
 const MAX_NESTED: u64 = 8;
 /// Both libraries take a string on the heap to have room for any that would fit in place.
 const MIN_CAPACITY: u64 = 30;
-/// Each byte of a string is zero if it is the last, up to so far past the end and so far in all.
+/// Each character of a string is zero if it is the last, up to so far past the end and so far in all.
 const AHEAD: u64 = 32;
 const MAX_TERMINATED: u64 = 256;
 
@@ -44,6 +44,35 @@ pub fn lie_in(source: Source) -> bool {
     member_of(source).is_some_and(|member| containers(member.target).next().is_some())
 }
 
+/// Whether the containers of one input object lie on those of another, if it starts at an offset in that.
+pub fn line_up(inner: Source, outer: Source, offset: i32) -> bool {
+    let layout = |source| member_of(source).map_or(0, |member| member.target);
+    containers(layout(inner)).all(|mine| {
+        let at = offset.wrapping_add_unsigned(mine.pointer);
+        Member::at(all(), layout(outer), at).is_some_and(|theirs| theirs.kind == mine.kind)
+    })
+}
+
+/// Wakes the elements of the containers in a range of memory, which native code may read.
+pub fn wake_elements(site: u64, address: u64, length: u64, depth: u32) {
+    if !exist() || depth == 0 {
+        return;
+    }
+    let behind = shadow::pointers_in(address, length).filter_map(objects::live);
+    for object in behind
+        .map(Object::whole)
+        .filter(|object| object.is(Storage::Input))
+    {
+        locate::wake(site, object);
+        wake_elements(
+            site,
+            object.base(),
+            object.size().min(MAX_TOUCHED),
+            depth - 1,
+        );
+    }
+}
+
 /// The member that points to an input object, if there are containers in it or behind it.
 pub fn member_of(source: Source) -> Option<&'static Member> {
     if !exist() {
@@ -67,7 +96,7 @@ fn length(site: u64, record: u32, pointer: i32, member: &Member) -> Value {
     length
 }
 
-/// The bytes that a string has room for, with its terminator. The number is even.
+/// The characters that a string has room for, with its terminator. The number is even.
 fn allocation(length: Value) -> Value {
     let capacity = length
         .with(Op::Ult, MIN_CAPACITY)
@@ -121,18 +150,26 @@ fn build(site: u64, object: Object, record: u32, at: i32, member: &Member) {
     store(object, at + member.capacity, capacity, provenance);
 }
 
-fn terminate(string: Object, record: u32, length: Value) {
+/// `size` is that of a character.
+fn terminate(string: Object, record: u32, length: Value, size: u32) {
+    let (zero, offset) = (Value::constant(0, size * 8), |index| {
+        (index * u64::from(size)) as i32
+    });
     for index in 0..(length.get() + AHEAD).min(MAX_TERMINATED) {
-        let byte = inputs::scalar(record, index as i32, 8);
+        let character = inputs::scalar(record, offset(index), size * 8);
+        // Reports and reproducers list all of a narrow string, but only what was read of a wide one.
+        if size > 1 && index < length.get() {
+            trace::mark_read(character.label);
+        }
         store(
             string,
-            index as i32,
-            length.with(Op::Eq, index).ite(Value::constant(0, 8), byte),
+            offset(index),
+            length.with(Op::Eq, index).ite(zero, character),
             0,
         );
     }
-    if (MAX_TERMINATED..MAX_TOUCHED).contains(&length.get()) {
-        store(string, length.get() as i32, Value::constant(0, 8), 0);
+    if (MAX_TERMINATED..MAX_TOUCHED / u64::from(size)).contains(&length.get()) {
+        store(string, offset(length.get()), zero, 0);
     }
 }
 
@@ -144,13 +181,17 @@ pub fn wake(site: u64, object: Object, parent: Option<u32>, at: i32, member: &Me
         let length = length(site, parent, at, member);
         count = length.get();
         object.detail().kind.set(Kind::Sized);
-        object.set_size(match kind(member) {
-            MemberKind::Vector => length.with(Op::Mul, member.element.into()),
+        let room = match kind(member) {
+            MemberKind::Vector => length,
             _ if member.read_only != 0 => length.plus(1),
             _ => allocation(length),
+        };
+        object.set_size(match member.element {
+            1 => room,
+            size => room.with(Op::Mul, size.into()),
         });
         if kind(member) != MemberKind::Vector {
-            terminate(object, record, length);
+            terminate(object, record, length, member.element);
         }
     }
     for inner in containers(member.target) {

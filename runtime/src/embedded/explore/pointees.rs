@@ -6,7 +6,7 @@ use super::detail::Kind;
 use super::expr::Value;
 use super::{containers, inputs, locate, run, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Access, Code, Extent, Member, Node, Op, Origin, Pointee, Source, Storage};
+use crate::abi::{Access, Code, Extent, Loss, Member, Node, Op, Origin, Pointee, Source, Storage};
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
@@ -131,8 +131,24 @@ pub fn dereference(site: u64, pointer: Value) {
                 .is_some_and(|slot| containers::lie_in(all()[slot].source))
         {
             trace::assume(site, pointer.with(Op::Eq, pointer.get()), None);
+            if overlaps_in_part(pointer) {
+                trace::lose(site, Loss::Model);
+                run::discard(site);
+            }
         }
     }
+}
+
+/// Whether the solver has put a pointer where its containers would lie across those of another's object.
+fn overlaps_in_part(pointer: Value) -> bool {
+    let (Some(own), Some(slot)) = (source_of(pointer), slot_at(pointer.get())) else {
+        return false;
+    };
+    let (outer, offset) = (
+        all()[slot].source,
+        pointer.get().wrapping_sub(all()[slot].address),
+    );
+    own != outer && offset != 0 && !containers::line_up(own, outer, offset as i32)
 }
 
 /// Puts the seed's bytes into an input object, and gives it its extent.

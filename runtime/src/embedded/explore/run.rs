@@ -211,6 +211,7 @@ extern "C" fn body() -> ! {
         calls::invoke(0, calls::function(index), Action::Run);
     }
     CONSTRUCTING.set(false);
+    statics::end_construction();
     let mut result = None;
     for index in 0..trace::shared().plan.argument_count as usize {
         let argument = trace::shared().plan.arguments[index];

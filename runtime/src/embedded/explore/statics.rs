@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::{inputs, run, trace};
-use crate::abi::{Origin, Role, Source, c, layout};
+use crate::abi::{Loss, Origin, Role, Source, c, layout};
 use crate::cell::{Area, Static, Table};
 use crate::objects::Object;
 use crate::{globals, shadow, sys};
@@ -15,6 +15,10 @@ struct Variable {
     unit: *const c::ucsan_unit,
     /// Where its first bytes, then their states and their provenances, are kept; 0 until needed.
     snapshot: u64,
+    /// Whether its role is [`Role::Kept`].
+    kept: bool,
+    /// Whether this run's constructors have touched it, and nothing has since.
+    constructed: bool,
 }
 
 /// By slot.
@@ -45,7 +49,12 @@ pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
             } else {
                 core::ptr::null()
             };
-            VARIABLES.at(object.0).set(Variable { unit, snapshot: 0 });
+            VARIABLES.at(object.0).set(Variable {
+                unit,
+                snapshot: 0,
+                kept: role == Some(Role::Kept),
+                constructed: false,
+            });
             sleep(object);
         }
     }
@@ -79,6 +88,12 @@ fn take_snapshot(object: Object, unit: Option<&c::ucsan_unit>) -> u64 {
 /// Readies a writable global for its first access in a run.
 pub fn wake(object: Object) {
     let (base, size, variable) = (object.base(), object.size(), VARIABLES.at(object.0));
+    if (variable.get().kept || variable.get().constructed) && !run::is_constructing() {
+        trace::lose(run::current_site(), Loss::Model);
+    }
+    if set_constructed(object, false) {
+        return object.detail().kind.set(Kind::Plain);
+    }
     // SAFETY: it is null, or the static table that `define` was given.
     let unit = unsafe { variable.get().unit.as_ref() };
     if variable.get().snapshot == 0 {
@@ -110,6 +125,27 @@ pub fn wake(object: Object) {
     }
 }
 
+/// Returns what it was.
+fn set_constructed(object: Object, constructed: bool) -> bool {
+    let variable = VARIABLES.at(object.0);
+    let before = variable.replace(Variable {
+        constructed,
+        ..variable.get()
+    });
+    before.constructed
+}
+
+/// Has the next use of each global that the constructors kept from being input show as lost precision.
+pub fn end_construction() {
+    for object in touched() {
+        let variable = VARIABLES.at(object.0).get();
+        if variable.kept || !variable.unit.is_null() {
+            set_constructed(object, true);
+            sleep(object);
+        }
+    }
+}
+
 pub fn touched() -> impl Iterator<Item = Object> {
     (0..TOUCHED_COUNT.get()).map(|index| Object(TOUCHED.at(index).get()))
 }
@@ -125,6 +161,7 @@ pub fn reset() {
         sys::copy(base, snapshot, size);
         sys::copy(provenances, snapshot + 2 * size, provenance_size);
         shadow::set_states(base, size, shadow::PLAIN);
+        set_constructed(object, false);
         sleep(object);
     }
     TOUCHED_COUNT.set(0);

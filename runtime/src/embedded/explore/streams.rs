@@ -1,15 +1,19 @@
 //! Calls to the C++ library's native code, which can only work on objects that it has constructed.
 
 use super::calls::Call;
+use super::locate::Pointer;
 use super::stubs::{self, Occurrence};
 use super::trace;
-use crate::abi::{Access, Action, Dispatch, Loss};
+use crate::abi::{Access, Action, Dispatch, Loss, Op, StreamUse};
 use crate::objects::{self, Lookup};
+use crate::{shadow, sys};
 
 /// So many numbers come from one place that reads `std::cin`; then the stream ends.
 const MAX_NUMBERS: u32 = 10;
+/// In both libraries, an output sentry is a flag and then a reference to its stream.
+const SENTRY_SIZE: u64 = 16;
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Receiver {
     /// Input, or the result of a stub.
     Invented,
@@ -18,8 +22,9 @@ enum Receiver {
     Constructed,
 }
 
-fn receiver(call: Call) -> Receiver {
-    match call.pointers().next() {
+/// What lies behind the n-th pointer argument.
+fn receiver(call: Call, n: usize) -> Receiver {
+    match call.pointers().nth(n) {
         Some((_, pointer)) if pointer.input(pointer.value(call.site)).is_some() => {
             Receiver::Invented
         }
@@ -36,32 +41,116 @@ fn receiver(call: Call) -> Receiver {
 
 /// What `Library`, `Insert` or `Extract` comes to for this call. None if it is answered.
 pub fn route(call: Call, action: Action, target: u32) -> Option<Action> {
-    let site = call.site;
-    match (action, receiver(call)) {
-        (Action::Insert, Receiver::Constructed) if target != Dispatch::NO_BODY => {
-            return Some(Action::Run);
+    match (action, receiver(call, 0)) {
+        (Action::Extract, stream) => {
+            let used = StreamUse::from_number(target as u8).unwrap_or(StreamUse::Read);
+            extract(call, used, stream)
         }
+        (Action::Insert, Receiver::Constructed) if target != Dispatch::NO_BODY => Some(Action::Run),
         (Action::Insert, Receiver::Invented | Receiver::Standard) => {
             for (_, pointer) in call.pointers() {
                 if matches!(objects::lookup(pointer.provenance), Lookup::Dead(_)) {
-                    pointer.locate(site, Access::Read, 1);
+                    pointer.locate(call.site, Access::Read, 1);
                 }
             }
+            return_stream(call)
         }
-        (_, Receiver::Invented) => return Some(Action::Stub),
-        (Action::Extract, Receiver::Standard) => {
-            // The stream's own state is no input, so its other ways to end go unexplored.
-            trace::lose(site, Loss::Model);
-            let occurrence = Occurrence::next(site);
-            if target == 0 || occurrence.number >= MAX_NUMBERS {
-                return Some(Action::Native);
-            }
-            let to = call.pointer(1).reach(site, Access::Write, target.into());
-            stubs::overwrite(site, occurrence.output(1), to, to, to + u64::from(target));
-        }
-        _ => return Some(Action::Native),
+        (_, Receiver::Invented) => Some(Action::Stub),
+        _ => Some(Action::Native),
     }
+}
+
+fn return_stream(call: Call) -> Option<Action> {
     let stream = call.pointer(0);
-    call.answer(stream.value(site), stream.provenance);
+    call.answer(stream.value(call.site), stream.provenance);
     None
+}
+
+fn extract(call: Call, used: StreamUse, stream: Receiver) -> Option<Action> {
+    use StreamUse::*;
+    let site = call.site;
+    match (used, stream) {
+        (InputSentry | OutputSentry, _) => return construct_sentry(call, used),
+        (OutputEnd, Receiver::Constructed) => {
+            let sentry = call.pointer(0).reach(site, Access::Write, SENTRY_SIZE);
+            return (sys::read(sentry + 8, 8) != 0).then_some(Action::Native);
+        }
+        (Locale, _) if call.pointers().any(|(_, at)| is_invented_locale(site, at)) => {
+            return Some(Action::Stub);
+        }
+        (File, _) => trace::lose(site, Loss::Model),
+        (Locale | OutputEnd, _) | (_, Receiver::Constructed) | (Ask, Receiver::Invented) => {}
+        (Read | Ask, _) => trace::lose(site, Loss::Model),
+        (Block | Text, _) => fill(call, used, stream),
+        (Number16, _) => return number(call, 2, stream),
+        (Number32, _) => return number(call, 4, stream),
+        (Number64, _) => return number(call, 8, stream),
+    }
+    Some(match stream {
+        Receiver::Invented => Action::Stub,
+        _ => Action::Native,
+    })
+}
+
+fn number(call: Call, size: u64, stream: Receiver) -> Option<Action> {
+    let (site, occurrence) = (call.site, Occurrence::next(call.site));
+    if stream == Receiver::Standard {
+        // The stream's own state is no input, so its other ways to end go unexplored.
+        trace::lose(site, Loss::Model);
+        if occurrence.number >= MAX_NUMBERS {
+            return Some(Action::Native);
+        }
+    }
+    let to = call.pointer(1).reach(site, Access::Write, size);
+    stubs::overwrite(site, occurrence.output(1), to, to, to + size);
+    match stream {
+        Receiver::Standard => return_stream(call),
+        // The stream that a stub returns has a state of its own, so a loop of reads can end.
+        _ => Some(Action::Stub),
+    }
+}
+
+/// Checks a buffer against the most that may be read into it. An invented stream fills it.
+fn fill(call: Call, used: StreamUse, stream: Receiver) {
+    let (site, count) = (call.site, call.integer(2));
+    trace::lose(site, Loss::Model);
+    if trace::choose(site, count.with(Op::Slt, 1), 0) {
+        return;
+    }
+    let buffer = call.pointer(1).locate(site, Access::Write, count.get());
+    let buffer = buffer.check(Access::Write, count);
+    if stream == Receiver::Invented {
+        let to = buffer.settle(Access::Write, count.get());
+        let end = to + count.get() - u64::from(used == StreamUse::Text);
+        clear(end, to + count.get() - end);
+        stubs::overwrite(site, Occurrence::next(site).output(1), to, to, end);
+    }
+}
+
+fn clear(address: u64, length: u64) {
+    sys::fill(address, 0, length);
+    shadow::set_states(address, length, shadow::PLAIN);
+}
+
+/// The library's headers touch a stream's buffer only if its sentry agrees, so this one refuses
+/// for a stream that must not be touched.
+fn construct_sentry(call: Call, used: StreamUse) -> Option<Action> {
+    let (site, stream) = (call.site, receiver(call, 1));
+    if used == StreamUse::InputSentry && stream != Receiver::Constructed {
+        trace::lose(site, Loss::Model);
+    }
+    let size = match (used, stream) {
+        (StreamUse::InputSentry, Receiver::Invented) => 1,
+        (StreamUse::OutputSentry, Receiver::Invented | Receiver::Standard) => SENTRY_SIZE,
+        _ => return Some(Action::Native),
+    };
+    clear(call.pointer(0).reach(site, Access::Write, size), size);
+    None
+}
+
+/// A locale is one pointer, which is input if a stub made the locale.
+fn is_invented_locale(site: u64, locale: Pointer) -> bool {
+    let holds_input = |address| shadow::is_initialised(address) && !shadow::is_plain(address, 1);
+    locale.input(locale.value(site)).is_some()
+        || objects::live(locale.provenance).is_some() && holds_input(locale.address)
 }

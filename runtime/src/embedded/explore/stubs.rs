@@ -6,7 +6,7 @@ use super::calls::{self, Call};
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{inputs, leaks, pointees, run, trace};
+use super::{containers, inputs, leaks, pointees, run, trace};
 use crate::abi::{Access, Action, Class, EventKind, Loss, Origin, Source, Storage, mix, option};
 use crate::cell::{Area, Table};
 use crate::objects::{self, Lookup, Object};
@@ -230,6 +230,7 @@ pub fn before_native(call: Call, action: Action) {
         }
         if let Some((object, address, end)) = behind(site, pointer) {
             inputs::materialise(object, address, (end - address).min(MAX_OUTPUT));
+            containers::wake_elements(site, address, (end - address).min(MAX_OUTPUT), 2);
             count_as_initialised(address, end);
             initialise_deeper(address, end);
             let mut deeper = shadow::pointers_in(address, (end - address).min(MAX_OUTPUT))
