@@ -86,7 +86,12 @@ impl<'a> Sources<'a> {
     /// The frames of a stack of sites, with inlined functions spelled out.
     pub fn frames(&self, stack: &[SiteId]) -> Vec<Place> {
         let mut frames = Vec::new();
-        for &site in stack.iter().filter(|&&site| !self.program.in_model(site)) {
+        // Clang's helper for an exception that may not pass has no source.
+        let is_hidden = |site| {
+            self.program.in_model(site)
+                || symbol(self.program, owner(self.program, site)) == "__clang_call_terminate"
+        };
+        for &site in stack.iter().filter(|&&site| !is_hidden(site)) {
             let before = frames.len();
             frames.extend(self.program.locations(site).map(|at| self.place(at)));
             if frames.len() == before && !self.program.in_rust_library(site) {

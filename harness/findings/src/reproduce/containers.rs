@@ -4,7 +4,7 @@ use ucsan_runtime::abi::MemberKind;
 
 use crate::view::{Leaf, View, pointee};
 
-/// The bytes that a string of this length has room for.
+/// The characters that a string of this length has room for.
 pub(super) fn allocation(length: u64) -> u64 {
     length.max(30).saturating_add(2) & !1
 }

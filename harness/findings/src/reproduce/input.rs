@@ -190,7 +190,7 @@ impl Writer<'_> {
         let extent = bytes::extent(self.view.input, index);
         match overrun.map(|region| region.size).or(extent.map(|size| {
             if self.is_characters(index) {
-                containers::allocation(size)
+                containers::allocation(size / declared) * declared
             } else {
                 size
             }

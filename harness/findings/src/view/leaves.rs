@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ucsan_explorer::{Container, InputObject, Origin};
+use ucsan_explorer::{Container, Extent, InputObject, Origin, has_invariants, is_optional};
 use ucsan_program::{Field, Shape, Type};
 
 use super::{Path, View, bytes};
@@ -23,6 +23,8 @@ pub(crate) struct Leaf {
     pub ty: Option<Type>,
     /// The valid C++ container whose number of elements this is, and where that starts.
     pub counts: Option<(Container, i64)>,
+    /// The object of the C++ library in which it lies, if that is input byte by byte.
+    pub invented: Option<Path>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +53,12 @@ struct Walk<'a> {
     object: &'a InputObject,
     pointers: BTreeSet<i64>,
     selection: Selection,
-    /// Whether the entry's parameters lead to it, so that its containers are valid.
-    is_argument: bool,
+    /// Whether the containers at this point of the walk were made valid.
+    is_valid: bool,
+    /// Whether the walk is within one that was.
+    in_container: bool,
+    /// The objects of the C++ library that were not, innermost first.
+    invented: Vec<(Range<i64>, Path)>,
     leaves: Vec<Leaf>,
 }
 
@@ -65,7 +71,9 @@ impl View<'_> {
             object,
             pointers: pointers.chain(self.child_offsets(index)).collect(),
             selection,
-            is_argument: matches!(
+            in_container: false,
+            invented: Vec::new(),
+            is_valid: matches!(
                 self.input.objects[self.root(index)].origin,
                 Origin::Parameter { .. }
             ),
@@ -91,6 +99,13 @@ impl View<'_> {
                 || within.all(|&at| at == leaf.offset && leaf.form == Form::Pointer)
         });
         walk.remainder(&typed.path, typed.ty.as_ref(), indirect);
+        for leaf in &mut walk.leaves {
+            let around = walk
+                .invented
+                .iter()
+                .rfind(|(range, _)| range.contains(&leaf.offset));
+            leaf.invented = around.map(|(_, path)| path.clone());
+        }
         if selection == Selection::Read {
             walk.leaves.sort_by_key(|leaf| leaf.offset);
         }
@@ -106,6 +121,11 @@ fn is_byte(ty: &Type) -> bool {
             ..
         }
     )
+}
+
+fn holds_pointer(ty: &Type) -> bool {
+    let is_pointer = |field: &Field| matches!(field.ty.shape(), Shape::Pointer { .. });
+    matches!(ty.shape(), Shape::Record { fields, .. } if fields.iter().any(is_pointer))
 }
 
 fn size_of(ty: &Type) -> Option<i64> {
@@ -135,13 +155,29 @@ impl Walk<'_> {
         };
         let alone = indices == (0..1) && extent.is_none_or(|extent| extent == size as u64);
         let is_record = matches!(ty.shape(), Shape::Record { .. });
+        let is_counted = matches!(
+            self.object.origin,
+            Origin::Pointee {
+                extent: Extent::Counted { guessed: false, .. },
+                ..
+            }
+        );
         for index in indices {
             let path = match index {
                 0 if alone || is_record => path.clone(),
                 _ => path.neighbour(index),
             };
-            self.value(ty, path, index * size, 0);
+            // Only a container's own elements are all made valid.
+            let is_valid = index == 0 || is_counted;
+            self.valid_if(is_valid, |walk| walk.value(ty, path, index * size, 0));
         }
+    }
+
+    fn valid_if(&mut self, condition: bool, part: impl FnOnce(&mut Self)) {
+        let before = self.is_valid;
+        self.is_valid &= condition;
+        part(self);
+        self.is_valid = before;
     }
 
     fn value(&mut self, ty: &Type, path: Path, offset: i64, depth: usize) {
@@ -167,25 +203,27 @@ impl Walk<'_> {
             form,
             ty: Some(ty.clone()),
             counts: None,
+            invented: None,
         };
         match shape {
             Shape::Record {
-                union, mut fields, ..
+                union: true,
+                mut fields,
+                ..
             } => {
-                if union && self.selection == Selection::Read {
+                if self.selection == Selection::Read {
+                    // A string that was made valid is in its long form.
+                    let is_short = |field: &Field| self.in_container && !holds_pointer(&field.ty);
                     let best = fields
                         .drain(..)
-                        .min_by_key(|f| self.misfit(f, offset..reach));
+                        .min_by_key(|f| (is_short(f), self.misfit(f, offset..reach)));
                     fields.extend(best);
                 }
-                let first = self.leaves.len();
                 for field in &fields {
-                    self.field(field, &path, offset, depth + 1);
-                }
-                if let Some(container) = Container::of(ty).filter(|_| self.is_argument) {
-                    self.name_parts(container, first, &path, offset);
+                    self.valid_if(false, |walk| walk.field(field, &path, offset, depth + 1));
                 }
             }
+            Shape::Record { fields, .. } => self.record(ty, &fields, &path, offset..reach, depth),
             Shape::Array { element, .. } if is_byte(&element) => {
                 self.leaves.push(leaf(path.element(0), Form::Bytes));
             }
@@ -193,17 +231,60 @@ impl Walk<'_> {
                 let step = size_of(&element).unwrap_or(1).max(1);
                 let part = bytes::clip(self.object, offset..offset + size);
                 for index in (part.start - offset) / step..(part.end - offset + step - 1) / step {
-                    self.value(
-                        &element,
-                        path.element(index),
-                        offset + index * step,
-                        depth + 1,
-                    );
+                    self.valid_if(index < Container::MAX_ARRAY as i64, |walk| {
+                        walk.value(
+                            &element,
+                            path.element(index),
+                            offset + index * step,
+                            depth + 1,
+                        );
+                    });
                 }
             }
             Shape::Pointer { .. } => self.leaves.push(leaf(path, Form::Pointer)),
             _ => self.leaves.push(leaf(path, Form::Scalar)),
         }
+    }
+
+    fn record(
+        &mut self,
+        ty: &Type,
+        fields: &[Field],
+        path: &Path,
+        range: Range<i64>,
+        depth: usize,
+    ) {
+        let (first, start, outer) = (self.leaves.len(), range.start, self.in_container);
+        let container = Container::of(ty).filter(|_| self.is_valid);
+        self.in_container |= container.is_some();
+        let is_optional = is_optional(ty);
+        for field in fields {
+            match field.ty.shape() {
+                // Its other member is a placeholder.
+                Shape::Record {
+                    union: true,
+                    fields: members,
+                    ..
+                } if is_optional => {
+                    if let Some(value) = members.iter().max_by_key(|member| member.ty.size()) {
+                        let path = path.member(&field.name);
+                        self.field(
+                            value,
+                            &path,
+                            start + field.offset.min(1 << 40) as i64,
+                            depth + 1,
+                        );
+                    }
+                }
+                _ => self.field(field, path, start, depth + 1),
+            }
+        }
+        if let Some(container) = container {
+            self.name_parts(container, first, path, start);
+        } else if !outer && has_invariants(ty) {
+            self.invented.push((range, path.clone()));
+        }
+        self.in_container = outer;
     }
 
     /// Names the leaves from `first` on as the container's methods do.
@@ -233,6 +314,7 @@ impl Walk<'_> {
             form: Form::Scalar,
             ty: Some(field.ty.clone()),
             counts: None,
+            invented: None,
         };
         if self.selection == Selection::All || self.touched(leaf.range()) {
             self.leaves.push(leaf);
@@ -282,6 +364,7 @@ impl Walk<'_> {
             form,
             ty: None,
             counts: None,
+            invented: None,
         };
         for &at in self.pointers.difference(&explained) {
             bytes::clip(self.object, at..at + 8).for_each(|at| open[slot(at)] = false);

@@ -86,6 +86,16 @@ fn cpp() {
 }
 
 #[test]
+fn strings_of_libcxx() {
+    let (_folder, mut recipe) = written(&[(
+        "a.cpp",
+        "#include <string>\nint f(const std::string &s, std::wstring w) { int t[4] = {}; return s.size() == 1 && w.size() == 1 && w[0] == 300 ? t[s[0] & 7] : 0; }\n",
+    )]);
+    recipe.clang_args.push("-stdlib=libc++".into());
+    assert_confirmed(&explore_with(recipe, "f", confirming), "overflow");
+}
+
+#[test]
 fn several_files_and_a_function_that_is_out_of_scope() {
     let (_folder, recipe) = written(&[
         (

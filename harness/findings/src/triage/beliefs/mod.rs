@@ -3,6 +3,7 @@
 
 mod evidence;
 mod preconditions;
+mod standard;
 mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -81,7 +82,7 @@ impl<'a> Beliefs<'a> {
             Some(Code::NullDereference) => deciding = self.beside_the_null_test(finding),
             Some(Code::OutOfBounds) if self.is_near_miss() || self.is_wrapped_size() => {
                 finding.evident = true;
-                return;
+                return self.grade_standard(finding, &self.decisive());
             }
             Some(Code::OutOfBounds | Code::DivisionByZero | Code::DivisionOverflow) => {
                 deciding = self.decisive();
@@ -94,6 +95,7 @@ impl<'a> Beliefs<'a> {
             finding.assume(Precondition, text);
         }
         self.grade_state(finding, &deciding, library);
+        self.grade_standard(finding, &deciding);
     }
 
     fn region(&self) -> Option<&'a Region> {
