@@ -17,6 +17,12 @@ uint64_t __model_select(uint64_t condition, uint64_t a, uint64_t b);
 uint64_t __model_pin(uint64_t value);
 /* Records that precision was lost here. */
 void __model_imprecise(void);
+/* The same, and the run ends and does not count, because the rest of it would be wrong. */
+void __model_give_up(void);
+/* Says that this call's input includes values that cannot really occur, so a finding that needs it is low. */
+void __model_guess(void);
+/* Whether the call fails, which is input. If it does, `errno` is set. A finding that needs this is low. */
+int __model_fails(void);
 /* The value as a constant. No run tries another, so the search is bounded if it was input. */
 uint64_t __model_hold(uint64_t value);
 /* The value that this run has, with no effect on the path. For keys and hints. */
@@ -27,7 +33,7 @@ int __model_is_input(uint64_t value);
 void __model_peek(void *to, const void *from, size_t size);
 /* Checks that a range can be read, whether or not it is initialised. */
 void __model_check(const void *memory, size_t size);
-/* Whether a read of a block fills its buffer, as annotated programs expect. */
+/* Whether a read of a block fills its buffer and nothing fails, as annotated programs expect. */
 int __model_reads_whole(void);
 /* These print to standard error if the program's output is shown. */
 void __model_show(const char *format, ...);
@@ -43,6 +49,9 @@ void __model_vshow(const char *format, __builtin_va_list arguments);
 #define IS_SPACE(c) (((c) == ' ') | BETWEEN(c, '\t', '\r'))
 #define TO_LOWER(c) ((c) | BETWEEN(c, 'A', 'Z') << 5)
 #define MIN(a, b) SELECT((a) < (b), a, b)
+
+/* As `__model_fails`, but annotated programs expect their files to work. */
+#define FILE_FAILS() (__model_reads_whole() ? 0 : __model_fails())
 
 /* Whether a loop goes on after `done` rounds. Input decides that only for the first `most`. */
 #define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_hold((condition) != 0) != 0)
@@ -82,5 +91,11 @@ struct integer {
 /* What is known of an open file or descriptor. */
 struct stream {
     uint64_t key, position, size;
-    int descriptor, sized, ended, opened, reads, has_pushed, pushed;
+    int descriptor, sized, ended, opened, reads, has_pushed, pushed, failed;
+    /* Whether the last read may have met the end. It is not decided until the program asks. */
+    int may_end;
+    /* The FILE, if a model opened it. */
+    void *file;
+    /* The contents, if they are memory of the program and so no fresh input. */
+    const unsigned char *data;
 };

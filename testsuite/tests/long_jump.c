@@ -1,6 +1,7 @@
-// Input survives a longjmp, and the frames that it skips leave nothing stale behind.
+// Input survives a longjmp, also as its value, and the frames that it skips leave nothing stale behind.
 // METADATA: long_jump.yaml
-// FLAG: 200 201
+// FLAG: 200 201 202
+// ABSENT: 199
 // ENV: trace_bounds
 #include <setjmp.h>
 #include <stdlib.h>
@@ -20,4 +21,13 @@ void start(volatile int x) {
     }
     fail_on(x);
     if (x == 42) exit(201);
+    static sigjmp_buf other;
+    if (x < -100) {
+        if (!sigsetjmp(other, 1)) siglongjmp(other, 1);
+        return;
+    }
+    int value = setjmp(handler);
+    if (value == 0) longjmp(handler, x * 1000);
+    if (value == 77000) exit(202);
+    if (x == 0 && value != 1) exit(199);
 }

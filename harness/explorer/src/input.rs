@@ -58,6 +58,13 @@ pub enum Origin {
     },
 }
 
+impl Origin {
+    /// Whether it is one byte that gives `errno` a value, or else is zero.
+    pub fn is_errno(&self) -> bool {
+        matches!(*self, Self::Output { argument, .. } if argument >= ucsan_runtime::abi::ERRNO_AT_ENTRY)
+    }
+}
+
 /// The bounds of the object behind an input pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Extent {

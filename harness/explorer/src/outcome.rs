@@ -95,6 +95,8 @@ pub struct Witness {
     pub formula: ucsan_solver::Formula,
     /// Calls to out-of-scope functions, in order of first use.
     pub stubs: Vec<SiteId>,
+    /// Calls whose models draw input that the real function might never deliver.
+    pub guesses: Vec<SiteId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

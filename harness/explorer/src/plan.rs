@@ -99,6 +99,7 @@ impl Plan {
 
 fn options(task: &Task) -> u32 {
     let (checkers, switches) = (task.checkers, task.switches);
+    let has_errno = task.limits != Limits::Annotated;
     [
         (checkers.uninitialised, option::UNINITIALISED),
         (checkers.lifetimes, option::LIFETIMES),
@@ -111,6 +112,8 @@ fn options(task: &Task) -> u32 {
         (checkers.panics, option::PANICS),
         (switches.resign_pointer_arguments, option::RESIGN),
         (switches.fail_allocations, option::FAIL_ALLOCATIONS),
+        (has_errno, option::STUB_ERRNO),
+        (has_errno && !switches.concrete_globals, option::FIRST_ERRNO),
     ]
     .into_iter()
     .fold(
@@ -243,6 +246,7 @@ impl Planner<'_> {
     fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, Error> {
         let dispatch = Dispatch {
             read_only: function.read_only,
+            fills: library::fills(&function.symbol),
             ..self.dispatch(id, function)?
         };
         let mut shims = self.task.shims.iter();

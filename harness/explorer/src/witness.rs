@@ -103,6 +103,12 @@ pub(crate) fn build(
     }
     let gathered = Gathered::new(&trace, path.seed);
     let stack = frames(program, trace.stack());
+    let stubs = |detail| {
+        let events = trace.events();
+        events
+            .filter(move |(kind, event)| *kind == EventKind::Stub && event.detail == detail)
+            .map(|(_, event)| SiteId(event.site))
+    };
     Ok(Witness {
         code,
         ending,
@@ -111,11 +117,8 @@ pub(crate) fn build(
         fault: fault(program, &trace, &gathered),
         conditions,
         formula: path.solver().export(&roots),
-        stubs: trace
-            .events()
-            .filter(|(kind, _)| *kind == EventKind::Stub)
-            .map(|(_, event)| SiteId(event.site))
-            .collect(),
+        stubs: stubs(0).collect(),
+        guesses: stubs(abi::GUESS).collect(),
         input: gathered.input,
     })
 }
@@ -135,7 +138,17 @@ pub(crate) fn doubt(path: &Path) -> usize {
         .filter(|record| invented(record.source.origin));
     let changed = records
         .filter(|record| path.seed.bytes_of(record.key).next().is_some())
-        .count();
+        // One call that fails is harder to believe than any amount of data from those that succeed.
+        .map(|record| match record.source {
+            source
+                if source.origin == Origin::Output as u32
+                    && source.detail as u32 & 0xff >= abi::ERRNO_AT_ENTRY =>
+            {
+                1 << 16
+            }
+            _ => 1,
+        })
+        .sum::<usize>();
     let is_shared = |input: &crate::trace::InputNode| {
         let value = input.node.value as u64;
         input.has(abi::Node::DEREFERENCED)

@@ -52,7 +52,11 @@ size_t malloc_usable_size(void *block) {
 }
 
 /* How the models print, when the program's output is shown. */
-void __model_vshow(const char *format, va_list arguments) { vdprintf(STDERR_FILENO, format, arguments); }
+void __model_vshow(const char *format, va_list arguments) {
+    int before = errno;
+    vdprintf(STDERR_FILENO, format, arguments);
+    errno = before;
+}
 
 void __model_show(const char *format, ...) {
     va_list arguments;

@@ -11,6 +11,10 @@ pub mod option {
     pub const NO_UPCAST: u32 = 1 << 6;
     pub const RESIGN: u32 = 1 << 7;
     pub const FAIL_ALLOCATIONS: u32 = 1 << 8;
+    /// `errno` is input after a stub.
+    pub const STUB_ERRNO: u32 = 1 << 9;
+    /// `errno` is input at the entry.
+    pub const FIRST_ERRNO: u32 = 1 << 10;
     pub const VALIDITY: u32 = 1 << 16;
     pub const PANICS: u32 = 1 << 17;
 }
@@ -126,6 +130,8 @@ pub struct Dispatch {
     pub read_only: u8,
     /// For each of the model's arguments, which of the call's it is; any other number gives zero.
     pub arguments: [u8; 9],
+    /// If a native function fills its first argument: which argument counts the elements, and their size.
+    pub fills: [u8; 2],
     /// An index in [`Plan::dispatch`], or a [`Primitive`].
     pub target: u32,
     /// If not 0, one more than the index of a function that gets the call, unless it makes the call.
@@ -165,6 +171,10 @@ numbered! {
         Insert,
         /// Any other use of a C++ stream that needs care. `target` is a [`StreamUse`].
         Extract,
+        /// As `Control`, for `setjmp` and its kin.
+        SetJump,
+        /// As `Control`, and the second argument becomes the result of `setjmp`.
+        LongJump,
     }
 }
 
@@ -263,6 +273,14 @@ numbered! {
         Check,
         /// Returns one.
         One,
+        /// `()` returns the address of `errno`.
+        Errno,
+        /// For models: `()` says whether the call fails, which is input, and if so sets `errno`.
+        Fails,
+        /// For models: `()` says that the call's input includes values that cannot really occur.
+        Guess,
+        /// For models: `()` discards the run, and records that precision was lost.
+        GiveUp,
     }
 }
 

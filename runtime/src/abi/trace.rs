@@ -256,10 +256,16 @@ numbered! {
         Cover,
         /// `detail` is a [`Loss`].
         Lost,
-        /// The first call of a stub from this site.
+        /// The first call of a stub from this site, or if `detail` is [`GUESS`], of an inexact model.
         Stub,
     }
 }
+
+pub const GUESS: u8 = 1;
+/// In place of an argument's index in an [`Origin::Output`]: what the call sets `errno` to, or zero.
+pub const ERRNO_AFTER: u32 = 255;
+/// Likewise, what `errno` was at the entry. The call is the first that uses it.
+pub const ERRNO_AT_ENTRY: u32 = 254;
 
 numbered! {
     pub enum Held: u8 {

@@ -30,8 +30,6 @@ const PURE: &str = "__dynamic_cast __strtod_internal __strtof_internal __strtold
 /// These keep state of their own.
 const IMPURE: &str = "strftime mktime ctime ctime_r asctime asctime_r strerror_r swprintf vswprintf \
     mbstowcs wcstombs mbtowc wctomb mbrtowc wcrtomb mblen regcomp regexec regfree regerror";
-const CONTROL: &str =
-    "setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk __once_proxy";
 
 fn is_among(names: &str, symbol: &str) -> bool {
     names.split(' ').any(|name| name == symbol)
@@ -84,6 +82,10 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "__model_is_input" => IsInput,
         "__model_peek" => Peek,
         "__model_check" => Check,
+        "__model_fails" => Fails,
+        "__model_guess" => Guess,
+        "__model_give_up" => GiveUp,
+        "__errno_location" => Errno,
         _ if is_among(NOTHING, symbol) || starts_among(NOTHING_PREFIXES, symbol) => Nothing,
         _ => return cpp::primitive(symbol),
     })
@@ -100,9 +102,9 @@ pub(crate) fn is_always_modelled(symbol: &str) -> bool {
 pub(crate) fn native(symbol: &str) -> Option<Action> {
     let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
     Some(match symbol {
-        _ if is_among(CONTROL, symbol) || starts_among("__cxa_ _Unwind_ __gxx_", symbol) => {
-            Action::Control
-        }
+        "setjmp" | "_setjmp" | "__sigsetjmp" => Action::SetJump,
+        "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Action::LongJump,
+        _ if starts_among("__cxa_ _Unwind_ __gxx_ __once_proxy", symbol) => Action::Control,
         _ if is_among(PURE, symbol)
             || is_among(MATHEMATICS, symbol)
             || is_among(MATHEMATICS, stem) =>
@@ -112,6 +114,18 @@ pub(crate) fn native(symbol: &str) -> Option<Action> {
         _ if is_among(IMPURE, symbol) => Action::Native,
         _ => return cpp::native(symbol),
     })
+}
+
+/// For a native function that fills its first argument: which argument counts the elements there,
+/// and their size. Otherwise zeros.
+pub(crate) fn fills(symbol: &str) -> [u8; 2] {
+    match symbol {
+        "strftime" => [1, 1],
+        "swprintf" | "vswprintf" => [1, 4],
+        "wcstombs" => [2, 1],
+        "mbstowcs" => [2, 4],
+        _ => [0; 2],
+    }
 }
 
 /// Whether a function only reads what its arguments point to, in order to write it out.

@@ -67,7 +67,7 @@ pub(super) fn write(
         witness,
         build,
         calls: calls(view),
-        reads: view.input.objects.iter().any(|object| matches!(object.origin, Origin::Result { site, .. } | Origin::Output { site, .. } if !witness.stubs.contains(&site))),
+        reads: view.input.objects.iter().any(|object| !object.origin.is_errno() && matches!(object.origin, Origin::Result { site, .. } | Origin::Output { site, .. } if !witness.stubs.contains(&site))),
  count: 0,
     };
     let stubbed: BTreeSet<&str> = (witness.stubs.iter())
@@ -109,7 +109,8 @@ pub(super) fn write(
 fn calls<'a>(view: &View<'a>) -> BTreeMap<&'a str, Vec<Call>> {
     let (mut calls, mut positions) = (BTreeMap::<_, Vec<Call>>::new(), BTreeMap::new());
     let mut next = BTreeMap::<SiteId, u32>::new();
-    for (index, object) in view.input.objects.iter().enumerate() {
+    let objects = view.input.objects.iter().enumerate();
+    for (index, object) in objects.filter(|(_, object)| !object.origin.is_errno()) {
         let (Origin::Result { site, occurrence }
         | Origin::Output {
             site, occurrence, ..

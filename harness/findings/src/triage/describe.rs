@@ -253,6 +253,7 @@ fn bindings(view: &View<'_>, witness: &Witness, needs: &Needs) -> Vec<Binding> {
                     faulted(child) && is_buffer && !is_bytes || is_needed && is_silent && !is_bytes
                 }
                 (Form::Pointer, Target::Unused(_)) => is_needed,
+                _ if root.is_errno() => !is_zero,
                 (Form::Bytes, _) => is_needed || !is_zero || faulted(index),
                 _ => is_needed || !is_zero,
             };

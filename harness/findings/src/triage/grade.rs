@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Container, Extent, Origin, Storage, Witness};
 use ucsan_program::Shape;
+use ucsan_runtime::abi::ERRNO_AT_ENTRY;
 use ucsan_runtime::abi::layout::NULL_LIMIT;
 
 use super::Triage;
@@ -23,9 +24,27 @@ pub(super) fn grade(
     let objects = &view.input.objects;
     let (mut from_caller, mut fields) = (false, Vec::new());
     let (mut stubs, mut globals) = (BTreeMap::new(), BTreeSet::new());
+    let mut library = BTreeSet::new();
     for ((object, _), leaf) in view.parts_in(&witness.formula, &needs.conditions) {
         let root = view.root(object);
         match objects[root].origin {
+            Origin::Output { site, argument, .. } if objects[root].origin.is_errno() => {
+                let number = crate::view::bytes::byte(&objects[root], 0);
+                let callee = view.callee(site);
+                library.extend((number != 0).then(|| match argument {
+                    ERRNO_AT_ENTRY => format!("`errno` is {number} at the entry"),
+                    _ if witness.stubs.contains(&site) => {
+                        format!("`{callee}` sets `errno` to {number}")
+                    }
+                    _ => format!("`{callee}` fails"),
+                }));
+            }
+            Origin::Result { site, .. } | Origin::Output { site, .. }
+                if witness.guesses.contains(&site) =>
+            {
+                let callee = view.callee(site);
+                library.insert(format!("`{callee}` can deliver what its inexact model did"));
+            }
             Origin::Result { site, .. } | Origin::Output { site, .. } => {
                 // Input that a model supplies, such as what `read` delivers, is anybody's to choose.
                 if witness.stubs.contains(&site) {
@@ -106,6 +125,9 @@ pub(super) fn grade(
                 binding.value
             ),
         };
+        finding.assume(StubResult, text);
+    }
+    for text in library {
         finding.assume(StubResult, text);
     }
     for &site in &needs.handlers {

@@ -82,7 +82,7 @@ impl View<'_> {
         let indirect = matches!(
             object.origin,
             Origin::Pointee { .. } | Origin::Output { .. }
-        );
+        ) && !object.origin.is_errno();
         let extent = bytes::extent(self.input, index);
         match &typed.ty {
             Some(ty) if indirect && !is_byte(ty) => walk.sequence(ty, &typed.path, extent),

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ucsan_explorer::{Input, Origin};
 use ucsan_program::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
+use ucsan_runtime::abi::{ERRNO_AFTER, ERRNO_AT_ENTRY};
 use ucsan_solver::{Byte, Formula};
 
 use crate::source;
@@ -158,6 +159,18 @@ impl<'a> View<'a> {
                 let ty = signature_at(site).and_then(|signature| signature.result);
                 (Path::Plain(call(site, occurrence)), ty)
             }
+            Origin::Output {
+                argument: ERRNO_AT_ENTRY,
+                ..
+            } => (Path::Plain("errno".into()), None),
+            Origin::Output {
+                site,
+                occurrence,
+                argument: ERRNO_AFTER,
+            } => (
+                Path::Plain(format!("errno_after_{}", call(site, occurrence))),
+                None,
+            ),
             Origin::Output {
                 site,
                 occurrence,

@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::locate::Pointer;
-use super::{pointers, primitives, run, streams, stubs, trace};
+use super::{jumps, pointers, primitives, run, streams, stubs, trace};
 use crate::abi::{
     Action, Class, Code, Dispatch, Ending, Held, Op, POINTER_WIDTH, Primitive, Scalar, c, mix,
 };
@@ -372,8 +372,13 @@ extern "C" fn __ucsan_call(
             sys::thread().arguments[..9].copy_from_slice(&arguments);
             invoke(site, function(dispatch.target), action);
         }
-        Action::Native | Action::Pure | Action::Control => {
-            stubs::before_native(call, action);
+        Action::Native | Action::Pure | Action::Control | Action::SetJump | Action::LongJump => {
+            match action {
+                Action::Control => {}
+                Action::SetJump => jumps::set(callee),
+                Action::LongJump => jumps::jump(call),
+                _ => stubs::before_native(call, action, dispatch.fills),
+            }
             push(site, callee, action);
             sys::thread().callee = core::ptr::null();
             return callee;

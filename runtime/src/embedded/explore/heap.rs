@@ -5,7 +5,7 @@ use core::cell::Cell;
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{inputs, pointees, run, stubs, trace};
+use super::{errno, inputs, pointees, run, stubs, trace};
 use crate::abi::layout::{HEAP, HEAP_SIZE, MAX_ALLOCATION, MAX_LAZY_SIZE};
 use crate::abi::{Access, Code, Op, Storage, option};
 use crate::cell::{Area, Static, Table};
@@ -135,9 +135,13 @@ pub fn succeeds(site: u64, count: Value, size: Value) -> bool {
             .binary(Op::Mul, fixed.resize(128))
             .with(Op::Ule, MAX_ALLOCATION),
     };
-    trace::choose(site, fits, 3)
+    let succeeds = trace::choose(site, fits, 3)
         && !(run::has(option::FAIL_ALLOCATIONS)
-            && trace::choose(site, stubs::fresh(site, 8).with(Op::Ne, 0), 4))
+            && trace::choose(site, stubs::fresh(site, 8).with(Op::Ne, 0), 4));
+    if !succeeds {
+        errno::set(errno::NO_MEMORY);
+    }
+    succeeds
 }
 
 /// Whether a pointer is null. For input, that is a decision.

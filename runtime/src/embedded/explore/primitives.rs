@@ -4,7 +4,7 @@ use super::calls::Call;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
-use super::{bulk, harness, heap, run, strings, stubs, trace};
+use super::{bulk, errno, harness, heap, run, strings, stubs, trace};
 use crate::abi::layout::MAX_ALLOCATION;
 use crate::abi::{Access, Code, Ending, Held, Loss, Op, Primitive};
 use crate::objects::Object;
@@ -160,6 +160,16 @@ pub fn run(call: Call, primitive: Primitive) {
             ZERO
         }
         Primitive::One => (one, 0),
+        Primitive::Errno => (Value::word(errno::locate(site)), 0),
+        Primitive::Fails => (errno::fails(site).resize(64), 0),
+        Primitive::Guess => {
+            stubs::guess(site);
+            ZERO
+        }
+        Primitive::GiveUp => {
+            trace::lose(site, Loss::Model);
+            run::discard(site)
+        }
         Primitive::SymbolizeInput => harness::symbolize(call),
         Primitive::AssumeCond => harness::assume_condition(call),
         Primitive::AssertCond => harness::assert_condition(call),

@@ -2,7 +2,7 @@
 
 use super::detail::Stack;
 use super::expr::Value;
-use super::{calls, heap, inputs, leaks, pointees, statics, stubs, trace};
+use super::{calls, errno, heap, inputs, leaks, pointees, statics, stubs, trace};
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
     Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Shared, Source, Span,
@@ -200,6 +200,7 @@ fn construct(mut units: impl Iterator<Item = &'static c::ucsan_unit>) {
 }
 
 extern "C" fn body() -> ! {
+    errno::reset();
     CONSTRUCTING.set(true);
     construct(globals::units());
     let plan = &trace::shared().plan;

@@ -6,14 +6,18 @@ use super::calls::{self, Call};
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{containers, inputs, leaks, pointees, run, trace};
-use crate::abi::{Access, Action, Class, EventKind, Loss, Origin, Source, Storage, mix, option};
+use super::{bulk, containers, errno, inputs, leaks, pointees, run, trace};
+use crate::abi::{
+    Access, Action, Class, EventKind, GUESS, Loss, Op, Origin, Source, Storage, mix, option,
+};
 use crate::cell::{Area, Table};
 use crate::objects::{self, Lookup, Object};
 use crate::{shadow, sys, undefined};
 
 /// The most bytes that one call makes input, or that are looked through for pointers.
 const MAX_OUTPUT: u64 = 1 << 16;
+/// The most input objects whose pointers are followed for one native call.
+const MAX_FOLLOWED: usize = 64;
 const SITES: u64 = 1 << 15;
 
 /// An open hash table of how often this run has used each site: its stamp, the site, the count.
@@ -22,25 +26,31 @@ const OCCURRENCES: Table<Cell<(u32, u64, u32)>> = Table::new(Area::Occurrences);
 /// One use of a call site that supplies input. That of a model counts for the user's call.
 #[derive(Clone, Copy)]
 pub struct Occurrence {
-    site: u64,
+    pub site: u64,
     pub number: u32,
 }
 
 impl Occurrence {
     pub fn next(site: u64) -> Self {
+        Self::aside(site, 0)
+    }
+
+    /// Each `series` is counted apart, so that one does not rename the inputs of another.
+    pub fn aside(site: u64, series: u32) -> Self {
         let site = calls::model_call().unwrap_or(site);
+        let key = site ^ u64::from(series) << 56;
         let entries = (0..SITES)
-            .map(|probe| OCCURRENCES.at((mix(0, site).wrapping_add(probe) % SITES) as u32));
+            .map(|probe| OCCURRENCES.at((mix(0, key).wrapping_add(probe) % SITES) as u32));
         let mut number = 0;
         if let Some(entry) =
-            { entries }.find(|entry| entry.get().0 != run::stamp() || entry.get().1 == site)
+            { entries }.find(|entry| entry.get().0 != run::stamp() || entry.get().1 == key)
         {
             number = if entry.get().0 == run::stamp() {
                 entry.get().2
             } else {
                 0
             };
-            entry.set((run::stamp(), site, number + 1));
+            entry.set((run::stamp(), key, number + 1));
         }
         Self { site, number }
     }
@@ -61,6 +71,13 @@ impl Occurrence {
 /// A scalar of fresh input.
 pub fn fresh(site: u64, width: u32) -> Value {
     inputs::receive(Occurrence::next(site).result(), 0, width)
+}
+
+/// Notes that a model draws input here which the real function might never deliver.
+pub fn guess(site: u64) {
+    if Occurrence::aside(site, GUESS.into()).number == 0 {
+        trace::event(EventKind::Stub, site, [0; 3], false, GUESS);
+    }
 }
 
 /// Overwrites a checked range with input whose offset 0 lies at `origin`.
@@ -138,6 +155,9 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
     if occurrence.number == 0 {
         trace::event(EventKind::Stub, site, [0; 3], false, 0);
     }
+    if action != Action::Output {
+        errno::after_stub(occurrence);
+    }
     for (ordinal, (index, pointer)) in call.pointers().enumerate() {
         undefined::used(site, pointer.label);
         if action == Action::Output {
@@ -204,12 +224,62 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
     }
 }
 
-/// Readies what an uninstrumented function may read or write, and records input that reaches it.
-pub fn before_native(call: Call, action: Action) {
-    let site = call.site;
-    if action == Action::Control {
+/// Puts the seed's bytes into the objects that the pointers in a range lead to, and into those
+/// behind input. Says whether any of them holds input.
+fn supply_deeper(site: u64, address: u64, end: u64) -> bool {
+    let mut ranges = [(address, end); MAX_FOLLOWED];
+    let (mut done, mut count, mut has_input) = (0, 1, false);
+    while let Some(&(address, end)) = ranges[..count].get(done) {
+        done += 1;
+        let end = end.min(address + MAX_OUTPUT).saturating_sub(7);
+        for at in (address.next_multiple_of(8)..end).step_by(8) {
+            let word = sys::read(at, 8) as u64;
+            let provenance = match shadow::provenance(at, word) {
+                // An input pointer has none until the program loads it.
+                0 if shadow::state(at) != shadow::PLAIN => pointees::around(word),
+                provenance => provenance,
+            };
+            let Some(object) = objects::live(provenance).map(Object::whole) else {
+                continue;
+            };
+            locate::wake(site, object);
+            if object.input().is_some()
+                && let Some((_, from, to)) =
+                    behind(site, Pointer::new(object.base(), 0, object.provenance()))
+                && !ranges[..count].contains(&(from, to))
+            {
+                inputs::materialise(object, from, (to - from).min(MAX_OUTPUT));
+                if let Some(free) = ranges.get_mut(count) {
+                    *free = (from, to);
+                    count += 1;
+                }
+            }
+            has_input |=
+                object.is(Storage::Input) || !shadow::is_plain(object.base(), object.size());
+        }
+    }
+    has_input
+}
+
+/// Checks that the buffer which a native function fills is as large as the call says.
+fn check_room(call: Call, [count, element]: [u8; 2]) {
+    let (site, pointer) = (call.site, call.pointer(0));
+    if element == 0 || pointer.address == 0 || pointer.input(pointer.value(site)).is_some() {
         return;
     }
+    let size = call.integer(count.into()).with(Op::Mul, element.into());
+    if !bulk::is_empty(site, size) {
+        pointer
+            .locate(site, Access::Write, size.get())
+            .check(Access::Write, size);
+    }
+}
+
+/// Readies what an uninstrumented function may read or write, and records input that reaches it.
+/// `fills` is as in `Dispatch`.
+pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
+    let site = call.site;
+    check_room(call, fills);
     if action == Action::Native {
         run::taint();
     }
@@ -233,13 +303,7 @@ pub fn before_native(call: Call, action: Action) {
             containers::wake_elements(site, address, (end - address).min(MAX_OUTPUT), 2);
             count_as_initialised(address, end);
             initialise_deeper(address, end);
-            let mut deeper = shadow::pointers_in(address, (end - address).min(MAX_OUTPUT))
-                .filter_map(objects::live);
-            lost |= !shadow::is_plain(address, end - address)
-                || deeper.any(|object| {
-                    object.is(Storage::Input)
-                        || !shadow::is_plain(object.whole().base(), object.whole().size())
-                });
+            lost |= supply_deeper(site, address, end) || !shadow::is_plain(address, end - address);
             if run::has(option::LEAKS) {
                 leaks::hand_over(object.provenance());
             }
