@@ -1,9 +1,11 @@
-/* Files by descriptor. Opening succeeds, and each read gives fresh input until the file ends. Where
-   that is, each read decides anew, unless the program has asked for the size. */
+/* Files by descriptor. Each read gives fresh input until the file ends. Where that is, each read
+   decides anew, unless the program has asked for the size. A call that fails adds no path of its own
+   where that can be helped, so only a program that tests the result has more paths. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 /* `READS` bounds the reads of one stream whose success splits the path. */
 enum { STREAMS = 32, READS = 16 };
@@ -34,6 +36,7 @@ size_t MODEL(_advance)(struct stream *stream, size_t wanted) {
                                   : SELECT(stream->ended, 0, (uint32_t)__model_fresh_input());
     size_t count = MIN(wanted, left);
     stream->ended |= left < wanted;
+    stream->may_end = 0;
     stream->position += count;
     return count;
 }
@@ -42,6 +45,7 @@ size_t MODEL(_advance)(struct stream *stream, size_t wanted) {
 size_t MODEL(_take)(struct stream *stream, size_t wanted) {
     if (stream->reads++ < READS && !stream->sized && __model_reads_whole()) {
         stream->position += wanted;
+        stream->may_end = 0;
         return wanted;
     }
     size_t count = MODEL(_advance)(stream, wanted);
@@ -54,9 +58,36 @@ size_t MODEL(_take)(struct stream *stream, size_t wanted) {
 
 /* A short read fills the whole buffer too, so that its length does not split the path. */
 long MODEL(read)(int descriptor, void *memory, size_t size) {
-    size_t count = MODEL(_take)(MODEL(_stream)(descriptor), size);
-    if (count) __model_fill_input(memory, size);
-    return count;
+    struct stream *stream = MODEL(_stream)(descriptor);
+    if (stream->sized && FILE_FAILS()) return -1;
+    int ended = stream->ended;
+    size_t count = MODEL(_take)(stream, size);
+    if (count) return __model_fill_input(memory, size), count;
+    int fails = stream->sized ? 0 : FILE_FAILS();
+    stream->ended = SELECT(fails, ended, stream->ended);
+    return -fails;
+}
+
+long MODEL(recvfrom)(int descriptor, void *memory, size_t size, UNUSED int flags, void *sender, unsigned *sender_size) {
+    /* An empty message is not the last. */
+    struct stream *stream = MODEL(_stream)(descriptor);
+    stream->ended = 0;
+    if (sender) {
+        __model_fill_input(sender, *sender_size);
+        unsigned length = (uint8_t)__model_fresh_input();
+        *sender_size = MIN(length, *sender_size);
+    }
+    int fails = __model_fails();
+    size_t count = MODEL(_advance)(stream, size);
+    __model_fill_input(memory, size);
+    return SELECT(fails, -1, count);
+}
+
+long MODEL(readv)(int descriptor, const struct iovec *parts, int count) {
+    size_t size = 0;
+    for (int i = 0; i < count; i++) __model_fill_input(parts[i].iov_base, parts[i].iov_len), size += parts[i].iov_len;
+    int fails = __model_fails();
+    return SELECT(fails, -1, MODEL(_advance)(MODEL(_stream)(descriptor), size));
 }
 
 long MODEL(pread)(int descriptor, void *memory, size_t size, long offset) {
@@ -73,7 +104,7 @@ long MODEL(_seek)(struct stream *stream, long offset, int whence) {
         ERRNO = EINVAL;
         return -1;
     }
-    stream->ended = stream->has_pushed = 0;
+    stream->ended = stream->may_end = stream->has_pushed = 0;
     return stream->position = position;
 }
 
@@ -83,7 +114,7 @@ int MODEL(dup)(UNUSED int descriptor) { return next_descriptor++; }
 
 int MODEL(open)(const char *path, UNUSED int flags, ...) {
     CHECK_STRING(path);
-    return next_descriptor++;
+    return SELECT(FILE_FAILS(), -1, next_descriptor++);
 }
 
 int MODEL(openat)(UNUSED int folder, const char *path, int flags, ...) { return MODEL(open)(path, flags); }
@@ -96,7 +127,7 @@ int MODEL(_status)(struct stream *stream, struct stat *status) {
     status->st_mode ^= S_IFREG;
     status->st_size = size_of(stream);
     status->st_blksize = 4096;
-    return 0;
+    return -FILE_FAILS();
 }
 
 int MODEL(fstat)(int descriptor, struct stat *status) { return MODEL(_status)(MODEL(_stream)(descriptor), status); }

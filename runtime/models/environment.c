@@ -5,12 +5,18 @@ enum { VARIABLES = 16, NAME = 64, VALUE = 512 };
 
 static char names[VARIABLES][NAME], values[VARIABLES][VALUE + 1], is_set[VARIABLES];
 static unsigned count;
+static int has_input_name;
 
-static unsigned place_of(const char *name, int *is_new) {
+/* The name ends after `most` characters at the latest. */
+static unsigned place_of(const char *name, size_t most, int *is_new) {
     char key[NAME] = {0};
-    size_t length = __model_sample(strnlen(name, NAME - 1));
+    size_t length = strnlen(name, most < NAME ? most : NAME - 1);
+    has_input_name |= __model_is_input(length);
+    length = __model_sample(length);
     __model_peek(key, name, length);
-    for (size_t i = 0; i < length; i++) key[i] = __model_sample(key[i]);
+    for (size_t i = 0; i < length; i++) has_input_name |= __model_is_input(key[i]), key[i] = __model_sample(key[i]);
+    /* No run tries to make two names the same. */
+    if (has_input_name && count) __model_imprecise();
     *is_new = 0;
     for (unsigned i = 0; i < count && i < VARIABLES; i++)
         if (!strcmp(names[i], key)) return i;
@@ -22,15 +28,14 @@ static unsigned place_of(const char *name, int *is_new) {
 
 char *MODEL(getenv)(const char *name) {
     int is_new;
-    unsigned i = place_of(name, &is_new);
+    unsigned i = place_of(name, NAME, &is_new);
     if (is_new && (is_set[i] = (uint8_t)__model_fresh_input() ? 1 : 0)) __model_fill_input(values[i], VALUE);
     return is_set[i] ? values[i] : NULL;
 }
 
-int MODEL(setenv)(const char *name, const char *value, int replace) {
-    if (!replace && MODEL(getenv)(name)) return 0;
+static int set(const char *name, size_t most, const char *value) {
     int is_new;
-    unsigned i = place_of(name, &is_new);
+    unsigned i = place_of(name, most, &is_new);
     size_t length = strnlen(value, VALUE);
     if (length == VALUE) __model_imprecise();
     memmove(values[i], value, length);
@@ -39,7 +44,19 @@ int MODEL(setenv)(const char *name, const char *value, int replace) {
     return 0;
 }
 
+int MODEL(setenv)(const char *name, const char *value, int replace) {
+    return !replace && MODEL(getenv)(name) ? 0 : set(name, NAME, value);
+}
+
 int MODEL(unsetenv)(const char *name) {
     int is_new;
-    return is_set[place_of(name, &is_new)] = 0;
+    return is_set[place_of(name, NAME, &is_new)] = 0;
+}
+
+/* The text is copied, so a later change to it is not seen. */
+int MODEL(putenv)(char *text) {
+    char *equals = strchr(text, '=');
+    if (!equals) return MODEL(unsetenv)(text);
+    size_t length = __model_pin(equals - text);
+    return set(text, length, text + length + 1);
 }

@@ -10,32 +10,52 @@ long SHARED(_seek)(struct stream *stream, long offset, int whence);
 extern void *stdin;
 
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
-enum { FILE_SIZE = 216, END = -1 };
+enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1 };
 
 struct stream *MODEL(_stream_of)(void *file) {
     TOUCH(file);
     return SHARED(_stream)(__model_sample((uintptr_t)file) == (uintptr_t)stdin ? 0 : (uintptr_t)file);
 }
 
-int MODEL(_has_line)(void *file) { return SHARED(_take)(MODEL(_stream_of)(file), 1) != 0; }
+/* Sets the flag that an inlined `feof_unlocked` reads. */
+static void show_end(const struct stream *stream) {
+    if (stream->opened) *(int *)stream->file = stream->ended * END_SEEN;
+}
+
+int MODEL(_has_line)(void *file) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    size_t count = SHARED(_take)(stream, 1);
+    show_end(stream);
+    return count != 0;
+}
 
 void *MODEL(tmpfile)(void) {
     void *file = calloc(1, FILE_SIZE);
-    if (file) *MODEL(_stream_of)(file) = (struct stream){.key = (uintptr_t)file, .opened = 1};
+    if (file) *MODEL(_stream_of)(file) = (struct stream){.key = (uintptr_t)file, .file = file, .opened = 1};
     return file;
 }
 
 void *MODEL(fopen)(const char *path, const char *mode) {
     CHECK_STRING(path);
     CHECK_STRING(mode);
-    return MODEL(tmpfile)();
+    return FILE_FAILS() ? NULL : MODEL(tmpfile)();
 }
 
-void *MODEL(fdopen)(UNUSED int descriptor, const char *mode) { return MODEL(fopen)("", mode); }
+void *MODEL(fdopen)(UNUSED int descriptor, const char *mode) { return CHECK_STRING(mode), MODEL(tmpfile)(); }
+
+void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {
+    if (mode[0] != 'r' || strchr(mode, '+') || !memory) __model_give_up();
+    void *file = MODEL(tmpfile)();
+    if (!file) return NULL;
+    struct stream *stream = MODEL(_stream_of)(file);
+    stream->data = memory, stream->size = size, stream->sized = 1;
+    return file;
+}
 
 void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *file) {
     struct stream *stream = MODEL(_stream_of)(file);
-    *stream = (struct stream){.key = stream->key, .opened = stream->opened};
+    *stream = (struct stream){.key = stream->key, .file = stream->file, .opened = stream->opened};
+    show_end(stream);
     return file;
 }
 
@@ -58,7 +78,12 @@ int MODEL(fgetc)(void *file) {
         stream->position += stream->pushed != END;
         return stream->pushed;
     }
-    return SELECT(SHARED(_advance)(stream, 1), (uint8_t)__model_fresh_input(), END);
+    size_t position = stream->position, count = SHARED(_advance)(stream, 1);
+    show_end(stream);
+    if (!stream->data) return SELECT(count, (uint8_t)__model_fresh_input(), END);
+    if (!count) return END;
+    stream->position = position + 1;
+    return stream->data[position];
 }
 
 int MODEL(getchar)(void) { return MODEL(fgetc)(stdin); }
@@ -75,16 +100,40 @@ size_t MODEL(fread)(void *memory, size_t size, size_t count, void *file) {
     size_t wanted = size * count, pushed = 0;
     if (!wanted) return 0;
     if (stream->has_pushed && MODEL(fgetc)(file) != END) ((char *)memory)[pushed++] = stream->pushed;
-    size_t got = SHARED(_take)(stream, wanted - pushed);
-    if (got) __model_fill_input((char *)memory + pushed, wanted - pushed);
+    size_t position = stream->position, got = SHARED(_take)(stream, wanted - pushed);
+    show_end(stream);
+    if (stream->data) memmove((char *)memory + pushed, stream->data + position, got);
+    else if (got) __model_fill_input((char *)memory + pushed, wanted - pushed);
     return SELECT(got + pushed == wanted, count, (got + pushed) / size);
 }
 
-int MODEL(feof)(void *file) { return MODEL(_stream_of)(file)->ended; }
-int MODEL(ferror)(void *file) { return TOUCH(file), 0; }
-void MODEL(clearerr)(void *file) { MODEL(_stream_of)(file)->ended = 0; }
+int MODEL(feof)(void *file) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    if (__model_is_input(stream->may_end) || stream->may_end)
+        stream->ended |= stream->may_end & (stream->sized ? stream->position >= stream->size : __model_fresh_input());
+    stream->may_end = 0;
+    return stream->ended;
+}
+
+int MODEL(ferror)(void *file) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    return stream->data ? 0 : (stream->failed |= FILE_FAILS());
+}
+
+void MODEL(clearerr)(void *file) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    stream->ended = stream->may_end = stream->failed = 0;
+    show_end(stream);
+}
+
 int MODEL(setvbuf)(void *file, UNUSED char *buffer, UNUSED int mode, UNUSED size_t size) { return TOUCH(file), 0; }
 
-int MODEL(fseek)(void *file, long offset, int whence) { return -(SHARED(_seek)(MODEL(_stream_of)(file), offset, whence) < 0); }
+int MODEL(fseek)(void *file, long offset, int whence) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    long position = SHARED(_seek)(stream, offset, whence);
+    show_end(stream);
+    return -(position < 0);
+}
+
 long MODEL(ftell)(void *file) { return MODEL(_stream_of)(file)->position; }
-void MODEL(rewind)(void *file) { MODEL(fseek)(file, 0, 0); }
+void MODEL(rewind)(void *file) { MODEL(fseek)(file, 0, 0), MODEL(clearerr)(file); }

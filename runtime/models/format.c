@@ -85,6 +85,16 @@ static void text(struct sink *sink, struct directive *how, const char *start, si
     field(sink, how, "", 0, start, length);
 }
 
+static void wide_text(struct sink *sink, struct directive *how, const wchar_t *string) {
+    char narrow[256];
+    size_t length = 0;
+    for (; length < (size_t)how->precision && GOES_ON(string[length], length, 64); length++) {
+        if (length == sizeof narrow || !__model_hold(BETWEEN(string[length], 1, 127))) __model_give_up();
+        narrow[length] = string[length];
+    }
+    text(sink, how, narrow, length);
+}
+
 /* False if the rest of the format cannot be followed. */
 static int convert(struct sink *sink, struct directive *how, va_list *arguments) {
     if (how->width < 0) how->left = 1, how->width = -(unsigned)how->width;
@@ -101,9 +111,12 @@ static int convert(struct sink *sink, struct directive *how, va_list *arguments)
         c = va_arg(*arguments, int);
         text(sink, how, &c, 1);
     } else if (c == 'm' || (c == 's' && how->size == 4)) {
-        const char *string = c == 'm' ? strerror(0) : va_arg(*arguments, const char *);
+        const char *string = c == 'm' ? strerror(ERRNO) : va_arg(*arguments, const char *);
         if (!__model_is_input((uintptr_t)string) && !string) string = "(null)";
         text(sink, how, string, strnlen(string, how->precision));
+    } else if (c == 's') {
+        const wchar_t *string = va_arg(*arguments, const wchar_t *);
+        wide_text(sink, how, __model_is_input((uintptr_t)string) || string ? string : L"(null)");
     } else if (c == 'n') {
         memmove(va_arg(*arguments, void *), &sink->total, how->size < 8 ? how->size : 8);
     } else if (BETWEEN(c | 32, 'e', 'g') || (c | 32) == 'a') {
@@ -124,10 +137,7 @@ static int format_into(char *to, size_t room, int terminated, const char *format
         put(&sink, format, 0, plain);
         format = SHARED(_directive)(format + plain + 1, &arguments, &how);
         /* A format that is input has no arguments to go with it. */
-        if (__model_is_input(format[-1]) || !convert(&sink, &how, &arguments)) {
-            __model_imprecise();
-            format = "";
-        }
+        if (__model_is_input(format[-1]) || !convert(&sink, &how, &arguments)) __model_give_up();
     }
     va_end(arguments);
     put(&sink, format, 0, strlen(format));

@@ -8,6 +8,7 @@ typedef const char *text;
 int MODEL(__vprintf_chk)(UNUSED int flag, text format, va_list list) { return vprintf(format, list); }
 int MODEL(__vfprintf_chk)(FILE *file, UNUSED int flag, text format, va_list list) { return vfprintf(file, format, list); }
 int MODEL(__vasprintf_chk)(char **to, UNUSED int flag, text format, va_list list) { return vasprintf(to, format, list); }
+int MODEL(__vdprintf_chk)(int to, UNUSED int flag, text format, va_list list) { return vdprintf(to, format, list); }
 
 int MODEL(__vsprintf_chk)(char *to, UNUSED int flag, UNUSED size_t room, text format, va_list list) {
     return vsprintf(to, format, list);
@@ -20,6 +21,7 @@ int MODEL(__vsnprintf_chk)(char *to, size_t size, UNUSED int flag, UNUSED size_t
 int MODEL(__printf_chk)(UNUSED int flag, text format, ...) { VARIADIC(format, vprintf(format, rest)); }
 int MODEL(__fprintf_chk)(FILE *file, UNUSED int flag, text format, ...) { VARIADIC(format, vfprintf(file, format, rest)); }
 int MODEL(__asprintf_chk)(char **to, UNUSED int flag, text format, ...) { VARIADIC(format, vasprintf(to, format, rest)); }
+int MODEL(__dprintf_chk)(int to, UNUSED int flag, text format, ...) { VARIADIC(format, vdprintf(to, format, rest)); }
 
 int MODEL(__sprintf_chk)(char *to, UNUSED int flag, UNUSED size_t room, text format, ...) {
     VARIADIC(format, vsprintf(to, format, rest));

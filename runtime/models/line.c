@@ -8,17 +8,37 @@ int SHARED(_has_line)(void *file);
 int fgetc(void *file);
 extern void *stdin;
 
-enum { LONGEST = 255 };
+enum { LONGEST = 255, LONGEST_COUNTED = 1024 };
+
+/* As `read_line`, from memory of the program. Returns the length. */
+static size_t copy_line(char *to, size_t length, int last, void *file) {
+    size_t done = 0;
+    for (int c = ~last; c != last && done < length && (c = fgetc(file)) >= 0;) to[done++] = c;
+    if (done) to[done] = 0;
+    return done;
+}
 
 /* Writes a line of at most `length` characters and its terminator, or nothing at the end of the file. */
 static int read_line(char *to, size_t length, int last, void *file) {
-    int first = SHARED(_stream_of)(file)->has_pushed ? fgetc(file) : -1;
+    struct stream *stream = SHARED(_stream_of)(file);
+    if (stream->data) return copy_line(to, length, last, file) != 0;
+    int first = stream->has_pushed ? fgetc(file) : -1;
     if (first < 0 && !SHARED(_has_line)(file)) return 0;
     __model_fill_input(to, length + 1);
     length = __model_pin(length);
     if (first >= 0) to[0] = first;
     to[length] = 0;
-    for (size_t i = length < LONGEST ? length : LONGEST; i-- > 1;) to[i] = SELECT(to[i - 1] == (char)last, 0, to[i]);
+    /* The first character is counted already. */
+    size_t left = stream->sized ? stream->size - stream->position : 0;
+    int has_last = 0;
+    for (size_t i = length < LONGEST ? length : LONGEST; i-- > 1;) {
+        int follows_last = to[i - 1] == (char)last;
+        to[i] = SELECT(stream->sized ? follows_last | (i > left) : follows_last, 0, to[i]);
+        has_last |= follows_last;
+    }
+    size_t count = strnlen(to, length < LONGEST_COUNTED ? length : LONGEST_COUNTED);
+    stream->position += count - (count != 0);
+    stream->may_end = (has_last ^ 1) & (count < length);
     return 1;
 }
 
@@ -31,6 +51,11 @@ long MODEL(getdelim)(char **line, size_t *size, int last, void *file) {
         char *larger = realloc(*line, LONGEST + 1);
         if (!larger) return -1;
         *line = larger, *size = LONGEST + 1;
+    }
+    if (SHARED(_stream_of)(file)->data) {
+        size_t length = copy_line(*line, LONGEST, last, file);
+        if (length == LONGEST) __model_give_up();
+        return length ? (long)length : -1;
     }
     if (!read_line(*line, LONGEST, last, file)) return -1;
     size_t length = strlen(*line);

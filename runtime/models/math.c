@@ -1,4 +1,6 @@
 /* The functions of libm that are exact in terms of what the solver knows. The others run natively. */
+#include <errno.h>
+
 union number {
     double value;
     uint64_t bits;
@@ -11,9 +13,18 @@ union number {
 
 double MODEL(fabs)(double x) { return VALUE(BITS(x) & ~SIGN); }
 double MODEL(copysign)(double x, double sign) { return VALUE((BITS(x) & ~SIGN) | (BITS(sign) & SIGN)); }
-double MODEL(sqrt)(double x) { return __builtin_elementwise_sqrt(x); }
 double MODEL(fmin)(double a, double b) { return PICK((a < b) | (b != b), a, b); }
 double MODEL(fmax)(double a, double b) { return PICK((a > b) | (b != b), a, b); }
+
+double MODEL(sqrt)(double x) {
+    ERRNO = SELECT(x < 0, EDOM, ERRNO);
+    return __builtin_elementwise_sqrt(x);
+}
+
+float MODEL(sqrtf)(float x) {
+    ERRNO = SELECT(x < 0, EDOM, ERRNO);
+    return __builtin_elementwise_sqrt(x);
+}
 
 /* From 2^52 up, every number is whole. */
 double MODEL(trunc)(double x) {
@@ -46,7 +57,6 @@ long MODEL(lrint)(double x) { return MODEL(rint)(x); }
 
 float MODEL(fabsf)(float x) { return __builtin_fabsf(x); }
 float MODEL(copysignf)(float x, float sign) { return __builtin_copysignf(x, sign); }
-float MODEL(sqrtf)(float x) { return __builtin_elementwise_sqrt(x); }
 float MODEL(fminf)(float a, float b) { return MODEL(fmin)(a, b); }
 float MODEL(fmaxf)(float a, float b) { return MODEL(fmax)(a, b); }
 float MODEL(truncf)(float x) { return MODEL(trunc)(x); }

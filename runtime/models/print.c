@@ -32,25 +32,45 @@ const char *MODEL(_directive)(const char *format, va_list *arguments, struct dir
     }
 }
 
+/* Counting digits would split the path, so their number is input. */
+static size_t written(size_t known, int is_exact) {
+    if (is_exact) return known;
+    __model_guess();
+    return known + (uint16_t)__model_fresh_input();
+}
+
 int MODEL(vprintf)(const char *format, va_list given) {
     va_list arguments;
     va_copy(arguments, given);
     /* A format that is input has no arguments to go with it. */
     const char *next = __model_is_input(strlen(format)) ? NULL : format;
+    /* The characters that are known to be written, and whether they are all. */
+    size_t total = next ? strlen(format) : 0;
+    int is_exact = next != NULL;
     while (next && (next = strchr(next, '%'))) {
         struct directive found;
+        const char *start = next;
         next = MODEL(_directive)(next + 1, &arguments, &found);
         char c = found.conversion;
+        total -= next - start;
+        total += c == '%' || c == 'c';
+        is_exact &= (c == '%' || c == 'c' || c == 'n' || (c == 's' && found.size == 4)) && !__model_is_input(found.width) && !found.width;
         if (c == 's' && found.size == 4) {
             const char *string = va_arg(arguments, const char *);
             /* The C library prints "(null)". */
-            if (__model_is_input((uintptr_t)string) || string) __model_sample(strnlen(string, found.precision));
+            if (__model_is_input((uintptr_t)string) || string) total += strnlen(string, found.precision);
+            else is_exact = 0;
+        } else if (c == 's') {
+            const wchar_t *string = va_arg(arguments, const wchar_t *);
+            if (__model_is_input((uintptr_t)string) || string) __model_check(string, found.precision ? sizeof *string : 0);
         } else if (c == 'n') {
-            __model_fill_input(va_arg(arguments, void *), found.size);
+            uint64_t count = written(total - strlen(next), is_exact);
+            memmove(va_arg(arguments, void *), &count, found.size < 8 ? found.size : 8);
         } else if (BETWEEN(c | 32, 'e', 'g') || (c | 32) == 'a') {
             if (found.size == 16) (void)va_arg(arguments, long double);
             else (void)va_arg(arguments, double);
         } else if (c == '$') {
+            __model_imprecise();
             break;
         } else if (c && c != '%' && c != 'm') {
             (void)va_arg(arguments, long);
@@ -58,7 +78,7 @@ int MODEL(vprintf)(const char *format, va_list given) {
     }
     va_end(arguments);
     if (!__model_is_input(strlen(format))) __model_vshow(format, given);
-    return (uint16_t)__model_fresh_input();
+    return __model_reads_whole() ? (uint16_t)__model_fresh_input() : written(total, is_exact);
 }
 
 int MODEL(vfprintf)(void *file, const char *format, va_list arguments) {

@@ -1,4 +1,4 @@
-/* Unformatted output. It always succeeds, and what it would read is checked. */
+/* Unformatted output. What it would read is checked. Only the functions that write blocks can fail. */
 #include <string.h>
 
 int MODEL(puts)(const char *string) {
@@ -30,14 +30,16 @@ int MODEL(fputc)(int c, void *file) {
 
 int MODEL(fflush)(UNUSED void *file) { return 0; }
 
-long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) {
+/* Whether it fails. */
+static int write_block(const void *memory, size_t size) {
     __model_check(memory, size);
     __model_show("%.*s", (int)size, memory);
-    return size;
+    return FILE_FAILS();
 }
+
+long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) { return SELECT(write_block(memory, size), -1, size); }
 
 size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) {
     TOUCH(file);
-    MODEL(write)(1, memory, size * count);
-    return SELECT(size != 0, count, 0);
+    return SELECT(write_block(memory, size * count) | (size == 0), 0, count);
 }

@@ -41,3 +41,14 @@ void *MODEL(bsearch)(const void *key, const void *base, size_t count, size_t siz
     }
     return NULL;
 }
+
+void *MODEL(lfind)(const void *key, const void *base, size_t *count, size_t size, int (*compare)(const void *, const void *)) {
+    for (size_t i = 0, end = __model_pin(*count); i < end; i++)
+        if (!compare(key, (char *)base + i * size)) return (char *)base + i * size;
+    return NULL;
+}
+
+void *MODEL(lsearch)(const void *key, void *base, size_t *count, size_t size, int (*compare)(const void *, const void *)) {
+    void *found = MODEL(lfind)(key, base, count, size, compare);
+    return found ? found : memmove((char *)base + (*count)++ * size, key, size);
+}

@@ -30,6 +30,33 @@ char *MODEL(strtok)(char *string, const char *separators) {
     return MODEL(strtok_r)(string, separators, &rest);
 }
 
+/* The length of the first `length` characters without their last slashes. The root keeps its own. */
+static size_t trimmed(const char *path, size_t length) {
+    while (length > 1 && path[length - 1] == '/') length--;
+    return length;
+}
+
+/* POSIX's, which <libgen.h> names `basename`. */
+char *MODEL(__xpg_basename)(char *path) {
+    if (!path || !*path) return ".";
+    size_t length = strlen(path);
+    if (path[length - 1] == '/') path[trimmed(path, __model_pin(length))] = 0;
+    char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+char *MODEL(dirname)(char *path) {
+    if (!path || !*path) return ".";
+    size_t length = trimmed(path, __model_pin(strlen(path)));
+    while (length && path[length - 1] != '/') length--;
+    if (!length) return ".";
+    size_t kept = trimmed(path, length);
+    /* Exactly two leading slashes stay. */
+    path[kept == 1 && length == 2 && *path == '/' ? 2 : kept] = 0;
+    return path;
+}
+
+/* GNU's. */
 char *MODEL(basename)(const char *path) {
     char *slash = strrchr(path, '/');
     return slash ? slash + 1 : (char *)path;

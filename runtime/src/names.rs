@@ -13,7 +13,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("strcmp", "strcoll"),
     ("strdup", "__strdup kstrdup"),
     ("strndup", "__strndup kstrndup"),
-    ("basename", "__xpg_basename"),
+    ("getopt", "__posix_getopt"),
     ("malloc", "vmalloc"),
     (
         "kmalloc",
@@ -68,13 +68,13 @@ const ALIASES: &[(&str, &str)] = &[
 ];
 
 /// Those that have a `64` twin for large files.
-const LARGE_FILES: &str =
-    "open openat creat fopen freopen tmpfile fseeko ftello lseek pread pwrite stat lstat fstat";
+const LARGE_FILES: &str = "open openat creat fopen freopen tmpfile fseeko ftello lseek pread pwrite stat lstat fstat readdir";
 /// Those that have an `_unlocked` twin.
 const UNLOCKED: &str = "getc fgetc getchar fgets fread putc fputc putchar fputs fwrite fflush feof ferror clearerr fileno";
 /// Those whose `__NAME_chk` twin only adds a last argument.
 const CHECKED: &str = "memcpy memmove mempcpy memset explicit_bzero strcpy stpcpy strncpy stpncpy strcat strncat \
-    strlcpy strlcat wmemcpy wmemmove wmemset wcscpy wcsncpy wcscat wcsncat read pread pread64 recv gets";
+    strlcpy strlcat wmemcpy wmemmove wmemset wcscpy wcsncpy wcscat wcsncat read pread pread64 recv gets \
+    getcwd readlink gethostname";
 
 /// The name under which a library function is modelled, if it is: `strtol` for `__isoc23_strtoll`.
 pub fn library_name(symbol: &str) -> &str {

@@ -5,12 +5,16 @@
 #define _GNU_SOURCE
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <limits.h>
 #include <math.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <wchar.h>
 // CFLAGS: -fno-builtin
 
 #define CHECK(condition) if (!(condition)) exit(__LINE__)
@@ -21,6 +25,10 @@ static int prints(const char *expected, const char *format, ...) {
     va_start(rest, format);
     return vsnprintf(text, sizeof text, format, rest) == strlen(expected) && !strcmp(text, expected);
 }
+
+char *__xpg_basename(char *path), *dirname(char *path);
+
+static int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }
 
 void goals(void) {
     char *end, text[16] = "a,,b c", word[8];
@@ -54,5 +62,31 @@ void goals(void) {
     }
     CHECK(floor(-1.5) == -2 && ceil(1.25) == 2 && round(-2.5) == -3 && rint(2.5) == 2 && trunc(1e300) == 1e300);
     CHECK(pow(2, 10) == 1024 && fmod(7, 4) == 3 && sqrt(6.25) == 2.5 && fmax(NAN, 1) == 1);
+    errno = 0;
+    CHECK(wcstol(L"99999999999999999999999", NULL, 10) == LONG_MAX && errno == ERANGE);
+    CHECK(isnan(sqrt(-1)) && errno == EDOM && !malloc(ULONG_MAX) && errno == ENOMEM);
+    CHECK(!strcmp(strerror(ENOENT), "No such file or directory") && prints("Cannot allocate memory", "%m"));
+    wchar_t wide[8];
+    CHECK(sscanf("abc d", "%7ls", wide) == 1 && !wcscmp(wide, L"abc") && prints("  ab|abc", "%4.2ls|%ls", wide, wide));
+    CHECK(!strcmp(__xpg_basename(strcpy(text, "/a/b/")), "b") && !strcmp(__xpg_basename(strcpy(text, "//")), "/"));
+    CHECK(!strcmp(dirname(strcpy(text, "/a//b/")), "/a") && !strcmp(dirname(strcpy(text, "/a")), "/"));
+    CHECK(!strcmp(dirname(strcpy(text, "a/")), ".") && !strcmp(dirname(strcpy(text, "/")), "/"));
+    CHECK(!putenv(strcpy(text, "A=1")) && !strcmp(getenv("A"), "1"));
+    int items[3] = {4, 5};
+    size_t count = 2;
+    CHECK(lfind(&(int){5}, items, &count, 4, compare) == items + 1 && !lfind(&(int){6}, items, &count, 4, compare));
+    CHECK(lsearch(&(int){6}, items, &count, 4, compare) == items + 2 && count == 3);
+    struct tm *date = gmtime(&(time_t){1709251199});
+    CHECK(date->tm_year == 124 && date->tm_mon == 1 && date->tm_mday == 29 && date->tm_wday == 4 && date->tm_hour == 23);
+    date = gmtime(&(time_t){-1});
+    CHECK(date->tm_year == 69 && date->tm_yday == 364 && date->tm_wday == 3 && date->tm_sec == 59);
+    FILE *file = fmemopen("12 ab\ncd", 8, "r");
+    CHECK(fscanf(file, "%d", &a) == 1 && a == 12 && getc(file) == ' ' && !strcmp(fgets(word, 8, file), "ab\n"));
+    CHECK(!feof(file) && fread(word, 1, 8, file) == 2 && word[1] == 'd' && feof(file) && !fclose(file));
+    char *words[] = {"x", "-vn3", "--si", "9", "-q", "file"};
+    struct option options[] = {{"size", required_argument, NULL, 's'}, {0}};
+    CHECK(getopt(6, words, "vn:") == 'v' && getopt(6, words, "vn:") == 'n' && !strcmp(optarg, "3"));
+    CHECK(getopt_long(6, words, "", options, NULL) == 's' && optarg == words[3]);
+    CHECK(getopt(6, words, "v") == '?' && optopt == 'q' && getopt(6, words, "v") == -1 && optind == 5);
     exit(200);
 }

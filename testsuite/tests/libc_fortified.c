@@ -1,6 +1,6 @@
 // The names that _FORTIFY_SOURCE leaves in bitcode lead to the same models as the plain ones.
 // METADATA: library.yaml
-// FLAG: 200 201 202 203 204 205 206 151,1 152,1
+// FLAG: 200 201 202 203 204 205 206 151,2 152,1
 // ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
 // CFLAGS: -fno-builtin
 #include <stdio.h>
@@ -12,6 +12,7 @@ char *__strcpy_chk(char *to, const char *from, size_t room);
 int __sprintf_chk(char *to, int flag, size_t room, const char *format, ...);
 int __snprintf_chk(char *to, size_t size, int flag, size_t room, const char *format, ...);
 int __printf_chk(int flag, const char *format, ...);
+int __dprintf_chk(int descriptor, int flag, const char *format, ...);
 char *__fgets_chk(char *to, size_t room, int size, FILE *file);
 size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *file);
 long __read_chk(int descriptor, void *to, size_t size, size_t room);
@@ -28,5 +29,6 @@ void goals(int which, unsigned char byte) {
     case 6: if (__read_chk(0, text, 4, 8) == 4 && text[3] == 'r') exit(206); break;
     case 7: free(heap); __printf_chk(1, "%s", heap); break;
     case 8: if (byte == 3) __memcpy_chk(text + 6, word, byte, 2); break;
+    case 9: free(heap); __dprintf_chk(1, 1, "%s", heap); break;
     }
 }
