@@ -16,7 +16,7 @@ use crate::{Built, Error};
 pub(crate) const SECTION: &str = ".ucsan.program";
 
 /// An executable holds the runtime of its release, so no other release can drive it.
-const VERSION: &str = concat!("ucsan program 1, release ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("ucsan program 2, release ", env!("CARGO_PKG_VERSION"), "\n");
 
 pub(crate) fn encode(
     units: &[&Unit],

@@ -81,6 +81,15 @@ fn a_pointer_that_strays_into_a_global_is_low_unless_the_code_names_it() {
 }
 
 #[test]
+fn a_global_string_that_lost_its_terminator_is_invented() {
+    let text = "#include <string.h>\nchar name[8] = \"abc\";\nint f(void) { return strlen(name); }";
+    let (_folder, recipe) = written(&[("a.c", text)]);
+    let explored = explore_with(recipe, "f", |_| {});
+    let kinds: Vec<_> = explored.only().assumptions.iter().map(|a| a.kind).collect();
+    assert_eq!(kinds, [InventedGlobal]);
+}
+
+#[test]
 fn a_function_that_exists_to_abort_is_no_finding() {
     let report = explore("faults.c", "die").report;
     assert_eq!(report.findings, []);

@@ -115,6 +115,17 @@ impl Cursor {
         let Some(whole) = self.place.whole() else {
             return;
         };
+        // This comes first, so that a fault has the bytes that led to it.
+        for index in 0..if whole.input().is_some() {
+            count.get().min(self.room)
+        } else {
+            0
+        } {
+            match self.byte(index).0.label {
+                0 => {}
+                label => trace::mark_read(label),
+            }
+        }
         // A string ends at its first zero by definition, which is hard for the solver to see.
         let obvious = match whole.kind() {
             Kind::String | Kind::Lazy => !self.place.target.is_some_and(Object::is_field),
@@ -127,16 +138,6 @@ impl Cursor {
             self.place.check(Access::Read, count);
         } else if whole.kind() == Kind::Lazy {
             pointees::limit(self.place.site, whole, self.place.offset, count);
-        }
-        for index in 0..if whole.input().is_some() {
-            count.get().min(self.room)
-        } else {
-            0
-        } {
-            match self.byte(index).0.label {
-                0 => {}
-                label => trace::mark_read(label),
-            }
         }
     }
 }
