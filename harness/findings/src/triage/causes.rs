@@ -34,12 +34,11 @@ impl Needs {
         let (mut conditions, mut handlers) = (Vec::new(), BTreeSet::new());
         let check = broken_check(view.program, witness);
         for (done, index) in (0..witness.conditions.len()).rev().enumerate() {
+            let is_its_point = chooses_callee(view.program, witness, index)
+                || done == 0 && super::code_of(witness) == Some(Code::Abort);
             let needed = if Some(index) == check || done >= FLIP_LIMIT {
                 true
-            } else if !chooses_callee(view.program, witness, index)
-                && !(done == 0 && super::code_of(witness) == Some(Code::Abort))
-                && only_wants_an_object(view, &witness.formula, index)
-            {
+            } else if !is_its_point && only_wants_an_object(view, &witness.formula, index) {
                 false
             } else {
                 match flip(witness, index, rerun) {

@@ -2,15 +2,13 @@
 
 use core::cell::Cell;
 
+use super::arguments::Call;
 use super::expr::Value;
-use super::locate::Pointer;
-use super::{jumps, pointers, primitives, run, streams, stubs, trace};
-use crate::abi::{
-    Action, Class, Code, Dispatch, Ending, Held, Op, POINTER_WIDTH, Primitive, Scalar, c, mix,
-};
+use super::{jumps, primitives, run, streams, stubs, trace};
+use crate::abi::{Action, Code, Dispatch, Ending, Held, Op, Primitive, c, mix};
 use crate::cell::{Area, Static, Table};
 use crate::signature::Signature;
-use crate::{compute, sys, undefined};
+use crate::{sys, undefined};
 
 /// More calls in progress than this are taken for endless recursion, whatever the input.
 const MAX_DEPTH: u64 = 20_000;
@@ -36,18 +34,7 @@ const INDEX: Table<Cell<(u64, u32)>> = Table::new(Area::FunctionIndex);
 
 static INDEX_MASK: Static<u64> = Static::new(0);
 
-/// What `__ucsan_return` loads into the registers that hold results.
-#[repr(C)]
-pub struct Registers {
-    integers: [u64; 3],
-    extended: u64,
-    vectors: [u128; 2],
-}
-
 unsafe extern "C" {
-    static mut __ucsan_registers: Registers;
-    /// Returns `__ucsan_registers`, whatever its type is taken to be.
-    fn __ucsan_return();
     /// Calls `thunk(function)`, and ends the run if an exception comes out of it.
     fn __ucsan_guarded(
         thunk: unsafe extern "C" fn(*const core::ffi::c_void),
@@ -141,158 +128,6 @@ pub fn invoke(site: u64, function: c::ucsan_function, action: Action) {
     // SAFETY: the pass made the thunk for this function's type.
     unsafe { __ucsan_guarded(thunk, function.address) };
     sys::thread().depth = depth;
-}
-
-/// A call that the runtime answers itself.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub site: u64,
-    pub signature: Signature,
-    /// For each argument, which of the caller's it is.
-    order: Option<[u8; 9]>,
-}
-
-impl Call {
-    /// An argument that the caller left out is a concrete zero.
-    fn argument(self, index: usize) -> (Scalar, c::ucsan_slot) {
-        let index = self.order.map_or(index, |order| {
-            order.get(index).map_or(usize::MAX, |&from| from.into())
-        });
-        match self.signature.arguments().nth(index) {
-            Some(scalar) => (scalar, sys::thread().arguments[index]),
-            None => (
-                Scalar {
-                    class: Class::Integer,
-                    position: 0,
-                    offset: 0,
-                    size: 64,
-                },
-                EMPTY_SLOT,
-            ),
-        }
-    }
-
-    pub fn pointer(self, index: usize) -> Pointer {
-        let (_, slot) = self.argument(index);
-        Pointer::new(slot.value[0], slot.label, slot.provenance)
-    }
-
-    /// An integer argument, widened to 64 bits. It is an error if any bit is uninitialised.
-    pub fn integer(self, index: usize) -> Value {
-        let (scalar, slot) = self.argument(index);
-        let width = if scalar.class == Class::Pointer {
-            64 | POINTER_WIDTH
-        } else {
-            scalar.size.clamp(1, 64)
-        };
-        compute::operand(
-            undefined::used(self.site, slot.label),
-            slot.value[0].into(),
-            width,
-        )
-        .0
-        .resize(64)
-    }
-
-    /// The pointer arguments, with their indices.
-    pub fn pointers(self) -> impl Iterator<Item = (u32, Pointer)> {
-        let indices = (0..)
-            .zip(self.signature.arguments())
-            .filter(|(_, scalar)| scalar.class == Class::Pointer);
-        indices.map(move |(index, _)| {
-            (
-                index,
-                Self {
-                    order: None,
-                    ..self
-                }
-                .pointer(index as usize),
-            )
-        })
-    }
-
-    /// Makes the first result this value, and any others zero.
-    pub fn answer(self, value: Value, provenance: u64) {
-        for (index, scalar) in self.signature.results().enumerate() {
-            sys::thread().results[index] = match index {
-                0 => slot(value.resize(scalar.size.clamp(1, 128)), provenance),
-                _ => EMPTY_SLOT,
-            };
-        }
-    }
-
-    /// Loads the thread's results into registers, and gives the function that returns those.
-    fn finish(self) -> u64 {
-        let mut registers = Registers {
-            integers: [0; 3],
-            extended: 0,
-            vectors: [0; 2],
-        };
-        let (mut integers, mut vectors) = (0, 0);
-        // A function that builds its result in memory returns that address.
-        if self
-            .signature
-            .arguments()
-            .next()
-            .is_some_and(|first| first.class == Class::Result)
-        {
-            registers.integers[0] = sys::thread().arguments[0].value[0];
-        }
-        for (index, scalar) in self.signature.results().enumerate() {
-            let [low, high] = sys::thread().results[index].value;
-            match scalar.class {
-                Class::Extended => registers.extended += 1,
-                Class::Vector => {
-                    vectors += usize::from(scalar.position == 0);
-                    if let Some(register) = registers.vectors.get_mut(vectors.wrapping_sub(1)) {
-                        *register |= (u128::from(high) << 64 | u128::from(low))
-                            << (u32::from(scalar.position % 16) * 8);
-                    }
-                }
-                _ => {
-                    for word in [low, high]
-                        .into_iter()
-                        .take(scalar.size.div_ceil(64) as usize)
-                    {
-                        if let Some(register) = registers.integers.get_mut(integers) {
-                            *register = word;
-                        }
-                        integers += 1;
-                    }
-                }
-            }
-        }
-        // SAFETY: only the caller's next instruction reads it.
-        unsafe { (&raw mut __ucsan_registers).write(registers) };
-        sys::thread().returner = __ucsan_return as *const _;
-        __ucsan_return as *const () as u64
-    }
-}
-
-pub const EMPTY_SLOT: c::ucsan_slot = c::ucsan_slot {
-    value: [0; 2],
-    provenance: 0,
-    label: 0,
-};
-
-pub fn slot(value: Value, provenance: u64) -> c::ucsan_slot {
-    c::ucsan_slot {
-        value: [value.get(), (value.bits >> 64) as u64],
-        provenance,
-        label: value.label,
-    }
-}
-
-/// The slot of a scalar that is input.
-pub fn input_slot(value: Value, class: Class) -> c::ucsan_slot {
-    slot(
-        value,
-        if class == Class::Pointer {
-            pointers::input_provenance(value).unwrap_or(0)
-        } else {
-            0
-        },
-    )
 }
 
 #[inline]

@@ -1,6 +1,6 @@
 //! The functions of `ucsan.h`. An assertion is checked whichever checkers are on.
 
-use super::calls::Call;
+use super::arguments::Call;
 use super::detail::Kind;
 use super::primitives::{self, Answer, ZERO};
 use super::stubs::Occurrence;

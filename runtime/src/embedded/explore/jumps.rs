@@ -1,6 +1,6 @@
 //! `setjmp` and `longjmp` are the real ones. This carries the value from one to the other.
 
-use super::calls::{self, Call};
+use super::arguments::{self, Call};
 use super::expr::Value;
 use super::{run, trace};
 use crate::abi::{Held, Op};
@@ -22,7 +22,7 @@ pub fn jump(call: Call) {
     match SETTER.get() {
         (stamp, setter) if stamp == run::stamp() && setter != 0 => {
             let result = value.with(Op::Eq, 0).ite(Value::constant(1, 32), value);
-            sys::thread().results[0] = calls::slot(result, 0);
+            sys::thread().results[0] = arguments::slot(result, 0);
             sys::thread().returner = setter as *const _;
         }
         _ => _ = trace::pin(call.site, value, Held::Length),

@@ -4,6 +4,7 @@
 //! exports none of its hooks and so keeps none of it.
 
 mod access;
+mod arguments;
 mod bulk;
 mod calls;
 mod containers;

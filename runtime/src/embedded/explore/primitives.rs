@@ -1,6 +1,6 @@
 //! The library functions that the runtime implements itself.
 
-use super::calls::Call;
+use super::arguments::Call;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;

@@ -2,7 +2,7 @@
 
 use super::detail::Stack;
 use super::expr::Value;
-use super::{calls, errno, heap, inputs, leaks, pointees, statics, stubs, trace};
+use super::{arguments, calls, errno, heap, inputs, leaks, pointees, statics, stubs, trace};
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
     Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Shared, Source, Span,
@@ -233,9 +233,9 @@ extern "C" fn body() -> ! {
                 } else {
                     result = Some(object);
                 }
-                calls::slot(Value::word(object.base()), object.provenance())
+                arguments::slot(Value::word(object.base()), object.provenance())
             }
-            class => calls::input_slot(
+            class => arguments::input_slot(
                 inputs::receive(record(), scalar.offset.into(), scalar.size.clamp(1, 128)),
                 class,
             ),
@@ -314,7 +314,7 @@ extern "C" fn __ucsan_run() -> Next {
     (outcome().stack[0], outcome().created[0], outcome().ended[0]) = (0, 0, 0);
     (sys::thread().depth, sys::thread().decisions) = (0, 0);
     if has(option::LEAKS) {
-        sys::thread().results.fill(calls::EMPTY_SLOT);
+        sys::thread().results.fill(arguments::EMPTY_SLOT);
     }
     // SAFETY: `__ucsan_start` mapped the stack, and no other run is using it.
     unsafe { __ucsan_enter(body, layout::STACK + layout::STACK_SIZE) };

@@ -1,6 +1,6 @@
 //! Rust's global allocator, and what the driver of a Rust function asks of the runtime.
 
-use super::calls::Call;
+use super::arguments::Call;
 use super::expr::Value;
 use super::primitives::{self, Answer, ZERO};
 use super::stubs::{self, Occurrence};

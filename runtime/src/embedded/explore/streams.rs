@@ -1,6 +1,6 @@
 //! Calls to the C++ library's native code, which can only work on objects that it has constructed.
 
-use super::calls::Call;
+use super::arguments::Call;
 use super::locate::Pointer;
 use super::stubs::{self, Occurrence};
 use super::trace;

@@ -116,15 +116,11 @@ impl Cursor {
             return;
         };
         // This comes first, so that a fault has the bytes that led to it.
-        for index in 0..if whole.input().is_some() {
-            count.get().min(self.room)
-        } else {
-            0
-        } {
-            match self.byte(index).0.label {
-                0 => {}
-                label => trace::mark_read(label),
-            }
+        if whole.input().is_some() {
+            let labels = (0..count.get().min(self.room)).map(|index| self.byte(index).0.label);
+            labels
+                .filter(|&label| label != 0)
+                .for_each(trace::mark_read);
         }
         // A string ends at its first zero by definition, which is hard for the solver to see.
         let obvious = match whole.kind() {

@@ -2,7 +2,8 @@
 
 use core::cell::Cell;
 
-use super::calls::{self, Call};
+use super::arguments::{self, Call};
+use super::calls;
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
@@ -210,9 +211,9 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
         sys::thread().results[index] = match scalar.class {
             Class::Extended => {
                 trace::lose(site, Loss::Model);
-                calls::EMPTY_SLOT
+                arguments::EMPTY_SLOT
             }
-            class => calls::input_slot(
+            class => arguments::input_slot(
                 inputs::receive(
                     occurrence.result(),
                     scalar.offset.into(),
