@@ -40,8 +40,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Command>, Error> {
         ))
     };
     let text = ucsan_text::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
-    let records: Vec<Record> =
-        serde_json::from_str(&text).map_err(|cause| invalid(cause.to_string()))?;
+    let records: Vec<Record> = serde_json::from_str(&ucsan_text::plain_json(&text))
+        .map_err(|cause| invalid(cause.to_string()))?;
     let beside = path.parent().unwrap_or(path);
     let (mut commands, mut seen) = (Vec::new(), HashSet::new());
     for record in records {
@@ -167,6 +167,15 @@ mod tests {
         assert_eq!((&*a.file, a.cpp), (Path::new("/w/a.c"), false));
         assert_eq!(a.flags, ["-DA=b c", "-I", "inc", "-xc"]);
         assert_eq!((&*c.file, c.cpp), (Path::new("/s/c.c"), true));
+    }
+
+    #[test]
+    fn comments_and_trailing_commas_change_nothing() {
+        let record = r#"{"directory": "/w", "file": "a.c", "command": "cc -DU=a//b -c a.c"}"#;
+        let edited = format!("\u{feff}// by hand\r\n[ /* one */ {record},\r\n]");
+        let plain = commands(&format!("[{record}]")).unwrap();
+        assert_eq!(commands(&edited).unwrap(), plain);
+        assert_eq!(plain[0].flags[0], "-DU=a//b");
     }
 
     #[test]

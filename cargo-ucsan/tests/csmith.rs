@@ -1,6 +1,6 @@
 //! Random programs from Csmith compute the same checksum instrumented as native.
 //!
-//! `CSMITH_SEEDS=1..1001 cargo test --test csmith -- --nocapture` tries a thousand.
+//! `CSMITH_SEEDS=1..1151 cargo test --test csmith -- --nocapture` tries over a thousand.
 #![cfg(feature = "engine")]
 
 use std::fs;

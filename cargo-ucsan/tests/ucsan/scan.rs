@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::Folder;
+use crate::support::{Folder, OVERFLOW};
 
 const LIBRARY: &str = include_str!("scan/ring.c");
 const HEADER: &str = include_str!("scan/ring.h");
@@ -175,6 +175,22 @@ fn partitions_merge_to_the_whole_and_nothing_less() {
         .ucsan(&format!("{merge} part4"))
         .exits(2)
         .says("is damaged");
+}
+
+#[test]
+fn a_partition_and_a_configuration_of_the_first_version_open() {
+    let folder = Folder::with(&[
+        ("a.c", OVERFLOW),
+        ("part/scan.json", include_str!("scan/part-1.json")),
+        ("part/store/7adf3e10.seed", include_str!("scan/part-1.seed")),
+        ("old.toml", include_str!("scan/config-1.toml")),
+    ]);
+    let merged = folder.ucsan("merge --format json part").exits(1).json();
+    assert_eq!(graded(&merged), [(3, "high".into())]);
+    let seed = merged["findings"][0]["seed"].as_str().unwrap();
+    folder.ucsan(&format!("replay {seed}")).exits(1);
+    let accepting = folder.ucsan("merge --config old.toml part");
+    accepting.exits(0).says("Accepted 1");
 }
 
 #[test]
