@@ -52,6 +52,8 @@ impl Leaf {
 struct Walk<'a> {
     object: &'a InputObject,
     pointers: BTreeSet<i64>,
+    /// The listed offsets that were read or hold a pointer, in order.
+    used: Vec<i64>,
     selection: Selection,
     /// Whether the containers at this point of the walk were made valid.
     is_valid: bool,
@@ -67,9 +69,12 @@ impl View<'_> {
     pub fn leaves(&self, index: usize, selection: Selection) -> Vec<Leaf> {
         let (object, typed) = (&self.input.objects[index], &self.objects[index]);
         let pointers = object.pointers.iter().map(|&offset| offset.into());
+        let pointers: BTreeSet<i64> = pointers.chain(self.child_offsets(index)).collect();
+        let is_used = |at: &i64| bytes::was_read(object, *at) || pointers.contains(at);
         let mut walk = Walk {
             object,
-            pointers: pointers.chain(self.child_offsets(index)).collect(),
+            used: bytes::span(object).filter(is_used).collect(),
+            pointers,
             selection,
             in_container: false,
             invented: Vec::new(),
@@ -136,8 +141,12 @@ fn size_of(ty: &Type) -> Option<i64> {
 
 impl Walk<'_> {
     fn touched(&self, range: Range<i64>) -> bool {
-        (bytes::clip(self.object, range))
-            .any(|at| bytes::was_read(self.object, at) || self.pointers.contains(&at))
+        self.count_used(range) > 0
+    }
+
+    fn count_used(&self, range: Range<i64>) -> usize {
+        let before = |end: i64| self.used.partition_point(|&at| at < end);
+        before(range.end).saturating_sub(before(range.start))
     }
 
     /// What a pointer leads to: one value, or several side by side.
@@ -331,11 +340,11 @@ impl Walk<'_> {
             Shape::Pointer { .. } => !has_pointer,
             _ => has_pointer,
         };
-        let wrong_bytes = (bytes::clip(self.object, range))
-            .filter(|&at| bytes::was_read(self.object, at) != (at < end));
+        let own = bytes::clip(self.object, range.start..end.min(range.end));
+        let unread = own.clone().count() - self.count_used(own);
         (
             wrong_kind,
-            wrong_bytes.count(),
+            unread + self.count_used(end..range.end),
             matches!(shape, Shape::Array { .. }),
         )
     }

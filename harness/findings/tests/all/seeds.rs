@@ -57,6 +57,18 @@ fn an_answer_far_from_the_listed_bytes_is_refused() {
 }
 
 #[test]
+fn a_long_array_of_structs_is_walked_once() {
+    let far = STORED.replace("\"start\": 4, ", "\"start\": 1048576, ");
+    let (seed, (_, program)) = (load(far.as_bytes()).unwrap(), stored());
+    let seed = seed.bind(&program).unwrap();
+    let mut solver = SeedSolver::new(&seed);
+    solver.add("s->next->wide".parse().unwrap()).unwrap();
+    let solved = solver.solve().unwrap().unwrap();
+    let described = solved.bind(&program).unwrap().describe().to_string();
+    assert!(described.contains("wide"), "{described}");
+}
+
+#[test]
 fn editors_change_nothing() {
     let meaning = |bytes: &[u8]| serde_json::to_value(load(bytes).unwrap()).unwrap();
     let wide = format!("\u{feff}{}", STORED.replace('\n', "\r\n"));
