@@ -15,6 +15,9 @@ use crate::query::{Query, Verdict};
 use crate::smt::Z3;
 use crate::{Error, Formula, Rung, Statistics};
 
+/// The least time that [`Solver::minimise`] has to improve on its first answer.
+const MINIMISING: Duration = Duration::from_millis(250);
+
 /// Once the expressions of earlier paths take this many bytes, they are dropped.
 const FOOTPRINT: usize = 32 << 20;
 
@@ -286,7 +289,9 @@ impl Solver {
     /// As [`solve`](Self::solve), with the unsigned `cost` as small as a bounded effort finds.
     pub fn minimise(&mut self, goals: &[Expr], cost: Expr, pins: Pins) -> Answer {
         let (mut best, mut low) = (self.solve(goals, pins), 0);
-        for _ in 0..32 {
+        // Each step may take a whole timeout.
+        let end = Instant::now() + self.timeout.max(MINIMISING);
+        for _ in (0..32).take_while(|_| Instant::now() < end) {
             let Answer::Sat(changes) = &best else { break };
             let high = self.value_with(cost, changes);
             if low >= high {

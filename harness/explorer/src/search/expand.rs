@@ -79,7 +79,7 @@ pub(super) fn expand(
     let is_hard = matches!(orders.job.visit, Visit::Hard { .. });
     let hasty = !is_hard && task.search == Search::Coverage && task.solving == Solving::Auto;
     path.solver()
-        .set_timeout(if hasty { HASTY } else { limits::query(task) });
+        .set_timeout(if hasty { HASTY } else { context.query_time() });
     let mut expander = Expander {
         hasty,
         context,
@@ -268,6 +268,10 @@ impl Expander<'_, '_> {
         let mut ranges: std::collections::VecDeque<_> =
             around(0, node.value, mask(node.width.into())).collect();
         while let Some((low, high, near)) = ranges.pop_front() {
+            if self.context.is_over() {
+                self.harvest.gaps.push((self.context.why_over(), 0));
+                break;
+            }
             let (below, at_most) = (
                 self.path.compare(Op::Ult, expr, low),
                 self.path.compare(Op::Ule, expr, high),

@@ -47,7 +47,7 @@ impl Judge<'_> {
             return Ok(());
         }
         if trace.ending == abi::Ending::Unrealised && job.visit == Visit::First {
-            self.bench.solver.set_timeout(limits::query(task));
+            self.bench.solver.set_timeout(self.context.query_time());
             match pointers::realise(
                 &mut self.bench.path(trace, &job.seed),
                 shapes,

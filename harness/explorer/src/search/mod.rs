@@ -128,6 +128,14 @@ impl<'a> Context<'a> {
             || self.failed.load(Ordering::Relaxed)
     }
 
+    /// How long a query may take, which is next to nothing once the search is over.
+    fn query_time(&self) -> Duration {
+        match self.is_over() {
+            true => Duration::from_millis(1),
+            false => limits::query(self.task),
+        }
+    }
+
     fn why_over(&self) -> Reason {
         if self.cancel.load(Ordering::Relaxed) {
             Reason::Cancelled
