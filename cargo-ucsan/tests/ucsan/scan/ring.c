@@ -124,3 +124,11 @@ int requires_aligned(const void *pointer) {
     assert(!((size_t)pointer & 1));
     return 1;
 }
+
+int takes_more(int what, ...) {
+    __builtin_va_list rest;
+    __builtin_va_start(rest, what);
+    return what == 7 ? *__builtin_va_arg(rest, int *) : 0;
+}
+
+int loads_ring(struct ring *ring, const void *image, size_t ring_size) { return ring->used; }

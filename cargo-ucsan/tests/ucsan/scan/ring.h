@@ -28,3 +28,5 @@ int ring_newest(struct ring *ring);
 int releases(void (*release)(void *, short));
 int requires_order(int low, int high);
 int requires_aligned(const void *pointer);
+int takes_more(int what, ...);
+int loads_ring(struct ring *ring, const void *image, size_t ring_size);

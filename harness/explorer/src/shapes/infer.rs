@@ -39,6 +39,11 @@ fn looks_like_array(name: &str, ty: &Type) -> bool {
     is_data(ty) && (is_bytes(ty) || names::is_array(name) || target(ty).is_some_and(scalar))
 }
 
+fn is_one_struct(pointer: &Parameter) -> bool {
+    let is_struct = |to: Type| matches!(to.shape(), Shape::Record { .. });
+    target(&pointer.ty).is_some_and(is_struct) && !names::is_array(&pointer.name)
+}
+
 /// The index of a pointer parameter's length, and whether that is a guess.
 fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     let pointer = &all[index];
@@ -54,6 +59,8 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     };
     match named(pointer)[..] {
         [] => {}
+        // One struct is not measured by a size that stands elsewhere in the list.
+        [(_, at)] if at.abs_diff(index) > 1 && is_one_struct(pointer) => return None,
         // A length that is passed by address is often a result.
         [(_, at)] => {
             return (is_data(&pointer.ty) && (is_length(&all[at].ty) || is_bytes(&pointer.ty)))

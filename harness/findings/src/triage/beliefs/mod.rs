@@ -9,7 +9,7 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Extent, Origin, Region, Storage, Witness};
-use ucsan_program::{Language, Shape, SiteId};
+use ucsan_program::{Body, Language, Shape, SiteId};
 use ucsan_runtime::abi::Code;
 
 use crate::AssumptionKind::Precondition;
@@ -71,6 +71,11 @@ impl<'a> Beliefs<'a> {
             let text = format!("`{pointer}` can be null although `{length}` is not 0");
             finding.assume(Precondition, text);
         }
+        let is_wild = matches!(code, Some(Code::NullDereference | Code::Signal));
+        if is_wild && self.entry().is_some_and(|entry| entry.variadic) {
+            let text = "a caller passes nothing for `...`, whatever the other arguments ask for";
+            finding.assume(Precondition, text);
+        }
         let mut deciding: Vec<usize> = self.needed.keys().copied().collect();
         match code {
             Some(Code::Abort) if self.is_precondition() => {
@@ -96,6 +101,12 @@ impl<'a> Beliefs<'a> {
         }
         self.grade_state(finding, &deciding, library);
         self.grade_standard(finding, &deciding);
+    }
+
+    fn entry(&self) -> Option<&'a Body> {
+        let program = self.view.program;
+        let entry = source::owner(program, *self.witness.stack.last()?)?;
+        program.function(entry)?.body.as_ref()
     }
 
     fn region(&self) -> Option<&'a Region> {

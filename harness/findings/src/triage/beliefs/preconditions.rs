@@ -6,8 +6,8 @@ use ucsan_runtime::abi::Op;
 
 use super::Beliefs;
 use crate::AssumptionKind::Precondition;
+use crate::Finding;
 use crate::view::{Form, Target, bytes};
-use crate::{Finding, source};
 
 impl Beliefs<'_> {
     /// The names of a null parameter that the path used, and of a length after it that is not zero.
@@ -111,17 +111,11 @@ impl Beliefs<'_> {
     }
 
     fn steps_back_from(&self, buffer: usize) -> bool {
-        let (program, objects) = (self.view.program, &self.view.input.objects);
-        let entry = self.witness.stack.last();
-        let entry = entry.and_then(|&site| program.function(source::owner(program, site)?));
-        let Some((parent, _)) = self.pointer_to(buffer) else {
+        let Some(((parent, _), entry)) = self.pointer_to(buffer).zip(self.entry()) else {
             return false;
         };
-        let mut inner = entry
-            .iter()
-            .flat_map(|entry| &entry.body)
-            .flat_map(|body| &body.steps_back);
-        inner.any(|&index| objects[parent].origin == Origin::Parameter { index })
+        let origin = &self.view.input.objects[parent].origin;
+        (entry.steps_back.iter()).any(|&index| *origin == Origin::Parameter { index })
     }
 
     /// The name of another pointer that leads into the same object as that of a buffer.
