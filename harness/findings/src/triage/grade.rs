@@ -12,7 +12,7 @@ use super::beliefs::Beliefs;
 use super::causes::Needs;
 use crate::AssumptionKind::*;
 use crate::Finding;
-use crate::view::{Target, View, comparands};
+use crate::view::{Leaf, Target, View, comparands};
 
 pub(super) fn grade(
     finding: &mut Finding,
@@ -219,22 +219,18 @@ fn stray_pointer(view: &View<'_>, witness: &Witness) -> Option<String> {
         let mut terms = compared.filter_map(|&at| formula.terms.get(at as usize));
         terms.any(|term| term.value == Some(address.into()))
     };
-    let mut unused = view
-        .pointers()
-        .filter(|&(object, leaf)| {
-            let to_code = leaf.ty.as_ref().is_some_and(|ty| {
-            matches!(ty.shape(), Shape::Pointer { to, .. } if matches!(to.shape(), Shape::Function))
-        });
-            let is_argument = matches!(
-                view.input.objects[view.root(object)].origin,
-                Origin::Parameter { .. }
-            );
-            is_argument
-                && !to_code
-                && matches!(view.target(object, leaf.offset), Target::Unused(address)
-            if address >= NULL_LIMIT && !is_named(address))
-        })
-        .peekable();
+    let is_stray = |&(object, leaf): &(usize, &Leaf)| {
+        let Target::Unused(address @ NULL_LIMIT..) = view.target(object, leaf.offset) else {
+            return false;
+        };
+        let to_code = match leaf.ty.as_ref().map(|ty| ty.shape()) {
+            Some(Shape::Pointer { to, .. }) => matches!(to.shape(), Shape::Function),
+            _ => false,
+        };
+        let root = &view.input.objects[view.root(object)].origin;
+        matches!(root, Origin::Parameter { .. }) && !to_code && !is_named(address)
+    };
+    let mut unused = view.pointers().filter(is_stray).peekable();
     unused.peek()?;
     let followed: BTreeSet<_> = (held.into_iter())
         .map(|index| view.parts_in(formula, &[index]))

@@ -65,13 +65,11 @@ impl<'a> Beliefs<'a> {
             return;
         }
         let code = super::code_of(self.witness);
-        if matches!(code, Some(Code::NullDereference | Code::Signal))
-            && let Some((pointer, length)) = self.null_buffer()
-        {
+        let is_wild = matches!(code, Some(Code::NullDereference | Code::Signal));
+        if is_wild && let Some((pointer, length)) = self.null_buffer() {
             let text = format!("`{pointer}` can be null although `{length}` is not 0");
             finding.assume(Precondition, text);
         }
-        let is_wild = matches!(code, Some(Code::NullDereference | Code::Signal));
         if is_wild && self.entry().is_some_and(|entry| entry.variadic) {
             let text = "a caller passes nothing for `...`, whatever the other arguments ask for";
             finding.assume(Precondition, text);
