@@ -10,7 +10,7 @@ use std::time::Duration;
 use criterion::{Criterion, criterion_group, criterion_main};
 use ucsan_build::{Builder, Recipe};
 use ucsan_explorer::{Search, Task};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/overhead.c");
 

@@ -25,7 +25,7 @@ impl Workload {
             if source.extension().is_none_or(|end| end != "c") {
                 continue;
             }
-            let text = ucsan_text::read(&source)?;
+            let text = ucsan_model::files::read(&source)?;
             if let Some((input, paths)) =
                 number_after(&text, "INPUT:").zip(number_after(&text, "PATHS:"))
             {

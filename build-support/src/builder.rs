@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::{fs, io, thread};
 
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_runtime::{MODEL_FILES, ModelFile};
 
 use crate::arguments::Arguments;

@@ -67,7 +67,8 @@ impl Cache {
     pub fn unpack(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
         let path = self.path(name);
         if !fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-            ucsan_text::write_atomic(&path, text.as_bytes()).map_err(Error::writing(&path))?;
+            ucsan_model::files::write_atomic(&path, text.as_bytes())
+                .map_err(Error::writing(&path))?;
         }
         Ok(path)
     }
@@ -88,7 +89,7 @@ impl Cache {
             .map_err(|cause| Error::Internal(format!("cannot encode {name}: {cause}")))?;
         bytes.extend((xxh3_128(&bytes) ^ stamp).to_le_bytes());
         let path = self.path(name);
-        ucsan_text::write_atomic(&path, &bytes).map_err(Error::writing(&path))
+        ucsan_model::files::write_atomic(&path, &bytes).map_err(Error::writing(&path))
     }
 
     /// Keeps a file from being pruned for a while.

@@ -179,7 +179,7 @@ impl CheckedBuild {
         let written = if is_special {
             fs::write(&object, bytes)
         } else {
-            ucsan_text::write_atomic(&object, &bytes)
+            ucsan_model::files::write_atomic(&object, &bytes)
         };
         written
             .map_err(|cause| Error::Input(format!("cannot write {}: {cause}", object.display())))?;

@@ -39,8 +39,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Command>, Error> {
             path.display()
         ))
     };
-    let text = ucsan_text::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
-    let records: Vec<Record> = serde_json::from_str(&ucsan_text::plain_json(&text))
+    let text = ucsan_model::files::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
+    let records: Vec<Record> = serde_json::from_str(&ucsan_model::plain_json(&text))
         .map_err(|cause| invalid(cause.to_string()))?;
     let beside = path.parent().unwrap_or(path);
     let (mut commands, mut seen) = (Vec::new(), HashSet::new());

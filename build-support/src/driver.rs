@@ -168,8 +168,8 @@ pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
                 "{path} is beyond the limit of {RESPONSE_FILES} response files; does it name itself?"
             )));
         }
-        let text =
-            ucsan_text::read(path.as_ref()).map_err(|cause| Error::Input(cause.to_string()))?;
+        let text = ucsan_model::files::read(path.as_ref())
+            .map_err(|cause| Error::Input(cause.to_string()))?;
         let inside = shlex::split(&text)
             .ok_or_else(|| Error::Input(format!("{path}: a quote is not closed")))?;
         left.extend(inside.into_iter().rev());

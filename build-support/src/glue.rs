@@ -10,7 +10,7 @@ use object::{
     Architecture, BinaryFormat, Endianness, Object, ObjectSection, ObjectSymbol, RelocationFlags,
     SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
-use ucsan_program::SYMBOL_SUFFIX;
+use ucsan_model::SYMBOL_SUFFIX;
 use ucsan_runtime::abi::layout::UNSIZED_GLOBAL;
 
 use crate::Error;

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::Path;
 
 use object::{Object, ObjectSection, ReadCache};
-use ucsan_program::{Program, Unit};
+use ucsan_model::{Program, Unit};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Built, Error};

@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use ucsan_program::Language;
+use ucsan_model::Language;
 use ucsan_runtime::EXPLORE_OBJECT;
 
 use crate::arguments::Arguments;

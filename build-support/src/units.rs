@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use ucsan_model::Unit;
 use ucsan_pass::Options;
-use ucsan_program::Unit;
 
 use crate::cache::{self, Cache, Digest};
 use crate::clang::Clang;

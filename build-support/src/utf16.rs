@@ -22,7 +22,7 @@ impl Utf8Copies {
         if name.contains(';') || self.0.contains_key(name) {
             return None;
         }
-        let text = ucsan_text::read(&folder.join(name)).ok()?;
+        let text = ucsan_model::files::read(&folder.join(name)).ok()?;
         let mut copy = NamedTempFile::new().ok()?;
         copy.write_all(text.as_bytes()).ok()?;
         let pair = format!("{name};{}", copy.path().display());

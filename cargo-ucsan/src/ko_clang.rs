@@ -110,7 +110,7 @@ fn compile(line: &CompilerLine, recipe: &Recipe, scratch: &Path) -> Result<(), F
         let written = if object.exists() && !object.is_file() {
             std::fs::write(&object, bytes)
         } else {
-            ucsan_text::write_atomic(&object, &bytes)
+            ucsan_model::files::write_atomic(&object, &bytes)
         };
         written.map_err(|cause| {
             Failure::usage(format!("cannot write {}: {cause}", object.display()))

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use ucsan_build::{Builder, Recipe};
 use ucsan_explorer::{Summary, Task, explore};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 const SMALL: &str =

@@ -28,7 +28,7 @@ fn ucsan(folder: &Path, words: &[&str]) -> (i32, String) {
 fn from_a_finding_to_its_fix() {
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join("a 'project' $HOME é");
-    ucsan_text::write_atomic(&folder.join("walk.c"), SOURCE.as_bytes()).unwrap();
+    ucsan_model::files::write_atomic(&folder.join("walk.c"), SOURCE.as_bytes()).unwrap();
     let expect = |folder: &Path, words: &[&str], code: i32, text: &str| {
         let (status, output) = ucsan(folder, words);
         assert!(
@@ -109,7 +109,7 @@ fn from_a_finding_to_its_fix() {
     fs::rename(&folder, &moved).unwrap();
     expect(&moved, &["replay", seed], 1, "out-of-bounds");
     fs::write(moved.join("walk.c"), SOURCE.replace("slot]", "slot % 4]")).unwrap();
-    ucsan_text::write_atomic(&folder.join("walk.c"), SOURCE.as_bytes()).unwrap();
+    ucsan_model::files::write_atomic(&folder.join("walk.c"), SOURCE.as_bytes()).unwrap();
     expect(&moved, &["replay", seed], 0, "walk.c has changed");
 }
 

@@ -75,7 +75,7 @@ impl Options {
 pub struct Instrumented {
     /// A relocatable ELF object.
     pub object: Vec<u8>,
-    pub unit: ucsan_program::Unit,
+    pub unit: ucsan_model::Unit,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -123,7 +123,7 @@ fn transform<T>(
     ir: &[u8],
     options: &Options,
     assembly: Assembly,
-    finish: impl FnOnce(&Backend<'_>, ucsan_program::Unit) -> Result<T, Error>,
+    finish: impl FnOnce(&Backend<'_>, ucsan_model::Unit) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let context = Context::create();
     let backend = Backend::read(&context, ir, options)?;

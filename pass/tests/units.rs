@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use ucsan_model::{Body, Language, Passing, SiteKind, Unit};
 use ucsan_pass::{Error, Instrumented, LLVM_VERSION, Options, Purpose, instrument};
-use ucsan_program::{Body, Language, Passing, SiteKind, Unit};
 
 const EXPLORE: Options = Options {
     purpose: Purpose::Explore,

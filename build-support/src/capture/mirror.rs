@@ -33,7 +33,7 @@ pub(super) fn create(base: &Path, root: &Path) -> io::Result<()> {
         }
     }
     match fs::read(root.join(LOCK)) {
-        Ok(lock) => ucsan_text::write_atomic(&inside(base, root).join(LOCK), &lock),
+        Ok(lock) => ucsan_model::files::write_atomic(&inside(base, root).join(LOCK), &lock),
         Err(_) => Ok(()),
     }
 }

@@ -6,7 +6,8 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use ucsan_program::rust::{DOUBLES, DRIVER_FOLDER, Driver, Function, PANIC_CODE};
+use ucsan_drivers::rust::DOUBLES;
+use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, PANIC_CODE};
 use ucsan_runtime::abi::Code;
 
 use super::Crate;

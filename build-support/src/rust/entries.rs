@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::names_path;
-use ucsan_program::rust::{self, Argument, Lending, Make};
+use ucsan_model::driver::{self as rust, Argument, Lending, Make};
+use ucsan_model::names_path;
 
 use super::api::{Api, Function, Owner};
 use super::graph::{self, CALL, Form, Found, Graph};

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use ucsan_program::rust::{CALL_PREFIX, Make};
+use ucsan_model::driver::{CALL_PREFIX, Make};
 
 /// A node, or why there is none.
 pub(super) type Found = Result<usize, String>;
@@ -152,7 +152,11 @@ impl Selection<'_> {
             if signature == CALL {
                 let _ = write!(text, "#[export_name = \"{CALL_PREFIX}{index}\"] ");
             }
-            let _ = writeln!(text, "fn n{index}{signature} {{ {} }}", make.driver_code());
+            let _ = writeln!(
+                text,
+                "fn n{index}{signature} {{ {} }}",
+                ucsan_drivers::rust::driver_code(&make)
+            );
         }
         text
     }

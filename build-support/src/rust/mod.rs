@@ -25,9 +25,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
+use ucsan_model::driver::Driver;
+use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
-use ucsan_program::rust::Driver;
-use ucsan_program::{Position, Unit, demangle};
 
 use self::api::Api;
 pub use self::entries::RustEntries;
@@ -223,6 +223,7 @@ pub(crate) fn describe(unit: &mut Unit, subject: &Crate, driver: Driver) {
             });
         }
     }
+    unit.language = ucsan_model::Language::Rust;
     unit.driver = Some(driver);
 }
 

@@ -3,7 +3,7 @@
 //! Private fields may hold an invariant, so such a type comes from the crate's constructors and is
 //! changed by its methods. Its fields are only set directly if no constructor can be called.
 
-use ucsan_program::rust::Make;
+use ucsan_model::driver::Make;
 
 use super::api::{Function, Owner, Variant};
 use super::generics;

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use ucsan_program::rust::{Holder, Make, Piece};
+use ucsan_model::driver::{Holder, Make, Piece};
 
 use super::api::Api;
 use super::generics;

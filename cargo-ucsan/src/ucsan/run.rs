@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use ucsan_explorer::{Ending, Event, Progress, Summary, Task};
 use ucsan_findings::{Confidence, Triage};
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_setup::{SearchFlags, TargetFlags};
 
 use super::output::ReportFlags;
@@ -59,7 +59,7 @@ impl Run {
         }
         let building = started.elapsed();
         if let Some(function) = built.program.function(task.entry) {
-            let name = ucsan_program::bare_name(&function.symbol);
+            let name = ucsan_model::bare_name(&function.symbol);
             task.contracts.extend(config.contracts(&name));
         }
         self.search.apply(&mut task);
@@ -82,7 +82,7 @@ impl Run {
             .filter(|witness| witness.ending != Ending::Bug)
         {
             let (place, seed) = triage.keep(witness)?;
-            let panicked = witness.code == ucsan_program::rust::PANIC_CODE
+            let panicked = witness.code == ucsan_model::driver::PANIC_CODE
                 && built.program.driven(task.entry).is_some();
             if witness.ending == Ending::Exited && !panicked || console.verbose > 0 {
                 console.status(

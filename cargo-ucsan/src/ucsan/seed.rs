@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ucsan_findings::{BoundSeed, Seed, SeedSolver};
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_setup::Suite;
 
 use super::{Context, build};

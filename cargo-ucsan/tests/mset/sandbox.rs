@@ -34,7 +34,7 @@ impl Sandbox {
     }
 
     pub fn write(&self, name: &str, text: &str) {
-        ucsan_text::write_atomic(&self.path(name), text.as_bytes()).unwrap();
+        ucsan_model::files::write_atomic(&self.path(name), text.as_bytes()).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -1,7 +1,7 @@
 //! Between the seeds of the search and the [`Input`] that users store and edit.
 
 use rustc_hash::FxHashMap;
-use ucsan_program::{GlobalId, SiteId};
+use ucsan_model::{GlobalId, SiteId};
 use ucsan_runtime::abi::layout::{self, MAX_TOUCHED};
 use ucsan_runtime::abi::{self, Node, Pointee, Source};
 use ucsan_solver::Byte;
@@ -9,6 +9,12 @@ use ucsan_solver::Byte;
 use crate::seed::{Binding, Seed};
 use crate::trace::{InputNode, Trace};
 use crate::{Error, Extent, Input, InputObject, Origin};
+
+// The model names these without depending on the runtime, which takes clang to build.
+const _: () = assert!(
+    ucsan_model::ERRNO_AFTER == abi::ERRNO_AFTER
+        && ucsan_model::ERRNO_AT_ENTRY == abi::ERRNO_AT_ENTRY
+);
 
 /// A buffer up to this size is listed whole, whatever the run touched.
 const WHOLE_BUFFER: u64 = 256;

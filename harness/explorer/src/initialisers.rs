@@ -1,7 +1,7 @@
 //! Finds the functions that fill tables which the entry uses, to run them before it.
 
 use rustc_hash::FxHashSet;
-use ucsan_program::{Body, FunctionId, GlobalId, Program, SiteId, SiteKind};
+use ucsan_model::{Body, FunctionId, GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::MAX_INITIALISERS;
 
 use crate::{Task, library};

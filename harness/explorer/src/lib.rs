@@ -2,7 +2,6 @@
 
 mod convert;
 mod initialisers;
-mod input;
 mod library;
 mod outcome;
 mod path;
@@ -18,7 +17,6 @@ mod trace;
 mod witness;
 
 pub use initialisers::initialisers;
-pub use input::{Extent, Input, InputObject, Origin};
 pub use library::primitive;
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Gap, Progress, Region, Storage, Summary,
@@ -29,6 +27,7 @@ pub use replay::{Replayer, debug_command, replay};
 pub use search::explore;
 pub use shapes::{Container, has_invariants, is_optional};
 pub use task::{Checkers, Contract, Custom, Limits, Scope, Search, Solving, Switches, Task};
+pub use ucsan_model::{Extent, Input, InputObject, Origin};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

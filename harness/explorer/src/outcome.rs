@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::{GlobalId, SiteId};
+use ucsan_model::{GlobalId, SiteId};
 
 use crate::Input;
 

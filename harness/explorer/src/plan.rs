@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_program::{
+use ucsan_model::{
     Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, names_match,
 };
 use ucsan_runtime::abi::{
@@ -348,7 +348,7 @@ impl Planner<'_> {
                     || unit.is_model
                     || tables.contains(&(&*global.symbol, global.local.then_some(unit.id)))
                     // Safe Rust cannot give a static any other value than the code does.
-                    || (unit.driver.is_some() && global.defined)
+                    || (unit.is_rust_crate() && global.defined)
                     || self.task.switches.concrete_globals
                     || library::is_machinery(&global.symbol)
                 {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_runtime::abi::{self, Code};
 use ucsan_solver::{Mode, Solver};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::{FunctionId, SiteId};
+use ucsan_model::{FunctionId, SiteId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {

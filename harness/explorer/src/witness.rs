@@ -1,6 +1,6 @@
 //! One run with all that a report needs.
 
-use ucsan_program::{GlobalId, Program, SiteId, SiteKind, bare_name};
+use ucsan_model::{GlobalId, Program, SiteId, SiteKind, bare_name};
 use ucsan_runtime::abi::{self, EventKind, Origin};
 
 use crate::convert::Gathered;

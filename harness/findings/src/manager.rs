@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use ucsan_build::{Builder, Recipe};
 use ucsan_explorer::{Progress, Task};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 use crate::{Error, Finding, Report, Triage};
 

@@ -1,8 +1,9 @@
 //! Puts the runs of a Rust function's driver in the terms of the function itself.
 
+use ucsan_drivers::rust::{Draw, Replay};
 use ucsan_explorer::{Access, Input, Origin, Verdict, Witness};
-use ucsan_program::rust::{DRIVER_FOLDER, Draw, Function, INPUT_PREFIX, Make, Replay};
-use ucsan_program::{FunctionId, Program};
+use ucsan_model::driver::{DRIVER_FOLDER, Function, INPUT_PREFIX, Make};
+use ucsan_model::{FunctionId, Program};
 use ucsan_runtime::abi::Code;
 
 use crate::source;
@@ -45,7 +46,8 @@ impl<'a> Call<'a> {
         let tape = objects
             .iter()
             .map(|(draw, bytes)| (draw.clone(), &bytes[..]));
-        let replay = driver.replay(*function.call.as_ref().ok()?, &tape.collect());
+        let replay =
+            ucsan_drivers::rust::replay(driver, *function.call.as_ref().ok()?, &tape.collect());
         Some(Self { function, replay })
     }
 
@@ -55,7 +57,7 @@ impl<'a> Call<'a> {
         &self,
         program: &Program,
         origin: &Origin,
-    ) -> Option<(Path, Option<ucsan_program::Type>)> {
+    ) -> Option<(Path, Option<ucsan_model::Type>)> {
         let draw = draw(program, origin)?;
         let name = self.replay.names.get(&draw).cloned();
         let name = name.unwrap_or_else(|| format!("#{}.{}", draw.0, draw.1));

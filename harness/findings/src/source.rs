@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use ucsan_program::{FunctionId, Location, Program, SiteId, SiteKind, bare_name};
+use ucsan_model::{FunctionId, Location, Program, SiteId, SiteKind, bare_name};
 
 use crate::{Library, Place};
 
@@ -116,18 +116,20 @@ impl<'a> Sources<'a> {
 pub(crate) fn is_system(file: &str) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder))
         || file.ends_with("/overlay/string")
-        || ucsan_program::rust::is_toolchain_file(file)
+        || ucsan_model::driver::is_toolchain_file(file)
 }
 
 pub(crate) fn read_lines(path: &Path) -> Vec<Vec<u8>> {
-    let fits = |file: fs::Metadata| file.is_file() && file.len() <= ucsan_text::SIZE_LIMIT;
+    let fits = |file: fs::Metadata| file.is_file() && file.len() <= ucsan_model::files::SIZE_LIMIT;
     if !fs::metadata(path).is_ok_and(fits) {
         return Vec::new();
     }
     let bytes = match fs::read(path).unwrap_or_default() {
         // UTF-16 reaches the compiler as UTF-8.
         wide if matches!(wide[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
-            ucsan_text::read(path).unwrap_or_default().into_bytes()
+            ucsan_model::files::read(path)
+                .unwrap_or_default()
+                .into_bytes()
         }
         bytes => bytes,
     };

@@ -22,7 +22,7 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T, Er
              Run the entry with `cargo ucsan run` to get a {what}"
         )));
     }
-    let text = ucsan_text::read(path).map_err(|error| Error::Input(error.to_string()))?;
+    let text = ucsan_model::files::read(path).map_err(|error| Error::Input(error.to_string()))?;
     parse(&text, what).map_err(refuse)
 }
 
@@ -38,7 +38,7 @@ fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, String> {
         true => format!("is not a whole {what}: it is cut short; {remedy}"),
         false => format!("is not a valid {what}: {cause}; {remedy}"),
     };
-    let plain = ucsan_text::plain_json(text);
+    let plain = ucsan_model::plain_json(text);
     match serde_json::from_str::<Header>(&plain)
         .map_err(damaged)?
         .schema
@@ -63,7 +63,7 @@ fn is_pickle(path: &Path) -> bool {
 
 pub(crate) fn save(path: &Path, value: &impl Serialize, depth: usize) -> Result<(), Error> {
     to_json(value, depth)
-        .and_then(|text| ucsan_text::write_atomic(path, text.as_bytes()))
+        .and_then(|text| ucsan_model::files::write_atomic(path, text.as_bytes()))
         .map_err(Error::writing(path))
 }
 

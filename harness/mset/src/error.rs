@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
-    Text(#[from] ucsan_text::Error),
+    Text(#[from] ucsan_model::files::Error),
     #[error("cannot {action} {}: {cause}", path.display())]
     Io {
         action: &'static str,

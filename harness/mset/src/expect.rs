@@ -31,7 +31,7 @@ struct Rule {
 
 impl Expectations {
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::parse(&ucsan_text::read(path)?, path)
+        Self::parse(&ucsan_model::files::read(path)?, path)
     }
 
     /// `path` only names the text in messages.

@@ -95,7 +95,7 @@ pub fn read(folder: &Path) -> Result<Contents, Error> {
         };
         let program = Program {
             name: stem.to_owned(),
-            source: ucsan_text::read(&file)?,
+            source: ucsan_model::files::read(&file)?,
             file: Some(file),
         };
         programs.push((name, program));
@@ -151,7 +151,7 @@ pub fn write(folder: &Path, cases: &[Case], clean: bool) -> Result<(), Error> {
     }
     for program in cases.iter().flat_map(Case::programs) {
         let file = folder.join(format!("{}.c", program.name));
-        ucsan_text::write_atomic(&file, program.source.as_bytes())
+        ucsan_model::files::write_atomic(&file, program.source.as_bytes())
             .map_err(Error::io("write", &file))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use ucsan_explorer::Task;
 use ucsan_findings::{AssumptionKind, Confidence, Finding};
-use ucsan_program::{FunctionId, bare_name};
+use ucsan_model::{FunctionId, bare_name};
 
 use crate::Error;
 use crate::examine::{Examiner, Fault};
@@ -111,7 +111,10 @@ impl<'a> Inquiry<'a> {
         let mut callers = subject.graph.callers(callee).to_vec();
         callers.retain(|caller| !self.chain.contains(caller));
         callers.sort_by_cached_key(|&caller| {
-            (!subject.exports(caller), subject.graph.reach(caller).size)
+            (
+                !subject.exports(caller),
+                subject.graph.reach(&subject.program, caller).size,
+            )
         });
         callers.truncate(BREADTH);
         callers
@@ -121,7 +124,7 @@ impl<'a> Inquiry<'a> {
     fn ask(
         &mut self,
         caller: FunctionId,
-        aims: BTreeSet<ucsan_program::SiteId>,
+        aims: BTreeSet<ucsan_model::SiteId>,
     ) -> Result<Vec<Finding>, Error> {
         let examiner = self.examiner;
         self.inputs.insert((caller, false));

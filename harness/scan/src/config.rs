@@ -51,7 +51,8 @@ impl Config {
 
     pub fn read(path: &Path) -> Result<Self, Error> {
         let invalid = |problem: String| Error::Input(format!("{}: {problem}", path.display()));
-        let text = ucsan_text::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
+        let text =
+            ucsan_model::files::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
         let mut config: Self = toml::from_str(&text).map_err(|cause| invalid(cause.to_string()))?;
         if let Some(version) = config.version.filter(|&version| version != VERSION) {
             return Err(invalid(format!(

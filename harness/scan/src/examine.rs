@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ucsan_explorer::{Ending, Summary, Task, Verdict, Witness};
 use ucsan_findings::{Confidence, Finding, Report, Triage};
-use ucsan_program::{FunctionId, bare_name};
+use ucsan_model::{FunctionId, bare_name};
 
 use crate::callers::Inquiry;
 use crate::store::Inputs;

@@ -1,22 +1,12 @@
-//! Who uses whom in a program, and a digest of all that each function can reach.
+//! Stable names for functions, and a digest of all that each can reach.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use ucsan_program::{Body, FunctionId, GlobalId, Program, SiteKind, Unit};
+use ucsan_model::{Body, FunctionId, Program, SiteKind, Symbol, Unit};
 
 use crate::digest;
-
-/// A function with a body, or a global.
-#[derive(Default)]
-struct Node {
-    digest: u64,
-    uses: Vec<usize>,
-    calls_pointers: bool,
-    callers: Vec<FunctionId>,
-    reach: OnceLock<Reach>,
-}
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reach {
@@ -27,11 +17,14 @@ pub(crate) struct Reach {
     calls_pointers: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Graph {
-    nodes: Vec<Node>,
-    functions: HashMap<FunctionId, usize>,
+    /// What each of the user's definitions adds to a [`Reach`] by itself.
+    own: HashMap<Symbol, Reach>,
+    reaches: HashMap<FunctionId, OnceLock<Reach>>,
     /// The digest of all that a call through a pointer can reach.
     pointed_to: u64,
+    callers: HashMap<FunctionId, Vec<FunctionId>>,
     /// Names that stay the same from build to build.
     labels: HashMap<FunctionId, String>,
     by_label: HashMap<String, FunctionId>,
@@ -39,82 +32,72 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub fn new(program: &Program) -> Self {
-        let functions: HashMap<_, _> = program.entries().map(|(id, _)| id).zip(0..).collect();
-        let (mut globals, mut shared) = (HashMap::new(), HashMap::new());
+        let calls = program.call_graph();
+        let mut graph = Self::default();
         for unit in program.units() {
             for (index, global) in (0..).zip(&unit.globals) {
-                let node = functions.len() + globals.len();
-                globals.insert(GlobalId::new(unit.id, index), node);
-                if global.defined && !global.local {
-                    shared.entry(&global.symbol).or_insert(node);
+                let id = ucsan_model::GlobalId::new(unit.id, index);
+                if global.local || calls.owner(&global.symbol) == Some(id) {
+                    let own = Reach {
+                        digest: digest(&(global.hash, global.size, global.constant)),
+                        size: 1,
+                        calls_pointers: false,
+                    };
+                    graph.own.insert(Symbol::Global(id), own);
                 }
             }
         }
-        let function = |unit: u64, index: u32| {
-            functions
-                .get(&program.resolve(FunctionId::new(unit, index))?)
-                .copied()
-        };
-        let uses = |unit: u64, used_functions: &[u32], used_globals: &[u32]| -> Vec<usize> {
-            let data = used_globals.iter().filter_map(|&index| {
-                let id = GlobalId::new(unit, index);
-                let global = program.global(id).filter(|global| !global.local);
-                let owner = global.and_then(|global| shared.get(&global.symbol));
-                owner.or(globals.get(&id)).copied()
-            });
-            let code = used_functions
-                .iter()
-                .filter_map(|&index| function(unit, index));
-            code.chain(data).collect()
-        };
-        let mut nodes = Vec::new();
-        nodes.resize_with(functions.len() + globals.len(), Node::default);
-        for (&id, &node) in &globals {
-            let Some(global) = program.global(id) else {
+        for (id, function) in program.entries() {
+            let (Some(unit), Some(body)) = (program.unit(id.unit()), &function.body) else {
                 continue;
             };
-            nodes[node].digest = digest(&(global.hash, global.size, global.constant));
-            nodes[node].uses = uses(id.unit(), &global.uses_functions, &global.uses_globals);
-        }
-        let (mut labels, mut by_label) = (HashMap::new(), HashMap::new());
-        for (node, (id, own)) in program.entries().enumerate() {
-            let (Some(unit), Some(body)) = (program.unit(id.unit()), &own.body) else {
-                continue;
+            let mut sites = unit.sites_in(body).iter();
+            let own = Reach {
+                digest: digest(&(&function.symbol, body.hash, shape(unit, body))),
+                size: 1,
+                calls_pointers: sites.any(|site| site.kind == SiteKind::Call { callee: None }),
             };
-            nodes[node].digest = digest(&(&own.symbol, body.hash, shape(unit, body)));
-            nodes[node].uses = uses(unit.id, &body.uses_functions, &body.uses_globals);
-            for site in sites(unit, body) {
-                nodes[node].calls_pointers |= site.kind == SiteKind::Call { callee: None };
-                if let SiteKind::Call {
-                    callee: Some(index),
-                } = site.kind
-                    && let Some(callee) = function(unit.id, index).filter(|&callee| callee != node)
-                    && nodes[callee].callers.last() != Some(&id)
-                {
-                    nodes[callee].callers.push(id);
-                }
-            }
+            graph.own.insert(Symbol::Function(id), own);
+            graph.reaches.insert(id, OnceLock::new());
+            graph.callers.insert(id, calls.callers(id).to_vec());
             let file = Path::new(&unit.source).file_name().unwrap_or_default();
-            let mut label = format!("{}:{}", file.display(), own.symbol);
-            while by_label.contains_key(&label) {
+            let mut label = format!("{}:{}", file.display(), function.symbol);
+            while graph.by_label.contains_key(&label) {
                 label.push('\'');
             }
-            by_label.insert(label.clone(), id);
-            labels.insert(id, label);
+            graph.by_label.insert(label.clone(), id);
+            graph.labels.insert(id, label);
         }
-        for (callee, caller) in program.driver_calls() {
-            if let Some(&node) = functions.get(&callee) {
-                nodes[node].callers.push(caller);
+        graph.add_driver_calls(program);
+        graph.pointed_to = graph.sum(program, calls.address_taken()).digest;
+        graph
+    }
+
+    /// Makes the driver of each safe public function a caller of the driver of each private function
+    /// that it reaches. A generic function has many copies, which only their place ties together.
+    fn add_driver_calls(&mut self, program: &Program) {
+        let starts = program.starts();
+        let drivers = starts.filter_map(|(id, _)| Some((id, program.driven(id)?.1)));
+        let (public, private): (Vec<_>, Vec<_>) = drivers.partition(|(_, own)| own.public);
+        if private.is_empty() {
+            return;
+        }
+        for (caller, _) in public.into_iter().filter(|(_, own)| !own.is_unsafe) {
+            let within = |used: Symbol| used.function().is_some() && used.unit() == caller.unit();
+            let reached = (program.call_graph()).reachable([Symbol::Function(caller)], within);
+            let place = |used: Symbol| {
+                let position = program.body(used.function()?)?.position?;
+                Some((
+                    program.unit(used.unit())?.string(position.file),
+                    position.line,
+                ))
+            };
+            let places: HashSet<_> = reached.filter_map(place).collect();
+            for (callee, own) in &private {
+                if places.contains(&(&*own.file, own.line)) {
+                    self.callers.entry(*callee).or_default().push(caller);
+                }
             }
-        }
-        let taken = program.address_taken().into_iter();
-        let taken = taken.filter_map(|id| functions.get(&id).copied());
-        Self {
-            pointed_to: walk(&nodes, taken.collect()).digest,
-            nodes,
-            functions,
-            labels,
-            by_label,
         }
     }
 
@@ -126,55 +109,49 @@ impl Graph {
         self.by_label.get(label).copied()
     }
 
-    /// The other functions that call it by name.
+    /// The entries from which a search calls this one.
     pub fn callers(&self, id: FunctionId) -> &[FunctionId] {
-        self.functions
-            .get(&id)
-            .map_or(&[], |&node| &self.nodes[node].callers)
+        self.callers.get(&id).map_or(&[], Vec::as_slice)
     }
 
-    pub fn reach(&self, id: FunctionId) -> Reach {
-        let Some(&start) = self.functions.get(&id) else {
+    pub fn reach(&self, program: &Program, id: FunctionId) -> Reach {
+        let Some(known) = self.reaches.get(&id) else {
             return Reach::default();
         };
-        *self.nodes[start].reach.get_or_init(|| {
-            let mut reach = walk(&self.nodes, vec![start]);
+        *known.get_or_init(|| {
+            let mut reach = self.sum(program, &[id]);
             if reach.calls_pointers {
                 reach.digest = digest(&(reach.digest, self.pointed_to));
             }
             reach
         })
     }
-}
 
-fn walk(nodes: &[Node], mut left: Vec<usize>) -> Reach {
-    let (mut reach, mut seen) = (Reach::default(), vec![false; nodes.len()]);
-    left.iter().for_each(|&start| seen[start] = true);
-    while let Some(node) = left.pop().map(|at| &nodes[at]) {
-        reach.digest = reach.digest.wrapping_add(node.digest);
-        reach.size += 1;
-        reach.calls_pointers |= node.calls_pointers;
-        left.extend(
-            node.uses
-                .iter()
-                .filter(|&&used| !std::mem::replace(&mut seen[used], true)),
-        );
+    fn sum<'a>(
+        &self,
+        program: &Program,
+        starts: impl IntoIterator<Item = &'a FunctionId>,
+    ) -> Reach {
+        let starts = starts.into_iter().copied().map(Symbol::Function);
+        let is_users = |used: Symbol| program.unit(used.unit()).is_some_and(|unit| !unit.is_model);
+        let mut sum = Reach::default();
+        for symbol in program.call_graph().reachable(starts, is_users) {
+            if let Some(own) = self.own.get(&symbol) {
+                sum.digest = sum.digest.wrapping_add(own.digest);
+                sum.size += own.size;
+                sum.calls_pointers |= own.calls_pointers;
+            }
+        }
+        sum
     }
-    reach
-}
-
-fn sites<'a>(unit: &'a Unit, body: &Body) -> &'a [ucsan_program::Site] {
-    let range = body.sites.start as usize..body.sites.end as usize;
-    unit.sites.get(range).unwrap_or_default()
 }
 
 /// Where a function's sites lie relative to its start, which stays the same when it moves.
 fn shape(unit: &Unit, body: &Body) -> Vec<(u32, u32)> {
     let start = body.position.map_or(0, |at| at.line);
-    let positions = sites(unit, body)
-        .iter()
-        .filter_map(|site| site.positions.last());
-    positions
+    let sites = unit.sites_in(body).iter();
+    sites
+        .filter_map(|site| site.positions.last())
         .map(|at| (at.line.saturating_sub(start), at.column))
         .collect()
 }

@@ -52,7 +52,7 @@ fn digest(value: &impl Hash) -> u64 {
 }
 
 fn write(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
-    let written = bytes.and_then(|bytes| ucsan_text::write_atomic(path, &bytes));
+    let written = bytes.and_then(|bytes| ucsan_model::files::write_atomic(path, &bytes));
     written.map_err(|cause| Error::Output {
         path: path.to_owned(),
         cause,

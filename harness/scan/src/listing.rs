@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use ucsan_program::{FunctionId, bare_name, demangle};
+use ucsan_model::{FunctionId, bare_name, demangle};
 
 use crate::{Config, Partition, Subject};
 

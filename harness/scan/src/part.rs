@@ -98,7 +98,7 @@ impl Part {
             ));
         }
         // A large scan's file is beyond the limit of text files, and no editor has saved that one.
-        let text = ucsan_text::read(&path).or_else(|cause| {
+        let text = ucsan_model::files::read(&path).or_else(|cause| {
             fs::read_to_string(&path).map_err(|_| Error::Input(cause.to_string()))
         })?;
         let Header { schema } = serde_json::from_str(&text).map_err(damaged)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use ucsan_explorer::Task;
 use ucsan_findings::{Entry, Report};
-use ucsan_program::FunctionId;
+use ucsan_model::FunctionId;
 
 use crate::examine::{self, Examiner};
 use crate::pool::{Finished, Pool};
@@ -100,7 +100,7 @@ impl<'a> Scan<'a> {
             self.examiner(listed)
                 .subject
                 .graph
-                .reach(listed.function.1)
+                .reach(&self.subjects[listed.function.0].program, listed.function.1)
                 .size
         };
         listing.entries.sort_by_cached_key(size);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ucsan_findings::Report;
-use ucsan_program::FunctionId;
+use ucsan_model::FunctionId;
 
 use crate::examine::Examiner;
 use crate::layout::Layout;
@@ -104,7 +104,11 @@ fn state(examiner: &Examiner<'_>, id: FunctionId, with_callers: bool) -> u64 {
     } else {
         let task = examiner.task(id);
         let helpers = ucsan_explorer::initialisers(&examiner.subject.program, &task);
-        let helpers = Vec::from_iter(helpers.into_iter().map(|id| graph.reach(id).digest));
+        let helpers = Vec::from_iter(
+            helpers
+                .into_iter()
+                .map(|id| graph.reach(&examiner.subject.program, id).digest),
+        );
         digest(&(
             examiner.subject.digest(id),
             helpers,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ucsan_build::Recipe;
 use ucsan_findings::{Library, Place};
-use ucsan_program::{FunctionId, Program};
+use ucsan_model::{FunctionId, Program};
 
 use crate::digest;
 use crate::graph::Graph;
@@ -55,6 +55,10 @@ impl Subject {
             let all = signature.parameters.into_iter();
             Vec::from_iter(all.map(|parameter| (parameter.name, parameter.ty.name())))
         });
-        digest(&(self.graph.reach(id).digest, self.exports(id), parameters))
+        digest(&(
+            self.graph.reach(&self.program, id).digest,
+            self.exports(id),
+            parameters,
+        ))
     }
 }

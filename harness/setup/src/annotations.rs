@@ -85,6 +85,7 @@ const WORDS: &[(&str, Effect)] = &[
     ("KO_USE_THOROUPY", |task| task.solving = Solving::Auto),
     ("KO_USE_Z3", |task| task.solving = Solving::Z3),
     ("KO_USE_FASTGEN", |task| task.solving = Solving::Fast),
+    ("run_defaults", |_| ()),
     ("trace_bb", |_| ()),
     ("KO_TRACE_BB", |_| ()),
     ("KO_WRAP_INDIRECT_CALL", |_| ()),
@@ -94,7 +95,8 @@ const WORDS: &[(&str, Effect)] = &[
 
 impl Annotations {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(&ucsan_text::read(path)?).map_err(|problem| Error::invalid(path, problem))
+        Self::parse(&ucsan_model::files::read(path)?)
+            .map_err(|problem| Error::invalid(path, problem))
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -143,6 +145,7 @@ impl Annotations {
     pub fn apply(&self, task: &mut Task) {
         match &self.rules {
             Rules::Run { flags, .. } => flags.apply(task),
+            _ if self.words.iter().any(|word| word == "run_defaults") => {}
             Rules::Build | Rules::Codes(_) => {
                 task.limits = Limits::Annotated;
                 task.infer_contracts = false;
@@ -268,7 +271,7 @@ fn code(text: &str) -> Result<u8, String> {
 
 #[cfg(test)]
 mod tests {
-    use ucsan_program::FunctionId;
+    use ucsan_model::FunctionId;
 
     use super::Expectation::*;
     use super::*;

@@ -30,11 +30,11 @@ pub use target::{Target, TargetFlags};
 #[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
-    Read(#[from] ucsan_text::Error),
+    Read(#[from] ucsan_model::files::Error),
     #[error("{}: {problem}", path.display())]
     Invalid { path: PathBuf, problem: String },
     #[error(transparent)]
-    Entry(#[from] ucsan_program::EntryError),
+    Entry(#[from] ucsan_model::EntryError),
     #[error("name the function to start at with --entry; {0}")]
     NoEntry(String),
     #[error("{0}")]

@@ -55,7 +55,7 @@ impl From<Model> for Custom {
 impl Setup {
     /// Reads a metadata file. Without a `scope` in it, the entry alone runs.
     pub fn from_metadata(path: &Path) -> Result<Self, Error> {
-        let metadata = yaml::parse::<Option<Metadata>>(&ucsan_text::read(path)?)
+        let metadata = yaml::parse::<Option<Metadata>>(&ucsan_model::files::read(path)?)
             .map_err(|problem| Error::invalid(path, problem))?
             .ok_or_else(|| Error::invalid(path, "it is empty; start it with `entry: NAME`"))?;
         let files = metadata

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ucsan_explorer::{Custom, Scope, Solving, Switches, Task};
-use ucsan_program::{Program, demangle};
+use ucsan_model::{Program, demangle};
 
 use crate::Error;
 

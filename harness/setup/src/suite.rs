@@ -93,7 +93,7 @@ impl Suite {
         self.unpack(ucsan_testsuite::TESTS, path)?;
         let mut annotations = Annotations::read(path)?;
         // One program may include another, to be the same test under other flags.
-        for line in ucsan_text::read(path)?.lines() {
+        for line in ucsan_model::files::read(path)?.lines() {
             if let Some(included) = line
                 .strip_prefix("#include \"")
                 .and_then(|rest| rest.strip_suffix('"'))
@@ -127,7 +127,7 @@ impl Suite {
         let file = files.iter().find(|(name, _)| path.ends_with(name));
         match file.filter(|_| self.bundled) {
             Some((_, bytes)) if !fs::read(path).is_ok_and(|old| old == *bytes) => {
-                ucsan_text::write_atomic(path, bytes).map_err(|cause| {
+                ucsan_model::files::write_atomic(path, bytes).map_err(|cause| {
                     let path = path.to_owned();
                     ucsan_build::Error::Output { path, cause }.into()
                 })

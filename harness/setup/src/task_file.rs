@@ -20,7 +20,7 @@ struct TaskFile {
 impl Setup {
     /// Reads a task file. Without a `scope` in it, the entry alone runs.
     pub fn from_task_file(path: &Path) -> Result<Self, Error> {
-        let text = ucsan_text::plain_json(&ucsan_text::read(path)?);
+        let text = ucsan_model::plain_json(&ucsan_model::files::read(path)?);
         let task: TaskFile =
             serde_json::from_str(&text).map_err(|cause| Error::invalid(path, cause))?;
         let names = [&task.path].into_iter().chain(task.objs.iter().flatten());

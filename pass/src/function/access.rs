@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Access, c};
 
 use super::{Instrumenter, Shadow};

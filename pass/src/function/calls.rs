@@ -1,6 +1,6 @@
 //! Calls, and the shadows that pass through `ucsan_thread` with them.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Class, Scalar};
 
 use super::{Instrumenter, Shadow};

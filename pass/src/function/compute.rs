@@ -3,7 +3,7 @@
 //! They are put off until one is needed, and then all are found on one side path, which is taken
 //! only if some input of the group has a label.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Op, pack_operation};
 
 use super::{Instrumenter, Shadow};

@@ -1,6 +1,6 @@
 //! Branches, switches and the other ends of blocks.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 
 use super::Instrumenter;
 use crate::Options;

@@ -1,6 +1,6 @@
 //! Entering and leaving a function, and the objects of its locals.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 
 use super::intrinsics::LIST_SIZE;
 use super::{Instrumenter, Shadow};

@@ -1,6 +1,6 @@
 //! The intrinsics that preparation leaves, and inline assembly.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Access, Op};
 
 use super::Instrumenter;

@@ -1,6 +1,6 @@
 //! Loads and stores, and the shadows that move with them.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::Access;
 
 use super::{Instrumenter, Shadow};

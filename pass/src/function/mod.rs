@@ -17,7 +17,7 @@ mod provenance;
 mod regions;
 mod shadows;
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 
 use crate::Options;
 use crate::hooks::Hooks;

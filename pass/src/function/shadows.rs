@@ -1,6 +1,6 @@
 //! The shadows of SSA values, and the instructions that only rearrange them.
 
-use ucsan_program::SiteKind;
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::layout::UNDEFINED;
 
 use super::Instrumenter;

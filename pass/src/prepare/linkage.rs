@@ -1,6 +1,6 @@
 //! Changes to the names and linkage of globals.
 
-use ucsan_program::SYMBOL_SUFFIX;
+use ucsan_model::SYMBOL_SUFFIX;
 use ucsan_runtime::WRAPPED_FUNCTIONS;
 
 use super::Assembly;

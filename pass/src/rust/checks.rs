@@ -10,7 +10,7 @@
 //! In the standard library only the promises that a caller makes are checked: those of its
 //! `unchecked` functions, and the alignment of what `core::ptr` is given.
 
-use ucsan_program::demangle;
+use ucsan_model::demangle;
 use ucsan_runtime::abi::Code;
 
 use super::is_users;

@@ -2,7 +2,7 @@
 //!
 //! Their stand-ins are the runtime's, or in `build-support/src/rust/driver/system.rs`.
 
-use ucsan_program::demangle;
+use ucsan_model::demangle;
 
 use super::is_mangled;
 use crate::ir::{Builder, Module, Value};

@@ -105,7 +105,7 @@ fn split_small_copies(b: Builder, function: Value) {
 }
 
 fn is_mangled(name: &str) -> bool {
-    name.starts_with("_R") || name.starts_with("_ZN") && ucsan_program::demangle(name) != name
+    name.starts_with("_R") || name.starts_with("_ZN") && ucsan_model::demangle(name) != name
 }
 
 /// Makes definitions local, so that they go if nothing uses them. C can still call the others.
@@ -127,5 +127,5 @@ fn file_of(function: Value) -> Option<String> {
 /// Whether a function is Rust from outside the toolchain.
 pub(crate) fn is_users(function: Value) -> bool {
     file_of(function)
-        .is_some_and(|file| file.ends_with(".rs") && !ucsan_program::rust::is_toolchain_file(&file))
+        .is_some_and(|file| file.ends_with(".rs") && !ucsan_model::driver::is_toolchain_file(&file))
 }

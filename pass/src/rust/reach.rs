@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use ucsan_program::demangle;
-use ucsan_program::rust::{CALL_PREFIX, DRIVER_FOLDER};
+use ucsan_model::demangle;
+use ucsan_model::driver::{CALL_PREFIX, DRIVER_FOLDER};
 
 use super::{file_of, is_mangled, is_users};
 use crate::ir::{Map, Set, Value};

@@ -1,6 +1,6 @@
 //! How a function's arguments at the level of the calling convention map to its source parameters.
 
-use ucsan_program::{Argument, Passing};
+use ucsan_model::{Argument, Passing};
 
 use crate::ir::{Module, Opcode, Value, Variable};
 
@@ -10,7 +10,7 @@ type Place = (u32, u32);
 /// Which of a function's pointer parameters point to something constant, as a mask.
 pub fn read_only(function: Value) -> u8 {
     let id = function.type_id();
-    let declared = ucsan_program::demangle(id.trim_end_matches(".generalized"));
+    let declared = ucsan_model::demangle(id.trim_end_matches(".generalized"));
     // The parameters, from the last backwards, without what they have in brackets.
     let (mut parameters, mut depth) = (vec![String::new()], 0);
     for letter in declared.chars().rev() {

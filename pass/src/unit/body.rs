@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use ucsan_program::Body;
+use ucsan_model::Body;
 
 use super::{Catalogue, arguments};
 use crate::ir::{Map, Module, Opcode, Set, Value};

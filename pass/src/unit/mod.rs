@@ -6,7 +6,7 @@ mod sites;
 mod tables;
 mod thunks;
 
-use ucsan_program::{Function, Global, Language, Unit};
+use ucsan_model::{Function, Global, Language, Unit};
 
 use crate::Options;
 use crate::ir::{Builder, Linkage, Location, Map, Opcode, Value};

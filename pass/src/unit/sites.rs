@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use ucsan_program::{Position, Site, SiteId, SiteKind, Unit};
+use ucsan_model::{Position, Site, SiteId, SiteKind, Unit};
 use ucsan_runtime::abi::c;
 
 use crate::Error;

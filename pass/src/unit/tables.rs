@@ -1,6 +1,6 @@
 //! The module's `ucsan_unit`, and the constructors that hand it to the runtime.
 
-use ucsan_program::Unit;
+use ucsan_model::Unit;
 use ucsan_runtime::abi::c;
 
 use super::thunks::Thunks;

@@ -1,4 +1,4 @@
-//! Draws input. `ucsan_program::rust::replay` reads the draws back, and must agree on their order.
+//! Draws input. `ucsan_drivers::rust::replay` reads the draws back, and must agree on their order.
 //!
 //! An input is named by its call site and how often that has run, so each function here that asks
 //! the runtime is a stream of its own.

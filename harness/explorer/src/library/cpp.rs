@@ -1,6 +1,6 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 
-use ucsan_program::{FunctionId, Program, SiteId, SiteKind};
+use ucsan_model::{FunctionId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::{Action, Primitive, StreamUse};
 
 use super::{is_among, starts_among};

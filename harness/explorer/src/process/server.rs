@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_runtime::abi::{SHARED_DESCRIPTOR, SOCKET_DESCRIPTOR, TICK_MICROSECONDS, layout};
 
 use super::{Memory, Run, confine};

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use fastrand::Rng;
-use ucsan_program::{Body, Function, FunctionId, Program, Unit};
+use ucsan_model::{Body, Function, FunctionId, Program, Unit};
 use ucsan_runtime::abi::{self, EventKind, InputRecord, Node, Op, Outcome, Source, evaluate, mask};
 use ucsan_solver::{Mode, Solver};
 

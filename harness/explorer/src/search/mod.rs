@@ -23,7 +23,7 @@ use frontier::{Frontier, Priority};
 use job::Job;
 use novelty::Novelty;
 use tally::{Reason, Tally};
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_runtime::abi::{self, Code};
 
 use crate::plan::Plan;
@@ -46,7 +46,7 @@ struct Context<'a> {
     /// The microseconds by which new coverage has put off the end.
     overtime: AtomicU64,
     /// The functions from which an aim can be reached.
-    leading: rustc_hash::FxHashSet<ucsan_program::FunctionId>,
+    leading: rustc_hash::FxHashSet<ucsan_model::FunctionId>,
     /// Whether every aim has been hit.
     on_target: AtomicBool,
     failed: AtomicBool,

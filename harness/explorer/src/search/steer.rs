@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashSet;
-use ucsan_program::{FunctionId, Program, SiteId, SiteKind};
+use ucsan_model::{FunctionId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::{EventKind, Node, mix};
 
 use super::Context;

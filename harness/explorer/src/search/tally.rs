@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_program::{Program, SiteId, SiteKind, bare_name};
+use ucsan_model::{Program, SiteId, SiteKind, bare_name};
 use ucsan_runtime::abi::{Code, Loss};
 
 use crate::{Coverage, Ending, Gap, Summary, Timing, Verdict, Witness};

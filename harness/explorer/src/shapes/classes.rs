@@ -1,6 +1,6 @@
 //! Which classes of the C++ library are valid whatever their bytes, and which are not.
 
-use ucsan_program::{GlobalId, Language, Program, Shape, Type};
+use ucsan_model::{GlobalId, Language, Program, Shape, Type};
 use ucsan_runtime::abi::Role;
 
 use super::Container;

@@ -1,7 +1,7 @@
 //! The strings, vectors and views of the C++ library, and where they lie among an entry's inputs.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_program::{FunctionId, Language, Program, Shape, Signature, Type};
+use ucsan_model::{FunctionId, Language, Program, Shape, Signature, Type};
 use ucsan_runtime::abi::{Member, MemberKind};
 
 use super::{classes, pointer_at, target};

@@ -1,6 +1,6 @@
 //! Finds what the names in a contract refer to.
 
-use ucsan_program::{Parameter, Shape, Type};
+use ucsan_model::{Parameter, Shape, Type};
 
 use super::{Rule, Spot, parameter, target};
 use crate::{Contract, Error};
@@ -102,7 +102,7 @@ fn fields(ty: &Type, depth: u32) -> Vec<(String, u64, Type)> {
     let Shape::Record { fields: own, .. } = ty.shape() else {
         return Vec::new();
     };
-    let flatten = |field: ucsan_program::Field| match depth
+    let flatten = |field: ucsan_model::Field| match depth
         .checked_sub(1)
         .filter(|_| field.base || field.name.is_empty())
     {

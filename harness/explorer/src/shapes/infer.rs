@@ -2,7 +2,7 @@
 //!
 //! A wrong pair gives false findings and a missing one only hides overflows, so doubt means lazy.
 
-use ucsan_program::{Field, Parameter, Shape, Type};
+use ucsan_model::{Field, Parameter, Shape, Type};
 use ucsan_runtime::abi::{Origin, Source};
 
 use super::evidence::Candidate;

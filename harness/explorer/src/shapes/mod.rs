@@ -13,7 +13,7 @@ mod names;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_program::{Field, GlobalId, Language, Parameter, Passing, Program, Shape, Type};
+use ucsan_model::{Field, GlobalId, Language, Parameter, Passing, Program, Shape, Type};
 use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
 

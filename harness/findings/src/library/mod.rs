@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ucsan_build::Recipe;
-use ucsan_program::{FunctionId, Language, Program};
+use ucsan_model::{FunctionId, Language, Program};
 
 use crate::Place;
 use crate::source::{self, Lines};

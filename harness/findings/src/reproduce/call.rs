@@ -1,6 +1,6 @@
 //! The call of the entry, and the variables that hold its arguments.
 
-use ucsan_program::{FunctionId, Passing, Shape, Type, demangle};
+use ucsan_model::{FunctionId, Passing, Shape, Type, demangle};
 
 use super::Parts;
 use super::syntax::{self, comment};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ucsan_build::Recipe;
-use ucsan_program::{FunctionId, Language, Program, Unit};
+use ucsan_model::{FunctionId, Language, Program, Unit};
 
 use crate::Error;
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use ucsan_explorer::{Extent, Origin, Storage, Witness};
-use ucsan_program::{FunctionId, Passing, Shape, Type};
+use ucsan_model::{FunctionId, Passing, Shape, Type};
 
 use super::syntax::{self, comment};
 use super::{Build, Parts, call, containers};
@@ -41,7 +41,7 @@ pub(super) fn write(
         .function(entry)
         .and_then(|f| f.body.as_ref())
         .map(|body| &*body.name);
-    let spellable = |p: &ucsan_program::Parameter| {
+    let spellable = |p: &ucsan_model::Parameter| {
         syntax::is_identifier(&p.name) && p.name != symbol && !p.ty.name().contains('{')
     };
     let by_name = !build.cpp
@@ -98,7 +98,7 @@ impl Writer<'_> {
                 .and_then(|_| named()),
             Origin::Parameter { index } => {
                 let arguments = &view.program.function(self.entry)?.body.as_ref()?.arguments;
-                let passed = |a: &ucsan_program::Argument| {
+                let passed = |a: &ucsan_model::Argument| {
                     a.parameter == index && !matches!(a.passing, Passing::Result { .. })
                 };
                 arguments

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use ucsan_build::Recipe;
 use ucsan_explorer::{Task, Witness};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 use crate::view::View;
 use crate::{Confirmation, Error, Finding};
@@ -128,7 +128,7 @@ impl Reproducer {
                 "{path} is a source of the program; choose another name"
             )));
         }
-        ucsan_text::write_atomic(&self.path, self.text.as_bytes())
+        ucsan_model::files::write_atomic(&self.path, self.text.as_bytes())
             .map_err(Error::writing(&self.path))
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ucsan_build::Recipe;
+use ucsan_drivers::rust::DOUBLES;
 use ucsan_explorer::Witness;
-use ucsan_program::rust::DOUBLES;
-use ucsan_program::{FunctionId, Program};
+use ucsan_model::{FunctionId, Program};
 
 use super::Reproducer;
 use crate::Finding;

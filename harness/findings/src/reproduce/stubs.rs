@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Origin, Task, Witness};
-use ucsan_program::{FunctionId, SiteId, demangle};
+use ucsan_model::{FunctionId, SiteId, demangle};
 use ucsan_runtime::abi::Primitive;
 
 use super::call::holds_only_floats;
@@ -92,7 +92,7 @@ pub(super) fn write(
         .any(|object| !object.pointers.is_empty());
     let is_function = |leaf: &crate::view::Leaf| {
         let to = leaf.ty.as_ref().and_then(crate::view::pointee);
-        to.is_some_and(|(to, _)| matches!(to.shape(), ucsan_program::Shape::Function))
+        to.is_some_and(|(to, _)| matches!(to.shape(), ucsan_model::Shape::Function))
     };
     if has_pointers && stubbed.contains("")
         || view.objects.iter().flat_map(|o| &o.leaves).any(is_function)
@@ -144,7 +144,7 @@ impl Writer<'_> {
         format!("repro_stub_{}", self.count)
     }
 
-    fn function(&mut self, id: FunctionId, function: &ucsan_program::Function, was_stubbed: bool) {
+    fn function(&mut self, id: FunctionId, function: &ucsan_model::Function, was_stubbed: bool) {
         let (program, symbol) = (self.view.program, &*function.symbol);
         let is_native = program.native().contains(symbol);
         let is_compiled = function.body.is_some();
@@ -217,7 +217,7 @@ impl Writer<'_> {
 
     /// The body of a function that goes to a shim or to a library function, as a missing `kmalloc` does.
     fn forwarding(&mut self, symbol: &str, is_missing: bool) -> Option<String> {
-        let matches = |name: &&String| ucsan_program::names_match(symbol, name);
+        let matches = |name: &&String| ucsan_model::names_match(symbol, name);
         let custom = self
             .task
             .custom

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use ucsan_explorer::{Ending, Input, Task};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 use super::{Description, Seed};
 use crate::triage::code_of;
@@ -63,8 +63,8 @@ impl BoundSeed<'_> {
                 let mut finding = triage.explain(&witness, Duration::from_secs(1));
                 let expected = &self.seed.finding;
                 finding.seed = path.to_owned();
-                let is_expected = |(_, function): (_, &ucsan_program::Function)| {
-                    ucsan_program::bare_name(&function.symbol) == expected.function
+                let is_expected = |(_, function): (_, &ucsan_model::Function)| {
+                    ucsan_model::bare_name(&function.symbol) == expected.function
                 };
                 let is_there = finding.place.function == expected.function
                     || !self.program.functions().any(is_expected);

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use ucsan_explorer::{Extent, Origin};
-use ucsan_program::{Shape, Type, demangle};
+use ucsan_model::{Shape, Type, demangle};
 
 use super::{BoundSeed, Expected};
 use crate::render::printable;
@@ -201,7 +201,7 @@ fn definitions(view: &View<'_>, sources: &Sources<'_>) -> Vec<Definition> {
             continue;
         }
         queue.extend(fields.iter().map(|field| field.ty.clone()));
-        let member = |field: ucsan_program::Field| Member {
+        let member = |field: ucsan_model::Field| Member {
             declaration: field
                 .ty
                 .declare(if field.base { "(base)" } else { &field.name }),

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_solver::{Formula, Term};
 
 use crate::source::{self, Sources};
@@ -204,7 +204,7 @@ impl Seed {
             Error::Input(format!(
                 "the program no longer defines `{}`, the entry of this seed; \
                  run the new entry for a new seed",
-                ucsan_program::demangle(&self.entry.symbol)
+                ucsan_model::demangle(&self.entry.symbol)
             ))
         })?;
         let sources = Sources::new(program);
@@ -234,7 +234,7 @@ impl Seed {
 
 impl Default for Options {
     fn default() -> Self {
-        Self::of(&Task::new(ucsan_program::FunctionId(0)))
+        Self::of(&Task::new(ucsan_model::FunctionId(0)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::{FunctionId, GlobalId, Program, SiteId, SiteKind};
+use ucsan_model::{FunctionId, GlobalId, Program, SiteId, SiteKind};
 
 use crate::source::{self, Sources};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ucsan_explorer::{self as explorer, Input, InputObject};
-use ucsan_program::Program;
+use ucsan_model::Program;
 
 use super::names::{Call, Symbol};
 use crate::source::Sources;

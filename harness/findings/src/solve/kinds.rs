@@ -1,6 +1,6 @@
 //! The types of expressions, and the fields that they have.
 
-use ucsan_program::{Field, Shape, Type};
+use ucsan_model::{Field, Shape, Type};
 
 use super::expression::{Integer, Primitive};
 use super::lower::Outcome;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use ucsan_explorer::{Input, Origin};
-use ucsan_program::{FunctionId, Shape};
+use ucsan_model::{FunctionId, Shape};
 use ucsan_runtime::abi::{Op, signed};
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 

@@ -1,7 +1,7 @@
 //! Finds the bytes that a name, a field or a dereference stands for, adding objects where needed.
 
 use ucsan_explorer::{Extent, InputObject, Origin};
-use ucsan_program::{GlobalId, bare_name};
+use ucsan_model::{GlobalId, bare_name};
 use ucsan_runtime::abi::{Op, layout};
 
 use super::expression::{Integer, Node, Primitive};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ucsan_explorer::{Origin, Witness};
-use ucsan_program::{GlobalId, Program, SiteId, SiteKind};
+use ucsan_model::{GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::Code;
 use ucsan_solver::{Answer, Formula, Pins};
 

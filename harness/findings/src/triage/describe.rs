@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ucsan_explorer::{Access, Fault, Origin, Region, Storage, Witness};
-use ucsan_program::{Shape, SiteKind, Type, bare_name};
+use ucsan_model::{Shape, SiteKind, Type, bare_name};
 use ucsan_runtime::abi::Code;
 
 use super::causes::Needs;

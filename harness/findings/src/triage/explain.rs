@@ -1,6 +1,6 @@
 //! Writes a condition of the path as a C expression over the input, where that is short.
 
-use ucsan_program::Shape;
+use ucsan_model::Shape;
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Formula, Term};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Container, Extent, Origin, Storage, Witness};
-use ucsan_program::Shape;
+use ucsan_model::Shape;
 use ucsan_runtime::abi::ERRNO_AT_ENTRY;
 use ucsan_runtime::abi::layout::NULL_LIMIT;
 

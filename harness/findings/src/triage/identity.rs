@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ucsan_explorer::{Access, Storage, Witness};
-use ucsan_program::{Program, SiteId};
+use ucsan_model::{Program, SiteId};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::causes;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ucsan_explorer::{Extent, Input, Origin, Witness};
-use ucsan_program::Shape;
+use ucsan_model::Shape;
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Answer, Byte, Pins};
 

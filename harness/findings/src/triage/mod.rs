@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use ucsan_build::Recipe;
 use ucsan_explorer::{Ending, Summary, Task, Verdict, Witness};
-use ucsan_program::{Program, SiteId};
+use ucsan_model::{Program, SiteId};
 use ucsan_runtime::abi::Code;
 
 use crate::source::{self, Sources};
@@ -224,7 +224,7 @@ impl<'a> Triage<'a> {
     }
 
     fn entry_name(&self) -> String {
-        ucsan_program::bare_name(source::symbol(self.program, Some(self.task.entry)))
+        ucsan_model::bare_name(source::symbol(self.program, Some(self.task.entry)))
     }
 
     fn seed(&self, finding: &Finding, witness: &Witness) -> Seed {

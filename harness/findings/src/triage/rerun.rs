@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ucsan_explorer::{Ending, Input, Replayer, Task, Witness};
-use ucsan_program::Program;
+use ucsan_model::Program;
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 
 use crate::view::bytes;

@@ -158,7 +158,7 @@ pub(crate) fn without(input: &Input, dropped: usize) -> Input {
 }
 
 /// Whether the object is a global in which the run read nothing but its initialiser.
-pub(crate) fn is_initialiser(program: &ucsan_program::Program, object: &InputObject) -> bool {
+pub(crate) fn is_initialiser(program: &ucsan_model::Program, object: &InputObject) -> bool {
     let Origin::Global { global } = object.origin else {
         return false;
     };
@@ -168,7 +168,7 @@ pub(crate) fn is_initialiser(program: &ucsan_program::Program, object: &InputObj
 }
 
 /// Gives the bytes of a global that the run did not read their initial values, for runs that do.
-pub(crate) fn restore_unread(program: &ucsan_program::Program, object: &mut InputObject) {
+pub(crate) fn restore_unread(program: &ucsan_model::Program, object: &mut InputObject) {
     let Origin::Global { global } = object.origin else {
         return;
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ucsan_explorer::{Container, Extent, InputObject, Origin, has_invariants, is_optional};
-use ucsan_program::{Field, Shape, Type};
+use ucsan_model::{Field, Shape, Type};
 
 use super::{Path, View, bytes};
 

@@ -9,7 +9,7 @@ pub(crate) mod value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ucsan_explorer::{Input, Origin};
-use ucsan_program::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
+use ucsan_model::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
 use ucsan_runtime::abi::{ERRNO_AFTER, ERRNO_AT_ENTRY};
 use ucsan_solver::{Byte, Formula};
 

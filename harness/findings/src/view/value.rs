@@ -1,7 +1,7 @@
 //! Prints the values of an input as the source would write them.
 
 use ucsan_explorer::{Extent, Origin};
-use ucsan_program::{Shape, Type};
+use ucsan_model::{Shape, Type};
 use ucsan_runtime::abi::{mask, signed};
 
 use super::{Form, Leaf, Target, View, bytes};

@@ -27,7 +27,7 @@ pub fn recipe(file: &str) -> Recipe {
 pub fn written(files: &[(&str, &str)]) -> (TempDir, Recipe) {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
-        ucsan_text::write_atomic(&folder.path().join(name), text.as_bytes()).unwrap();
+        ucsan_model::files::write_atomic(&folder.path().join(name), text.as_bytes()).unwrap();
     }
     let recipe = Recipe::new(folder.path(), files.iter().map(|(name, _)| name));
     (folder, recipe)

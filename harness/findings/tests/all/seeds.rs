@@ -18,7 +18,7 @@ fn load(bytes: &[u8]) -> Result<Seed, Error> {
 }
 
 /// The stored seed names a folder that does not exist; its source is found below the working one.
-fn stored() -> (Seed, ucsan_program::Program) {
+fn stored() -> (Seed, ucsan_model::Program) {
     let mut seed = load(STORED.as_bytes()).unwrap();
     seed.relocate(Path::new("/")).unwrap();
     let program = Builder::new(crate::common::out())

@@ -73,7 +73,7 @@ impl Config {
         if let Some((name, text)) = configs.iter().find(|(known, _)| *known == name) {
             Self::parse(text, &PathBuf::from(format!("{name}.xml")))
         } else if name_or_path.exists() || name.contains(['/', '.']) {
-            Self::parse(&ucsan_text::read(name_or_path)?, name_or_path)
+            Self::parse(&ucsan_model::files::read(name_or_path)?, name_or_path)
         } else {
             Err(Error::UnknownSanitizer {
                 name: name.into_owned(),

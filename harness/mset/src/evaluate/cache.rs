@@ -83,7 +83,10 @@ impl Cache {
         ) && let Ok(json) = serde_json::to_string(&(run.ending, &run.output))
         {
             let entry = format!("{}\n{json}", digest(&json));
-            let _ = ucsan_text::write_atomic(&self.folder.join(digest(source)), entry.as_bytes());
+            let _ = ucsan_model::files::write_atomic(
+                &self.folder.join(digest(source)),
+                entry.as_bytes(),
+            );
         }
     }
 }

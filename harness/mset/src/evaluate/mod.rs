@@ -271,5 +271,5 @@ fn write_if_changed(file: &Path, text: &str) -> Result<(), Error> {
     if fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    ucsan_text::write_atomic(file, text.as_bytes()).map_err(Error::io("write", file))
+    ucsan_model::files::write_atomic(file, text.as_bytes()).map_err(Error::io("write", file))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ucsan_explorer::{Extent, Origin};
-use ucsan_program::SiteId;
+use ucsan_model::SiteId;
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Answer, Byte, Formula, Mode, Pins, Solver};
 

@@ -9,7 +9,7 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Extent, Origin, Region, Storage, Witness};
-use ucsan_program::{Body, Language, Shape, SiteId};
+use ucsan_model::{Body, Language, Shape, SiteId};
 use ucsan_runtime::abi::Code;
 
 use crate::AssumptionKind::Precondition;

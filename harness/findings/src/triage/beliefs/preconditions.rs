@@ -1,7 +1,7 @@
 //! What a function asks of its arguments without a test.
 
 use ucsan_explorer::Origin;
-use ucsan_program::SiteId;
+use ucsan_model::SiteId;
 use ucsan_runtime::abi::Op;
 
 use super::Beliefs;

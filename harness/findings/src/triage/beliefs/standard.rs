@@ -1,7 +1,7 @@
 //! Objects of the C++ library that are input byte by byte, and so may be in no state that it allows.
 
 use ucsan_explorer::{Container, Origin, Storage, has_invariants};
-use ucsan_program::{SiteId, bare_name};
+use ucsan_model::{SiteId, bare_name};
 use ucsan_runtime::abi::Code;
 
 use super::Beliefs;

@@ -1,7 +1,7 @@
 //! The state that a library keeps for itself, which no caller chooses.
 
 use ucsan_explorer::{Extent, Origin};
-use ucsan_program::{FunctionId, GlobalId, Shape};
+use ucsan_model::{FunctionId, GlobalId, Shape};
 
 use super::Beliefs;
 use crate::AssumptionKind::{Invariant, Precondition};

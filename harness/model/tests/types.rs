@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use ucsan_program::{
+use ucsan_model::{
     Body, Field, Function, FunctionId, Global, GlobalId, Program, Shape, Type, Unit,
 };
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use super::{Driver, Holder, Lending, Make, Piece};
+use ucsan_model::driver::{Argument, Driver, Holder, Lending, Make, Piece};
+
+use super::source::call_expression;
 
 /// Longer buffers are written as their first value and what differs from it.
 const LISTED: usize = 32;
@@ -42,17 +44,16 @@ struct Player<'a> {
     replay: Replay,
 }
 
-impl Driver {
-    pub fn replay(&self, call: usize, tape: &Tape<'_>) -> Replay {
-        let mut player = Player {
-            driver: self,
-            tape,
-            used: HashMap::new(),
-            replay: Replay::default(),
-        };
-        player.value(call, None);
-        player.replay
-    }
+/// Follows the node `call` of a driver, drawing from `tape` as the driver drew from the input.
+pub fn replay(driver: &Driver, call: usize, tape: &Tape<'_>) -> Replay {
+    let mut player = Player {
+        driver,
+        tape,
+        used: HashMap::new(),
+        replay: Replay::default(),
+    };
+    player.value(call, None);
+    player.replay
 }
 
 fn size_of(ty: &str) -> usize {
@@ -165,13 +166,7 @@ impl<'a> Player<'a> {
         }
     }
 
-    fn call(
-        &mut self,
-        callee: &str,
-        arguments: &[super::Argument],
-        may_panic: bool,
-        is_unsafe: bool,
-    ) {
+    fn call(&mut self, callee: &str, arguments: &[Argument], may_panic: bool, is_unsafe: bool) {
         let mut passed = Vec::new();
         for argument in arguments {
             let value = self.value(argument.node, Some(&argument.name));
@@ -195,7 +190,10 @@ impl<'a> Player<'a> {
             self.replay.panic_at = Some(call);
             self.replay.statements.push(format!("panic_at({call});"));
         }
-        let call = format!("let result = {};", super::call(callee, &passed, is_unsafe));
+        let call = format!(
+            "let result = {};",
+            call_expression(callee, &passed, is_unsafe)
+        );
         self.replay.statements.push(call);
     }
 
@@ -262,7 +260,6 @@ impl<'a> Player<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rust::Argument;
 
     #[test]
     fn a_tape_becomes_the_call_that_it_stands_for() {
@@ -296,7 +293,7 @@ mod tests {
             nodes,
             ..Driver::default()
         };
-        let replay = driver.replay(3, &tape.into());
+        let replay = replay(&driver, 3, &tape.into());
         assert_eq!(
             replay.statements.join(" "),
             "let list = vec![-2]; let text = String::from(\"aé\"); let result = f(list, text);"

@@ -1,55 +1,16 @@
 //! The functions that a function pointer can hold: those of its type whose address the program takes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::File;
 
 use object::{Object, ObjectSymbol};
 
-use crate::{FunctionId, Program, SYMBOL_SUFFIX, Shape, Signature, SiteId, SiteKind, Type};
+use crate::{Program, SYMBOL_SUFFIX, Shape, Signature, Type};
 
 /// Addresses, by the spelling of a signature.
-pub(crate) type Targets = HashMap<String, Vec<u64>>;
+type Targets = HashMap<String, Vec<u64>>;
 
 impl Program {
-    /// The functions that some code or initialiser mentions other than by calling them.
-    pub fn address_taken(&self) -> BTreeSet<FunctionId> {
-        let mut taken = Vec::new();
-        for unit in self.units().iter().filter(|unit| !unit.is_model) {
-            let id = |&index: &u32| FunctionId::new(unit.id, index);
-            taken.extend(
-                unit.globals
-                    .iter()
-                    .flat_map(|global| &global.uses_functions)
-                    .map(id),
-            );
-            for body in unit
-                .functions
-                .iter()
-                .filter_map(|function| function.body.as_ref())
-            {
-                let sites = body
-                    .sites
-                    .clone()
-                    .filter_map(|index| self.site(SiteId::new(unit.id, index)));
-                let callee = |site: &crate::Site| match site.kind {
-                    SiteKind::Call { callee } => callee,
-                    _ => None,
-                };
-                let called: BTreeSet<u32> = sites.filter_map(callee).collect();
-                taken.extend(
-                    body.uses_functions
-                        .iter()
-                        .filter(|used| !called.contains(used))
-                        .map(id),
-                );
-            }
-        }
-        taken
-            .into_iter()
-            .filter_map(|id| self.resolve(id))
-            .collect()
-    }
-
     /// The addresses in the executable that a pointer of this type is known to hold.
     pub fn targets_of(&self, pointer: &Type) -> &[u64] {
         let Shape::Pointer { to, .. } = pointer.shape() else {
@@ -82,7 +43,7 @@ impl Program {
             }
         }
         let mut targets = Targets::new();
-        for id in self.address_taken() {
+        for &id in self.call_graph().address_taken() {
             let address = self
                 .function(id)
                 .and_then(|function| *addresses.get(&*function.symbol)?);

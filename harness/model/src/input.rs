@@ -1,7 +1,13 @@
 //! The input of one run, as objects that are named by where they come from.
 
 use serde::{Deserialize, Serialize};
-use ucsan_program::{GlobalId, SiteId};
+
+use crate::ids::{GlobalId, SiteId};
+
+/// The `argument` of the [`Origin::Output`] that holds `errno` after a call.
+pub const ERRNO_AFTER: u32 = 255;
+/// The `argument` of the [`Origin::Output`] that holds `errno` when the entry starts.
+pub const ERRNO_AT_ENTRY: u32 = 254;
 
 /// Bytes that are not listed are zero, or in a global are its initialiser's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +67,7 @@ pub enum Origin {
 impl Origin {
     /// Whether it is one byte that gives `errno` a value, or else is zero.
     pub fn is_errno(&self) -> bool {
-        matches!(*self, Self::Output { argument, .. } if argument >= ucsan_runtime::abi::ERRNO_AT_ENTRY)
+        matches!(*self, Self::Output { argument, .. } if argument >= ERRNO_AT_ENTRY)
     }
 }
 

@@ -1,13 +1,9 @@
 //! Reads text files as people save them, and writes files whole or not at all.
 
-mod json;
-
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-pub use json::plain_json;
 
 /// The largest file that [`read`] accepts, in bytes.
 pub const SIZE_LIMIT: u64 = 64 << 20;

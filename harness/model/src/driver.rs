@@ -1,25 +1,10 @@
-//! How the functions of a Rust crate are called.
+//! A generated driver as data: which functions it calls, and how it builds their arguments.
 //!
-//! A Rust function is never started on invented memory. A generated driver builds each argument from
-//! fresh input with ordinary safe code, so every argument is valid and a reproducer can repeat it.
-//! A [`Make`] says how. `driver` writes it as code that draws input, and `replay` as the code that
-//! one input stands for; the two must draw in the same order.
-//!
-//! To support another type, compose it from these forms in `build-support/src/rust/values.rs`.
+//! `ucsan-drivers` plans one and writes its source, and the unit that is built from that carries it.
 
-mod driver;
-mod replay;
-
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-
-pub use replay::{Draw, Replay, Tape};
-
-use crate::{FunctionId, Program, SiteId};
-
-/// Safe stand-ins for what a caller supplies to generic code. The driver and reproducers include it.
-pub const DOUBLES: &str = include_str!("doubles.rs");
 
 /// Begins the linker name of each driver function that draws input; its stream's name follows.
 pub const INPUT_PREFIX: &str = "ucsan_driver.input.";
@@ -148,14 +133,6 @@ impl Make {
     }
 }
 
-fn call(callee: &str, arguments: &[String], is_unsafe: bool) -> String {
-    let call = format!("{callee}({})", arguments.join(", "));
-    match is_unsafe {
-        true => format!("unsafe {{ {call} }}"),
-        false => call,
-    }
-}
-
 impl Driver {
     /// A node, and all that it uses.
     pub fn beneath(&self, node: usize) -> BTreeSet<usize> {
@@ -166,75 +143,5 @@ impl Driver {
             }
         }
         found
-    }
-}
-
-impl Program {
-    /// Whether a function belongs to Rust's standard library or to a driver.
-    pub fn is_rust_library(&self, id: FunctionId) -> bool {
-        let unit = self.unit(id.unit()).filter(|unit| unit.driver.is_some());
-        let body = self
-            .function(id)
-            .and_then(|function| function.body.as_ref());
-        unit.zip(body).is_some_and(|(unit, body)| {
-            body.position
-                .is_none_or(|at| is_toolchain_file(unit.string(at.file)))
-        })
-    }
-
-    /// Whether a site is in Rust's standard library or in a driver.
-    pub fn in_rust_library(&self, site: SiteId) -> bool {
-        self.unit(site.unit())
-            .is_some_and(|unit| unit.driver.is_some())
-            && self.locations(site).all(|at| is_toolchain_file(at.file))
-    }
-
-    /// The Rust function that an entry calls, if the entry is a driver's.
-    pub fn driven(&self, entry: FunctionId) -> Option<(&Driver, &Function)> {
-        let driver = self.unit(entry.unit())?.driver.as_ref()?;
-        let symbol = &self.function(entry)?.symbol;
-        let function = driver.functions.iter().find(|f| f.name == *symbol)?;
-        Some((driver, function))
-    }
-
-    /// The driver of each private function, with each driver of a public one that reaches it.
-    pub fn driver_calls(&self) -> Vec<(FunctionId, FunctionId)> {
-        let drivers = self
-            .starts()
-            .filter_map(|(id, _)| Some((id, self.driven(id)?.1)));
-        let (public, private): (Vec<_>, Vec<_>) = drivers.partition(|(_, own)| own.public);
-        let mut calls = Vec::new();
-        for (caller, _) in public
-            .into_iter()
-            .filter(|(_, own)| !own.is_unsafe && !private.is_empty())
-        {
-            let Some(unit) = self.unit(caller.unit()) else {
-                continue;
-            };
-            let (mut seen, mut places, mut left) =
-                (HashSet::new(), HashSet::new(), vec![caller.index()]);
-            while let Some(index) = left.pop() {
-                let body = unit
-                    .functions
-                    .get(index as usize)
-                    .and_then(|own| own.body.as_ref());
-                if let Some(body) = body.filter(|_| seen.insert(index)) {
-                    places.extend(body.position.map(|at| (unit.string(at.file), at.line)));
-                    left.extend(&body.uses_functions);
-                }
-            }
-            let reached = private
-                .iter()
-                .filter(|(_, own)| places.contains(&(&*own.file, own.line)));
-            calls.extend(reached.map(|&(callee, _)| (callee, caller)));
-        }
-        calls
-    }
-
-    /// The Rust functions that have no driver, each with the reason.
-    pub fn undriven(&self) -> impl Iterator<Item = (&Function, &str)> {
-        let drivers = self.units().iter().filter_map(|unit| unit.driver.as_ref());
-        let functions = drivers.flat_map(|driver| &driver.functions);
-        functions.filter_map(|function| Some((function, function.call.as_ref().err()?.as_str())))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Function;
+use crate::driver::Driver;
 
 /// Ends the linker name of every function in a unit built for exploration, declared ones too.
 ///
@@ -26,8 +26,8 @@ pub struct Unit {
     /// Definitions, and the declarations that the unit uses.
     pub globals: Vec<Global>,
     pub sites: Vec<Site>,
-    /// For a Rust crate, how its functions are called. No other function of the unit is an entry.
-    pub driver: Option<crate::rust::Driver>,
+    /// The generated driver that calls its functions. No other function of such a unit is an entry.
+    pub driver: Option<Driver>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +36,21 @@ pub enum Language {
     C,
     Cpp,
     Rust,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Function {
+    /// The linker name that the compiler gave it, so mangled for C++ and Rust.
+    pub symbol: String,
+    /// Invisible to other units.
+    pub local: bool,
+    /// Another unit's definition may replace it.
+    pub weak: bool,
+    pub no_return: bool,
+    /// Bit `i` is set if its `i`-th pointer parameter is known to point to something constant.
+    #[serde(default)]
+    pub read_only: u8,
+    pub body: Option<Body>,
 }
 
 /// The definition of a function.
@@ -158,9 +173,20 @@ pub struct Location<'a> {
 }
 
 impl Unit {
+    /// Whether it holds a Rust crate, linked with its driver and with what it uses of the standard
+    /// library. Plain bitcode from rustc has neither.
+    pub fn is_rust_crate(&self) -> bool {
+        self.language == Language::Rust && self.driver.is_some()
+    }
+
     /// The string with this index; empty if there is none.
     pub fn string(&self, index: u32) -> &str {
         self.strings.get(index as usize).map_or("", String::as_str)
+    }
+
+    pub fn sites_in(&self, body: &Body) -> &[Site] {
+        let range = body.sites.start as usize..body.sites.end as usize;
+        self.sites.get(range).unwrap_or_default()
     }
 
     pub fn locate(&self, position: &Position) -> Location<'_> {

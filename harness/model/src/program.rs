@@ -4,61 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
+use crate::call_graph::CallGraph;
+use crate::driver::{self, Driver, is_toolchain_file};
 use crate::dwarf::DebugInfo;
-use crate::{Body, Global, Location, Site, Unit};
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Function {
-    /// The linker name that the compiler gave it, so mangled for C++ and Rust.
-    pub symbol: String,
-    /// Invisible to other units.
-    pub local: bool,
-    /// Another unit's definition may replace it.
-    pub weak: bool,
-    pub no_return: bool,
-    /// Bit `i` is set if its `i`-th pointer parameter is known to point to something constant.
-    #[serde(default)]
-    pub read_only: u8,
-    pub body: Option<Body>,
-}
-
-/// Declares the number of a unit's member: the unit's id above a 24-bit index.
-macro_rules! member_id {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        pub struct $name(pub u64);
-
-        impl $name {
-            pub fn new(unit: u64, index: u32) -> Self {
-                Self(unit << 24 | u64::from(index))
-            }
-
-            pub fn unit(self) -> u64 {
-                self.0 >> 24
-            }
-
-            pub fn index(self) -> u32 {
-                (self.0 & 0xff_ffff) as u32
-            }
-        }
-    };
-}
-
-member_id!(
-    /// Names a [`Site`] within one build.
-    SiteId
-);
-member_id!(
-    /// Names a [`Function`] within one build.
-    FunctionId
-);
-member_id!(
-    /// Names a [`Global`] within one build.
-    GlobalId
-);
+use crate::ids::{FunctionId, GlobalId, SiteId};
+use crate::unit::{Body, Function, Global, Location, Site, SiteKind, Unit};
 
 /// An executable that the explorer can start at any function.
 #[derive(Debug)]
@@ -70,7 +20,9 @@ pub struct Program {
     definitions: HashMap<String, FunctionId>,
     /// Read on first use; none if the executable has none.
     pub(crate) debug_info: OnceLock<Option<Arc<DebugInfo>>>,
-    pub(crate) targets: OnceLock<crate::targets::Targets>,
+    /// The addresses of the functions that a pointer can hold, by the spelling of their signature.
+    pub(crate) targets: OnceLock<HashMap<String, Vec<u64>>>,
+    call_graph: OnceLock<CallGraph>,
 }
 
 impl Program {
@@ -90,6 +42,7 @@ impl Program {
             definitions: HashMap::new(),
             debug_info: OnceLock::new(),
             targets: OnceLock::new(),
+            call_graph: OnceLock::new(),
         };
         let mut definitions = HashMap::new();
         for weak in [false, true] {
@@ -167,5 +120,70 @@ impl Program {
     /// Whether a site is inside a library model.
     pub fn in_model(&self, id: SiteId) -> bool {
         self.unit(id.unit()).is_some_and(|unit| unit.is_model)
+    }
+
+    pub fn call_graph(&self) -> &CallGraph {
+        let definition = |id| self.resolve(id);
+        self.call_graph
+            .get_or_init(|| CallGraph::new(&self.units, definition))
+    }
+
+    pub fn body(&self, id: FunctionId) -> Option<&Body> {
+        self.function(id)?.body.as_ref()
+    }
+
+    /// The sites in a function's body, in order.
+    pub fn sites_of(&self, id: FunctionId) -> impl Iterator<Item = SiteId> + use<> {
+        let indices = self.body(id).map_or(0..0, |body| body.sites.clone());
+        indices.map(move |index| SiteId::new(id.unit(), index))
+    }
+
+    /// The function that holds a site.
+    pub fn owner(&self, site: SiteId) -> Option<FunctionId> {
+        Some(FunctionId::new(site.unit(), self.site(site)?.function))
+    }
+
+    /// The function that a site calls by name.
+    pub fn callee(&self, site: SiteId) -> Option<FunctionId> {
+        match self.site(site)?.kind {
+            SiteKind::Call { callee } => Some(FunctionId::new(site.unit(), callee?)),
+            _ => None,
+        }
+    }
+
+    /// The linker name of a function; empty if there is no such function.
+    pub fn symbol(&self, function: impl Into<Option<FunctionId>>) -> &str {
+        let function = function.into().and_then(|id| self.function(id));
+        function.map_or("", |function| &function.symbol)
+    }
+
+    /// Whether a function belongs to Rust's standard library or to a crate's driver.
+    pub fn is_rust_library(&self, id: FunctionId) -> bool {
+        let (Some(unit), Some(body)) = (self.unit(id.unit()), self.body(id)) else {
+            return false;
+        };
+        unit.is_rust_crate()
+            && (body.position).is_none_or(|at| is_toolchain_file(unit.string(at.file)))
+    }
+
+    /// Whether a site is in Rust's standard library or in a crate's driver.
+    pub fn in_rust_library(&self, site: SiteId) -> bool {
+        self.unit(site.unit()).is_some_and(Unit::is_rust_crate)
+            && self.locations(site).all(|at| is_toolchain_file(at.file))
+    }
+
+    /// The function that an entry calls, if the entry is a generated driver's.
+    pub fn driven(&self, entry: FunctionId) -> Option<(&Driver, &driver::Function)> {
+        let driver = self.unit(entry.unit())?.driver.as_ref()?;
+        let symbol = &self.function(entry)?.symbol;
+        let function = driver.functions.iter().find(|f| f.name == *symbol)?;
+        Some((driver, function))
+    }
+
+    /// The functions that a driver was meant to call and cannot, each with the reason.
+    pub fn undriven(&self) -> impl Iterator<Item = (&driver::Function, &str)> {
+        let drivers = self.units().iter().filter_map(|unit| unit.driver.as_ref());
+        let functions = drivers.flat_map(|driver| &driver.functions);
+        functions.filter_map(|function| Some((function, function.call.as_ref().err()?.as_str())))
     }
 }

@@ -1,0 +1,28 @@
+//! The data that the stages pass to each other. It needs neither LLVM nor Z3.
+//!
+//! The pass describes each translation unit as a [`Unit`], and linking gathers those in a
+//! [`Program`]. The explorer runs that on one [`Input`] after another.
+
+mod call_graph;
+pub mod driver;
+mod dwarf;
+pub mod files;
+mod ids;
+mod input;
+mod json;
+mod names;
+mod program;
+mod targets;
+mod unit;
+
+pub use call_graph::{CallGraph, Symbol};
+pub use dwarf::{Field, Parameter, Shape, Signature, Type};
+pub use ids::{FunctionId, GlobalId, SiteId};
+pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
+pub use json::plain_json;
+pub use names::{EntryError, bare_name, demangle, names_match, names_path};
+pub use program::Program;
+pub use unit::{
+    Argument, Body, Function, Global, Language, Location, Passing, Position, SYMBOL_SUFFIX, Site,
+    SiteKind, Unit,
+};
