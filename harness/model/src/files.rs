@@ -1,9 +1,12 @@
 //! Reads text files as people save them, and writes files whole or not at all.
 
+use std::borrow::Cow;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// The largest file that [`read`] accepts, in bytes.
 pub const SIZE_LIMIT: u64 = 64 << 20;
@@ -13,7 +16,13 @@ pub const SIZE_LIMIT: u64 = 64 << 20;
 #[non_exhaustive]
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        path: PathBuf,
+        #[source]
+        cause: io::Error,
+    },
+    #[error("{} is not a regular file", path.display())]
+    NotRegular { path: PathBuf },
     #[error("{} is larger than the limit of {} MiB for a text file", path.display(), SIZE_LIMIT >> 20)]
     TooLarge { path: PathBuf },
     #[error("{} is not text in UTF-8, UTF-16 or Latin-1; save it as UTF-8", path.display())]
@@ -23,43 +32,58 @@ pub enum Error {
 /// Reads UTF-8 or UTF-16, with or without a byte order mark, and anything else as Latin-1.
 /// Every line of the result ends in LF alone.
 pub fn read(path: &Path) -> Result<String, Error> {
-    let path = || path.to_owned();
-    let mut bytes = Vec::new();
-    File::open(path())
-        .and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::Io {
-            path: path(),
-            cause,
-        })?;
-    if bytes.len() as u64 > SIZE_LIMIT {
-        return Err(Error::TooLarge { path: path() });
-    }
-    let text = decode(&bytes).ok_or_else(|| Error::NotText { path: path() })?;
+    let bytes = contents(path)?;
+    let text = decode(&bytes).ok_or_else(|| Error::NotText { path: path.into() })?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] => None,
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        // With no mark, UTF-16 shows in the zero half of a leading ASCII character.
-        [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => Some(match str::from_utf8(rest) {
-            Ok(text) => text.to_owned(),
-            Err(_) => rest.iter().copied().map(char::from).collect(),
+/// The lines of a source file as the compiler read them, without trailing white space.
+///
+/// They are bytes, because compilers count columns in bytes and a finding's id hashes its line.
+/// Only UTF-16 with a byte order mark is decoded, since that reaches the compiler as UTF-8.
+pub fn source_lines(path: &Path) -> Result<Vec<Vec<u8>>, Error> {
+    // Opening a pipe would wait for a writer.
+    if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
+        return Err(Error::NotRegular { path: path.into() });
+    }
+    let mut bytes = contents(path)?;
+    if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
+        bytes = read(path)?.into_bytes();
+    }
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    Ok(lines.map(|line| line.trim_ascii_end().to_vec()).collect())
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 <= SIZE_LIMIT => Ok(bytes),
+        Ok(_) => Err(Error::TooLarge { path: path.into() }),
+        Err(cause) => Err(Error::Io {
+            path: path.into(),
+            cause,
         }),
     }
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
+/// encoding_rs does all the decoding, but has to be told the encoding of a file with no byte order
+/// mark. Stored files must keep opening, and the crates that guess an encoding miss unmarked
+/// UTF-16 or take short Latin-1 text for another code page.
+fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (encoding, mark) = match bytes {
+        // This is UTF-32, or no text at all.
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] => return None,
+        // Unmarked UTF-16 shows in the zero half of a leading ASCII character.
+        [_, 0, ..] => (UTF_16LE, 0),
+        [0, _, ..] => (UTF_16BE, 0),
+        _ => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
     };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
+    let bytes = &bytes[mark..];
+    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        None if encoding == UTF_8 => Some(encoding_rs::mem::decode_latin1(bytes)),
+        text => text,
+    }
 }
 
 /// Replaces `path` in one step, so that a reader or a killed writer never leaves half a file.
@@ -105,6 +129,21 @@ mod tests {
         ] {
             assert_eq!(read_bytes(&bytes).unwrap(), "aé\nb\n", "{bytes:?}");
         }
+    }
+
+    #[test]
+    fn source_lines_keep_the_bytes_that_the_compiler_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lines = |bytes: &[u8]| {
+            fs::write(file.path(), bytes).unwrap();
+            source_lines(file.path()).unwrap()
+        };
+        assert_eq!(lines(b"a\xe9 \r\n\nb\rc"), [&b"a\xe9"[..], b"", b"b\rc"]);
+        assert_eq!(lines("\u{feff}é\n".as_bytes()), ["é".as_bytes()]);
+        assert_eq!(lines(b"\xff\xfe\xe9\0\n\0"), ["é".as_bytes()]);
+        let error = |path: &str| source_lines(path.as_ref()).unwrap_err();
+        assert!(matches!(error("/dev/null"), Error::NotRegular { .. }));
+        assert!(matches!(error("no/such.c"), Error::Io { .. }));
     }
 
     #[test]

@@ -1,45 +1,40 @@
 //! JSON as editors allow it.
 
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
+
 /// Blanks the comments and trailing commas that editors allow, keeping every line in its place.
+/// What is malformed is left as it is, for the JSON parser to report.
 pub fn plain_json(text: &str) -> String {
-    let (mut plain, mut rest, mut comma) = (String::new(), text, None);
-    while let Some(first) = rest.chars().next() {
-        let comment = if rest.starts_with("//") {
-            Some(rest.find('\n').unwrap_or(rest.len()))
-        } else {
-            rest.strip_prefix("/*")
-                .and_then(|inside| inside.find("*/"))
-                .map(|end| end + 4)
-        };
-        let length = comment.unwrap_or_else(|| {
-            if first == '"' {
-                string_length(rest)
-            } else {
-                first.len_utf8()
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut plain = String::with_capacity(text.len());
+    let mut last_comma = None;
+    loop {
+        let token = scanner.scan();
+        let start = scanner.token_start();
+        let skipped = text[plain.len()..start].bytes();
+        plain.extend(skipped.map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        match (token, last_comma) {
+            (Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))), _) => continue,
+            (Ok(Some(Token::CloseBrace | Token::CloseBracket)), Some(at)) => {
+                plain.replace_range(at..=at, " ");
             }
-        });
-        let token;
-        (token, rest) = rest.split_at(length);
-        if comment.is_some() || first.is_whitespace() {
-            plain.extend(token.chars().map(|c| if c == '\n' { c } else { ' ' }));
-            continue;
+            (Ok(Some(_)), _) => {}
+            (Ok(None) | Err(_), _) => return plain + &text[start..],
         }
-        if let (Some(at), ']' | '}') = (comma, first) {
-            plain.replace_range(at..=at, " ");
-        }
-        comma = (first == ',').then_some(plain.len());
-        plain += token;
+        plain += &text[start..scanner.token_end()];
+        last_comma = plain.ends_with(',').then_some(start);
     }
-    plain
 }
 
-/// The length of the string that `text` starts with, quotes included.
-fn string_length(text: &str) -> usize {
-    let mut escaped = true;
-    let end = text.bytes().position(|byte| {
-        let closes = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        closes
-    });
-    end.map_or(text.len(), |end| end + 1)
+#[test]
+fn only_comments_and_trailing_commas_are_blanked() {
+    let edited = "[\"//,]\", /* é\n*/ {\"a\":\u{a0}1,}, // b\n]";
+    assert_eq!(
+        plain_json(edited),
+        "[\"//,]\",      \n   {\"a\":  1 }      \n]"
+    );
+    for malformed in ["[1] /* open", "[1, \"cut", "[1 # no\n]", "[1, é]"] {
+        assert_eq!(plain_json(malformed), malformed);
+    }
 }
