@@ -16,7 +16,7 @@ mod targets;
 mod unit;
 
 pub use call_graph::{CallGraph, Symbol};
-pub use dwarf::{Field, Parameter, Shape, Signature, Type};
+pub use dwarf::{DebugInfoCause, DebugInfoError, Field, Parameter, Shape, Signature, Type};
 pub use ids::{FunctionId, GlobalId, SiteId};
 pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
 pub use json::plain_json;

@@ -6,19 +6,19 @@ use std::sync::{Arc, OnceLock};
 
 use crate::call_graph::CallGraph;
 use crate::driver::{self, Driver, is_toolchain_file};
-use crate::dwarf::DebugInfo;
+use crate::dwarf::{DebugInfo, Executable};
 use crate::ids::{FunctionId, GlobalId, SiteId};
 use crate::unit::{Body, Function, Global, Location, Site, SiteKind, Unit};
 
 /// An executable that the explorer can start at any function.
 #[derive(Debug)]
 pub struct Program {
-    executable: PathBuf,
+    pub(crate) file: Arc<Executable>,
     units: Vec<Unit>,
     native: BTreeSet<String>,
     by_id: HashMap<u64, usize>,
     definitions: HashMap<String, FunctionId>,
-    /// Read on first use; none if the executable has none.
+    /// Read on first use; none if the executable cannot be read.
     pub(crate) debug_info: OnceLock<Option<Arc<DebugInfo>>>,
     /// The addresses of the functions that a pointer can hold, by the spelling of their signature.
     pub(crate) targets: OnceLock<HashMap<String, Vec<u64>>>,
@@ -35,7 +35,7 @@ impl Program {
             .map(|(at, unit)| (unit.id, at))
             .collect();
         let mut program = Self {
-            executable,
+            file: Arc::new(Executable::new(executable)),
             units,
             native,
             by_id,
@@ -57,7 +57,7 @@ impl Program {
     }
 
     pub fn executable(&self) -> &Path {
-        &self.executable
+        &self.file.path
     }
 
     pub fn units(&self) -> &[Unit] {

@@ -1,10 +1,10 @@
 //! The functions that a function pointer can hold: those of its type whose address the program takes.
 
 use std::collections::HashMap;
-use std::fs::File;
 
 use object::{Object, ObjectSymbol};
 
+use crate::dwarf::Elf;
 use crate::{Program, SYMBOL_SUFFIX, Shape, Signature, Type};
 
 /// Addresses, by the spelling of a signature.
@@ -19,26 +19,22 @@ impl Program {
         let Some(signature) = to.signature() else {
             return &[];
         };
-        let targets = self
-            .targets
-            .get_or_init(|| self.find_targets().unwrap_or_default());
+        let find = || self.file.with_elf(|elf| self.find_targets(elf));
+        let targets = self.targets.get_or_init(|| find().unwrap_or_default());
         targets
             .get(&spelling(&signature))
             .map_or(&[], Vec::as_slice)
     }
 
-    fn find_targets(&self) -> Option<Targets> {
-        let cache = object::ReadCache::new(File::open(self.executable()).ok()?);
-        let file = object::read::elf::ElfFile64::<object::Endianness, _>::parse(&cache).ok()?;
+    fn find_targets(&self, elf: &Elf<'_>) -> object::Result<Targets> {
         // Static functions of one name cannot be told apart, and get no address.
         let mut addresses = HashMap::new();
-        for symbol in file.symbols() {
-            if let Some(name) = symbol
-                .name()
-                .ok()
-                .and_then(|name| name.strip_suffix(SYMBOL_SUFFIX))
-            {
-                let known = addresses.entry(name).and_modify(|known| *known = None);
+        for symbol in elf.symbols() {
+            let name = String::from_utf8_lossy(symbol.name_bytes()?);
+            if let Some(name) = name.strip_suffix(SYMBOL_SUFFIX) {
+                let known = addresses
+                    .entry(name.to_owned())
+                    .and_modify(|known| *known = None);
                 known.or_insert(Some(symbol.address()));
             }
         }
@@ -54,7 +50,7 @@ impl Program {
                     .push(address);
             }
         }
-        Some(targets)
+        Ok(targets)
     }
 }
 

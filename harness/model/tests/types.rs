@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use object::{Object, ObjectSection};
 use ucsan_model::{
-    Body, Field, Function, FunctionId, Global, GlobalId, Program, Shape, Type, Unit,
+    Body, DebugInfoCause, Field, Function, FunctionId, Global, GlobalId, Program, Shape, Type, Unit,
 };
 
 /// Links `sources`, and describes the first as defining `function` and `globals`.
@@ -119,6 +120,7 @@ fn c_types() {
     let table = program.global_type(GlobalId(0)).unwrap();
     assert!(table.is_const() && table.size() == Some(8));
     assert_eq!(program.global_type(GlobalId(1)).unwrap().name(), "long");
+    assert!(program.debug_info_problems().is_empty());
 }
 
 #[test]
@@ -151,4 +153,47 @@ fn cpp_types() {
         .collect();
     assert_eq!(summary, [("geo::Base", 0, true), ("side", 8, false)]);
     assert_eq!(program.global_type(GlobalId(0)).unwrap().name(), "char");
+}
+
+/// The problems that asking for a signature meets, once `change` has been made to the executable.
+fn problems_after(change: impl FnOnce(&mut Vec<u8>)) -> Vec<ucsan_model::DebugInfoError> {
+    let (_folder, program) = build(&[("a.c", "int f(int x) { return x; }")], "f", &[]);
+    let mut bytes = std::fs::read(program.executable()).unwrap();
+    change(&mut bytes);
+    std::fs::write(program.executable(), bytes).unwrap();
+    assert!(
+        program.debug_info_problems().is_empty(),
+        "nothing is read yet"
+    );
+    assert!(program.signature(FunctionId(0)).is_none());
+    program.debug_info_problems()
+}
+
+#[test]
+fn unreadable_debug_information_is_reported() {
+    let cut_short = problems_after(|bytes| bytes.truncate(100));
+    assert!(matches!(cut_short[0].cause, DebugInfoCause::Elf(_)));
+    // These damage the unit's header, and then only the entries after its first.
+    for kept in [0, 40] {
+        let problems = problems_after(|bytes| {
+            let elf = object::File::parse(&**bytes).unwrap();
+            let section = elf.section_by_name(".debug_info").unwrap();
+            let (start, size) = section.file_range().unwrap();
+            bytes[start as usize..][kept..size as usize].fill(0x7f);
+        });
+        let [problem] = &problems[..] else {
+            panic!("{problems:?}")
+        };
+        assert!(matches!(problem.cause, DebugInfoCause::Dwarf(_)));
+        assert!(problem.to_string().contains("build it again"));
+    }
+}
+
+#[test]
+fn having_no_debug_information_is_no_problem() {
+    let problems = problems_after(|bytes| {
+        let name = bytes.windows(12).position(|at| at == b".debug_info\0");
+        bytes[name.unwrap()] = b'_';
+    });
+    assert!(problems.is_empty(), "{problems:?}");
 }

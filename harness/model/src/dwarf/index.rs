@@ -4,11 +4,39 @@ use std::collections::HashMap;
 
 use gimli::{AttributeValue, DwAt, UnitOffset, constants as dw};
 
-use super::reader::{Reader, text};
+use super::executable::Executable;
 use crate::demangle;
 
-type Die = gimli::DebuggingInformationEntry<Reader>;
-type Unit<'a> = gimli::UnitRef<'a, Reader>;
+pub(super) type Reader = gimli::EndianArcSlice<gimli::LittleEndian>;
+pub(super) type Die = gimli::DebuggingInformationEntry<Reader>;
+
+/// A compilation unit, with the executable that records its failed reads.
+#[derive(Clone, Copy)]
+pub(super) struct Unit<'a> {
+    pub dwarf: gimli::UnitRef<'a, Reader>,
+    pub file: &'a Executable,
+}
+
+impl Unit<'_> {
+    pub fn string(self, value: AttributeValue<Reader>) -> Option<String> {
+        Some(text(&self.file.record(self.dwarf.attr_string(value))?))
+    }
+
+    /// Where a variable lies, if that is fixed.
+    pub fn address(self, variable: &Die) -> Option<u64> {
+        let location = variable.attr_value(dw::DW_AT_location)?.exprloc_value()?;
+        let first = location.operations(self.dwarf.encoding()).next();
+        match self.file.record(first)?? {
+            gimli::Operation::Address { address } => Some(address),
+            gimli::Operation::AddressIndex { index } => self.file.record(self.dwarf.address(index)),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn text(bytes: &Reader) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -34,12 +62,12 @@ impl Index {
     pub fn new(unit: Unit<'_>) -> Self {
         let mut index = Self::default();
         // What was read before a malformed entry stays usable.
-        let _ = index.fill(unit);
+        unit.file.record(index.fill(unit));
         index
     }
 
     fn fill(&mut self, unit: Unit<'_>) -> gimli::Result<()> {
-        let mut entries = unit.entries_raw(None)?;
+        let mut entries = unit.dwarf.entries_raw(None)?;
         let mut scopes: Vec<Scope> = Vec::new();
         let mut die = Die::null();
         while !entries.is_empty() {
@@ -92,7 +120,7 @@ impl Index {
             dw::DW_TAG_variable if defined => {
                 let key = match scope.filter(|scope| scope.is_function) {
                     None => symbol(unit, die)?,
-                    Some(_) if !is_static(unit, die) => return None,
+                    Some(_) if unit.address(die).is_none() => return None,
                     Some(function) if self.is_c => {
                         format!("{}.{}", function.name, symbol(unit, die)?)
                     }
@@ -126,25 +154,17 @@ impl Index {
 fn inherited(unit: Unit<'_>, die: &Die, name: DwAt) -> Option<AttributeValue<Reader>> {
     die.attr_value(name)
         .or_else(|| match die.attr_value(dw::DW_AT_specification)? {
-            AttributeValue::UnitRef(offset) => unit.entry(offset).ok()?.attr_value(name),
+            AttributeValue::UnitRef(offset) => {
+                unit.file.record(unit.dwarf.entry(offset))?.attr_value(name)
+            }
             _ => None,
         })
 }
 
 fn string(unit: Unit<'_>, die: &Die, name: DwAt) -> Option<String> {
-    text(&unit.attr_string(inherited(unit, die, name)?).ok()?)
+    unit.string(inherited(unit, die, name)?)
 }
 
 fn symbol(unit: Unit<'_>, die: &Die) -> Option<String> {
     string(unit, die, dw::DW_AT_linkage_name).or_else(|| string(unit, die, dw::DW_AT_name))
-}
-
-/// Whether a variable inside a function has a fixed address.
-fn is_static(unit: Unit<'_>, die: &Die) -> bool {
-    use gimli::Operation::{Address, AddressIndex};
-    let Some(AttributeValue::Exprloc(location)) = die.attr_value(dw::DW_AT_location) else {
-        return false;
-    };
-    let first = location.operations(unit.encoding()).next();
-    matches!(first, Ok(Some(Address { .. } | AddressIndex { .. })))
 }

@@ -1,19 +1,18 @@
-//! Access to debugging information entries. Whatever is malformed reads as absent.
+//! Access to debugging information entries. A read that fails is recorded by [`Executable`].
 
 use std::fmt;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use gimli::{AttributeValue, DwAt, DwTag, LittleEndian, Reader as _, UnitOffset, constants as dw};
+use gimli::{AttributeValue, DwAt, DwTag, LittleEndian, UnitOffset, constants as dw};
 use object::{Object, ObjectSection};
 
-use super::index::Index;
-
-pub(super) type Reader = gimli::EndianArcSlice<LittleEndian>;
+use super::executable::Executable;
+use super::index::{Die, Index, Reader, Unit, text};
 
 /// The compilation units of one executable.
 pub(crate) struct DebugInfo {
+    file: Arc<Executable>,
     dwarf: gimli::Dwarf<Reader>,
     units: Vec<CompilationUnit>,
 }
@@ -32,27 +31,29 @@ impl fmt::Debug for DebugInfo {
 
 impl DebugInfo {
     /// Reads the sections that describe types, and the header of each unit.
-    pub(crate) fn read(executable: &Path) -> Option<Self> {
+    pub(crate) fn read(file: &Arc<Executable>) -> Option<Self> {
         use gimli::SectionId::*;
-        let cache = object::ReadCache::new(File::open(executable).ok()?);
-        let file = object::read::elf::ElfFile64::<object::Endianness, _>::parse(&cache).ok()?;
-        let dwarf = gimli::Dwarf::load(|id| {
-            let skipped = matches!(id, DebugLoc | DebugLocLists | DebugRanges | DebugRngLists);
-            let section = file.section_by_name(id.name()).filter(|_| !skipped);
-            let bytes = section.map_or(Ok(&[][..]), |section| section.data())?;
-            Ok::<_, object::Error>(Reader::new(Arc::from(bytes), LittleEndian))
-        });
-        let dwarf = dwarf.ok()?;
+        let dwarf = file.with_elf(|elf| {
+            gimli::Dwarf::load(|id| match elf.section_by_name(id.name()) {
+                Some(section)
+                    if !matches!(id, DebugLoc | DebugLocLists | DebugRanges | DebugRngLists) =>
+                {
+                    Ok(Reader::new(section.data()?.into(), LittleEndian))
+                }
+                _ => Ok(Reader::new([].into(), LittleEndian)),
+            })
+        })?;
         let mut units = Vec::new();
         let mut headers = dwarf.units();
-        while let Ok(Some(header)) = headers.next() {
-            if let Ok(unit) = dwarf.unit(header) {
-                let name = unit.name.as_ref().and_then(text).unwrap_or_default();
+        while let Some(header) = file.record(headers.next()).flatten() {
+            if let Some(unit) = file.record(dwarf.unit(header)) {
+                let name = unit.name.as_ref().map(text).unwrap_or_default();
                 let index = OnceLock::new();
                 units.push(CompilationUnit { unit, name, index });
             }
         }
-        Some(Self { dwarf, units })
+        let file = Arc::clone(file);
+        Some(Self { file, dwarf, units })
     }
 
     /// The first entry that `pick` chooses from a unit's index. The unit compiled from `source` is
@@ -72,21 +73,23 @@ impl DebugInfo {
     }
 
     fn index(&self, unit: usize) -> &Index {
-        let CompilationUnit { unit, index, .. } = &self.units[unit];
-        index.get_or_init(|| Index::new(unit.unit_ref(&self.dwarf)))
+        (self.units[unit].index).get_or_init(|| Index::new(self.unit(unit)))
+    }
+
+    fn unit(&self, unit: usize) -> Unit<'_> {
+        Unit {
+            dwarf: self.units[unit].unit.unit_ref(&self.dwarf),
+            file: &self.file,
+        }
     }
 
     fn entry(self: &Arc<Self>, unit: usize, offset: UnitOffset) -> Option<Entry> {
         Some(Entry {
-            die: Arc::new(self.units[unit].unit.entry(offset).ok()?),
+            die: Arc::new(self.file.record(self.units[unit].unit.entry(offset))?),
             info: Arc::clone(self),
             unit,
         })
     }
-}
-
-pub(super) fn text(bytes: &Reader) -> Option<String> {
-    Some(bytes.to_string_lossy().ok()?.into_owned())
 }
 
 /// One debugging information entry.
@@ -94,12 +97,12 @@ pub(super) fn text(bytes: &Reader) -> Option<String> {
 pub(super) struct Entry {
     info: Arc<DebugInfo>,
     unit: usize,
-    die: Arc<gimli::DebuggingInformationEntry<Reader>>,
+    die: Arc<Die>,
 }
 
 impl Entry {
-    fn unit(&self) -> gimli::UnitRef<'_, Reader> {
-        self.info.units[self.unit].unit.unit_ref(&self.info.dwarf)
+    fn unit(&self) -> Unit<'_> {
+        self.info.unit(self.unit)
     }
 
     pub fn tag(&self) -> DwTag {
@@ -132,9 +135,11 @@ impl Entry {
             AttributeValue::UnitRef(offset) => self.info.entry(self.unit, offset),
             AttributeValue::DebugInfoRef(offset) => {
                 let mut units = self.info.units.iter().enumerate();
-                units.find_map(|(at, other)| {
-                    (self.info).entry(at, offset.to_unit_offset(&other.unit.header)?)
-                })
+                let found = units
+                    .find_map(|(at, other)| Some((at, offset.to_unit_offset(&other.unit.header)?)));
+                let outside = gimli::Error::OffsetOutOfBounds(offset.0 as u64);
+                let (unit, offset) = self.info.file.record(found.ok_or(outside))?;
+                self.info.entry(unit, offset)
             }
             _ => None,
         }
@@ -147,8 +152,7 @@ impl Entry {
 
     pub fn name(&self) -> Option<String> {
         let holder = self.holder(dw::DW_AT_name)?;
-        let name = holder.unit().attr_string(holder.value(dw::DW_AT_name)?);
-        text(&name.ok()?)
+        holder.unit().string(holder.value(dw::DW_AT_name)?)
     }
 
     /// The name with its namespaces and enclosing classes.
@@ -168,46 +172,43 @@ impl Entry {
         (self.info).find(source, |index| index.records.get(&name).copied())
     }
 
+    /// Those before a malformed one are still given.
     pub fn children(&self) -> Vec<Self> {
         let mut children = Vec::new();
-        let unit = self.unit();
-        if let Ok(mut tree) = unit.entries_tree(Some(self.die.offset()))
-            && let Ok(root) = tree.root()
-        {
-            let mut nodes = root.children();
-            while let Ok(Some(node)) = nodes.next() {
-                children.push(Self {
-                    die: Arc::new(node.entry().clone()),
-                    info: Arc::clone(&self.info),
-                    unit: self.unit,
-                });
-            }
-        }
+        self.info.file.record(self.read_children(&mut children));
         children
+    }
+
+    fn read_children(&self, children: &mut Vec<Self>) -> gimli::Result<()> {
+        let unit = self.unit().dwarf;
+        let mut tree = unit.entries_tree(Some(self.die.offset()))?;
+        let mut nodes = tree.root()?.children();
+        while let Some(node) = nodes.next()? {
+            children.push(Self {
+                die: Arc::new(node.entry().clone()),
+                info: Arc::clone(&self.info),
+                unit: self.unit,
+            });
+        }
+        Ok(())
     }
 
     /// Where a variable lies, if that is fixed.
     pub fn address(&self) -> Option<u64> {
-        let (unit, location) = (
-            self.unit(),
-            self.value(dw::DW_AT_location)?.exprloc_value()?,
-        );
-        match location.operations(unit.encoding()).next().ok()?? {
-            gimli::Operation::Address { address } => Some(address),
-            gimli::Operation::AddressIndex { index } => unit.address(index).ok(),
-            _ => None,
-        }
+        self.unit().address(&self.die)
     }
 
     /// The file and line of the declaration.
     pub fn declared_at(&self) -> Option<(PathBuf, u32)> {
         let unit = self.unit();
-        let header = unit.line_program.as_ref()?.header();
+        let header = unit.dwarf.line_program.as_ref()?.header();
         let file = header.file(self.number(dw::DW_AT_decl_file)?)?;
-        let string = |value| text(&unit.attr_string(value).ok()?);
-        let mut path = PathBuf::from(unit.comp_dir.as_ref().and_then(text).unwrap_or_default());
-        path.extend(file.directory(header).and_then(string));
-        path.push(string(file.path_name())?);
+        let mut path = PathBuf::from(unit.dwarf.comp_dir.as_ref().map(text).unwrap_or_default());
+        path.extend(
+            file.directory(header)
+                .and_then(|folder| unit.string(folder)),
+        );
+        path.push(unit.string(file.path_name())?);
         Some((path, self.number(dw::DW_AT_decl_line)? as u32))
     }
 }

@@ -3,8 +3,7 @@
 use gimli::constants as dw;
 
 use super::reader::Entry;
-use super::types::{DEPTH_LIMIT, qualifier};
-use super::{Type, signature_of};
+use super::types::{DEPTH_LIMIT, Type, qualifier, signature_of};
 
 impl Type {
     /// As written in the source, typedef names kept: `const struct node *`.
@@ -23,26 +22,26 @@ impl Type {
         };
         let target = Self::of(entry);
         if let Some(word) = qualifier(entry.tag()) {
-            let of_pointer = target
+            if target
                 .unqualified()
                 .entry
                 .as_ref()
                 .and_then(sigil)
-                .is_some();
-            return match of_pointer {
-                true => target.spell(join(word, &inner), depth),
-                false => format!("{word} {}", target.spell(inner, depth)),
-            };
+                .is_some()
+            {
+                return target.spell(join(word, &inner), depth);
+            }
+            return format!("{word} {}", target.spell(inner, depth));
         }
         if let Some(sigil) = sigil(entry) {
             let binds_tighter = matches!(
                 target.unqualified().entry.map(|target| target.tag()),
                 Some(dw::DW_TAG_array_type | dw::DW_TAG_subroutine_type)
             );
-            return match binds_tighter {
-                true => target.spell(format!("({sigil}{inner})"), depth),
-                false => target.spell(format!("{sigil}{inner}"), depth),
-            };
+            if binds_tighter {
+                return target.spell(format!("({sigil}{inner})"), depth);
+            }
+            return target.spell(format!("{sigil}{inner}"), depth);
         }
         match entry.tag() {
             dw::DW_TAG_array_type => {

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use gimli::{AttributeValue, DwTag, constants as dw};
 
 use super::reader::Entry;
-use super::{Signature, signature_of};
 
 /// Chains of types are followed this far, since damaged information may hold a cycle.
 pub(super) const DEPTH_LIMIT: usize = 64;
@@ -69,6 +68,23 @@ pub struct Field {
     /// For a bit-field, its lowest bit (0 to 7, in the byte at `offset`) and its width.
     pub bits: Option<(u32, u32)>,
     pub base: bool,
+}
+
+/// A function as the source declares it.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// Including `this`.
+    pub parameters: Vec<Parameter>,
+    /// None for `void`.
+    pub result: Option<Type>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// `arg0`, `arg1` and so on where the source gives none.
+    pub name: String,
+    pub ty: Type,
 }
 
 impl fmt::Debug for Type {
@@ -277,6 +293,23 @@ impl Type {
     }
 }
 
+/// Reads a subprogram or a subroutine type.
+pub(super) fn signature_of(entry: &Entry) -> Signature {
+    let children = entry.children();
+    let parameters = (children.iter())
+        .filter(|child| child.tag() == dw::DW_TAG_formal_parameter)
+        .enumerate()
+        .map(|(index, child)| Parameter {
+            name: child.name().unwrap_or_else(|| format!("arg{index}")),
+            ty: Type::of(child).as_passed(),
+        });
+    Signature {
+        parameters: parameters.collect(),
+        result: entry.follow(dw::DW_AT_type).map(|_| Type::of(entry)),
+        variadic: (children.iter()).any(|child| child.tag() == dw::DW_TAG_unspecified_parameters),
+    }
+}
+
 fn scalar(entry: &Entry) -> Shape {
     let integer = |signed, character| Shape::Integer { signed, character };
     match entry.value(dw::DW_AT_encoding) {
@@ -315,10 +348,10 @@ fn field(entry: &Entry) -> Option<Field> {
         return None;
     }
     let ty = Type::of(entry);
-    let mut offset = match entry.has(dw::DW_AT_data_member_location) {
-        true => entry.number(dw::DW_AT_data_member_location)?,
-        false => 0,
-    };
+    let mut offset = 0;
+    if entry.has(dw::DW_AT_data_member_location) {
+        offset = entry.number(dw::DW_AT_data_member_location)?;
+    }
     let mut bits = None;
     if let Some(width) = entry.number(dw::DW_AT_bit_size) {
         let lowest = match entry.number(dw::DW_AT_bit_offset) {
