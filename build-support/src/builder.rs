@@ -1,23 +1,25 @@
 //! The steps of a build, in order.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::{fs, io, thread};
+use std::thread;
 
-use ucsan_model::Program;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use ucsan_runtime::{MODEL_FILES, ModelFile};
 
 use crate::arguments::Arguments;
 use crate::cache::Cache;
 use crate::clang::Clang;
+use crate::error::{Error, InputError, InternalError, ToolError};
+use crate::image::{self, Built};
 use crate::libraries::SearchPath;
 use crate::link::{Link, Native};
 use crate::planner::Planner;
 use crate::source::Sources;
 use crate::units::{Compiled, Job, Workshop};
-use crate::{Error, Recipe, database, image, tools};
+use crate::{Recipe, database, tools};
 
 /// LLVM recurses deeply on large functions, on the stack of the thread that forked it.
 const STACK_SIZE: usize = 256 << 20;
@@ -47,32 +49,6 @@ pub struct Progress<'a> {
     pub total: usize,
 }
 
-#[derive(Debug)]
-pub struct Built {
-    pub program: Program,
-    /// [`Builder::note`] as it was when the executable was linked.
-    pub note: String,
-    /// The files that [`Builder::keep_going`] left out.
-    pub skipped: Vec<(PathBuf, Error)>,
-}
-
-impl Built {
-    /// Puts the executable at `output` in one step, also while an older one runs there.
-    pub fn copy_to(&self, output: &Path) -> io::Result<()> {
-        let executable = self.program.executable();
-        if output.exists() && !output.is_file() {
-            // Such as /dev/null, which is not ours to replace.
-            return fs::write(output, fs::read(executable)?);
-        }
-        let output = std::path::absolute(output)?;
-        let folder = output.parent().unwrap_or(&output);
-        fs::create_dir_all(folder)?;
-        let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-        fs::copy(executable, &copy)?;
-        Ok(copy.persist(&output)?)
-    }
-}
-
 impl Builder<'_> {
     pub fn new(out: impl Into<PathBuf>) -> Self {
         Self {
@@ -94,10 +70,7 @@ impl Builder<'_> {
         {
             return match recipe.sources.len() {
                 1 => image::load(executable),
-                _ => Err(Error::Input(format!(
-                    "{} is an executable; give it alone",
-                    executable.display()
-                ))),
+                _ => Err(InputError::ExecutableAmongSources(executable.clone()).into()),
             };
         }
         // An interrupt also reaches the tools, whose failure is then not the cause.
@@ -115,9 +88,7 @@ impl Builder<'_> {
         // Seeds and reports hold these paths as text.
         let mut named = recipe.sources.iter().chain([&recipe.folder, &self.out]);
         if let Some(path) = named.find(|path| path.to_str().is_none()) {
-            return Err(Error::Input(format!(
-                "the path {path:?} is not UTF-8; rename it"
-            )));
+            return Err(InputError::PathNotUtf8(path.clone()).into());
         }
         let mut sources = Sources::default();
         for path in recipe.sources.iter().chain(&arguments.files) {
@@ -127,7 +98,8 @@ impl Builder<'_> {
             sources.add_crate(description)?;
         }
         let cache = Cache::open(&self.out)?;
-        let (clang, linker) = (Clang::find(recipe, &cache)?, tools::find_linker()?);
+        let clang = Clang::find(recipe, &cache)?;
+        let linker = tools::find_linker()?;
         let search = SearchPath::new(&arguments.library_folders, Some(&clang.path));
         for name in &arguments.libraries {
             let library = search.library(name)?;
@@ -152,9 +124,7 @@ impl Builder<'_> {
             .units
             .retain(|source| commands.iter().all(|command| command.file != source.path));
         if sources.units.is_empty() && commands.is_empty() {
-            return Err(Error::Input(
-                "there is nothing to instrument; give source or bitcode files".into(),
-            ));
+            return Err(InputError::NoSources.into());
         }
         let scratch = cache.scratch()?;
         let workshop = Workshop::new(&cache, &clang, scratch.path());
@@ -165,20 +135,14 @@ impl Builder<'_> {
             .map(|source| planner.user(source, &arguments))
             .collect();
         jobs.extend(commands.into_iter().map(|command| planner.listed(command)));
-        let (mut units, mut skipped) = (Vec::new(), Vec::new());
-        for (index, result) in self.make_all(&workshop, &jobs)? {
-            match result {
-                Ok(unit) => units.push(unit),
-                Err(error) => skipped.push((jobs[index].source.path.clone(), error)),
-            }
-        }
-        let foreign = planner.foreign(&jobs, &units)?;
-        for (index, result) in self.make_all(&workshop, &foreign)? {
-            match result {
-                Ok(unit) => units.push(unit),
-                Err(error) => skipped.push((foreign[index].source.path.clone(), error)),
-            }
-        }
+        let mut made = self.make_all(&workshop, &jobs)?;
+        let foreign = self.make_all(&workshop, &planner.foreign(&jobs, &made.units)?)?;
+        made.units.extend(foreign.units);
+        made.skipped.extend(foreign.skipped);
+        let Made {
+            mut units,
+            mut skipped,
+        } = made;
         if !skipped.is_empty() && (!self.keep_going || units.is_empty()) {
             return Err(skipped.swap_remove(0).1);
         }
@@ -227,66 +191,59 @@ impl Builder<'_> {
             if jobs.is_empty() {
                 return Ok(());
             }
-            for (_, result) in self.make_all(workshop, &jobs)? {
-                units.push(result.map_err(|error| match error {
-                    Error::Compile { .. } => Error::Internal(format!("the library model {error}")),
-                    other => other,
-                })?);
+            let mut made = self.make_all(workshop, &jobs)?;
+            match made.skipped.into_iter().next() {
+                Some((_, error @ Error::Compile { .. })) => {
+                    return Err(InternalError::Model(error.into()).into());
+                }
+                Some((_, error)) => return Err(error),
+                None => units.append(&mut made.units),
             }
         }
     }
 
-    /// The result of each job that was started, with its index, in order.
-    fn make_all(&self, workshop: &Workshop<'_>, jobs: &[Job]) -> Result<Vec<Made>, Error> {
-        let (next, done, failed) = (
-            AtomicUsize::new(0),
-            AtomicUsize::new(0),
-            AtomicBool::new(false),
-        );
-        let work = || {
-            let mut results = Vec::new();
-            while !self.cancelled() && (self.keep_going || !failed.load(Relaxed)) {
-                let index = next.fetch_add(1, Relaxed);
-                let Some(job) = jobs.get(index) else { break };
-                let result = workshop.make(job);
-                failed.fetch_or(result.is_err(), Relaxed);
-                if let Some(report) = self.on_progress.filter(|_| !job.options.is_model) {
-                    report(Progress {
-                        file: &job.source.path,
-                        cached: matches!(result, Ok((_, true))),
-                        done: done.fetch_add(1, Relaxed) + 1,
-                        total: jobs.len(),
-                    });
-                }
-                results.push((index, result.map(|(unit, _)| unit)));
+    /// Starts the jobs in order. Unless the build keeps going, none starts after one has failed.
+    fn make_all(&self, workshop: &Workshop<'_>, jobs: &[Job]) -> Result<Made, Error> {
+        let done = AtomicUsize::new(0);
+        let failed = AtomicBool::new(false);
+        let make = |job: &Job| {
+            let result = workshop.make(job);
+            failed.fetch_or(result.is_err(), Relaxed);
+            if !job.options.is_model
+                && let Some(report) = self.on_progress
+            {
+                report(Progress {
+                    file: &job.source.path,
+                    cached: matches!(result, Ok((_, true))),
+                    done: done.fetch_add(1, Relaxed) + 1,
+                    total: jobs.len(),
+                });
             }
-            results
+            result
         };
-        let mut results = thread::scope(|scope| {
-            let start = |_| {
-                thread::Builder::new()
-                    .stack_size(STACK_SIZE)
-                    .spawn_scoped(scope, work)
-            };
-            let workers: Vec<_> = (0..self.jobs.max(1).min(jobs.len())).map(start).collect();
-            let mut results = Vec::new();
-            for worker in workers {
-                let worker = worker.map_err(|cause| {
-                    Error::Tool(format!("cannot start a thread: {cause}; lower -j"))
-                })?;
-                results.extend(
-                    worker
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                );
-            }
-            Ok(results)
-        })?;
+        let may_start = || !self.cancelled() && (self.keep_going || !failed.load(Relaxed));
+        let queue = jobs.iter().enumerate().take_while(|_| may_start());
+        let results = queue.par_bridge().map(|(index, job)| (index, make(job)));
+        // The pool is scoped so that no thread of it is left when the search forks.
+        let results: BTreeMap<_, _> = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.min(jobs.len()).max(1))
+            .stack_size(STACK_SIZE)
+            .build_scoped(
+                |worker| worker.run(),
+                |pool| pool.install(|| results.collect()),
+            )
+            .map_err(ToolError::Thread)?;
         if self.cancelled() {
             return Err(Error::Cancelled);
         }
-        results.sort_by_key(|(index, _)| *index);
-        Ok(results)
+        let mut made = Made::default();
+        for (index, result) in results {
+            match result {
+                Ok((unit, _)) => made.units.push(unit),
+                Err(error) => made.skipped.push((jobs[index].source.path.clone(), error)),
+            }
+        }
+        Ok(made)
     }
 
     pub(crate) fn cancelled(&self) -> bool {
@@ -294,4 +251,9 @@ impl Builder<'_> {
     }
 }
 
-type Made = (usize, Result<Compiled, Error>);
+/// What came of the jobs that were started, in their order.
+#[derive(Default)]
+struct Made {
+    units: Vec<Compiled>,
+    skipped: Vec<(PathBuf, Error)>,
+}

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::Error;
+use crate::error::{Error, InternalError};
 
 /// A file that no command has used for this long is not in use now.
 const STALE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -86,7 +86,7 @@ impl Cache {
     /// Replaces what is stored under this name.
     pub fn put(&self, name: &str, stamp: Digest, value: &impl Serialize) -> Result<(), Error> {
         let mut bytes = postcard::to_stdvec(value)
-            .map_err(|cause| Error::Internal(format!("cannot encode {name}: {cause}")))?;
+            .map_err(|cause| InternalError::Encode(name.into(), cause))?;
         bytes.extend((xxh3_128(&bytes) ^ stamp).to_le_bytes());
         let path = self.path(name);
         ucsan_model::files::write_atomic(&path, &bytes).map_err(Error::writing(&path))

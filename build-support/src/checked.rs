@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use ucsan_pass::{Options, Purpose};
 use ucsan_runtime::CHECK_OBJECT;
 
+use crate::error::{Error, InputError, LinkError, ToolError};
 use crate::field_marks::FieldMarks;
-use crate::{CompilerLine, Error, Stage, source, tools, units};
+use crate::{CompilerLine, Stage, process, source, tools, units};
 
 /// After the user's flags.
 const TO_BITCODE: &[&str] = &[
@@ -70,13 +71,8 @@ impl CheckedBuild {
 
     /// Compiles and links. `warn` is given what the tools print when they succeed.
     pub fn run(&self, colour: bool, warn: &mut dyn FnMut(&str)) -> Result<(), Error> {
-        let temporary = std::env::temp_dir();
-        let scratch = tempfile::tempdir().map_err(|cause| {
-            Error::Tool(format!(
-                "cannot make a folder in {}: {cause}; set TMPDIR",
-                temporary.display()
-            ))
-        })?;
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| ToolError::TemporaryFolder(std::env::temp_dir(), cause))?;
         let mut tools = Tools {
             clang: &self.clang,
             colour,
@@ -181,8 +177,7 @@ impl CheckedBuild {
         } else {
             ucsan_model::files::write_atomic(&object, &bytes)
         };
-        written
-            .map_err(|cause| Error::Input(format!("cannot write {}: {cause}", object.display())))?;
+        written.map_err(|cause| InputError::WriteObject(object.clone(), cause))?;
         Ok(object)
     }
 
@@ -208,10 +203,7 @@ impl CheckedBuild {
     ) -> Result<(), Error> {
         let has = |flags: &[&str]| self.line.flags.iter().any(|flag| flags.contains(&&**flag));
         if has(&["-static", "--static", "-static-pie"]) {
-            return Err(Error::Input(
-                "the checkers cannot replace a static C library's allocator; link without -static"
-                    .into(),
-            ));
+            return Err(InputError::StaticLink.into());
         }
         if has(&["-shared", "--shared", "-r"]) {
             words.retain(|word| !FORBID_UNDEFINED.iter().any(|flag| word == flag));
@@ -229,7 +221,10 @@ impl CheckedBuild {
             );
         }
         words.push("-Qunused-arguments".into());
-        tools.clang(&words)?.map(drop).map_err(Error::Link)
+        tools
+            .clang(&words)?
+            .map(drop)
+            .map_err(|output| LinkError::Clang { output }.into())
     }
 }
 
@@ -243,19 +238,12 @@ impl Tools<'_> {
     /// What clang writes to its standard output, or else its errors.
     fn clang(&mut self, words: &[OsString]) -> Result<Result<Vec<u8>, String>, Error> {
         let colour = self.colour.then(|| "-fcolor-diagnostics".into());
-        let output = duct::cmd(self.clang, colour.iter().chain(words))
-            .stdout_capture()
-            .stderr_capture()
-            .unchecked()
-            .run()
-            .map_err(|cause| {
-                Error::Tool(format!("cannot run {}: {cause}", self.clang.display()))
-            })?;
-        let text = String::from_utf8_lossy(&output.stderr);
+        let output = process::run_with_input(&duct::cmd(self.clang, colour.iter().chain(words)))
+            .map_err(|cause| ToolError::Run(self.clang.into(), cause))?;
         if !output.status.success() {
-            return Ok(Err(text.trim_end().to_owned()));
+            return Ok(Err(process::text(&output.stderr)));
         }
-        (self.warn)(&text);
+        (self.warn)(&String::from_utf8_lossy(&output.stderr));
         Ok(Ok(output.stdout))
     }
 }

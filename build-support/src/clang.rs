@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::arguments::Arguments;
 use crate::cache::Cache;
+use crate::error::{Error, ToolError};
 use crate::field_marks::FieldMarks;
 use crate::utf16::Utf8Copies;
-use crate::{Error, Recipe, depfile, source, tools};
+use crate::{Recipe, depfile, process, source, tools};
 
 /// Accepts old-style C, which clang has come to refuse. The user's flags may override these.
 pub(crate) const OLD_STYLE: &[&str] = &[
@@ -135,25 +136,17 @@ impl Clang {
             .then(|| FieldMarks::new(file, folder))
             .flatten();
         let output = loop {
-            let output = duct::cmd(
-                &self.path,
-                arguments
-                    .iter()
-                    .chain(marks.iter().flat_map(|marks| &marks.flags)),
-            )
-            .dir(folder)
-            .stdin_null()
-            .stdout_capture()
-            .stderr_capture()
-            .unchecked()
-            .run()
-            .map_err(|cause| Error::Tool(format!("cannot run {}: {cause}", self.path.display())))?;
+            let marking = marks.iter().flat_map(|marks| &marks.flags);
+            let command = duct::cmd(&self.path, arguments.iter().chain(marking)).dir(folder);
+            let output =
+                process::run(&command).map_err(|cause| ToolError::Run(self.path.clone(), cause))?;
             if output.status.success() {
                 return Ok(output.stdout);
             }
             let has_types = arguments.iter().position(|word| word == DECLARED_TYPES);
             let blames = |word| String::from_utf8_lossy(&output.stderr).contains(word);
-            if let Some(at) = has_types.filter(|_| blames(DECLARED_TYPES) || blames("callee_type"))
+            if let Some(at) = has_types
+                && (blames(DECLARED_TYPES) || blames("callee_type"))
             {
                 arguments.drain(at..at + 2);
                 continue;
@@ -166,9 +159,7 @@ impl Clang {
                 None => break output,
             }
         };
-        let mut text = String::from_utf8_lossy(&output.stderr)
-            .trim_end()
-            .to_owned();
+        let mut text = process::text(&output.stderr);
         // Flags that were meant for another compiler, as those of a compilation database often are.
         let is_known = |flag: &&String| {
             let refusals = [

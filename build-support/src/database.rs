@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CompilerLine, Error, Stage, source};
+use crate::error::{CommandError, Error, InputError};
+use crate::{CompilerLine, Stage, source};
 
 /// Programs that stand before the compiler on a command line.
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "env"];
@@ -32,22 +33,19 @@ pub(crate) struct Command {
 
 /// The first command for each file of C or C++.
 pub(crate) fn read(path: &Path) -> Result<Vec<Command>, Error> {
-    let invalid = |problem: String| {
-        Error::Input(format!(
-            "{} is no compilation database: {problem}; write one with \
-             `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`",
-            path.display()
-        ))
-    };
-    let text = ucsan_model::files::read(path).map_err(|cause| Error::Input(cause.to_string()))?;
+    let text = ucsan_model::files::read(path).map_err(InputError::File)?;
     let records: Vec<Record> = serde_json::from_str(&ucsan_model::plain_json(&text))
-        .map_err(|cause| invalid(cause.to_string()))?;
+        .map_err(|cause| InputError::Database(path.into(), cause))?;
     let beside = path.parent().unwrap_or(path);
     let (mut commands, mut seen) = (Vec::new(), HashSet::new());
     for record in records {
-        let file = record.file.display().to_string();
-        let command = Command::new(record, beside)
-            .map_err(|problem| invalid(format!("the command for {file} {problem}")))?;
+        let file = record.file.clone();
+        let command =
+            Command::new(record, beside).map_err(|cause| InputError::DatabaseCommand {
+                database: path.into(),
+                file,
+                cause,
+            })?;
         commands.extend(command.filter(|command| seen.insert(command.file.clone())));
     }
     Ok(commands)
@@ -74,11 +72,11 @@ pub fn public_folders(database: &Path) -> Result<Vec<PathBuf>, Error> {
 
 impl Command {
     /// None for another language, such as assembly.
-    fn new(record: Record, beside: &Path) -> Result<Option<Self>, String> {
+    fn new(record: Record, beside: &Path) -> Result<Option<Self>, CommandError> {
         let folder = beside.join(&record.directory);
         let file = folder.join(&record.file);
         let words = if record.arguments.is_empty() {
-            shlex::split(&record.command).ok_or("has a quote that is not closed")?
+            shlex::split(&record.command).ok_or(CommandError::OpenQuote)?
         } else {
             record.arguments
         };
@@ -86,14 +84,14 @@ impl Command {
             word.contains('=') || LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name))
         };
         let mut words = words.into_iter().skip_while(is_launcher);
-        let driver = words.next().ok_or("is empty")?;
+        let driver = words.next().ok_or(CommandError::Empty)?;
         let words: Vec<_> = words
             .map(|word| match word.strip_prefix('@') {
                 Some(name) => format!("@{}", folder.join(name).display()),
                 None => word,
             })
             .collect();
-        let line = CompilerLine::parse(&words).map_err(|cause| format!("is wrong: {cause}"))?;
+        let line = CompilerLine::parse(&words).map_err(Box::new)?;
         let language = line.flags.windows(2).rfind(|pair| pair[0] == "-x");
         let joined = || line.flags.iter().rev().find_map(|f| f.strip_prefix("-x"));
         let cpp = match language.map(|pair| &*pair[1]).or_else(joined) {

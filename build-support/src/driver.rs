@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::error::{Error, InputError};
 
 /// Flags whose value is the next word.
 const WITH_VALUE: &[&str] = &[
@@ -87,7 +87,7 @@ impl CompilerLine {
         let mut words = expand(words)?.into_iter().enumerate();
         while let Some((at, word)) = words.next() {
             let mut value = || {
-                let missing = || Error::Input(format!("{word} needs a value after it"));
+                let missing = || InputError::MissingValue(word.clone());
                 words.next().map(|next| next.1).ok_or_else(missing)
             };
             no_code |= NO_CODE.contains(&&*word);
@@ -118,7 +118,7 @@ impl CompilerLine {
         if no_code || line.inputs.is_empty() {
             line.stage = Stage::Other;
         } else if line.stage == Stage::Compile && line.inputs.len() > 1 && line.output.is_some() {
-            return Err(Error::Input("-c with -o takes one source file".into()));
+            return Err(InputError::OneOutput.into());
         }
         Ok(line)
     }
@@ -164,14 +164,13 @@ pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
         };
         files += 1;
         if files > RESPONSE_FILES {
-            return Err(Error::Input(format!(
-                "{path} is beyond the limit of {RESPONSE_FILES} response files; does it name itself?"
-            )));
+            return Err(Error::Input(InputError::ResponseFiles {
+                path: path.into(),
+                limit: RESPONSE_FILES,
+            }));
         }
-        let text = ucsan_model::files::read(path.as_ref())
-            .map_err(|cause| Error::Input(cause.to_string()))?;
-        let inside = shlex::split(&text)
-            .ok_or_else(|| Error::Input(format!("{path}: a quote is not closed")))?;
+        let text = ucsan_model::files::read(path.as_ref()).map_err(InputError::File)?;
+        let inside = shlex::split(&text).ok_or_else(|| InputError::OpenQuote(path.into()))?;
         left.extend(inside.into_iter().rev());
     }
     Ok(done)

@@ -13,7 +13,7 @@ use object::{
 use ucsan_model::SYMBOL_SUFFIX;
 use ucsan_runtime::abi::layout::UNSIZED_GLOBAL;
 
-use crate::Error;
+use crate::error::{Error, InternalError};
 use crate::libraries::Exports;
 use crate::units::Compiled;
 
@@ -48,8 +48,7 @@ struct Symbols {
 
 impl Symbols {
     fn add(&mut self, object: &[u8]) -> Result<(), Error> {
-        let file = object::File::parse(object)
-            .map_err(|cause| Error::Internal(format!("cannot read an object of ours: {cause}")))?;
+        let file = object::File::parse(object).map_err(InternalError::ReadObject)?;
         for symbol in file.symbols().filter(ObjectSymbol::is_global) {
             let Ok(name) = symbol.name() else { continue };
             if symbol.is_undefined() {

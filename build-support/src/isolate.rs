@@ -12,57 +12,75 @@ use std::os::unix::process::ExitStatusExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitStatus;
 
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Pid, Signal, WaitOptions, set_parent_process_death_signal, waitpid};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::PassError;
+
 /// Where the child writes its answer.
 const ANSWER: libc::c_int = 3;
 
-/// The child ended without an answer.
-#[derive(Debug)]
-pub(crate) struct Died {
-    pub status: ExitStatus,
-    /// What it printed.
-    pub output: String,
+#[derive(Serialize, Deserialize)]
+enum Answer<T> {
+    Done(T),
+    Refused(String),
+    Failed(String),
 }
 
 /// Returns what `work` does. It must not use state that other threads lock, such as `stdout()`.
-pub(crate) fn in_child(work: impl FnOnce() -> Vec<u8>) -> io::Result<Result<Vec<u8>, Died>> {
-    let ((mut reader, writer), output) = (io::pipe()?, memory_file()?);
+pub(crate) fn in_child<T: Serialize + DeserializeOwned>(
+    work: impl FnOnce() -> Result<T, ucsan_pass::Error>,
+) -> Result<T, PassError> {
+    let encoded = || {
+        let answer = match work() {
+            Ok(value) => Answer::Done(value),
+            Err(error @ ucsan_pass::Error::Internal(_)) => Answer::Failed(error.to_string()),
+            Err(error) => Answer::Refused(error.to_string()),
+        };
+        postcard::to_stdvec(&answer).unwrap_or_default()
+    };
+    let (mut reader, writer) = io::pipe()?;
+    let mut printed =
+        File::from(memfd_create(c"ucsan", MemfdFlags::CLOEXEC).map_err(io::Error::from)?);
     // SAFETY: see the module's comment. The child never returns from `serve`.
     let child = match unsafe { libc::fork() } {
-        -1 => return Err(io::Error::last_os_error()),
-        0 => serve(work, &writer, &output),
-        child => child,
+        -1 => return Err(io::Error::last_os_error().into()),
+        0 => serve(encoded, &writer, &printed),
+        child => Pid::from_raw(child),
     };
     drop(writer);
     let mut answer = Vec::new();
     let read = reader.read_to_end(&mut answer);
-    let mut status = 0;
-    // SAFETY: `status` is a valid place for the result.
-    while unsafe { libc::waitpid(child, &mut status, 0) } != child {
-        let error = io::Error::last_os_error();
-        if error.kind() != io::ErrorKind::Interrupted {
-            return Err(error);
-        }
-    }
+    let ended = rustix::io::retry_on_intr(|| waitpid(child, WaitOptions::empty()))
+        .map_err(io::Error::from)?;
     read?;
-    let status = ExitStatus::from_raw(status);
-    if status.success() && !answer.is_empty() {
-        return Ok(Ok(answer));
+    let status = ExitStatus::from_raw(ended.map_or(0, |(_, status)| status.as_raw()));
+    if !status.success() || answer.is_empty() {
+        let mut output = Vec::new();
+        printed.rewind()?;
+        printed.read_to_end(&mut output)?;
+        let output = String::from_utf8_lossy(&output).trim().to_owned();
+        return Err(PassError::Died { status, output });
     }
-    let output = String::from_utf8_lossy(&contents(output)?)
-        .trim()
-        .to_owned();
-    Ok(Err(Died { status, output }))
+    match postcard::from_bytes(&answer)? {
+        Answer::Done(value) => Ok(value),
+        Answer::Refused(message) => Err(PassError::Refused(message)),
+        Answer::Failed(message) => Err(PassError::Failed(message)),
+    }
 }
 
 fn serve(work: impl FnOnce() -> Vec<u8>, answer: &PipeWriter, output: &File) -> ! {
+    // If one of these fails, the work can still be done.
+    let _ = set_parent_process_death_signal(Some(Signal::KILL));
+    let _ = rustix::stdio::dup2_stdout(output);
+    let _ = rustix::stdio::dup2_stderr(output);
     // SAFETY: these calls only change the signals and descriptors of this process, and the objects
     // that own the closed descriptors are never used or dropped in it.
     let mut answer = unsafe {
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::signal(libc::SIGINT, libc::SIG_DFL);
         libc::signal(libc::SIGTERM, libc::SIG_DFL);
-        libc::dup2(output.as_raw_fd(), libc::STDOUT_FILENO);
-        libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
         libc::dup2(answer.as_raw_fd(), ANSWER);
         // Other threads are waiting for their pipes to close.
         libc::syscall(libc::SYS_close_range, ANSWER + 1, libc::c_uint::MAX, 0);
@@ -73,22 +91,6 @@ fn serve(work: impl FnOnce() -> Vec<u8>, answer: &PipeWriter, output: &File) -> 
     unsafe { libc::_exit(i32::from(!matches!(written, Ok(Ok(()))))) }
 }
 
-fn memory_file() -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(c"ucsan".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => Err(io::Error::last_os_error()),
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
-    }
-}
-
-fn contents(mut file: File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -96,7 +98,7 @@ mod tests {
     #[test]
     fn the_answer_comes_back() {
         assert_eq!(
-            in_child(|| vec![7; 1 << 20]).unwrap().unwrap(),
+            in_child(|| Ok(vec![7u8; 1 << 20])).unwrap(),
             vec![7; 1 << 20]
         );
     }
@@ -104,10 +106,10 @@ mod tests {
     #[test]
     fn a_child_that_exits_is_reported_with_its_output() {
         // SAFETY: the text is as long as is said, and the process is the child's own.
-        let died = in_child(|| unsafe {
+        let died = in_child::<()>(|| unsafe {
             libc::write(libc::STDERR_FILENO, c"gave up".as_ptr().cast(), 7);
             libc::_exit(0)
         });
-        assert_eq!(died.unwrap().unwrap_err().output, "gave up");
+        assert!(matches!(died, Err(PassError::Died { output, .. }) if output == "gave up"));
     }
 }

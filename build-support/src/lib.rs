@@ -20,6 +20,7 @@ mod isolate;
 mod libraries;
 mod link;
 mod planner;
+mod process;
 mod recipe;
 mod rust;
 mod source;
@@ -28,15 +29,18 @@ mod units;
 mod utf16;
 mod wrapper;
 
-pub use builder::{Builder, Built, Progress};
+pub use builder::{Builder, Progress};
 pub use capture::{Capture, Package, Selection};
 pub use checked::CheckedBuild;
 pub use clang::compile_to_bitcode;
 pub use database::public_folders;
 pub use driver::{CompilerLine, Stage};
-pub use error::Error;
-pub use image::{is_executable, load};
+pub use error::{
+    CommandError, Error, ExecutableError, InputError, InternalError, LinkError, PassError,
+    ToolError,
+};
+pub use image::{Built, is_executable, load};
 pub use recipe::Recipe;
-pub use rust::RustEntries;
 pub use tools::{ToolCheck, check_tools, find_clang};
+pub use ucsan_drivers::rust::RustEntries;
 pub use wrapper::{object_note, object_with_note};

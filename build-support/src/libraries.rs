@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 
 use object::elf::{STT_FUNC, STT_GNU_IFUNC};
 use object::read::archive::ArchiveFile;
-use object::read::elf::{ElfFile64, Sym};
+use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectKind, ObjectSymbol, ReadCache, ReadRef};
-use ucsan_pass::LLVM_VERSION;
 
-use crate::Error;
-use crate::tools::install;
+use crate::error::{Error, InputError, ToolError};
 
 const SYSTEM_FOLDERS: &[&str] = &[
     "/usr/local/lib",
@@ -52,12 +50,7 @@ impl SearchPath {
 
     /// A start-up object of the C library or of GCC.
     pub fn system_file(&self, name: &str) -> Result<PathBuf, Error> {
-        self.find(&[name]).ok_or_else(|| {
-            Error::Tool(format!(
-                "cannot find {name}; name its folder in LIBRARY_PATH or, {}",
-                install("build-essential")
-            ))
-        })
+        (self.find(&[name])).ok_or_else(|| ToolError::NoSystemFile(name.into()).into())
     }
 
     /// The file that `-lNAME` means.
@@ -66,16 +59,7 @@ impl SearchPath {
             Some(exact) => self.find(&[exact]),
             None => self.find(&[&format!("lib{name}.so"), &format!("lib{name}.a")]),
         };
-        found.ok_or_else(|| {
-            let remedy = match name {
-                "c" | "m" | "gcc" | "gcc_s" | "stdc++" => install("build-essential"),
-                "c++" | "c++abi" => install(&format!(
-                    "libc++-{LLVM_VERSION}-dev libc++abi-{LLVM_VERSION}-dev"
-                )),
-                _ => "install it, or name its folder with -L".to_owned(),
-            };
-            Error::Tool(format!("cannot find the library -l{name}; {remedy}"))
-        })
+        found.ok_or_else(|| ToolError::NoLibrary(name.into()).into())
     }
 
     /// Adds `path` to `files`, or what it names if it is a linker script, as `libc.so` is.
@@ -170,12 +154,7 @@ impl Exports {
             Ok(archive) => self.add_archive(&archive),
             Err(_) => self.add_elf(&file),
         };
-        added.map_err(|cause| {
-            Error::Input(format!(
-                "{} is not an x86-64 library: {cause}",
-                path.display()
-            ))
-        })
+        added.map_err(|cause| InputError::Library(path.into(), cause).into())
     }
 
     /// An archive's index does not tell functions from data, so its names count as both.
@@ -194,33 +173,20 @@ impl Exports {
     pub fn add_elf<'a>(&mut self, data: impl ReadRef<'a>) -> object::Result<()> {
         let file = ElfFile64::<Endianness, _>::parse(data)?;
         let (endian, sections) = (file.endian(), file.elf_section_table());
-        let (table, symbols) = match file.kind() {
-            ObjectKind::Dynamic => (file.elf_dynamic_symbol_table(), file.dynamic_symbols()),
-            _ => (file.elf_symbol_table(), file.symbols()),
+        let symbols = match file.kind() {
+            ObjectKind::Dynamic => file.dynamic_symbols(),
+            _ => file.symbols(),
         };
-        if table.is_empty() {
-            return Ok(());
-        }
-        // One read for all names: through the cache, each would be a system call.
-        let names = object::read::elf::SectionHeader::data(
-            sections.section(table.string_section())?,
-            endian,
-            data,
-        )?;
-        let names = object::StringTable::new(names, 0, names.len() as u64);
         let versions = sections
             .gnu_versym(endian, data)?
             .map_or(&[][..], |(versions, _)| versions);
         for symbol in symbols.filter(|symbol| symbol.is_global() && !symbol.is_undefined()) {
             // A hidden version serves old binaries; nothing new can link to it.
-            let version = versions
-                .get(symbol.index().0)
-                .map_or(0, |version| version.0.get(endian));
-            if version & object::elf::VERSYM_HIDDEN != 0 {
+            let version = versions.get(symbol.index().0);
+            if version.is_some_and(|version| version.0.get(endian).is_hidden()) {
                 continue;
             }
-            let name =
-                String::from_utf8_lossy(symbol.elf_symbol().name(endian, names)?).into_owned();
+            let name = String::from_utf8_lossy(symbol.name_bytes()?).into_owned();
             match symbol.elf_symbol().st_type() {
                 STT_FUNC | STT_GNU_IFUNC => self.functions.insert(name),
                 object::elf::STT_NOTYPE => {

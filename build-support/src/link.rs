@@ -12,10 +12,11 @@ use ucsan_runtime::EXPLORE_OBJECT;
 
 use crate::arguments::Arguments;
 use crate::cache::{self, Cache, Digest};
+use crate::error::{Error, InternalError, LinkError, ToolError};
 use crate::glue::Glue;
 use crate::libraries::{Exports, SearchPath};
 use crate::units::Compiled;
-use crate::{Error, image};
+use crate::{image, process};
 
 const FLAGS: &[&str] = &[
     "-m",
@@ -113,6 +114,7 @@ impl Link<'_> {
             .get::<Digest>(&record, key)
             .is_some_and(|digest| cache::digest_file(&path) == Some(digest))
         {
+            tracing::debug!(executable = name, "cache hit");
             cache.touch(&name);
             cache.touch(&record);
             return Ok(path);
@@ -157,7 +159,7 @@ impl Link<'_> {
             image::SECTION,
             &image::encode(&units, &glue.native, self.note)?,
         )
-        .map_err(|cause| Error::Internal(format!("cannot write the glue object: {cause}")))
+        .map_err(|cause| InternalError::WriteGlue(cause).into())
     }
 
     fn link_in(&self, scratch: &Path) -> Result<PathBuf, Error> {
@@ -183,27 +185,20 @@ impl Link<'_> {
         // In a file, since a large program has more objects than fit on a command line.
         let mut argument = OsString::from("@");
         argument.push(write("arguments", &response_file(&words))?);
-        let done = duct::cmd!(self.linker, argument)
-            .dir(if self.folder.is_dir() {
-                self.folder
-            } else {
-                scratch
-            })
-            .stdin_null()
-            .stderr_to_stdout()
-            .stdout_capture()
-            .unchecked()
-            .run()
-            .map_err(|cause| {
-                Error::Tool(format!("cannot run {}: {cause}", self.linker.display()))
-            })?;
+        let folder = if self.folder.is_dir() {
+            self.folder
+        } else {
+            scratch
+        };
+        let command = duct::cmd!(self.linker, argument).dir(folder);
+        let done = process::run(&command.stderr_to_stdout())
+            .map_err(|cause| ToolError::Run(self.linker.into(), cause))?;
         if !done.status.success() {
-            let text = String::from_utf8_lossy(&done.stdout);
-            return Err(Error::Link(format!(
-                "{text}{} ended with {}",
-                self.linker.display(),
-                done.status
-            )));
+            return Err(Error::Link(LinkError::Linker {
+                linker: self.linker.into(),
+                status: done.status,
+                output: String::from_utf8_lossy(&done.stdout).into_owned(),
+            }));
         }
         Ok(output)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use object::read::archive::ArchiveFile;
 
-use crate::Error;
+use crate::error::{Error, InputError};
 use crate::rust::Crate;
 
 const C: &[&str] = &["c", "i"];
@@ -39,11 +39,8 @@ impl Sources {
         if self.units.iter().any(|source| source.path == path) {
             return Ok(());
         }
-        let name = path.display();
         if !fs::metadata(path).map_err(Error::reading(path))?.is_file() {
-            return Err(Error::Input(format!(
-                "{name} is not a file; name the source files themselves"
-            )));
+            return Err(InputError::NotAFile(path.into()).into());
         }
         let content = if is_c(path) {
             Content::C
@@ -61,9 +58,7 @@ impl Sources {
                 self.native.push(path.to_owned());
                 return Ok(());
             } else {
-                return Err(Error::Input(format!(
-                    "cannot tell what {name} is; give .c, .cc, .cpp, .rs, .bc or .ll files"
-                )));
+                return Err(InputError::UnknownKind(path.into()).into());
             }
         };
         self.units.push(Source {
@@ -90,12 +85,7 @@ impl Sources {
         archive: &ArchiveFile<'_>,
         bytes: &[u8],
     ) -> Result<(), Error> {
-        let damaged = |cause| {
-            Error::Input(format!(
-                "the archive {} is damaged: {cause}",
-                path.display()
-            ))
-        };
+        let damaged = |cause| InputError::Archive(path.into(), cause);
         let mut any_native = false;
         for member in archive.members() {
             let member = member.map_err(damaged)?;

@@ -1,14 +1,12 @@
 //! Finds clang and the linker. In the usual case that starts no process.
 
-use std::env;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ucsan_pass::LLVM_VERSION;
 
-use crate::Error;
+use crate::error::{Error, ToolError};
 use crate::libraries::SearchPath;
+use crate::process;
 
 /// One thing that builds need, and where it is.
 #[derive(Debug)]
@@ -39,64 +37,43 @@ pub fn check_tools() -> Vec<ToolCheck> {
 
 /// The clang that is asked for, or else the newest whose bitcode the pass can read.
 pub fn find_clang(wanted: Option<&str>) -> Result<PathBuf, Error> {
-    let remedy = install(&format!("clang-{LLVM_VERSION}"));
     if let Some(name) = wanted {
-        let missing = || {
-            Error::Tool(format!(
-                "cannot find the compiler {name}; name another, or {remedy}"
-            ))
-        };
-        return readable_clang(which(name).ok_or_else(missing)?, &remedy);
+        return readable_clang(which(name).ok_or_else(|| ToolError::NoCompiler(name.into()))?);
     }
     if let Some(path) = which(&format!("clang-{LLVM_VERSION}")) {
         return Ok(path);
     }
-    let plain = match which("clang") {
-        Some(path) => readable_clang(path, &remedy),
-        None => Err(Error::Tool(format!("cannot find clang; {remedy}"))),
-    };
+    let plain = which("clang").map_or(Err(ToolError::NoClang.into()), readable_clang);
     plain.or_else(|error| numbered("clang").ok_or(error))
 }
 
-fn readable_clang(path: PathBuf, remedy: &str) -> Result<PathBuf, Error> {
+fn readable_clang(path: PathBuf) -> Result<PathBuf, Error> {
     if path.ends_with(format!("clang-{LLVM_VERSION}"))
         || path.ends_with(format!("clang++-{LLVM_VERSION}"))
     {
         return Ok(path);
     }
-    let banner = duct::cmd!(&path, "--version")
-        .stdin_null()
-        .stderr_null()
-        .read();
-    let version = banner.ok().and_then(|text| {
-        let (_, rest) = text.split_once("clang version ")?;
-        rest.split('.').next()?.parse::<u32>().ok()
-    });
-    let name = path.display();
+    let version = match process::run(&duct::cmd!(&path, "--version")) {
+        Ok(done) if done.status.success() => major_version(&process::text(&done.stdout)),
+        _ => None,
+    };
     match version {
         Some(version) if version <= LLVM_VERSION => Ok(path),
-        Some(version) => Err(Error::Tool(format!(
-            "{name} is clang {version}, and only bitcode up to LLVM {LLVM_VERSION} can be read; {remedy}"
-        ))),
-        None => Err(Error::Tool(format!(
-            "{name} is not a working clang; {remedy}"
-        ))),
+        Some(version) => Err(ToolError::NewClang(path, version).into()),
+        None => Err(ToolError::BrokenClang(path).into()),
     }
+}
+
+fn major_version(banner: &str) -> Option<u32> {
+    let (_, rest) = banner.split_once("clang version ")?;
+    rest.split('.').next()?.parse().ok()
 }
 
 pub(crate) fn find_linker() -> Result<PathBuf, Error> {
     which(&format!("ld.lld-{LLVM_VERSION}"))
         .or_else(|| which("ld.lld"))
         .or_else(|| numbered("ld.lld"))
-        .ok_or_else(|| {
-            let remedy = install(&format!("lld-{LLVM_VERSION}"));
-            Error::Tool(format!("cannot find the linker ld.lld; {remedy}"))
-        })
-}
-
-/// The remedy for a missing package.
-pub(crate) fn install(package: &str) -> String {
-    format!("on Debian or Ubuntu, run `sudo apt-get install {package}`")
+        .ok_or(ToolError::NoLinker.into())
 }
 
 /// The newest `NAME-N` that is older than the pass.
@@ -107,16 +84,5 @@ fn numbered(name: &str) -> Option<PathBuf> {
 }
 
 fn which(name: &str) -> Option<PathBuf> {
-    let runnable = |path: &PathBuf| {
-        fs::metadata(path)
-            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let found = if name.contains('/') {
-        Some(Path::new(name).to_owned()).filter(runnable)
-    } else {
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| folder.join(name))
-            .find(runnable)
-    };
-    std::path::absolute(found?).ok()
+    std::path::absolute(which::which(name).ok()?).ok()
 }

@@ -13,8 +13,9 @@ use ucsan_pass::Options;
 
 use crate::cache::{self, Cache, Digest};
 use crate::clang::Clang;
+use crate::error::{Error, InternalError, PassError, ToolError};
 use crate::source::{Content, Source};
-use crate::{Error, RustEntries, isolate, rust};
+use crate::{RustEntries, isolate, rust};
 
 /// The variables that add to clang's include path.
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
@@ -39,13 +40,6 @@ pub(crate) struct Compiled {
 
 /// The files that clang read, and what they held.
 type Inputs = Vec<(PathBuf, Digest)>;
-
-/// Why the pass gave no object.
-#[derive(Serialize, Deserialize)]
-struct Refusal {
-    ours: bool,
-    message: String,
-}
 
 /// What the jobs of one build share.
 pub(crate) struct Workshop<'a> {
@@ -90,15 +84,19 @@ impl<'a> Workshop<'a> {
         let stamp = match &job.source.content {
             Content::Ir(ir) => cache::digest(&(self.stamp, ir)),
             Content::C | Content::Cpp => self.stamp,
-            Content::Rust(own) => cache::digest(&(self.stamp, own, rust::version(own)?)),
+            Content::Rust(own) => {
+                cache::digest(&(self.stamp, own, rust::version(&own.rustc, &own.folder)?))
+            }
         };
         if let Some((inputs, compiled)) = self.cache.get::<(Inputs, Compiled)>(&name, stamp)
             && inputs
                 .iter()
                 .all(|(path, digest)| self.digest_of(path) == Some(*digest))
         {
+            tracing::debug!(source = ?path, "cache hit");
             return Ok((compiled, true));
         }
+        tracing::debug!(source = ?path, "cache miss");
         let (compiled, inputs) = match &job.source.content {
             Content::Ir(ir) => (instrument(path, &job.options, ir)?, Some(Inputs::new())),
             Content::C | Content::Cpp => {
@@ -147,50 +145,25 @@ impl<'a> Workshop<'a> {
 }
 
 pub(crate) fn instrument(file: &Path, options: &Options, ir: &[u8]) -> Result<Compiled, Error> {
-    let internal =
-        |cause: String| Error::Internal(format!("cannot instrument {}: {cause}", file.display()));
-    let refused = |output| Error::Compile {
-        file: file.to_owned(),
-        output,
-    };
-    let answer = isolate::in_child(|| {
-        let result = match ucsan_pass::instrument(ir, options) {
-            Ok(made) => Ok(Compiled {
-                unit: made.unit,
-                object: made.object,
-                digest: 0,
-            }),
-            Err(error) => Err(Refusal {
-                ours: matches!(error, ucsan_pass::Error::Internal(_)),
-                message: error.to_string(),
-            }),
-        };
-        postcard::to_stdvec(&result).unwrap_or_default()
+    let made = isolate::in_child(|| {
+        let ucsan_pass::Instrumented { unit, object, .. } = ucsan_pass::instrument(ir, options)?;
+        let digest = cache::digest(&(postcard::to_stdvec(&unit).ok(), &object));
+        Ok(Compiled {
+            unit,
+            object,
+            digest,
+        })
     });
-    let answer = match answer
-        .map_err(|cause| Error::Tool(format!("cannot start a process: {cause}; lower -j")))?
-    {
-        Ok(answer) => answer,
-        // How LLVM refuses what its back end cannot compile, such as bad inline assembly.
-        Err(died) if died.output.starts_with("error:") || died.output.contains("LLVM ERROR:") => {
-            return Err(refused(died.output));
+    let file = file.to_owned();
+    made.map_err(|error| match error {
+        PassError::Process(cause) => ToolError::Process(cause).into(),
+        PassError::Refused(output) => Error::Compile { file, output },
+        // This is how LLVM refuses what its back end cannot compile, such as bad inline assembly.
+        PassError::Died { output, .. }
+            if output.starts_with("error:") || output.contains("LLVM ERROR:") =>
+        {
+            Error::Compile { file, output }
         }
-        Err(died) => {
-            return Err(internal(format!(
-                "the pass ended with {}\n{}",
-                died.status, died.output
-            )));
-        }
-    };
-    match postcard::from_bytes(&answer).map_err(|cause| internal(cause.to_string()))? {
-        Ok(compiled) => Ok(Compiled {
-            digest: cache::digest(&answer),
-            ..compiled
-        }),
-        Err(Refusal {
-            ours: true,
-            message,
-        }) => Err(internal(message)),
-        Err(Refusal { message, .. }) => Err(refused(message)),
-    }
+        cause => InternalError::Instrument(file, cause).into(),
+    })
 }

@@ -7,9 +7,11 @@ use std::process::Output;
 
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 
-use super::{Selection, crates, mirror, records};
-use crate::Error;
+use super::select::Selection;
+use super::{crates, mirror, records};
 use crate::cache::Cache;
+use crate::error::{Error, InputError, ToolError};
+use crate::process;
 
 /// The only platform that the pass instruments for.
 const TARGET: &str = "x86_64-unknown-linux-gnu";
@@ -38,13 +40,7 @@ impl<'a> Cargo<'a> {
     ) -> Result<(Self, Metadata), Error> {
         let manifest = match &selection.manifest_path {
             Some(path) => folder.join(path),
-            None => manifest_above(folder).ok_or_else(|| {
-                Error::Input(format!(
-                    "there is no Cargo.toml in {} or above it; change to a cargo project, \
-                     or give source files or --compile-commands",
-                    folder.display()
-                ))
-            })?,
+            None => manifest_above(folder).ok_or_else(|| InputError::NoManifest(folder.into()))?,
         };
         let mut cargo = Self {
             cache,
@@ -54,7 +50,8 @@ impl<'a> Cargo<'a> {
         };
         cargo.flags.extend(selection.offline.then_some("--offline"));
         match cargo.metadata(&[]) {
-            Err(Error::Input(text)) if !selection.locked && text.contains("--locked") => {}
+            Err(Error::Input(InputError::Project { output }))
+                if !selection.locked && output.contains("--locked") => {}
             result => return Ok((cargo, result?)),
         }
         let root = cargo.metadata(&["--no-deps".into()])?.workspace_root;
@@ -75,14 +72,11 @@ impl<'a> Cargo<'a> {
         ];
         let output = self.run(&words, extra, Vec::new())?;
         if !output.status.success() {
-            let text = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::Input(format!(
-                "cargo cannot read the project\n{}",
-                text.trim_end()
-            )));
+            let output = process::text(&output.stderr);
+            return Err(InputError::Project { output }.into());
         }
         MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))
-            .map_err(|cause| Error::Tool(format!("cannot read cargo's metadata: {cause}")))
+            .map_err(|cause| ToolError::Metadata(cause).into())
     }
 
     /// Where the output for the target goes, as opposed to that for build scripts and macros.
@@ -104,10 +98,9 @@ impl<'a> Cargo<'a> {
         variables.push(("CARGO_INCREMENTAL".into(), "0".into()));
         variables.push(("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG".into(), "0".into()));
         let output = self.run(&words, extra, variables)?;
-        let text = || String::from_utf8_lossy(&output.stderr).into_owned();
         Ok(Outcome {
             messages: Message::parse_stream(&*output.stdout).flatten().collect(),
-            failure: (!output.status.success()).then(|| errors(&text())),
+            failure: (!output.status.success()).then(|| errors(&process::text(&output.stderr))),
         })
     }
 
@@ -123,20 +116,15 @@ impl<'a> Cargo<'a> {
         arguments.extend(extra.iter().map(Into::into));
         let program = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
         let target = self.cache.path("cargo");
-        let command = duct::cmd(program, arguments)
+        let mut command = duct::cmd(program, arguments)
             .dir(self.folder)
             .env("CARGO_TARGET_DIR", &target)
             .env("CARGO_BUILD_BUILD_DIR", &target)
             .env("CARGO_TERM_COLOR", "never");
-        variables
-            .into_iter()
-            .fold(command, |command, (name, value)| command.env(name, value))
-            .stdin_null()
-            .stdout_capture()
-            .stderr_capture()
-            .unchecked()
-            .run()
-            .map_err(|cause| Error::Tool(format!("cannot run cargo: {cause}; put it on your PATH")))
+        for (name, value) in variables {
+            command = command.env(name, value);
+        }
+        Ok(process::run(&command).map_err(ToolError::RunCargo)?)
     }
 }
 
@@ -149,5 +137,5 @@ fn manifest_above(folder: &Path) -> Option<PathBuf> {
 fn errors(text: &str) -> String {
     let start = text.find("\nerror").map_or(0, |at| at + 1);
     let start = if text.starts_with("error") { 0 } else { start };
-    text[start..].trim_end().to_owned()
+    text[start..].to_owned()
 }

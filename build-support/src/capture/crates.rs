@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, Message, PackageId};
 
-use super::Package;
+use super::package::Package;
+use crate::Recipe;
 use crate::cache::{self, Cache};
+use crate::error::{Error, InputError};
 use crate::rust::{Crate, FLAGS};
-use crate::{Error, Recipe};
 
 /// The variables under which cargo leaves bitcode in `output`, its folder for the target's crates.
 pub(super) fn environment(cache: &Cache, output: &Path) -> Result<Vec<(String, OsString)>, Error> {
@@ -38,11 +39,10 @@ pub(super) fn package(
         (own.manifest_path.canonicalize()).unwrap_or_else(|_| own.manifest_path.clone().into());
     let root = manifest.parent().unwrap_or(&manifest).to_owned();
     let mut recipe = Recipe::new(&root, None::<&Path>);
-    for mut found in crates(&own.id, beneath, messages) {
+    for mut found in crates(&own.id, beneath, messages)? {
         found.foreign = foreign.to_vec();
-        let text = serde_json::to_string_pretty(&found).map_err(|cause| {
-            Error::Input(format!("cannot record how {} builds: {cause}", own.name))
-        })?;
+        let text = serde_json::to_string_pretty(&found)
+            .map_err(|cause| InputError::RecordPackage(own.name.to_string(), cause))?;
         let name = format!(
             "crates/{}-{:08x}.json",
             found.name,
@@ -55,7 +55,11 @@ pub(super) fn package(
 }
 
 /// A package's library and programs.
-fn crates(id: &PackageId, beneath: &BTreeSet<&PackageId>, messages: &[Message]) -> Vec<Crate> {
+fn crates(
+    id: &PackageId,
+    beneath: &BTreeSet<&PackageId>,
+    messages: &[Message],
+) -> Result<Vec<Crate>, Error> {
     let (mut crates, mut libraries, mut environment) = (Vec::new(), Vec::new(), Vec::new());
     // Cargo reports a crate after those that it depends on.
     for message in messages {
@@ -67,9 +71,11 @@ fn crates(id: &PackageId, beneath: &BTreeSet<&PackageId>, messages: &[Message]) 
                 let Some(bitcode) = bitcode(artifact) else {
                     continue;
                 };
-                if let Some(mut own) =
-                    read(artifact, &bitcode).filter(|_| artifact.package_id == *id)
-                {
+                if artifact.package_id == *id {
+                    let path = bitcode.with_extension("command");
+                    let record = fs::read(&path).map_err(Error::reading(&path))?;
+                    let mut own = parse(artifact, &String::from_utf8_lossy(&record))
+                        .ok_or(InputError::CrateDescription(path, None))?;
                     own.environment.extend(environment.iter().cloned());
                     own.dependencies.extend(libraries.iter().rev().cloned());
                     crates.push(own);
@@ -79,7 +85,7 @@ fn crates(id: &PackageId, beneath: &BTreeSet<&PackageId>, messages: &[Message]) 
             _ => {}
         }
     }
-    crates
+    Ok(crates)
 }
 
 fn bitcode(artifact: &Artifact) -> Option<PathBuf> {
@@ -92,8 +98,8 @@ fn bitcode(artifact: &Artifact) -> Option<PathBuf> {
         .filter(|path: &PathBuf| path.is_file())
 }
 
-fn read(artifact: &Artifact, bitcode: &Path) -> Option<Crate> {
-    let record = fs::read_to_string(bitcode.with_extension("command")).ok()?;
+/// None if the record is cut short.
+fn parse(artifact: &Artifact, record: &str) -> Option<Crate> {
     let (command, variables) = record.split_once("\0\0")?;
     let mut words = command.split('\0');
     let (folder, rustc) = (Path::new(words.next()?), words.next()?);

@@ -34,6 +34,7 @@ pub(super) fn create(base: &Path, root: &Path) -> io::Result<()> {
     }
     match fs::read(root.join(LOCK)) {
         Ok(lock) => ucsan_model::files::write_atomic(&inside(base, root).join(LOCK), &lock),
-        Err(_) => Ok(()),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(cause) => Err(cause),
     }
 }

@@ -3,18 +3,20 @@
 mod cargo;
 mod crates;
 mod mirror;
+mod package;
 mod records;
 mod select;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cargo_metadata::{BuildScript, Message, Metadata, PackageId};
 
 use self::cargo::Cargo;
-use crate::cache::{self, Cache};
-use crate::{Builder, Error, Recipe};
+pub use self::package::Package;
+pub use self::select::Selection;
+use crate::cache::Cache;
+use crate::{Builder, Error};
 
 /// The names that packages give to the feature that compiles their own copy of a library.
 const BUNDLING: [&str; 5] = ["bundled", "vendored", "static", "builtin", "source"];
@@ -23,19 +25,6 @@ const PLATFORM: &[&str] = &[
     "c", "m", "dl", "rt", "pthread", "util", "stdc++", "gcc_s", "atomic",
 ];
 
-/// Cargo's own flags for choosing packages and features.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub manifest_path: Option<PathBuf>,
-    pub packages: Vec<String>,
-    pub workspace: bool,
-    pub features: Vec<String>,
-    pub all_features: bool,
-    pub no_default_features: bool,
-    pub locked: bool,
-    pub offline: bool,
-}
-
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Capture {
@@ -43,16 +32,6 @@ pub struct Capture {
     pub packages: Vec<Package>,
     /// What the user should know of the others, each a sentence with its remedy.
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Package {
-    /// `NAME@VERSION`.
-    pub spec: String,
-    /// The folder of its manifest.
-    pub root: PathBuf,
-    pub recipe: Recipe,
 }
 
 impl Builder<'_> {
@@ -95,7 +74,7 @@ fn capture(
             && script.out_dir.starts_with(cargo.target_output())
         {
             let id = &script.package_id;
-            match package(&metadata, script, cache)? {
+            match package::of_script(&metadata, script, cache)? {
                 Some(package) => drop(compiled.insert(id, package)),
                 None => linked.extend(system_library(&metadata, script).map(|text| (id, text))),
             }
@@ -141,78 +120,6 @@ fn capture(
         capture.warnings.push(warning);
     }
     Ok(capture)
-}
-
-/// None if the build script compiled nothing.
-fn package(
-    metadata: &Metadata,
-    script: &BuildScript,
-    cache: &Cache,
-) -> Result<Option<Package>, Error> {
-    let out_dir = script.out_dir.as_std_path();
-    let records = records::read(out_dir);
-    if records.is_empty() {
-        return Ok(None);
-    }
-    let own = &metadata[&script.package_id];
-    let manifest = &own.manifest_path;
-    let manifest = manifest.canonicalize().unwrap_or_else(|_| manifest.into());
-    let root = manifest.parent().unwrap_or(&manifest).to_owned();
-    let text = serde_json::to_string_pretty(&records)
-        .map_err(|cause| Error::Input(format!("cannot record how {} builds: {cause}", own.name)))?;
-    let name = format!(
-        "commands/{}-{:08x}.json",
-        own.name,
-        cache::digest(&out_dir) as u32
-    );
-    let database = cache.unpack(&name, &text)?;
-    let recipe = Recipe {
-        interface: interface(own, &root, out_dir, &database),
-        databases: vec![database],
-        ..Recipe::new(&root, None::<&Path>)
-    };
-    Ok(Some(Package {
-        spec: select::spec(own),
-        root,
-        recipe,
-    }))
-}
-
-/// The headers that a package offers to others, and the Rust that may declare its functions.
-fn interface(
-    own: &cargo_metadata::Package,
-    root: &Path,
-    out_dir: &Path,
-    database: &Path,
-) -> Vec<PathBuf> {
-    let printed = fs::read_to_string(out_dir.with_file_name("output")).unwrap_or_default();
-    let offered = printed.lines().filter_map(|line| {
-        let key = line
-            .strip_prefix("cargo::metadata=")
-            .or(line.strip_prefix("cargo:"));
-        key?.strip_prefix("include=")
-    });
-    let mut paths: Vec<_> = offered
-        .flat_map(|list| list.split([',', ':', ';']))
-        .map(|path| root.join(path))
-        .chain([out_dir.join("include")])
-        .filter(|path| path.exists())
-        .collect();
-    let searched = crate::public_folders(database).unwrap_or_default();
-    paths.extend(searched.into_iter().filter(|path| path.starts_with(root)));
-    let library = own
-        .targets
-        .iter()
-        .filter(|target| target.is_lib() || target.is_rlib());
-    let library = library.filter_map(|target| target.src_path.as_std_path().parent());
-    let folders = library.chain([root, out_dir]).map(fs::read_dir);
-    let files = folders.flatten().flatten().flatten();
-    let rust = |path: &PathBuf| path.extension().is_some_and(|end| end == "rs");
-    paths.extend(files.map(|file| file.path()).filter(rust));
-    paths.retain(|path| !path.ends_with("build.rs"));
-    paths.sort();
-    paths.dedup();
-    paths
 }
 
 /// Says which library a build script links in place of compiling one, if it does.

@@ -40,10 +40,16 @@ pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsSt
 }
 
 /// The commands of one build script, without its probes of the compiler, in order of file.
-pub(super) fn read(out_dir: &Path) -> Vec<Record> {
-    let files = fs::read_dir(out_dir.with_file_name("ucsan-commands"));
-    let files = files.into_iter().flatten().flatten();
-    let mut found: Vec<_> = files.flat_map(|file| parse(&file.path())).collect();
+pub(super) fn read(out_dir: &Path) -> Result<Vec<Record>, Error> {
+    let folder = out_dir.with_file_name("ucsan-commands");
+    let mut found = Vec::new();
+    // The stand-in makes the folder when it first runs.
+    if folder.exists() {
+        for file in fs::read_dir(&folder).map_err(Error::reading(&folder))? {
+            let path = file.map_err(Error::reading(&folder))?.path();
+            found.extend(parse(&fs::read(&path).map_err(Error::reading(&path))?));
+        }
+    }
     let mut archived = HashSet::new();
     archive_members(out_dir, &mut archived);
     let in_library = |object: &Path| {
@@ -63,17 +69,15 @@ pub(super) fn read(out_dir: &Path) -> Vec<Record> {
     }
     found.sort_by(|(a, of_a), (b, of_b)| (&a.file, of_a).cmp(&(&b.file, of_b)));
     let records = found.into_iter().map(|(record, _)| record);
-    records.map(|record| portable(record, out_dir)).collect()
+    Ok(records.map(|record| portable(record, out_dir)).collect())
 }
 
 /// Keeps the place of our output folder out of the code, so that partitions agree on it.
 fn portable(mut record: Record, out_dir: &Path) -> Record {
     for word in &mut record.arguments {
         let path = word.strip_prefix("-I").unwrap_or(word);
-        if let Some(real) = Path::new(path)
-            .canonicalize()
-            .ok()
-            .filter(|_| path.starts_with('/'))
+        if path.starts_with('/')
+            && let Ok(real) = Path::new(path).canonicalize()
         {
             *word = format!("{}{}", &word[..word.len() - path.len()], real.display());
         }
@@ -86,9 +90,8 @@ fn portable(mut record: Record, out_dir: &Path) -> Record {
 }
 
 /// A record for each source of one command, with its object.
-fn parse(path: &Path) -> Vec<(Record, PathBuf)> {
-    let bytes = fs::read(path).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
+fn parse(bytes: &[u8]) -> Vec<(Record, PathBuf)> {
+    let text = String::from_utf8_lossy(bytes);
     let words: Vec<_> = text.split_terminator('\0').map(str::to_owned).collect();
     let [folder, driver, arguments @ ..] = &words[..] else {
         return Vec::new();

@@ -1,11 +1,24 @@
 //! Which packages a command line means.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
 
-use super::Selection;
-use crate::Error;
+use crate::error::{Error, InputError};
+
+/// Cargo's own flags for choosing packages and features.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub manifest_path: Option<PathBuf>,
+    pub packages: Vec<String>,
+    pub workspace: bool,
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    pub locked: bool,
+    pub offline: bool,
+}
 
 /// The packages that `-p` names, or else the members that cargo would build.
 pub(super) fn roots<'a>(
@@ -36,21 +49,13 @@ fn named<'a>(spec: &str, metadata: &'a Metadata) -> Result<&'a Package, Error> {
     if let [package] = candidates.iter().filter(fits).collect::<Vec<_>>()[..] {
         return Ok(package);
     }
-    let specs: Vec<_> = candidates
-        .iter()
-        .map(|package| self::spec(package))
-        .collect();
-    Err(Error::Input(if specs.is_empty() {
-        format!(
-            "the project uses no package `{name}`; `cargo tree` lists those that it does, \
-             and `cargo add {spec}` adds it"
-        )
-    } else {
-        format!(
-            "`{spec}` is not one package; choose from {}",
-            specs.join(", ")
-        )
-    }))
+    let choices = Vec::from_iter(candidates.into_iter().map(self::spec));
+    let spec = spec.to_owned();
+    if choices.is_empty() {
+        let name = name.to_owned();
+        return Err(InputError::NoPackage { name, spec }.into());
+    }
+    Err(InputError::AmbiguousPackage { spec, choices }.into())
 }
 
 pub(super) fn spec(package: &Package) -> String {

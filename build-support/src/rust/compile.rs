@@ -1,38 +1,29 @@
 //! Compiles the driver, leaving out whatever the compiler refuses.
 
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use ucsan_drivers::rust::DOUBLES;
-use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, PANIC_CODE};
+use ucsan_drivers::rust::{CheckCodes, DRIVER_ROOT, Plan};
+use ucsan_model::driver::{DRIVER_FOLDER, Driver};
 use ucsan_runtime::abi::Code;
 
-use super::Crate;
-use super::graph::Graph;
-use super::krate::{FLAGS, joined};
+use super::krate::{Crate, FLAGS, joined};
 use super::toolchain::{self, Toolchain};
-use crate::Error;
+use crate::error::{Error, InternalError};
 
-const MODULES: [(&str, &str); 4] = [
-    ("doubles.rs", DOUBLES),
-    ("input.rs", include_str!("driver/input.rs")),
-    ("system.rs", include_str!("driver/system.rs")),
-    ("watch.rs", include_str!("driver/watch.rs")),
-];
-
-/// All on the first line, so that node `i` is on line `i + 2`.
-const HEADER: &str = "#![feature(specialization)] #![no_main] \
-    mod doubles; mod input; mod system; mod watch; use doubles::*; use watch::Watched;";
+const CODES: CheckCodes = CheckCodes {
+    invalid_value: Code::InvalidValue as u8,
+    misaligned: Code::Misaligned as u8,
+};
 
 /// The errors that opening the crate may mend.
 const PRIVACY: [&str; 5] = ["E0423", "E0451", "E0603", "E0616", "E0624"];
 
 pub(super) struct Attempt {
     pub driver: Driver,
-    /// Of the graph's nodes, each with the reason. The driver compiled if there are none.
+    /// The plan's nodes that were refused, each with the reason. The driver compiled if there are none.
     pub refused: Vec<(usize, String)>,
     /// Whether something was refused for being private.
     pub needs_opening: bool,
@@ -40,38 +31,22 @@ pub(super) struct Attempt {
 
 /// Tries to write `driver.bc` into `folder`, where the subject's metadata is.
 pub(super) fn attempt(
-    (subject, tools): (&Crate, &Toolchain),
-    graph: &Graph,
-    functions: &[Function],
+    subject: &Crate,
+    tools: &Toolchain,
+    plan: &Plan,
     folder: &Path,
 ) -> Result<Attempt, Error> {
-    let (mut selection, mut functions) = (graph.selection(), functions.to_vec());
-    let mut entries = String::new();
-    for (index, function) in functions.iter_mut().enumerate() {
-        function.call = function.call.clone().and_then(|call| selection.add(call));
-        if let (name, Ok(call)) = (&function.name, &function.call) {
-            let _ = writeln!(
-                entries,
-                "#[export_name = {name:?}] fn e{index}() {{ system::run(n{call}) }}"
-            );
-        }
-    }
-    let source = format!(
-        "{HEADER}\n{}{entries}const PANIC_CODE: i32 = {PANIC_CODE};\n\
-         const INVALID_VALUE: u8 = {};\nconst MISALIGNED: u8 = {};\n",
-        selection.source(),
-        Code::InvalidValue as u8,
-        Code::Misaligned as u8,
-    );
-    for (name, text) in MODULES.into_iter().chain([("driver.rs", source.as_str())]) {
+    let draft = plan.draft(&subject.name, &CODES);
+    for (name, text) in draft.files() {
         let path = folder.join(name);
         fs::write(&path, text).map_err(Error::writing(&path))?;
     }
     let mut args: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
-    let fixed = "driver.rs --crate-name=ucsan_driver --crate-type=lib --edition=2021 \
+    args.push(DRIVER_ROOT.into());
+    let fixed = "--crate-name=ucsan_driver --crate-type=lib --edition=2021 \
                  --emit=llvm-bc=driver.bc --error-format=json --cap-lints=allow";
     args.extend(fixed.split_whitespace().map(Into::into));
-    // As stable rustc names functions, so without the types of one instance.
+    // Functions get the names that stable rustc gives, without the types of one instance.
     args.extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
     args.push(format!("--extern={}=libsubject.rmeta", subject.name).into());
     args.push(joined(
@@ -86,7 +61,9 @@ pub(super) fn attempt(
         &tools.rustc,
     )?;
 
-    let (mut refused, mut needs_opening, mut unexplained) = (Vec::new(), false, String::new());
+    let mut refused = Vec::new();
+    let mut needs_opening = false;
+    let mut unexplained = String::new();
     let messages = result
         .as_ref()
         .err()
@@ -99,8 +76,8 @@ pub(super) fn attempt(
         let text = message["message"].as_str().unwrap_or_default();
         needs_opening |=
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
-        let node = line_of(&message).and_then(|line| selection.origins.get(line.checked_sub(2)?));
-        refused.extend(node.map(|&node| (node, format!("no call of it compiles: {text}"))));
+        let node = line_of(&message).and_then(|line| draft.node_at(line));
+        refused.extend(node.map(|node| (node, format!("no call of it compiles: {text}"))));
         unexplained += message["rendered"].as_str().unwrap_or_default();
     }
     if let Err(output) = result
@@ -111,18 +88,11 @@ pub(super) fn attempt(
         } else {
             unexplained
         };
-        return Err(Error::Internal(format!(
-            "the driver for {} does not compile\n{output}",
-            subject.name
-        )));
+        let name = subject.name.clone();
+        return Err(InternalError::Driver { name, output }.into());
     }
-    let nodes = selection.nodes;
     Ok(Attempt {
-        driver: Driver {
-            name: super::api::identifier(&subject.name),
-            functions,
-            nodes,
-        },
+        driver: draft.driver,
         refused,
         needs_opening,
     })
@@ -135,7 +105,7 @@ fn line_of(message: &Value) -> Option<usize> {
         let name = span["file_name"].as_str().unwrap_or_default();
         name.trim_start_matches(DRIVER_FOLDER)
             .trim_start_matches('/')
-            == "driver.rs"
+            == DRIVER_ROOT
     });
     let primary = own.clone().find(|span| span["is_primary"] == true);
     match primary.or_else(|| own.next()) {

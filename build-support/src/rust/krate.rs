@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use ucsan_drivers::rust::Api;
 
 use super::toolchain::Toolchain;
-use crate::Error;
+use crate::error::{Error, InputError, ToolError};
 
 /// Code as a release build has it, with its debug information, before LLVM has touched it. Level 1
 /// marks lifetimes and valid ranges, and inlines nothing.
@@ -74,13 +75,10 @@ impl Crate {
 
     pub fn load(path: &Path) -> Result<Self, Error> {
         let text = std::fs::read(path).map_err(Error::reading(path))?;
-        let found = serde_json::from_slice(&text).ok();
-        found
-            .filter(|own: &Self| own.schema == SCHEMA)
-            .ok_or_else(|| {
-                let path = path.display();
-                Error::Input(format!("{path} is damaged; explore the package again"))
-            })
+        match serde_json::from_slice::<Self>(&text) {
+            Ok(own) if own.schema == SCHEMA => Ok(own),
+            other => Err(InputError::CrateDescription(path.into(), other.err()).into()),
+        }
     }
 
     /// Runs a tool on `root`, which is the crate's own or a copy.
@@ -140,8 +138,8 @@ impl Crate {
         Ok(())
     }
 
-    /// The crate's items as JSON, which rustdoc gives only with its unstable options on.
-    pub fn document(&self, tools: &Toolchain, out: &Path) -> Result<serde_json::Value, Error> {
+    /// The crate's items, which rustdoc gives as JSON only with its unstable options on.
+    pub fn document(&self, tools: &Toolchain, out: &Path) -> Result<Api, Error> {
         let flags = "-Zunstable-options --output-format=json --document-private-items \
                      --document-hidden-items --cap-lints=allow -Cdebug-assertions=off -o";
         let mut args: Vec<OsString> = flags.split_whitespace().map(Into::into).collect();
@@ -149,8 +147,7 @@ impl Crate {
         self.run(&tools.rustdoc, &self.root, &args, true)?;
         let path = out.join(format!("{}.json", self.name));
         let text = std::fs::read(&path).map_err(Error::reading(&path))?;
-        serde_json::from_slice(&text)
-            .map_err(|cause| Error::Tool(format!("cannot read rustdoc's output: {cause}")))
+        Ok(Api::read(&text).map_err(ToolError::Rustdoc)?)
     }
 }
 

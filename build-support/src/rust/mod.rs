@@ -1,42 +1,32 @@
 //! From a Rust crate to one module of bitcode in which each of its functions has a driver.
 //!
-//! rustdoc lists the crate's items (`api`). `entries` plans a call of each function, with types from
-//! `generics` and arguments from `values` and `own`. `compile` lets rustc strike out what does not
-//! fit, and the pass links the result with what it reaches of the libraries.
+//! rustdoc lists the crate's items, and `ucsan_drivers` plans a call of each function. `compile` lets
+//! rustc strike out what does not fit, and the pass links the result with what it reaches of the
+//! libraries.
 
-mod api;
 mod compile;
-mod entries;
-mod generics;
-mod graph;
-mod instances;
 mod krate;
-mod own;
-mod text;
 mod toolchain;
-mod ty;
-mod values;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
+use ucsan_drivers::rust::{Api, Plan, RustEntries, copy_as_public, unsafe_lines};
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
 
-use self::api::Api;
-pub use self::entries::RustEntries;
 pub(crate) use self::krate::{Crate, FLAGS};
 use self::toolchain::Toolchain;
 pub(crate) use self::toolchain::version;
-use crate::{Error, depfile, isolate};
+use crate::error::{Error, InternalError};
+use crate::{depfile, isolate};
 
-/// Those that a lone file is tried with.
+/// The editions that a lone file is tried with.
 const EDITIONS: [&str; 2] = ["2021", "2024"];
 
 pub(crate) struct Linked {
@@ -52,7 +42,7 @@ pub(crate) fn build(
     options: &Options,
     scratch: &Path,
 ) -> Result<Linked, Error> {
-    let tools = &Toolchain::find(subject)?;
+    let tools = &Toolchain::find(&subject.rustc, &subject.folder)?;
     let folder = tempfile::tempdir_in(scratch).map_err(Error::writing(scratch))?;
     let folder = folder
         .path()
@@ -65,27 +55,32 @@ pub(crate) fn build(
     let mut files: Vec<_> = files.iter().map(|file| subject.folder.join(file)).collect();
     files.retain(|file| file.is_file());
 
-    let api = Api::read(&subject.document(tools, &folder)?);
+    let api = subject.document(tools, &folder)?;
     let mut instances = Vec::new();
-    if api.functions.iter().any(|own| !own.generics.is_empty()) {
+    if api.has_generic_functions() {
         let bitcode = read(&folder.join("subject.bc"))?;
-        instances = with_llvm(subject, || ucsan_pass::rust::instances(&bitcode, options))?;
+        instances = isolate::in_child(|| ucsan_pass::rust::instances(&bitcode, options))
+            .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     }
-    let (mut graph, functions) = entries::plan(&api, &instances.into_iter().collect(), wanted);
-    let mut needs_opening = functions.iter().any(|own| own.call.is_ok() && !own.public);
+    let mut plan = Plan::new(&api, &instances.into_iter().collect(), wanted);
+    let mut needs_opening = plan.calls_private();
     let mut is_open = false;
     // Each round opens the crate, which happens once, or strikes out a node.
     let mut driver = loop {
-        if needs_opening && !std::mem::replace(&mut is_open, true) {
+        if needs_opening {
+            is_open = true;
             open(subject, tools, &api, &files, &folder)?;
         }
-        let attempt = compile::attempt((subject, tools), &graph, &functions, &folder)?;
+        let attempt = compile::attempt(subject, tools, &plan, &folder)?;
         if attempt.refused.is_empty() {
             break attempt.driver;
         }
         needs_opening = attempt.needs_opening && !is_open;
-        for (node, reason) in attempt.refused.into_iter().filter(|_| !needs_opening) {
-            graph.refuse(node, reason);
+        if !needs_opening {
+            for (node, reason) in attempt.refused {
+                tracing::debug!(node, reason, "rustc refused part of the driver");
+                plan.refuse(node, reason);
+            }
         }
     };
     let bitcode = link(
@@ -136,11 +131,8 @@ fn open(
     folder: &Path,
 ) -> Result<(), Error> {
     let copy = folder.join("opened");
-    text::open(files, &api.private, &copy).map_err(Error::writing(&copy))?;
-    let (root, out) = (
-        text::inside(&copy, &subject.root),
-        folder.join("opened-output"),
-    );
+    let root = copy_as_public(&subject.root, files, api, &copy).map_err(Error::writing(&copy))?;
+    let out = folder.join("opened-output");
     fs::create_dir_all(&out).map_err(Error::writing(&out))?;
     if subject.compile(tools, &root, Some(&copy), &out).is_ok() {
         for name in ["subject.bc", "libsubject.rmeta"] {
@@ -161,12 +153,11 @@ fn link(
 ) -> Result<Vec<u8>, Error> {
     let called = driver.functions.iter_mut().filter(|own| own.call.is_ok());
     let called: Vec<_> = called.collect();
-    let files = RefCell::new(HashMap::<String, Vec<_>>::new());
+    let files = RefCell::new(BTreeMap::new());
     let is_unsafe = |file: &str, line| {
-        let lines = || text::unsafe_lines(&fs::read_to_string(file).unwrap_or_default());
         let mut files = files.borrow_mut();
-        let ranges = files.entry(file.to_owned()).or_insert_with(lines);
-        ranges.iter().any(|range| range.contains(&line))
+        let ranges = (files.entry(file.to_owned())).or_insert_with(|| unsafe_lines_of(file));
+        ranges.iter().flatten().any(|range| range.contains(&line))
     };
     let crates = ucsan_pass::rust::Crates {
         driver: &read(&folder.join("driver.bc"))?,
@@ -177,30 +168,27 @@ fn link(
         entries: &Vec::from_iter(called.iter().map(|own| (own.name.clone(), all))),
         is_unsafe: &is_unsafe,
     };
-    let (bitcode, kept) = with_llvm(subject, || {
+    let (bitcode, kept, unread) = isolate::in_child(|| {
         let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
-        Ok((ByteBuf::from(bitcode), kept))
-    })?;
+        let unread = files
+            .take()
+            .into_iter()
+            .find_map(|(file, ranges)| Some(format!("cannot read {file}: {}", ranges.err()?)));
+        Ok((ByteBuf::from(bitcode), kept, unread))
+    })
+    .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
+    let mut reason = "it reaches no unsafe or foreign code".to_owned();
+    if let Some(unread) = unread {
+        reason += &format!(" in the files that can be read ({unread}); name it with --filter");
+    }
     for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
-        function.call = Err("it reaches no unsafe or foreign code".into());
+        function.call = Err(reason.clone());
     }
     Ok(bitcode.into_vec())
 }
 
-/// Does some work in a process that can be spared.
-fn with_llvm<T: Serialize + DeserializeOwned>(
-    subject: &Crate,
-    work: impl FnOnce() -> Result<T, ucsan_pass::Error>,
-) -> Result<T, Error> {
-    let failed = |cause: String| Error::Internal(format!("cannot link {}: {cause}", subject.name));
-    let answer = isolate::in_child(|| {
-        postcard::to_stdvec(&work().map_err(|error| error.to_string())).unwrap_or_default()
-    });
-    let answer = (answer.map_err(|cause| failed(cause.to_string()))?)
-        .map_err(|died| failed(format!("LLVM ended with {}\n{}", died.status, died.output)))?;
-    let result: Result<T, String> =
-        postcard::from_bytes(&answer).map_err(|cause| failed(cause.to_string()))?;
-    result.map_err(failed)
+fn unsafe_lines_of(file: &str) -> Result<Vec<RangeInclusive<u32>>, Box<dyn std::error::Error>> {
+    Ok(unsafe_lines(&fs::read_to_string(file)?)?)
 }
 
 /// Gives an instrumented unit its driver. Each entry takes the place of the function that it calls.

@@ -7,11 +7,9 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 use ucsan_pass::LLVM_VERSION;
 
-use super::Crate;
-use crate::Error;
+use crate::error::{Error, InputError, ToolError};
+use crate::process;
 
-/// A release whose LLVM is [`LLVM_VERSION`].
-const FITTING: &str = "1.95.0";
 /// The first release that can compile the driver.
 const OLDEST_MINOR: u32 = 85;
 /// The crates of the standard library, each before those that it depends on. rustc borrows
@@ -30,41 +28,35 @@ pub(super) fn run(
     command: &duct::Expression,
     tool: &Path,
 ) -> Result<Result<String, String>, Error> {
-    let command = command.stdin_null().stdout_capture().stderr_capture();
-    let done = command.unchecked().run().map_err(|cause| {
-        let tool = tool.display();
-        Error::Tool(format!(
-            "cannot run {tool}: {cause}; install Rust with rustup"
-        ))
-    })?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
-    Ok(match done.status.success() {
-        true => Ok(text(&done.stdout)),
-        false => Err(text(&done.stderr)),
-    })
+    let done = process::run(command).map_err(|cause| ToolError::RunRust(tool.into(), cause))?;
+    if done.status.success() {
+        Ok(Ok(process::text(&done.stdout)))
+    } else {
+        Ok(Err(process::text(&done.stderr)))
+    }
 }
 
-fn ask(subject: &Crate, args: &[&str]) -> Result<String, Error> {
-    let command = duct::cmd(subject.rustc.as_os_str(), args).dir(&subject.folder);
-    run(&command, &subject.rustc)?
-        .map_err(|output| Error::Tool(format!("rustc does not run\n{output}")))
+/// rustup chooses the toolchain by the `folder` that rustc runs in.
+fn ask(rustc: &Path, folder: &Path, args: &[&str]) -> Result<String, Error> {
+    let command = duct::cmd(rustc.as_os_str(), args).dir(folder);
+    run(&command, rustc)?.map_err(|output| ToolError::BrokenRustc { output }.into())
 }
 
-/// How the crate's compiler describes itself, if it fits.
-pub(crate) fn version(subject: &Crate) -> Result<String, Error> {
-    let version = ask(subject, &["-vV"])?;
-    check(&version).map(|()| version)
+/// How a compiler describes itself, if it fits.
+pub(crate) fn version(rustc: &Path, folder: &Path) -> Result<String, Error> {
+    let version = ask(rustc, folder, &["-vV"])?;
+    check(&version)?;
+    Ok(version)
 }
 
 impl Toolchain {
-    /// The one that the crate's folder selects.
-    pub fn find(subject: &Crate) -> Result<Self, Error> {
-        let folders = ask(subject, &["--print=sysroot", "--print=target-libdir"])?;
+    pub fn find(rustc: &Path, folder: &Path) -> Result<Self, Error> {
+        let folders = ask(rustc, folder, &["--print=sysroot", "--print=target-libdir"])?;
         let (sysroot, libraries) = folders.split_once('\n').unwrap_or_default();
         let tool =
             |name| Some(Path::new(sysroot).join("bin").join(name)).filter(|path| path.is_file());
         Ok(Self {
-            rustc: tool("rustc").unwrap_or_else(|| subject.rustc.clone()),
+            rustc: tool("rustc").unwrap_or_else(|| rustc.into()),
             rustdoc: tool("rustdoc").unwrap_or_else(|| "rustdoc".into()),
             libraries: libraries.into(),
         })
@@ -81,39 +73,32 @@ impl Toolchain {
                 name.starts_with(&format!("lib{library}-")) && name.ends_with(".rlib")
             };
             for path in files.iter().filter(is_its) {
-                let found = embedded(&fs::read(path).map_err(Error::reading(path))?);
+                let found = embedded(&fs::read(path).map_err(Error::reading(path))?)
+                    .map_err(|cause| InputError::Archive(path.clone(), cause))?;
                 modules.extend(found.into_iter().map(|bitcode| (library, bitcode)));
             }
         }
         if modules.is_empty() {
-            return Err(Error::Tool(format!(
-                "the standard library in {} carries no bitcode; {}",
-                self.libraries.display(),
-                remedy()
-            )));
+            return Err(ToolError::NoLibraryBitcode(self.libraries.clone()).into());
         }
         Ok(modules)
     }
 }
 
-fn embedded(rlib: &[u8]) -> Vec<Vec<u8>> {
-    let members = ArchiveFile::parse(rlib)
-        .into_iter()
-        .flat_map(|own| own.members());
-    let bitcode = |object: &[u8]| {
-        let file = object::File::parse(object).ok()?;
-        Some(file.section_by_name(".llvmbc")?.data().ok()?.to_vec())
-    };
-    (members.flatten())
-        .filter_map(|member| bitcode(member.data(rlib).ok()?))
-        .collect()
+fn embedded(rlib: &[u8]) -> object::Result<Vec<Vec<u8>>> {
+    let mut modules = Vec::new();
+    for member in ArchiveFile::parse(rlib)?.members() {
+        // Not every member is an object.
+        if let Ok(object) = object::File::parse(member?.data(rlib)?)
+            && let Some(section) = object.section_by_name(".llvmbc")
+        {
+            modules.push(section.data()?.to_vec());
+        }
+    }
+    Ok(modules)
 }
 
-fn remedy() -> String {
-    format!("run `rustup toolchain install {FITTING}`, and then `cargo +{FITTING} ucsan`")
-}
-
-fn check(version: &str) -> Result<(), Error> {
+fn check(version: &str) -> Result<(), ToolError> {
     let field = |name| {
         version
             .lines()
@@ -121,21 +106,16 @@ fn check(version: &str) -> Result<(), Error> {
             .unwrap_or_default()
     };
     let number = |text: &str, at| text.split('.').nth(at).and_then(|n| n.parse::<u32>().ok());
-    let (release, llvm) = (field("release: "), number(field("LLVM version: "), 0));
-    let problem = match llvm {
-        Some(llvm) if llvm > LLVM_VERSION => {
-            format!(
-                "writes bitcode for LLVM {llvm}, and only that up to LLVM {LLVM_VERSION} can be read"
-            )
-        }
-        None => "is not built on LLVM".to_owned(),
-        _ if number(release, 1) < Some(OLDEST_MINOR) => format!("is older than 1.{OLDEST_MINOR}"),
-        _ => return Ok(()),
-    };
-    Err(Error::Tool(format!(
-        "rustc {release} {problem}; {}",
-        remedy()
-    )))
+    let release = field("release: ").to_owned();
+    match number(field("LLVM version: "), 0) {
+        None => Err(ToolError::RustcWithoutLlvm { release }),
+        Some(llvm) if llvm > LLVM_VERSION => Err(ToolError::NewRustc { release, llvm }),
+        _ if number(&release, 1) < Some(OLDEST_MINOR) => Err(ToolError::OldRustc {
+            release,
+            minor: OLDEST_MINOR,
+        }),
+        _ => Ok(()),
+    }
 }
 
 #[cfg(test)]

@@ -60,6 +60,31 @@ fn a_package_is_scanned_into_its_c_and_graded_by_what_safe_code_can_do() {
 }
 
 #[test]
+fn a_source_that_cannot_be_read_is_not_taken_for_safe_code() {
+    let manifest = format!("{MANIFEST}[dependencies]\ninner.path = \"inner\"\n");
+    let remap = "build.rustflags = [\"--remap-path-prefix=inner=/no/such\"]";
+    let folder = Folder::with(&[
+        ("Cargo.toml", &manifest),
+        (".cargo/config.toml", remap),
+        (
+            "src/lib.rs",
+            "pub fn outer(a: &[u8]) -> u8 { inner::first(a) }",
+        ),
+        (
+            "inner/Cargo.toml",
+            "[package]\nname = \"inner\"\nversion = \"0.1.0\"\n",
+        ),
+        (
+            "inner/src/lib.rs",
+            "pub fn first(a: &[u8]) -> u8 { unsafe { *a.as_ptr() } }",
+        ),
+    ]);
+    folder
+        .ucsan("list")
+        .prints("cannot read /no/such/src/lib.rs");
+}
+
+#[test]
 fn a_reproducer_is_a_safe_test_that_the_toolchain_fails() {
     let source = "pub fn last(list: Vec<u16>, skip: Option<u8>) -> u16 {
         match skip { Some(7) if list.len() == 2 => unsafe { *list.get_unchecked(2) }, _ => 0 }

@@ -1,6 +1,6 @@
 //! The parts of the standard library that do not run as they are.
 //!
-//! Their stand-ins are the runtime's, or in `build-support/src/rust/driver/system.rs`.
+//! Their stand-ins are the runtime's, or in `harness/drivers/src/rust/driver/system.rs`.
 
 use ucsan_model::demangle;
 

@@ -1,12 +1,23 @@
 //! Calls the functions of a Rust crate.
 //!
+//! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it. The files
+//! in `driver/` are no modules of this crate: they are compiled into each generated driver.
+//!
 //! A Rust function is never started on invented memory. A generated driver builds each argument from
 //! fresh input with ordinary safe code, so every argument is valid and a reproducer can repeat it.
 //! A [`Make`](ucsan_model::driver::Make) says how. `source` writes it as code that draws input, and
 //! `replay` as the code that one input stands for; the two must draw in the same order.
 
+mod api;
+mod plan;
 mod replay;
+mod rustdoc;
 mod source;
+mod text;
 
+pub use api::Api;
+pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use replay::{Draw, Replay, Tape, replay};
-pub use source::{DOUBLES, driver_code};
+pub use rustdoc::RustdocError;
+pub use source::DOUBLES;
+pub use text::{copy_as_public, unsafe_lines};

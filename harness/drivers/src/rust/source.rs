@@ -1,5 +1,5 @@
 //! Writes a node as the body of a driver function. Node `i` is the function `n{i}`, and `input` and
-//! `watch` are modules of `build-support/src/rust/driver/`.
+//! `watch` are modules in `driver/`.
 
 use std::fmt::Write;
 

@@ -6,13 +6,15 @@ use std::fmt::Write;
 
 use ucsan_model::driver::{CALL_PREFIX, Make};
 
+use crate::rust::source::driver_code;
+
 /// A node, or why there is none.
 pub(super) type Found = Result<usize, String>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Make(Make),
-    /// The first that compiles.
+    /// The first of these nodes that compiles.
     First(Vec<usize>),
 }
 
@@ -21,7 +23,7 @@ pub(super) const CALL: &str = "()";
 
 #[derive(Default)]
 pub(super) struct Graph {
-    /// Each with the signature of its function, from the parameters on.
+    /// Each node has the signature of its function, from the parameters on.
     nodes: Vec<(String, Form)>,
     known: HashMap<(String, Form), usize>,
     refused: HashMap<usize, String>,
@@ -54,7 +56,9 @@ impl Graph {
     ) -> Found {
         let mut nodes = Vec::new();
         for &node in attempts.iter().flatten() {
-            nodes.extend((!nodes.contains(&node)).then_some(node));
+            if !nodes.contains(&node) {
+                nodes.push(node);
+            }
         }
         match nodes[..] {
             [] => (attempts.into_iter().next()).unwrap_or_else(|| Err("no type fits".into())),
@@ -144,7 +148,7 @@ impl Selection<'_> {
         found
     }
 
-    /// One function to a line, so that an error's line tells its node.
+    /// Writes one function to a line, so that an error's line tells its node.
     pub fn source(&self) -> String {
         let mut text = String::new();
         for (index, (make, &origin)) in self.nodes.iter().zip(&self.origins).enumerate() {
@@ -152,11 +156,7 @@ impl Selection<'_> {
             if signature == CALL {
                 let _ = write!(text, "#[export_name = \"{CALL_PREFIX}{index}\"] ");
             }
-            let _ = writeln!(
-                text,
-                "fn n{index}{signature} {{ {} }}",
-                ucsan_drivers::rust::driver_code(&make)
-            );
+            let _ = writeln!(text, "fn n{index}{signature} {{ {} }}", driver_code(make));
         }
         text
     }

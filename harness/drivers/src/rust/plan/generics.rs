@@ -1,14 +1,13 @@
 //! Chooses types for generic parameters. The compiler has the last word, so these are only guesses,
 //! the most telling first.
 
-use super::api::{Api, Function, Generic};
-use super::ty::{Bindings, Bound, Kind, Ty};
+use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Kind, Ty};
 
 /// How many choices are tried for one function.
 const ATTEMPTS: usize = 5;
 /// How many of a trait's implementors one function is run with.
 const INSTANCES: usize = 12;
-/// Small, so that a few elements fill a container.
+/// The value of a const parameter. It is small, so that a few elements fill a container.
 const CAPACITY: usize = 2;
 
 /// The traits that the double `Owner` has.
@@ -55,7 +54,9 @@ pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
         });
         let mut types = Vec::new();
         for candidate in impls.filter(|candidate| candidate.generics.is_empty()) {
-            types.extend((!types.contains(&candidate.ty)).then(|| candidate.ty.clone()));
+            if !types.contains(&candidate.ty) {
+                types.push(candidate.ty.clone());
+            }
         }
         if types.len() > 1 {
             let types = types.into_iter().take(INSTANCES);
@@ -65,7 +66,7 @@ pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
     // There can be only a few owners in a slice, but any number of numbers.
     let in_slice = |own: &&Generic| {
         let is_sequence = |ty: &Ty| ty.kind == Kind::Slice || ty.library_path() == Some("Vec");
-        let element = [Ty::new(Kind::Parameter(own.name.clone()), [])];
+        let element = [Ty::parameter(&own.name)];
         let holds = |ty: &Ty| is_sequence(ty) && ty.args == element;
         candidates(api, own, 0).first() == Some(&owner())
             && function.parameters.iter().any(|(_, ty)| ty.has(&holds))

@@ -1,166 +1,22 @@
 //! How to build a valid value of a type that the language or the standard library defines.
-//!
-//! To add a type of the library, add a row to `CONVERSIONS`.
 
 use std::collections::HashMap;
 
 use ucsan_model::driver::{Holder, Make, Piece};
 
-use super::api::Api;
+use super::conversions::{CONVERSIONS, Source, c_type};
 use super::generics;
 use super::graph::{self, Form, Found, Graph};
-use super::ty::{Kind, Ty};
+use crate::rust::api::{Api, Kind, Ty};
 
 /// The most elements of a collection that are built one by one.
 const LIST_LENGTH: u8 = 4;
 const ARRAY_LENGTH: usize = 32;
 
-/// What a library type is made from. `First` and `Second` are its generic arguments.
-#[derive(Clone, Copy)]
-enum Source {
-    First,
-    Second,
-    VecOfFirst,
-    VecOfPairs,
-    Text,
-    Bytes,
-    Plain(&'static str),
-}
-
-/// A type's path without `std::`, and an expression with `$` for each of its sources in turn.
-const CONVERSIONS: &[(&str, &str, &[Source])] = {
-    use Source::*;
-    &[
-        ("Option", "None", &[]),
-        ("Option", "Some($)", &[First]),
-        ("result::Result", "Ok($)", &[First]),
-        ("result::Result", "Err($)", &[Second]),
-        ("Box", "Box::new($)", &[First]),
-        ("rc::Rc", "std::rc::Rc::new($)", &[First]),
-        ("sync::Arc", "std::sync::Arc::new($)", &[First]),
-        ("sync::Mutex", "std::sync::Mutex::new($)", &[First]),
-        ("cell::Cell", "std::cell::Cell::new($)", &[First]),
-        ("cell::RefCell", "std::cell::RefCell::new($)", &[First]),
-        (
-            "cell::UnsafeCell",
-            "std::cell::UnsafeCell::new($)",
-            &[First],
-        ),
-        ("pin::Pin", "std::pin::Pin::new($)", &[First]),
-        (
-            "mem::ManuallyDrop",
-            "std::mem::ManuallyDrop::new($)",
-            &[First],
-        ),
-        (
-            "mem::MaybeUninit",
-            "std::mem::MaybeUninit::new($)",
-            &[First],
-        ),
-        ("mem::MaybeUninit", "std::mem::MaybeUninit::uninit()", &[]),
-        ("marker::PhantomData", "std::marker::PhantomData", &[]),
-        ("ptr::NonNull", "std::ptr::NonNull::from(leak($))", &[First]),
-        ("num::Wrapping", "std::num::Wrapping($)", &[First]),
-        (
-            "num::NonZero",
-            "std::num::NonZero::new($).unwrap()",
-            &[First],
-        ),
-        (
-            "num::NonZeroU8",
-            "std::num::NonZeroU8::new($).unwrap()",
-            &[Plain("u8")],
-        ),
-        (
-            "num::NonZeroU16",
-            "std::num::NonZeroU16::new($).unwrap()",
-            &[Plain("u16")],
-        ),
-        (
-            "num::NonZeroU32",
-            "std::num::NonZeroU32::new($).unwrap()",
-            &[Plain("u32")],
-        ),
-        (
-            "num::NonZeroU64",
-            "std::num::NonZeroU64::new($).unwrap()",
-            &[Plain("u64")],
-        ),
-        (
-            "num::NonZeroUsize",
-            "std::num::NonZeroUsize::new($).unwrap()",
-            &[Plain("usize")],
-        ),
-        ("cmp::Ordering", "i8::cmp(&$, &0)", &[Plain("i8")]),
-        ("ops::Range", "($..$)", &[First, First]),
-        ("ops::RangeInclusive", "($..=$)", &[First, First]),
-        ("ops::RangeFrom", "($..)", &[First]),
-        ("ops::RangeTo", "(..$)", &[First]),
-        ("ops::RangeFull", "(..)", &[]),
-        (
-            "time::Duration",
-            "std::time::Duration::from_nanos($)",
-            &[Plain("u64")],
-        ),
-        (
-            "alloc::Layout",
-            "std::alloc::Layout::from_size_align($, 1 << ($ % 8)).unwrap()",
-            &[Plain("usize"), Plain("u8")],
-        ),
-        (
-            "collections::VecDeque",
-            "std::collections::VecDeque::from($)",
-            &[VecOfFirst],
-        ),
-        (
-            "collections::BinaryHeap",
-            "std::collections::BinaryHeap::from($)",
-            &[VecOfFirst],
-        ),
-        (
-            "collections::BTreeSet",
-            "std::collections::BTreeSet::from_iter($)",
-            &[VecOfFirst],
-        ),
-        (
-            "collections::HashSet",
-            "std::collections::HashSet::from_iter($)",
-            &[VecOfFirst],
-        ),
-        (
-            "collections::BTreeMap",
-            "std::collections::BTreeMap::from_iter($)",
-            &[VecOfPairs],
-        ),
-        (
-            "collections::HashMap",
-            "std::collections::HashMap::from_iter($)",
-            &[VecOfPairs],
-        ),
-        ("hash::RandomState", "std::hash::RandomState::new()", &[]),
-        (
-            "hash::DefaultHasher",
-            "std::hash::DefaultHasher::new()",
-            &[],
-        ),
-        (
-            "ffi::CString",
-            "std::ffi::CString::new::<Vec<u8>>($).unwrap()",
-            &[Bytes],
-        ),
-        ("ffi::OsString", "std::ffi::OsString::from($)", &[Text]),
-        ("path::PathBuf", "std::path::PathBuf::from($)", &[Text]),
-        ("io::Cursor", "std::io::Cursor::new($)", &[First]),
-        ("Owner", "owner($)", &[Plain("u8")]),
-        ("Items", "items_claiming($, $)", &[VecOfFirst, Plain("u8")]),
-        ("Reader", "Reader(Vec::leak($))", &[Bytes]),
-    ]
-};
-
 pub(super) struct Planner<'a> {
     pub api: &'a Api,
     pub graph: Graph,
-    /// By type, and by how many of the crate's own types enclose it.
+    /// What has been planned, by type and by how many of the crate's own types enclose it.
     known: HashMap<(Ty, usize), Found>,
 }
 
@@ -189,8 +45,11 @@ pub(super) fn code(template: &str, nodes: &[usize], private: Option<String>) -> 
 
 impl<'a> Planner<'a> {
     pub fn new(api: &'a Api) -> Self {
-        let (graph, known) = Default::default();
-        Self { api, graph, known }
+        Self {
+            api,
+            graph: Graph::default(),
+            known: HashMap::new(),
+        }
     }
 
     pub fn signature(&self, ty: &Ty) -> String {
@@ -251,20 +110,15 @@ impl<'a> Planner<'a> {
             (&Kind::Reference { mutable, .. }, [target]) => {
                 self.reference(ty, target, mutable, depth)
             }
-            (&Kind::Pointer { mutable }, [target]) => {
-                let (null, from) = if mutable {
-                    ("null_mut", "from_mut")
+            (&Kind::Pointer { mutable }, [_]) => {
+                let templates = if mutable {
+                    ["std::ptr::from_mut(leak($))", "std::ptr::null_mut()"]
                 } else {
-                    ("null", "from_ref")
+                    ["std::ptr::from_ref(leak($))", "std::ptr::null()"]
                 };
                 let options = vec![
-                    self.compose(
-                        ty,
-                        &format!("std::ptr::{from}(leak($))"),
-                        std::slice::from_ref(target),
-                        depth,
-                    ),
-                    self.compose(ty, &format!("std::ptr::{null}()"), &[], depth),
+                    self.compose(ty, templates[0], &ty.args, depth),
+                    self.compose(ty, templates[1], &[], depth),
                 ];
                 self.graph.join(&self.signature(ty), options, graph::choice)
             }
@@ -285,10 +139,8 @@ impl<'a> Planner<'a> {
                 self.compose(ty, &format!("({})", holes(members.len())), members, depth)
             }
             (Kind::Closure | Kind::Function, [inputs @ .., result]) => {
-                let (head, spelt) = (
-                    format!("|{}|", vec!["_"; inputs.len()].join(", ")),
-                    self.api.spell(ty),
-                );
+                let head = format!("|{}|", vec!["_"; inputs.len()].join(", "));
+                let spelt = self.api.spell(ty);
                 if ty.kind == Kind::Function {
                     let template = format!("({head} {{ tick(); Default::default() }}) as {spelt}");
                     self.compose(ty, &template, &[], depth)
@@ -314,17 +166,15 @@ impl<'a> Planner<'a> {
 
     /// What it refers to is a heap block of exactly that size, which nothing else refers to.
     fn reference(&mut self, ty: &Ty, target: &Ty, mutable: bool, depth: usize) -> Found {
-        let element = target.args.first().filter(|_| target.kind == Kind::Slice);
-        if let Some(element) = element.and_then(Ty::number) {
-            return self.buffer(
-                ty,
-                element,
-                if mutable {
-                    Holder::MutableSlice
-                } else {
-                    Holder::Slice
-                },
-            );
+        if target.kind == Kind::Slice
+            && let Some(element) = target.args[0].number()
+        {
+            let holder = if mutable {
+                Holder::MutableSlice
+            } else {
+                Holder::Slice
+            };
+            return self.buffer(ty, element, holder);
         }
         let borrow = if mutable { "&mut " } else { "&" };
         match owned(self.api, target) {
@@ -356,7 +206,7 @@ impl<'a> Planner<'a> {
                             most: LIST_LENGTH,
                         },
                     ),
-                    // As at the leaves of a tree.
+                    // An empty vector ends a recursive type, as at the leaves of a tree.
                     Err(_) if depth > 0 => self.compose(ty, "Vec::new()", &[], depth),
                     error => error,
                 };
@@ -399,21 +249,4 @@ impl<'a> Planner<'a> {
         options.push(self.unknown(ty));
         self.graph.join(&self.signature(ty), options, graph::choice)
     }
-}
-
-/// The primitive behind one of the library's names for C's types.
-fn c_type(path: &str) -> Option<&'static str> {
-    Some(match path.rsplit_once("::c_")?.1 {
-        "char" | "schar" => "i8",
-        "uchar" => "u8",
-        "short" => "i16",
-        "ushort" => "u16",
-        "int" => "i32",
-        "uint" => "u32",
-        "long" | "longlong" => "i64",
-        "ulong" | "ulonglong" => "u64",
-        "float" => "f32",
-        "double" => "f64",
-        _ => return None,
-    })
 }

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::api::{Api, Function};
-use super::ty::{Bindings, Kind, Ty};
+use crate::rust::api::{Api, Bindings, Function, Kind, Ty};
 
 const PRIMITIVES: [&str; 2] = ["char", "str"];
 
 /// Names such as `first<u32>`, by the file and line of their function.
 #[derive(Default)]
-pub(super) struct Instances(HashMap<(PathBuf, u32), Vec<String>>);
+pub struct Instances(HashMap<(PathBuf, u32), Vec<String>>);
 
 impl FromIterator<(String, u32, String)> for Instances {
     fn from_iter<I: IntoIterator<Item = (String, u32, String)>>(found: I) -> Self {
@@ -25,7 +24,7 @@ impl FromIterator<(String, u32, String)> for Instances {
 
 impl Instances {
     /// A parameter whose type the driver cannot name, such as a closure, is left open.
-    pub fn of(&self, api: &Api, function: &Function) -> Vec<Bindings> {
+    pub(super) fn of(&self, api: &Api, function: &Function) -> Vec<Bindings> {
         let names = self
             .0
             .get(&(function.span.file.clone(), function.span.line));
@@ -47,7 +46,7 @@ impl Instances {
     }
 }
 
-/// At each separator that is outside all brackets.
+/// Splits at each separator that is outside all brackets.
 fn split(text: &str, separator: char) -> Vec<&str> {
     let mut depth = 0;
     let parts = text.split(|c| {
@@ -65,22 +64,23 @@ fn parse(api: &Api, text: &str) -> Option<Ty> {
         |parts: &[&str]| -> Option<Vec<Ty>> { parts.iter().map(|part| parse(api, part)).collect() };
     let within = |open, close| text.strip_prefix(open)?.strip_suffix(close);
     if let Some(target) = text.strip_prefix('&') {
-        let (mutable, is_static) = (target.starts_with("mut "), false);
-        let target = parse(api, target.trim_start_matches("mut "))?;
-        return Some(Ty::new(Kind::Reference { mutable, is_static }, [target]));
+        let kind = Kind::Reference {
+            mutable: target.starts_with("mut "),
+            is_static: false,
+        };
+        return Some(Ty::new(
+            kind,
+            [parse(api, target.trim_start_matches("mut "))?],
+        ));
     } else if let Some(members) = within('(', ')') {
         return Some(Ty::new(Kind::Tuple, all(&split(members, ','))?));
     } else if let Some(parts) = within('[', ']') {
         let parts = all(&split(parts, ';'))?;
-        return Some(Ty::new(
-            if parts.len() == 2 {
-                Kind::Array
-            } else {
-                Kind::Slice
-            },
-            parts,
-        ))
-        .filter(|ty| !ty.args.is_empty());
+        return match parts.len() {
+            0 => None,
+            2 => Some(Ty::new(Kind::Array, parts)),
+            _ => Some(Ty::new(Kind::Slice, parts)),
+        };
     }
     let plain = Ty::plain(text);
     if plain.number().is_some() || PRIMITIVES.contains(&text) || text.parse::<i128>().is_ok() {

@@ -1,16 +1,30 @@
 //! Writes types and calls as the driver's source has them.
 
-use super::{Api, Function, Owner};
-use crate::rust::ty::{Bindings, Bound, Kind, Ty};
+use super::items::{Api, Function, Owner};
+use super::ty::{Bindings, Bound, Kind, Ty};
+
+/// The keywords that some edition allows as names.
+const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+    return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+
+/// A name as source code must write it.
+pub fn identifier(name: &str) -> String {
+    if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+        format!("r#{name}")
+    } else {
+        name.to_owned()
+    }
+}
 
 impl Api {
-    /// For use in an expression. It does not compile if some part has no name.
-    pub(in crate::rust) fn spell(&self, ty: &Ty) -> String {
+    /// Writes a type for use in an expression. That does not compile if some part has no name.
+    pub fn spell(&self, ty: &Ty) -> String {
         self.spell_with(ty, false)
     }
 
-    /// For the result of a function, with every lifetime `'static`.
-    pub(in crate::rust) fn spell_static(&self, ty: &Ty) -> String {
+    /// Writes a type as the result of a function, with every lifetime `'static`.
+    pub fn spell_static(&self, ty: &Ty) -> String {
         self.spell_with(ty, true)
     }
 
@@ -53,14 +67,13 @@ impl Api {
         }
     }
 
-    pub(in crate::rust) fn spell_trait(&self, bound: &Bound, bindings: &Bindings) -> String {
+    pub fn spell_trait(&self, bound: &Bound, bindings: &Bindings) -> String {
         let own = self.paths.get(&bound.id).map(|path| path.usable());
         let path = own.or(bound.library.as_deref()).unwrap_or(&bound.name);
         let spell = |ty| self.spell(&self.substitute(ty, bindings));
         let mut args: Vec<_> = bound.args.iter().map(spell).collect();
-        if let Some(result) = bound
-            .binding("Output")
-            .filter(|_| bound.name.starts_with("Fn"))
+        if bound.name.starts_with("Fn")
+            && let Some(result) = bound.binding("Output")
         {
             return format!("{path}({}) -> {}", args.join(", "), spell(result));
         }
@@ -69,9 +82,9 @@ impl Api {
     }
 
     /// The path by which to call a function.
-    pub(in crate::rust) fn spell_callee(&self, function: &Function, bindings: &Bindings) -> String {
+    pub fn spell_callee(&self, function: &Function, bindings: &Bindings) -> String {
         let spell = |ty: &Ty| self.spell(&self.substitute(ty, bindings));
-        let parameter = |name: &String| spell(&Ty::new(Kind::Parameter(name.clone()), []));
+        let parameter = |name: &String| spell(&Ty::parameter(name));
         let explicit: Vec<_> = function.explicit.iter().map(parameter).collect();
         let (name, explicit) = (&function.name, angled("::", &explicit));
         match &function.owner {
@@ -90,7 +103,7 @@ impl Api {
     }
 
     /// The name of a function in reports: its short form, and one that tells it from its namesakes.
-    pub(in crate::rust) fn names(&self, function: &Function) -> [String; 2] {
+    pub fn names(&self, function: &Function) -> [String; 2] {
         let (ty, of_trait) = match &function.owner {
             Owner::Module(path) => return [path.defined.clone(), path.defined.clone()],
             Owner::Type { ty, of_trait } => (ty, of_trait.as_ref()),

@@ -1,69 +1,64 @@
-//! What a crate defines, with macros expanded and names resolved.
-
-mod paths;
-mod read;
-mod spelling;
-mod types;
+//! The functions, types and impls of a crate.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-pub(super) use self::paths::identifier;
 use super::ty::{Bindings, Bound, Id, Kind, Ty};
 
 /// Types and parameters may refer to each other in a circle.
-const DEPTH_LIMIT: usize = 16;
+pub const DEPTH_LIMIT: usize = 16;
 
+/// The items of one crate, private ones included.
 #[derive(Default)]
-pub(super) struct Api {
-    /// In the order of the source.
+pub struct Api {
+    /// These are in the order of the source.
     pub functions: Vec<Function>,
     pub types: HashMap<Id, Definition>,
     pub impls: Vec<Impl>,
     /// Constants and statics, by path.
     pub constants: Vec<(Path, Ty)>,
-    /// Of the types and traits.
+    /// How each type and trait can be named.
     pub paths: HashMap<Id, Path>,
     /// Where the items and fields start that are not `pub`.
     pub private: Vec<Span>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Path {
-    /// Through the module that defines it.
+pub struct Path {
+    /// The path through the module that defines the item.
     pub defined: String,
-    /// The shortest that other crates can use, if there is one.
+    /// The shortest path that other crates can use, if there is one.
     pub public: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Span {
+pub struct Span {
     pub file: PathBuf,
-    /// From 1.
+    /// Lines count from 1.
     pub line: u32,
-    /// In characters, from 1.
+    /// Columns count characters, from 1.
     pub column: u32,
 }
 
 #[derive(Clone)]
-pub(super) struct Function {
+pub struct Function {
     pub name: String,
     pub owner: Owner,
     pub span: Span,
-    /// Its own visibility; that of its owner is another matter.
+    /// Whether it is `pub` itself. [`Api::is_public`] also considers its owner.
     pub public: bool,
     pub is_unsafe: bool,
     pub is_async: bool,
-    /// Its owner's, then its own.
+    /// The owner's generic parameters come first, then the function's.
     pub generics: Vec<Generic>,
-    /// The names of those that a call may spell out.
+    /// The generic parameters that a call may spell out.
     pub explicit: Vec<String>,
     pub parameters: Vec<(String, Ty)>,
     pub result: Ty,
 }
 
 #[derive(Clone)]
-pub(super) enum Owner {
+pub enum Owner {
     Module(Path),
     /// A trait's own method belongs to the parameter `Self`.
     Type {
@@ -73,33 +68,50 @@ pub(super) enum Owner {
 }
 
 #[derive(Clone)]
-pub(super) struct Generic {
+pub struct Generic {
     pub name: String,
     pub bounds: Vec<Bound>,
     /// For a const parameter, its type.
     pub constant: Option<Ty>,
 }
 
-pub(super) struct Impl {
+pub struct Impl {
     pub of_trait: Bound,
     pub ty: Ty,
     pub generics: Vec<Generic>,
     pub associated: Vec<(String, Ty)>,
 }
 
-pub(super) struct Definition {
+pub struct Definition {
     pub lifetimes: usize,
     pub parameters: Vec<String>,
-    /// A struct has one, with no name; a union has none.
+    /// A struct has one variant, with no name; a union has none.
     pub variants: Vec<Variant>,
 }
 
-pub(super) struct Variant {
+pub struct Variant {
     pub name: Option<String>,
-    /// Those of a tuple are named by their numbers.
+    /// The fields of a tuple are named by their numbers.
     pub fields: Vec<(String, Ty)>,
     /// Whether another crate can write it as a literal.
     pub public: bool,
+}
+
+impl Function {
+    /// Whether it is a method of this trait of the standard library.
+    pub fn implements(&self, path: &str) -> bool {
+        matches!(&self.owner, Owner::Type { of_trait: Some(bound), .. } if bound.library.as_deref() == Some(path))
+    }
+}
+
+impl Generic {
+    pub fn new(name: &str, bounds: Vec<Bound>) -> Self {
+        Self {
+            name: name.into(),
+            bounds,
+            constant: None,
+        }
+    }
 }
 
 impl Path {
@@ -110,6 +122,10 @@ impl Path {
 }
 
 impl Api {
+    pub fn has_generic_functions(&self) -> bool {
+        (self.functions.iter()).any(|function| !function.generics.is_empty())
+    }
+
     /// The type with its parameters replaced, and its associated types looked up.
     pub fn substitute(&self, ty: &Ty, bindings: &Bindings) -> Ty {
         self.substitute_within(ty, bindings, DEPTH_LIMIT)

@@ -5,31 +5,55 @@
 
 use ucsan_model::driver::Make;
 
-use super::api::{Function, Owner, Variant};
 use super::generics;
 use super::graph::{self, Form, Found};
-use super::ty::{Bindings, Id, Kind, Ty};
 use super::values::{Planner, code};
+use crate::rust::api::{Api, Bindings, Function, Id, Kind, Ty, Variant};
 
-/// By how many of the crate's types enclose a value: how many constructors it may come from, how
-/// many methods may change it, and how many times.
-const EFFORT: [(usize, usize, u8); 4] = [(6, 8, 3), (4, 3, 2), (2, 0, 0), (1, 0, 0)];
+/// How many ways to build a value are planned.
+struct Effort {
+    constructors: usize,
+    /// How many methods may change the value afterwards.
+    methods: usize,
+    /// How many calls of those methods one run may make.
+    calls: u8,
+}
+
+/// The effort falls with the number of the crate's types that enclose a value.
+#[rustfmt::skip]
+const EFFORT: [Effort; 4] = [
+    Effort { constructors: 6, methods: 8, calls: 3 },
+    Effort { constructors: 4, methods: 3, calls: 2 },
+    Effort { constructors: 2, methods: 0, calls: 0 },
+    Effort { constructors: 1, methods: 0, calls: 0 },
+];
+
+/// What a call does for the value that is being built.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Constructor,
+    /// It returns the value in an `Option` or a `Result`.
+    FallibleConstructor,
+    /// It changes the value, which is its first argument.
+    Step,
+}
 
 impl Planner<'_> {
     pub(super) fn own(&mut self, id: Id, ty: &Ty, depth: usize) -> Found {
         let api = self.api;
-        let (Some(definition), Some(&(constructors, methods, most))) =
-            (api.types.get(&id), EFFORT.get(depth))
-        else {
+        let (Some(definition), Some(effort)) = (api.types.get(&id), EFFORT.get(depth)) else {
             return self.unknown(ty);
         };
-        let (signature, variants) = (self.signature(ty), &definition.variants);
+        let signature = self.signature(ty);
         let mut bindings: Bindings = (definition.parameters.iter().cloned())
             .zip(ty.args.clone())
             .collect();
         bindings.insert("Self".into(), ty.clone());
         let literals = |this: &mut Self, public: bool| {
-            let fitting = variants.iter().filter(|variant| variant.public == public);
+            let fitting = definition
+                .variants
+                .iter()
+                .filter(|variant| variant.public == public);
             let mut options: Vec<_> = fitting
                 .map(|variant| this.literal(id, ty, variant, &bindings, depth + 1))
                 .collect();
@@ -40,12 +64,13 @@ impl Planner<'_> {
             return Ok(node);
         }
         let mut starts = self.constructors(ty, depth + 1);
-        starts.truncate(constructors);
+        starts.truncate(effort.constructors);
         let built = self
             .graph
             .join(&signature, starts, graph::choice)
             .map(|start| {
-                let steps = self.steps(ty, depth + 1, methods);
+                let steps = self.steps(ty, depth + 1, effort.methods);
+                let most = effort.calls;
                 self.graph
                     .add(&signature, Form::Make(Make::Steps { start, steps, most }))
             });
@@ -94,23 +119,23 @@ impl Planner<'_> {
     }
 
     fn constructors(&mut self, ty: &Ty, depth: usize) -> Vec<Found> {
-        let (api, signature) = (self.api, self.signature(ty));
+        let api = self.api;
+        let signature = self.signature(ty);
         let mut found = Vec::new();
         for function in callable(api, ty) {
             let is_fallible = function
                 .result
                 .library_path()
                 .is_some_and(|path| path == "Option" || path.ends_with("::Result"));
-            let (result, suffix) = match function.result.args.first() {
-                Some(inner) if is_fallible => (inner, ".into_iter().next().unwrap()"),
-                _ => (&function.result, ""),
+            let (result, role) = match function.result.args.first() {
+                Some(inner) if is_fallible => (inner, Role::FallibleConstructor),
+                _ => (&function.result, Role::Constructor),
             };
             let mut fixed = Bindings::new();
             if result.kind == ty.kind
                 && result.unify(ty, &mut fixed)
                 && !mentions(&function.parameters, &ty.kind)
-                && let Ok(node) =
-                    self.invocation(function, &fixed, &signature, ("", 0, suffix), depth)
+                && let Ok(node) = self.invocation(function, &fixed, &signature, role, depth)
             {
                 // One that takes elements reaches more states than one that takes nothing.
                 let takes = function.parameters.len().min(1);
@@ -152,7 +177,7 @@ impl Planner<'_> {
                 && this.args[0].kind == ty.kind
                 && this.args[0].unify(ty, &mut fixed)
                 && !mentions(others, &ty.kind)
-                && !implements(function, "Drop")
+                && !function.implements("Drop")
                 && !function
                     .result
                     .has(&|part| matches!(part.kind, Kind::Pointer { .. }))
@@ -162,22 +187,23 @@ impl Planner<'_> {
         }
         methods.sort_by_key(|(rank, ..)| *rank);
         let step = |(_, function, fixed): (_, &Function, Bindings)| {
-            let found = self.invocation(function, &fixed, &signature, ("_ = ", 1, ";"), depth);
+            let found = self.invocation(function, &fixed, &signature, Role::Step, depth);
             found.ok()
         };
         methods.into_iter().filter_map(step).take(most).collect()
     }
 
-    /// A call between a prefix and a suffix, whose first `given` arguments are `value`.
+    /// Plans a call of a constructor or a method, at the first choice of types that compiles.
     fn invocation(
         &mut self,
         function: &Function,
         fixed: &Bindings,
         signature: &str,
-        (prefix, given, suffix): (&str, usize, &str),
+        role: Role,
         depth: usize,
     ) -> Found {
         let api = self.api;
+        let given = usize::from(role == Role::Step);
         let attempt = |bindings: Bindings| {
             let types = function.parameters[given..].iter();
             let types: Vec<_> = types.map(|(_, ty)| api.substitute(ty, &bindings)).collect();
@@ -185,10 +211,12 @@ impl Planner<'_> {
             let arguments = [vec!["&mut *value"; given], vec!["$"; nodes.len()]]
                 .concat()
                 .join(", ");
-            let template = format!(
-                "{prefix}{}({arguments}){suffix}",
-                api.spell_callee(function, &bindings)
-            );
+            let call = format!("{}({arguments})", api.spell_callee(function, &bindings));
+            let template = match role {
+                Role::Constructor => call,
+                Role::FallibleConstructor => format!("{call}.into_iter().next().unwrap()"),
+                Role::Step => format!("_ = {call};"),
+            };
             Ok(self.graph.add(signature, code(&template, &nodes, None)))
         };
         let attempts = generics::attempts(api, &function.generics, fixed);
@@ -198,7 +226,7 @@ impl Planner<'_> {
 }
 
 /// The safe functions that whoever can name a type can also call.
-fn callable<'a>(api: &'a super::api::Api, ty: &Ty) -> Vec<&'a Function> {
+fn callable<'a>(api: &'a Api, ty: &Ty) -> Vec<&'a Function> {
     let is_internal = matches!(ty.kind, Kind::Own(id) if api.paths.get(&id).is_some_and(|path| path.public.is_none()));
     let fits = |function: &&Function| {
         !function.is_unsafe
@@ -212,18 +240,6 @@ fn mentions(parameters: &[(String, Ty)], kind: &Kind) -> bool {
     parameters
         .iter()
         .any(|(_, ty)| ty.has(&|part| part.kind == *kind))
-}
-
-/// Whether it is a method of this trait of the standard library.
-pub(super) fn implements(function: &Function, path: &str) -> bool {
-    let Owner::Type {
-        of_trait: Some(bound),
-        ..
-    } = &function.owner
-    else {
-        return false;
-    };
-    bound.library.as_deref() == Some(path)
 }
 
 /// Methods that are given something to keep come first, then those with few arguments, and last

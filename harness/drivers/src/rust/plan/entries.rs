@@ -6,12 +6,11 @@ use serde::{Deserialize, Serialize};
 use ucsan_model::driver::{self as rust, Argument, Lending, Make};
 use ucsan_model::names_path;
 
-use super::api::{Api, Function, Owner};
+use super::generics;
 use super::graph::{self, CALL, Form, Found, Graph};
 use super::instances::Instances;
-use super::ty::{Bindings, Kind, Ty};
 use super::values::{self, Planner};
-use super::{generics, own};
+use crate::rust::api::{Api, Bindings, Function, Kind, Owner, Ty};
 
 /// How many of the instances that the crate has itself one function is run at.
 const EXISTING: usize = 4;
@@ -29,7 +28,7 @@ pub enum RustEntries {
     Named(String),
 }
 
-/// The calls are nodes of the graph.
+/// Lists every function, with the node of the graph that calls it or the reason why none does.
 pub(super) fn plan(
     api: &Api,
     existing: &Instances,
@@ -65,7 +64,7 @@ pub(super) fn plan(
     (planner.graph, functions)
 }
 
-/// A different one for each function.
+/// Gives each function a name that no other has.
 fn names(api: &Api) -> Vec<String> {
     let all: Vec<_> = api.functions.iter().map(|own| api.names(own)).collect();
     let mut uses = HashMap::<String, usize>::new();
@@ -102,15 +101,16 @@ impl Planner<'_> {
     }
 
     fn call(&mut self, function: &Function, bindings: &Bindings) -> Found {
-        let (api, is_drop) = (self.api, own::implements(function, "Drop"));
+        let api = self.api;
+        let is_drop = function.implements("Drop");
         let mut callee = api.spell_callee(function, bindings);
-        let (mut arguments, mut may_panic) = (Vec::new(), false);
+        let mut arguments = Vec::new();
         let is_double = |ty: &Ty| {
             matches!(ty.kind, Kind::Closure | Kind::Function | Kind::Dyn(_))
                 || matches!(ty.library_path(), Some("Owner" | "Items" | "Reader"))
         };
-        may_panic |= bindings.values().any(|ty| ty.has(&is_double));
-        let is_display = own::implements(function, "std::fmt::Display");
+        let mut may_panic = bindings.values().any(|ty| ty.has(&is_double));
+        let is_display = function.implements("std::fmt::Display");
         let passed = if is_display { 1 } else { usize::MAX };
         for (name, ty) in function.parameters.iter().take(passed) {
             let ty = api.substitute(ty, bindings);
@@ -143,20 +143,15 @@ fn held(api: &Api, ty: Ty) -> (Ty, Lending) {
         return (ty, Lending::Moved);
     };
     let is_buffer = target.kind == Kind::Slice && target.args[0].number().is_some();
-    match (mutable, is_buffer) {
-        _ if is_static => (ty, Lending::Moved),
-        (false, true) => (ty, Lending::Moved),
-        (true, true) => (ty, Lending::Reborrowed),
-        _ => {
-            let lending = if mutable {
-                Lending::Mutable
-            } else {
-                Lending::Shared
-            };
-            (
-                values::owned(api, target).unwrap_or_else(|| target.clone()),
-                lending,
-            )
-        }
+    if is_static || is_buffer && !mutable {
+        return (ty, Lending::Moved);
+    } else if is_buffer {
+        return (ty, Lending::Reborrowed);
+    }
+    let owner = values::owned(api, target).unwrap_or_else(|| target.clone());
+    if mutable {
+        (owner, Lending::Mutable)
+    } else {
+        (owner, Lending::Shared)
     }
 }

@@ -1,17 +1,18 @@
-//! What is learnt from, and done to, a crate's source text.
+//! Finds the unsafe code in a crate's source text, and makes a copy in which all is public.
 
 use std::collections::HashMap;
 use std::fs;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, LexError, TokenStream, TokenTree};
 
-use super::api::Span;
+use super::api::Api;
 
 /// Each list of tokens in a text, whether or not it is in brackets.
-fn token_lists(text: &str) -> Vec<Vec<TokenTree>> {
-    let (mut lists, mut left) = (Vec::new(), Vec::from_iter(text.parse::<TokenStream>()));
+fn token_lists(text: &str) -> Result<Vec<Vec<TokenTree>>, LexError> {
+    let mut lists = Vec::new();
+    let mut left = vec![text.parse::<TokenStream>()?];
     while let Some(stream) = left.pop() {
         let tokens: Vec<_> = stream.into_iter().collect();
         for token in &tokens {
@@ -21,7 +22,7 @@ fn token_lists(text: &str) -> Vec<Vec<TokenTree>> {
         }
         lists.push(tokens);
     }
-    lists
+    Ok(lists)
 }
 
 fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
@@ -33,9 +34,9 @@ fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool {
 }
 
 /// The lines of the `unsafe` blocks and of the bodies of `unsafe fn`, also in macros.
-pub(super) fn unsafe_lines(text: &str) -> Vec<RangeInclusive<u32>> {
+pub fn unsafe_lines(text: &str) -> Result<Vec<RangeInclusive<u32>>, LexError> {
     let mut lines = Vec::new();
-    for tokens in token_lists(text) {
+    for tokens in token_lists(text)? {
         for at in (0..tokens.len()).filter(|&at| is_word(tokens.get(at), "unsafe")) {
             let rest = &tokens[at + 1..];
             let is_end = |token: &TokenTree| {
@@ -53,43 +54,47 @@ pub(super) fn unsafe_lines(text: &str) -> Vec<RangeInclusive<u32>> {
             }
         }
     }
-    lines
+    Ok(lines)
 }
 
-/// Copies `files` below `folder`, with every module and each of `private` made `pub`, so that the
-/// driver can reach them. Every line keeps its number.
-pub(super) fn open(files: &[PathBuf], private: &[Span], folder: &Path) -> std::io::Result<()> {
+/// Copies `files` below `folder`, with every module and each private item made `pub`, so that the
+/// driver can reach them. Every line keeps its number. Returns the copy of the crate's `root`.
+pub fn copy_as_public(
+    root: &Path,
+    files: &[PathBuf],
+    api: &Api,
+    folder: &Path,
+) -> std::io::Result<PathBuf> {
+    let copy_of = |file: &Path| folder.join(file.strip_prefix("/").unwrap_or(file));
     let mut starts = HashMap::<&Path, Vec<(usize, usize)>>::new();
-    for span in private {
+    for span in &api.private {
         let start = (span.line as usize, span.column.saturating_sub(1) as usize);
         starts.entry(&span.file).or_default().push(start);
     }
     for file in files {
-        let (copy, mut bytes) = (inside(folder, file), fs::read(file)?);
-        if let (Some("rs"), Ok(text)) = (
-            file.extension().and_then(|end| end.to_str()),
-            str::from_utf8(&bytes),
-        ) {
+        let copy = copy_of(file);
+        let mut bytes = fs::read(file)?;
+        if file.extension().is_some_and(|end| end == "rs")
+            && let Ok(text) = str::from_utf8(&bytes)
+        {
             let starts = starts.get(file.as_path()).map_or(&[][..], Vec::as_slice);
             bytes = opened(text.trim_start_matches('\u{feff}'), starts).into_bytes();
         }
         fs::create_dir_all(copy.parent().unwrap_or(folder))?;
         fs::write(copy, bytes)?;
     }
-    Ok(())
-}
-
-pub(super) fn inside(folder: &Path, file: &Path) -> PathBuf {
-    folder.join(file.strip_prefix("/").unwrap_or(file))
+    Ok(copy_of(root))
 }
 
 /// `starts` has lines from 1 and columns from 0.
 fn opened(text: &str, starts: &[(usize, usize)]) -> String {
     let mut edits: Vec<Range<usize>> = Vec::new();
-    for tokens in token_lists(text) {
+    // Text that does not lex stays closed, and rustc then says why its items cannot be called.
+    for tokens in token_lists(text).unwrap_or_default() {
         let before = |at: usize, by: usize| at.checked_sub(by).and_then(|at| tokens.get(at));
         for (at, token) in tokens.iter().enumerate() {
-            let (start, bytes) = (token.span().start(), token.span().byte_range());
+            let start = token.span().start();
+            let bytes = token.span().byte_range();
             let is_restricted =
                 is_word(Some(token), "pub") && is_group(tokens.get(at + 1), Delimiter::Parenthesis);
             // What a macro defines has the place of the macro's call.
@@ -127,7 +132,7 @@ mod tests {
     fn unsafe_code_is_told_from_the_word() {
         let text = "// unsafe {\nunsafe impl Send for A {\n}\nfn f(g: unsafe fn()) {\nunsafe {\n}\n}\n\
                     unsafe extern \"C\" fn h() {}";
-        let mut lines = unsafe_lines(text);
+        let mut lines = unsafe_lines(text).unwrap();
         lines.sort_by_key(|range| *range.start());
         assert_eq!(lines, [5..=6, 8..=8]);
     }

@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 
 /// The number of an item in rustdoc's output.
-pub(super) type Id = u64;
+pub type Id = rustdoc_types::Id;
 
 /// The value of each generic parameter, and of `Self`.
-pub(super) type Bindings = HashMap<String, Ty>;
+pub type Bindings = HashMap<String, Ty>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Ty {
+pub struct Ty {
     pub kind: Kind,
     pub args: Vec<Ty>,
 }
 
-/// What each one's `args` are.
+/// Each variant's comment starts with what the type's `args` hold.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub enum Kind {
     /// None. A primitive type, or the value of a const parameter.
     Plain(String),
     /// Generic arguments. A type of the crate.
@@ -39,7 +39,7 @@ pub(super) enum Kind {
     Associated(String),
     /// The parameters, then the result.
     Closure,
-    /// The same.
+    /// The parameters, then the result. A function pointer.
     Function,
     /// None.
     Dyn(Bound),
@@ -49,7 +49,7 @@ pub(super) enum Kind {
 
 /// A trait with its arguments. `Fn(A) -> R` has the argument `A` and the binding `Output`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Bound {
+pub struct Bound {
     pub id: Id,
     /// For a trait of the standard library, a path that names it.
     pub library: Option<String>,
@@ -73,9 +73,13 @@ impl Ty {
         Self::new(Kind::Plain(name.into()), [])
     }
 
+    pub fn parameter(name: &str) -> Self {
+        Self::new(Kind::Parameter(name.into()), [])
+    }
+
     pub fn library(path: &str, args: impl Into<Vec<Self>>) -> Self {
-        let (path, lifetimes) = (path.into(), 0);
-        Self::new(Kind::Library { path, lifetimes }, args)
+        let path = path.into();
+        Self::new(Kind::Library { path, lifetimes: 0 }, args)
     }
 
     pub fn unit() -> Self {
@@ -119,7 +123,7 @@ impl Ty {
                     .or_insert_with(|| other.clone())
                     == other;
             }
-            // The compiler will be the judge of this.
+            // The compiler refuses the call later if the associated type is another.
             (Kind::Associated(_), _) => return true,
             (Kind::Reference { mutable: a, .. }, Kind::Reference { mutable: b, .. }) => a == b,
             (a, b) => a == b,

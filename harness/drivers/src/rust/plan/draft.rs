@@ -1,0 +1,105 @@
+//! Writes the source files of a driver from a plan.
+
+use std::fmt::Write;
+
+use ucsan_model::driver::{Driver, Function, PANIC_CODE};
+
+use super::entries::{self, RustEntries};
+use super::graph::Graph;
+use super::instances::Instances;
+use crate::rust::api::{Api, identifier};
+use crate::rust::source::DOUBLES;
+
+/// The file that the driver's crate starts from.
+pub const DRIVER_ROOT: &str = "driver.rs";
+
+const MODULES: [(&str, &str); 4] = [
+    ("doubles.rs", DOUBLES),
+    ("input.rs", include_str!("../driver/input.rs")),
+    ("system.rs", include_str!("../driver/system.rs")),
+    ("watch.rs", include_str!("../driver/watch.rs")),
+];
+
+/// This is all on the first line, so that node `i` is on line `i + 2`.
+const HEADER: &str = "#![feature(specialization)] #![no_main] \
+    mod doubles; mod input; mod system; mod watch; use doubles::*; use watch::Watched;";
+
+/// Every call that was thought of for a crate's functions, less what the compiler has refused.
+pub struct Plan {
+    graph: Graph,
+    /// Their calls are nodes of `graph`.
+    functions: Vec<Function>,
+}
+
+/// The runtime's codes for the faults that a driver checks for itself.
+pub struct CheckCodes {
+    pub invalid_value: u8,
+    pub misaligned: u8,
+}
+
+/// A driver that has yet to be compiled.
+pub struct Draft {
+    pub driver: Driver,
+    source: String,
+    /// For each node of the driver, the node of the plan that it stands for.
+    origins: Vec<usize>,
+}
+
+impl Plan {
+    pub fn new(api: &Api, existing: &Instances, wanted: &RustEntries) -> Self {
+        let (graph, functions) = entries::plan(api, existing, wanted);
+        Self { graph, functions }
+    }
+
+    /// Whether the driver needs a copy of the crate in which everything is public.
+    pub fn calls_private(&self) -> bool {
+        (self.functions.iter()).any(|own| own.call.is_ok() && !own.public)
+    }
+
+    /// Leaves a node, and all that needs it, out of later drafts.
+    pub fn refuse(&mut self, node: usize, reason: String) {
+        self.graph.refuse(node, reason);
+    }
+
+    pub fn draft(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
+        let mut selection = self.graph.selection();
+        let mut functions = self.functions.clone();
+        let mut entries = String::new();
+        for (index, Function { name, call, .. }) in functions.iter_mut().enumerate() {
+            *call = call.clone().and_then(|call| selection.add(call));
+            if let Ok(call) = call {
+                let _ = writeln!(
+                    entries,
+                    "#[export_name = {name:?}] fn e{index}() {{ system::run(n{call}) }}"
+                );
+            }
+        }
+        Draft {
+            source: format!(
+                "{HEADER}\n{}{entries}const PANIC_CODE: i32 = {PANIC_CODE};\n\
+                 const INVALID_VALUE: u8 = {};\nconst MISALIGNED: u8 = {};\n",
+                selection.source(),
+                codes.invalid_value,
+                codes.misaligned,
+            ),
+            driver: Driver {
+                name: identifier(crate_name),
+                functions,
+                nodes: selection.nodes,
+            },
+            origins: selection.origins,
+        }
+    }
+}
+
+impl Draft {
+    /// The name and text of each source file.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        MODULES.into_iter().chain([(DRIVER_ROOT, &*self.source)])
+    }
+
+    /// The node of the plan that a line of [`DRIVER_ROOT`] was written for.
+    pub fn node_at(&self, line: usize) -> Option<usize> {
+        self.origins.get(line.checked_sub(2)?).copied()
+    }
+}

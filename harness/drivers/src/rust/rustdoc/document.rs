@@ -1,0 +1,131 @@
+//! Parses rustdoc's JSON, in the format of any toolchain that can compile a driver.
+//!
+//! `rustdoc_types` describes one version of the format. What an item contains has hardly changed
+//! since Rust 1.85, but its envelope has, so the envelope here has only the fields that are needed.
+
+use std::collections::HashMap;
+
+use rustdoc_types::{Id, ItemEnum, Visibility};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::rust::api::Span;
+
+/// The format of Rust 1.85.
+const OLDEST_FORMAT: u64 = 37;
+/// The first format that needs no [`upgrade`].
+const CURRENT_FORMAT: u64 = 41;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RustdocError {
+    #[error(transparent)]
+    Syntax(serde_json::Error),
+    #[error("it has no `format_version` of {OLDEST_FORMAT} or more")]
+    Version,
+    #[error("its format, version {version}, is not as expected: {cause}")]
+    Shape {
+        version: u64,
+        #[source]
+        cause: serde_json::Error,
+    },
+    #[error("it does not list the crate's root module")]
+    NoRoot,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Document {
+    root: Id,
+    pub index: HashMap<Id, Item>,
+    /// This also has the items of other crates.
+    pub paths: HashMap<Id, Summary>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Summary {
+    pub path: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Item {
+    pub id: Id,
+    crate_id: u32,
+    name: Option<String>,
+    span: Option<rustdoc_types::Span>,
+    pub visibility: Visibility,
+    /// Older formats have strings here, and newer ones objects.
+    attrs: Vec<Value>,
+    pub inner: ItemEnum,
+}
+
+impl Document {
+    /// A format newer than any that is known is accepted if it still has the expected shape.
+    pub fn parse(json: &[u8]) -> Result<Self, RustdocError> {
+        let mut json: Value = serde_json::from_slice(json).map_err(RustdocError::Syntax)?;
+        let Some(version @ OLDEST_FORMAT..) = json["format_version"].as_u64() else {
+            return Err(RustdocError::Version);
+        };
+        if version < CURRENT_FORMAT {
+            upgrade(&mut json["index"]);
+        }
+        serde_json::from_value(json).map_err(|cause| RustdocError::Shape { version, cause })
+    }
+
+    pub fn root(&self) -> Result<&Item, RustdocError> {
+        self.index.get(&self.root).ok_or(RustdocError::NoRoot)
+    }
+
+    /// Rustdoc leaves the items that it strips, and most of other crates, out of the index.
+    pub fn items<'a>(&self, ids: impl IntoIterator<Item = &'a Id>) -> Vec<&Item> {
+        ids.into_iter()
+            .filter_map(|id| self.index.get(id))
+            .collect()
+    }
+}
+
+/// Format 39 renamed a path's `name` to `path`. Format 41 changed the list of a `use<..>` bound,
+/// which is not needed.
+fn upgrade(json: &mut Value) {
+    match json {
+        Value::Array(values) => values.iter_mut().for_each(upgrade),
+        Value::Object(fields) => {
+            if fields.contains_key("id")
+                && fields.contains_key("args")
+                && let Some(name) = fields.remove("name")
+            {
+                fields.insert("path".into(), name);
+            }
+            if let Some(Value::Array(captured)) = fields.get_mut("use") {
+                captured.clear();
+            }
+            fields.values_mut().for_each(upgrade);
+        }
+        _ => {}
+    }
+}
+
+impl Item {
+    pub fn is_local(&self) -> bool {
+        self.crate_id == 0
+    }
+
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn has_attribute(&self, word: &str) -> bool {
+        (self.attrs.iter()).any(|attribute| attribute.to_string().contains(word))
+    }
+
+    /// What is hidden from the documentation is no part of the interface.
+    pub fn is_public(&self) -> bool {
+        self.visibility == Visibility::Public && !self.has_attribute("doc(hidden)")
+    }
+
+    pub fn span(&self) -> Span {
+        self.span.as_ref().map_or_else(Span::default, |span| Span {
+            file: span.filename.clone(),
+            line: span.begin.0 as u32,
+            column: span.begin.1 as u32,
+        })
+    }
+}

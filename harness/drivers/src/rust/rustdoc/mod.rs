@@ -1,0 +1,8 @@
+//! Reads a crate's [`Api`](super::Api) from the JSON that rustdoc writes.
+
+mod document;
+mod paths;
+mod read;
+mod types;
+
+pub use document::RustdocError;
