@@ -3,6 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
 /// Set by the first interrupt. Libraries take it as their `cancel` flag.
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -12,17 +15,11 @@ pub fn interrupted() -> bool {
 
 /// From now on SIGINT and SIGTERM set [`INTERRUPTED`]. A second SIGINT ends the process at once.
 pub fn catch_interrupts() {
-    extern "C" fn note(_: libc::c_int) {
-        INTERRUPTED.store(true, Relaxed);
-    }
-    // `timeout` sends its SIGTERM twice, to the process and to its group.
-    for (signal, once) in [(libc::SIGINT, libc::SA_RESETHAND), (libc::SIGTERM, 0)] {
-        // SAFETY: all zeros is a valid `sigaction`, and the handler only stores to an atomic.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = note as *const () as libc::sighandler_t;
-            action.sa_flags = libc::SA_RESTART | once;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
+    // Only SIGINT counts, because `timeout` sends its SIGTERM twice: to the process and its group.
+    static HAD_SIGINT: AtomicBool = AtomicBool::new(false);
+    // These fail only for a signal that cannot be caught. The actions run in this order.
+    let _ = flag::register_conditional_default(SIGINT, &HAD_SIGINT);
+    let _ = flag::register(SIGINT, &HAD_SIGINT);
+    let _ = flag::register(SIGINT, &INTERRUPTED);
+    let _ = flag::register(SIGTERM, &INTERRUPTED);
 }
