@@ -4,6 +4,7 @@
 //! [`Program`]. The explorer runs that on one [`Input`] after another.
 
 mod call_graph;
+mod demangle;
 pub mod driver;
 mod dwarf;
 pub mod files;
@@ -16,11 +17,12 @@ mod targets;
 mod unit;
 
 pub use call_graph::{CallGraph, Symbol};
+pub use demangle::{bare_name, demangle};
 pub use dwarf::{DebugInfoCause, DebugInfoError, Field, Parameter, Shape, Signature, Type};
 pub use ids::{FunctionId, GlobalId, SiteId};
 pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
 pub use json::plain_json;
-pub use names::{EntryError, bare_name, demangle, names_match, names_path};
+pub use names::{EntryError, names_match, names_path};
 pub use program::Program;
 pub use unit::{
     Argument, Body, Function, Global, Language, Location, Passing, Position, SYMBOL_SUFFIX, Site,
