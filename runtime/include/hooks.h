@@ -94,7 +94,7 @@ void __ucsan_loop(site_t, struct ucsan_loop *, uint32_t step);
 /* A `select` between pointers, on a labelled condition. The result has the chosen one's shadows. */
 void __ucsan_choose(site_t, label_t, uint32_t taken);
 /* A labelled 64-bit value that the program needs as a constant, such as a computed jump's target. */
-void __ucsan_pin(site_t, label_t, uint64_t value);
+void __ucsan_concretise(site_t, label_t, uint64_t value);
 /* Before a division that would trap, or whose divisor is labelled, or whose dividend is while it
    is signed and the divisor is -1. */
 void __ucsan_divide(site_t, uint32_t is_signed, uint32_t width, label_t, wide_t a, label_t, wide_t b);

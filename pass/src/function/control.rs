@@ -135,7 +135,7 @@ impl Instrumenter<'_> {
         if self.options.explores() {
             let label = self.label(target);
             self.when(b.is_set(label), |this| {
-                b.tell("pin", &[this.site(SiteKind::Other), label, target])
+                b.tell("concretise", &[this.site(SiteKind::Other), label, target])
             });
         } else {
             self.require_initialised(target);

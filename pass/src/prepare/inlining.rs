@@ -9,7 +9,7 @@ use crate::backend::Backend;
 use crate::ir::{Builder, Module, Opcode, Set, Value};
 
 /// A function that keeps a local in memory, or a divisor unknown.
-const PIN: &str = "ucsan.pin";
+const OPAQUE: &str = "ucsan.opaque";
 
 pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
     let definitions = || {
@@ -18,11 +18,11 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
             .filter(|function| !function.is_declaration())
     };
     let split = || {
-        let pins: Vec<_> = definitions()
-            .flat_map(|function| pin_objects(b, function))
+        let uses: Vec<_> = definitions()
+            .flat_map(|function| keep_in_memory(b, function))
             .collect();
         let done = backend.run("function(sroa<preserve-cfg>)");
-        pins.into_iter().for_each(Value::erase);
+        uses.into_iter().for_each(Value::erase);
         done
     };
     split()?;
@@ -35,7 +35,7 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
     // The first round frees the locals whose address was kept in another.
     split()?;
     split()?;
-    for hidden in b.functions_named(PIN) {
+    for hidden in b.functions_named(OPAQUE) {
         hidden
             .users()
             .collect::<Vec<_>>()
@@ -73,7 +73,7 @@ fn hide_divisor(b: Builder, division: Value) {
     {
         let ty = division.ty();
         let hidden = b.before(division).call_named(
-            &format!("{PIN}.i{}", ty.bits()),
+            &format!("{OPAQUE}.i{}", ty.bits()),
             ty,
             &[division.operand(1)],
         );
@@ -82,8 +82,8 @@ fn hide_divisor(b: Builder, division: Value) {
     }
 }
 
-/// Pins the locals that an access may misuse.
-fn pin_objects(b: Builder, function: Value) -> Vec<Value> {
+/// Gives an opaque use to each local that an access may misuse, and returns those uses.
+fn keep_in_memory(b: Builder, function: Value) -> Vec<Value> {
     let instructions = function.instructions();
     let jumps_back = locals::jumps_back(&instructions);
     let objects = instructions
@@ -91,7 +91,7 @@ fn pin_objects(b: Builder, function: Value) -> Vec<Value> {
         .filter(|&local| local.is_static_local() && (jumps_back || !is_safe(b.module, local)));
     let end = function.entry().terminator();
     objects
-        .map(|local| b.before(end).call_named(PIN, b.void(), &[local]))
+        .map(|local| b.before(end).call_named(OPAQUE, b.void(), &[local]))
         .collect()
 }
 

@@ -89,7 +89,7 @@ pub fn instances(bitcode: &[u8], options: &Options) -> Result<Vec<(String, u32, 
     Ok(functions.into_iter().filter_map(instance).collect())
 }
 
-/// Rust reads a number from bytes by copying them. A copy holds its addresses at their values,
+/// Rust reads a number from bytes by copying them. A copy concretises its addresses,
 /// where a load keeps an index symbolic.
 fn split_small_copies(b: Builder, function: Value) {
     for copy in function.instructions() {

@@ -217,7 +217,7 @@ impl Node {
     /// This input was used as a pointer.
     pub const POINTER: u16 = 2;
     pub const DEREFERENCED: u16 = 4;
-    /// The path holds it at its value.
+    /// The path has concretised it.
     pub const PINNED: u16 = 8;
 }
 
@@ -248,7 +248,7 @@ numbered! {
         Bounds,
         /// The run goes on only if `labels[0]` holds. `detail` is the code if it does not.
         Assume,
-        /// `labels[0]` is held at its value. `detail` is a [`Held`].
+        /// `labels[0]` is concretised. `detail` is a [`Held`].
         Pin,
         /// The input pointer `labels[0]` is followed for the first time.
         Dereference,

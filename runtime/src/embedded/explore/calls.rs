@@ -135,7 +135,7 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     let (address, index) = index_entry(callee).get();
     let value = Value::address(undefined::used(site, label), callee);
     if address != 0 {
-        trace::pin(site, value, Held::Unbounded);
+        trace::concretise(site, value, Held::Unbounded);
         let dispatch = trace::shared().plan.dispatch[index as usize];
         let caller = || {
             FRAMES

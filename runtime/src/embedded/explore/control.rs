@@ -40,7 +40,7 @@ pub fn uncover(site: u64, op: Op, undefined: u128, input: Value) {
             );
         }
         Op::Shl | Op::LShr | Op::AShr if undefined.bits != all => {
-            trace::pin(site, input, Held::Address);
+            trace::concretise(site, input, Held::Address);
         }
         _ => {}
     }
@@ -131,8 +131,8 @@ extern "C" fn __ucsan_choose(site: u64, label: u32, taken: u32) {
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_pin(site: u64, label: u32, bits: u64) {
-    trace::pin(
+extern "C" fn __ucsan_concretise(site: u64, label: u32, bits: u64) {
+    trace::concretise(
         site,
         Value::address(undefined::used(site, label), bits),
         Held::Address,

@@ -14,7 +14,7 @@ const MEMORY_CHECKERS: u32 = option::BOUNDS | option::LIFETIMES | option::NULL;
 
 /// The addresses that the first two arguments span, checked.
 fn range(call: Call, access: Access) -> (u64, u64) {
-    let length = trace::pin(call.site, call.integer(1), Held::Length);
+    let length = trace::concretise(call.site, call.integer(1), Held::Length);
     let address = call.pointer(0).reach(call.site, access, length);
     (address, address + length)
 }

@@ -25,6 +25,6 @@ pub fn jump(call: Call) {
             sys::thread().results[0] = arguments::slot(result, 0);
             sys::thread().returner = setter as *const _;
         }
-        _ => _ = trace::pin(call.site, value, Held::Length),
+        _ => _ = trace::concretise(call.site, value, Held::Length),
     }
 }

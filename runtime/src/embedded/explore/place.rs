@@ -147,11 +147,11 @@ impl Place {
         fits
     }
 
-    /// Holds the address as it is, readies the bytes there and returns it.
+    /// Concretises the address, readies the bytes there and returns it.
     pub fn settle(self, access: Access, length: u64) -> u64 {
         let unbounded = self.whole().is_none_or(|whole| whole.kind() == Kind::Lazy)
             && !self.target.is_some_and(Object::is_field);
-        trace::pin(
+        trace::concretise(
             self.site,
             self.offset,
             if unbounded {

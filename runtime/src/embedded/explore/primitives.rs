@@ -65,7 +65,7 @@ pub fn run(call: Call, primitive: Primitive) {
             site,
             one,
             integer(1),
-            trace::pin(site, integer(0), Held::Unbounded),
+            trace::concretise(site, integer(0), Held::Unbounded),
             false,
         ),
         Primitive::Realloc => start_of(heap::reallocate(site, pointer(0), integer(1))),
@@ -110,7 +110,7 @@ pub fn run(call: Call, primitive: Primitive) {
                 let place = pointer(0)
                     .locate(site, Access::Write, integer(1).get())
                     .check(Access::Write, integer(1));
-                let length = trace::pin(site, integer(1), Held::Length);
+                let length = trace::concretise(site, integer(1), Held::Length);
                 let address = place.settle(Access::Write, length);
                 stubs::overwrite(
                     site,
@@ -133,13 +133,16 @@ pub fn run(call: Call, primitive: Primitive) {
             0,
         ),
         Primitive::Select => (integer(0).with(Op::Ne, 0).ite(integer(1), integer(2)), 0),
-        Primitive::Pin => (Value::word(trace::pin(site, integer(0), Held::Length)), 0),
+        Primitive::Pin => (
+            Value::word(trace::concretise(site, integer(0), Held::Length)),
+            0,
+        ),
         Primitive::Imprecise => {
             trace::lose(site, Loss::Model);
             ZERO
         }
         Primitive::Hold => (
-            Value::word(trace::pin(site, integer(0), Held::Unbounded)),
+            Value::word(trace::concretise(site, integer(0), Held::Unbounded)),
             0,
         ),
         Primitive::Sample => (Value::word(pointer(0).address), 0),

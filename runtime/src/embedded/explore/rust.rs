@@ -81,7 +81,7 @@ fn allocate(site: u64, size: Value, alignment: Value, zeroed: bool) -> Object {
     if !trace::choose(site, size.with(Op::Ule, MAX_ALLOCATION), 3) {
         run::end(Ending::Returned, 0, site);
     }
-    let alignment = trace::pin(site, alignment, Held::Unbounded);
+    let alignment = trace::concretise(site, alignment, Held::Unbounded);
     exactly_aligned(site, size, alignment, zeroed)
 }
 
@@ -115,7 +115,7 @@ fn block(call: Call) -> Option<Object> {
     Some(object)
 }
 
-/// Neither size is held at its value, so other runs can change them.
+/// Neither size is concretised, so other runs can change them.
 fn buffer(call: Call) -> Object {
     let (site, filled, mask) = (call.site, call.integer(0).get(), call.integer(3).get());
     let object = exactly_aligned(site, call.integer(1), call.integer(2).get(), true);

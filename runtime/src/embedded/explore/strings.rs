@@ -298,7 +298,7 @@ fn unseen<const N: usize>(
             let reaches = fold(stops, Found { ..here })
                 .index
                 .binary(Op::Eq, here.index);
-            trace::pin(site, reaches, Held::Unbounded);
+            trace::concretise(site, reaches, Held::Unbounded);
             here
         }
     }

@@ -31,7 +31,7 @@ struct Window {
     bytes: u32,
 }
 
-/// The entries that an access may hit, before the path is held to them.
+/// The entries that an access may hit, before the path is confined to them.
 struct Candidates {
     window: Window,
     index: Value,
@@ -190,18 +190,18 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
 }
 
 impl Candidates {
-    fn hold(&self, site: u64, object: Object) {
+    fn confine(&self, site: u64, object: Object) {
         if let Some(part) = self.part {
-            trace::pin(site, part, Held::Unbounded);
+            trace::concretise(site, part, Held::Unbounded);
             // The part may end where the block does in this run.
             if !object.is(Storage::Input) {
-                trace::pin(site, object.size_value(), Held::Length);
+                trace::concretise(site, object.size_value(), Held::Length);
             }
         }
     }
 }
 
-/// The value of a checked load, or none if the address has to be held instead.
+/// The value of a checked load, or none if the address has to be concretised instead.
 #[inline]
 pub fn load(place: Place, width: u32) -> Option<Value> {
     let (object, found) = candidates(place, width, LOAD_ENTRIES)?;
@@ -209,7 +209,7 @@ pub fn load(place: Place, width: u32) -> Option<Value> {
     if !window.prepare(object) {
         return None;
     }
-    found.hold(place.site, object);
+    found.confine(place.site, object);
     let operands = [index.node(), window.entries(object), window.count as u32];
     Some(
         Value::make(
@@ -222,7 +222,7 @@ pub fn load(place: Place, width: u32) -> Option<Value> {
     )
 }
 
-/// Records a checked store in every entry that it may hit. False if the address has to be held instead.
+/// Records a checked store in every entry that it may hit. False if the address has to be concretised instead.
 #[inline]
 pub fn store(place: Place, width: u32, label: u32, bits: u64) -> bool {
     let Some((

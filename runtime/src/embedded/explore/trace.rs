@@ -221,11 +221,11 @@ pub fn assume(site: u64, condition: Value, code: Option<Code>) {
     }
 }
 
-/// Holds a value as it is, and returns it.
-pub fn pin(site: u64, value: Value, held: Held) -> u64 {
+/// Concretises a value: the path requires it to be what it is in this run, which is returned.
+pub fn concretise(site: u64, value: Value, what: Held) -> u64 {
     let core = value.linear().0;
     if core.label != 0 && flag(core.label, Node::PINNED) {
-        event(EventKind::Pin, site, [core.label, 0, 0], true, held as u8);
+        event(EventKind::Pin, site, [core.label, 0, 0], true, what as u8);
     }
     value.bits as u64
 }
