@@ -34,6 +34,37 @@ impl<T: Copy> Static<T> {
     }
 }
 
+/// Defines a function for each listed field of the struct in the cell `$whole`, which gives that
+/// field as a cell, or as a slice of cells. Hooks re-enter the runtime and instrumented code writes
+/// these structs too, so no `&mut` to one could be unique.
+macro_rules! field_cells {
+    (
+        $whole:expr,
+        values { $($value:ident: $type:ty),* $(,)? }
+        arrays { $($array:ident: $item:ty),* $(,)? }
+    ) => {
+        $(#[inline]
+        pub fn $value() -> &'static Cell<$type> {
+            let whole: &'static Cell<_> = $whole;
+            // SAFETY: a field of a struct in a cell may be shared and changed as the struct may.
+            unsafe {
+                let field: *mut $type = &raw mut (*whole.as_ptr()).$value;
+                &*(field as *const Cell<$type>)
+            }
+        })*
+        $(#[inline]
+        pub fn $array() -> &'static [Cell<$item>] {
+            let whole: &'static Cell<_> = $whole;
+            // SAFETY: as above, and a cell has the layout of its content.
+            unsafe {
+                let field: *mut [$item] = &raw mut (*whole.as_ptr()).$array;
+                &*(field as *const [Cell<$item>])
+            }
+        })*
+    };
+}
+pub(crate) use field_cells;
+
 /// The runtime's tables. Each has 32 GiB of address space that starts out as zeros.
 #[derive(Clone, Copy)]
 pub enum Area {
@@ -99,7 +130,7 @@ impl Lock {
         Self(needed)
     }
 
-    /// Whoever holds it.
+    /// Frees the lock without its guard, as after a `fork` or before a report.
     #[inline]
     pub fn release() {
         LOCKED.store(false, Ordering::Release);

@@ -34,7 +34,8 @@ extern "C" fn __ucsan_register(unit: &mut c::ucsan_unit, uninitialised: u32) {
     }
     if EXPLORING {
         // The plan says which globals are input, so they are defined later.
-        unit.next = UNITS.replace(unit);
+        unit.next = UNITS.get();
+        UNITS.set(unit);
         return;
     }
     for (index, global) in (0..).zip(sys::slice(unit.globals, unit.global_count)) {
@@ -79,7 +80,8 @@ pub extern "C" fn __ucsan_resolve(unit: &c::ucsan_unit) {
 
 /// The global that holds an address.
 pub fn find(address: u64) -> Option<Object> {
-    // SAFETY: the area holds `COUNT` integers, and nothing else refers to them during this call.
+    // SAFETY: the area holds `COUNT` integers. Only `define` also refers to them, and it cannot run
+    // during this call: callers have the `Lock`, or the only thread.
     let slots = unsafe {
         core::slice::from_raw_parts_mut(Area::Globals.address() as *mut u32, COUNT.get() as usize)
     };

@@ -4,7 +4,7 @@ use crate::abi::Storage;
 use crate::cell::Lock;
 use crate::explore::{expr::Value, run};
 use crate::objects::{self, Object};
-use crate::{EXPLORING, shadow, sys, undefined};
+use crate::{EXPLORING, shadow, sys, thread, undefined};
 
 /// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
 /// when the same frame last entered the variable's scope, or 0.
@@ -57,12 +57,12 @@ fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
         return old;
     }
     let object = objects::create(Storage::Stack, site, address, size);
-    object.record().next.set(core::mem::replace(
-        &mut sys::thread().newest_local,
-        object.0,
-    ));
+    object
+        .record()
+        .next
+        .set(thread::newest_local().replace(object.0));
     object.record().listed.set(true);
-    sys::thread().locals += 1;
+    thread::locals().update(|count| count + 1);
     if EXPLORING {
         run::remember_stack(&object.detail().created, site);
     }
@@ -92,16 +92,16 @@ fn discard(object: Object, site: u64) {
     end(object, site);
     object.record().listed.set(false);
     object.release();
-    sys::thread().locals -= 1;
+    thread::locals().update(|count| count - 1);
 }
 
 /// Ends all locals but the oldest `keep`.
 #[unsafe(no_mangle)]
 pub extern "C" fn __ucsan_leave(site: u64, keep: u64) {
     let _lock = Lock::take();
-    while sys::thread().locals > keep {
-        let object = Object(sys::thread().newest_local);
-        sys::thread().newest_local = object.record().next.get();
+    while thread::locals().get() > keep {
+        let object = Object(thread::newest_local().get());
+        thread::newest_local().set(object.record().next.get());
         discard(object, site);
     }
 }
@@ -112,15 +112,15 @@ pub extern "C" fn __ucsan_leave(site: u64, keep: u64) {
 extern "C" fn __ucsan_unwind(site: u64, keep: u64, stack_pointer: u64) {
     let _lock = Lock::take();
     let mut newer: Option<Object> = None;
-    let mut object = Object(sys::thread().newest_local);
-    for _ in keep..sys::thread().locals {
+    let mut object = Object(thread::newest_local().get());
+    for _ in keep..thread::locals().get() {
         let older = object.record().next.get();
         if object.base() >= stack_pointer {
             newer = Some(object);
         } else {
             match newer {
                 Some(newer) => newer.record().next.set(older),
-                None => sys::thread().newest_local = older,
+                None => thread::newest_local().set(older),
             }
             discard(object, site);
         }

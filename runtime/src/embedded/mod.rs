@@ -31,6 +31,7 @@ mod objects;
 mod shadow;
 mod signature;
 mod sys;
+mod thread;
 mod undefined;
 
 const EXPLORING: bool = cfg!(explore);

@@ -1,7 +1,7 @@
 //! The shape of the call being made, and the shadows of variadic arguments.
 
 use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
-use crate::{memory, shadow, sys};
+use crate::{memory, shadow, sys, thread};
 
 #[derive(Clone, Copy)]
 pub struct Signature(pub *const u64);
@@ -44,7 +44,7 @@ const REGISTER_AREA: u64 = 176;
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
     shadow::set_states(list.registers, REGISTER_AREA, shadow::PLAIN);
-    let signature = core::mem::take(&mut sys::thread().signature);
+    let signature = thread::signature().take();
     if known == 0 || signature.is_null() {
         (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
         return;
@@ -66,7 +66,7 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
         .enumerate()
         .skip(named as usize)
     {
-        let slot = sys::thread().arguments[index];
+        let slot = thread::arguments()[index].get();
         let bytes = u64::from(scalar.size).div_ceil(64) * 8;
         let address = match scalar.class {
             Class::Copy => {

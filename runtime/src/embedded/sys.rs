@@ -1,7 +1,5 @@
 //! What the runtime needs from its C part and the C library.
 
-use crate::abi::c::ucsan_thread;
-
 unsafe extern "C" {
     static __libc_single_threaded: u8;
     safe fn sched_yield() -> i32;
@@ -44,26 +42,6 @@ pub fn zero(address: u64, length: u64) {
             madvise(first, last - first, MADV_DONTNEED);
             (last as *mut u8).write_bytes(0, (address + length - last) as usize);
         }
-    }
-}
-
-/// The calling thread's state. Use the result at once: never keep it across another call.
-#[inline]
-pub fn thread() -> &'static mut ucsan_thread {
-    let address: *mut ucsan_thread;
-    // SAFETY: the C part defines the symbol, as a plain global for exploration and a thread-local
-    // otherwise. Only this thread touches it, and callers hold no second reference.
-    unsafe {
-        #[cfg(explore)]
-        core::arch::asm!("lea {}, [rip + __ucsan_thread]", out(reg) address, options(pure, nomem, nostack));
-        #[cfg(not(explore))]
-        core::arch::asm!(
-            "mov {0}, qword ptr fs:[0]",
-            "add {0}, qword ptr [rip + __ucsan_thread@gottpoff]",
-            out(reg) address,
-            options(pure, nomem, nostack)
-        );
-        &mut *address
     }
 }
 

@@ -4,7 +4,7 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::{inputs, pointers, tables};
 use crate::abi::{Access, POINTER_WIDTH};
-use crate::{memory, objects, sys, undefined};
+use crate::{memory, objects, thread, undefined};
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 #[inline(never)]
@@ -24,7 +24,7 @@ pub extern "C" fn __ucsan_load(
         place.settle(Access::Read, bytes)
     };
     let here = memory::__ucsan_label_at(address, width);
-    sys::thread().loaded = from_table.map_or(here, |value| value.label);
+    thread::loaded().set(from_table.map_or(here, |value| value.label));
     address
 }
 

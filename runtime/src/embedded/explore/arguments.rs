@@ -5,7 +5,7 @@ use super::locate::Pointer;
 use super::pointers;
 use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
 use crate::signature::Signature;
-use crate::{compute, sys, undefined};
+use crate::{compute, thread, undefined};
 
 /// What `__ucsan_return` loads into the registers that hold results.
 #[repr(C)]
@@ -37,7 +37,7 @@ impl Call {
             order.get(index).map_or(usize::MAX, |&from| from.into())
         });
         match self.signature.arguments().nth(index) {
-            Some(scalar) => (scalar, sys::thread().arguments[index]),
+            Some(scalar) => (scalar, thread::arguments()[index].get()),
             None => (
                 Scalar {
                     class: Class::Integer,
@@ -92,10 +92,11 @@ impl Call {
     /// Makes the first result this value, and any others zero.
     pub fn answer(self, value: Value, provenance: u64) {
         for (index, scalar) in self.signature.results().enumerate() {
-            sys::thread().results[index] = match index {
+            let result = match index {
                 0 => slot(value.resize(scalar.size.clamp(1, 128)), provenance),
                 _ => EMPTY_SLOT,
             };
+            thread::results()[index].set(result);
         }
     }
 
@@ -114,10 +115,10 @@ impl Call {
             .next()
             .is_some_and(|first| first.class == Class::Result)
         {
-            registers.integers[0] = sys::thread().arguments[0].value[0];
+            registers.integers[0] = thread::arguments()[0].get().value[0];
         }
         for (index, scalar) in self.signature.results().enumerate() {
-            let [low, high] = sys::thread().results[index].value;
+            let [low, high] = thread::results()[index].get().value;
             match scalar.class {
                 Class::Extended => registers.extended += 1,
                 Class::Vector => {
@@ -142,7 +143,7 @@ impl Call {
         }
         // SAFETY: only the caller's next instruction reads it.
         unsafe { (&raw mut __ucsan_registers).write(registers) };
-        sys::thread().returner = __ucsan_return as *const _;
+        thread::returner().set(__ucsan_return as *const _);
         __ucsan_return as *const () as u64
     }
 }

@@ -4,11 +4,11 @@ use core::cell::Cell;
 
 use super::arguments::Call;
 use super::expr::Value;
-use super::{jumps, primitives, run, streams, stubs, trace};
+use super::{jumps, primitives, run, shared, streams, stubs, trace};
 use crate::abi::{Action, Code, Dispatch, Ending, Held, Op, Primitive, c, mix};
 use crate::cell::{Area, Static, Table};
 use crate::signature::Signature;
-use crate::{sys, undefined};
+use crate::{thread, undefined};
 
 /// More calls in progress than this are taken for endless recursion, whatever the input.
 const MAX_DEPTH: u64 = 20_000;
@@ -72,7 +72,7 @@ pub fn function(index: u32) -> c::ucsan_function {
 
 /// The sites of the calls in progress, innermost first.
 pub fn stack() -> impl Iterator<Item = u64> {
-    (0..sys::thread().depth.min(MAX_DEPTH) as u32)
+    (0..thread::depth().get().min(MAX_DEPTH) as u32)
         .rev()
         .map(|depth| FRAMES.at(depth).get().site)
         .filter(|&site| site != 0)
@@ -81,13 +81,14 @@ pub fn stack() -> impl Iterator<Item = u64> {
 /// While a model runs, the call in the user's code that entered it.
 #[inline]
 pub fn model_call() -> Option<u64> {
-    let depth = (sys::thread().depth as u32).checked_sub(1)?;
+    let depth = (thread::depth().get() as u32).checked_sub(1)?;
     Some(FRAMES.at(depth).get().model_call).filter(|&site| site != 0)
 }
 
 #[inline]
 fn push(site: u64, target: u64, action: Action) {
-    let (depth, decisions) = (sys::thread().depth, sys::thread().decisions);
+    let depth = thread::depth().get();
+    let decisions = thread::decisions().get();
     let model_call = if action == Action::Model {
         model_call().unwrap_or(site)
     } else {
@@ -114,20 +115,20 @@ fn push(site: u64, target: u64, action: Action) {
         decisions,
         recursion,
     });
-    sys::thread().depth = depth + 1;
-    sys::thread().callee = target as *const _;
+    thread::depth().set(depth + 1);
+    thread::callee().set(target as *const _);
 }
 
 /// Calls a function with the arguments that are in the thread's slots.
 pub fn invoke(site: u64, function: c::ucsan_function, action: Action) {
-    let depth = sys::thread().depth;
+    let depth = thread::depth().get();
     push(site, function.address as u64, action);
     let Some(thunk) = function.thunk else {
         run::end(Ending::Unknown, 0, site)
     };
     // SAFETY: the pass made the thunk for this function's type.
     unsafe { __ucsan_guarded(thunk, function.address) };
-    sys::thread().depth = depth;
+    thread::depth().set(depth);
 }
 
 #[inline]
@@ -136,10 +137,10 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     let value = Value::address(undefined::used(site, label), callee);
     if address != 0 {
         trace::concretise(site, value, Held::Unbounded);
-        let dispatch = trace::shared().plan.dispatch[index as usize];
+        let dispatch = shared::plan().dispatch[index as usize];
         let caller = || {
             FRAMES
-                .at((sys::thread().depth as u32).saturating_sub(1))
+                .at((thread::depth().get() as u32).saturating_sub(1))
                 .get()
                 .target
         };
@@ -172,9 +173,9 @@ extern "C" fn __ucsan_call(
     signature: *const u64,
     depth: u64,
 ) -> u64 {
-    sys::thread().depth = depth;
-    sys::thread().signature = signature;
-    sys::thread().returner = core::ptr::null();
+    thread::depth().set(depth);
+    thread::signature().set(signature);
+    thread::returner().set(core::ptr::null());
     run::note_site(site);
     let dispatch = dispatch(site, callee, label);
     let call = Call {
@@ -204,7 +205,9 @@ extern "C" fn __ucsan_call(
         Action::Run | Action::Model => {
             let arguments: [c::ucsan_slot; 9] =
                 core::array::from_fn(|index| call.argument(index).1);
-            sys::thread().arguments[..9].copy_from_slice(&arguments);
+            for (slot, argument) in thread::arguments().iter().zip(arguments) {
+                slot.set(argument);
+            }
             invoke(site, function(dispatch.target), action);
         }
         Action::Native | Action::Pure | Action::Control | Action::SetJump | Action::LongJump => {
@@ -215,7 +218,7 @@ extern "C" fn __ucsan_call(
                 _ => stubs::before_native(call, action, dispatch.fills),
             }
             push(site, callee, action);
-            sys::thread().callee = core::ptr::null();
+            thread::callee().set(core::ptr::null());
             return callee;
         }
         Action::Primitive => primitives::run(
@@ -234,7 +237,7 @@ extern "C" fn __ucsan_call(
         .next()
         .filter(|_| dispatch.invert != 0)
     {
-        let result = sys::thread().results[0];
+        let result = thread::results()[0].get();
         call.answer(
             Value::new(
                 undefined::split(result.label).0,

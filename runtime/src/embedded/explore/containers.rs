@@ -4,7 +4,7 @@
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, locate, pointees, run, trace};
+use super::{inputs, locate, pointees, run, shared, trace};
 use crate::abi::layout::{MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{Access, Loss, Member, MemberKind, Op, Source, Storage};
 use crate::fault::Attempt;
@@ -20,7 +20,7 @@ const AHEAD: u64 = 32;
 const MAX_TERMINATED: u64 = 256;
 
 fn all() -> &'static [Member] {
-    let plan = &trace::shared().plan;
+    let plan = shared::plan();
     &plan.members[..plan.member_count as usize]
 }
 

@@ -1,9 +1,9 @@
 //! The hooks of branches, loops and the other instructions that can end a run.
 
 use super::expr::Value;
-use super::{calls, run, trace};
+use super::{calls, outcome, run, trace};
 use crate::abi::{Code, Ending, EventKind, Held, LoopStep, Op, c, mask, option};
-use crate::{sys, undefined};
+use crate::{sys, thread, undefined};
 
 /// Records a decision of the program. Those of a model are not the user's branches.
 #[inline]
@@ -105,7 +105,7 @@ extern "C" fn __ucsan_switch_edge(first: u64, target: u32, targets: u32, covered
 extern "C" fn __ucsan_loop(site: u64, state: &mut c::ucsan_loop, step: u32) {
     let step = LoopStep::from_number(step).unwrap_or(LoopStep::Leaves);
     // A label may stand for uninitialised bits alone, and then no decision was recorded.
-    if step == LoopStep::Leaves || state.decisions == sys::thread().decisions {
+    if step == LoopStep::Leaves || state.decisions == thread::decisions().get() {
         return;
     }
     trace::mark_looping();
@@ -116,7 +116,7 @@ extern "C" fn __ucsan_loop(site: u64, state: &mut c::ucsan_loop, step: u32) {
         _ => state.count,
     };
     if begun > run::request().loop_limit {
-        run::outcome().loop_entered = state.decisions;
+        outcome::loop_entered().set(state.decisions);
         run::stop(Code::LoopLimit, site);
     }
 }

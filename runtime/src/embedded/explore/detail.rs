@@ -25,7 +25,7 @@ pub enum Kind {
     String,
 }
 
-pub type Stack = [Cell<u64>; OBJECT_FRAMES];
+type Stack = [Cell<u64>; OBJECT_FRAMES];
 
 pub struct Detail {
     pub kind: Cell<Kind>,

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::expr::Value;
-use super::{run, trace};
+use super::{run, shared, trace};
 use crate::abi::{InputRecord, Source, Word};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
@@ -39,7 +39,7 @@ pub fn record(source: Source) -> u32 {
 
 fn words(record: u32) -> &'static [Word] {
     let key = trace::input(record).get().key;
-    let words = &trace::shared().words[run::request().words.range()];
+    let words = &shared::words()[run::request().words.range()];
     let words = &words[words.partition_point(|word| word.key < key)..];
     &words[..words.partition_point(|word| word.key == key)]
 }

@@ -5,7 +5,7 @@ use super::expr::Value;
 use super::{run, trace};
 use crate::abi::{Held, Op};
 use crate::cell::Static;
-use crate::sys;
+use crate::thread;
 
 /// A run's stamp, and the address of the kind of `setjmp` that it uses: 0 if it uses several.
 static SETTER: Static<(u32, u64)> = Static::new((0, 0));
@@ -22,8 +22,8 @@ pub fn jump(call: Call) {
     match SETTER.get() {
         (stamp, setter) if stamp == run::stamp() && setter != 0 => {
             let result = value.with(Op::Eq, 0).ite(Value::constant(1, 32), value);
-            sys::thread().results[0] = arguments::slot(result, 0);
-            sys::thread().returner = setter as *const _;
+            thread::results()[0].set(arguments::slot(result, 0));
+            thread::returner().set(setter as *const _);
         }
         _ => _ = trace::concretise(call.site, value, Held::Length),
     }

@@ -5,7 +5,7 @@ use super::{statics, trace};
 use crate::abi::{Access, Code, Storage};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
-use crate::{shadow, sys};
+use crate::{shadow, thread};
 
 fn mark(provenance: u64) {
     if let Some(object) = objects::live(provenance).filter(|object| object.is(Storage::Heap))
@@ -23,10 +23,9 @@ fn mark_from(address: u64, length: u64) {
 pub fn check(result: Option<Object>) {
     let alive =
         || objects::of_this_run().filter(|object| object.provenance() != 0 && !object.is_field());
-    sys::thread()
-        .results
-        .map(|slot| slot.provenance)
-        .into_iter()
+    thread::results()
+        .iter()
+        .map(|slot| slot.get().provenance)
         .chain(result.map(Object::provenance))
         .for_each(mark);
     statics::touched().for_each(|global| mark_from(global.base(), global.size()));

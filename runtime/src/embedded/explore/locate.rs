@@ -8,7 +8,7 @@ use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{Access, Code, Loss, Storage, option};
 use crate::fault::Attempt;
 use crate::objects::{self, Lookup, Object};
-use crate::{globals, sys, undefined};
+use crate::{globals, thread, undefined};
 
 /// A pointer with its shadows.
 #[derive(Clone, Copy)]
@@ -24,14 +24,14 @@ const NEAR: u64 = 1 << 20;
 /// The provenance of whatever holds an address, or 0.
 pub fn provenance_at(address: u64) -> u64 {
     if (layout::STACK..layout::STACK + layout::STACK_SIZE).contains(&address) {
-        let locals = core::iter::successors(Some(Object(sys::thread().newest_local)), |local| {
+        let locals = core::iter::successors(Some(Object(thread::newest_local().get())), |local| {
             Some(Object(local.record().next.get()))
         });
         let holds = |local: &Object| {
             local.provenance() != 0 && address.wrapping_sub(local.base()) < local.size()
         };
         locals
-            .take(sys::thread().locals as usize)
+            .take(thread::locals().get() as usize)
             .find(holds)
             .map_or(0, Object::provenance)
     } else if heap::holds(address) {

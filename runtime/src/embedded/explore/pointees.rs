@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{containers, inputs, locate, run, trace};
+use super::{containers, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{Access, Code, Extent, Loss, Member, Node, Op, Origin, Pointee, Source, Storage};
 use crate::cell::{Area, Table};
@@ -26,7 +26,7 @@ struct Slot {
 const SLOTS: Table<Cell<Slot>> = Table::new(Area::Pointees);
 
 fn all() -> &'static [Pointee] {
-    &trace::shared().pointees[run::request().pointees.range()]
+    &shared::pointees()[run::request().pointees.range()]
 }
 
 fn source_of(pointer: Value) -> Option<Source> {

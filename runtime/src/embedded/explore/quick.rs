@@ -6,7 +6,7 @@
 use super::access::{__ucsan_load, __ucsan_store};
 use crate::abi::POINTER_WIDTH;
 use crate::objects::Object;
-use crate::{shadow, sys};
+use crate::{shadow, thread};
 
 #[inline(always)]
 fn is_allowed(address: u64, label: u32, provenance: u64, bytes: u64) -> bool {
@@ -25,7 +25,7 @@ macro_rules! accesses {
         extern "C" fn $load(site: u64, address: u64, label: u32, provenance: u64) -> u64 {
             if is_allowed(address, label, provenance, $bytes)
                 && shadow::states::<$bytes>(address).get() == [shadow::PLAIN; $bytes] {
-                sys::thread().loaded = 0;
+                thread::loaded().set(0);
                 return address;
             }
             __ucsan_load(site, address, label, provenance, $width)

@@ -1,21 +1,23 @@
 //! One run, from its request to its outcome, and undoing it for the next.
 
-use super::detail::Stack;
+use core::cell::Cell;
+
 use super::expr::Value;
-use super::{arguments, calls, errno, heap, inputs, leaks, pointees, statics, stubs, trace};
+use super::{
+    arguments, calls, errno, heap, inputs, leaks, outcome, pointees, shared, statics, stubs, trace,
+};
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
-    Action, BATCH, Class, Code, Ending, Origin, Outcome, Request, Scalar, Shared, Source, Span,
-    UnitPlan, c, option,
+    Action, BATCH, Class, Code, Ending, Origin, Request, Scalar, Shared, Source, Span, UnitPlan, c,
+    option,
 };
 use crate::cell::Static;
 use crate::fault::{Attempt, NO_FAULT};
 use crate::objects::{self, Object};
-use crate::{globals, locals, sys, undefined};
+use crate::{globals, locals, sys, thread, undefined};
 
 static OPTIONS: Static<u32> = Static::new(0);
-/// The run's index in its batch, and a private copy of its request.
-static INDEX: Static<usize> = Static::new(0);
+/// A private copy of the run's request.
 static REQUEST: Static<Request> = Static::new(Request {
     words: Span::EMPTY,
     pointees: Span::EMPTY,
@@ -55,10 +57,6 @@ pub fn request() -> Request {
     REQUEST.get()
 }
 
-pub fn outcome() -> &'static mut Outcome {
-    &mut trace::shared().outcomes[INDEX.get()]
-}
-
 /// Differs from run to run, so that a table with it in each entry needs no clearing.
 #[inline]
 pub fn stamp() -> u32 {
@@ -95,33 +93,35 @@ fn stack(site: u64) -> impl Iterator<Item = u64> {
 }
 
 #[inline]
-pub fn remember_stack(frames: &Stack, site: u64) {
+pub fn remember_stack(frames: &[Cell<u64>], site: u64) {
     frames
         .iter()
         .zip(stack(site))
         .for_each(|(frame, site)| frame.set(site));
 }
 
+fn copy_stack(to: &[Cell<u64>], from: &[Cell<u64>]) {
+    for (to, from) in to.iter().zip(from) {
+        to.set(from.get());
+    }
+}
+
 pub fn record_fault(fault: c::ucsan_fault, object: Option<Object>) {
-    outcome().fault = c::ucsan_fault {
+    outcome::fault().set(c::ucsan_fault {
         input: object.and_then(Object::input).unwrap_or(u32::MAX),
         ..fault
-    };
+    });
     if let Some(detail) = object.map(Object::detail) {
-        outcome().created = detail.created.each_ref().map(|frame| frame.get());
-        outcome().ended = detail.ended.each_ref().map(|frame| frame.get());
+        copy_stack(outcome::created(), &detail.created);
+        copy_stack(outcome::ended(), &detail.ended);
     }
 }
 
 pub fn end(ending: Ending, code: u8, site: u64) -> ! {
-    let outcome = outcome();
-    outcome
-        .stack
-        .iter_mut()
-        .zip(stack(site))
-        .for_each(|(frame, site)| *frame = site);
-    trace::end(outcome);
-    (outcome.code, outcome.ending) = (code, ending as u8);
+    remember_stack(outcome::stack(), site);
+    trace::publish();
+    outcome::code().set(code);
+    outcome::ending().set(ending as u8);
     let is_bug = ending == Ending::Unrealised
         || (ending == Ending::Stopped && code >= Code::Uninitialised as u8);
     // SAFETY: a run is in progress, so `__ucsan_enter` is, and no frame in between owns anything.
@@ -147,12 +147,12 @@ pub fn unrealised(attempt: Attempt, pointer: Option<Value>, optional: bool) -> !
         },
         None,
     );
-    outcome().pointer = pointer.map_or(0, |pointer| pointer.label);
+    outcome::pointer().set(pointer.map_or(0, |pointer| pointer.label));
     end(Ending::Unrealised, optional.into(), attempt.site)
 }
 
 fn plan_of(unit: &c::ucsan_unit) -> Option<UnitPlan> {
-    let plan = &trace::shared().plan;
+    let plan = shared::plan();
     let units = &plan.units[..plan.unit_count as usize];
     units
         .binary_search_by_key(&unit.id, |planned| planned.id)
@@ -203,7 +203,7 @@ extern "C" fn body() -> ! {
     errno::reset();
     CONSTRUCTING.set(true);
     construct(globals::units());
-    let plan = &trace::shared().plan;
+    let plan = shared::plan();
     for &index in plan
         .initialisers
         .iter()
@@ -214,11 +214,11 @@ extern "C" fn body() -> ! {
     CONSTRUCTING.set(false);
     statics::end_construction();
     let mut result = None;
-    for index in 0..trace::shared().plan.argument_count as usize {
-        let argument = trace::shared().plan.arguments[index];
+    for index in 0..shared::plan().argument_count as usize {
+        let argument = shared::plan().arguments[index];
         let scalar = Scalar::unpack(argument.scalar);
         let record = || inputs::record(Source::new(Origin::Parameter, argument.parameter, 0));
-        sys::thread().arguments[index] = match scalar.class {
+        let slot = match scalar.class {
             Class::Copy | Class::Result => {
                 let object = heap::create(0, Value::word(scalar.size.into()), 64, false);
                 if scalar.class == Class::Copy {
@@ -240,9 +240,10 @@ extern "C" fn body() -> ! {
                 class,
             ),
         };
+        thread::arguments()[index].set(slot);
     }
-    sys::thread().signature = core::ptr::null();
-    calls::invoke(0, calls::function(trace::shared().plan.entry), Action::Run);
+    thread::signature().set(core::ptr::null());
+    calls::invoke(0, calls::function(shared::plan().entry), Action::Run);
     if has(option::LEAKS) {
         leaks::check(result);
     }
@@ -274,54 +275,60 @@ enum Next {
 /// Counts a run that the process did not survive.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_skip() {
-    trace::shared().done = trace::shared().done.saturating_add(1);
+    shared::done().update(|done| done.saturating_add(1));
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_count_fork() {
-    trace::shared().forks += 1;
+    shared::forks().update(|forks| forks + 1);
 }
 
 /// The seccomp program of a running process.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_filter(length: &mut u16) -> *const u64 {
-    *length = trace::shared().plan.filter_length as u16;
-    trace::shared().plan.filter.as_ptr()
+    *length = shared::plan().filter_length as u16;
+    shared::plan().filter.as_ptr()
 }
 
 /// Makes the batch's next run, if there is one.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_run() -> Next {
-    let index = trace::shared().done as usize;
-    if index >= (trace::shared().count as usize).min(BATCH)
+    let index = shared::done().get() as usize;
+    if index >= (shared::count().get() as usize).min(BATCH)
         || !trace::begin(
             index
                 .checked_sub(1)
-                .map(|previous| trace::shared().outcomes[previous]),
+                .map(|previous| shared::outcomes()[previous].get()),
         )
     {
         return Next::Wait;
     }
-    INDEX.set(index);
-    REQUEST.set(trace::shared().requests[index]);
-    OPTIONS.set(trace::shared().plan.options);
+    outcome::INDEX.set(index);
+    REQUEST.set(shared::requests()[index].get());
+    OPTIONS.set(shared::plan().options);
     STAMP.set(STAMP.get() + 1);
     TICKS.set(0);
     SITE.set(0);
-    trace::end(outcome());
-    (outcome().ending, outcome().fault, outcome().loop_entered) =
-        (Ending::Unknown as u8, NO_FAULT, u64::MAX);
-    (outcome().stack[0], outcome().created[0], outcome().ended[0]) = (0, 0, 0);
-    (sys::thread().depth, sys::thread().decisions) = (0, 0);
+    trace::publish();
+    outcome::ending().set(Ending::Unknown as u8);
+    outcome::fault().set(NO_FAULT);
+    outcome::loop_entered().set(u64::MAX);
+    outcome::stack()[0].set(0);
+    outcome::created()[0].set(0);
+    outcome::ended()[0].set(0);
+    thread::depth().set(0);
+    thread::decisions().set(0);
     if has(option::LEAKS) {
-        sys::thread().results.fill(arguments::EMPTY_SLOT);
+        for result in thread::results() {
+            result.set(arguments::EMPTY_SLOT);
+        }
     }
     // SAFETY: `__ucsan_start` mapped the stack, and no other run is using it.
     unsafe { __ucsan_enter(body, layout::STACK + layout::STACK_SIZE) };
     if !TAINTED.get() {
         reset();
     }
-    trace::shared().done = index as u32 + 1;
+    shared::done().set(index as u32 + 1);
     if TAINTED.get() { Next::Exit } else { Next::Run }
 }
 

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::detail::Kind;
-use super::{inputs, run, trace};
+use super::{inputs, run, shared, trace};
 use crate::abi::{Loss, Origin, Role, Source, c, layout};
 use crate::cell::{Area, Static, Table};
 use crate::objects::Object;
@@ -31,7 +31,7 @@ static SNAPSHOTS_END: Static<u64> = Static::new(Area::Snapshots.address());
 /// Makes objects of the globals that the plan gives to this unit.
 pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
     for (index, global) in (0..).zip(sys::slice(unit.globals, unit.global_count)) {
-        let role = Role::from_number(trace::shared().plan.roles[(first_role + index) as usize]);
+        let role = Role::from_number(shared::plan().roles[(first_role + index) as usize]);
         if role == Some(Role::Reference) || global.address.is_null() {
             continue;
         }

@@ -3,17 +3,16 @@
 use core::cell::Cell;
 
 use super::arguments::{self, Call};
-use super::calls;
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{bulk, containers, errno, inputs, leaks, pointees, run, trace};
+use super::{bulk, calls, containers, errno, inputs, leaks, pointees, run, trace};
 use crate::abi::{
     Access, Action, Class, EventKind, GUESS, Loss, Op, Origin, Source, Storage, mix, option,
 };
 use crate::cell::{Area, Table};
 use crate::objects::{self, Lookup, Object};
-use crate::{shadow, sys, undefined};
+use crate::{shadow, sys, thread, undefined};
 
 /// The most bytes that one call makes input, or that are looked through for pointers.
 const MAX_OUTPUT: u64 = 1 << 16;
@@ -208,7 +207,7 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
         );
     }
     for (index, scalar) in call.signature.results().enumerate() {
-        sys::thread().results[index] = match scalar.class {
+        let slot = match scalar.class {
             Class::Extended => {
                 trace::lose(site, Loss::Model);
                 arguments::EMPTY_SLOT
@@ -222,6 +221,7 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
                 class,
             ),
         };
+        thread::results()[index].set(slot);
     }
 }
 
@@ -285,7 +285,7 @@ pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
         run::taint();
     }
     let mut lost = (0..call.signature.arguments().count())
-        .any(|index| undefined::split(sys::thread().arguments[index].label).0 != 0);
+        .any(|index| undefined::split(thread::arguments()[index].get().label).0 != 0);
     let result = call
         .signature
         .arguments()

@@ -3,27 +3,19 @@
 use core::cell::Cell;
 
 use super::expr::Value;
-use super::{calls, pointers, run};
+use super::{calls, outcome, pointers, run, shared};
 use crate::abi::{
     Code, Event, EventKind, Held, InputRecord, Loss, MAX_EVENTS, MAX_INPUTS, MAX_NODES, Node, Op,
-    Outcome, Shared, Span, layout,
+    Outcome, Span,
 };
 use crate::cell::Static;
-use crate::sys;
+use crate::thread;
 
 /// Where this run's records begin in the shared arrays, and how many it has written.
 static NODES: Static<Span> = Static::new(Span::EMPTY);
 static EVENTS: Static<Span> = Static::new(Span::EMPTY);
 static INPUTS: Static<Span> = Static::new(Span::EMPTY);
 static LAST_LOSS: Static<(u64, u8)> = Static::new((0, 0));
-
-/// Use the result at once: never keep it across a call that uses it too.
-#[inline]
-pub fn shared() -> &'static mut Shared {
-    // SAFETY: `main` maps it before anything else runs, and it holds only integers. The explorer
-    // does not touch it while a batch is running.
-    unsafe { &mut *(layout::SHARED as *mut Shared) }
-}
 
 /// Starts a trace behind that of the batch's previous run. False if there is too little room.
 pub fn begin(previous: Option<Outcome>) -> bool {
@@ -38,13 +30,21 @@ pub fn begin(previous: Option<Outcome>) -> bool {
     EVENTS.set(events);
     INPUTS.set(inputs);
     LAST_LOSS.set((0, 0));
-    nodes.start as usize + MAX_NODES <= shared().nodes.len()
-        && events.start as usize + MAX_EVENTS <= shared().events.len()
-        && inputs.start as usize + MAX_INPUTS <= shared().inputs.len()
+    nodes.start as usize + MAX_NODES <= shared::nodes().len()
+        && events.start as usize + MAX_EVENTS <= shared::events().len()
+        && inputs.start as usize + MAX_INPUTS <= shared::inputs().len()
 }
 
-pub fn end(outcome: &mut Outcome) {
-    (outcome.nodes, outcome.events, outcome.inputs) = (NODES.get(), EVENTS.get(), INPUTS.get());
+/// Tells the explorer where the records so far are.
+#[inline]
+pub fn publish() {
+    // All three cells are found before the first store, so that the outcome is looked up once.
+    let nodes = outcome::nodes();
+    let events = outcome::events();
+    let inputs = outcome::inputs();
+    nodes.set(NODES.get());
+    events.set(EVENTS.get());
+    inputs.set(INPUTS.get());
 }
 
 /// Takes the next record of a span, and returns its index in the run.
@@ -64,15 +64,12 @@ fn grow(span: &Static<Span>, limit: usize) -> u32 {
 #[cold]
 fn full() -> ! {
     let site = run::current_site();
-    write_event(
-        EVENTS.get().length,
-        Event {
-            site,
-            kind: EventKind::Lost as u8,
-            detail: Loss::TraceFull as u8,
-            ..Event::default()
-        },
-    );
+    event_cell(EVENTS.get().length).set(Event {
+        site,
+        kind: EventKind::Lost as u8,
+        detail: Loss::TraceFull as u8,
+        ..Event::default()
+    });
     EVENTS.set(Span {
         length: EVENTS.get().length + 1,
         ..EVENTS.get()
@@ -87,8 +84,13 @@ pub fn has(label: u32) -> bool {
 }
 
 #[inline]
+fn node_cell(label: u32) -> &'static Cell<Node> {
+    &shared::nodes()[(NODES.get().start + label) as usize]
+}
+
+#[inline]
 pub fn node(label: u32) -> Node {
-    shared().nodes[(NODES.get().start + label) as usize]
+    node_cell(label).get()
 }
 
 #[inline]
@@ -99,13 +101,13 @@ pub fn op(label: u32) -> Op {
 #[inline]
 pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
     let label = grow(&NODES, MAX_NODES);
-    shared().nodes[(NODES.get().start + label) as usize] = Node {
+    node_cell(label).set(Node {
         value,
         operands,
         op: op as u8,
         width: width as u8,
         flags: 0,
-    };
+    });
     pointers::forget(label);
     label
 }
@@ -113,8 +115,12 @@ pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
 /// Sets a flag of a node, and says whether that is news.
 #[inline]
 pub fn flag(label: u32, flag: u16) -> bool {
-    let flags = &mut shared().nodes[(NODES.get().start + label) as usize].flags;
-    core::mem::replace(flags, *flags | flag) & flag == 0
+    let old = node(label);
+    node_cell(label).set(Node {
+        flags: old.flags | flag,
+        ..old
+    });
+    old.flags & flag == 0
 }
 
 /// Notes that the program loaded this value, if it is input as it came.
@@ -135,12 +141,12 @@ pub fn add_input(record: InputRecord) -> u32 {
 
 #[inline]
 pub fn input(index: u32) -> &'static Cell<InputRecord> {
-    Cell::from_mut(&mut shared().inputs[(INPUTS.get().start + index) as usize])
+    &shared::inputs()[(INPUTS.get().start + index) as usize]
 }
 
 #[inline]
-fn write_event(index: u32, event: Event) {
-    shared().events[(EVENTS.get().start + index) as usize] = event;
+fn event_cell(index: u32) -> &'static Cell<Event> {
+    &shared::events()[(EVENTS.get().start + index) as usize]
 }
 
 /// Records an event. One inside a model belongs to the model's call.
@@ -149,19 +155,16 @@ pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: 
     // One event is kept free for saying that the trace is full.
     let index = grow(&EVENTS, MAX_EVENTS - 1);
     let site = calls::model_call().unwrap_or(site);
-    write_event(
-        index,
-        Event {
-            site,
-            labels,
-            kind: kind as u8,
-            taken: taken.into(),
-            detail,
-            loops: 0,
-        },
-    );
+    event_cell(index).set(Event {
+        site,
+        labels,
+        kind: kind as u8,
+        taken: taken.into(),
+        detail,
+        loops: 0,
+    });
     // Should the process die, the search can still go on from the path so far.
-    end(run::outcome());
+    publish();
 }
 
 /// Records which way a labelled condition went. `inner` tells apart the decisions of one site.
@@ -174,7 +177,7 @@ pub fn decide(kind: EventKind, site: u64, condition: Value, inner: u32) -> bool 
         condition.is_true(),
         0,
     );
-    sys::thread().decisions = EVENTS.get().length.into();
+    thread::decisions().set(EVENTS.get().length.into());
     condition.is_true()
 }
 
@@ -232,8 +235,8 @@ pub fn concretise(site: u64, value: Value, what: Held) -> u64 {
 
 /// Marks the last decision as one that kept a loop going.
 pub fn mark_looping() {
-    if let Some(last) = (sys::thread().decisions as u32).checked_sub(1) {
-        shared().events[(EVENTS.get().start + last) as usize].loops = 1;
+    if let Some(last) = (thread::decisions().get() as u32).checked_sub(1) {
+        event_cell(last).update(|event| Event { loops: 1, ..event });
     }
 }
 
