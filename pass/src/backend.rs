@@ -15,7 +15,8 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 
-use crate::{Error, Options, Purpose};
+use crate::error::Error;
+use crate::options::{Options, Purpose};
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 

@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use ucsan_runtime::abi::layout::{BOUNDS, PROVENANCES, SHADOW_MASK, STATES};
 use ucsan_runtime::abi::{POINTER_WIDTH, c};
 
-use crate::Options;
 use crate::ir::{Builder, Type, Value};
+use crate::options::Options;
 
 /// The address of a field of `ucsan_thread`.
 macro_rules! thread {

@@ -4,9 +4,11 @@
 //! gives each instruction its shadows and checks, and `unit` then adds the runtime's tables.
 
 mod backend;
+mod error;
 mod function;
 mod hooks;
 mod ir;
+mod options;
 mod prepare;
 pub mod rust;
 mod unit;
@@ -14,80 +16,19 @@ mod unit;
 use inkwell::context::Context;
 
 use backend::Backend;
+pub use error::Error;
 use hooks::Hooks;
+pub use options::{FIELD_ANNOTATION, Options, Purpose};
 use prepare::Assembly;
 use unit::Catalogue;
 
 /// The major version of the LLVM that the pass is built on. It reads older bitcode too.
 pub const LLVM_VERSION: u32 = 22;
 
-/// If clang annotates every field with this text, a global's first field gets bounds like any other.
-pub const FIELD_ANNOTATION: &str = "ucsan.field";
-
-/// What the instrumented code is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Purpose {
-    /// Any function can be the entry, and input is traced.
-    Explore,
-    /// A whole program with the checkers alone.
-    Check {
-        /// Also look for uses of uninitialised memory.
-        uninitialised: bool,
-        /// Keep only the line tables of the debug information, which makes optimising much quicker.
-        lines_only: bool,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Options {
-    pub purpose: Purpose,
-    /// Tells this unit from all others in a program. Only the low 40 bits count.
-    pub unit_id: u64,
-    /// The unit is one of the runtime's library models.
-    pub is_model: bool,
-    /// How hard to optimise after instrumenting, as in `-O0` to `-O3`.
-    pub optimisation: u8,
-    /// Confine a pointer derived from an array field to that field.
-    pub field_bounds: bool,
-}
-
-impl Options {
-    fn explores(&self) -> bool {
-        self.purpose == Purpose::Explore
-    }
-
-    /// Whether the code is made as fast as it can be, with provenance as its only shadow.
-    fn is_tuned(&self) -> bool {
-        !self.has_labels() && self.optimisation > 0
-    }
-
-    fn has_labels(&self) -> bool {
-        !matches!(
-            self.purpose,
-            Purpose::Check {
-                uninitialised: false,
-                ..
-            }
-        )
-    }
-}
-
 pub struct Instrumented {
     /// A relocatable ELF object.
     pub object: Vec<u8>,
     pub unit: ucsan_model::Unit,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read the LLVM IR: {0}")]
-    Unreadable(String),
-    #[error("the code is for {0}; only x86-64 Linux is supported, so compile it for that")]
-    Target(String),
-    #[error("LLVM cannot compile the code: {0}")]
-    Backend(String),
-    #[error("instrumenting failed: {0}")]
-    Internal(String),
 }
 
 /// Instruments one module, given as bitcode or as text.

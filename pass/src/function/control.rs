@@ -3,8 +3,8 @@
 use ucsan_model::SiteKind;
 
 use super::Instrumenter;
-use crate::Options;
 use crate::ir::{Block, Map, Module, Value};
+use crate::options::Options;
 use crate::prepare::marks;
 
 /// One byte for each way out of each decision in a function.

@@ -1,7 +1,7 @@
 //! Which values can have a label or a provenance at all. The rest cost nothing at run time.
 
-use crate::Options;
 use crate::ir::{Module, Opcode, Set, Value};
+use crate::options::Options;
 use crate::prepare::marks;
 
 pub struct Flow {

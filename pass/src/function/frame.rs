@@ -6,8 +6,9 @@ use super::intrinsics::LIST_SIZE;
 use super::{Instrumenter, Shadow};
 use crate::hooks::thread;
 use crate::ir::{Location, Map, Module, Opcode, Set, Value};
+use crate::options::Options;
+use crate::prepare;
 use crate::unit::Catalogue;
-use crate::{Options, prepare};
 
 pub struct Frame {
     names: Map<Value, (String, Location)>,

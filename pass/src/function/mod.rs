@@ -19,9 +19,9 @@ mod shadows;
 
 use ucsan_model::SiteKind;
 
-use crate::Options;
 use crate::hooks::Hooks;
 use crate::ir::{Block, Location, Map, Opcode, Value};
+use crate::options::Options;
 use crate::unit::Catalogue;
 use shadows::Shadow;
 

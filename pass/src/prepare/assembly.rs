@@ -1,8 +1,8 @@
 //! Inline assembly whose meaning is known, and assembly that cannot be kept.
 
 use super::marks;
-use crate::Options;
 use crate::ir::{Builder, Kind, Opcode, Value};
+use crate::options::Options;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Assembly {

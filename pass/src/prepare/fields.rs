@@ -8,7 +8,7 @@
 
 use ucsan_runtime::abi::layout::OPEN_FIELD;
 
-use super::{marks, stays_within};
+use super::marks;
 use crate::ir::{Builder, Kind, Module, Opcode, Step, Type, Value};
 
 /// An array in a struct.
@@ -195,4 +195,29 @@ fn field_of_global(module: Module, pointer: Value) -> Option<Field> {
         }
         ty = ty.member(index);
     }
+}
+
+/// Whether a pointer is only used for accesses that lie, whatever the input, in `size` bytes from
+/// `offset` before it.
+pub fn stays_within(module: Module, pointer: Value, offset: i64, size: u64) -> bool {
+    let fits =
+        |length: u64| u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size);
+    pointer.users().all(|user| match user.opcode() {
+        Some(Opcode::LLVMLoad) => fits(module.stored_size(user.ty())),
+        Some(Opcode::LLVMStore) => {
+            user.operand(0) != pointer && fits(module.stored_size(user.operand(0).ty()))
+        }
+        Some(Opcode::LLVMGetElementPtr) => (module
+            .constant_offset(user)
+            .and_then(|step| offset.checked_add(step)))
+        .is_some_and(|offset| stays_within(module, user, offset, size)),
+        _ => match user.intrinsic().as_deref() {
+            Some("memcpy" | "memmove" | "memset") => user
+                .operand(2)
+                .integer()
+                .is_some_and(|length| fits(length as u64)),
+            Some("lifetime.start" | "lifetime.end") => true,
+            _ => false,
+        },
+    })
 }

@@ -7,7 +7,7 @@ use ucsan_runtime::abi::layout::OPEN_FIELD;
 
 use super::{fields, marks};
 use crate::ir::{Builder, Kind, Opcode, Step, Value};
-use crate::{FIELD_ANNOTATION, Options};
+use crate::options::{FIELD_ANNOTATION, Options};
 
 pub fn resolve(b: Builder, options: &Options) {
     let wanted = b.bytes(format!("{FIELD_ANNOTATION}\0").as_bytes());

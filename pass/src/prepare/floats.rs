@@ -1,6 +1,6 @@
 //! Floating-point intrinsics and comparisons, in terms of the few operators that are traced.
 
-use super::least;
+use super::integers::least;
 use crate::ir::RealPredicate::*;
 use crate::ir::{Builder, Kind, Opcode, Value};
 

@@ -3,9 +3,10 @@
 //! Shadows make a function look too large to inline, and a local that is an object stays in memory.
 //! The passes used here neither add accesses nor change what a pointer is derived from.
 
-use super::{locals, stays_within};
-use crate::Error;
+use super::fields::stays_within;
+use super::locals;
 use crate::backend::Backend;
+use crate::error::Error;
 use crate::ir::{Builder, Module, Opcode, Set, Value};
 
 /// A function that keeps a local in memory, or a divisor unknown.

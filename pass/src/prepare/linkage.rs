@@ -3,9 +3,9 @@
 use ucsan_model::SYMBOL_SUFFIX;
 use ucsan_runtime::WRAPPED_FUNCTIONS;
 
-use super::Assembly;
-use crate::Options;
+use super::assembly::Assembly;
 use crate::ir::{Linkage, Module, Value};
+use crate::options::Options;
 
 /// How the names of the system libraries' thread-locals begin.
 const NATIVE_THREAD_LOCALS: &[&str] = &["_ZSt", "_ZNSt", "__h_errno", "__resp"];

@@ -1,8 +1,8 @@
 //! Turns the locals whose address is never used into SSA values. The others become objects.
 
 use super::marks;
-use crate::Options;
 use crate::ir::{Builder, Opcode, Value};
+use crate::options::Options;
 
 pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool) {
     let instructions = function.instructions();

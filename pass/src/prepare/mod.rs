@@ -9,35 +9,18 @@ mod inlining;
 mod integers;
 mod linkage;
 mod locals;
+pub mod marks;
 mod plain;
 mod vectors;
 
 use crate::backend::Backend;
+use crate::error::Error;
 use crate::ir::{Builder, Module, Opcode, Value};
-use crate::{Error, Options};
+use crate::options::Options;
 pub use assembly::Assembly;
 pub use inlining::is_safe;
 pub use integers::least;
 pub use linkage::{globals, rename};
-
-/// What preparation leaves for the instrumentation to find.
-pub mod marks {
-    /// A function of a pointer, a size and an offset: the pointer, confined to an array field.
-    pub const NARROW: &str = "ucsan.narrow";
-    /// A function that stands where assembly was dropped.
-    pub const DROPPED: &str = "ucsan.dropped";
-    /// A function of two pointers: the first, which is the second less a constant in the source.
-    pub const WIDEN: &str = "ucsan.widen";
-    /// On a `freeze` of zero that stands for an uninitialised value.
-    pub const UNDEFINED: &str = "ucsan.undefined";
-    /// On a `switch` that the compiler made to leave a scope.
-    pub const CLEANUP: &str = "ucsan.cleanup";
-
-    /// Whether a call is a mark that gives its first operand another provenance.
-    pub fn is_mark(call: crate::ir::Value) -> bool {
-        matches!(call.callee().name().as_str(), NARROW | WIDEN)
-    }
-}
 
 /// Adds the calls that the unit has to list, so it comes before the catalogue is made.
 pub fn library_calls(b: Builder, options: &Options) {
@@ -152,29 +135,4 @@ fn is_optimised(function: Value) -> bool {
         || !function.has_attribute("noinline"),
         |scope| scope.facts().optimised,
     )
-}
-
-/// Whether a pointer is only used for accesses that lie, whatever the input, in `size` bytes from
-/// `offset` before it.
-fn stays_within(module: Module, pointer: Value, offset: i64, size: u64) -> bool {
-    let fits =
-        |length: u64| u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size);
-    pointer.users().all(|user| match user.opcode() {
-        Some(Opcode::LLVMLoad) => fits(module.stored_size(user.ty())),
-        Some(Opcode::LLVMStore) => {
-            user.operand(0) != pointer && fits(module.stored_size(user.operand(0).ty()))
-        }
-        Some(Opcode::LLVMGetElementPtr) => (module
-            .constant_offset(user)
-            .and_then(|step| offset.checked_add(step)))
-        .is_some_and(|offset| stays_within(module, user, offset, size)),
-        _ => match user.intrinsic().as_deref() {
-            Some("memcpy" | "memmove" | "memset") => user
-                .operand(2)
-                .integer()
-                .is_some_and(|length| fits(length as u64)),
-            Some("lifetime.start" | "lifetime.end") => true,
-            _ => false,
-        },
-    })
 }

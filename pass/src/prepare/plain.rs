@@ -1,7 +1,7 @@
 //! Small rewrites that leave each instruction one meaning.
 
-use crate::Options;
 use crate::ir::{Builder, Kind, Opcode, Value};
+use crate::options::Options;
 
 pub fn simplify(b: Builder, instruction: Value, options: &Options) -> Option<Value> {
     use Opcode::*;

@@ -13,7 +13,7 @@
 use ucsan_model::demangle;
 use ucsan_runtime::abi::Code;
 
-use super::is_users;
+use super::origin::is_users;
 use crate::ir::{Builder, IntPredicate, Opcode, Value};
 
 pub fn insert(b: Builder, function: Value) {

@@ -4,7 +4,7 @@
 
 use ucsan_model::demangle;
 
-use super::is_mangled;
+use super::origin::is_mangled;
 use crate::ir::{Builder, Module, Value};
 
 const ABORT: &str = "__ucsan_rust_abort";

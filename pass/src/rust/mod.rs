@@ -4,13 +4,17 @@
 
 mod checks;
 mod library;
+mod origin;
 mod reach;
 
 use inkwell::context::Context;
 
 use crate::backend::Backend;
+use crate::error::Error;
 use crate::ir::{Builder, Linkage, Module, Value};
-use crate::{Error, Options};
+use crate::options::Options;
+pub(crate) use origin::is_users;
+use origin::{file_of, is_mangled};
 
 /// The bitcode of one Rust program.
 pub struct Crates<'a> {
@@ -104,10 +108,6 @@ fn split_small_copies(b: Builder, function: Value) {
     }
 }
 
-fn is_mangled(name: &str) -> bool {
-    name.starts_with("_R") || name.starts_with("_ZN") && ucsan_model::demangle(name) != name
-}
-
 /// Makes definitions local, so that they go if nothing uses them. C can still call the others.
 fn hide(module: Module, is_hidden: impl Fn(&str) -> bool) {
     let globals = [module.functions(), module.variables(), module.aliases()];
@@ -116,16 +116,4 @@ fn hide(module: Module, is_hidden: impl Fn(&str) -> bool) {
             global.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }
-}
-
-fn file_of(function: Value) -> Option<String> {
-    let facts = function.scope()?.facts();
-    let path = std::path::Path::new(&facts.folder.read()).join(facts.file.read());
-    Some(path.to_string_lossy().into_owned())
-}
-
-/// Whether a function is Rust from outside the toolchain.
-pub(crate) fn is_users(function: Value) -> bool {
-    file_of(function)
-        .is_some_and(|file| file.ends_with(".rs") && !ucsan_model::driver::is_toolchain_file(&file))
 }

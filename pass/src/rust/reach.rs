@@ -5,7 +5,7 @@ use std::path::Path;
 use ucsan_model::demangle;
 use ucsan_model::driver::{CALL_PREFIX, DRIVER_FOLDER};
 
-use super::{file_of, is_mangled, is_users};
+use super::origin::{file_of, is_mangled, is_users};
 use crate::ir::{Map, Set, Value};
 
 pub struct Reach<'a> {

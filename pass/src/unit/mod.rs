@@ -8,8 +8,8 @@ mod thunks;
 
 use ucsan_model::{Function, Global, Language, Unit};
 
-use crate::Options;
 use crate::ir::{Builder, Linkage, Location, Map, Opcode, Value};
+use crate::options::Options;
 pub use sites::Sites;
 
 /// The functions and globals of a module, numbered.

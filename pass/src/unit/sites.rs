@@ -9,7 +9,7 @@ use std::path::Path;
 use ucsan_model::{Position, Site, SiteId, SiteKind, Unit};
 use ucsan_runtime::abi::c;
 
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{Builder, Location, Map, Scope, Value};
 
 const MAX_SITES: usize = 1 << 24;

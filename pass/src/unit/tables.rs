@@ -5,7 +5,7 @@ use ucsan_runtime::abi::c;
 
 use super::thunks::Thunks;
 use super::{Catalogue, is_defined, target};
-use crate::Error;
+use crate::error::Error;
 use crate::hooks::Hooks;
 use crate::ir::Value;
 

@@ -1,0 +1,52 @@
+//! What a caller asks of the pass.
+
+/// If clang annotates every field with this text, a global's first field gets bounds like any other.
+pub const FIELD_ANNOTATION: &str = "ucsan.field";
+
+/// What the instrumented code is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// Any function can be the entry, and input is traced.
+    Explore,
+    /// A whole program with the checkers alone.
+    Check {
+        /// Also look for uses of uninitialised memory.
+        uninitialised: bool,
+        /// Keep only the line tables of the debug information, which makes optimising much quicker.
+        lines_only: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub purpose: Purpose,
+    /// Tells this unit from all others in a program. Only the low 40 bits count.
+    pub unit_id: u64,
+    /// The unit is one of the runtime's library models.
+    pub is_model: bool,
+    /// How hard to optimise after instrumenting, as in `-O0` to `-O3`.
+    pub optimisation: u8,
+    /// Confine a pointer derived from an array field to that field.
+    pub field_bounds: bool,
+}
+
+impl Options {
+    pub(crate) fn explores(&self) -> bool {
+        self.purpose == Purpose::Explore
+    }
+
+    /// Whether the code is made as fast as it can be, with provenance as its only shadow.
+    pub(crate) fn is_tuned(&self) -> bool {
+        !self.has_labels() && self.optimisation > 0
+    }
+
+    pub(crate) fn has_labels(&self) -> bool {
+        !matches!(
+            self.purpose,
+            Purpose::Check {
+                uninitialised: false,
+                ..
+            }
+        )
+    }
+}

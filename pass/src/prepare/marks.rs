@@ -1,0 +1,19 @@
+//! What preparation leaves for the instrumentation to find.
+
+use crate::ir::Value;
+
+/// A function of a pointer, a size and an offset: the pointer, confined to an array field.
+pub const NARROW: &str = "ucsan.narrow";
+/// A function that stands where assembly was dropped.
+pub const DROPPED: &str = "ucsan.dropped";
+/// A function of two pointers: the first, which is the second less a constant in the source.
+pub const WIDEN: &str = "ucsan.widen";
+/// On a `freeze` of zero that stands for an uninitialised value.
+pub const UNDEFINED: &str = "ucsan.undefined";
+/// On a `switch` that the compiler made to leave a scope.
+pub const CLEANUP: &str = "ucsan.cleanup";
+
+/// Whether a call is a mark that gives its first operand another provenance.
+pub fn is_mark(call: Value) -> bool {
+    matches!(call.callee().name().as_str(), NARROW | WIDEN)
+}
