@@ -1,5 +1,6 @@
 // Failed assertions and aborts are one kind of ending, and traps another.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 171,2 180,1
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The shadows cover memory wherever the system puts it: mappings, libraries and the stack.
 // METADATA: address_space.yaml
 // FLAG: 200,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 #include <sys/mman.h>
 

@@ -1,5 +1,6 @@
 // How far a pointer is from the next aligned address is input.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <stdint.h>

@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 152,1 200,1 201,1
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(size_t size) {

@@ -1,7 +1,7 @@
 // A harness checks that memory is allocated, initialised or freed. Only the untrue claims fail.
 // METADATA: start.yaml
 // FLAG: 150,1 151,1 152,1 171,1 200,1
-// ENV: trace_bounds KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 #include <ucsan.h>
 

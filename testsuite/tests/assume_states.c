@@ -1,7 +1,7 @@
 // A harness gives input pointers a size, contents and an end of life.
 // METADATA: start.yaml
 // FLAG: 151,1 152,1 200,1
-// ENV: trace_bounds KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 #include <ucsan.h>
 

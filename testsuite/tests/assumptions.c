@@ -1,5 +1,6 @@
 // An assumption binds the solver, and does not merely filter what it finds.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 171,1
 // DISCARD: 122
 // ABSENT: 199

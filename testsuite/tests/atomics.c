@@ -1,5 +1,6 @@
 // Atomic operations keep both the old and the new value symbolic.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202 203 204 205 206
 // ABSENT: 199
 #include <stdatomic.h>

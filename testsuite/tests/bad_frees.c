@@ -1,7 +1,7 @@
 // Freeing twice, or freeing what is not the start of a heap block.
 // METADATA: start.yaml
 // FLAG: 156,1 158,2
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(int how) {

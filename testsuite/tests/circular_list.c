@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200 201 203
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stddef.h>
 #include <stdlib.h>
 

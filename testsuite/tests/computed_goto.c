@@ -1,5 +1,6 @@
 // Input chooses where a computed goto leads, by a table of addresses or of offsets.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // An entry gets valid strings, vectors and views, by value, by reference and inside other objects.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 152,3
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -std=c++20
 #include <cstdlib>
 #include <cstring>

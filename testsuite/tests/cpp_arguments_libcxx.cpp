@@ -1,6 +1,6 @@
 // The same with libc++.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 152,3
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -std=c++20 -stdlib=libc++
 #include "cpp_arguments.cpp"

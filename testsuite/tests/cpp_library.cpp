@@ -1,7 +1,7 @@
 // Input stays symbolic through the standard library's strings, containers and smart pointers.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 208 209 210 211 212 151,1
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>

@@ -1,7 +1,7 @@
 // Input stays symbolic through virtual calls and destructors, exceptions, templates and static locals.
 // METADATA: cpp_objects.yaml
 // FLAG: 200 201 202 203 204 205 206 207 151,1 152,1 156,1
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <cstdlib>
 #include <new>
 #include <stdexcept>

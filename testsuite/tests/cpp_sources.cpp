@@ -1,7 +1,7 @@
 // Streams, clocks and random devices give input, and what is valid gives no fault.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 152,1
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -std=c++20
 #include <chrono>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 // The model of the red-black tree keeps order and balance through any mix of changes.
 // METADATA: library.yaml
 // FLAG: 200
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <cstdlib>
 #include <set>
 

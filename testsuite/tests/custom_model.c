@@ -1,7 +1,7 @@
 // `custom` sends a program's own functions to built-in models.
 // METADATA: custom_model.yaml
 // FLAG: 151,1 152,1 200,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void *pool_take(void *pool, size_t size);

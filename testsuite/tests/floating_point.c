@@ -1,5 +1,6 @@
 // Floating-point values stay symbolic through comparison, conversion and arithmetic.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202 203 204 205 206 207 208
 // ABSENT: 199
 #include <math.h>

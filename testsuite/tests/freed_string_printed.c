@@ -1,7 +1,7 @@
 // A freed string is noticed on its way into an output function.
 // METADATA: start.yaml
 // FLAG: 151,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

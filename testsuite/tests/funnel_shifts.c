@@ -1,5 +1,6 @@
 // Rotations and byte swaps, by fixed and by input amounts.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202
 #include <stdlib.h>
 

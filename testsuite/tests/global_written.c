@@ -1,5 +1,6 @@
 // What the run wrote to a global does not become input again, though the bytes beside it do.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // A writable global is input; a constant, or a pointer that has a value, is not.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1 202,1
 // ABSENT: 199
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200,1
 // ABSENT: 199
-// ENV: concrete_globals
+// ENV: run_defaults concrete_globals
 #include <stdlib.h>
 
 int level = 3, runs;

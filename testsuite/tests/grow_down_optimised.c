@@ -2,6 +2,6 @@
 // METADATA: start.yaml
 // FLAG: 200
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 // CFLAGS: -O2
 #include "grow_down.c"

@@ -1,4 +1,5 @@
 // A lazy object grows upwards and keeps its bytes, up to a limit.
+// This tests UCSan's limit on an object's size, which does not grow.
 // METADATA: start.yaml
 // FLAG: 200,1 124,1
 // ENV: trace_bounds

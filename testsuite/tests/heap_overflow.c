@@ -1,7 +1,7 @@
 // The solver breaks a bound although no branch leads there, on either side.
 // METADATA: start.yaml
 // FLAG: 152,2
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(int above, int below, unsigned safe) {

@@ -1,5 +1,6 @@
 // A branch needs another index than the one at which a lazy array of pointers was read.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 // METADATA: indirect_calls.yaml
 // FLAG: 200,1 201,1 202,1 203,1
 // ABSENT: 199
-// ENV: KO_WRAP_INDIRECT_CALL
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct operations { int (*read)(int); };

@@ -1,5 +1,6 @@
 // Assembly that is empty or swaps bytes neither ends the path nor loses the value.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // An input object may be freed, once.
 // METADATA: start.yaml
 // FLAG: 151,1 156,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct buffer { int references; char *data; };

@@ -1,5 +1,6 @@
 // Each integer type is input, with its own width and sign.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1 202,1
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // Every integer instruction keeps its operands symbolic.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202 203 204 205 206 207 208 209 210 211 212
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Freestanding code with kernel flags: its allocator, sections, error pointers and undefined symbols.
 // METADATA: start.yaml
 // FLAG: 151,1 152,1 200,1
-// ENV: trace_bounds
+// ENV: run_defaults
 // CFLAGS: -O2 -ffreestanding -nostdinc -mcmodel=kernel -mno-red-zone -mno-sse -fno-pic -fno-common
 void *kmalloc(unsigned long size, unsigned flags);
 void kfree(const void *block);

@@ -1,7 +1,7 @@
 // Nothing at all may be done to null, and a pointer may rest one past the end.
 // METADATA: start.yaml
 // FLAG: 200
-// ENV: trace_bounds checker_nullderef
+// ENV: run_defaults
 #include <stdlib.h>
 #include <string.h>
 

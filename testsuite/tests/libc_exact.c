@@ -1,7 +1,7 @@
 // On constants, the models give what the C library gives. A failed line exits with its number.
 // METADATA: library.yaml
 // FLAG: 200
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #define _GNU_SOURCE
 #include <ctype.h>
 #include <errno.h>
@@ -34,6 +34,7 @@ void goals(void) {
     char *end, text[16] = "a,,b c", word[8];
     int a, b, used;
     double real;
+    errno = 0;
     CHECK(prints("-5|   42|42   |-0042|+7| 7", "%d|%5d|%-5d|%05d|%+d|% d", -5, 42, 42, -42, 7, 7));
     CHECK(prints("0x1f|0X1F|017|0|  007||ff", "%#x|%#X|%#o|%#x|%5.3d|%.0d|%hhx", 31, 31, 15, 0, 7, 0, -1));
     CHECK(prints("-9223372036854775808 18446744073709551615", "%ld %zu", LONG_MIN, ULONG_MAX));

@@ -1,7 +1,7 @@
 // Files, descriptors and standard input give input, and a closed FILE is dead.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 208 151,1 152,1
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +15,7 @@ void goals(int which, FILE *given) {
     int number;
     struct stat status;
     FILE *file = fopen("/no/such/file", "rb");
+    if (!file) return;
     switch (which) {
     case 0: if (fread(text, 4, 2, file) == 2 && !memcmp(text, "\x7f" "ELF", 4)) exit(200); break;
     case 1: if (read(open("x", O_RDONLY), text, 8) == 8 && text[7] == 'z') exit(201); break;

@@ -1,7 +1,7 @@
 // Input stays symbolic through sprintf, and each overflow and dead string is found at its call.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 151,2 152,3
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>

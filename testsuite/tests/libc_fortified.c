@@ -1,7 +1,7 @@
 // The names that _FORTIFY_SOURCE leaves in bitcode lead to the same models as the plain ones.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 151,2 152,1
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -fno-builtin
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Input stays symbolic through ctype, byte swaps and the functions that read numbers.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 208 209 210
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>

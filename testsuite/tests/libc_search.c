@@ -1,7 +1,7 @@
 // Input stays symbolic through the string functions that search, compare and split.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 208 209 210 211
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <string.h>

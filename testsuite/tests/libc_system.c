@@ -1,7 +1,7 @@
 // Callbacks, the environment, clocks, random numbers, allocators, locks, atomics and libm.
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 206 207 208 209 210
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // METADATA: library.yaml
 // FLAG: 200 201 202 203 204 205 152,1
 // ABSENT: 199
-// ENV: trace_bounds checker_nullderef KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 #include <wchar.h>
 

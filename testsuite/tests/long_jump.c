@@ -2,7 +2,7 @@
 // METADATA: long_jump.yaml
 // FLAG: 200 201 202
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <setjmp.h>
 #include <stdlib.h>
 

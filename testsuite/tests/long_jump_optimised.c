@@ -2,6 +2,6 @@
 // METADATA: long_jump.yaml
 // FLAG: 200 201 202
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 // CFLAGS: -O2
 #include "long_jump.c"

@@ -1,4 +1,5 @@
 // A search for a sentinel in zeros hits the loop limit. A loop that input cannot end does not count.
+// This tests UCSan's limit of ten iterations, which does not grow.
 // METADATA: start.yaml
 // FLAG: 123,1 200,1
 // ABSENT: 199

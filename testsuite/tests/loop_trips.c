@@ -1,4 +1,5 @@
 // Goals that need certain trip counts are reached, also in nested loops and in callees.
+// This needs UCSan's limit of ten iterations, without which the search would not end.
 // METADATA: loop_trips.yaml
 // FLAG: 200,1 201,1
 #include <stdlib.h>

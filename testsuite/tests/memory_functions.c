@@ -1,7 +1,7 @@
 // Bytes stay symbolic through memcpy, memmove and memset, and memcmp and memchr can be solved.
 // METADATA: start.yaml
 // FLAG: 200 201 202
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 #include <string.h>
 

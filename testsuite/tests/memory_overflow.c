@@ -1,7 +1,7 @@
 // A length that is input is made just too large, for the source and for the destination.
 // METADATA: start.yaml
 // FLAG: 152,3
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <string.h>
 
 void start(const char *input, unsigned a, unsigned b, unsigned c) {

@@ -2,7 +2,7 @@
 // METADATA: methods.yaml
 // FLAG: 200,1
 // ABSENT: 199
-// ENV: KO_USE_NATIVE_LIBCXX
+// ENV: run_defaults
 #include <stdlib.h>
 
 template <class T> T twice(T value) { return value + value; }

@@ -2,5 +2,5 @@
 // METADATA: methods.yaml
 // FLAG: 200,1
 // ABSENT: 199
-// ENV: KO_USE_NATIVE_LIBCXX KO_USE_Z3
+// ENV: run_defaults KO_USE_Z3
 #include "methods.cpp"

@@ -1,7 +1,7 @@
 // A call that may unwind is modelled like any other.
 // METADATA: model_through_invoke.yaml
 // FLAG: 152,1 200,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct Guard {

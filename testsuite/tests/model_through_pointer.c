@@ -1,7 +1,7 @@
 // A library function is modelled also when it is called through its address.
 // METADATA: start.yaml
 // FLAG: 152,1 200,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // METADATA: native_overwrites.yaml
 // FLAG: 200,1
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void swab(const void *from, void *to, long size);

@@ -1,5 +1,6 @@
 // Native code sees the characters of an input string that the program has not read yet.
 // METADATA: library.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <cstdlib>

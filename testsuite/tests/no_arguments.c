@@ -1,5 +1,6 @@
 // An entry with no arguments runs once.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1
 #include <stdlib.h>
 

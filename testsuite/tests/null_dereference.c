@@ -1,7 +1,7 @@
 // Only a pointer that the path has shown to be null is a fault.
 // METADATA: start.yaml
 // FLAG: 153,2 200,1
-// ENV: checker_nullderef
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct entry { long padding[4]; int value; };

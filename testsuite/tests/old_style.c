@@ -1,5 +1,6 @@
 // C as it was written before prototypes, with a main of its own.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1
 
 struct cell { int value; };

@@ -1,5 +1,6 @@
 // Truth values survive extension, negation and arithmetic.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202
 // ABSENT: 199
 #include <stdlib.h>

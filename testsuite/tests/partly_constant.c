@@ -1,5 +1,6 @@
 // An aggregate with constant and symbolic fields keeps each as it is.
 // METADATA: partly_constant.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Objects appear behind pointers to any depth, tested or not.
 // METADATA: start.yaml
 // FLAG: 200,1
-// ENV: trace_bounds checker_nullderef
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct file { int **modes; };

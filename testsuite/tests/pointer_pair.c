@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200 201
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(const unsigned char *cursor, const unsigned char *end) {

@@ -1,7 +1,7 @@
 // A pointer may be required to have any value and still be followed, and an integer may become one.
 // METADATA: start.yaml
 // FLAG: 200,1 201,1 202,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(int *fixed, int *moved, unsigned long number) {

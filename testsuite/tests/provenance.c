@@ -1,7 +1,7 @@
 // A pointer keeps its bounds inside aggregates, by value, through memcpy and as an integer.
 // METADATA: provenance.yaml
 // FLAG: 152,4
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // Recursion that input does not stop ends at the limit.
+// This tests UCSan's limit of 20 calls, which does not grow.
 // METADATA: recursion_limit.yaml
 // FLAG: 125 200,1
 #include <stdlib.h>

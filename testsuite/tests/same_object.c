@@ -1,4 +1,5 @@
 // Two arguments that the program compares are tried both apart and as one object.
+// This needs UCSan's rules: with the defaults of `run`, the two are also made to overlap in part.
 // METADATA: start.yaml
 // FLAG: 200 201
 // ABSENT: 199

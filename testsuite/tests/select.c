@@ -1,5 +1,6 @@
 // A choice without a branch keeps the expressions of its condition and of both its operands.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // The same as select.c, after the optimiser has rewritten it.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 // ABSENT: 199
 // CFLAGS: -O2

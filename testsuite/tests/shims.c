@@ -1,5 +1,6 @@
 // `shims` sends calls to the user's stand-in.
 // METADATA: shims.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // Signed division by a constant rounds towards zero.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 // ABSENT: 199
 #include <stdlib.h>

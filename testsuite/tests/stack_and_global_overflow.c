@@ -1,7 +1,7 @@
 // Locals and globals have bounds too.
 // METADATA: start.yaml
 // FLAG: 152,2
-// ENV: trace_bounds
+// ENV: run_defaults
 
 static const char digits[10] = "0123456789";
 

@@ -1,5 +1,6 @@
 // The solver makes strings equal, gives them a length, and places characters in them.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1 202,1 203,1
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The solver lengthens a string until the copy overflows.
 // METADATA: start.yaml
 // FLAG: 152,1
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <string.h>
 
 void start(const char *name) {

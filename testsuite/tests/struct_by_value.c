@@ -1,5 +1,6 @@
 // Structs arrive in registers, in memory, and in both at once.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 // A call that cannot return ends the run cleanly.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1
 // ABSENT: 199
 #include <stdlib.h>

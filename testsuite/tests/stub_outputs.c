@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200
 // ABSENT: 199
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 
 void query(int *result, int *kept);

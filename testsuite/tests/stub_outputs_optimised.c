@@ -2,6 +2,6 @@
 // METADATA: start.yaml
 // FLAG: 200
 // ABSENT: 199
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -O2
 #include "stub_outputs.c"

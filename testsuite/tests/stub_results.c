@@ -1,5 +1,6 @@
 // A function that is out of scope gives fresh input at each call, even if its body is here.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1
 // ABSENT: 199
 #include <stdlib.h>

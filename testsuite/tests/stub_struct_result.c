@@ -1,7 +1,7 @@
 // A stub's struct result is input field by field, in registers or through a hidden pointer.
 // METADATA: start.yaml
 // FLAG: 200 201
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 
 struct span { int *data; int size; };

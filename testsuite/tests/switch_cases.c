@@ -1,5 +1,6 @@
 // Every case is reached, also one that shares its block with `default`.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201 202 203 204
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // A harness makes its own memory input, which starts from what it held.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200,1 201,1
 #include <stdlib.h>
 #include <ucsan.h>

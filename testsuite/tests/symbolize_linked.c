@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200,1
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void __ucsan_symbolize_input(void *memory, size_t size, int id);

@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200 201
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 static const unsigned short weights[256] = {[3] = 10, [77] = 500, [200] = 41, [255] = 9000};

@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200 201
 // ABSENT: 199
-// ENV: trace_bounds checker_nullderef
+// ENV: run_defaults
 #include <stdint.h>
 #include <stdlib.h>
 

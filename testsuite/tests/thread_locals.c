@@ -2,7 +2,7 @@
 // METADATA: start.yaml
 // FLAG: 200 201 202 152,1
 // ABSENT: 199
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 static _Thread_local unsigned counter;

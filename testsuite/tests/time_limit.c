@@ -1,5 +1,6 @@
 // A run that never ends costs only itself.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 121,1 200,1
 #include <stdlib.h>
 

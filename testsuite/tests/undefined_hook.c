@@ -1,5 +1,6 @@
 // A logging hook that nothing defines links, and leaves its arguments symbolic.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Bit-fields, padding, an unused operand, formatted text and zeroed blocks are no uninitialised use.
 // METADATA: uninitialised_legal.yaml
 // FLAG: 200
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // The same as uninitialised_legal.c, after the optimiser has rewritten it.
 // METADATA: uninitialised_legal.yaml
 // FLAG: 200
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -O2
 #include "uninitialised_legal.c"

@@ -1,7 +1,7 @@
 // A branch on an uninitialised value is a fault, and so is following it. Copying it is not.
 // METADATA: start.yaml
 // FLAG: 150,2
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdlib.h>
 
 int start(int how) {

@@ -1,7 +1,7 @@
 // A freed block stays dead when its address could be used again, and after realloc.
 // METADATA: start.yaml
 // FLAG: 151,2
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 int start(int how) {

@@ -1,7 +1,7 @@
 // A pointer into a dead frame stays dead when another frame takes its place.
 // METADATA: use_after_return.yaml
 // FLAG: 151,1
-// ENV: trace_bounds
+// ENV: run_defaults
 
 void escape(int **out) {
     int local = 1;

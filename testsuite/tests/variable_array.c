@@ -1,7 +1,7 @@
 // An array of input size has exactly that size.
 // METADATA: start.yaml
 // FLAG: 152,1 200
-// ENV: trace_bounds
+// ENV: run_defaults
 #include <stdlib.h>
 
 void start(unsigned char count) {

@@ -1,7 +1,7 @@
 // Values and structs stay symbolic through `...`, in registers and on the stack.
 // METADATA: variadic_structs.yaml
 // FLAG: 200
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 #include <stdarg.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // The same as variadic_structs.c, after the optimiser has rewritten it.
 // METADATA: variadic_structs.yaml
 // FLAG: 200
-// ENV: KO_CHECKER_UBI
+// ENV: run_defaults
 // CFLAGS: -O2
 #include "variadic_structs.c"

@@ -1,5 +1,6 @@
 // The lanes of a vector stay apart through arithmetic and shuffles.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200
 // ABSENT: 199
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // Integers of 80 and 128 bits.
 // METADATA: start.yaml
+// ENV: run_defaults
 // FLAG: 200 201
 // ABSENT: 199
 #include <stdlib.h>
