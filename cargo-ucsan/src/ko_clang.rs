@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use ucsan_build::{Builder, CompilerLine, Recipe, Stage};
-use ucsan_setup::{Setup, Target};
+use ucsan_pipeline::Target;
+use ucsan_pipeline::config::{Setup, is_switched_on};
 
 use crate::shell::{self, Console, Failure, Status};
 
@@ -55,7 +56,7 @@ fn run(console: &Console) -> Result<Status, Failure> {
             clang.display()
         )));
     }
-    if ucsan_setup::is_switched_on("KO_DONT_OPTIMIZE") {
+    if is_switched_on("KO_DONT_OPTIMIZE") {
         line.flags.retain(|flag| !flag.starts_with("-O"));
     }
     line.flags.extend(cxx.then(|| "-xc++".to_owned()));

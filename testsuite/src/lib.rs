@@ -1,7 +1,13 @@
-//! The annotated programs and their metadata, embedded so that an installed command has them.
+//! Programs whose comments say how their exploration must end, and the runner that checks that.
 
-/// The name and contents of each file in `tests/`.
-pub static TESTS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/tests.rs"));
+mod annotations;
+mod error;
+mod expectations;
+mod programs;
+mod runner;
+mod suite;
 
-/// The name and contents of each file in `metadata/`.
-pub static METADATA: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/metadata.rs"));
+pub use annotations::{Annotations, Expectation, Mistake, ParseRun, Rules, RunLine};
+pub use error::Error;
+pub use runner::{Outcome, run};
+pub use suite::{Suite, Test};

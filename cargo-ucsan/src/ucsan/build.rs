@@ -1,12 +1,12 @@
-//! `cargo ucsan build`, and the build step of the other subcommands.
+//! `cargo ucsan build`.
 
 use std::path::PathBuf;
 
-use ucsan_build::{Builder, Progress};
-use ucsan_setup::TargetFlags;
+use super::context::Context;
+use super::flags::TargetFlags;
+use crate::shell::{Failure, Status};
 
-use super::Context;
-use crate::shell::{self, Failure, Status};
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,34 +29,11 @@ pub(super) struct Build {
 
 impl Build {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let folder = shell::working_folder()?;
-        let mut target = with_builder(context, |builder| self.target.resolve(&folder, builder))?;
-        target.recipe.no_field_bounds |= self.no_field_bounds;
-        with_builder(context, |builder| target.export(builder, &self.output))?;
+        context.with_pipeline(|pipeline| -> Result<(), Failure> {
+            let target = self.target.resolve(pipeline, self.no_field_bounds)?;
+            Ok(pipeline.with_builder(|builder| target.export(builder, &self.output))?)
+        })?;
         context.console.status("Built", self.output.display());
         Ok(Status::Clean)
     }
-}
-
-/// Gives `work` a builder that shows its progress and stops on Ctrl-C.
-pub(super) fn with_builder<T>(context: &Context, work: impl FnOnce(&mut Builder<'_>) -> T) -> T {
-    let console = &context.console;
-    let bar = console.progress("Building");
-    let show = |Progress {
-                    file,
-                    cached,
-                    done,
-                    total,
-                }: Progress<'_>| {
-        bar.set_message(format!("{done}/{total} files"));
-        if console.verbose > 0 {
-            let verb = if cached { "Fresh" } else { "Compiled" };
-            bar.suspend(|| console.status(verb, file.display()));
-        }
-    };
-    let mut builder = Builder::new(&context.out);
-    builder.jobs = context.jobs;
-    builder.cancel = Some(&shell::INTERRUPTED);
-    builder.on_progress = Some(&show);
-    work(&mut builder)
 }

@@ -1,8 +1,6 @@
 //! `cargo ucsan completions`.
 
-use clap::CommandFactory;
-
-use super::{Cli, Context};
+use super::context::Context;
 use crate::shell::{Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -19,9 +17,9 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self, context: &Context) -> Result<Status, Failure> {
+    pub fn execute(self, context: &Context, mut cli: clap::Command) -> Result<Status, Failure> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "cargo-ucsan", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "cargo-ucsan", &mut script);
         context.console.print(&String::from_utf8_lossy(&script))?;
         Ok(Status::Clean)
     }

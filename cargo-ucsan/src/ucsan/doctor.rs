@@ -1,9 +1,10 @@
 //! `cargo ucsan doctor`.
 
 use anstyle::AnsiColor;
-use ucsan_setup::Suite;
+use ucsan_testsuite::Suite;
 
-use super::Context;
+use super::context::Context;
+use super::flags::parse_run_line;
 use crate::shell::{self, Failure, Status};
 
 /// Check each tool that is needed, and print the command that mends what is amiss
@@ -57,8 +58,8 @@ fn cxx_name() -> Result<String, String> {
 
 /// Only a real search shows that the output folder, the tools and the kernel work together.
 fn trial(context: &Context) -> Result<String, String> {
-    let suite = Suite::bundled(&context.out);
-    match ucsan_trials::run(&suite, "linklist", &context.out, &shell::INTERRUPTED) {
+    let suite = Suite::bundled(&context.out, parse_run_line);
+    match ucsan_testsuite::run(&suite, "linklist", &context.out, &shell::INTERRUPTED) {
         Ok(outcome) if outcome.problems.is_empty() => Ok(format!(
             "built a program in {}, and explored it confined",
             context.out.display()

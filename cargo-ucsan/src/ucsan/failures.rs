@@ -18,15 +18,6 @@ impl From<ucsan_build::Error> for Failure {
     }
 }
 
-impl From<ucsan_setup::Error> for Failure {
-    fn from(error: ucsan_setup::Error) -> Self {
-        match error {
-            ucsan_setup::Error::Build(error) => error.into(),
-            other => Self::usage(other),
-        }
-    }
-}
-
 impl From<ucsan_explorer::Error> for Failure {
     fn from(error: ucsan_explorer::Error) -> Self {
         match error {
@@ -36,31 +27,44 @@ impl From<ucsan_explorer::Error> for Failure {
     }
 }
 
-impl From<ucsan_findings::Error> for Failure {
-    fn from(error: ucsan_findings::Error) -> Self {
+impl From<ucsan_seeds::Error> for Failure {
+    fn from(error: ucsan_seeds::Error) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<ucsan_pipeline::config::ConfigError> for Failure {
+    fn from(error: ucsan_pipeline::config::ConfigError) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<ucsan_triage::Error> for Failure {
+    fn from(error: ucsan_triage::Error) -> Self {
         match error {
-            ucsan_findings::Error::Build(error) => error.into(),
-            ucsan_findings::Error::Explorer(error) => error.into(),
+            ucsan_triage::Error::Build(error) => error.into(),
+            ucsan_triage::Error::Explorer(error) => error.into(),
             other => Self::usage(other),
         }
     }
 }
 
-impl From<ucsan_scan::Error> for Failure {
-    fn from(error: ucsan_scan::Error) -> Self {
+impl From<ucsan_pipeline::Error> for Failure {
+    fn from(error: ucsan_pipeline::Error) -> Self {
         match error {
-            ucsan_scan::Error::Findings(error) => error.into(),
+            ucsan_pipeline::Error::Build(error) => error.into(),
+            ucsan_pipeline::Error::Explorer(error) => error.into(),
+            ucsan_pipeline::Error::Triage(error) => error.into(),
             other => Self::usage(other),
         }
     }
 }
 
-impl From<ucsan_trials::Error> for Failure {
-    fn from(error: ucsan_trials::Error) -> Self {
+impl From<ucsan_testsuite::Error> for Failure {
+    fn from(error: ucsan_testsuite::Error) -> Self {
         match error {
-            ucsan_trials::Error::Setup(error) => error.into(),
-            ucsan_trials::Error::Explorer(error) => error.into(),
-            ucsan_trials::Error::Findings(error) => error.into(),
+            ucsan_testsuite::Error::Pipeline(error) => error.into(),
+            other => Self::usage(other),
         }
     }
 }

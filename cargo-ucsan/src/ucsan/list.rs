@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use ucsan_scan::Listing;
+use ucsan_pipeline::scan::Listing;
 
-use super::Context;
-use super::survey::SurveyFlags;
+use super::context::Context;
+use super::flags::SurveyFlags;
 use crate::shell::{Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -26,13 +26,15 @@ pub(super) struct List {
 
 impl List {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let mut survey = self.survey.survey(context, false)?;
-        survey.listing.partition(survey.partition);
+        let partition = self.survey.partition;
+        let mut survey = context.with_pipeline(|pipeline| self.survey.survey(pipeline, false))?;
+        if let Some(partition) = partition {
+            survey.listing.partition(partition);
+        }
         let Listing {
             entries,
             skipped,
             failed,
-            ..
         } = &survey.listing;
         context.console.print(&if self.format == "json" {
             let all = serde_json::json!({ "schema": 1, "entries": entries, "skipped": skipped, "failed": failed });

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use ucsan_scan::Part;
+use ucsan_pipeline::config::Config;
+use ucsan_pipeline::scan::Part;
 
-use super::Context;
+use super::context::Context;
 use super::output::ReportFlags;
-use super::survey::{self, ConfigFlag};
+use super::flags::ConfigFlag;
 use crate::shell::{self, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -30,8 +31,8 @@ pub(super) struct Merge {
 
 impl Merge {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let config = self.config.read(&shell::working_folder()?)?;
+        let config = Config::load(self.config.config.as_deref(), &shell::working_folder()?)?;
         let whole = Part::merge(&self.folders, &context.out)?;
-        survey::conclude(&context.console, &self.report, &config, whole.report, true)
+        self.report.show_scan(&context.console, &config, whole.report, true)
     }
 }

@@ -3,7 +3,9 @@
 mod build;
 mod cc;
 mod completions;
+mod context;
 mod doctor;
+mod flags;
 mod failures;
 mod list;
 mod merge;
@@ -13,15 +15,17 @@ mod run;
 mod scan;
 mod seed;
 mod stats;
-mod survey;
 mod test;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::shell::{self, CommonFlags, Console};
+use context::Context;
+pub use flags::parse_run_line;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,13 +63,6 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// What the common flags come to.
-struct Context {
-    console: Console,
-    out: PathBuf,
-    jobs: usize,
-}
-
 pub fn main() -> ExitCode {
     let mut words = shell::arguments("ucsan");
     cc::protect(&mut words);
@@ -75,6 +72,7 @@ pub fn main() -> ExitCode {
         jobs: common.jobs(),
         console: common.console,
     };
+    start_logging(&context.console);
     crate::ko_clang::link_cxx_name();
     shell::catch_interrupts();
     shell::conclude(&context.console, || match command {
@@ -88,6 +86,20 @@ pub fn main() -> ExitCode {
         Command::Replay(command) => command.execute(&context),
         Command::Seed(command) => command.execute(&context),
         Command::Doctor(command) => command.execute(&context),
-        Command::Completions(command) => command.execute(&context),
+        Command::Completions(command) => command.execute(&context, Cli::command()),
     })
+}
+
+/// `UCSAN_LOG` says what to log, as in `debug` or `ucsan_explorer=trace`.
+fn start_logging(console: &Console) {
+    let Ok(wanted) = std::env::var("UCSAN_LOG") else {
+        return;
+    };
+    match wanted.parse::<Targets>() {
+        Ok(targets) => {
+            let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+            tracing_subscriber::registry().with(lines).with(targets).init();
+        }
+        Err(error) => console.warn(format!("UCSAN_LOG is ignored: {error}; write it like ucsan_explorer=debug")),
+    }
 }

@@ -1,7 +1,10 @@
 //! Prints a report as the flags ask.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ucsan_findings::{Confidence, Format, Report, Style};
+use ucsan_model::{Confidence, Report};
+use ucsan_pipeline::config::Config;
+use ucsan_pipeline::scan::Conclusion;
+use ucsan_report::{Format, Style};
 
 use crate::shell::{self, Console, Failure, Status};
 
@@ -17,20 +20,34 @@ pub(super) struct ReportFlags {
 }
 
 impl ReportFlags {
-    /// The lowest grade to show, given the command's default.
-    pub fn lowest(&self, default: Confidence) -> Confidence {
-        self.min_confidence.unwrap_or(default)
+    /// Prints the report of a single entry, by default with every grade.
+    pub fn show(&self, console: &Console, mut report: Report) -> Result<Status, Failure> {
+        report.retain(self.min_confidence.unwrap_or(Confidence::Low));
+        self.print(console, &report)
     }
 
-    /// `lowest` is the command's default for `--min-confidence`.
-    pub fn show(
-        &self,
-        console: &Console,
-        mut report: Report,
-        lowest: Confidence,
-    ) -> Result<Status, Failure> {
-        report.retain(self.lowest(lowest));
-        console.print(&report.render(self.format, style(console)))?;
+    /// Prints a scan's report without what the configuration accepts. If the scan was `whole`, an
+    /// accepted id that it did not find is named.
+    pub fn show_scan(&self, console: &Console, config: &Config, report: Report, whole: bool) -> Result<Status, Failure> {
+        let lowest = self.min_confidence.unwrap_or(Confidence::Medium);
+        let Conclusion { report, accepted, unused } = Conclusion::new(report, config, lowest);
+        if accepted > 0 {
+            console.status("Accepted", format!("{accepted} of the findings, as the configuration says"));
+        }
+        if whole && !unused.is_empty() {
+            console.note(format!("accepted, and not found this time: {}", unused.join(", ")));
+        }
+        let sides = report.branches.values().flatten().flat_map(|branch| branch.taken);
+        let all = sides.clone().count();
+        let covered = sides.filter(|&taken| taken).count();
+        if let Some(percent) = (100 * covered).checked_div(all) {
+            console.status("Covered", format!("{covered} of {all} branches ({percent}%)"));
+        }
+        self.print(console, &report)
+    }
+
+    fn print(&self, console: &Console, report: &Report) -> Result<Status, Failure> {
+        console.print(&ucsan_report::render(report, self.format, style(console)))?;
         Ok(if shell::interrupted() {
             Status::Interrupted
         } else if report.findings.is_empty() {

@@ -4,10 +4,15 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anstyle::AnsiColor;
-use ucsan_findings::{BoundSeed, Replay as Ending, Style};
+use ucsan_report::render_finding;
+use ucsan_seeds::BoundSeed;
+use ucsan_triage::Replay as Ending;
 
-use super::{Context, seed};
+use super::context::Context;
+use super::{output, seed};
 use crate::shell::{Failure, Status};
+
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,18 +42,16 @@ impl Replay {
         let mut seed = seed::bind(context, &seed, &program)?;
         seed.task.switches.unconfined = self.no_confine;
         seed.task.switches.show_output = console.verbose > 1;
-        let style = Style {
-            colour: console.colored(),
-            verbose: console.verbose > 0,
-        };
-        let (ending, expected) = (seed.replay(&self.seed)?, seed.expectation());
+        let style = output::style(console);
+        let ending = ucsan_triage::replay(&seed, &self.seed)?;
+        let expected = seed.expectation();
         let passed = console.paint(AnsiColor::Green, "passed");
         let (text, status) = match &ending {
-            Ending::Occurs(finding) => (finding.render(style), Status::Findings),
+            Ending::Occurs(finding) => (render_finding(finding, style), Status::Findings),
             Ending::Other(finding) => {
                 console.warn(format!(
                     "the run ends in another fault, which may hide the seed's\n{}",
-                    finding.render(style)
+                    render_finding(finding, style)
                 ));
                 (format!("not reached: {expected}"), Status::Clean)
             }
@@ -88,7 +91,7 @@ fn debug(seed: &BoundSeed<'_>, function: Option<&str>) -> Result<(), Failure> {
         gdb.arg("-ex").arg(format!("frame function {function}"));
         gdb.args(["-ex", "info locals"]);
     }
-    gdb.arg("--args").args(seed.debug_command(scratch.path())?);
+    gdb.arg("--args").args(ucsan_explorer::debug_command(seed.program, &seed.task, &seed.input, scratch.path())?);
     gdb.status().map(drop).map_err(|cause| {
         Failure::usage(format!(
             "cannot run gdb: {cause}; on Debian or Ubuntu, run `sudo apt-get install gdb`"

@@ -3,14 +3,15 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use ucsan_findings::Confidence;
-use ucsan_scan::Progress;
-use ucsan_setup::SearchFlags;
+use ucsan_pipeline::scan::{self, Partition};
+use ucsan_pipeline::{Event, Pipeline};
 
-use super::Context;
+use super::context::Context;
+use super::flags::{SearchFlags, SurveyFlags};
 use super::output::ReportFlags;
-use super::survey::{self, SurveyFlags};
-use crate::shell::{self, Failure, Status};
+use crate::shell::{Failure, Status};
+
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,50 +36,25 @@ pub(super) struct Scan {
 
 impl Scan {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let (console, started) = (&context.console, Instant::now());
-        let survey = self.survey.survey(context, self.search.no_field_bounds)?;
-        let bar = console.progress("Scanning");
-        let (explored, kept) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let on_progress = |Progress {
-                               report,
-                               cached,
-                               done,
-                               total,
-                               ..
-                           }: Progress<'_>| {
-            if cached { &kept } else { &explored }.fetch_add(1, Relaxed);
-            bar.set_message(format!("{done}/{total} functions"));
-            for entry in report.entries.iter().filter(|_| console.verbose > 0) {
-                let verb = if cached { "Fresh" } else { "Explored" };
-                bar.suspend(|| console.status(verb, &entry.entry));
-            }
-            let high = report
-                .findings
-                .iter()
-                .filter(|finding| finding.confidence == Confidence::High);
-            for finding in high.filter(|_| !cached && !bar.is_hidden()) {
-                bar.suspend(|| {
-                    console.status("Found", format!("{} at {}", finding.kind, finding.place))
-                });
-            }
-        };
-        let mut scan = ucsan_scan::Scan::new(
-            &survey.subjects,
-            &survey.config,
-            &context.out,
-            &shell::INTERRUPTED,
-        );
-        self.search.apply(&mut scan.task);
-        if !scan.task.contracts.is_empty() {
-            return Err(Failure::usage(
-                "a contract is about one function; declare it under [contracts.NAME] in ucsan.toml",
-            ));
-        }
-        (scan.partition, scan.jobs, scan.on_progress) =
-            (survey.partition, context.jobs, &on_progress);
-        let part = scan.run(survey.listing)?;
-        bar.finish_and_clear();
-        let (explored, kept) = (explored.load(Relaxed), kept.load(Relaxed));
+        let console = &context.console;
+        let started = Instant::now();
+        let partition = self.survey.partition;
+        let explored = AtomicUsize::new(0);
+        let kept = AtomicUsize::new(0);
+        let (survey, part) = context.with_pipeline(|pipeline| -> Result<_, Failure> {
+            let survey = self.survey.survey(pipeline, self.search.no_field_bounds)?;
+            let count = |event: Event<'_>| {
+                if let Event::Scanned { cached, .. } = event {
+                    if cached { &kept } else { &explored }.fetch_add(1, Relaxed);
+                }
+                (pipeline.on_event)(event);
+            };
+            let pipeline = Pipeline { on_event: &count, ..*pipeline };
+            let scan = scan::Scan::new(pipeline, &survey, &self.search.options())?;
+            let part = scan.run(partition.unwrap_or(Partition::WHOLE))?;
+            Ok((survey, part))
+        })?;
+        let [explored, kept] = [explored, kept].map(AtomicUsize::into_inner);
         let seconds = started.elapsed().as_secs_f64();
         console.status(
             "Scanned",
@@ -87,7 +63,7 @@ impl Scan {
         if !part.finished {
             console.note("the scan was interrupted; the same command resumes it");
         }
-        let whole = survey.whole && part.finished;
-        survey::conclude(console, &self.report, &survey.config, part.report, whole)
+        let whole = survey.whole && partition.is_none() && part.finished;
+        self.report.show_scan(console, &survey.config, part.report, whole)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use ucsan_findings::{BoundSeed, Seed, SeedSolver};
 use ucsan_model::Program;
-use ucsan_setup::Suite;
+use ucsan_seeds::{BoundSeed, Seed, SeedSolver, describe};
+use ucsan_testsuite::Suite;
 
-use super::{Context, build};
+use super::context::Context;
+use super::flags::parse_run_line;
 use crate::shell::{Failure, Status};
+
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,9 +73,9 @@ impl SeedCommand {
         let mut seed = bind(context, &seed, &program)?;
         match &self.action {
             Action::Report { format, .. } if format == "json" => {
-                console.print(&seed.describe().to_json())?
+                console.print(&describe(&seed).to_json())?
             }
-            Action::Report { .. } => console.print(&seed.describe().to_string())?,
+            Action::Report { .. } => console.print(&describe(&seed).to_string())?,
             Action::Solve {
                 constraints,
                 keep_path,
@@ -93,14 +96,14 @@ impl SeedCommand {
                     ));
                 }
                 seed.task.switches.unconfined = *no_confine;
-                let reproducer = seed.reproducer(output)?;
+                let reproducer = ucsan_triage::reproducer(&seed, output)?;
                 reproducer.save()?;
-                reproducer.caveats().for_each(|caveat| console.warn(caveat));
+                reproducer.caveats.iter().for_each(|caveat| console.warn(caveat));
                 console.status(
                     "Wrote",
                     format!("{}; in its folder, build it with", output.display()),
                 );
-                console.print(&reproducer.command())?;
+                console.print(&reproducer.command)?;
             }
         }
         Ok(Status::Clean)
@@ -145,20 +148,20 @@ fn solve(
 /// Reads a seed, and builds its program from the sources as they are now.
 pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
     let mut seed = Seed::load(path)?;
-    if let Some(name) = &seed.recipe().bundled {
-        let unpacked = Suite::bundled(&context.out).target(name)?.recipe;
-        let recipe = seed.recipe_mut();
-        (recipe.sources, recipe.folder) = (unpacked.sources, unpacked.folder);
+    if let Some(name) = &seed.recipe.bundled {
+        let unpacked = Suite::bundled(&context.out, parse_run_line).test(name)?.target.recipe;
+        seed.recipe.sources = unpacked.sources;
+        seed.recipe.folder = unpacked.folder;
     }
-    let saved_in = seed.recipe().folder.clone();
+    let saved_in = seed.recipe.folder.clone();
     seed.relocate(&path.canonicalize().unwrap_or_default())?;
-    if seed.recipe().folder != saved_in {
-        let (now, then) = (seed.recipe().folder.display(), saved_in.display());
+    if seed.recipe.folder != saved_in {
+        let (now, then) = (seed.recipe.folder.display(), saved_in.display());
         context.console.note(format!(
             "building the sources in {now}, not those in {then}"
         ));
     }
-    let built = build::with_builder(context, |builder| builder.build(seed.recipe()))?;
+    let built = context.with_pipeline(|pipeline| pipeline.with_builder(|builder| builder.build(&seed.recipe)))?;
     Ok((seed, built.program))
 }
 
@@ -169,7 +172,7 @@ pub(super) fn bind<'a>(
 ) -> Result<BoundSeed<'a>, Failure> {
     let bound = seed.bind(program)?;
     bound
-        .changes()
+        .changes
         .iter()
         .for_each(|change| context.console.note(change));
     Ok(bound)

@@ -1,18 +1,19 @@
 //! `cargo ucsan test`.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anstyle::AnsiColor;
 use serde_json::json;
-use ucsan_setup::Suite;
-use ucsan_trials::Outcome;
+use ucsan_testsuite::{Outcome, Suite};
 
-use super::Context;
+use super::context::Context;
+use super::flags::parse_run_line;
 use crate::shell::{self, Failure, Status};
+
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -86,10 +87,10 @@ impl Test {
 
     /// The suite, and the words that name tests in it.
     fn suite(&self, context: &Context) -> Result<(Suite, &[String]), Failure> {
-        let bundled = Suite::bundled(&context.out);
+        let bundled = Suite::bundled(&context.out, parse_run_line);
         match &self.words[..] {
             [first, names @ ..] if first.contains('/') || Path::new(first).is_dir() => {
-                match Suite::open(Path::new(first)) {
+                match Suite::open(Path::new(first), parse_run_line) {
                     Err(_) if bundled.contains(first) => Ok((bundled, &self.words)),
                     opened => Ok((opened?, names)),
                 }
@@ -129,17 +130,17 @@ fn run_all<'a>(
     names: &[&'a str],
     on_finish: impl FnMut(Finished<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let next = &AtomicUsize::new(0);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(context.jobs.min(names.len()));
+    let pool = (threads.build()).map_err(|cause| Failure::usage(format!("cannot start a thread: {cause}; lower -j")))?;
     let (sender, finished) = mpsc::channel();
-    thread::scope(|scope| {
-        for sender in std::iter::repeat_n(sender, context.jobs.min(names.len())) {
-            scope.spawn(move || {
-                while let Some(name) = names.get(next.fetch_add(1, Relaxed)) {
+    let abandoned = &AtomicBool::new(false);
+    pool.in_place_scope_fifo(|scope| {
+        for (name, sender) in names.iter().zip(std::iter::repeat(sender)) {
+            scope.spawn_fifo(move |_| {
+                if !shell::interrupted() && !abandoned.load(Relaxed) {
                     let test = run_one(context, suite, name);
                     // A search that was cut short proves nothing.
-                    if shell::interrupted() || sender.send(test).is_err() {
-                        break;
-                    }
+                    abandoned.fetch_or(shell::interrupted() || sender.send(test).is_err(), Relaxed);
                 }
             });
         }
@@ -149,7 +150,7 @@ fn run_all<'a>(
 
 fn run_one<'a>(context: &Context, suite: &Suite, name: &'a str) -> Finished<'a> {
     let started = Instant::now();
-    let (status, outcome) = match ucsan_trials::run(suite, name, &context.out, &shell::INTERRUPTED)
+    let (status, outcome) = match ucsan_testsuite::run(suite, name, &context.out, &shell::INTERRUPTED)
     {
         Ok(outcome) if outcome.problems.is_empty() => (Status::Clean, outcome),
         Ok(outcome) => (Status::Findings, outcome),

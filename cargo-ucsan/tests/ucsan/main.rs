@@ -1,7 +1,9 @@
 //! `cargo ucsan` and `ko-clang`, run as users run them.
 #![cfg(feature = "engine")]
 
+mod annotations;
 mod bad_input;
+mod mangled;
 mod faults;
 mod files;
 mod ko_clang;

@@ -2,4 +2,5 @@
 //!
 //! Each language has a folder, which reads that language's API and writes its source code.
 
+pub mod c;
 pub mod rust;

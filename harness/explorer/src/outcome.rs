@@ -41,14 +41,7 @@ pub struct Summary {
     pub timing: Timing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Bugs,
-    Complete,
-    Bounded,
-    Unsupported,
-}
+pub use ucsan_model::Verdict;
 
 /// The branch sites that the entry can reach in scope, outside models. Each has two sides.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

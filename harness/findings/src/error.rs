@@ -1,7 +1,9 @@
-//! What can go wrong with seeds and reports.
+//! The one error of this API, which every error of the pipeline becomes.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use ucsan_model::stored::SaveError;
 
 /// Each message is complete: it names the cause and, where there is one, the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -17,11 +19,32 @@ pub enum Error {
     Explorer(#[from] ucsan_explorer::Error),
 }
 
-impl Error {
-    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Output {
-            path: path.to_owned(),
-            cause,
-        }
+pub(crate) fn save_error(error: SaveError) -> Error {
+    Error::Output { path: error.path, cause: error.source }
+}
+
+pub(crate) fn seed_error(error: ucsan_seeds::Error) -> Error {
+    match error {
+        ucsan_seeds::Error::Save(error) => save_error(error),
+        other => Error::Input(other.to_string()),
+    }
+}
+
+pub(crate) fn triage_error(error: ucsan_triage::Error) -> Error {
+    match error {
+        ucsan_triage::Error::Seed(error) => seed_error(error),
+        ucsan_triage::Error::Save(error) => save_error(error),
+        ucsan_triage::Error::Build(error) => error.into(),
+        ucsan_triage::Error::Explorer(error) => error.into(),
+        other => Error::Input(other.to_string()),
+    }
+}
+
+pub(crate) fn pipeline_error(error: ucsan_pipeline::Error) -> Error {
+    match error {
+        ucsan_pipeline::Error::Triage(error) => triage_error(error),
+        ucsan_pipeline::Error::Build(error) => error.into(),
+        ucsan_pipeline::Error::Explorer(error) => error.into(),
+        other => Error::Input(other.to_string()),
     }
 }

@@ -1,34 +1,26 @@
-//! From what a search saw to findings that a person can understand, replay and edit.
+//! The stable Rust API of cargo-ucsan. `docs/stability.md` lists what it promises.
 //!
-//! [`Triage`] turns the explorer's summary into a [`Report`], and saves a [`Seed`] for each finding.
-//! Reports merge, and render in each [`Format`].
+//! A [`Manager`] explores one function and gives a [`Report`]. Each [`Finding`] has a [`Seed`], which
+//! can be replayed, turned into a [`Reproducer`], or edited with a [`SeedSolver`].
+//!
+//! The types here wrap those of the crates that do the work, so that those are free to change.
 
 mod error;
-mod library;
 mod manager;
-mod merge;
-mod render;
+mod mirror;
 mod report;
-mod reproduce;
-mod rust;
 mod seed;
-mod solve;
-mod source;
-mod stored;
-mod triage;
-mod view;
+mod solver;
 
 pub use error::Error;
-pub use library::Library;
 pub use manager::{Event, Manager};
-pub use render::{Format, Style};
 pub use report::{
-    Assumption, AssumptionKind, Binding, Branch, Cause, Confidence, Confirmation, Coverage, Entry,
-    Finding, Node, NodeField, Place, Report, Sighting,
+    Assumption, AssumptionKind, Binding, Branch, Cause, Confirmation, Entry, Finding, Node, NodeField, Place,
+    Report, Sighting,
 };
-pub use reproduce::Reproducer;
-pub use seed::{BoundSeed, Description, Replay, Seed};
-pub use solve::{Expression, SeedSolver};
-pub use triage::Triage;
+pub use seed::{BoundSeed, Replay, Reproducer, Seed};
+pub use solver::{Expression, SeedSolver};
 pub use ucsan_build::{Builder, Recipe};
-pub use ucsan_explorer::Verdict;
+pub use ucsan_model::{Confidence, Coverage, Verdict};
+pub use ucsan_report::{Format, Style};
+pub use ucsan_seeds::Description;

@@ -1,13 +1,19 @@
-//! Builds, explores and judges in one call, as `cargo ucsan run` does.
+//! Builds, explores and triages in one call, as `cargo ucsan run` does.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use ucsan_build::{Builder, Recipe};
 use ucsan_explorer::{Progress, Task};
 use ucsan_model::Program;
+use ucsan_pipeline::{Depth, Pipeline, Subject, Target};
 
-use crate::{Error, Finding, Report, Triage};
+use crate::error::{Error, pipeline_error};
+use crate::mirror::Mirror;
+use crate::report::{Finding, Report};
+
+
 
 /// What a [`Manager`] has to say while it runs.
 #[derive(Debug)]
@@ -22,41 +28,47 @@ pub enum Event<'a> {
 /// One program, and a search from one of its functions.
 #[derive(Debug)]
 pub struct Manager {
-    program: Program,
-    recipe: Recipe,
+    subject: Subject,
     out: PathBuf,
     /// What to explore, and how: the budget, the scope, the checkers and so on.
     pub task: Task,
     /// Run each finding's reproducer under a stock sanitizer.
     pub confirm: bool,
     /// The longest time to spend on minimising and explaining one finding.
-    pub effort: std::time::Duration,
+    pub effort: Duration,
 }
 
 impl Manager {
     /// Builds the recipe, or opens the executable that it names. The cache and seeds go below `out`.
+    /// The nearest `ucsan.toml` in the recipe's folder or above it applies.
     pub fn new(recipe: Recipe, entry: &str, out: &Path) -> Result<Self, Error> {
-        let builder = Builder::new(out);
-        let program = builder.build(&recipe)?.program;
-        let entry = program
-            .find_entry(entry)
-            .map_err(|error| Error::Input(error.to_string()))?;
+        let pipeline = Pipeline {
+            out,
+            jobs: Builder::new(out).jobs,
+            cancel: &AtomicBool::new(false),
+            on_event: &log_warning,
+        };
+        let config = pipeline.optional_config(None, &recipe.folder).map_err(pipeline_error)?;
+        let mut target = Target::new(recipe);
+        target.setup.entry = Some(entry.to_owned());
+        let (subject, mut task) = pipeline.prepare(&target, &config).map_err(pipeline_error)?;
+        // The file may be about another function of that name, and nobody asked for it.
+        if !task.contracts.is_empty() && let Err(error) = ucsan_explorer::check(&subject.program, &task) {
+            tracing::warn!("the contracts of ucsan.toml are ignored: {error}");
+            task.contracts.clear();
+        }
         Ok(Self {
-            task: Task {
-                jobs: builder.jobs,
-                ..Task::new(entry)
-            },
-            program,
-            recipe,
+            subject,
             out: out.to_owned(),
+            task,
             confirm: false,
-            effort: crate::triage::DEFAULT_EFFORT,
+            effort: ucsan_triage::DEFAULT_EFFORT,
         })
     }
 
     /// For [`Seed::bind`](crate::Seed::bind).
     pub fn program(&self) -> &Program {
-        &self.program
+        &self.subject.program
     }
 
     /// Explores until no path is left or the budget is spent.
@@ -70,22 +82,20 @@ impl Manager {
         cancel: &AtomicBool,
         on_event: impl Fn(Event<'_>) + Sync,
     ) -> Result<Report, Error> {
-        let mut triage = Triage::new(&self.program, &self.task, &self.recipe, &self.out);
-        (triage.confirm, triage.effort) = (self.confirm, self.effort);
-        let relay = |event: ucsan_explorer::Event<'_>| match event {
-            ucsan_explorer::Event::Progress(progress) => on_event(Event::Progress(progress)),
-            ucsan_explorer::Event::Witness(witness) => {
-                // A seed that cannot be saved now fails again for the report, which says why.
-                if let Ok(Some(finding)) = triage.note(witness) {
-                    on_event(Event::Found(&finding));
-                }
-            }
+        let relay = |event: ucsan_pipeline::Event<'_>| match event {
+            ucsan_pipeline::Event::Searching(progress) => on_event(Event::Progress(progress)),
+            ucsan_pipeline::Event::Found(finding) => on_event(Event::Found(&Finding::of(finding))),
+            other => log_warning(other),
         };
-        triage.report(&ucsan_explorer::explore(
-            &self.program,
-            &self.task,
-            cancel,
-            &relay,
-        )?)
+        let pipeline = Pipeline { out: &self.out, jobs: self.task.jobs, cancel, on_event: &relay };
+        let depth = Depth::Full { effort: self.effort, confirm: self.confirm, hurry: false };
+        let examined = pipeline.examine(&self.subject, &self.task, depth);
+        Ok(Report::of(&examined.map_err(pipeline_error)?.report))
+    }
+}
+
+fn log_warning(event: ucsan_pipeline::Event<'_>) {
+    if let ucsan_pipeline::Event::Warning(warning) = event {
+        tracing::warn!("{warning}");
     }
 }

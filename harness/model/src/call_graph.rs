@@ -197,6 +197,13 @@ impl CallGraph {
         })
     }
 
+    /// The symbols that have an edge to this one.
+    pub fn users(&self, symbol: Symbol) -> impl Iterator<Item = Symbol> {
+        let node = self.indices.get(&symbol).map(|&node| &self.nodes[node]);
+        let users = node.into_iter().flat_map(|node| &node.users);
+        users.map(|&user| self.nodes[user].symbol)
+    }
+
     /// The user's other functions that call this definition by name, in link order.
     pub fn callers(&self, id: FunctionId) -> &[FunctionId] {
         let node = self.indices.get(&Symbol::Function(id));

@@ -31,23 +31,28 @@ pub struct InputObject {
     pub pointers: Vec<i32>,
 }
 
+/// Where an object comes from. A seed file stores this very type, with names for `G` and `S` that
+/// outlast a build.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Origin {
+#[serde(tag = "origin", rename_all = "lowercase")]
+pub enum Origin<G = GlobalId, S = SiteId> {
     /// A parameter of the entry, counting from 0 and including `this`.
     Parameter {
         index: u32,
     },
     Global {
-        global: GlobalId,
+        global: G,
     },
     /// The result of the out-of-scope call at `site`, the `occurrence`-th time from 0.
     Result {
-        site: SiteId,
+        #[serde(rename = "call")]
+        site: S,
         occurrence: u32,
     },
     /// What such a call, or a model that supplies input, wrote through one of its arguments.
     Output {
-        site: SiteId,
+        #[serde(rename = "call")]
+        site: S,
         occurrence: u32,
         argument: u32,
     },
@@ -59,12 +64,28 @@ pub enum Origin {
     Pointee {
         parent: usize,
         offset: i32,
+        #[serde(with = "address")]
         address: u64,
         extent: Extent,
     },
 }
 
-impl Origin {
+impl<G, S> Origin<G, S> {
+    /// The same origin under other names for its global or its site. None if that has no such name.
+    pub fn rename<H, T>(
+        &self,
+        rename_global: impl FnOnce(&G) -> Option<H>,
+        rename_site: impl FnOnce(&S) -> Option<T>,
+    ) -> Option<Origin<H, T>> {
+        Some(match *self {
+            Self::Parameter { index } => Origin::Parameter { index },
+            Self::Global { ref global } => Origin::Global { global: rename_global(global)? },
+            Self::Result { ref site, occurrence } => Origin::Result { site: rename_site(site)?, occurrence },
+            Self::Output { ref site, occurrence, argument } => Origin::Output { site: rename_site(site)?, occurrence, argument },
+            Self::Pointee { parent, offset, address, extent } => Origin::Pointee { parent, offset, address, extent },
+        })
+    }
+
     /// Whether it is one byte that gives `errno` a value, or else is zero.
     pub fn is_errno(&self) -> bool {
         matches!(*self, Self::Output { argument, .. } if argument >= ERRNO_AT_ENTRY)
@@ -73,6 +94,7 @@ impl Origin {
 
 /// The bounds of the object behind an input pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Extent {
     /// None: it grows both ways.
     Lazy,
@@ -92,4 +114,20 @@ pub enum Extent {
     String {
         guessed: bool,
     },
+}
+
+/// An address is stored in hexadecimal, as a debugger shows it.
+mod address {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(address: &u64, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(&format_args!("{address:#x}"))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+        let text = String::deserialize(from)?;
+        let digits = text.strip_prefix("0x");
+        (digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()))
+            .ok_or_else(|| D::Error::custom("`address` must be hexadecimal, as in \"0x1000\""))
+    }
 }

@@ -1,14 +1,22 @@
 //! The data that the stages pass to each other. It needs neither LLVM nor Z3.
 //!
 //! The pass describes each translation unit as a [`Unit`], and linking gathers those in a
-//! [`Program`]. The explorer runs that on one [`Input`] after another.
+//! [`Program`]. The explorer runs that on one [`Input`] after another. Triage turns the runs
+//! that fail into [`Finding`]s, and a [`Report`] holds those with how each search went.
 
 mod call_graph;
 mod demangle;
 pub mod driver;
 mod dwarf;
 pub mod files;
+mod finding;
 mod ids;
+mod place;
+mod report;
+mod source_files;
+mod source_map;
+pub mod stored;
+pub mod words;
 mod input;
 mod json;
 mod names;
@@ -28,3 +36,8 @@ pub use unit::{
     Argument, Body, Function, Global, Language, Location, Passing, Position, SYMBOL_SUFFIX, Site,
     SiteKind, Unit,
 };
+pub use finding::{Assumption, AssumptionKind, Binding, Cause, Confidence, Confirmation, Finding, Object, ObjectField, Sighting};
+pub use place::{Phrase, Place, Remark, is_system_file};
+pub use report::{Branch, Coverage, Entry, Report, Verdict};
+pub use source_files::{Lines, SourceFiles};
+pub use source_map::{SourceMap, tidy};

@@ -10,14 +10,16 @@
 
 mod api;
 mod plan;
+mod call;
 mod replay;
 mod rustdoc;
 mod source;
+mod test;
 mod text;
 
 pub use api::Api;
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
-pub use replay::{Draw, Replay, Tape, replay};
 pub use rustdoc::RustdocError;
-pub use source::DOUBLES;
 pub use text::{copy_as_public, unsafe_lines};
+pub use call::{Call, Drawn, is_after_call, limits};
+pub use test::Test;

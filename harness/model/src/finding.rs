@@ -1,0 +1,216 @@
+//! A bug with all that a report says of it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::place::{Place, Remark};
+
+/// One root cause.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The same from every entry, and after edits to other lines.
+    pub id: String,
+    pub kind: String,
+    pub code: u8,
+    pub entry: String,
+    /// The innermost frame of the user's code.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The lowest grade that any of `assumptions` allows.
+    pub confidence: Confidence,
+    pub seed: PathBuf,
+    /// What happened: "out-of-bounds write of 4 bytes".
+    #[serde(default)]
+    pub message: String,
+    /// To what: "at offset 16 of `slots`, which is 16 bytes".
+    #[serde(default)]
+    pub detail: String,
+    /// Innermost first.
+    #[serde(default)]
+    pub stack: Vec<Place>,
+    /// Where the object was allocated or declared.
+    #[serde(default)]
+    pub allocated: Option<Place>,
+    /// Where it was freed or went out of scope.
+    #[serde(default)]
+    pub freed: Option<Place>,
+    /// Whether the object is a local whose scope has ended, so that `freed` is no call of `free`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_scope: bool,
+    /// The values that matter. All other input is zero.
+    #[serde(default)]
+    pub input: Vec<Binding>,
+    /// The input as objects and the pointers between them; of a large one, the first few.
+    #[serde(default)]
+    pub objects: Vec<Object>,
+    /// The decisions without which the fault does not occur.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
+    #[serde(default)]
+    pub assumptions: Vec<Assumption>,
+    /// Whether the code itself shows the mistake, whatever its callers are meant to promise.
+    #[serde(default)]
+    pub evident: bool,
+    /// What a stock sanitizer made of the reproducer; none if that was not tried.
+    #[serde(default)]
+    pub confirmation: Option<Confirmation>,
+    /// The same root cause on other lines or from other entries.
+    #[serde(default)]
+    pub also: Vec<Sighting>,
+}
+
+/// A part of the input in the program's own terms, such as `hdr->len` and `300`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub name: String,
+    pub value: String,
+}
+
+/// An object of the input, named by its type.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub name: String,
+    pub fields: Vec<ObjectField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectField {
+    pub name: String,
+    pub value: String,
+    /// The index in [`Finding::objects`] of what it points to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<usize>,
+}
+
+/// A decision on the way to a fault.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    #[serde(flatten)]
+    pub place: Place,
+    /// What it required of the input, if that can be said briefly.
+    pub condition: Option<String>,
+}
+
+/// Something that a finding needs and that no caller is known to provide.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assumption {
+    pub kind: AssumptionKind,
+    /// Completes "it was assumed that".
+    pub text: Remark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AssumptionKind {
+    InternalFunction,
+    GuessedExtent,
+    FieldValue,
+    StubResult,
+    InventedGlobal,
+    SharedObject,
+    PrivateField,
+    UnsafeContract,
+    RuledOutByCallers,
+    /// A field has a value that the library, which sets it, may never give it.
+    Invariant,
+    /// A caller breaks an assertion, or passes null where none is expected.
+    Precondition,
+}
+
+/// A finding's grade. One that assumes nothing has the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    Low,
+    Medium,
+    #[default]
+    High,
+}
+
+/// What became of a finding's reproducer under a stock sanitizer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Confirmation {
+    pub confirmed: bool,
+    /// What the sanitizer reported, or why none did.
+    pub text: String,
+}
+
+/// One more way to a finding's root cause.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sighting {
+    pub file: String,
+    pub line: u32,
+    pub entry: String,
+    /// The id that it would have alone.
+    pub id: String,
+    pub seed: PathBuf,
+}
+
+impl Finding {
+    /// What happened, and in which function.
+    pub fn headline(&self) -> String {
+        let what = if self.message.is_empty() {
+            &self.kind
+        } else {
+            &self.message
+        };
+        format!("{what} in `{}`", self.place.function)
+    }
+
+    /// Its id, and those of its other sightings.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.id).chain(self.also.iter().map(|other| &*other.id))
+    }
+
+    /// Reports list the most confident findings first, and then go by place.
+    pub fn order(&self) -> (std::cmp::Reverse<Confidence>, String, u32, String) {
+        let confidence = std::cmp::Reverse(self.confidence);
+        (confidence, self.place.file.clone(), self.place.line, self.id.clone())
+    }
+
+    /// The lowest is the best one to show, whatever the order of merging.
+    pub(crate) fn rank(&self) -> impl Ord + '_ {
+        let confidence = std::cmp::Reverse(self.confidence);
+        (confidence, self.stack.len(), self.place.line, &self.entry)
+    }
+
+    /// Makes `other`, which has the same root cause, one of its sightings.
+    pub fn absorb(&mut self, other: Self) {
+        self.also.extend(other.also);
+        self.also.push(Sighting {
+            file: other.place.file,
+            line: other.place.line,
+            entry: other.entry,
+            id: other.id,
+            seed: other.seed,
+        });
+        (self.also).retain(|seen| (&seen.id, &seen.entry) != (&self.id, &self.entry));
+        self.also.sort();
+        self.also.dedup();
+    }
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
+}
+
+impl std::str::FromStr for Confidence {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "low" => Ok(Self::Low),
+            "medium" => Ok(Self::Medium),
+            "high" => Ok(Self::High),
+            _ => Err("the grades are high, medium and low".into()),
+        }
+    }
+}

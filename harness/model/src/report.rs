@@ -1,0 +1,181 @@
+//! The result of exploring one entry or many. It holds all that rendering needs but whole sources.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::{Confidence, Finding};
+use crate::place::Remark;
+use crate::stored;
+
+/// Entries and their findings. Its JSON form is what `--format json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    pub entries: Vec<Entry>,
+    /// Most confident first, then by place.
+    pub findings: Vec<Finding>,
+    /// How many findings [`Report::retain`] has left out.
+    #[serde(default)]
+    pub hidden: usize,
+    /// The branches that any entry can reach, by file, in order.
+    #[serde(default)]
+    pub branches: BTreeMap<String, Vec<Branch>>,
+}
+
+/// How the search from one function went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub entry: String,
+    pub verdict: Verdict,
+    pub runs: u64,
+    pub paths: u64,
+    pub exits: BTreeMap<u8, u64>,
+    pub coverage: Coverage,
+    #[serde(default)]
+    pub file: String,
+    #[serde(default)]
+    pub line: u32,
+    #[serde(default)]
+    pub seconds: f64,
+    /// The limits that were hit and the precision that was lost.
+    #[serde(default)]
+    pub gaps: Vec<Remark>,
+}
+
+/// Counts the sides of branches, two for each decision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub branches: u64,
+    pub covered: u64,
+}
+
+/// A two-way decision in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Branch {
+    pub line: u32,
+    pub column: u32,
+    /// Tells apart the decisions at one position, such as the cases of a `switch`.
+    pub index: u32,
+    /// Whether a run took each side.
+    pub taken: [bool; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Bugs,
+    Complete,
+    Bounded,
+    Unsupported,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            schema: stored::SCHEMA,
+            entries: Vec::new(),
+            findings: Vec::new(),
+            hidden: 0,
+            branches: BTreeMap::new(),
+        }
+    }
+}
+
+impl Report {
+    /// All entries and findings. Of the findings with one root cause the most confident stays,
+    /// and lists the others under [`Finding::also`].
+    pub fn merged(reports: impl IntoIterator<Item = Self>) -> Self {
+        let (mut all, mut groups) = (Self::default(), Groups::default());
+        let mut branches = BTreeMap::<String, BTreeMap<_, Branch>>::new();
+        for report in reports {
+            all.entries.extend(report.entries);
+            all.hidden += report.hidden;
+            report
+                .findings
+                .into_iter()
+                .for_each(|finding| groups.add(finding));
+            for (file, more) in report.branches {
+                let known = branches.entry(file).or_default();
+                for branch in more {
+                    let position = (branch.line, branch.column, branch.index);
+                    let kept = known.entry(position).or_insert(branch);
+                    kept.taken = [0, 1].map(|side| kept.taken[side] || branch.taken[side]);
+                }
+            }
+        }
+        let in_order = |(file, known): (_, BTreeMap<_, _>)| (file, known.into_values().collect());
+        all.branches = branches.into_iter().map(in_order).collect();
+        all.findings = groups.members.into_iter().filter_map(leader).collect();
+        all.findings.sort_by_cached_key(Finding::order);
+        all
+    }
+
+    /// Every sentence that may name a place.
+    pub fn remarks_mut(&mut self) -> impl Iterator<Item = &mut Remark> {
+        let gaps = self.entries.iter_mut().flat_map(|entry| &mut entry.gaps);
+        let assumptions = (self.findings.iter_mut()).flat_map(|finding| &mut finding.assumptions);
+        gaps.chain(assumptions.map(|assumption| &mut assumption.text))
+    }
+
+    /// Leaves out the findings below `lowest`, and counts them in `hidden`.
+    pub fn retain(&mut self, lowest: Confidence) {
+        let before = self.findings.len();
+        self.findings.retain(|finding| finding.confidence >= lowest);
+        self.hidden += before - self.findings.len();
+        self.findings.sort_by_cached_key(Finding::order);
+    }
+}
+
+impl Entry {
+    /// An entry that could not be explored, and why.
+    pub fn unsupported(entry: impl Into<String>, reason: impl Into<Remark>) -> Self {
+        Self {
+            entry: entry.into(),
+            verdict: Verdict::Unsupported,
+            runs: 0,
+            paths: 0,
+            exits: BTreeMap::new(),
+            coverage: Coverage::default(),
+            file: String::new(),
+            line: 0,
+            seconds: 0.0,
+            gaps: vec![reason.into()],
+        }
+    }
+}
+
+/// Findings that share an id, directly or through others.
+#[derive(Default)]
+struct Groups {
+    members: Vec<Vec<Finding>>,
+    by_id: HashMap<String, usize>,
+}
+
+impl Groups {
+    fn add(&mut self, finding: Finding) {
+        let known = finding.ids().filter_map(|id| self.by_id.get(id).copied());
+        let mut touched: Vec<usize> = known.collect();
+        touched.sort_by_key(|&group| (self.members[group].len(), group));
+        touched.dedup();
+        let home = touched.pop().unwrap_or_else(|| {
+            self.members.push(Vec::new());
+            self.members.len() - 1
+        });
+        let mut moved = vec![finding];
+        for group in touched {
+            moved.append(&mut self.members[group]);
+        }
+        let ids = moved.iter().flat_map(Finding::ids);
+        self.by_id.extend(ids.map(|id| (id.to_owned(), home)));
+        self.members[home].append(&mut moved);
+    }
+}
+
+fn leader(mut members: Vec<Finding>) -> Option<Finding> {
+    members.sort_by(|a, b| (a.rank(), &a.id).cmp(&(b.rank(), &b.id)));
+    members.into_iter().reduce(|mut leader, other| {
+        leader.absorb(other);
+        leader
+    })
+}

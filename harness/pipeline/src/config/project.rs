@@ -1,0 +1,171 @@
+//! The project's own file of contracts and accepted findings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use ucsan_explorer::{Contract, Task};
+use ucsan_model::{Program, Report, bare_name, files};
+
+use super::error::{ConfigError, Problem};
+
+const FILE_NAME: &str = "ucsan.toml";
+const VERSION: u32 = 1;
+
+/// What `ucsan.toml` says. The default is an empty file.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<u32>,
+    /// Headers, or folders of them, that declare the public functions.
+    public: Vec<PathBuf>,
+    /// Functions not to start at. A `*` at the end stands for any text.
+    skip: Vec<String>,
+    /// By function.
+    contracts: BTreeMap<String, Promises>,
+    /// The reason, by id.
+    accept: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Promises {
+    /// The length, by pointer.
+    buffers: BTreeMap<String, Length>,
+    strings: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "the name of a length, or a number")]
+enum Length {
+    Named(String),
+    Fixed(u64),
+}
+
+impl Config {
+    /// Reads `named`, or else the nearest `ucsan.toml` in `folder` or above it, if there is one.
+    pub fn load(named: Option<&Path>, folder: &Path) -> Result<Self, ConfigError> {
+        let mut nearby = folder.ancestors().map(|folder| folder.join(FILE_NAME));
+        match named.map(Path::to_owned).or_else(|| nearby.find(|path| path.is_file())) {
+            Some(path) => Self::read(&path),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn read(path: &Path) -> Result<Self, ConfigError> {
+        let folder = path.parent().unwrap_or(path);
+        Self::parse(&files::read(path)?, folder).map_err(|problem| problem.within(path))
+    }
+
+    fn parse(text: &str, folder: &Path) -> Result<Self, Problem> {
+        let mut config: Self = toml::from_str(text)?;
+        if let Some(found) = config.version.filter(|&version| version != VERSION) {
+            return Err(Problem::Version { known: VERSION, found });
+        }
+        let is_id = |id: &&String| id.len() == 8 && id.bytes().all(|b| b.is_ascii_hexdigit());
+        if let Some(id) = config.accept.keys().find(|id| !is_id(id)) {
+            return Err(Problem::NoId(id.clone()));
+        }
+        for public in &mut config.public {
+            let found = folder.join(&public).canonicalize();
+            *public = found.map_err(|source| Problem::Public { path: public.clone(), source })?;
+        }
+        Ok(config)
+    }
+
+    /// Gives a task the contracts of its entry.
+    pub fn apply(&self, program: &Program, task: &mut Task) {
+        let name = bare_name(program.symbol(task.entry));
+        task.contracts.extend(self.contracts(&name));
+    }
+
+    /// Headers and folders that declare public functions.
+    pub fn public(&self) -> &[PathBuf] {
+        &self.public
+    }
+
+    pub(crate) fn skips(&self, name: &str) -> bool {
+        self.skip
+            .iter()
+            .any(|pattern| match pattern.strip_suffix('*') {
+                Some(start) => name.starts_with(start),
+                None => name == pattern,
+            })
+    }
+
+    /// The functions that have contracts.
+    pub(crate) fn contracted(&self) -> impl Iterator<Item = &str> {
+        self.contracts.keys().map(String::as_str)
+    }
+
+    pub(crate) fn contracts(&self, function: &str) -> Vec<Contract> {
+        let Some(promises) = self.contracts.get(function) else {
+            return Vec::new();
+        };
+        let buffers = promises
+            .buffers
+            .iter()
+            .map(|(pointer, length)| Contract::Buffer {
+                pointer: pointer.clone(),
+                length: match length {
+                    Length::Named(name) => name.clone(),
+                    Length::Fixed(count) => count.to_string(),
+                },
+            });
+        let strings = promises.strings.iter().cloned();
+        buffers
+            .chain(strings.map(|pointer| Contract::String { pointer }))
+            .collect()
+    }
+
+    /// Takes the accepted findings out of a report, and gives their number and the ids that match none.
+    pub(crate) fn accept(&self, report: &mut Report) -> (usize, Vec<&str>) {
+        let accepted = |id: &str| self.accept.keys().any(|own| own.eq_ignore_ascii_case(id));
+        let gone: Vec<_> = (report.findings)
+            .extract_if(.., |finding| finding.ids().any(accepted))
+            .collect();
+        let seen: BTreeSet<_> = gone.iter().flat_map(|finding| finding.ids()).collect();
+        let ids = self.accept.keys().map(String::as_str);
+        let unused = ids.filter(|id| !seen.contains(&*id.to_lowercase()));
+        (gone.len(), unused.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Config, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), text).unwrap();
+        Config::read(file.path()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn contracts_and_patterns_are_read() {
+        let text = "\u{feff}skip = ['test_*', 'main']\r\n[contracts.f]\r\nbuffers = { key = 16 }\r\nstrings = ['s']";
+        let config = read(text).unwrap();
+        assert!(config.skips("test_a") && config.skips("main") && !config.skips("main2"));
+        let (pointer, length) = ("key".into(), "16".into());
+        let string = Contract::String {
+            pointer: "s".into(),
+        };
+        assert_eq!(
+            config.contracts("f"),
+            [Contract::Buffer { pointer, length }, string]
+        );
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (text, said) in [
+            ("acept = 1", "unknown field `acept`"),
+            ("version = 2", "update cargo-ucsan"),
+            ("[accept]\nparse = 'why'", "`parse` under [accept] is no id"),
+            ("public = ['absent']", "cannot read absent"),
+        ] {
+            let message = read(text).unwrap_err();
+            assert!(message.contains(said), "{message}");
+        }
+    }
+}

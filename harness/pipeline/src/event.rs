@@ -1,0 +1,62 @@
+//! What the pipeline has to say while it works. It prints nothing itself.
+
+use std::fmt;
+
+use ucsan_model::{DebugInfoError, Finding, Report, files};
+
+pub enum Event<'a> {
+    Entered(Stage),
+    Compiled(ucsan_build::Progress<'a>),
+    /// About ten times a second while a single entry is explored.
+    Searching(ucsan_explorer::Progress),
+    /// A fault of a single entry, whose seed is saved. The report has it minimised and graded.
+    Found(&'a Finding),
+    /// One entry of a scan is done.
+    Scanned {
+        report: &'a Report,
+        /// Whether an earlier scan's result still holds.
+        cached: bool,
+        done: usize,
+        total: usize,
+    },
+    Warning(Warning<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Building,
+    Exploring,
+    Examining,
+    Scanning,
+}
+
+/// Something that the work goes on without.
+#[derive(Debug)]
+pub enum Warning<'a> {
+    /// What cargo's build of a package left out.
+    Capture(&'a str),
+    /// One that the process of an entry had.
+    Relayed(&'a str),
+    FileLeftOut(&'a ucsan_build::Error),
+    ConfigIgnored(&'a dyn std::error::Error),
+    UnusedContracts { function: &'a str },
+    UnreadHeader(&'a files::Error),
+    DebugInfo(&'a DebugInfoError),
+}
+
+impl fmt::Display for Warning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Capture(text) | Self::Relayed(text) => f.write_str(text),
+            Self::FileLeftOut(error) => write!(f, "a file is left out: {error}"),
+            Self::ConfigIgnored(error) => write!(f, "the configuration is ignored: {error}"),
+            Self::UnusedContracts { function } => {
+                write!(f, "there are contracts for `{function}`, which is no function here")
+            }
+            Self::UnreadHeader(error) => {
+                write!(f, "{error}; the functions that it declares may be graded as internal")
+            }
+            Self::DebugInfo(error) => error.fmt(f),
+        }
+    }
+}

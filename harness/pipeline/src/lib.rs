@@ -1,0 +1,19 @@
+//! Calls the stages in order: build, explore, triage.
+//!
+//! A [`Request`] is what a user named, and resolves to [`Target`]s. The [`Pipeline`] builds each into
+//! a [`Subject`], and examines one entry of that at a time. `run`, `test` and the Rust API do so
+//! once, and a [`scan`] does so for every function.
+
+pub mod config;
+mod error;
+mod event;
+mod pipeline;
+mod request;
+pub mod scan;
+mod target;
+
+pub use error::Error;
+pub use event::{Event, Stage, Warning};
+pub use pipeline::{Depth, Examined, Pipeline, Subject};
+pub use request::Request;
+pub use target::Target;

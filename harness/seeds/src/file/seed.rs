@@ -1,0 +1,271 @@
+//! What a seed file holds, and making one from a run.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use ucsan_build::Recipe;
+use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
+use ucsan_model::{Finding, Program, SourceFiles, SourceMap, is_system_file, stored};
+use ucsan_solver::{Formula, Term};
+
+use super::names::Symbol;
+use super::objects::{self, Object};
+use crate::bound::BoundSeed;
+use crate::error::Error;
+use crate::view::{View, bytes};
+
+/// A longer path is not stored, so that every seed stays far below the size limit of text files.
+const TERM_LIMIT: usize = 200_000;
+
+/// One input to one entry, and how to build the program that it is for.
+///
+/// It names functions, globals and calls as the source does, so it outlives edits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Seed {
+    schema: u32,
+    pub finding: Expected,
+    entry: Symbol,
+    /// How to build the program.
+    pub recipe: Recipe,
+    #[serde(default)]
+    options: Options,
+    /// A digest of the code of every function.
+    #[serde(default)]
+    code: String,
+    /// Digests of the files that the run passed through.
+    #[serde(default)]
+    pub(super) sources: BTreeMap<PathBuf, String>,
+    objects: Vec<Object>,
+    /// None if the path is not known.
+    #[serde(default)]
+    pub(crate) conditions: Option<Vec<Condition>>,
+    /// Input bytes are named by their index in `objects`.
+    #[serde(default)]
+    terms: Vec<Term>,
+}
+
+/// The finding that a seed was saved for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Expected {
+    pub id: String,
+    pub kind: String,
+    pub code: u8,
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+/// What the path required of the input.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Condition {
+    /// `file:line`, for people.
+    pub at: String,
+    /// Which way a branch went; none for a check.
+    pub taken: Option<bool>,
+    pub term: u32,
+}
+
+/// The parts of a task that change what one run does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+struct Options {
+    /// None for every function with a body.
+    scope: Option<Vec<String>>,
+    custom: BTreeMap<String, Custom>,
+    shims: Vec<String>,
+    contracts: Vec<Contract>,
+    infer_contracts: bool,
+    checkers: Checkers,
+    switches: Switches,
+    limits: Limits,
+}
+
+impl Seed {
+    /// Reads and checks a seed file, which is never changed.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let seed: Self = stored::load(path, "seed")?;
+        objects::check(&seed.objects).map_err(|why| {
+            Error::Input(format!("{} is not a valid seed: {why}", path.display()))
+        })?;
+        Ok(seed)
+    }
+
+    /// Replaces `path` in one step.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        Ok(stored::save(path, self)?)
+    }
+
+    /// The seed of the run in which `task` met a finding.
+    pub fn new(
+        sources: &SourceMap<'_>,
+        recipe: &Recipe,
+        task: &Task,
+        finding: &Finding,
+        witness: &Witness,
+    ) -> Self {
+        let program = sources.program;
+        let passed = witness.conditions.iter().map(|condition| &condition.site);
+        let files: std::collections::BTreeSet<&str> = (passed.chain(&witness.stack))
+            .filter(|&&site| !program.in_model(site))
+            .flat_map(|&site| program.locations(site))
+            .map(|at| at.file)
+            .filter(|file| !is_system_file(file))
+            .collect();
+        let digest = |file: &str| Some((file.into(), sources.files.digest(file.as_ref())?));
+        let mut seed = Self {
+            schema: stored::SCHEMA,
+            finding: Expected {
+                id: finding.id.clone(),
+                kind: finding.kind.clone(),
+                code: finding.code,
+                function: finding.place.function.clone(),
+                file: finding.place.file.clone(),
+                line: finding.place.line,
+            },
+            entry: Symbol::of_function(program, task.entry),
+            recipe: recipe.clone(),
+            options: Options::of(task),
+            code: code_digest(program),
+            sources: files.into_iter().filter_map(digest).collect(),
+            objects: Vec::new(),
+            conditions: None,
+            terms: witness.formula.terms.clone(),
+        };
+        let roots = &witness.formula.roots;
+        if seed.terms.len() <= TERM_LIMIT && roots.len() <= TERM_LIMIT {
+            let condition = |(condition, &term): (&ucsan_explorer::Condition, &u32)| Condition {
+                at: (sources.innermost(&[condition.site]))
+                    .map_or_else(String::new, |at| at.to_string()),
+                taken: condition.taken,
+                term,
+            };
+            seed.conditions = Some(
+                witness
+                    .conditions
+                    .iter()
+                    .zip(roots)
+                    .map(condition)
+                    .collect(),
+            );
+        } else {
+            seed.terms.clear();
+        }
+        let mut input = witness.input.clone();
+        (input.objects.iter_mut()).for_each(|object| bytes::restore_unread(program, object));
+        seed.set_input(&View::new(program, task.entry, &input), sources);
+        seed
+    }
+
+    /// Replaces the objects. The terms must name bytes by the keys of the new ones.
+    pub(crate) fn set_input(&mut self, view: &View<'_>, sources: &SourceMap<'_>) {
+        let objects = &view.input.objects;
+        let mut indices: HashMap<u64, u64> = objects.iter().map(|o| o.key).zip(0..).collect();
+        for byte in self.terms.iter_mut().filter_map(|term| term.first.as_mut()) {
+            // Far from any index that an edit could add.
+            let unlisted = (1 << 32) + indices.len() as u64;
+            byte.object = *indices.entry(byte.object).or_insert(unlisted);
+        }
+        let store = |index| Object::of(view, index, sources);
+        self.objects = (0..objects.len()).filter_map(store).collect();
+    }
+
+    /// Root `i` is `conditions[i]`.
+    pub(crate) fn formula(&self) -> Formula {
+        Formula {
+            terms: self.terms.clone(),
+            roots: self.conditions.iter().flatten().map(|c| c.term).collect(),
+        }
+    }
+
+    /// Drops the path, once the input no longer follows it.
+    pub(crate) fn forget_path(&mut self) {
+        (self.conditions, self.terms) = (None, Vec::new());
+    }
+
+    /// The seed in the terms of one build of its program, which may have been edited since.
+    pub fn bind<'a>(&'a self, program: &'a Program) -> Result<BoundSeed<'a>, Error> {
+        let entry = self.entry.function(program).ok_or_else(|| {
+            Error::Input(format!(
+                "the program no longer defines `{}`, the entry of this seed; \
+                 run the new entry for a new seed",
+                ucsan_model::demangle(&self.entry.symbol)
+            ))
+        })?;
+        let files = SourceFiles::default();
+        let sources = SourceMap::new(program, &files);
+        let mut changes: Vec<String> = (self.sources.iter())
+            .filter(|(path, digest)| {
+                files.digest(path)
+                    .is_some_and(|now| now != **digest)
+            })
+            .map(|(path, _)| sources.shown(path))
+            .map(|file| format!("{file} has changed since the seed was saved"))
+            .collect();
+        if changes.is_empty() && self.code != code_digest(program) {
+            changes.push("the program has changed since the seed was saved".into());
+        }
+        let input = objects::bind(&self.objects, program, &mut changes);
+        Ok(BoundSeed {
+            seed: self,
+            program,
+            task: self.options.task(Task::new(entry)),
+            input,
+            changes,
+        })
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::of(&Task::new(ucsan_model::FunctionId(0)))
+    }
+}
+
+impl Options {
+    fn of(task: &Task) -> Self {
+        Self {
+            scope: match &task.scope {
+                Scope::Reachable => None,
+                Scope::Listed(names) => Some(names.clone()),
+            },
+            custom: task.custom.clone(),
+            shims: task.shims.clone(),
+            contracts: task.contracts.clone(),
+            infer_contracts: task.infer_contracts,
+            checkers: task.checkers,
+            switches: portable(task.switches),
+            limits: task.limits,
+        }
+    }
+
+    fn task(&self, defaults: Task) -> Task {
+        Task {
+            scope: self.scope.clone().map_or(Scope::Reachable, Scope::Listed),
+            custom: self.custom.clone(),
+            shims: self.shims.clone(),
+            contracts: self.contracts.clone(),
+            infer_contracts: self.infer_contracts,
+            checkers: self.checkers,
+            switches: portable(self.switches),
+            limits: self.limits,
+            ..defaults
+        }
+    }
+}
+
+/// Without the switches that only the person at the keyboard may set.
+fn portable(switches: Switches) -> Switches {
+    Switches {
+        unconfined: false,
+        show_output: false,
+        audit: false,
+        ..switches
+    }
+}
+
+fn code_digest(program: &Program) -> String {
+    let bodies = program.entries().filter_map(|(_, f)| f.body.as_ref());
+    let sum = bodies.fold(0u64, |sum, body| sum.wrapping_add(body.hash));
+    format!("{sum:016x}")
+}

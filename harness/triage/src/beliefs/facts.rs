@@ -1,0 +1,102 @@
+//! The conditions that a fault needs and the input that they read, on which each rule rests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ucsan_explorer::{Region, Storage, Witness};
+use ucsan_model::{Body, Extent, Origin, Shape, SiteId};
+use ucsan_seeds::view::{Leaf, View};
+
+use crate::fault::region_of;
+
+
+
+/// Parts of the input, by object and offset.
+pub(super) type Parts<'a> = BTreeMap<(usize, i64), &'a Leaf>;
+
+pub(crate) struct Beliefs<'a> {
+    pub(super) view: &'a View<'a>,
+    pub(super) witness: &'a Witness,
+    /// The conditions that the fault needs, with what each reads.
+    pub(super) needed: BTreeMap<usize, Parts<'a>>,
+}
+
+impl<'a> Beliefs<'a> {
+    pub fn new(view: &'a View<'a>, witness: &'a Witness, needed: &[usize]) -> Self {
+        let parts = |&index: &usize| (index, view.parts_in(&witness.formula, &[index]));
+        Self {
+            view,
+            witness,
+            needed: needed.iter().map(parts).collect(),
+        }
+    }
+
+    /// The last condition, and those that share input with it, directly or through others.
+    pub fn decisive(&self) -> Vec<usize> {
+        let Some((&last, parts)) = self.needed.last_key_value() else {
+            return Vec::new();
+        };
+        let mut reached: BTreeSet<_> = parts.keys().copied().collect();
+        // What a buffer's pointer is compared with says how far the code takes it to reach.
+        reached.extend(self.buffer().and_then(|buffer| self.pointer_to(buffer)));
+        let mut found = BTreeSet::from([last]);
+        loop {
+            let before = found.len();
+            for (&index, parts) in self.needed.iter().rev() {
+                if parts.keys().any(|part| reached.contains(part)) && found.insert(index) {
+                    reached.extend(parts.keys().copied());
+                }
+            }
+            if found.len() == before {
+                return found.into_iter().collect();
+            }
+        }
+    }
+
+    pub(super) fn entry(&self) -> Option<&'a Body> {
+        let program = self.view.program;
+        let entry = program.owner(*self.witness.stack.last()?)?;
+        program.function(entry)?.body.as_ref()
+    }
+
+    pub(super) fn region(&self) -> Option<&'a Region> {
+        region_of(self.witness)
+    }
+
+    /// The buffer or string in which the fault lies.
+    pub(super) fn buffer(&self) -> Option<usize> {
+        match self.region()?.storage {
+            Storage::Input(object) if object < self.view.objects.len() && self.is_data(object) => {
+                Some(object)
+            }
+            _ => None,
+        }
+    }
+
+    /// The part of the input that an object was made for.
+    pub(super) fn pointer_to(&self, object: usize) -> Option<(usize, i64)> {
+        match self.view.input.objects[object].origin {
+            Origin::Pointee { parent, offset, .. } => Some((parent, offset.into())),
+            _ => None,
+        }
+    }
+
+    /// Whether an object is a buffer of plain values, or a string.
+    pub(super) fn is_data(&self, object: usize) -> bool {
+        let shape = self.view.objects[object].ty.as_ref().map(|ty| ty.shape());
+        !matches!(shape, Some(Shape::Record { .. }))
+            && matches!(
+                self.view.input.objects[object].origin,
+                Origin::Pointee {
+                    extent: Extent::Counted { .. } | Extent::String { .. },
+                    ..
+                }
+            )
+    }
+
+    pub(super) fn is_on_stack(&self, index: usize, frames: usize) -> bool {
+        let owner = |&site: &SiteId| self.view.program.owner(site);
+        let test = self.witness.conditions[index];
+        let mut stack = self.witness.stack.iter().take(frames);
+        test.taken.is_some() && stack.any(|site| owner(site) == owner(&test.site))
+    }
+}

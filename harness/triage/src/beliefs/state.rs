@@ -1,0 +1,153 @@
+//! The state that a library keeps for itself, which no caller chooses.
+
+use ucsan_model::{Extent, Origin};
+use ucsan_model::{FunctionId, Shape, Symbol};
+
+use super::facts::Beliefs;
+use ucsan_model::AssumptionKind::{Invariant, Precondition};
+use crate::causes;
+use ucsan_seeds::view::{Form, Leaf, Path, Target, bytes};
+use ucsan_model::{Finding};
+use crate::codebase::Codebase;
+use crate::scale::Grading;
+
+impl Beliefs<'_> {
+    /// Lowers a finding if the `deciding` conditions read such state.
+    pub(super) fn grade_state(&self, finding: &mut Finding, deciding: &[usize], codebase: &Codebase) {
+        let parts = || deciding.iter().rev().flat_map(|index| &self.needed[index]);
+        let buffer = self.buffer().map(|object| (object, 0));
+        let places = || parts().map(|(&place, _)| place).chain(buffer);
+        if let Some(object) = places().find_map(|place| self.cast_handle(place)) {
+            let name = self.view.handle(object);
+            let text = format!("a caller can set what lies past the declared type of `{name}`");
+            finding.assume(Invariant, text);
+        } else if let Some(object) = places().find_map(|(object, _)| self.opaque_handle(object)) {
+            let name = self.view.handle(object);
+            let text = format!("a caller can set what lies behind `{name}`, whose type is hidden");
+            finding.assume(Invariant, text);
+        }
+        if let Some(leaf) = self.guessed_target().filter(|_| !finding.evident) {
+            let text = format!(
+                "`{}` can point to a function that only has its type",
+                leaf.path
+            );
+            finding.assume(Invariant, text);
+        }
+        if let Some(name) = parts().find_map(|(&(object, _), _)| self.unset_global(object)) {
+            let text =
+                format!("nothing has set the global `{name}` yet, although other functions use it");
+            finding.assume(Precondition, text);
+        }
+        if let Some((&(object, _), leaf)) =
+            parts().find(|&(&part, leaf)| self.is_own_state(part, leaf, codebase))
+        {
+            let binding = self.view.binding(object, leaf, 24);
+            let (name, value) = (binding.name, binding.value);
+            let text = format!("`{name}`, which the library itself sets, can be {value} here");
+            finding.assume(Invariant, text);
+        }
+    }
+
+    /// An input function pointer to which the search gave one of the program's functions.
+    fn guessed_target(&self) -> Option<&Leaf> {
+        let (program, objects) = (self.view.program, &self.view.input.objects);
+        let calls = (self.needed.iter())
+            .filter(|&(&index, _)| causes::chooses_callee(program, self.witness, index));
+        let mut parts = calls.flat_map(|(_, parts)| parts);
+        let (_, leaf) = parts.find(|&(&(object, _), leaf)| {
+            // An argument that a stub is given has its object held at the same site.
+            matches!(self.view.target(object, leaf.offset), Target::Unused(_))
+                && leaf.form == Form::Pointer
+                && !bytes::is_initialiser(program, &objects[object])
+        })?;
+        Some(leaf)
+    }
+
+    /// The object at or above this one that lies behind a `void *` or a pointer to an undefined
+    /// struct, with no length. Data comes with a length or is `const`, so this is a handle.
+    fn opaque_handle(&self, mut object: usize) -> Option<usize> {
+        while let Origin::Pointee {
+            parent,
+            offset,
+            extent,
+            ..
+        } = self.view.input.objects[object].origin
+            && parent < object
+        {
+            let pointer = self.view.leaf_at(parent, offset.into());
+            let declared = pointer.and_then(|leaf| leaf.ty.as_ref());
+            if let Some(Shape::Pointer { to, .. }) = declared.map(|ty| ty.shape())
+                && extent == Extent::Lazy
+                && match to.shape() {
+                    Shape::Void => !to.is_const(),
+                    Shape::Record { .. } => to.size().is_none(),
+                    _ => false,
+                }
+            {
+                return Some(object);
+            }
+            object = parent;
+        }
+        None
+    }
+
+    /// The struct past whose end a place lies or is reached. That is how a handle looks which the
+    /// library casts to a larger type of its own.
+    fn cast_handle(&self, (mut object, mut offset): (usize, i64)) -> Option<usize> {
+        while let Origin::Pointee {
+            parent,
+            offset: at,
+            extent,
+            ..
+        } = self.view.input.objects[object].origin
+            && parent < object
+        {
+            let ty = self.view.objects[object].ty.as_ref();
+            let record = ty.filter(|ty| matches!(ty.shape(), Shape::Record { .. }));
+            let size = record.and_then(|ty| ty.size());
+            if extent == Extent::Lazy && size.is_some_and(|size| offset >= size as i64) {
+                return Some(object);
+            }
+            (object, offset) = (parent, at.into());
+        }
+        None
+    }
+
+    /// The name of a global that has its initial value, if a function that is not running uses it.
+    fn unset_global(&self, object: usize) -> Option<String> {
+        let (program, own) = (self.view.program, &self.view.input.objects[object]);
+        let Origin::Global { global } = own.origin else {
+            return None;
+        };
+        let found = program
+            .global(global)
+            .filter(|_| bytes::is_initialiser(program, own))?;
+        let running: Vec<_> = (self.witness.stack.iter())
+            .filter_map(|&site| program.owner(site))
+            .collect();
+        let calls = program.call_graph();
+        let owner = calls.owner(&found.symbol).filter(|_| !found.local);
+        let is_the_global = |symbol: Symbol| {
+            let named = symbol.global().and_then(|id| program.global(id));
+            named.is_some_and(|named| named.symbol == found.symbol)
+        };
+        let names = calls.reaching([Symbol::Global(owner.unwrap_or(global))], is_the_global);
+        let mut users = names.flat_map(|name| calls.users(name)).filter_map(Symbol::function);
+        let is_users = |id: FunctionId| program.unit(id.unit()).is_some_and(|unit| !unit.is_model);
+        let is_shared = users.any(|id| is_users(id) && !running.contains(&id));
+        is_shared.then(|| self.view.name(object))
+    }
+
+    /// Whether it is reached through a field that the library sets, and is no buffer or length of one.
+    fn is_own_state(&self, (object, offset): (usize, i64), leaf: &Leaf, codebase: &Codebase) -> bool {
+        let counts = |other: &ucsan_model::InputObject| {
+            matches!(other.origin, Origin::Pointee { extent: Extent::Counted { object: holder, offset: at, .. }, .. }
+                if (holder, i64::from(at)) == (object, offset))
+        };
+        if self.is_data(object) || self.view.input.objects.iter().any(counts) {
+            return false;
+        }
+        let maintained = codebase.maintained(self.view.program);
+        (leaf.path.steps()).any(|step| matches!(step, Path::Member(_, name) if maintained.contains(name.trim_end_matches("()"))))
+    }
+}

@@ -1,0 +1,182 @@
+//! Puts a fault into words: what happened, and to which object.
+
+use ucsan_explorer::{Access, Fault, Region, Storage, Witness};
+use ucsan_model::words::count;
+use ucsan_model::{Shape, SiteKind, Type, bare_name};
+use ucsan_runtime::abi::Code;
+use ucsan_seeds::view::{Path, View, bytes};
+
+use crate::fault::{code_of, region_of};
+
+/// Whether a local was used after its scope ended.
+pub(super) fn is_out_of_scope(witness: &Witness) -> bool {
+    code_of(witness) == Some(Code::UseAfterFree)
+        && region_of(witness).is_some_and(|region| region.storage == Storage::Stack)
+}
+
+/// `inside` is the library function to name as the one in which it happened.
+pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
+    let access = match &witness.fault {
+        Some(Fault {
+            access: Access::Write,
+            length,
+            ..
+        }) => format!("write of {}", count(*length, "byte")),
+        Some(Fault {
+            access: Access::Read,
+            length,
+            ..
+        }) => format!("read of {}", count(*length, "byte")),
+        _ => "access".into(),
+    };
+    let text = match code_of(witness) {
+        Some(Code::OutOfBounds) => format!("out-of-bounds {access}"),
+        Some(Code::UseAfterFree) if is_out_of_scope(witness) => format!("use after scope: {access}"),
+        Some(Code::UseAfterFree) => format!("use after free: {access}"),
+        Some(Code::NullDereference) => format!("null dereference: {access}"),
+        Some(Code::Uninitialised) => "use of an uninitialised value".into(),
+        Some(Code::DivisionOverflow) => "division overflows".into(),
+        Some(Code::Upcast) => format!("{access} before the start of an input object"),
+        Some(Code::Leak) => return "memory leak".into(),
+        Some(Code::Abort) if inside.is_some_and(|name| name.contains("assert")) => {
+            return "failed assertion".into();
+        }
+        Some(code) => code.name().replace('-', " "),
+        None => format!("exit with code {}", witness.code),
+    };
+    // "Double free by `free`" would say nothing more.
+    let kind = code_of(witness).map_or("", Code::name);
+    let verb = match witness.fault.as_ref().map(|fault| fault.access) {
+        Some(Access::Read) => "read",
+        Some(Access::Write) => "write",
+        _ => "",
+    };
+    match inside.filter(|&name| !kind.contains(name) && name != verb) {
+        Some(name) => format!("{text} by `{}`", bare_name(name)),
+        None => text,
+    }
+}
+
+/// A name in backquotes. What a driver drew for a part of an argument has none to show.
+fn quote(path: &Path) -> String {
+    if path.is_drawn() {
+        "a buffer of the caller's".into()
+    } else {
+        format!("`{path}`")
+    }
+}
+
+pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
+    let fault = witness.fault.as_ref()?;
+    let code = code_of(witness)?;
+    let Some(region) = &fault.region else {
+        let has_address = !matches!(code, Code::Uninitialised | Code::Leak);
+        return has_address.then(|| format!("at address {:#x}", fault.address));
+    };
+    let object = object_name(view, region);
+    let offset = region.offset;
+    let sized = match &object {
+        Some(name) => format!("{}, which is {}", quote(name), count(region.size, "byte")),
+        None if region.storage == Storage::Heap => {
+            format!("a heap block of {}", count(region.size, "byte"))
+        }
+        None => format!("an object of {}", count(region.size, "byte")),
+    };
+    let named = object
+        .as_ref()
+        .map_or_else(|| sized.clone(), quote);
+    Some(match (code, region.field) {
+        (Code::OutOfBounds, Some((start, size))) => {
+            let field = array_name(view, region, start);
+            let field = field.map_or_else(|| "an array field".into(), |name| quote(&name));
+            match offset.wrapping_sub(start) {
+                offset @ ..0 => format!("at offset {offset} of {field}"),
+                offset => format!(
+                    "at offset {offset} of {field}, which is {}",
+                    count(size, "byte")
+                ),
+            }
+        }
+        (Code::OutOfBounds, None) if is_lazy(view, region) => {
+            format!("at offset {offset} of {named}")
+        }
+        (Code::OutOfBounds, None) => format!("at offset {offset} of {sized}"),
+        (Code::DoubleFree, _) => format!("{named} is already free"),
+        (Code::Leak, _) => format!("{named} is never freed"),
+        (Code::InvalidFree, _) if offset == 0 && region.storage != Storage::Heap => {
+            format!("{named} is not on the heap")
+        }
+        (Code::InvalidFree, _) if offset == 0 => format!("{named} came from another allocator"),
+        (Code::Uninitialised, _) => format!("it comes from {named}"),
+        _ => format!("at offset {offset} of {named}"),
+    })
+}
+
+/// Whether it is an input object that has no size of its own.
+fn is_lazy(view: &View<'_>, region: &Region) -> bool {
+    matches!(region.storage, Storage::Input(index) if index < view.objects.len()
+        && region.size == 0 && bytes::extent(view.input, index).is_none())
+}
+
+fn object_name(view: &View<'_>, region: &Region) -> Option<Path> {
+    let program = view.program;
+    match region.storage {
+        Storage::Input(index) => Some(view.objects.get(index)?.path.handle().clone()),
+        Storage::Global(id) => {
+            let symbol = &program.global(id)?.symbol;
+            // The compiler's own, such as string literals.
+            (!symbol.starts_with(['.']) && !symbol.starts_with("__const."))
+                .then(|| Path::Name(bare_name(symbol)))
+        }
+        Storage::Stack => {
+            let site = *region.allocated.first()?;
+            let SiteKind::Variable { name } = program.site(site)?.kind else {
+                return None;
+            };
+            Some(Path::Name(program.unit(site.unit())?.string(name?).to_owned()))
+        }
+        Storage::Heap => None,
+    }
+}
+
+/// The array field that starts at `offset`, where the object's type is known.
+fn array_name(view: &View<'_>, region: &Region, offset: i64) -> Option<Path> {
+    let (path, ty) = match region.storage {
+        Storage::Input(index) => {
+            let object = view.objects.get(index)?;
+            (object.path.clone(), object.ty.clone()?)
+        }
+        Storage::Global(id) => (
+            object_name(view, region)?,
+            view.program.global_type(id)?,
+        ),
+        _ => return None,
+    };
+    find_array(&ty, path, offset.try_into().ok()?, 32)
+}
+
+fn find_array(ty: &Type, path: Path, offset: u64, depth: u32) -> Option<Path> {
+    let depth = depth.checked_sub(1)?;
+    match ty.shape() {
+        Shape::Record { fields, .. } => fields.iter().rev().find_map(|field| {
+            let within = offset.checked_sub(field.offset)?;
+            let path = path.member(if field.base { "" } else { &field.name });
+            match field.ty.shape() {
+                Shape::Array { .. } if within == 0 => Some(path),
+                _ if within < field.ty.size()? => find_array(&field.ty, path, within, depth),
+                _ => None,
+            }
+        }),
+        Shape::Array { element, .. } => {
+            let size = element.size().filter(|&size| size > 0)?;
+            find_array(
+                &element,
+                path.element((offset / size) as i64),
+                offset % size,
+                depth,
+            )
+        }
+        _ => None,
+    }
+}
+

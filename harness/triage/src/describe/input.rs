@@ -1,0 +1,95 @@
+//! The parts of a fault's input that a report shows, and the branches that lead to it.
+
+use std::collections::BTreeSet;
+
+use ucsan_explorer::Storage;
+use ucsan_model::{Binding, Cause, Origin, SourceMap};
+use ucsan_seeds::view::{Form, Target, bytes};
+
+use super::condition::condition;
+use crate::causes::Needs;
+use crate::fault::region_of;
+
+const CAUSE_LIMIT: usize = 4;
+const BINDING_LIMIT: usize = 64;
+/// The characters for a run of bytes.
+const ROOM: usize = 72;
+
+/// The last few branches that the fault needs, each once.
+pub(super) fn causes(needs: &Needs<'_>, sources: &SourceMap<'_>) -> Vec<Cause> {
+    let Needs { view, witness, .. } = *needs;
+    let mut sites = BTreeSet::new();
+    let cause = |&index: &usize| {
+        let test = witness.conditions[index];
+        let is_new_branch = test.taken.is_some() && sites.insert(test.site);
+        if !is_new_branch || view.program.in_rust_library(test.site) {
+            return None;
+        }
+        Some(Cause {
+            place: sources.innermost(&[test.site])?,
+            condition: condition(view, &witness.formula, index),
+        })
+    };
+    let latest_first = needs.conditions.iter().rev().filter_map(cause);
+    let mut causes: Vec<_> = latest_first.take(CAUSE_LIMIT).collect();
+    causes.reverse();
+    causes.dedup_by(|a, b| a.place.line == b.place.line && a.condition == b.condition);
+    causes
+}
+
+/// What the fault needs, and whatever else is not zero. An object follows the pointer to it.
+pub(super) fn bindings(needs: &Needs<'_>) -> Vec<Binding> {
+    let Needs { view, witness, .. } = *needs;
+    let needed = view.parts_in(&witness.formula, &needs.conditions);
+    let objects = &view.input.objects;
+    let region = region_of(witness);
+    let faulted = |index| region.is_some_and(|region| region.storage == Storage::Input(index));
+    let mut order: Vec<usize> = (0..objects.len()).collect();
+    order.sort_by_cached_key(|&index| match objects[view.root(index)].origin {
+        Origin::Parameter { index } => (index as usize, 0),
+        _ => (usize::MAX, view.root(index)),
+    });
+    let mut shown = Vec::new();
+    for index in order {
+        let root = &objects[view.root(index)].origin;
+        if matches!(root, Origin::Global { global } if needs.initialised.contains(global)) {
+            continue;
+        }
+        for leaf in &view.objects[index].leaves {
+            let is_needed = needed.contains_key(&(index, leaf.offset));
+            let listed = bytes::clip(&objects[index], leaf.range());
+            let is_zero = match leaf.bits {
+                Some(_) => view.number(index, leaf) == 0,
+                None => bytes::slice(&objects[index], listed)
+                    .iter()
+                    .all(|&byte| byte == 0),
+            };
+            let matters = match (leaf.form, view.target(index, leaf.offset)) {
+                // What it points to speaks for it, if there is anything to say.
+                (Form::Pointer, Target::Own(child)) => {
+                    let is_bytes = view.objects[child]
+                        .leaves
+                        .iter()
+                        .any(|l| l.form == Form::Bytes);
+                    let is_buffer = bytes::extent(view.input, child).is_some();
+                    let is_silent = !needed.keys().any(|&(object, _)| object == child);
+                    faulted(child) && is_buffer && !is_bytes || is_needed && is_silent && !is_bytes
+                }
+                (Form::Pointer, Target::Unused(_)) => is_needed,
+                _ if root.is_errno() => !is_zero,
+                (Form::Bytes, _) => is_needed || !is_zero || faulted(index),
+                _ => is_needed || !is_zero,
+            };
+            if matters && shown.len() < BINDING_LIMIT {
+                let mut binding = view.binding(index, leaf, ROOM);
+                // That of `read`, for one, draws how much is left to read and not the result.
+                if matches!(objects[index].origin, Origin::Result { site, .. } if !witness.stubs.contains(&site))
+                {
+                    binding.value += " (drawn by its model)";
+                }
+                shown.push(binding);
+            }
+        }
+    }
+    shown
+}

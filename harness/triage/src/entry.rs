@@ -1,0 +1,81 @@
+//! What a report says of one search as a whole: its verdict, its gaps and its coverage.
+
+use std::collections::HashMap;
+
+use ucsan_explorer::Summary;
+use ucsan_model::{
+    Branch, Coverage, Entry, Finding, FunctionId, Remark, Report, SourceMap, Verdict, bare_name,
+    is_system_file,
+};
+
+pub(crate) fn report(
+    sources: &SourceMap<'_>,
+    function: FunctionId,
+    summary: &Summary,
+    findings: Vec<Finding>,
+) -> Report {
+    let mut entry = entry(sources, function, summary);
+    // A search is not complete if the driver builds only some of the values of a type.
+    for limit in ucsan_drivers::rust::limits(sources.program, function) {
+        entry.gaps.push(limit.into());
+        if entry.verdict == Verdict::Complete {
+            entry.verdict = Verdict::Bounded;
+        }
+    }
+    if entry.verdict == Verdict::Bugs && findings.is_empty() {
+        entry.verdict = Verdict::Bounded;
+        entry.gaps.push("the function's job is to abort".into());
+    }
+    Report {
+        entries: vec![entry],
+        findings,
+        // Merging sorts the branches, and joins the copies that templates and inlining made.
+        ..Report::merged([branches(sources, summary)])
+    }
+}
+
+fn entry(sources: &SourceMap<'_>, function: FunctionId, summary: &Summary) -> Entry {
+    let mut gaps = Vec::new();
+    for gap in &summary.gaps {
+        let place = gap.site.and_then(|site| sources.innermost(&[site]));
+        gaps.push(Remark::from(gap.reason.to_string()).at(place));
+    }
+    gaps.dedup();
+    let sites = &summary.coverage.sites;
+    let definition = sources.definition(function);
+    Entry {
+        entry: bare_name(sources.program.symbol(function)),
+        verdict: summary.verdict,
+        runs: summary.runs,
+        paths: summary.paths,
+        exits: summary.exits.clone(),
+        coverage: Coverage {
+            branches: 2 * sites.len() as u64,
+            covered: sites.values().flatten().filter(|&&taken| taken).count() as u64,
+        },
+        file: definition.file,
+        line: definition.line,
+        seconds: summary.timing.elapsed.as_millis() as f64 / 1000.0,
+        gaps,
+    }
+}
+
+/// A report of nothing but the branches in the user's sources.
+fn branches(sources: &SourceMap<'_>, summary: &Summary) -> Report {
+    let program = sources.program;
+    let mut report = Report::default();
+    let mut shown_names = HashMap::new();
+    let mut last_index = HashMap::new();
+    for (&site, &taken) in &summary.coverage.sites {
+        let at = program.locations(site).next();
+        let Some(at) = at.filter(|at| at.line > 0 && !is_system_file(at.file)) else {
+            continue;
+        };
+        let position = (program.owner(site), at);
+        let index = *last_index.entry(position).and_modify(|n| *n += 1).or_insert(0);
+        let file = shown_names.entry(at.file).or_insert_with(|| sources.shown(at.file));
+        let branch = Branch { line: at.line, column: at.column, index, taken };
+        report.branches.entry(file.clone()).or_default().push(branch);
+    }
+    report
+}

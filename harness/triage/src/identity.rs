@@ -1,0 +1,165 @@
+//! Stable ids, and which faults share a root cause.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ucsan_explorer::{Access, Storage, Witness};
+use ucsan_model::{Program, SiteId};
+use ucsan_runtime::abi::Code;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::causes;
+use ucsan_model::SourceMap;
+use ucsan_seeds::view::View;
+use ucsan_model::{Finding, Place};
+use crate::fault::{code_of};
+
+/// Hashes the kind, the file's name, the function, and the text of the line without its spacing.
+/// Equal lines of one function are told apart by their order.
+pub(crate) fn id(
+    program: &Program,
+    sources: &SourceMap<'_>,
+    witness: &Witness,
+    kind: &str,
+    place: &Place,
+) -> String {
+    let definitions = (witness.stack.iter())
+        .filter_map(|&site| Some(sources.definition(program.owner(site)?)));
+    let mut enclosing = definitions.filter(|at| at.function == place.function);
+    let start = enclosing.next().map_or(0, |at| at.line).min(place.line) as usize;
+    let squeezed = |line: &Vec<u8>| -> Vec<u8> {
+        line.iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .collect()
+    };
+    let lines = sources.lines(&place.file);
+    let within = match lines.get(start.saturating_sub(1)..place.line as usize) {
+        Some([before @ .., line]) => {
+            let text = squeezed(line);
+            let equal = before
+                .iter()
+                .filter(|other| squeezed(other) == text)
+                .count();
+            format!("{} {equal}", text.escape_ascii())
+        }
+        _ if place.line > 0 => format!("line {}", place.line as usize - start),
+        _ => format!("site {}", rank(program, witness.stack.first()).unwrap_or(0)),
+    };
+    let file = Path::new(&place.file).file_name().unwrap_or_default();
+    let text = format!("{kind}\n{}\n{}\n{within}", file.display(), place.function);
+    format!("{:08x}", xxh3_64(text.as_bytes()) as u32)
+}
+
+/// How many sites precede this one in its function.
+fn rank(program: &Program, site: Option<&SiteId>) -> Option<u32> {
+    let body = program
+        .function(program.owner(*site?)?)?
+        .body
+        .as_ref()?;
+    site?.index().checked_sub(body.sites.start)
+}
+
+/// What faults with one cause have in common.
+#[derive(PartialEq)]
+pub(crate) enum Root {
+    /// One object was freed too early or never initialised, wherever it is then used.
+    State {
+        code: u8,
+        allocated: Vec<SiteId>,
+        freed: Vec<SiteId>,
+        offset: i64,
+    },
+    /// One test of these inputs is missing before a stretch of statements.
+    Test {
+        code: u8,
+        function: String,
+        object: Option<(String, Access)>,
+        inputs: BTreeSet<String>,
+    },
+    Alone,
+}
+
+impl Root {
+    pub fn of(view: &View<'_>, witness: &Witness, finding: &Finding) -> Self {
+        let fault = witness.fault.as_ref();
+        let region = fault.and_then(|fault| fault.region.as_ref());
+        if let Some(region) = region {
+            let uninitialised = code_of(witness) == Some(Code::Uninitialised);
+            if !region.freed.is_empty() || uninitialised && !region.allocated.is_empty() {
+                return Self::State {
+                    code: witness.code,
+                    allocated: region.allocated.clone(),
+                    freed: region.freed.clone(),
+                    offset: if uninitialised { region.offset } else { 0 },
+                };
+            }
+        }
+        let Some(check) = causes::broken_check(view.program, witness) else {
+            return Self::Alone;
+        };
+        let object = region.map(|region| match region.storage {
+            Storage::Input(index) if index < view.objects.len() => view.name(index),
+            other => format!("{other:?} {:?}", region.allocated.first()),
+        });
+        let field = region.map(|region| region.field);
+        let parts = view.parts_in(&witness.formula, &[check]);
+        Self::Test {
+            code: witness.code,
+            function: finding.place.function.clone(),
+            object: object
+                .zip(fault)
+                .map(|(name, fault)| (format!("{name} {field:?}"), fault.access)),
+            inputs: parts.values().map(|leaf| leaf.path.to_string()).collect(),
+        }
+    }
+}
+
+/// Keeps, of each root cause, the first of its most confident findings.
+pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) -> Vec<Finding> {
+    found.sort_by_key(|(finding, _)| (finding.place.file.clone(), finding.place.line));
+    // Each with the line of its last member.
+    let mut groups: Vec<(Finding, Root, u32)> = Vec::new();
+    for (mut finding, root) in found {
+        let line = finding.place.line;
+        let joins = |(leader, known, last): &&mut (Finding, Root, u32)| match root {
+            Root::Alone => false,
+            Root::State { .. } => *known == root,
+            Root::Test { .. } => {
+                *known == root
+                    && leader.place.file == finding.place.file
+                    && is_one_stretch(&sources.lines(&finding.place.file), *last, line)
+            }
+        };
+        match groups.iter_mut().find(joins) {
+            Some((leader, _, last)) => {
+                if finding.confidence > leader.confidence {
+                    std::mem::swap(leader, &mut finding);
+                }
+                leader.absorb(finding);
+                *last = line;
+            }
+            None => groups.push((finding, root, line)),
+        }
+    }
+    groups.into_iter().map(|(finding, ..)| finding).collect()
+}
+
+/// Whether two lines are close, and nothing in or between them makes them alternatives.
+fn is_one_stretch(lines: &[Vec<u8>], first: u32, last: u32) -> bool {
+    const DIVIDERS: [&[u8]; 7] = [
+        b"break",
+        b"case",
+        b"continue",
+        b"default",
+        b"else",
+        b"goto",
+        b"return",
+    ];
+    let stretch = lines.get((first as usize).saturating_sub(1)..last as usize);
+    stretch.is_some_and(|stretch| {
+        let words = |line| <[u8]>::split(line, |b| !b.is_ascii_alphanumeric() && *b != b'_');
+        let mut words = stretch.iter().map(Vec::as_slice).flat_map(words);
+        stretch.len() <= 4 && !words.any(|word| DIVIDERS.contains(&word))
+    })
+}

@@ -1,0 +1,222 @@
+//! Builds a reproducer with a stock sanitizer, runs it, and reads whether that saw the fault.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use ucsan_model::{Confirmation, Finding};
+use ucsan_runtime::abi::Code;
+
+use super::native::Native;
+use super::parts::Run;
+use crate::error::Error;
+
+const RUN_LIMIT: Duration = Duration::from_secs(10);
+/// In bytes. A reproducer that prints more is taken to loop.
+const LOG_LIMIT: u64 = 1 << 24;
+
+/// A sanitizer's name, and its name for an error.
+#[derive(Debug)]
+struct Reported {
+    tool: String,
+    error: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unconfirmed {
+    #[error("stable Rust has no sanitizer; run the reproducer under Miri")]
+    Rust,
+    #[error("LeakSanitizer needs ptrace, which confined code may not use")]
+    Leak,
+    #[error(transparent)]
+    NotWritten(#[from] Error),
+    #[error("cannot build the reproducer: {0}")]
+    CannotBuild(#[source] io::Error),
+    #[error("clang's sanitizer libraries are not installed")]
+    NoLibraries,
+    #[error("the reproducer does not build: {first_error}")]
+    DoesNotBuild { first_error: String },
+    #[error("cannot run the reproducer: {0}")]
+    CannotRun(#[from] io::Error),
+    #[error("the reproducer did not end")]
+    Endless,
+    #[error("the sanitizer could not run: {line}")]
+    SanitizerFailed { line: String },
+    /// It has a known reason to see nothing.
+    #[error("{reason}")]
+    Blind { reason: String },
+    #[error("the sanitizer saw nothing; it misses accesses that land in another object")]
+    NoOverflowSeen,
+    #[error("the sanitizer saw nothing")]
+    NothingSeen,
+    #[error("{} reports {} on another line", .0.tool, .0.error)]
+    Elsewhere(Reported),
+    #[error("{} reports {} instead", .0.tool, .0.error)]
+    OtherError(Reported),
+}
+
+/// The reproducer runs confined, unless the task says otherwise.
+pub(crate) fn confirm(run: Run<'_>, finding: &Finding) -> Confirmation {
+    let outcome = attempt(run, finding);
+    Confirmation {
+        confirmed: outcome.is_ok(),
+        text: match outcome {
+            Ok(Reported { tool, error }) => format!("confirmed by {tool}: {error}"),
+            Err(why) => format!("not confirmed: {why}"),
+        },
+    }
+}
+
+fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
+    if run.program.driven(run.task.entry).is_some() {
+        return Err(Unconfirmed::Rust);
+    }
+    let native = Native::new(run, Some(finding), Path::new("repro.c"))?;
+    let sanitizer = native.sanitizer;
+    match sanitizer.code {
+        Some(Code::Leak) => return Err(Unconfirmed::Leak),
+        Some(Code::Upcast) => return Err(silence(&native)),
+        _ => {}
+    }
+    let folder = tempfile::tempdir()?;
+    let program = folder.path().join("repro");
+    let clang = compile(&native, &program)?;
+    let log = execute(&program, run.task.switches.unconfined)?;
+    let is_failure = |line: &&str| line.contains("CHECK failed") || line.contains("FATAL");
+    if let Some(line) = log.lines().find(is_failure) {
+        return Err(Unconfirmed::SanitizerFailed { line: line.into() });
+    }
+    let (tool, mut error) = error_in(&log).ok_or_else(|| silence(&native))?;
+    // Where `abort` may not raise its signal, it ends with a privileged instruction.
+    if sanitizer.code == Some(Code::Abort) && log.contains("high value address") {
+        error = "ABRT";
+    }
+    let reported = Reported { tool: tool.into(), error: error.into() };
+    if !sanitizer.fits(error) {
+        return Err(Unconfirmed::OtherError(reported));
+    }
+    let file = Path::new(&finding.place.file).file_name().unwrap_or_default();
+    let place = format!("{}:{}:", file.display(), finding.place.line);
+    let is_there = finding.place.line == 0
+        || log.contains(&place)
+        || frames(&clang, &program, &log).is_none_or(|frames| frames.contains(&place));
+    if is_there { Ok(reported) } else { Err(Unconfirmed::Elsewhere(reported)) }
+}
+
+/// The likeliest reason why the sanitizer reports nothing.
+fn silence(native: &Native) -> Unconfirmed {
+    let sanitizer = native.sanitizer;
+    let reason = match sanitizer.code {
+        Some(Code::Upcast) => sanitizer.blindness(),
+        _ if sanitizer.within_object => native.caveats().next().or(sanitizer.blindness()),
+        _ => native.caveats().next(),
+    };
+    match reason {
+        Some(reason) => Unconfirmed::Blind { reason: reason.into() },
+        None if sanitizer.code == Some(Code::OutOfBounds) => Unconfirmed::NoOverflowSeen,
+        None => Unconfirmed::NothingSeen,
+    }
+}
+
+/// Gives what the program wrote to its standard error.
+fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
+    let log = program.with_file_name("log");
+    // Confined code can neither start a symboliser nor change its limits.
+    let options = ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"]
+        .map(|name| (name, "symbolize=0:disable_coredump=0"));
+    let mut command = duct::cmd!(program)
+        .dir(program.with_file_name(""))
+        .full_env(options)
+        .stdin_null()
+        .stdout_null()
+        .stderr_file(File::create(&log)?)
+        .unchecked();
+    if !unconfined {
+        command = command.before_spawn(|command| ucsan_explorer::confine(command).map_err(io::Error::other));
+    }
+    let child = command.start()?;
+    let started = Instant::now();
+    while child.wait_timeout(Duration::from_millis(20))?.is_none() {
+        if started.elapsed() > RUN_LIMIT || fs::metadata(&log)?.len() > LOG_LIMIT {
+            child.kill()?;
+            child.wait()?;
+            return Err(Unconfirmed::Endless);
+        }
+    }
+    Ok(String::from_utf8_lossy(&fs::read(&log)?).into_owned())
+}
+
+/// Builds `program` in its own folder, and gives the compiler's path.
+fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
+    let clang = ucsan_build::find_clang(native.build.compiler.as_deref()).map_err(Error::from)?;
+    let source = program.with_file_name("repro.c");
+    let mut command = Command::new(&clang);
+    if native.build.driver() == "clang++" {
+        command.arg("--driver-mode=g++");
+    }
+    command
+        .args(native.build.arguments(native.sanitizer.flags(), &source))
+        .args(["-w", "-fno-crash-diagnostics", "-idirafter"])
+        .args(source.parent())
+        .arg("-o")
+        .arg(program)
+        .stdin(Stdio::null());
+    let output = fs::write(&source, &native.text)
+        .and_then(|()| fs::write(source.with_file_name("ucsan.h"), ucsan_runtime::HARNESS_HEADER))
+        .and_then(|()| command.output())
+        .map_err(Unconfirmed::CannotBuild)?;
+    if output.status.success() {
+        return Ok(clang);
+    }
+    let text = String::from_utf8_lossy(&output.stderr);
+    if text.contains("libclang_rt") && text.contains("No such file") {
+        return Err(Unconfirmed::NoLibraries);
+    }
+    let first_error = text.lines().find_map(|line| match line.find("undefined reference") {
+        Some(at) => Some(&line[at..]),
+        None => Some(line.split_once("error: ")?.1),
+    });
+    let first_error = first_error.unwrap_or("clang failed").into();
+    Err(Unconfirmed::DoesNotBuild { first_error })
+}
+
+/// The sanitizer that reported, and its name for the error.
+fn error_in(log: &str) -> Option<(&str, &str)> {
+    log.lines()
+        .find_map(|line| match line.split_once(": runtime error: ") {
+            Some((_, error)) => Some((
+                "UndefinedBehaviorSanitizer",
+                error.split(" for type").next()?,
+            )),
+            None => {
+                let (tool, rest) = line.strip_prefix("SUMMARY: ")?.split_once(": ")?;
+                Some((tool, rest.split(' ').next()?))
+            }
+        })
+}
+
+/// The source positions of the first stack in a report. None without a symboliser.
+fn frames(clang: &Path, program: &Path, log: &str) -> Option<String> {
+    let is_frame = |line: &&str| line.trim_start().starts_with('#');
+    let stack = log
+        .lines()
+        .skip_while(|line| !is_frame(line))
+        .take_while(is_frame);
+    let offsets: Vec<&str> = stack
+        .filter_map(|line| line.split_once("/repro+")?.1.split(')').next())
+        .collect();
+    let mut command = Command::new(clang.canonicalize().ok()?.with_file_name("llvm-symbolizer"));
+    command
+        .arg("--no-debuginfod")
+        .arg("--obj")
+        .arg(program)
+        .args(&offsets)
+        .stdin(Stdio::null());
+    let output = command
+        .output()
+        .ok()
+        .filter(|output| output.status.success() && !offsets.is_empty())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,18 @@
+//! Writes a stand-alone program that repeats a run, and tries it under a stock sanitizer.
+
+mod call;
+mod command;
+mod confirm;
+mod containers;
+mod input;
+mod native;
+mod parts;
+mod reproducer;
+mod sanitizer;
+mod streams;
+mod stubs;
+mod syntax;
+
+pub(crate) use confirm::confirm;
+pub(crate) use parts::Run;
+pub use reproducer::Reproducer;

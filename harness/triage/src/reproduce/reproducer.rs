@@ -1,0 +1,68 @@
+//! A reproducer in any language, as the user gets it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ucsan_drivers::rust::{Call, Test, is_after_call};
+use ucsan_model::{Finding, stored};
+
+use super::native::Native;
+use super::parts::Run;
+use crate::error::Error;
+
+/// A stand-alone program that makes the call of a seed.
+#[derive(Clone, Debug)]
+pub struct Reproducer {
+    /// The source text.
+    pub text: String,
+    /// The shell command that builds it, in the folder where it is saved.
+    pub command: String,
+    /// Where it may behave otherwise than the explored run did, as sentences.
+    pub caveats: BTreeSet<String>,
+    path: PathBuf,
+    /// The files of the program, none of which it may replace.
+    sources: Vec<PathBuf>,
+}
+
+impl Reproducer {
+    /// `finding` is none for a run without a fault.
+    pub(crate) fn new(run: Run<'_>, finding: Option<&Finding>, path: &Path) -> Result<Self, Error> {
+        let Some(call) = Call::of(run.program, run.task.entry, &run.witness.input) else {
+            let native = Native::new(run, finding, path)?;
+            return Ok(Self {
+                command: native.command(),
+                text: native.text,
+                caveats: native.caveats,
+                path: path.to_owned(),
+                sources: native.build.all_sources,
+            });
+        };
+        let unit = run.program.unit(run.task.entry.unit());
+        let root = Path::new(unit.map_or("", |unit| &unit.source));
+        let test = Test {
+            call: &call,
+            path,
+            root,
+            sources: &run.recipe.sources,
+            had_stubs: !run.witness.stubs.is_empty(),
+            reads_results: is_after_call(run.program, &run.witness.stack),
+        };
+        let own = [root.to_owned(), call.function.file.clone().into()];
+        Ok(Self {
+            text: test.text(finding),
+            command: test.command(),
+            caveats: test.caveats(),
+            path: path.to_owned(),
+            sources: [&run.recipe.sources[..], &own].concat(),
+        })
+    }
+
+    /// Writes it, unless that would replace one of the program's sources.
+    pub fn save(&self) -> Result<(), Error> {
+        let real = self.path.canonicalize().ok();
+        if real.is_some() && self.sources.iter().any(|s| s.canonicalize().ok() == real) {
+            return Err(Error::ReplacesSource(self.path.clone()));
+        }
+        Ok(stored::write(&self.path, Ok(&self.text))?)
+    }
+}

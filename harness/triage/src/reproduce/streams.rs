@@ -1,0 +1,86 @@
+//! Stand-ins for the C library's reading functions, which deliver what their models did.
+//!
+//! A model draws the number of bytes left in the stream as a result, and then the data, unless that was zero.
+
+use ucsan_model::{Origin};
+
+use ucsan_seeds::view::{View, bytes};
+
+/// Each function, and its body. `left` and `data` describe this call; `size` is the length of `data`.
+const READERS: &[(&[&str], &str)] = &[
+    (
+        &["read", "pread", "pread64"],
+        "if (left) repro_deliver(a1, (long)a2, data, size);\n    return left < (long)a2 ? left : (long)a2;",
+    ),
+    (
+        &["fread"],
+        "long wanted = (long)a1 * (long)a2;\n    if (left) repro_deliver(a0, wanted, data, size);\n    \
+         return left < wanted ? left / (long)a1 : (long)a2;",
+    ),
+    (
+        &["fgets"],
+        "if (!left) return 0;\n    repro_deliver(a0, (int)(long)a1, data, size);\n    \
+         a0[(int)(long)a1 - 1] = 0;\n    \
+         for (char *at = a0; *at; at++) if (*at == '\\n') at[1] = 0;\n    return (long)a0;",
+    ),
+    (
+        CHARACTER_READERS,
+        "return left ? (unsigned char)*data : -1;",
+    ),
+    (&["getenv"], "return (char)left ? (long)data : 0;"),
+];
+
+/// Their data is a second result.
+const CHARACTER_READERS: &[&str] = &["fgetc", "getc", "getchar"];
+
+/// The functions that open and close what the readers read, which touch no real file.
+const OPENERS: &[(&[&str], &str)] = &[
+    (&["open", "open64", "openat"], "return 3;"),
+    (&["close"], "return 0;"),
+    (
+        &["fopen", "fopen64", "fdopen"],
+        "return (long)repro_new(216);",
+    ),
+    (&["fclose"], "__builtin_free(a0);\n    return 0;"),
+];
+
+fn body_of(table: &[(&[&str], &'static str)], symbol: &str) -> Option<&'static str> {
+    let found = table.iter().find(|(names, _)| names.contains(&symbol));
+    found.map(|&(_, body)| body)
+}
+
+/// The body of a stand-in that returns a `long`, given the input objects of all calls to it in order.
+pub(super) fn stand_in(view: &View<'_>, symbol: &str, objects: &[usize]) -> Option<String> {
+    if let Some(body) = body_of(OPENERS, symbol) {
+        return Some(format!("    {body}\n"));
+    }
+    let body = body_of(READERS, symbol)?;
+    let is_output =
+        |index: usize| matches!(view.input.objects[index].origin, Origin::Output { .. });
+    let is_data = |&&index: &&usize| is_output(index) || CHARACTER_READERS.contains(&symbol);
+    let (mut objects, mut cases) = (objects.iter().peekable(), String::new());
+    for call in 0.. {
+        let Some(&first) = objects.next() else { break };
+        let (left, data) = match is_output(first) {
+            true => (u32::MAX, Some(first)),
+            false => (
+                bytes::number(&view.input.objects[first], 0, 4) as u32,
+                objects.next_if(is_data).copied(),
+            ),
+        };
+        let data = data.map(|index| {
+            format!(
+                " data = repro_{index}; size = {};",
+                bytes::span(&view.input.objects[index]).end
+            )
+        });
+        cases += &format!(
+            "    case {call}: left = {left};{} break;\n",
+            data.unwrap_or_default()
+        );
+    }
+    Some(format!(
+        "    static int calls;\n    long left = 0, size = 0;\n    const char *data = \"\";\n    \
+         switch (calls++) {{\n{cases}    }}\n    {body}\n"
+    ))
+}
