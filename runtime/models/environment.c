@@ -57,6 +57,6 @@ int MODEL(unsetenv)(const char *name) {
 int MODEL(putenv)(char *text) {
     char *equals = strchr(text, '=');
     if (!equals) return MODEL(unsetenv)(text);
-    size_t length = __model_pin(equals - text);
+    size_t length = __model_concretise(equals - text);
     return set(text, length, text + length + 1);
 }

@@ -17,7 +17,7 @@ static void put(struct sink *sink, const char *text, char fill, size_t length) {
     size_t kept = sink->bounded ? MIN(length, sink->room) : length;
     if (text) memmove(sink->next, text, kept);
     else memset(sink->next, fill, kept);
-    kept = __model_pin(kept);
+    kept = __model_concretise(kept);
     sink->next += kept;
     sink->room -= kept;
     sink->total += length;
@@ -50,7 +50,7 @@ static void integer(struct sink *sink, struct directive *how, uint64_t value) {
     int64_t least = how->precision >= 0 ? how->precision : 1;
     if (how->alternate && base == 16 && value) prefix = c == 'X' ? "0X" : "0x";
     if (how->zero && !how->left && how->width > (int)strlen(prefix)) least = how->width - strlen(prefix);
-    least = __model_pin(least);
+    least = __model_concretise(least);
     char digits[24], *first = digits + sizeof digits;
     for (uint64_t unit = 1; least > 0 || value >= unit; unit *= base) {
         /* Narrow division is much cheaper for the solver. */
@@ -67,7 +67,7 @@ static void integer(struct sink *sink, struct directive *how, uint64_t value) {
 /* The C library writes the digits, so input does not stay symbolic through them. */
 static void real(struct sink *sink, struct directive *how, long double value) {
     char format[8] = "%.", *end = format + 2, digits[1024];
-    int precision = __model_hold(how->precision);
+    int precision = __model_concretise_once(how->precision);
     if (precision < 0) end--;
     for (int unit = 100; unit && precision >= 0; unit /= 10) *end++ = '0' + (precision > 600 ? 600 : precision) / unit % 10;
     end[0] = how->conversion, end[1] = 0;
@@ -89,7 +89,7 @@ static void wide_text(struct sink *sink, struct directive *how, const wchar_t *s
     char narrow[256];
     size_t length = 0;
     for (; length < (size_t)how->precision && GOES_ON(string[length], length, 64); length++) {
-        if (length == sizeof narrow || !__model_hold(BETWEEN(string[length], 1, 127))) __model_give_up();
+        if (length == sizeof narrow || !__model_concretise_once(BETWEEN(string[length], 1, 127))) __model_give_up();
         narrow[length] = string[length];
     }
     text(sink, how, narrow, length);
@@ -104,7 +104,7 @@ static int convert(struct sink *sink, struct directive *how, va_list *arguments)
     } else if (c == 'd' || c == 'i' || c == 'u' || c == 'o' || (c | 32) == 'x') {
         integer(sink, how, how->size >= 8 ? va_arg(*arguments, uint64_t) : va_arg(*arguments, unsigned));
     } else if (c == 'p') {
-        uint64_t address = __model_hold((uintptr_t)va_arg(*arguments, void *));
+        uint64_t address = __model_concretise_once((uintptr_t)va_arg(*arguments, void *));
         how->size = 8, how->alternate = 1;
         address ? integer(sink, how, address) : text(sink, how, "(nil)", 5);
     } else if (c == 'c') {
@@ -133,7 +133,7 @@ static int format_into(char *to, size_t room, int terminated, const char *format
     va_copy(arguments, given);
     for (const char *percent; (percent = strchr(format, '%'));) {
         struct directive how;
-        size_t plain = __model_hold(percent - format);
+        size_t plain = __model_concretise_once(percent - format);
         put(&sink, format, 0, plain);
         format = SHARED(_directive)(format + plain + 1, &arguments, &how);
         /* A format that is input has no arguments to go with it. */

@@ -14,7 +14,7 @@ size_t MODEL(__missing_hash_bytes)(const unsigned char *bytes, size_t size) {
 
 /* Each bucket that an input key may fall in is a path, so tables stay as small as they may. */
 size_t MODEL(_ZNSt3__112__next_primeEm)(size_t least) {
-    size_t candidate = __model_hold(least);
+    size_t candidate = __model_concretise_once(least);
     if (candidate < 2) return candidate * 2;
     for (size_t factor = 2; factor * factor <= candidate; factor++)
         if (candidate % factor == 0) candidate++, factor = 1;

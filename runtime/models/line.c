@@ -25,7 +25,7 @@ static int read_line(char *to, size_t length, int last, void *file) {
     int first = stream->has_pushed ? fgetc(file) : -1;
     if (first < 0 && !SHARED(_has_line)(file)) return 0;
     __model_fill_input(to, length + 1);
-    length = __model_pin(length);
+    length = __model_concretise(length);
     if (first >= 0) to[0] = first;
     to[length] = 0;
     /* The first character is counted already. */

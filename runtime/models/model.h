@@ -14,7 +14,7 @@ uint64_t __model_fresh_input(void);
 /* `condition ? a : b`, without a branch. */
 uint64_t __model_select(uint64_t condition, uint64_t a, uint64_t b);
 /* The value as a constant. Other runs try other values. */
-uint64_t __model_pin(uint64_t value);
+uint64_t __model_concretise(uint64_t value);
 /* Records that precision was lost here. */
 void __model_imprecise(void);
 /* The same, and the run ends and does not count, because the rest of it would be wrong. */
@@ -24,7 +24,7 @@ void __model_guess(void);
 /* Whether the call fails, which is input. If it does, `errno` is set. A finding that needs this is low. */
 int __model_fails(void);
 /* The value as a constant. No run tries another, so the search is bounded if it was input. */
-uint64_t __model_hold(uint64_t value);
+uint64_t __model_concretise_once(uint64_t value);
 /* The value that this run has, with no effect on the path. For keys and hints. */
 uint64_t __model_sample(uint64_t value);
 /* Whether the value depends on input. */
@@ -54,7 +54,7 @@ void __model_vshow(const char *format, __builtin_va_list arguments);
 #define FILE_FAILS() (__model_reads_whole() ? 0 : __model_fails())
 
 /* Whether a loop goes on after `done` rounds. Input decides that only for the first `most`. */
-#define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_hold((condition) != 0) != 0)
+#define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_concretise_once((condition) != 0) != 0)
 
 /* Checks that a pointer leads to a live object. */
 #define TOUCH(pointer) ((void)*(const volatile char *)(pointer))

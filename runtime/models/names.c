@@ -11,7 +11,7 @@ enum { LONGEST_PATH = 4096, LONGEST_HOST = 64, ENTRIES = 16 };
 static char *invent_name(char *to, size_t size) {
     __model_fill_input(to, size);
     to[0] = SELECT(to[0], to[0], 'a');
-    to[__model_pin(size) - 1] = 0;
+    to[__model_concretise(size) - 1] = 0;
     return to;
 }
 

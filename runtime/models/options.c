@@ -27,7 +27,7 @@ static int stop_at_operand(int count, char *const *words) {
 
 static int long_option(int count, char *const *words, const struct option *options, int *index, int missing) {
     char *name = words[optind++] + 2;
-    size_t length = __model_pin(strcspn(name, "="));
+    size_t length = __model_concretise(strcspn(name, "="));
     int found = -1, is_ambiguous = 0;
     for (int i = 0; options[i].name; i++) {
         if (strncmp(options[i].name, name, length)) continue;

@@ -5,7 +5,7 @@
 static int number(const char **format, va_list *arguments) {
     if (**format == '*') return ++*format, va_arg(*arguments, int);
     unsigned value = 0;
-    while (BETWEEN(__model_hold(**format), '0', '9')) value = value * 10 + (*(*format)++ - '0');
+    while (BETWEEN(__model_concretise_once(**format), '0', '9')) value = value * 10 + (*(*format)++ - '0');
     return value;
 }
 
@@ -13,7 +13,7 @@ static int number(const char **format, va_list *arguments) {
 const char *MODEL(_directive)(const char *format, va_list *arguments, struct directive *found) {
     *found = (struct directive){.precision = -1, .size = 4};
     for (;; format++) {
-        char c = __model_hold(*format);
+        char c = __model_concretise_once(*format);
         if (c == '-') found->left = 1;
         else if (c == '+') found->plus = 1;
         else if (c == ' ') found->space = 1;
@@ -24,7 +24,7 @@ const char *MODEL(_directive)(const char *format, va_list *arguments, struct dir
     found->width = number(&format, arguments);
     if (*format == '.') format++, found->precision = number(&format, arguments);
     for (;; format++) {
-        char c = found->conversion = __model_hold(*format);
+        char c = found->conversion = __model_concretise_once(*format);
         if (c == 'h') found->size /= 2;
         else if (c == 'L') found->size = 16;
         else if (c == 'l' || c == 'z' || c == 'j' || c == 't' || c == 'q') found->size = 8;

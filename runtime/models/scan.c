@@ -104,7 +104,7 @@ static size_t invent(const struct conversion *how, void *target) {
     length = MIN(length, longest);
     char *to = text_target(how, target, length);
     __model_fill_input(to, (length + 1) * unit);
-    length = __model_pin(length);
+    length = __model_concretise(length);
     if (length == LONGEST_WORD && how->width != LONGEST_WORD) __model_imprecise();
     unsigned char member = 'a';
     for (int tries = 256; tries-- && !belongs(how, member);) member++;
@@ -137,7 +137,7 @@ static size_t parse(const struct conversion *how, const char *text, void *target
         struct integer read;
         SHARED(_integer)(text, most, base_of(letter), &read);
         uint64_t value = SELECT(read.negative, -read.magnitude, read.magnitude);
-        length = __model_pin(read.length);
+        length = __model_concretise(read.length);
         if (length && target) memmove(target, &value, integer_size(how));
     }
     return length;
@@ -183,7 +183,7 @@ int MODEL(vsscanf)(const char *text, const char *format, va_list arguments) { re
 
 static int scan_memory(struct stream *stream, const char *format, va_list arguments) {
     if (stream->has_pushed) __model_give_up();
-    size_t left = __model_pin(SELECT(stream->size > stream->position, stream->size - stream->position, 0));
+    size_t left = __model_concretise(SELECT(stream->size > stream->position, stream->size - stream->position, 0));
     char copy[left + 1];
     const char *text = memmove(copy, stream->data + stream->position, left);
     copy[left] = 0;

@@ -14,7 +14,7 @@ static size_t span_of(size_t length) {
     if (!__model_is_input(length)) return length;
     for (size_t span = FIRST_WINDOW; span <= LAST_WINDOW; span *= 4)
         if (length <= span) return span;
-    return __model_hold(length);
+    return __model_concretise_once(length);
 }
 
 #define TEXT(name, start, count) \

@@ -7,7 +7,7 @@ typedef int comparison(const void *, const void *, void *context);
 void MODEL(qsort_r)(void *base, size_t count, size_t size, comparison *compare, void *context) {
     if (count < 2) return;
     __model_check(base, count * size);
-    count = __model_pin(count), size = __model_pin(size);
+    count = __model_concretise(count), size = __model_concretise(size);
     char *items = base, held[size + 1];
     for (size_t next = 1; next < count; next++) {
         char *item = items + next * size;
@@ -30,7 +30,7 @@ void MODEL(qsort)(void *base, size_t count, size_t size, comparison *compare) {
 }
 
 void *MODEL(bsearch)(const void *key, const void *base, size_t count, size_t size, int (*compare)(const void *, const void *)) {
-    size_t low = 0, high = __model_pin(count);
+    size_t low = 0, high = __model_concretise(count);
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         char *item = (char *)base + middle * size;
@@ -43,7 +43,7 @@ void *MODEL(bsearch)(const void *key, const void *base, size_t count, size_t siz
 }
 
 void *MODEL(lfind)(const void *key, const void *base, size_t *count, size_t size, int (*compare)(const void *, const void *)) {
-    for (size_t i = 0, end = __model_pin(*count); i < end; i++)
+    for (size_t i = 0, end = __model_concretise(*count); i < end; i++)
         if (!compare(key, (char *)base + i * size)) return (char *)base + i * size;
     return NULL;
 }

@@ -48,8 +48,8 @@ static int parse(const char *text, char **end, int base, struct integer *read) {
         ERRNO = EINVAL;
         return 0;
     }
-    MODEL(_integer)(text, SIZE_MAX, __model_pin(base), read);
-    if (end) *end = (char *)text + __model_pin(read->length);
+    MODEL(_integer)(text, SIZE_MAX, __model_concretise(base), read);
+    if (end) *end = (char *)text + __model_concretise(read->length);
     return 1;
 }
 

@@ -3,7 +3,7 @@
 
 /* Ends the token at `start`, and returns what follows it, or null at the end of the string. */
 static char *cut(char *start, const char *separators) {
-    char *end = start + __model_pin(strcspn(start, separators));
+    char *end = start + __model_concretise(strcspn(start, separators));
     if (!*end) return NULL;
     *end = 0;
     return end + 1;
@@ -20,7 +20,7 @@ char *MODEL(strtok_r)(char *string, const char *separators, char **rest) {
     if (!string) return NULL;
     size_t skipped = strspn(string, separators);
     if (!string[skipped]) return *rest = NULL;
-    char *token = string + __model_pin(skipped);
+    char *token = string + __model_concretise(skipped);
     *rest = cut(token, separators);
     return token;
 }
@@ -40,14 +40,14 @@ static size_t trimmed(const char *path, size_t length) {
 char *MODEL(__xpg_basename)(char *path) {
     if (!path || !*path) return ".";
     size_t length = strlen(path);
-    if (path[length - 1] == '/') path[trimmed(path, __model_pin(length))] = 0;
+    if (path[length - 1] == '/') path[trimmed(path, __model_concretise(length))] = 0;
     char *slash = strrchr(path, '/');
     return slash && slash[1] ? slash + 1 : path;
 }
 
 char *MODEL(dirname)(char *path) {
     if (!path || !*path) return ".";
-    size_t length = trimmed(path, __model_pin(strlen(path)));
+    size_t length = trimmed(path, __model_concretise(strlen(path)));
     while (length && path[length - 1] != '/') length--;
     if (!length) return ".";
     size_t kept = trimmed(path, length);

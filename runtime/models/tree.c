@@ -50,7 +50,7 @@ static void rotate(struct node *header, struct node *node, int side) {
 
 void MODEL(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_)(_Bool left, struct node *node,
                                                                               struct node *parent, struct node *header) {
-    int side = __model_pin(!left);
+    int side = __model_concretise(!left);
     *node = (struct node){RED, parent, {NULL, NULL}};
     if (parent == header) {
         header->parent = header->child[LEFT] = header->child[RIGHT] = node;
@@ -60,7 +60,7 @@ void MODEL(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_)(_B
     }
     for (int i = 0; GOES_ON(node != header->parent && is_red(node->parent), i, DEPTH); i++) {
         parent = node->parent;
-        side = __model_pin(side_of(parent));
+        side = __model_concretise(side_of(parent));
         struct node *top = parent->parent, *uncle = top->child[!side];
         top->colour = RED;
         if (is_red(uncle)) {
@@ -79,7 +79,7 @@ void MODEL(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_)(_B
 /* Makes up for a black node that has gone from above `node`, which may be null. */
 static void blacken(struct node *header, struct node *node, struct node *parent) {
     for (int i = 0; GOES_ON(node != header->parent && !is_red(node), i, DEPTH); i++) {
-        int side = __model_pin(node != parent->child[LEFT]);
+        int side = __model_concretise(node != parent->child[LEFT]);
         if (is_red(parent->child[!side])) {
             parent->child[!side]->colour = BLACK;
             parent->colour = RED;

@@ -20,7 +20,7 @@ wchar_t *MODEL(wmemcpy)(wchar_t *to, const wchar_t *from, size_t count) { return
 
 wchar_t *MODEL(wmemset)(wchar_t *to, wchar_t c, size_t count) {
     memset(to, 0, count * sizeof *to);
-    for (size_t i = __model_pin(count); i--;) to[i] = c;
+    for (size_t i = __model_concretise(count); i--;) to[i] = c;
     return to;
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use ucsan_model::{GlobalId, SiteId};
 use ucsan_runtime::abi::layout::{self, MAX_TOUCHED};
-use ucsan_runtime::abi::{self, Node, Pointee, Source};
+use ucsan_runtime::abi::{self, ExprRecord, Pointee, Source};
 use ucsan_solver::Byte;
 
 use crate::seed::{Binding, Seed};
@@ -232,10 +232,10 @@ impl Gatherer<'_> {
             {
                 if let Some(index) = index(offset) {
                     object.bytes[index] = byte;
-                    object.read[index] |= input.has(Node::READ);
+                    object.read[index] |= input.has(ExprRecord::READ);
                 }
             }
-            if input.has(Node::POINTER) && input.bytes() == 8 {
+            if input.has(ExprRecord::POINTER) && input.bytes() == 8 {
                 object.pointers.push(input.first.offset);
             }
         }

@@ -1,6 +1,8 @@
 //! A trace as the solver's expressions and path, and the solver's answers as seeds.
 
-use ucsan_runtime::abi::{Code, EventKind, Extent, Node, Op, Origin, Pointee, Source, layout};
+use ucsan_runtime::abi::{
+    Code, EventKind, ExprRecord, Extent, Op, Origin, Pointee, Source, layout,
+};
 use ucsan_solver::{Byte, Expr, Solver};
 
 use crate::seed::Seed;
@@ -54,7 +56,7 @@ impl Workbench {
 }
 
 /// The labels that a node is made of.
-fn operands(op: Op, node: &Node) -> impl Iterator<Item = u32> + use<> {
+fn operands(op: Op, node: &ExprRecord) -> impl Iterator<Item = u32> + use<> {
     let count = match op {
         Op::Const | Op::Input => 0,
         Op::Ite => 3,
@@ -121,7 +123,7 @@ impl Path<'_> {
                 if self.bench.pending.len() == waiting {
                     let expr = self.build(label, op, node).ok_or(Damaged)?;
                     self.bench.exprs[label as usize] = Some(expr);
-                    if op == Op::Input && node.flags & Node::POINTER != 0 {
+                    if op == Op::Input && node.flags & ExprRecord::POINTER != 0 {
                         self.keep_out_of_fresh_memory(label, expr);
                     }
                 }
@@ -163,7 +165,7 @@ impl Path<'_> {
         self.solver().assume(outside);
     }
 
-    fn build(&mut self, label: u32, op: Op, node: Node) -> Option<Expr> {
+    fn build(&mut self, label: u32, op: Op, node: ExprRecord) -> Option<Expr> {
         let Workbench {
             solver,
             exprs,
@@ -215,7 +217,7 @@ impl Path<'_> {
     pub fn condition(&mut self, step: &Step) -> Result<Expr, Damaged> {
         let label = step.event.labels[0];
         let holds = match step.kind {
-            EventKind::Pin | EventKind::Dereference => {
+            EventKind::Concretise | EventKind::Dereference => {
                 let expr = self.expr(label)?;
                 return Ok(self.compare(Op::Eq, expr, self.trace.node(label)?.1.value));
             }
@@ -251,7 +253,10 @@ impl Path<'_> {
         // A limit of ours must not make a branch look impossible.
         let is_limit =
             step.kind == EventKind::Assume && step.event.detail == Code::ObjectTooLarge as u8;
-        if unchecked || is_limit || matches!(step.kind, EventKind::Pin | EventKind::Dereference) {
+        if unchecked
+            || is_limit
+            || matches!(step.kind, EventKind::Concretise | EventKind::Dereference)
+        {
             self.solver().pin(condition);
         } else {
             self.solver().assume(condition);

@@ -1,6 +1,6 @@
 //! Giving input pointers their objects, which happens between runs.
 
-use ucsan_runtime::abi::{Node, Op, layout};
+use ucsan_runtime::abi::{ExprRecord, Op, layout};
 use ucsan_solver::{Answer, Byte, Expr, Pins};
 
 use crate::path::Path;
@@ -43,7 +43,7 @@ fn masked(path: &Path, pointer: &InputNode, value: u64) -> u64 {
             .input(label)
             .is_some_and(|input| input.first == pointer.first)
     };
-    let mask = |node: &Node| {
+    let mask = |node: &ExprRecord| {
         let [operand, mask, _] = node.operands;
         let mask =
             constant(mask).filter(|mask| node.op == Op::And as u8 && !mask <= MAX_TAG as u64)?;
@@ -124,9 +124,9 @@ pub(crate) fn of_trace(path: &Path) -> Vec<InputNode> {
     let mut pointers: Vec<_> = path
         .trace
         .input_nodes()
-        .filter(|input| input.has(Node::POINTER) && input.bytes() == 8)
+        .filter(|input| input.has(ExprRecord::POINTER) && input.bytes() == 8)
         .collect();
-    pointers.sort_by_key(|pointer| (pointer.first, !pointer.has(Node::DEREFERENCED)));
+    pointers.sort_by_key(|pointer| (pointer.first, !pointer.has(ExprRecord::DEREFERENCED)));
     pointers.dedup_by_key(|pointer| pointer.first);
     pointers
 }
@@ -221,7 +221,7 @@ pub(crate) fn settle(
         }) {
             follow(path, &mut solved, pointer, pointer.node.value as u64);
         } else if solved.is_mapped(value) {
-            if let Some(own) = own.filter(|_| pointer.has(Node::DEREFERENCED)) {
+            if let Some(own) = own.filter(|_| pointer.has(ExprRecord::DEREFERENCED)) {
                 solved.merge(own.pointee.source.key(), value);
             }
         } else if value != 0 {

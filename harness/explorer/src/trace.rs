@@ -1,7 +1,7 @@
 //! What one run left in shared memory. Explored code can write over it, so nothing here is trusted.
 
 use ucsan_runtime::abi::{
-    Ending, Event, EventKind, InputRecord, Node, Op, Origin, Outcome, Source,
+    Ending, Event, EventKind, ExprRecord, InputRecord, Op, Origin, Outcome, Source,
 };
 use ucsan_solver::Byte;
 
@@ -9,7 +9,7 @@ use ucsan_solver::Byte;
 pub(crate) struct Trace<'a> {
     pub outcome: &'a Outcome,
     pub ending: Ending,
-    pub nodes: &'a [Node],
+    pub nodes: &'a [ExprRecord],
     pub events: &'a [Event],
     pub inputs: &'a [InputRecord],
 }
@@ -31,7 +31,7 @@ pub(crate) struct Step {
 #[derive(Clone, Copy)]
 pub(crate) struct InputNode {
     pub label: u32,
-    pub node: Node,
+    pub node: ExprRecord,
     pub source: Source,
     pub first: Byte,
 }
@@ -69,7 +69,7 @@ impl InputNode {
 impl<'a> Trace<'a> {
     pub fn new(
         outcome: &'a Outcome,
-        nodes: &'a [Node],
+        nodes: &'a [ExprRecord],
         events: &'a [Event],
         inputs: &'a [InputRecord],
     ) -> Option<Self> {
@@ -108,7 +108,7 @@ impl<'a> Trace<'a> {
         })
     }
 
-    pub fn node(&self, label: u32) -> Result<(Op, Node), Damaged> {
+    pub fn node(&self, label: u32) -> Result<(Op, ExprRecord), Damaged> {
         let node = *self
             .nodes
             .get(label as usize)

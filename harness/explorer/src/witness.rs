@@ -151,7 +151,7 @@ pub(crate) fn doubt(path: &Path) -> usize {
         .sum::<usize>();
     let is_shared = |input: &crate::trace::InputNode| {
         let value = input.node.value as u64;
-        input.has(abi::Node::DEREFERENCED)
+        input.has(abi::ExprRecord::DEREFERENCED)
             && path.seed.is_mapped(value)
             && path
                 .seed

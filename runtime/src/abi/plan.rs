@@ -258,11 +258,11 @@ numbered! {
         /// For models: `(c, a, b)` picks a 64-bit integer without branching.
         Select,
         /// For models: `(x)` returns a 64-bit integer as a constant; other runs try other values.
-        Pin,
+        Concretise,
         /// For models: `()` records that precision was lost here.
         Imprecise,
-        /// For models: `(x)` is as `Pin`, but no run tries another value.
-        Hold,
+        /// For models: `(x)` is as `Concretise`, but no run tries another value.
+        ConcretiseOnce,
         /// For models: `(x)` returns the bits that this run has, and leaves the path as it is.
         Sample,
         /// For models: `(x)` says whether a value depends on input.

@@ -34,7 +34,7 @@ pub struct Shared {
     pub outcomes: [Outcome; BATCH],
     pub inputs: [InputRecord; MAX_INPUTS * 5 / 4],
     pub events: [Event; MAX_EVENTS * 5 / 4],
-    pub nodes: [Node; MAX_NODES * 5 / 4],
+    pub nodes: [ExprRecord; MAX_NODES * 5 / 4],
 }
 
 #[repr(C, align(4096))]
@@ -201,7 +201,7 @@ pub struct InputRecord {
 /// number of its entries, which are consecutive nodes.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Node {
+pub struct ExprRecord {
     /// What it was in this run.
     pub value: u128,
     pub operands: [u32; 3],
@@ -211,14 +211,14 @@ pub struct Node {
     pub flags: u16,
 }
 
-impl Node {
+impl ExprRecord {
     /// The program read this input, which was not only copied or looked ahead at.
     pub const READ: u16 = 1;
     /// This input was used as a pointer.
     pub const POINTER: u16 = 2;
     pub const DEREFERENCED: u16 = 4;
     /// The path has concretised it.
-    pub const PINNED: u16 = 8;
+    pub const CONCRETISED: u16 = 8;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -248,8 +248,8 @@ numbered! {
         Bounds,
         /// The run goes on only if `labels[0]` holds. `detail` is the code if it does not.
         Assume,
-        /// `labels[0]` is concretised. `detail` is a [`Held`].
-        Pin,
+        /// `labels[0]` is concretised. `detail` is a [`Concretised`].
+        Concretise,
         /// The input pointer `labels[0]` is followed for the first time.
         Dereference,
         /// The process took this side of a concrete branch for the first time.
@@ -268,7 +268,8 @@ pub const ERRNO_AFTER: u32 = 255;
 pub const ERRNO_AT_ENTRY: u32 = 254;
 
 numbered! {
-    pub enum Held: u8 {
+    /// What kind of value was concretised, which decides how many others the search tries.
+    pub enum Concretised: u8 {
         Address,
         Length,
         /// Something with too many values to try, such as an index into a lazy object.

@@ -75,9 +75,10 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "__model_fill_input" => FillInput,
         "__model_fresh_input" => FreshInput,
         "__model_select" => Select,
-        "__model_pin" => Pin,
+        // Rust drivers keep the second name, because a seed records a hash of their code.
+        "__model_concretise" | "__model_pin" => Concretise,
         "__model_imprecise" => Imprecise,
-        "__model_hold" => Hold,
+        "__model_concretise_once" => ConcretiseOnce,
         "__model_sample" => Sample,
         "__model_is_input" => IsInput,
         "__model_peek" => Peek,

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use ucsan_model::{Body, Function, FunctionId, Program, Unit};
-use ucsan_runtime::abi::{self, EventKind, InputRecord, Node, Op, Outcome, Source, evaluate, mask};
+use ucsan_runtime::abi::{
+    self, EventKind, ExprRecord, InputRecord, Op, Outcome, Source, evaluate, mask,
+};
 use ucsan_solver::{Mode, Solver};
 
 use super::judge::Judge;
@@ -19,14 +21,14 @@ use crate::trace::Trace;
 
 struct Records {
     outcome: Outcome,
-    nodes: Vec<Node>,
+    nodes: Vec<ExprRecord>,
     events: Vec<abi::Event>,
     inputs: Vec<InputRecord>,
 }
 
 impl Records {
     fn push(&mut self, op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
-        self.nodes.push(Node {
+        self.nodes.push(ExprRecord {
             value: value & mask(width),
             operands,
             op: op as u8,
@@ -58,7 +60,7 @@ impl Records {
         (outcome.ending, outcome.code, outcome.pointer) = (rng.u8(..6), rng.u8(120..160), 1);
         let mut records = Self {
             outcome,
-            nodes: vec![Node::default()],
+            nodes: vec![ExprRecord::default()],
             events: Vec::new(),
             inputs: (0..3).map(record).collect(),
         };
@@ -73,7 +75,7 @@ impl Records {
                 .saturating_sub(EventKind::ALL.len())];
             let labels = match kind {
                 EventKind::Bounds => [term, a, b],
-                EventKind::Pin | EventKind::Dereference => [input, 0, 0],
+                EventKind::Concretise | EventKind::Dereference => [input, 0, 0],
                 _ => [test, 0, 0],
             };
             let taken = records.nodes[test as usize].value as u8;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ucsan_runtime::abi::{EventKind, Held, Op, mask};
+use ucsan_runtime::abi::{Concretised, EventKind, Op, mask};
 use ucsan_solver::{Answer, Expr, Pins};
 
 use super::frontier::Priority;
@@ -100,7 +100,7 @@ pub(super) fn expand(
             wanted.next_if(|next| next.index as usize == index),
             leaps.next_if(|(exit, _)| exit.index == index),
         );
-        if flip.is_some() && step.kind == EventKind::Pin {
+        if flip.is_some() && step.kind == EventKind::Concretise {
             expander.enumerate(index)?;
         } else if let Some(&wanted) = flip {
             expander.flip(wanted, condition)?;
@@ -249,11 +249,11 @@ impl Expander<'_, '_> {
             self.path.expr(event.labels[0])?,
             self.path.trace.node(event.labels[0])?.1,
         );
-        let mut left = match Held::from_number(event.detail) {
+        let mut left = match Concretised::from_number(event.detail) {
             _ if self.orders.eager => 2,
-            Some(Held::Address) => 256,
-            Some(Held::Length) if self.context.task.limits == Limits::Annotated => 8,
-            Some(Held::Length) => 64,
+            Some(Concretised::Address) => 256,
+            Some(Concretised::Length) if self.context.task.limits == Limits::Annotated => 8,
+            Some(Concretised::Length) => 64,
             // The other side of a condition stands for ever more cases.
             _ if node.width == 1 => 0,
             _ => 32,

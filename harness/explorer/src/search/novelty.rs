@@ -178,7 +178,7 @@ impl Novelty {
                 }
                 // Whatever led here, a check that can be broken is what the search is for.
                 _ if step.is_check() && step.taken() => first_of_bucket || is_last,
-                EventKind::Pin => count == 1 && self.wants(side),
+                EventKind::Concretise => count == 1 && self.wants(side),
                 _ => is_new || self.wants(after),
             };
             if now {

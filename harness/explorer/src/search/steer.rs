@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashSet;
 use ucsan_model::{FunctionId, Program, SiteId, SiteKind};
-use ucsan_runtime::abi::{EventKind, Node, mix};
+use ucsan_runtime::abi::{EventKind, ExprRecord, mix};
 
 use super::Context;
 use super::frontier::Priority;
@@ -108,7 +108,7 @@ impl Judge<'_> {
         }
         for pointer in trace
             .input_nodes()
-            .filter(|input| input.has(Node::POINTER) && input.bytes() == 8)
+            .filter(|input| input.has(ExprRecord::POINTER) && input.bytes() == 8)
         {
             let goal = mix(pointer.first.object, !(pointer.first.offset as u64));
             if !self.context.state().novelty.reach(goal) {

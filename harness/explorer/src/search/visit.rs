@@ -34,7 +34,7 @@ fn plain(indices: impl Iterator<Item = u32>) -> Vec<Wanted> {
 
 impl Visitor<'_> {
     fn is_pin(&self, index: u32) -> bool {
-        self.steps[index as usize].kind == EventKind::Pin
+        self.steps[index as usize].kind == EventKind::Concretise
     }
 
     /// The indices of the steps that are still to be solved for.

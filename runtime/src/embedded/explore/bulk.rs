@@ -3,7 +3,7 @@
 use super::expr::Value;
 use super::locate::Pointer;
 use super::trace;
-use crate::abi::{Access, Held, Op};
+use crate::abi::{Access, Concretised, Op};
 use crate::{memory, shadow, sys, undefined};
 
 /// Whether there is nothing to do. Pointers need no object then, so that is a path of its own.
@@ -25,7 +25,7 @@ pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
         .locate(site, Access::Read, length.get())
         .check(Access::Read, length);
     target.check_limit(length);
-    let length = trace::concretise(site, length, Held::Length);
+    let length = trace::concretise(site, length, Concretised::Length);
     let (from, to) = (
         source.settle(Access::Read, length),
         target.settle(Access::Write, length),
@@ -42,7 +42,7 @@ pub fn fill(site: u64, to: Pointer, (label, byte): (u32, u8), length: Value) {
     let place = to
         .locate(site, Access::Write, length.get())
         .check(Access::Write, length);
-    let length = trace::concretise(site, length, Held::Length);
+    let length = trace::concretise(site, length, Concretised::Length);
     let to = place.settle(Access::Write, length);
     sys::fill(to, byte, length);
     if label == 0 {

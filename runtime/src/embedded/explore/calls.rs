@@ -5,7 +5,7 @@ use core::cell::Cell;
 use super::arguments::Call;
 use super::expr::Value;
 use super::{jumps, primitives, run, shared, streams, stubs, trace};
-use crate::abi::{Action, Code, Dispatch, Ending, Held, Op, Primitive, c, mix};
+use crate::abi::{Action, Code, Concretised, Dispatch, Ending, Op, Primitive, c, mix};
 use crate::cell::{Area, Static, Table};
 use crate::signature::Signature;
 use crate::{thread, undefined};
@@ -136,7 +136,7 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     let (address, index) = index_entry(callee).get();
     let value = Value::address(undefined::used(site, label), callee);
     if address != 0 {
-        trace::concretise(site, value, Held::Unbounded);
+        trace::concretise(site, value, Concretised::Unbounded);
         let dispatch = shared::plan().dispatch[index as usize];
         let caller = || {
             FRAMES

@@ -2,7 +2,7 @@
 
 use super::expr::Value;
 use super::{calls, outcome, run, trace};
-use crate::abi::{Code, Ending, EventKind, Held, LoopStep, Op, c, mask, option};
+use crate::abi::{Code, Concretised, Ending, EventKind, LoopStep, Op, c, mask, option};
 use crate::{sys, thread, undefined};
 
 /// Records a decision of the program. Those of a model are not the user's branches.
@@ -40,7 +40,7 @@ pub fn uncover(site: u64, op: Op, undefined: u128, input: Value) {
             );
         }
         Op::Shl | Op::LShr | Op::AShr if undefined.bits != all => {
-            trace::concretise(site, input, Held::Address);
+            trace::concretise(site, input, Concretised::Address);
         }
         _ => {}
     }
@@ -135,7 +135,7 @@ extern "C" fn __ucsan_concretise(site: u64, label: u32, bits: u64) {
     trace::concretise(
         site,
         Value::address(undefined::used(site, label), bits),
-        Held::Address,
+        Concretised::Address,
     );
 }
 

@@ -6,7 +6,7 @@ use super::primitives::{self, Answer, ZERO};
 use super::stubs::Occurrence;
 use super::{bulk, heap, inputs, run, stubs, trace};
 use crate::abi::layout::MAX_ALLOCATION;
-use crate::abi::{Access, Code, Held, Op, option};
+use crate::abi::{Access, Code, Concretised, Op, option};
 use crate::objects::{self, Lookup};
 use crate::{shadow, sys};
 
@@ -14,7 +14,7 @@ const MEMORY_CHECKERS: u32 = option::BOUNDS | option::LIFETIMES | option::NULL;
 
 /// The addresses that the first two arguments span, checked.
 fn range(call: Call, access: Access) -> (u64, u64) {
-    let length = trace::concretise(call.site, call.integer(1), Held::Length);
+    let length = trace::concretise(call.site, call.integer(1), Concretised::Length);
     let address = call.pointer(0).reach(call.site, access, length);
     (address, address + length)
 }

@@ -3,7 +3,7 @@
 use super::arguments::{self, Call};
 use super::expr::Value;
 use super::{run, trace};
-use crate::abi::{Held, Op};
+use crate::abi::{Concretised, Op};
 use crate::cell::Static;
 use crate::thread;
 
@@ -25,6 +25,6 @@ pub fn jump(call: Call) {
             thread::results()[0].set(arguments::slot(result, 0));
             thread::returner().set(setter as *const _);
         }
-        _ => _ = trace::concretise(call.site, value, Held::Length),
+        _ => _ = trace::concretise(call.site, value, Concretised::Length),
     }
 }

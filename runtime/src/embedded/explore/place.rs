@@ -3,7 +3,7 @@
 use super::detail::Kind;
 use super::expr::Value;
 use super::{inputs, pointees, run, strings, trace};
-use crate::abi::{Access, Code, EventKind, Held, Op, Storage, layout, option};
+use crate::abi::{Access, Code, Concretised, EventKind, Op, Storage, layout, option};
 use crate::fault::Attempt;
 use crate::objects::Object;
 
@@ -155,9 +155,9 @@ impl Place {
             self.site,
             self.offset,
             if unbounded {
-                Held::Unbounded
+                Concretised::Unbounded
             } else {
-                Held::Address
+                Concretised::Address
             },
         );
         self.prepare(access, length)

@@ -6,7 +6,9 @@ use super::detail::Kind;
 use super::expr::Value;
 use super::{containers, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Access, Code, Extent, Loss, Member, Node, Op, Origin, Pointee, Source, Storage};
+use crate::abi::{
+    Access, Code, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source, Storage,
+};
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
@@ -115,8 +117,8 @@ pub fn prefer_object(site: u64, pointer: Value) {
 /// Tells the explorer, once, that the path now depends on where an input pointer points.
 #[inline]
 pub fn dereference(site: u64, pointer: Value) {
-    if trace::flag(pointer.label, Node::DEREFERENCED) {
-        trace::flag(pointer.label, Node::POINTER);
+    if trace::flag(pointer.label, ExprRecord::DEREFERENCED) {
+        trace::flag(pointer.label, ExprRecord::POINTER);
         trace::event(
             crate::abi::EventKind::Dereference,
             site,

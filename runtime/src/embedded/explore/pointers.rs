@@ -8,7 +8,7 @@ use core::cell::Cell;
 use super::expr::Value;
 use super::{pointees, run, trace};
 use crate::abi::layout::NULL_LIMIT;
-use crate::abi::{Node, Op};
+use crate::abi::{ExprRecord, Op};
 use crate::cell::{Area, Table};
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub fn forget(label: u32) {
 }
 
 pub fn is_pointer(input: Value) -> bool {
-    trace::node(input.label).flags & Node::POINTER != 0
+    trace::node(input.label).flags & ExprRecord::POINTER != 0
 }
 
 /// The input that an address is derived from: a pointer, or failing that an integer that may be one.
@@ -158,6 +158,6 @@ pub fn binary(op: Op, x: Value, y: Value) -> Value {
 #[inline]
 pub fn input_provenance(value: Value) -> Option<u64> {
     value.as_input()?;
-    trace::flag(value.label, Node::POINTER);
+    trace::flag(value.label, ExprRecord::POINTER);
     Some(pointees::direct(value))
 }

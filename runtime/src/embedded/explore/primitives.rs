@@ -6,7 +6,7 @@ use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{bulk, errno, harness, heap, run, strings, stubs, trace};
 use crate::abi::layout::MAX_ALLOCATION;
-use crate::abi::{Access, Code, Ending, Held, Loss, Op, Primitive};
+use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, Primitive};
 use crate::objects::Object;
 use crate::undefined;
 
@@ -65,7 +65,7 @@ pub fn run(call: Call, primitive: Primitive) {
             site,
             one,
             integer(1),
-            trace::concretise(site, integer(0), Held::Unbounded),
+            trace::concretise(site, integer(0), Concretised::Unbounded),
             false,
         ),
         Primitive::Realloc => start_of(heap::reallocate(site, pointer(0), integer(1))),
@@ -110,7 +110,7 @@ pub fn run(call: Call, primitive: Primitive) {
                 let place = pointer(0)
                     .locate(site, Access::Write, integer(1).get())
                     .check(Access::Write, integer(1));
-                let length = trace::concretise(site, integer(1), Held::Length);
+                let length = trace::concretise(site, integer(1), Concretised::Length);
                 let address = place.settle(Access::Write, length);
                 stubs::overwrite(
                     site,
@@ -133,16 +133,16 @@ pub fn run(call: Call, primitive: Primitive) {
             0,
         ),
         Primitive::Select => (integer(0).with(Op::Ne, 0).ite(integer(1), integer(2)), 0),
-        Primitive::Pin => (
-            Value::word(trace::concretise(site, integer(0), Held::Length)),
+        Primitive::Concretise => (
+            Value::word(trace::concretise(site, integer(0), Concretised::Length)),
             0,
         ),
         Primitive::Imprecise => {
             trace::lose(site, Loss::Model);
             ZERO
         }
-        Primitive::Hold => (
-            Value::word(trace::concretise(site, integer(0), Held::Unbounded)),
+        Primitive::ConcretiseOnce => (
+            Value::word(trace::concretise(site, integer(0), Concretised::Unbounded)),
             0,
         ),
         Primitive::Sample => (Value::word(pointer(0).address), 0),

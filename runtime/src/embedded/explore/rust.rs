@@ -6,7 +6,7 @@ use super::primitives::{self, Answer, ZERO};
 use super::stubs::{self, Occurrence};
 use super::{bulk, heap, inputs, run, trace};
 use crate::abi::layout::MAX_ALLOCATION;
-use crate::abi::{Access, Code, Ending, Held, Loss, Op, RustPrimitive, option};
+use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, RustPrimitive, option};
 use crate::fault::{self, Attempt};
 use crate::objects::Object;
 use crate::{memory, shadow, sys};
@@ -81,7 +81,7 @@ fn allocate(site: u64, size: Value, alignment: Value, zeroed: bool) -> Object {
     if !trace::choose(site, size.with(Op::Ule, MAX_ALLOCATION), 3) {
         run::end(Ending::Returned, 0, site);
     }
-    let alignment = trace::concretise(site, alignment, Held::Unbounded);
+    let alignment = trace::concretise(site, alignment, Concretised::Unbounded);
     exactly_aligned(site, size, alignment, zeroed)
 }
 

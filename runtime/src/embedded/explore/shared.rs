@@ -2,7 +2,9 @@
 
 use core::cell::Cell;
 
-use crate::abi::{Event, InputRecord, Node, Outcome, Plan, Pointee, Request, Shared, Word, layout};
+use crate::abi::{
+    Event, ExprRecord, InputRecord, Outcome, Plan, Pointee, Request, Shared, Word, layout,
+};
 use crate::cell::field_cells;
 
 #[inline]
@@ -15,7 +17,7 @@ fn whole() -> &'static Cell<Shared> {
 field_cells! {
     whole(),
     values { count: u32, done: u32, forks: u64 }
-    arrays { requests: Request, outcomes: Outcome, inputs: InputRecord, events: Event, nodes: Node }
+    arrays { requests: Request, outcomes: Outcome, inputs: InputRecord, events: Event, nodes: ExprRecord }
 }
 
 #[inline]

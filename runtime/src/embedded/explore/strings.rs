@@ -10,7 +10,7 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::place::Place;
 use super::{bulk, inputs, pointees, run, trace};
-use crate::abi::{Access, Code, Held, Op, Origin, Source, Storage, option};
+use crate::abi::{Access, Code, Concretised, Op, Origin, Source, Storage, option};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
 use crate::{fault, memory, shadow, sys};
@@ -298,7 +298,7 @@ fn unseen<const N: usize>(
             let reaches = fold(stops, Found { ..here })
                 .index
                 .binary(Op::Eq, here.index);
-            trace::concretise(site, reaches, Held::Unbounded);
+            trace::concretise(site, reaches, Concretised::Unbounded);
             here
         }
     }

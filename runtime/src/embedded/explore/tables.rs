@@ -7,7 +7,7 @@ use super::expr::Value;
 use super::place::Place;
 use super::{inputs, pointees, run, trace};
 use crate::abi::layout::UNDEFINED;
-use crate::abi::{Held, Node, Op, POINTER_WIDTH, Storage, mix};
+use crate::abi::{Concretised, ExprRecord, Op, POINTER_WIDTH, Storage, mix};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
 use crate::{memory, shadow, sys};
@@ -124,7 +124,7 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
     let target = place
         .target
         .filter(|_| place.offset.label != 0 && width & POINTER_WIDTH == 0)?;
-    if trace::node(place.offset.linear().0.label).flags & Node::PINNED != 0 {
+    if trace::node(place.offset.linear().0.label).flags & ExprRecord::CONCRETISED != 0 {
         return None;
     }
     let (whole, bytes) = (target.whole(), width.div_ceil(8));
@@ -192,10 +192,10 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
 impl Candidates {
     fn confine(&self, site: u64, object: Object) {
         if let Some(part) = self.part {
-            trace::concretise(site, part, Held::Unbounded);
+            trace::concretise(site, part, Concretised::Unbounded);
             // The part may end where the block does in this run.
             if !object.is(Storage::Input) {
-                trace::concretise(site, object.size_value(), Held::Length);
+                trace::concretise(site, object.size_value(), Concretised::Length);
             }
         }
     }

@@ -5,8 +5,8 @@ use core::cell::Cell;
 use super::expr::Value;
 use super::{calls, outcome, pointers, run, shared};
 use crate::abi::{
-    Code, Event, EventKind, Held, InputRecord, Loss, MAX_EVENTS, MAX_INPUTS, MAX_NODES, Node, Op,
-    Outcome, Span,
+    Code, Concretised, Event, EventKind, ExprRecord, InputRecord, Loss, MAX_EVENTS, MAX_INPUTS,
+    MAX_NODES, Op, Outcome, Span,
 };
 use crate::cell::Static;
 use crate::thread;
@@ -84,12 +84,12 @@ pub fn has(label: u32) -> bool {
 }
 
 #[inline]
-fn node_cell(label: u32) -> &'static Cell<Node> {
+fn node_cell(label: u32) -> &'static Cell<ExprRecord> {
     &shared::nodes()[(NODES.get().start + label) as usize]
 }
 
 #[inline]
-pub fn node(label: u32) -> Node {
+pub fn node(label: u32) -> ExprRecord {
     node_cell(label).get()
 }
 
@@ -101,7 +101,7 @@ pub fn op(label: u32) -> Op {
 #[inline]
 pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
     let label = grow(&NODES, MAX_NODES);
-    node_cell(label).set(Node {
+    node_cell(label).set(ExprRecord {
         value,
         operands,
         op: op as u8,
@@ -116,7 +116,7 @@ pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
 #[inline]
 pub fn flag(label: u32, flag: u16) -> bool {
     let old = node(label);
-    node_cell(label).set(Node {
+    node_cell(label).set(ExprRecord {
         flags: old.flags | flag,
         ..old
     });
@@ -126,7 +126,7 @@ pub fn flag(label: u32, flag: u16) -> bool {
 /// Notes that the program loaded this value, if it is input as it came.
 #[inline]
 pub fn mark_read(label: u32) {
-    if flag(label, Node::READ) && op(label) == Op::Concat {
+    if flag(label, ExprRecord::READ) && op(label) == Op::Concat {
         let [high, low, _] = node(label).operands;
         mark_read(high);
         mark_read(low);
@@ -225,10 +225,16 @@ pub fn assume(site: u64, condition: Value, code: Option<Code>) {
 }
 
 /// Concretises a value: the path requires it to be what it is in this run, which is returned.
-pub fn concretise(site: u64, value: Value, what: Held) -> u64 {
+pub fn concretise(site: u64, value: Value, what: Concretised) -> u64 {
     let core = value.linear().0;
-    if core.label != 0 && flag(core.label, Node::PINNED) {
-        event(EventKind::Pin, site, [core.label, 0, 0], true, what as u8);
+    if core.label != 0 && flag(core.label, ExprRecord::CONCRETISED) {
+        event(
+            EventKind::Concretise,
+            site,
+            [core.label, 0, 0],
+            true,
+            what as u8,
+        );
     }
     value.bits as u64
 }
