@@ -4,6 +4,7 @@ pub mod abi;
 // `build.rs` compiles it. Naming it here lets rustfmt find it.
 #[cfg(false)]
 mod embedded;
+pub mod library;
 mod names;
 
 pub use names::library_name;

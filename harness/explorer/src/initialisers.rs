@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 use ucsan_model::{Body, FunctionId, GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::MAX_INITIALISERS;
+use ucsan_runtime::library;
 
-use crate::{Task, library};
+use crate::Task;
 
 /// What the name of such a function holds.
 const WORDS: [&str; 7] = ["init", "setup", "make", "build", "gen", "fill", "compute"];

@@ -2,7 +2,7 @@
 
 mod convert;
 mod initialisers;
-mod library;
+
 mod outcome;
 mod path;
 mod plan;
@@ -17,7 +17,6 @@ mod trace;
 mod witness;
 
 pub use initialisers::initialisers;
-pub use library::primitive;
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Gap, Progress, Region, Storage, Summary,
     Timing, Verdict, Witness,
@@ -28,6 +27,7 @@ pub use search::explore;
 pub use shapes::{Container, has_invariants, is_optional};
 pub use task::{Checkers, Contract, Custom, Limits, Scope, Search, Solving, Switches, Task};
 pub use ucsan_model::{Extent, Input, InputObject, Origin};
+pub use ucsan_runtime::library::primitive;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -11,8 +11,9 @@ use ucsan_runtime::abi::{
     self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
     option,
 };
+use ucsan_runtime::library;
 
-use crate::{Coverage, Custom, Error, Limits, Scope, Task, initialisers, library, shapes};
+use crate::{Coverage, Custom, Error, Limits, Scope, Task, initialisers, shapes};
 
 pub(crate) struct Plan {
     options: u32,
@@ -122,6 +123,24 @@ fn options(task: &Task) -> u32 {
     )
 }
 
+/// Whether the program's own code takes a hash of bytes from the C++ library. If only the library's
+/// tables do, any value serves.
+fn sees_hashes(program: &Program) -> bool {
+    let is_library = |file: &str| file.contains("/c++/");
+    let is_table = |file: &str| {
+        ["/hashtable", "/__hash_table", "/unordered_"]
+            .iter()
+            .any(|name| file.contains(name))
+    };
+    let mut sites = program.functions().flat_map(|(id, _)| program.sites_of(id));
+    sites.any(|site| {
+        library::returns_hash(program.symbol(program.callee(site)))
+            && (program.locations(site).map(|at| at.file))
+                .find(|file| !is_library(file) || is_table(file))
+                .is_some_and(|file| !is_library(file))
+    })
+}
+
 fn to(action: Action, target: u32) -> Dispatch {
     Dispatch {
         action: action as u8,
@@ -213,8 +232,8 @@ impl Planner<'_> {
         if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
             return Ok(to(Action::Run, self.index(body)));
         }
-        let sees_hashes = || library::sees_hashes(self.program);
-        if library::hashes_bytes(symbol) && *self.sees_hashes.get_or_init(sees_hashes) {
+        let is_seen = || sees_hashes(self.program);
+        if library::hashes_bytes(symbol) && *self.sees_hashes.get_or_init(is_seen) {
             let stand_in = self.built_in("__missing_hash_bytes").filter(|_| !is_native);
             return Ok(stand_in.unwrap_or(to(Action::Pure, target)));
         }

@@ -1,15 +1,9 @@
-//! What a call to a library function does, by its name, unless the program has it in scope.
-//!
-//! A function with a model in C needs no line here: its model is found by name. Names are those
-//! that [`ucsan_runtime::library_name`] gives.
+//! The functions of the C library, and those that models and harnesses call.
 
-mod cpp;
-
-use ucsan_runtime::abi::{Action, Primitive};
-
-pub(crate) use cpp::{
-    hashes_bytes, is_always_in_scope, is_inserter, is_machinery, sees_hashes, stream_use,
-};
+use super::cpp;
+use super::lists::{is_among, starts_among};
+use crate::abi::{Action, Primitive};
+use crate::names::library_name;
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
 const NOTHING: &str = "atexit at_quick_exit __cxa_atexit __cxa_thread_atexit \
@@ -31,18 +25,10 @@ const PURE: &str = "__dynamic_cast __strtod_internal __strtof_internal __strtold
 const IMPURE: &str = "strftime mktime ctime ctime_r asctime asctime_r strerror_r swprintf vswprintf \
     mbstowcs wcstombs mbtowc wctomb mbrtowc wcrtomb mblen regcomp regexec regfree regerror";
 
-fn is_among(names: &str, symbol: &str) -> bool {
-    names.split(' ').any(|name| name == symbol)
-}
-
-fn starts_among(prefixes: &str, symbol: &str) -> bool {
-    prefixes.split(' ').any(|prefix| symbol.starts_with(prefix))
-}
-
 /// The functions that the runtime implements itself.
 pub fn primitive(symbol: &str) -> Option<Primitive> {
     use Primitive::*;
-    let symbol = ucsan_runtime::library_name(symbol);
+    let symbol = library_name(symbol);
     Some(match symbol {
         "malloc" => Malloc,
         "calloc" => Calloc,
@@ -93,14 +79,14 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
 }
 
 /// Whether a function that the program defines, out of scope, still means what the library's does.
-pub(crate) fn is_always_modelled(symbol: &str) -> bool {
+pub fn is_always_modelled(symbol: &str) -> bool {
     starts_among("mem str _ assume_ assert_ exit abort", symbol)
         || symbol.contains("alloc")
         || symbol.contains("free")
 }
 
 /// How to call a function that is always the real one, if a library has it.
-pub(crate) fn native(symbol: &str) -> Option<Action> {
+pub fn native(symbol: &str) -> Option<Action> {
     let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
     Some(match symbol {
         "setjmp" | "_setjmp" | "__sigsetjmp" => Action::SetJump,
@@ -119,7 +105,7 @@ pub(crate) fn native(symbol: &str) -> Option<Action> {
 
 /// For a native function that fills its first argument: which argument counts the elements there,
 /// and their size. Otherwise zeros.
-pub(crate) fn fills(symbol: &str) -> [u8; 2] {
+pub fn fills(symbol: &str) -> [u8; 2] {
     match symbol {
         "strftime" => [1, 1],
         "swprintf" | "vswprintf" => [1, 4],
@@ -130,7 +116,7 @@ pub(crate) fn fills(symbol: &str) -> [u8; 2] {
 }
 
 /// Whether a function only reads what its arguments point to, in order to write it out.
-pub(crate) fn is_output(symbol: &str) -> bool {
+pub fn is_output(symbol: &str) -> bool {
     is_among(
         "syslog vsyslog __syslog_chk printk _printk warn warnx vwarn vwarnx wprintf fwprintf fputws writev sendto",
         symbol,

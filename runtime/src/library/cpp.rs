@@ -1,9 +1,7 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 
-use ucsan_model::{FunctionId, Program, SiteId, SiteKind};
-use ucsan_runtime::abi::{Action, Primitive, StreamUse};
-
-use super::{is_among, starts_among};
+use super::lists::{is_among, starts_among};
+use crate::abi::{Action, Primitive, StreamUse};
 
 /// Those that have nothing to do in a run with one thread.
 const NOTHING_PREFIXES: &str = "_ZNSt8ios_base4Init _ZNSt3__18ios_base4Init _ZNSaIcEC _ZNSaIcED _ZNSaIwEC _ZNSaIwED \
@@ -45,14 +43,17 @@ pub(super) fn primitive(symbol: &str) -> Option<Primitive> {
 }
 
 pub(super) fn native(symbol: &str) -> Option<Action> {
-    is_standard(symbol).then(|| match symbol.contains("__throw_") {
-        true => Action::Control,
-        false => Action::Library,
-    })
+    if !is_standard(symbol) {
+        None
+    } else if symbol.contains("__throw_") {
+        Some(Action::Control)
+    } else {
+        Some(Action::Library)
+    }
 }
 
 /// Whether a function writes to the C++ stream that is its first argument, and returns that.
-pub(crate) fn is_inserter(symbol: &str) -> bool {
+pub fn is_inserter(symbol: &str) -> bool {
     let method = ["_ZNSo", "_ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE"]
         .iter()
         .find_map(|class| symbol.strip_prefix(class));
@@ -80,7 +81,7 @@ fn is_standard(symbol: &str) -> bool {
 
 /// Whether a function with a body runs even if the scope does not list it: the C++ standard
 /// library's templates, and what the compiler adds.
-pub(crate) fn is_always_in_scope(symbol: &str) -> bool {
+pub fn is_always_in_scope(symbol: &str) -> bool {
     is_standard(symbol)
         || starts_among(
             "_ZTh _ZTv _ZTc _ZTW _ZTH _ZnwmPv _ZnamPv _ZdlPvS_ _ZdaPvS_ __clang_call_terminate",
@@ -94,7 +95,7 @@ pub(crate) fn is_always_in_scope(symbol: &str) -> bool {
 }
 
 /// Whether a writable global belongs to the language's own machinery, and so is never input.
-pub(crate) fn is_machinery(symbol: &str) -> bool {
+pub fn is_machinery(symbol: &str) -> bool {
     symbol.starts_with("_ZGV")
         || symbol.starts_with("_ZT")
         || symbol == "__dso_handle"
@@ -109,13 +110,16 @@ fn after<'a>(prefixes: &str, symbol: &'a str) -> Option<&'a str> {
 }
 
 /// What a native function does with a stream, if that is more than [`Action::Library`] knows.
-pub(crate) fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> {
+pub fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> {
     use StreamUse::*;
     if let Some(method) = after(
         "_ZNSo _ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE",
         symbol,
     ) {
-        return match method.strip_prefix("6sentry").filter(|_| !shows_output)? {
+        if shows_output {
+            return None;
+        }
+        return match method.strip_prefix("6sentry")? {
             name if name.starts_with('C') => Some(OutputSentry),
             name => name.starts_with('D').then_some(OutputEnd),
         };
@@ -158,7 +162,7 @@ pub(crate) fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> 
 }
 
 /// Whether a function is the one by which a library hashes bytes.
-pub(crate) fn hashes_bytes(symbol: &str) -> bool {
+pub fn hashes_bytes(symbol: &str) -> bool {
     is_among(
         "_ZSt11_Hash_bytesPKvmm _ZNSt3__113__hash_memoryEPKvm",
         symbol,
@@ -166,36 +170,9 @@ pub(crate) fn hashes_bytes(symbol: &str) -> bool {
 }
 
 /// Whether a function may return what [`hashes_bytes`] gave. Integers and pointers hash to themselves.
-fn returns_hash(symbol: &str) -> bool {
+pub fn returns_hash(symbol: &str) -> bool {
     let key = after("_ZNKSt4hashI _ZNKSt3__14hashI", symbol);
     hashes_bytes(symbol)
         || starts_among("_ZNSt10_Hash_impl _ZNKSt3__113__string_hash", symbol)
         || key.is_some_and(|key| !key.starts_with(|c| "Pabchijlmstxy".contains(c)))
-}
-
-/// Whether the program's own code takes such a hash. If only the library's tables do, any value serves.
-pub(crate) fn sees_hashes(program: &Program) -> bool {
-    program.functions().any(|(id, function)| {
-        let sites = function.body.iter().flat_map(|body| body.sites.clone());
-        sites
-            .map(|index| SiteId::new(id.unit(), index))
-            .any(|site| {
-                let callee = match program.site(site).map(|site| site.kind) {
-                    Some(SiteKind::Call {
-                        callee: Some(index),
-                    }) => program.function(FunctionId::new(id.unit(), index)),
-                    _ => None,
-                };
-                let is_table = |file: &str| {
-                    ["/hashtable", "/__hash_table", "/unordered_"]
-                        .iter()
-                        .any(|name| file.contains(name))
-                };
-                let is_library = |file: &str| file.contains("/c++/");
-                callee.is_some_and(|callee| returns_hash(&callee.symbol))
-                    && (program.locations(site).map(|at| at.file))
-                        .find(|file| !is_library(file) || is_table(file))
-                        .is_some_and(|file| !is_library(file))
-            })
-    })
 }
