@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use ucsan_build::{Builder, Recipe};
-use ucsan_explorer::{Summary, Task, explore};
+use ucsan_explorer::{Reason, Summary, Task, explore};
 use ucsan_model::Program;
 
 const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
@@ -89,8 +89,8 @@ fn faults(folder: &Path, level: &str, native: &str) -> Vec<String> {
     let gaps = audited.expect("no run was audited").gaps;
     faults.extend(
         gaps.into_iter()
-            .map(|gap| gap.reason)
-            .filter(|reason| reason.contains("did not have the value")),
+            .filter(|gap| gap.reason == Reason::Mismatch)
+            .map(|gap| gap.reason.to_string()),
     );
     faults
 }

@@ -1,42 +1,49 @@
-//! Runs an instrumented program from one function, again and again, on inputs that the solver finds.
+//! Runs an instrumented program from one function, again and again, to find its faults.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `target` | checks a [`Task`] against a program, and prepares all that does not change from run to run |
+//! | `executor` | runs inputs in a confined process |
+//! | `corpus` | keeps the coverage, the inputs that reached it, and the witnesses of faults |
+//! | `campaign` | is what the engines of one search share: target, corpus, statistics and budget |
+//! | `concolic` | is the engine that asks the solver for inputs which leave known paths |
+//! | `symbolic` | turns a run's trace into the solver's expressions |
+//! | `shapes`, `types` | work out what lies behind each input pointer |
+//!
+//! To learn why a branch was missed, set `UCSAN_LOG=ucsan_explorer=debug` and look for its file and
+//! line. The level `trace` adds each step and job that had to wait.
 
-mod convert;
-mod initialisers;
-
+mod campaign;
+mod concolic;
+mod corpus;
+mod error;
+mod executor;
+mod explore;
+mod gap;
 mod outcome;
-mod path;
-mod plan;
-mod pointers;
-mod process;
 mod replay;
-mod search;
-mod seed;
 mod shapes;
+mod statistics;
+mod symbolic;
+mod target;
 mod task;
-mod trace;
-mod witness;
+mod types;
 
-pub use initialisers::initialisers;
-pub use outcome::{
-    Access, Condition, Coverage, Ending, Event, Fault, Gap, Progress, Region, Storage, Summary,
-    Timing, Verdict, Witness,
+pub use error::{
+    ContractError, Error, InputError, InternalError, PathError, SystemError, TaskError,
 };
-pub use process::confine;
+pub use executor::{confine, initialisers};
+pub use explore::explore;
+pub use gap::{Gap, Reason};
+pub use outcome::{
+    Access, Condition, Coverage, Ending, Event, Fault, Progress, Region, Storage, Summary, Timing,
+    Verdict, Witness,
+};
 pub use replay::{Replayer, debug_command, replay};
-pub use search::explore;
-pub use shapes::{Container, has_invariants, is_optional};
-pub use task::{Checkers, Contract, Custom, Limits, Scope, Search, Solving, Switches, Task};
+pub use target::check;
+pub use task::{
+    Checkers, Contract, Custom, Heuristics, Limits, Scope, Search, Solving, Switches, Task,
+};
+pub use types::{Container, has_invariants, is_optional};
 pub use ucsan_model::{Extent, Input, InputObject, Origin};
 pub use ucsan_runtime::library::primitive;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The user's mistake; the text has the remedy.
-    #[error("{0}")]
-    Task(String),
-    /// The machine refuses something; the text has the remedy.
-    #[error("{0}")]
-    System(String),
-    #[error("{0}")]
-    Internal(String),
-}

@@ -1,15 +1,15 @@
 //! What a search reports.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{GlobalId, SiteId};
+use ucsan_model::{GlobalId, Input, SiteId};
 
-use crate::Input;
+use crate::gap::Gap;
 
 pub enum Event<'a> {
-    /// About ten times a second.
+    /// This comes about ten times a second.
     Progress(Progress),
     /// The first run with this non-zero code at this place, as soon as it is known.
     Witness(&'a Witness),
@@ -36,8 +36,8 @@ pub struct Summary {
     pub coverage: Coverage,
     /// One for each non-zero code at each place that ended a run, in order of place.
     pub witnesses: Vec<Witness>,
-    /// Why the search is not complete; empty if it is.
-    pub gaps: BTreeSet<Gap>,
+    /// Why the search is not complete, each gap once; empty if it is.
+    pub gaps: Vec<Gap>,
     pub timing: Timing,
 }
 
@@ -48,14 +48,6 @@ pub use ucsan_model::Verdict;
 pub struct Coverage {
     /// For each site, whether a run took its false side and its true side.
     pub sites: BTreeMap<SiteId, [bool; 2]>,
-}
-
-/// A limit that was hit, or precision that was lost.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Gap {
-    /// A phrase for the user, such as "the time budget ran out".
-    pub reason: String,
-    pub site: Option<SiteId>,
 }
 
 /// Where the time went, summed over workers.
@@ -122,7 +114,7 @@ pub enum Access {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Region {
     pub storage: Storage,
-    /// Of the access, from the start of the object.
+    /// Where the access begins, from the start of the object.
     pub offset: i64,
     pub size: u64,
     /// The offset and size of the array field that the pointer was confined to.
@@ -145,6 +137,6 @@ pub enum Storage {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Condition {
     pub site: SiteId,
-    /// Which way a branch went. None for what the engine required: a check, or a value held fixed.
+    /// Which way a branch went. None for what the engine required: a check, or a concretisation.
     pub taken: Option<bool>,
 }

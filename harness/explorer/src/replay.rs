@@ -1,22 +1,20 @@
 //! Runs on given inputs.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::Path;
 
-use ucsan_model::Program;
+use ucsan_model::{Input, Program};
 use ucsan_runtime::abi::{self, Code};
 use ucsan_solver::{Mode, Solver};
 
-use crate::path::Workbench;
-use crate::plan::Plan;
-use crate::pointers::{self, Realised};
-use crate::process::{Memory, Server, Wait};
-use crate::search::limits;
-use crate::seed::Seed;
-use crate::shapes::Shapes;
-use crate::trace::Damaged;
-use crate::{Ending, Error, Input, Task, Witness, convert, witness};
+use crate::error::{Error, TaskError};
+use crate::executor::{BatchEnd, Damaged, Executor, RawInput, Run, convert, limits};
+use crate::outcome::{Ending, Witness};
+use crate::symbolic::path::PathBuilder;
+use crate::symbolic::pointers::{self, Realised};
+use crate::symbolic::witness;
+use crate::target::Target;
+use crate::task::Task;
 
 /// A run that left nothing to report.
 fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
@@ -36,66 +34,80 @@ fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
 
 /// Makes runs of one task on given inputs. It keeps its fork server, which ends with the thread.
 pub struct Replayer<'a> {
-    program: &'a Program,
-    task: &'a Task,
-    plan: Plan,
-    shapes: Shapes<'a>,
-    server: Option<Server>,
-    bench: Workbench,
+    target: Target<'a>,
+    executor: Executor<'a>,
+    builder: PathBuilder,
 }
 
 impl<'a> Replayer<'a> {
-    pub fn new(program: &'a Program, task: &'a Task) -> Result<Self, Error> {
+    pub fn new(program: &'a Program, task: &Task) -> Result<Self, Error> {
+        let target = Target::new(program, task)?;
         Ok(Self {
-            program,
-            task,
-            shapes: Shapes::new(program, task)?,
-            plan: Plan::new(program, task)?,
-            server: None,
-            bench: Workbench::new(Solver::new(Mode::Auto)),
+            executor: target.executor(),
+            target,
+            builder: PathBuilder::new(Solver::new(Mode::Auto)),
         })
     }
 
-    fn seed(&self, input: &Input) -> Result<Seed, Error> {
-        convert::to_seed(input, |binding| {
-            (self.shapes).is_writable(binding.parent, binding.pointee.source.detail)
+    fn raw(&self, input: &Input) -> Result<RawInput, TaskError> {
+        let shapes = &self.target.shapes;
+        convert::to_raw(input, |binding| {
+            shapes.is_writable(binding.parent, binding.pointee.source.detail)
         })
     }
 
     /// Runs the entry once. A pointer that the input gives no object gets a new one, which takes
     /// another run. Once `give_up` holds, the result is a timeout.
     pub fn run(&mut self, input: &Input, give_up: &dyn Fn() -> bool) -> Result<Witness, Error> {
-        let (program, task) = (self.program, self.task);
-        let (mut seed, limits) = (self.seed(input)?, limits::widest(task));
-        let mut server = match self.server.take() {
-            Some(server) => server,
-            None => Server::start(program, &self.plan, task.switches)?,
-        };
-        while let Wait::Done(_) = server.run([(&seed, limits)].into_iter(), give_up)? {
-            let mut step = || {
-                let trace = server.memory.trace(0).ok_or(Damaged)?;
-                let mut path = self.bench.path(trace, &seed);
-                let mut end = crate::search::ending(&trace);
-                if trace.ending == abi::Ending::Unrealised {
-                    match pointers::realise(&mut path, &self.shapes, task.checkers.null)? {
-                        Realised::Retry(seed) => return Ok(Err(seed)),
-                        Realised::Null => {}
-                        Realised::Failed => end = (Ending::Limit, Code::ObjectTooLarge as u8),
-                    }
+        let mut raw = self.raw(input)?;
+        let limits = limits::widest(&self.target.task);
+        while let BatchEnd::Done(_) = self.executor.run(
+            [Run {
+                input: &raw,
+                limits,
+            }]
+            .into_iter(),
+            give_up,
+        )? {
+            match self.conclude(&mut raw) {
+                Ok(Some(witness)) => return Ok(witness),
+                Ok(None) if give_up() => break,
+                Ok(None) => {}
+                Err(Damaged) => {
+                    self.executor.stop();
+                    return Ok(traceless(input, Ending::Bug, Code::Signal));
                 }
-                witness::build(program, &mut path, end.0, end.1).map(Ok)
-            };
-            match step() {
-                Ok(Ok(witness)) => {
-                    self.server = Some(server);
-                    return Ok(witness);
-                }
-                Ok(Err(_)) if give_up() => break,
-                Ok(Err(next)) => seed = next,
-                Err(Damaged) => return Ok(traceless(input, Ending::Bug, Code::Signal)),
             }
         }
+        self.executor.stop();
         Ok(traceless(input, Ending::Limit, Code::Timeout))
+    }
+
+    /// The witness of the last run. It is none if `raw` has gained an object and must run again.
+    fn conclude(&mut self, raw: &mut RawInput) -> Result<Option<Witness>, Damaged> {
+        let Target {
+            program,
+            task,
+            shapes,
+            ..
+        } = &self.target;
+        let trace = self.executor.trace(0)?;
+        let mut path = self.builder.path(trace, raw);
+        let (mut ending, mut code) = trace.result();
+        if trace.ending == abi::Ending::Unrealised {
+            match pointers::realise(&mut path, shapes, task.checkers.null)? {
+                Realised::Retry(next) => {
+                    *raw = next;
+                    return Ok(None);
+                }
+                Realised::Null => {}
+                Realised::Failed => {
+                    ending = Ending::Limit;
+                    code = Code::ObjectTooLarge as u8;
+                }
+            }
+        }
+        witness::build(program, &mut path, ending, code).map(Some)
     }
 }
 
@@ -114,19 +126,9 @@ pub fn debug_command(
 ) -> Result<Vec<OsString>, Error> {
     let mut replayer = Replayer::new(program, task)?;
     let whole = replayer.run(input, &|| false)?.input;
-    let (seed, limits) = (replayer.seed(&whole)?, limits::widest(task));
-    let path = scratch.join("run");
-    let file = File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .open(&path);
-    let mut memory =
-        Memory::in_file(file.map_err(|cause| {
-            Error::System(format!("cannot write {}: {cause}", path.display()))
-        })?)?;
-    memory.write_plan(&replayer.plan, !task.switches.unconfined, true)?;
-    memory.write_runs([(&seed, limits)].into_iter());
-    Ok(vec![program.executable().into(), path.into()])
+    let run = Run {
+        input: &replayer.raw(&whole)?,
+        limits: limits::widest(&replayer.target.task),
+    };
+    replayer.executor.standalone(run, scratch.join("run"))
 }

@@ -23,6 +23,8 @@ pub struct Task {
     pub search: Search,
     pub solving: Solving,
     pub limits: Limits,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heuristics: Heuristics,
     pub budget: Duration,
     /// How long the search may go on past its budget, while it still covers new branches.
     #[serde(default)]
@@ -48,10 +50,55 @@ impl Task {
             search: Search::Coverage,
             solving: Solving::Auto,
             limits: Limits::Growing,
+            heuristics: Heuristics::default(),
             budget: Duration::from_secs(60),
             overtime: Duration::ZERO,
             aims: BTreeSet::new(),
             jobs: 1,
+        }
+    }
+
+    /// Sets the limits and options that UCSan's annotated programs are written for.
+    pub fn use_ucsan_rules(&mut self) {
+        self.limits = Limits::Loops(10);
+        self.switches.concrete_errno = true;
+        self.switches.whole_reads = true;
+        self.heuristics = Heuristics {
+            end_when_stagnant: true,
+            exact_trip_counts: 128,
+            combine_trip_counts: true,
+            lengths_tried: 8,
+        };
+    }
+}
+
+/// Options that are newer than a stored format are written only where they are set, so a task that
+/// does not use them keeps its digest, and its partitions still merge with stored ones.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Which runs a search makes. None of these changes what one run does, so seeds do not store them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Heuristics {
+    /// A search for coverage ends once it has long stopped seeing new branches or trip counts.
+    pub end_when_stagnant: bool,
+    /// Each trip count up to this is new coverage. Larger ones differ only by their power of two.
+    pub exact_trip_counts: u32,
+    /// Each combination of the trip counts of a run's loops is new coverage too.
+    pub combine_trip_counts: bool,
+    /// How many other values are tried for a length that a run concretised.
+    pub lengths_tried: u32,
+}
+
+impl Default for Heuristics {
+    fn default() -> Self {
+        Self {
+            end_when_stagnant: false,
+            exact_trip_counts: 8,
+            combine_trip_counts: false,
+            lengths_tried: 64,
         }
     }
 }
@@ -142,6 +189,12 @@ pub struct Switches {
     pub no_enlarge: bool,
     /// Any allocation may fail.
     pub fail_allocations: bool,
+    /// `errno` is no input, neither at the entry nor after a call that is out of scope.
+    #[serde(skip_serializing_if = "is_default")]
+    pub concrete_errno: bool,
+    /// Files open, reads and writes succeed, and the first reads of a stream are never short.
+    #[serde(skip_serializing_if = "is_default")]
+    pub whole_reads: bool,
     /// Run without confinement, for kernels that refuse it.
     pub unconfined: bool,
     /// Let the program's output through to standard error.
@@ -170,9 +223,8 @@ pub enum Solving {
 pub enum Limits {
     /// As far as the budget allows.
     Growing,
-    /// This many input-dependent iterations of a loop.
+    /// This many input-dependent iterations of a loop, and twenty recursive calls.
     Loops(u32),
-    /// The rules of annotated programs: ten iterations and twenty recursive calls. The search
-    /// also ends once it has long stopped seeing new branches or trip counts.
+    /// A shorthand for all that [`Task::use_ucsan_rules`] sets, which stored seeds may hold.
     Annotated,
 }

@@ -33,6 +33,7 @@ enum {
     BATCH_NANOSECONDS = 20000000,
 };
 static const char DONE[] = "\001ucsan done";
+static const char FAILED[] = "\001ucsan failed ";
 #define SHARED ((void *)(74ull << 40))
 
 struct ucsan_thread __ucsan_thread;
@@ -50,11 +51,11 @@ static _Noreturn void leave(int status) {
     for (;;) syscall(SYS_exit_group, status);
 }
 
-/* The explorer shows the last text that it got before the server ended. */
+/* The explorer shows the text that follows FAILED. */
 static _Noreturn void fail(const char *what) {
     char text[256];
-    int length = snprintf(text, sizeof text, "%s: %m\n", what);
-    if (write(SOCKET, text, length) < 0) fputs(text, stderr);
+    int length = snprintf(text, sizeof text, "%s%s: %m\n", FAILED, what);
+    if (write(SOCKET, text, length) < 0) fputs(text + strlen(FAILED), stderr);
     if (progress) progress->finished = true;
     leave(70);
 }

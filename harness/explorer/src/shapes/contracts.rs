@@ -2,21 +2,23 @@
 
 use ucsan_model::{Parameter, Shape, Type};
 
-use super::{Rule, Spot, parameter, target};
-use crate::{Contract, Error};
+use super::rule::{Rule, Spot, parameter};
+use crate::error::{ContractError, PathError};
+use crate::task::Contract;
+use crate::types::target;
 
 /// The pointer that a contract is about, and what it promises.
 pub(super) fn resolve(
     contract: &Contract,
     parameters: &[Parameter],
-) -> Result<(Spot, Rule), Error> {
+) -> Result<(Spot, Rule), ContractError> {
     let (Contract::Buffer { pointer: name, .. } | Contract::String { pointer: name }) = contract;
     let pointer = find(name, parameters)?;
     if target(&pointer.ty).is_none() {
-        return Err(Error::Task(format!(
-            "`{name}` has the type `{}`; name a pointer",
-            pointer.ty.name()
-        )));
+        return Err(ContractError::NotPointer {
+            name: name.clone(),
+            ty: pointer.ty.name(),
+        });
     }
     let Contract::Buffer { length: name, .. } = contract else {
         return Ok((pointer, Rule::String { guessed: false }));
@@ -26,10 +28,10 @@ pub(super) fn resolve(
     }
     let length = find(name, parameters)?;
     if !matches!(length.ty.shape(), Shape::Integer { .. }) {
-        return Err(Error::Task(format!(
-            "the length `{name}` has the type `{}`; name an integer, write `*{name}` if it points to one, or give a number",
-            length.ty.name()
-        )));
+        return Err(ContractError::NotInteger {
+            name: name.clone(),
+            ty: length.ty.name(),
+        });
     }
     Ok((
         pointer,
@@ -41,8 +43,11 @@ pub(super) fn resolve(
 }
 
 /// A parameter, or a path such as `s->stream.next_in` or `*length`.
-fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, Error> {
-    let wrong = |why: String| Error::Task(format!("cannot use `{path}` in a contract: {why}"));
+fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, ContractError> {
+    let wrong = |why| ContractError::Path {
+        path: path.into(),
+        why,
+    };
     let follow = |spot: &Spot| {
         target(&spot.ty).map(|ty| Spot {
             object: spot.pointee(),
@@ -56,7 +61,7 @@ fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, Error> {
         .filter(|rest| rest.len() < 1024)
     {
         return follow(&find(rest, parameters)?)
-            .ok_or_else(|| wrong(format!("`{rest}` is no pointer; leave out the `*`")));
+            .ok_or_else(|| wrong(PathError::NotPointer(rest.into())));
     }
     let dotted = path.replace("->", ".");
     let mut names = dotted.split('.').map(str::trim);
@@ -65,13 +70,11 @@ fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, Error> {
         .iter()
         .position(|parameter| parameter.name == first)
         .ok_or_else(|| match parameters {
-            [] => wrong(
-                "the entry has no parameters, or no debug information; compile it with -g".into(),
-            ),
-            _ => wrong(format!(
-                "the entry has no parameter `{first}`; it has {}",
-                list(parameters.iter().map(|parameter| parameter.name.clone()))
-            )),
+            [] => wrong(PathError::NoParameters),
+            _ => wrong(PathError::NoParameter {
+                name: first.into(),
+                known: parameters.iter().map(|known| known.name.clone()).collect(),
+            }),
         })?;
     let mut spot = Spot {
         object: parameter(index),
@@ -82,11 +85,11 @@ fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, Error> {
         spot = follow(&spot).unwrap_or(spot);
         let fields = fields(&spot.ty, 8);
         let Some((_, offset, ty)) = fields.iter().find(|field| field.0 == name) else {
-            return Err(wrong(format!(
-                "`{}` has no field `{name}`; it has {}",
-                spot.ty.name(),
-                list(fields.into_iter().map(|field| field.0))
-            )));
+            return Err(wrong(PathError::NoField {
+                ty: spot.ty.name(),
+                name: name.into(),
+                known: fields.into_iter().map(|field| field.0).collect(),
+            }));
         };
         spot = Spot {
             offset: spot.offset.wrapping_add(*offset as i32),
@@ -113,13 +116,4 @@ fn fields(ty: &Type, depth: u32) -> Vec<(String, u64, Type)> {
         None => vec![(field.name, field.offset, field.ty)],
     };
     own.into_iter().flat_map(flatten).collect()
-}
-
-fn list(names: impl Iterator<Item = String>) -> String {
-    let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
-    if names.is_empty() {
-        "none".into()
-    } else {
-        names.join(", ")
-    }
 }

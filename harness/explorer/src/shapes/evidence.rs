@@ -1,9 +1,17 @@
 //! Recognises a string by what the program does with it.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_runtime::abi::{Op, Origin};
 
-use super::Shapes;
-use crate::trace::Trace;
+use crate::executor::Trace;
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// The objects of characters that may turn out to be strings, by their keys.
+    pub candidates: FxHashMap<u64, Candidate>,
+    /// The [`Candidate::role`] of each that has.
+    pub strings: FxHashSet<String>,
+}
 
 /// An object of characters that may be a string.
 pub(super) struct Candidate {
@@ -32,15 +40,14 @@ fn zero_test(trace: &Trace, label: u32) -> Option<u64> {
         .map(|input| input.first.object)
 }
 
-impl Shapes<'_> {
-    /// Whether this run shows an object to be a string, so that the search has to start again.
-    pub fn learn(&self, trace: &Trace) -> bool {
-        let mut known = self.known();
+impl Evidence {
+    /// Whether this run shows an object to be a string.
+    pub fn learn(&mut self, trace: &Trace) -> bool {
         let met = || {
             trace
                 .inputs
                 .iter()
-                .filter_map(|record| known.candidates.get(&record.key))
+                .filter_map(|record| self.candidates.get(&record.key))
         };
         if met().next().is_none() {
             return false;
@@ -51,11 +58,11 @@ impl Shapes<'_> {
             .iter()
             .filter(|record| record.source.origin == Origin::Tail as u32 && record.high != 0);
         let mut found: Vec<_> = tails
-            .filter_map(|tail| known.candidates.get(&tail.source.place))
+            .filter_map(|tail| self.candidates.get(&tail.source.place))
             .collect();
         if met().any(|candidate| candidate.zero_test_counts) {
             let tested = (1..trace.nodes.len() as u32)
-                .filter_map(|label| known.candidates.get(&zero_test(trace, label)?));
+                .filter_map(|label| self.candidates.get(&zero_test(trace, label)?));
             found.extend(tested.filter(|candidate| candidate.zero_test_counts));
         }
         let roles: Vec<String> = found
@@ -65,9 +72,9 @@ impl Shapes<'_> {
         if roles.is_empty() {
             return false;
         }
-        known.strings.extend(roles);
-        known.bindings.clear();
-        known.candidates.clear();
+        self.strings.extend(roles);
+
+        self.candidates.clear();
         true
     }
 }

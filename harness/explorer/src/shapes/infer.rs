@@ -1,13 +1,14 @@
 //! Pairs pointers with their lengths, among parameters and among the fields of a struct.
 //!
-//! A wrong pair gives false findings and a missing one only hides overflows, so doubt means lazy.
+//! A wrong pair gives false findings and a missing one only hides overflows, so an unclear case stays lazy.
 
 use ucsan_model::{Field, Parameter, Shape, Type};
 use ucsan_runtime::abi::{Origin, Source};
 
-use super::evidence::Candidate;
+use super::evidence::{Candidate, Evidence};
 use super::names::{self, Measure};
-use super::{Known, Member, Rule, Shapes, Spot, parameter, target};
+use super::rule::{Rule, Spot, parameter};
+use crate::types::{PointerField, target};
 
 fn is_length(ty: &Type) -> bool {
     matches!(ty.shape(), Shape::Integer { .. })
@@ -172,102 +173,99 @@ fn is_plain_char(pointer: &Type) -> bool {
     target(pointer).is_some_and(|to| to.resolved().name() == "char")
 }
 
-impl Shapes<'_> {
-    /// The extent of the object `key`, behind the pointer `member` at an offset in `parent`.
-    pub(super) fn infer(
-        &self,
-        known: &mut Known,
-        key: u64,
-        parent: Source,
-        offset: i32,
-        member: &Member,
-    ) -> Rule {
-        let (role, name, length) = match &member.within {
-            Some((record, start, fields, index)) => {
-                let spot = |field: &Field| {
-                    (
-                        Spot {
-                            object: parent,
-                            offset: (start + field.offset) as i32,
-                            ty: field.ty.clone(),
-                        },
-                        true,
-                    )
+/// The extent of the object behind the pointer `member`, which lies at an offset in `parent`.
+pub(super) fn rule(
+    parameters: &[Parameter],
+    evidence: &mut Evidence,
+    parent: Source,
+    offset: i32,
+    member: &PointerField,
+) -> Rule {
+    let (role, name, length) = match &member.within {
+        Some((record, start, fields, index)) => {
+            let spot = |field: &Field| {
+                (
+                    Spot {
+                        object: parent,
+                        offset: (start + field.offset) as i32,
+                        ty: field.ty.clone(),
+                    },
+                    true,
+                )
+            };
+            (
+                format!("{record}.{}", fields[*index].name),
+                None,
+                length_field(fields, *index).map(spot),
+            )
+        }
+        None if parent.origin == Origin::Parameter as u32 && offset == 0 => {
+            let index = parent.place as usize;
+            if ends_at_next(parameters, index) {
+                let ty = member.ty.clone();
+                return Rule::Until(Spot {
+                    object: parameter(index + 1),
+                    offset: 0,
+                    ty,
+                });
+            }
+            let spot = |(at, guessed): (usize, bool)| {
+                let spot = Spot {
+                    object: parameter(at),
+                    offset: 0,
+                    ty: parameters[at].ty.clone(),
                 };
                 (
-                    format!("{record}.{}", fields[*index].name),
-                    None,
-                    length_field(fields, *index).map(spot),
-                )
-            }
-            None if parent.origin == Origin::Parameter as u32 && offset == 0 => {
-                let index = parent.place as usize;
-                if ends_at_next(&self.parameters, index) {
-                    let ty = member.ty.clone();
-                    return Rule::Until(Spot {
-                        object: parameter(index + 1),
+                    target(&spot.ty).map_or(spot.clone(), |ty| Spot {
+                        object: spot.pointee(),
                         offset: 0,
                         ty,
-                    });
-                }
-                let spot = |(at, guessed): (usize, bool)| {
-                    let spot = Spot {
-                        object: parameter(at),
-                        offset: 0,
-                        ty: self.parameters[at].ty.clone(),
-                    };
-                    (
-                        target(&spot.ty).map_or(spot.clone(), |ty| Spot {
-                            object: spot.pointee(),
-                            offset: 0,
-                            ty,
-                        }),
-                        guessed,
-                    )
-                };
-                (
-                    index.to_string(),
-                    Some(&self.parameters[index].name),
-                    length_parameter(&self.parameters, index).map(spot),
+                    }),
+                    guessed,
                 )
-            }
-            None => (format!("{}[]", parent.key()), None, None),
-        };
-        let plain = is_plain_char(&member.ty);
-        let seen_as_string = known.strings.contains(&role);
-        if !seen_as_string
-            && is_bytes(&member.ty)
-            && length.as_ref().is_none_or(|&(_, guessed)| guessed)
-        {
-            known.candidates.insert(
-                key,
-                Candidate {
-                    role,
-                    zero_test_counts: plain && name.is_some() && length.is_none(),
-                },
-            );
+            };
+            (
+                index.to_string(),
+                Some(&parameters[index].name),
+                length_parameter(parameters, index).map(spot),
+            )
         }
-        // With a number beside it that we could not pair, a string may be longer than it looks.
-        let unpaired = name.is_some()
-            && self.parameters.iter().any(|other| {
-                is_length(&other.ty)
-                    && names::measure(&other.name).is_some_and(|(subject, _)| subject.is_empty())
-            });
-        let constant = target(&member.ty).is_some_and(|to| to.is_const());
-        match length {
-            Some((_, true)) if seen_as_string => Rule::Lazy,
-            Some((length, guessed)) => Rule::Counted { length, guessed },
-            None if seen_as_string => Rule::String {
-                guessed: !(plain && constant && name.is_some()) || unpaired,
+        None => (format!("{}[]", parent.key()), None, None),
+    };
+    let plain = is_plain_char(&member.ty);
+    let seen_as_string = evidence.strings.contains(&role);
+    if !seen_as_string
+        && is_bytes(&member.ty)
+        && length.as_ref().is_none_or(|&(_, guessed)| guessed)
+    {
+        evidence.candidates.insert(
+            Source::new(Origin::Pointee, parent.key(), offset).key(),
+            Candidate {
+                role,
+                zero_test_counts: plain && name.is_some() && length.is_none(),
             },
-            None if plain
-                && constant
-                && !unpaired
-                && name.is_some_and(|name| names::is_string(name)) =>
-            {
-                Rule::String { guessed: true }
-            }
-            None => Rule::Lazy,
+        );
+    }
+    // With a number beside it that we could not pair, a string may be longer than it looks.
+    let unpaired = name.is_some()
+        && parameters.iter().any(|other| {
+            is_length(&other.ty)
+                && names::measure(&other.name).is_some_and(|(subject, _)| subject.is_empty())
+        });
+    let constant = target(&member.ty).is_some_and(|to| to.is_const());
+    match length {
+        Some((_, true)) if seen_as_string => Rule::Lazy,
+        Some((length, guessed)) => Rule::Counted { length, guessed },
+        None if seen_as_string => Rule::String {
+            guessed: !(plain && constant && name.is_some()) || unpaired,
+        },
+        None if plain
+            && constant
+            && !unpaired
+            && name.is_some_and(|name| names::is_string(name)) =>
+        {
+            Rule::String { guessed: true }
         }
+        None => Rule::Lazy,
     }
 }

@@ -3,57 +3,32 @@
 //! An extent comes from a contract, or from names that make it evident, or for a string from seeing
 //! the program look for its terminator. Anything else is lazy.
 
-mod classes;
-mod containers;
 mod contracts;
 mod evidence;
 mod infer;
 mod names;
+mod rule;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_model::{Field, GlobalId, Language, Parameter, Passing, Program, Shape, Type};
+use rustc_hash::FxHashMap;
+use ucsan_model::{FunctionId, GlobalId, Language, Parameter, Passing, Program, Shape, Type};
 use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
 
-pub(crate) use classes::role_of;
-pub use classes::{has_invariants, is_optional};
-pub use containers::Container;
-pub(crate) use containers::members;
-
-use crate::seed::{Binding, Seed};
-use crate::{Error, Task};
-
-/// A scalar in an input object.
-#[derive(Clone)]
-struct Spot {
-    object: Source,
-    offset: i32,
-    ty: Type,
-}
-
-/// The extent of the object behind a pointer.
-#[derive(Clone)]
-enum Rule {
-    Lazy,
-    Fixed(u64),
-    /// The elements of a C++ container or view, whose count is at this offset in the same parent.
-    Elements(i32),
-    Counted {
-        length: Spot,
-        guessed: bool,
-    },
-    String {
-        guessed: bool,
-    },
-    /// Up to where this other pointer points.
-    Until(Spot),
-}
+use crate::error::TaskError;
+use crate::executor::{Binding, RawInput, Trace};
+use crate::task::Task;
+use crate::types::{self, Length, PointerField, members, pointer_at, target};
+use evidence::Evidence;
+use rule::{Rule, parameter};
 
 pub(crate) struct Shapes<'a> {
     program: &'a Program,
-    task: &'a Task,
+    entry: FunctionId,
+    /// Whether extents that no contract gives are guessed.
+    infers: bool,
+    no_enlarge: bool,
     parameters: Vec<Parameter>,
     containers: Vec<abi::Member>,
     pub has_cpp: bool,
@@ -69,84 +44,20 @@ struct Known {
     /// As in `abi::Member`.
     layouts: FxHashMap<u64, u32>,
     bindings: FxHashMap<u64, Binding>,
-    /// Objects of characters that may turn out to be strings.
-    candidates: FxHashMap<u64, evidence::Candidate>,
-    /// The pointers, as `Candidate::role`, that have.
-    strings: FxHashSet<String>,
-}
-
-fn parameter(index: usize) -> Source {
-    Source::new(Origin::Parameter, index as u64, 0)
-}
-
-fn target(pointer: &Type) -> Option<Type> {
-    match pointer.shape() {
-        Shape::Pointer { to, .. } => Some(to),
-        _ => None,
-    }
-}
-
-impl Spot {
-    /// The object behind it, if it is a pointer.
-    fn pointee(&self) -> Source {
-        Source::new(Origin::Pointee, self.object.key(), self.offset)
-    }
-}
-
-/// A pointer within a type, with the innermost struct that it is a field of.
-struct Member {
-    ty: Type,
-    /// The struct's name and offset, its fields, and the index of this one.
-    within: Option<(String, u64, Vec<Field>, usize)>,
-    /// If it is the pointer of a C++ view, how long that is.
-    view: Option<containers::Length>,
-}
-
-fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Option<Member> {
-    match ty.shape() {
-        Shape::Pointer { .. } if offset == start => Some(Member {
-            ty: ty.clone(),
-            within: None,
-            view: None,
-        }),
-        Shape::Array { element, .. } => {
-            let size = element.size().filter(|&size| size > 0)?;
-            pointer_at(
-                &element,
-                offset,
-                start + (offset - start) / size * size,
-                depth.checked_sub(1)?,
-            )
-        }
-        Shape::Record { fields, union, .. } => (0..fields.len()).rev().find_map(|index| {
-            let field = &fields[index];
-            let inside = offset.checked_sub(start + field.offset)?
-                < field.ty.size().filter(|&size| size > 0).unwrap_or(u64::MAX);
-            let mut member = pointer_at(
-                &field.ty,
-                offset,
-                start + field.offset,
-                depth.checked_sub(1).filter(|_| inside)?,
-            )?;
-            if !union && matches!(field.ty.shape(), Shape::Pointer { .. }) {
-                member.within = Some((ty.resolved().name(), start, fields.clone(), index));
-            }
-            member.view = member.view.or_else(|| containers::view(ty, offset, start));
-            Some(member)
-        }),
-        _ => None,
-    }
+    evidence: Evidence,
 }
 
 impl<'a> Shapes<'a> {
-    pub fn new(program: &'a Program, task: &'a Task) -> Result<Self, Error> {
+    pub fn new(program: &'a Program, task: &Task) -> Result<Self, TaskError> {
         let parameters = program
             .signature(task.entry)
             .map(|signature| signature.parameters)
             .unwrap_or_default();
         let mut shapes = Self {
             program,
-            task,
+            entry: task.entry,
+            infers: task.infer_contracts && task.checkers.bounds,
+            no_enlarge: task.switches.no_enlarge,
             parameters,
             containers: members(program, task.entry),
             has_cpp: program
@@ -167,8 +78,18 @@ impl<'a> Shapes<'a> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether this run shows an object to be a string, so that the search has to start again.
+    pub fn learn(&self, trace: &Trace) -> bool {
+        let mut known = self.known();
+        let has_learnt = known.evidence.learn(trace);
+        if has_learnt {
+            known.bindings.clear();
+        }
+        has_learnt
+    }
+
     /// The pointer at an offset in an object, which may be an array of its type.
-    fn member(&self, known: &Known, object: Source, offset: i32) -> Option<Member> {
+    fn member(&self, known: &Known, object: Source, offset: i32) -> Option<PointerField> {
         let ty = match Origin::from_number(object.origin)? {
             Origin::Parameter => self.parameters.get(object.place as usize)?.ty.clone(),
             Origin::Global => self.program.global_type(GlobalId(object.place))?,
@@ -187,7 +108,7 @@ impl<'a> Shapes<'a> {
     pub fn is_whole(&self, object: Source, offset: i32) -> bool {
         self.pointer_type(object, offset)
             .is_some_and(|ty| match ty.shape() {
-                Shape::Pointer { to, reference } => reference || classes::holds_invariants(&to, 16),
+                Shape::Pointer { to, reference } => reference || types::holds_invariants(&to, 16),
                 _ => false,
             })
     }
@@ -213,16 +134,21 @@ impl<'a> Shapes<'a> {
             (Some(container), _) if container.is_container() => {
                 Some(Rule::Elements(offset + container.length))
             }
-            (_, Some(containers::Length::At(length))) => Some(Rule::Elements(length as i32)),
-            (_, Some(containers::Length::Fixed(count))) => Some(Rule::Fixed(count)),
+            (_, Some(Length::At(length))) => Some(Rule::Elements(length as i32)),
+            (_, Some(Length::Fixed(count))) => Some(Rule::Fixed(count)),
             _ => self.declared.get(&key).cloned(),
         };
-        if let (None, Some(member), true) = (
-            &rule,
-            &member,
-            self.task.infer_contracts && self.task.checkers.bounds,
-        ) {
-            rule = Some(self.infer(&mut known, key, parent, offset, member));
+        if self.infers
+            && rule.is_none()
+            && let Some(member) = &member
+        {
+            rule = Some(infer::rule(
+                &self.parameters,
+                &mut known.evidence,
+                parent,
+                offset,
+                member,
+            ));
         }
         let size = ty.as_ref().and_then(Type::size).filter(|&size| size > 0);
         let mut pointee = Pointee {
@@ -231,18 +157,16 @@ impl<'a> Shapes<'a> {
             ..Pointee::default()
         };
         let (extent, guessed) = match rule.unwrap_or(Rule::Lazy) {
-            Rule::Lazy if self.task.switches.no_enlarge && size.is_some() => (Extent::Fixed, false),
+            Rule::Lazy if self.no_enlarge && size.is_some() => (Extent::Fixed, false),
             Rule::Lazy => (Extent::Lazy, false),
             Rule::Fixed(count) => {
                 pointee.size = pointee.size.saturating_mul(count);
                 (Extent::Fixed, false)
             }
             Rule::Elements(length) => {
-                (
-                    pointee.length_source,
-                    pointee.length_offset,
-                    pointee.length_bytes,
-                ) = (parent, length, 8);
+                pointee.length_source = parent;
+                pointee.length_offset = length;
+                pointee.length_bytes = 8;
                 (Extent::Counted, false)
             }
             Rule::Counted { length, guessed } => {
@@ -280,28 +204,28 @@ impl<'a> Shapes<'a> {
                 .is_some_and(|ty| !ty.is_const())
     }
 
-    /// The seed that a search starts from. It is all zero, but a buffer and its end start out together.
-    pub fn first_seed(&self) -> Seed {
-        let mut seed = Seed::default();
+    /// The input that a search starts from. It is all zero, but a buffer and its end start out together.
+    pub fn first_input(&self) -> RawInput {
+        let mut input = RawInput::default();
         for index in 0..self.parameters.len() {
             let binding = self.binding(parameter(index), 0);
             if binding.pointee.extent == Extent::Until as u8
-                && let Some(address) = seed.bind(binding)
+                && let Some(address) = input.bind(binding)
             {
                 for object in [binding.parent.key(), binding.pointee.length_source.key()] {
-                    seed.write(Byte { object, offset: 0 }, &address.to_le_bytes());
+                    input.write(Byte { object, offset: 0 }, &address.to_le_bytes());
                 }
             }
         }
-        seed
+        input
     }
 
-    /// A seed in which parameters that point to structs of one type are the same, if there are any.
-    pub fn aliased(&self) -> Option<Seed> {
-        let body = self.program.function(self.task.entry)?.body.as_ref()?;
+    /// An input in which parameters that point to structs of one type are the same, if there are any.
+    pub fn aliased(&self) -> Option<RawInput> {
+        let body = self.program.body(self.entry)?;
         let mut firsts: FxHashMap<String, usize> = FxHashMap::default();
-        let mut seed = self.first_seed();
-        let words = seed.words().len();
+        let mut input = self.first_input();
+        let words = input.words().len();
         for argument in body.arguments.iter().filter(|argument| {
             matches!(
                 argument.passing,
@@ -336,12 +260,12 @@ impl<'a> Shapes<'a> {
             let first = *firsts.entry(ty.resolved().name()).or_insert(index);
             if first != index {
                 let binding = self.binding(parameter(first), 0);
-                let address = seed
+                let address = input
                     .binding(binding.pointee.source)
                     .map(|bound| bound.pointee.address)
-                    .or_else(|| seed.bind(binding))?;
+                    .or_else(|| input.bind(binding))?;
                 for index in [first, index] {
-                    seed.write(
+                    input.write(
                         Byte {
                             object: parameter(index).key(),
                             offset: 0,
@@ -351,6 +275,6 @@ impl<'a> Shapes<'a> {
                 }
             }
         }
-        (seed.words().len() > words).then_some(seed)
+        (input.words().len() > words).then_some(input)
     }
 }

@@ -1,0 +1,233 @@
+//! What the workers of the concolic engine share: the jobs that wait, and what would be new.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tracing::{debug, trace};
+use ucsan_runtime::abi::BATCH;
+
+use super::frontier::{Frontier, Priority};
+use super::job::Job;
+use super::novelty::Novelty;
+use super::steer::Aims;
+use crate::campaign::{Campaign, lock};
+use crate::corpus::Side;
+use crate::executor::{RawInput, limits};
+use crate::gap::{Gap, Reason};
+use crate::target::Target;
+use crate::task::{Search, Task};
+
+/// A search for coverage takes fewer at a time, since each run may change what should come next.
+const COVERAGE_BATCH: usize = 16;
+/// A search is stagnant after this many runs that did nothing new.
+const STAGNANT_RUNS: u64 = 500_000;
+/// Fewer runs are enough if they took [`STAGNANT_TIME`].
+const STAGNANT_SLOW_RUNS: u64 = 20_000;
+const STAGNANT_TIME: Duration = Duration::from_secs(8);
+
+pub(crate) struct Engine<'a> {
+    pub(super) campaign: &'a Campaign<'a>,
+    pub(super) task: &'a Task,
+    pub(super) aims: Aims<'a>,
+    /// Counts restarts, and changes only while `state` is locked. Jobs from before one are void.
+    generation: AtomicU32,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    frontier: Frontier,
+    pub novelty: Novelty,
+    /// The start of a second search, in which parameters share an object.
+    aliased: Option<RawInput>,
+    /// The number of workers that hold a batch.
+    busy: usize,
+    /// The number of runs since one last did something new.
+    pub quiet_runs: u64,
+    /// When that run was, from the start of the search.
+    pub last_news: Duration,
+}
+
+pub(super) struct Batch {
+    pub jobs: Vec<Job>,
+    pub lane: usize,
+    pub generation: u32,
+    /// The time that each of the runs gets.
+    pub ticks: u32,
+}
+
+/// What a worker has learnt from a batch. It hands all of that in at once, under one lock.
+#[derive(Default)]
+pub(super) struct Updates {
+    pub jobs: Vec<(Job, Priority)>,
+    pub gaps: Vec<Gap>,
+    /// See `Statistics::missed`.
+    pub missed: Vec<Side>,
+    /// The sites whose queries took a noticeable time, with that time.
+    pub costs: Vec<(u64, Duration)>,
+    /// The goals that a path ruled out.
+    pub refunds: Vec<u64>,
+    /// The kinds of loop exit that were extrapolated, with the trips that were solved for.
+    pub extrapolated: Vec<(u64, u32)>,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(campaign: &'a Campaign<'a>) -> Self {
+        let Target { program, task, .. } = &campaign.target;
+        let engine = Self {
+            campaign,
+            task,
+            aims: Aims::new(program, &task.aims),
+            generation: AtomicU32::new(0),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        };
+        engine.restart();
+        engine
+    }
+
+    /// Stops the search after a worker has panicked, so that no other waits for its batch.
+    pub fn abandon(&self) {
+        self.campaign.stop();
+        self.state().busy = 0;
+        self.changed.notify_all();
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(super) fn generation(&self) -> u32 {
+        self.generation.load(Relaxed)
+    }
+
+    /// How long a query may take, which is next to nothing once the search is over.
+    pub(super) fn query_time(&self) -> Duration {
+        if self.campaign.is_over() {
+            return Duration::from_millis(1);
+        }
+        (self.task.budget / 16).clamp(Duration::from_millis(50), Duration::from_secs(30))
+    }
+
+    /// Starts the search from all-zero input, keeping only the corpus.
+    pub(super) fn restart(&self) {
+        let Target { task, shapes, .. } = &self.campaign.target;
+        let mut state = self.state();
+        self.generation.fetch_add(1, Relaxed);
+        let corpus = self.campaign.corpus();
+        self.campaign.statistics().restart(&corpus);
+        if task.infer_contracts && task.search == Search::Coverage {
+            state.aliased = shapes.aliased();
+        }
+        state.novelty = Novelty::new(task.heuristics);
+        state.frontier = Frontier::default();
+        let root = Job::root(shapes.first_input(), limits::first(task));
+        state.frontier.push(root, Priority::Urgent);
+    }
+
+    /// Why the jobs that wait should be dropped, if they should.
+    fn reason_to_end(&self, state: &State) -> Option<Reason> {
+        let is_stagnant = self.task.heuristics.end_when_stagnant
+            && self.task.search == Search::Coverage
+            && (state.quiet_runs > STAGNANT_RUNS
+                || (state.quiet_runs > STAGNANT_SLOW_RUNS
+                    && self.campaign.elapsed() > state.last_news + STAGNANT_TIME));
+        if is_stagnant {
+            return Some(Reason::Stagnant);
+        }
+        self.campaign.is_over().then(|| self.campaign.why_over())
+    }
+
+    /// Waits for jobs, and returns none once the search is over.
+    pub(super) fn take(&self) -> Option<Batch> {
+        let Self { campaign, task, .. } = self;
+        let mut state = self.state();
+        loop {
+            // Findings that need no sharing should be the ones that are kept, so they get a start.
+            let idle = state.frontier.is_empty() && state.busy == 0;
+            if (idle || campaign.elapsed() > task.budget / 2)
+                && let Some(input) = state.aliased.take()
+            {
+                let root = Job::root(input, limits::first(task));
+                state.frontier.push(root, Priority::Promising);
+            }
+            if !state.frontier.is_empty() {
+                let Some(reason) = self.reason_to_end(&state) else {
+                    break;
+                };
+                let dropped = std::mem::take(&mut state.frontier);
+                if tracing::enabled!(tracing::Level::DEBUG) {
+                    for (side, jobs) in dropped.into_counts() {
+                        debug!(at = %campaign.at(side.site), side = side.taken, jobs, %reason, "jobs dropped");
+                    }
+                }
+                campaign.statistics().gaps.insert(reason.anywhere());
+            }
+            if state.busy == 0 {
+                self.changed.notify_all();
+                return None;
+            }
+            state = self
+                .changed
+                .wait(state)
+                .unwrap_or_else(PoisonError::into_inner);
+        }
+        let most = match task.search {
+            Search::Coverage => COVERAGE_BATCH,
+            Search::Paths => BATCH,
+        };
+        let (jobs, lane) = state.frontier.take(most, task.jobs.max(1));
+        state.busy += 1;
+        let timeouts = campaign.statistics().timeouts();
+        Some(Batch {
+            jobs,
+            lane,
+            generation: self.generation(),
+            ticks: limits::ticks_after(limits::first(task).ticks, timeouts),
+        })
+    }
+
+    /// Takes back a batch, of which `runs` were made in `time`, and empties `updates`.
+    pub(super) fn deliver(&self, batch: &Batch, runs: u64, time: Duration, updates: &mut Updates) {
+        let campaign = self.campaign;
+        let mut state = self.state();
+        state.quiet_runs += runs;
+        state.frontier.charge(batch.lane, time);
+        state.busy = state.busy.saturating_sub(1);
+        if self.generation() != batch.generation {
+            *updates = Updates::default();
+        }
+        for (job, priority) in updates.jobs.drain(..) {
+            let Side { site, taken: side } = job.goal();
+            trace!(at = %campaign.at(site), side, ?priority, "job queued");
+            if !state.frontier.push(job, priority) {
+                debug!(at = %campaign.at(site), side, "job dropped, as the frontier is full");
+                updates.gaps.push(Reason::FrontierFull.anywhere());
+            }
+        }
+        for goal in updates.refunds.drain(..) {
+            state.novelty.refund(goal);
+        }
+        for (site, cost) in updates.costs.drain(..) {
+            state.novelty.charge(site, cost);
+        }
+        for (kind, trips) in updates.extrapolated.drain(..) {
+            state.novelty.note_extrapolation(kind, trips);
+        }
+        let mut statistics = campaign.statistics();
+        statistics.runs += runs;
+        statistics.missed.extend(updates.missed.drain(..));
+        for gap in updates.gaps.drain(..) {
+            if statistics.gaps.insert(gap.clone()) {
+                let site = gap.site.map_or(0, |site| site.0);
+                debug!(at = %campaign.at(site), reason = %gap.resolve(campaign.target.program).reason, "gap");
+            }
+        }
+        if self.task.jobs > 1 {
+            self.changed.notify_all();
+        }
+    }
+}

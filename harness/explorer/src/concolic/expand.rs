@@ -1,0 +1,352 @@
+//! Solves for the inputs that leave a run's path at one of its steps.
+
+use std::time::{Duration, Instant};
+
+use tracing::{Level, debug};
+use ucsan_runtime::abi::{Concretised, EventKind, Op, mask};
+use ucsan_solver::{Answer, Expr, Pins};
+
+use super::engine::{Engine, Updates};
+use super::extrapolate::{self, Extrapolation};
+use super::frontier::Priority;
+use super::job::{Job, Prefix, Role, Visit};
+use super::novelty::Flip;
+use crate::executor::{Damaged, InputNode, RawInput, Step, limits};
+use crate::gap::Reason;
+use crate::symbolic::path::Path;
+use crate::symbolic::pointers;
+use crate::task::{Search, Solving};
+
+/// Queries that take longer than this are charged to their site.
+const NOTICEABLE: Duration = Duration::from_micros(500);
+
+/// The time that a query gets at first in a search for coverage.
+const QUICK_QUERY: Duration = Duration::from_millis(4);
+
+/// What to do with one run's path.
+pub(super) struct Selection<'a> {
+    pub steps: &'a [Step],
+    /// These are in the order of the path.
+    pub flips: &'a [Flip],
+    /// So are these.
+    pub extrapolations: Vec<Extrapolation>,
+    /// Whether the steps were picked for promising something new, and others are left for later.
+    pub eager: bool,
+    pub job: &'a Job,
+}
+
+/// Whether a step has another outcome that a run should try.
+pub(super) fn is_open(step: &Step) -> bool {
+    match step.kind {
+        EventKind::Check | EventKind::Bounds => step.event.detail != 0 || !step.taken(),
+        EventKind::Assume => !step.taken(),
+        kind => kind != EventKind::Dereference,
+    }
+}
+
+struct Expander<'a, 'p> {
+    engine: &'a Engine<'a>,
+    path: &'a mut Path<'p>,
+    selection: &'a Selection<'a>,
+    updates: &'a mut Updates,
+    prefix: Prefix,
+    /// Whether queries get little time, and those that need more are put off.
+    is_quick: bool,
+    timeout: Duration,
+    pointers: Vec<InputNode>,
+}
+
+pub(super) fn expand(
+    engine: &Engine,
+    path: &mut Path,
+    selection: &Selection,
+    updates: &mut Updates,
+) -> Result<(), Damaged> {
+    let last_flip = selection.flips.last().map(|flip| flip.index as usize);
+    let last_exit = selection.extrapolations.last().map(|last| last.exit.index);
+    let Some(last) = last_flip.max(last_exit) else {
+        return Ok(());
+    };
+    let Engine { campaign, task, .. } = engine;
+    let is_hard = matches!(selection.job.visit, Visit::Hard { .. });
+    let is_quick = !is_hard && task.search == Search::Coverage && task.solving == Solving::Auto;
+    let timeout = if is_quick {
+        QUICK_QUERY
+    } else {
+        engine.query_time()
+    };
+    path.solver().set_timeout(timeout);
+    let mut expander = Expander {
+        is_quick,
+        timeout,
+        engine,
+        pointers: pointers::of_trace(path),
+        path,
+        selection,
+        updates,
+        prefix: Prefix::default(),
+    };
+    let mut flips = selection.flips.iter().peekable();
+    let mut extrapolations = selection.extrapolations.iter().peekable();
+    let mut clock = Instant::now();
+    for (index, step) in selection.steps[..=last].iter().enumerate() {
+        let condition = expander.path.condition(step)?;
+        let flip = flips.next_if(|next| next.index as usize == index);
+        let extrapolation = extrapolations.next_if(|next| next.exit.index == index);
+        if flip.is_some() && step.kind == EventKind::Concretise {
+            expander.enumerate(index)?;
+        } else if let Some(&flip) = flip {
+            expander.flip(flip, condition)?;
+        }
+        if let Some(extrapolation) = extrapolation {
+            expander.extrapolate(extrapolation);
+        }
+        if flip.is_some() || extrapolation.is_some() {
+            let before = std::mem::replace(&mut clock, Instant::now());
+            if clock - before > NOTICEABLE {
+                expander
+                    .updates
+                    .costs
+                    .push((step.event.site, clock - before));
+            }
+            if campaign.is_over_at(clock) {
+                expander.updates.gaps.push(campaign.why_over().anywhere());
+                break;
+            }
+        }
+        if index < last {
+            expander.path.follow(step, condition)?;
+            expander.prefix.pass(index, step);
+        }
+    }
+    Ok(())
+}
+
+impl Expander<'_, '_> {
+    /// Adds the job of an input in which the step at `index` comes out as `taken`.
+    fn push(
+        &mut self,
+        input: RawInput,
+        index: usize,
+        taken: bool,
+        role: Role,
+        urgent: bool,
+    ) -> &mut Job {
+        let parent = self.selection.job;
+        let job = Job {
+            anchor: Some(self.prefix.anchor(self.selection.steps, index, taken)),
+            role: if parent.role == Role::Probe {
+                Role::Probe
+            } else {
+                role
+            },
+            is_variant: parent.is_variant,
+            retries: parent.retries.saturating_sub(1),
+            steps: index as u32,
+            ..Job::root(input, parent.limits)
+        };
+        let priority = if urgent {
+            Priority::Urgent
+        } else if self.selection.eager {
+            Priority::Novel
+        } else {
+            Priority::Next
+        };
+        &mut self.updates.jobs.push_mut((job, priority)).0
+    }
+
+    fn give_up(&mut self, reason: Reason, index: usize) {
+        let job = self.selection.job;
+        let site = self.selection.steps[index].event.site;
+        if reason == Reason::Solver && self.is_quick {
+            let visit = Visit::Hard {
+                index: index as u32,
+                site,
+            };
+            self.updates.jobs.push((
+                Job {
+                    visit,
+                    input: job.input.clone(),
+                    ..*job
+                },
+                Priority::Later,
+            ));
+        } else if job.role != Role::Probe {
+            self.updates.gaps.push(reason.at(site));
+        }
+    }
+
+    /// By how much an access is out of bounds, on either side.
+    fn excess(&mut self, step: &Step) -> Result<Expr, Damaged> {
+        let [offset, length, size] = self.path.extent(step)?;
+        let solver = self.path.solver();
+        let zero = solver.constant(64, 0);
+        let below = solver.binary(Op::Slt, offset, zero);
+        let under = solver.binary(Op::Sub, zero, offset);
+        let end = solver.binary(Op::Add, offset, length);
+        let over = solver.binary(Op::Sub, end, size);
+        Ok(solver.ite(below, under, over))
+    }
+
+    /// Asks for the other outcome of a step, and logs the answer.
+    fn solve(&mut self, step: &Step, goal: &[Expr], pins: Pins) -> Answer {
+        let started = tracing::enabled!(Level::DEBUG).then(Instant::now);
+        let answer = self.path.solver().solve(goal, pins);
+        if let Some(time) = started.map(|started| started.elapsed()) {
+            debug!(
+                at = %self.engine.campaign.at(step.event.site),
+                kind = ?step.kind,
+                side = !step.taken(),
+                answer = match answer {
+                    Answer::Sat(_) => "sat",
+                    Answer::Unsat if self.path.solver().pins_mattered() => "unsat as concretised",
+                    Answer::Unsat => "unsat",
+                    Answer::Unknown if time >= self.timeout => "timeout",
+                    Answer::Unknown => "unknown",
+                },
+                concretisations = ?pins,
+                ?time,
+                "solved for"
+            );
+        }
+        answer
+    }
+
+    fn flip(&mut self, flip: Flip, condition: Expr) -> Result<(), Damaged> {
+        let index = flip.index as usize;
+        let step = &self.selection.steps[index];
+        let goal = [self.path.solver().not(condition)];
+        let breaks = step.is_passed_check();
+        let mut pins = Pins::Keep;
+        let mut answer = self.solve(step, &goal, pins);
+        if answer == Answer::Unsat
+            && self.path.solver().pins_mattered()
+            && (breaks || self.selection.eager || !self.selection.job.is_variant)
+        {
+            pins = Pins::Drop;
+            answer = self.solve(step, &goal, pins);
+        }
+        if breaks && step.kind == EventKind::Bounds && matches!(answer, Answer::Sat(_)) {
+            let excess = self.excess(step)?;
+            if let least @ Answer::Sat(_) = self.path.solver().minimise(&goal, excess, pins) {
+                answer = least;
+            }
+        }
+        match answer {
+            Answer::Sat(changes) => {
+                let input = pointers::settle(
+                    self.path,
+                    &self.engine.campaign.target.shapes,
+                    &self.pointers,
+                    &goal,
+                    pins,
+                    &changes,
+                )?;
+                let role = if pins == Pins::Keep {
+                    Role::Exact
+                } else {
+                    Role::Loose
+                };
+                self.push(
+                    input,
+                    index,
+                    !step.taken(),
+                    role,
+                    breaks || flip.untaken.is_some(),
+                );
+            }
+            Answer::Unsat => self.updates.refunds.extend(flip.untaken),
+            Answer::Unknown => self.give_up(Reason::Solver, index),
+        }
+        Ok(())
+    }
+
+    /// Tries other values of something that the run concretised, nearest first.
+    fn enumerate(&mut self, index: usize) -> Result<(), Damaged> {
+        let event = self.selection.steps[index].event;
+        let campaign = self.engine.campaign;
+        let expr = self.path.expr(event.labels[0])?;
+        let (_, node) = self.path.trace.node(event.labels[0])?;
+        let mut left = match Concretised::from_number(event.detail) {
+            _ if self.selection.eager => 2,
+            Some(Concretised::Address) => 256,
+            Some(Concretised::Length) => self.engine.task.heuristics.lengths_tried,
+            // The other side of a condition stands for ever more cases.
+            _ if node.width == 1 => 0,
+            _ => 32,
+        };
+        debug!(at = %campaign.at(event.site), value = node.value, others_to_try = left, "concretised");
+        // Each is a range, and the end of it that lies next to a value that has been tried.
+        let around = |low: u128, value: u128, high: u128| {
+            let above = (value < high).then(|| (value + 1, high, value + 1));
+            above
+                .into_iter()
+                .chain((value > low).then(|| (low, value - 1, value - 1)))
+        };
+        let mut ranges: std::collections::VecDeque<_> =
+            around(0, node.value, mask(node.width.into())).collect();
+        while let Some((low, high, near)) = ranges.pop_front() {
+            if campaign.is_over() {
+                self.updates.gaps.push(campaign.why_over().anywhere());
+                break;
+            }
+            let below = self.path.compare(Op::Ult, expr, low);
+            let at_most = self.path.compare(Op::Ule, expr, high);
+            let goals = [self.path.solver().not(below), at_most];
+            let neighbour = self.path.compare(Op::Eq, expr, near);
+            let (value, changes) = match self.path.solver().solve(&[neighbour], Pins::Keep) {
+                Answer::Sat(changes) => (near, changes),
+                _ => match self.path.solver().solve(&goals, Pins::Keep) {
+                    Answer::Sat(changes) => {
+                        (self.path.solver().value_with(expr, &changes), changes)
+                    }
+                    Answer::Unsat => continue,
+                    Answer::Unknown => {
+                        // A later visit comes to this step in any case.
+                        if !self.selection.eager {
+                            self.give_up(Reason::Solver, index);
+                        }
+                        break;
+                    }
+                },
+            };
+            if left == 0 || !(low..=high).contains(&value) {
+                if !self.selection.eager {
+                    self.give_up(Reason::UntriedValues, index);
+                }
+                break;
+            }
+            left -= 1;
+            ranges.extend(around(low, value, high));
+            let input = self.path.apply(self.path.input.clone(), &changes);
+            let role = if self.selection.eager {
+                Role::Probe
+            } else {
+                Role::Exact
+            };
+            self.push(input, index, true, role, false).is_variant = true;
+        }
+        Ok(())
+    }
+
+    fn extrapolate(&mut self, extrapolation: &Extrapolation) {
+        let Extrapolation { exit, to_beat } = extrapolation;
+        let step = self.selection.steps[exit.index];
+        let solved = extrapolate::solve(self.path, exit, *to_beat);
+        debug!(
+            at = %self.engine.campaign.at(step.event.site),
+            from = exit.trips,
+            to = ?solved.as_ref().map(|(_, trips)| trips),
+            "loop extrapolation"
+        );
+        if let Some((input, trips)) = solved {
+            self.updates.extrapolated.push((exit.kind(), trips));
+            let job = self.push(input, exit.index, !step.taken(), Role::Probe, false);
+            job.steps += (trips - exit.trips) * exit.trip_length;
+            job.limits.loops = job
+                .limits
+                .loops
+                .max(trips.saturating_mul(2).min(limits::MAX_LOOPS));
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! A run that is waiting to be made, and the part of its path that is its own to explore.
+//!
+//! Every path belongs to exactly one job: a child explores only what lies past the step that it
+//! was solved for. So no record of visited paths is needed.
+
+use ucsan_runtime::abi::{EventKind, mix};
+
+use crate::corpus::Side;
+use crate::executor::{RawInput, RunLimits, Step};
+
+#[derive(Clone)]
+pub(super) struct Job {
+    pub input: RawInput,
+    /// The start of a search has none.
+    pub anchor: Option<Anchor>,
+    pub limits: RunLimits,
+    pub role: Role,
+    /// The job descends from another value of something that a run concretised. That run drops the
+    /// concretisation where a branch needs it to, so this one need not.
+    pub is_variant: bool,
+    /// About how long its run will be.
+    pub steps: u32,
+    /// Whether an attempt at this run took a concrete branch that no other had.
+    pub is_new: bool,
+    pub visit: Visit,
+    /// An ancestor dropped the concretisation of an index to reach a new branch, and diverged. What is
+    /// read at the new index is solved for again, for this many more generations.
+    pub retries: u8,
+}
+
+/// A run may be made again, to solve for steps that had to wait.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Visit {
+    First,
+    /// These are the indices of the steps that are done with, in order.
+    Again(Vec<u32>),
+    /// The run is made for one step that the solver could not answer quickly.
+    Hard {
+        index: u32,
+        site: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Nothing else will explore its paths, so it is a loss if it diverges.
+    Exact,
+    /// It changes something that earlier steps relied on, and may well diverge.
+    Loose,
+    /// Other jobs cover its paths in time. It is only followed up where it shows something new.
+    Probe,
+}
+
+/// The step that an input was solved for.
+///
+/// Checks and concretisations come and go with the values on one path, so only decisions are counted.
+#[derive(Clone, Copy)]
+pub(super) struct Anchor {
+    decisions: u32,
+    hash: u64,
+    site: u64,
+    kind: EventKind,
+    /// How many steps of this site and kind come between the last decision and this one.
+    repeats: u32,
+    taken: bool,
+}
+
+/// The decisions so far, while walking a path.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Prefix {
+    decisions: u32,
+    hash: u64,
+    /// The index of the step after the last decision.
+    since: usize,
+}
+
+pub(super) fn decision_hash(hash: u64, step: &Step) -> u64 {
+    mix(hash, step.event.site << 1 ^ u64::from(step.event.taken))
+}
+
+impl Prefix {
+    pub fn pass(&mut self, index: usize, step: &Step) {
+        if step.is_decision() {
+            *self = Self {
+                decisions: self.decisions + 1,
+                hash: decision_hash(self.hash, step),
+                since: index + 1,
+            };
+        }
+    }
+
+    /// For an input in which the next step, at `index`, comes out as `taken`.
+    pub fn anchor(&self, steps: &[Step], index: usize, taken: bool) -> Anchor {
+        let (site, kind) = (steps[index].event.site, steps[index].kind);
+        let repeats = steps[self.since..index]
+            .iter()
+            .filter(|step| (step.event.site, step.kind) == (site, kind))
+            .count() as u32;
+        Anchor {
+            decisions: self.decisions,
+            hash: self.hash,
+            site,
+            kind,
+            repeats,
+            taken,
+        }
+    }
+}
+
+impl Anchor {
+    pub fn side(&self) -> Side {
+        Side {
+            site: self.site,
+            taken: self.taken,
+        }
+    }
+
+    /// The index of the first step past it. None if the run went another way.
+    pub fn find(&self, steps: &[Step]) -> Option<usize> {
+        let (mut prefix, mut repeats) = (Prefix::default(), 0);
+        for (index, step) in steps.iter().enumerate() {
+            if prefix.decisions == self.decisions {
+                if prefix.hash != self.hash {
+                    return None;
+                }
+                if (step.event.site, step.kind) == (self.site, self.kind) {
+                    if repeats == self.repeats {
+                        return (step.taken() == self.taken).then_some(index + 1);
+                    }
+                    repeats += 1;
+                }
+                if step.is_decision() {
+                    return None;
+                }
+            }
+            prefix.pass(index, step);
+        }
+        None
+    }
+}
+
+impl Job {
+    pub fn root(input: RawInput, limits: RunLimits) -> Self {
+        Self {
+            input,
+            anchor: None,
+            limits,
+            role: Role::Exact,
+            is_variant: false,
+            steps: 0,
+            is_new: false,
+            visit: Visit::First,
+            retries: 0,
+        }
+    }
+
+    /// The step that the job is for. The start of a search has none, and gives site 0.
+    pub fn goal(&self) -> Side {
+        match (&self.visit, self.anchor) {
+            (&Visit::Hard { site, .. }, _) => Side { site, taken: false },
+            (_, Some(anchor)) => anchor.side(),
+            (_, None) => Side {
+                site: 0,
+                taken: false,
+            },
+        }
+    }
+
+    /// About how much memory it takes.
+    pub fn weight(&self) -> usize {
+        let done = match &self.visit {
+            Visit::Again(done) => size_of_val(&done[..]),
+            _ => 0,
+        };
+        size_of::<Self>() + self.input.weight() + done
+    }
+}

@@ -1,0 +1,20 @@
+//! The concolic engine: it runs an input, and solves for inputs that leave the path of that run.
+//!
+//! A `worker` takes `job`s from the `frontier` and runs them. For each run, `analyse` records the
+//! result, `visit` selects the steps to solve for, and `expand` solves for them, which gives new jobs.
+
+mod analyse;
+#[cfg(test)]
+mod damage;
+mod engine;
+mod expand;
+mod extrapolate;
+mod frontier;
+mod job;
+mod novelty;
+mod steer;
+mod visit;
+mod worker;
+
+pub(crate) use engine::Engine;
+pub(crate) use worker::work;

@@ -1,0 +1,195 @@
+//! Which of a run's steps are solved for now, and which wait for the run to be made again.
+
+use tracing::{Level, trace};
+use ucsan_runtime::abi::EventKind;
+
+use super::engine::{Engine, Updates};
+use super::expand::{self, Selection};
+use super::extrapolate::{self, Extrapolation};
+use super::frontier::Priority;
+use super::job::{Job, Role, Visit};
+use super::novelty::Flip;
+use crate::executor::{Damaged, Step, Trace};
+use crate::symbolic::path::PathBuilder;
+use crate::task::{Limits, Search};
+
+/// How many steps that promise nothing new are solved for in one visit to a run.
+const PER_VISIT: usize = 32;
+
+pub(super) struct Selector<'a> {
+    pub engine: &'a Engine<'a>,
+    pub steps: &'a [Step],
+    /// The index of the first step that is this run's own.
+    pub start: usize,
+    pub is_new: bool,
+}
+
+fn plain(indices: impl Iterator<Item = u32>) -> Vec<Flip> {
+    indices
+        .map(|index| Flip {
+            index,
+            untaken: None,
+        })
+        .collect()
+}
+
+impl Selector<'_> {
+    fn is_concretisation(&self, index: u32) -> bool {
+        self.steps[index as usize].kind == EventKind::Concretise
+    }
+
+    /// The indices of the steps that are still to be solved for.
+    fn open(&self, visit: &Visit) -> Vec<u32> {
+        let is_due = |index: &u32| match visit {
+            Visit::First => true,
+            Visit::Again(done) => done.binary_search(index).is_err(),
+            Visit::Hard { index: hard, .. } => index == hard,
+        };
+        let step = |index: &u32| &self.steps[*index as usize];
+        let own = self.start as u32..self.steps.len() as u32;
+        let mut open: Vec<u32> = own
+            .filter(|index| expand::is_open(step(index)))
+            .filter(is_due)
+            .collect();
+        open.retain(|index| !self.engine.aims.ignores(step(index)));
+        let breaks = |index: &u32| step(index).is_passed_check();
+        if open.iter().any(breaks) {
+            let witnesses = &self.engine.campaign.corpus().witnesses;
+            open.retain(|index| {
+                !breaks(index) || witnesses.needs(step(index).event.site, step(index).event.detail)
+            });
+        }
+        open
+    }
+
+    /// The steps and loop exits that promise something new.
+    fn promising(&mut self, open: &[u32]) -> (Vec<Flip>, Vec<Extrapolation>) {
+        let Self { engine, steps, .. } = *self;
+        let exits = match engine.task.limits {
+            Limits::Growing => extrapolate::exits(steps, self.start),
+            _ => Vec::new(),
+        };
+        let mut state = engine.state();
+        let extrapolations = exits.into_iter().filter_map(|exit| {
+            let to_beat = state.novelty.trips_to_beat(exit.kind(), exit.trips)?;
+            Some(Extrapolation { exit, to_beat })
+        });
+        let extrapolations = extrapolations.collect();
+        let elapsed = engine.campaign.elapsed();
+        let (is_new, mut flips) = state.novelty.select(steps, open, self.is_new, elapsed);
+        if is_new {
+            self.is_new = true;
+            state.quiet_runs = 0;
+            state.last_news = elapsed;
+        }
+        flips.retain(|flip| engine.aims.is_on_the_way(&steps[flip.index as usize]));
+        (flips, extrapolations)
+    }
+
+    /// Logs the open steps that this visit does not solve for.
+    fn log_unsolved(&self, open: &[u32], flips: &[Flip], fate: &str) {
+        for &index in open {
+            if flips
+                .binary_search_by_key(&index, |flip| flip.index)
+                .is_err()
+            {
+                let step = &self.steps[index as usize];
+                let at = self.engine.campaign.at(step.event.site);
+                trace!(%at, kind = ?step.kind, side = !step.taken(), fate, "not solved for");
+            }
+        }
+    }
+
+    /// Solves for some of the run's steps, and queues the job again if others remain.
+    pub fn branch_out(
+        mut self,
+        mut job: Job,
+        trace: Trace,
+        builder: &mut PathBuilder,
+        updates: &mut Updates,
+    ) -> Result<(), Damaged> {
+        let open = self.open(&job.visit);
+        let search = self.engine.task.search;
+        let eager = search == Search::Coverage && job.visit == Visit::First;
+        let (flips, extrapolations) = match job.visit {
+            _ if eager => {
+                let (mut flips, extrapolations) = self.promising(&open);
+                if job.retries > 0 {
+                    let decisions = open
+                        .iter()
+                        .copied()
+                        .filter(|&index| self.steps[index as usize].is_decision());
+                    flips.extend(match self.start {
+                        0 => plain(decisions.rev().take(PER_VISIT / 4)),
+                        _ => plain(decisions.take(2)),
+                    });
+                    flips.sort_by_key(|flip| flip.index);
+                    flips.dedup_by_key(|flip| flip.index);
+                }
+                (flips, extrapolations)
+            }
+            Visit::Again(_) => {
+                // Spread over the path, and shifted on each visit by those that are gone.
+                let due = open
+                    .iter()
+                    .copied()
+                    .filter(|&index| job.is_variant || !self.is_concretisation(index));
+                (
+                    plain(due.step_by(open.len().div_ceil(PER_VISIT).max(1))),
+                    Vec::new(),
+                )
+            }
+            _ => (plain(open.iter().copied()), Vec::new()),
+        };
+        if !flips.is_empty() || !extrapolations.is_empty() {
+            let selection = Selection {
+                steps: self.steps,
+                flips: &flips,
+                extrapolations,
+                eager,
+                job: &job,
+            };
+            expand::expand(
+                self.engine,
+                &mut builder.path(trace, &job.input),
+                &selection,
+                updates,
+            )?;
+        }
+        // An eager visit tries only a few values of what was concretised.
+        let finished = flips
+            .iter()
+            .map(|flip| flip.index)
+            .filter(|&index| !eager || !self.is_concretisation(index));
+        let is_dull_probe = job.role == Role::Probe && !self.is_new;
+        if tracing::enabled!(Level::TRACE) {
+            let fate = if is_dull_probe { "dropped" } else { "deferred" };
+            self.log_unsolved(&open, &flips, fate);
+        }
+        if finished.clone().count() == open.len() || is_dull_probe {
+            return Ok(());
+        }
+        let mut done: Vec<u32> = finished.collect();
+        job.is_variant |= open
+            .iter()
+            .all(|index| self.is_concretisation(*index) || done.binary_search(index).is_ok());
+        if let Visit::Again(earlier) = &job.visit {
+            done.extend(earlier);
+            done.sort_unstable();
+        }
+        let priority = if self.is_new {
+            Priority::Promising
+        } else {
+            Priority::Later
+        };
+        updates.jobs.push((
+            Job {
+                visit: Visit::Again(done),
+                steps: self.steps.len() as u32,
+                ..job
+            },
+            priority,
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! Keeps explored code from changing files, opening sockets, and starting or signalling processes.
+//!
+//! There are two seccomp filters. The outer one is in place before the executable is loaded and
+//! lists all that is allowed. The process that makes the runs adds the inner one, which takes away
+//! what only the loader and the fork server need. Whatever is refused fails with `EPERM`.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use libc::*;
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
+    SeccompFilter, SeccompRule, TargetArch,
+};
+use ucsan_runtime::abi::SOCKET_DESCRIPTOR;
+
+use crate::error::{Error, InternalError};
+
+/// Calls that affect nothing outside the process.
+const HARMLESS: &[c_long] = &[
+    SYS_read,
+    SYS_readv,
+    SYS_pread64,
+    SYS_lseek,
+    SYS_close,
+    SYS_stat,
+    SYS_fstat,
+    SYS_lstat,
+    SYS_newfstatat,
+    SYS_statx,
+    SYS_access,
+    SYS_faccessat,
+    SYS_faccessat2,
+    SYS_readlink,
+    SYS_readlinkat,
+    SYS_getdents64,
+    SYS_getcwd,
+    SYS_mmap,
+    SYS_munmap,
+    SYS_mremap,
+    SYS_mprotect,
+    SYS_brk,
+    SYS_mincore,
+    SYS_rt_sigreturn,
+    SYS_exit,
+    SYS_exit_group,
+    SYS_sched_yield,
+    SYS_sched_getaffinity,
+    SYS_getpid,
+    SYS_getppid,
+    SYS_gettid,
+    SYS_getuid,
+    SYS_geteuid,
+    SYS_getgid,
+    SYS_getegid,
+    SYS_uname,
+    SYS_sysinfo,
+    SYS_clock_gettime,
+    SYS_clock_getres,
+    SYS_gettimeofday,
+    SYS_time,
+    SYS_times,
+    SYS_getrusage,
+    SYS_getrlimit,
+    SYS_getrandom,
+];
+
+/// Calls that a process needs in order to start, and that would let a run escape its timer.
+const STARTING: &[c_long] = &[
+    SYS_execve,
+    SYS_arch_prctl,
+    SYS_set_tid_address,
+    SYS_set_robust_list,
+    SYS_rseq,
+    SYS_rt_sigaction,
+    SYS_rt_sigprocmask,
+    SYS_sigaltstack,
+    SYS_setitimer,
+];
+
+type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// Rules that match if an argument, under a mask, has any one of some values.
+fn argument(index: u8, mask: c_int, values: &[c_int]) -> Result<Vec<SeccompRule>, BackendError> {
+    let rule = |&value: &c_int| {
+        let test = SeccompCmpOp::MaskedEq((mask as u32).into());
+        SeccompRule::new(vec![SeccompCondition::new(
+            index,
+            SeccompCmpArgLen::Dword,
+            test,
+            (value as u32).into(),
+        )?])
+    };
+    values.iter().map(rule).collect()
+}
+
+fn compile(
+    rules: Rules,
+    on_match: SeccompAction,
+    otherwise: SeccompAction,
+) -> Result<BpfProgram, InternalError> {
+    SeccompFilter::new(rules, otherwise, on_match, TargetArch::x86_64)
+        .and_then(TryInto::try_into)
+        .map_err(InternalError::Filter)
+}
+
+const REFUSE: SeccompAction = SeccompAction::Errno(EPERM as u32);
+
+/// `serving` allows what a fork server needs.
+pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
+    let mut rules: Rules = HARMLESS
+        .iter()
+        .chain(STARTING)
+        .map(|&call| (call, Vec::new()))
+        .collect();
+    let writing = O_ACCMODE | O_CREAT | O_TRUNC;
+    let outputs = argument(0, -1, &[STDOUT_FILENO, STDERR_FILENO, SOCKET_DESCRIPTOR])?;
+    // Both halves of the new limit's address must be zero, so that it only reads the limits.
+    let no_new_limit = SeccompCondition::new(2, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)
+        .and_then(|test| SeccompRule::new(vec![test]));
+    rules.extend([
+        (SYS_open, argument(1, writing, &[O_RDONLY])?),
+        (SYS_openat, argument(2, writing, &[O_RDONLY])?),
+        (SYS_write, outputs.clone()),
+        (SYS_writev, outputs),
+        (SYS_futex, argument(1, FUTEX_CMD_MASK, &[FUTEX_WAKE])?),
+        (
+            SYS_madvise,
+            argument(
+                2,
+                -1,
+                &[MADV_DONTNEED, MADV_FREE, MADV_NOHUGEPAGE, MADV_DONTDUMP],
+            )?,
+        ),
+        (
+            SYS_prctl,
+            argument(
+                0,
+                -1,
+                &[PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_SET_PDEATHSIG],
+            )?,
+        ),
+        (SYS_prlimit64, vec![no_new_limit?]),
+    ]);
+    if serving {
+        let plain_fork = CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD;
+        rules.extend([
+            (SYS_clone, argument(0, -1, &[plain_fork])?),
+            (SYS_wait4, Vec::new()),
+        ]);
+    }
+    compile(rules, SeccompAction::Allow, REFUSE)
+}
+
+pub(super) fn inner() -> Result<BpfProgram, InternalError> {
+    let taken = STARTING.iter().chain(&[SYS_clone, SYS_wait4, SYS_prctl]);
+    compile(
+        taken.map(|&call| (call, Vec::new())).collect(),
+        REFUSE,
+        SeccompAction::Allow,
+    )
+}
+
+/// Installs a filter once all else about the child is set up, so call this last.
+pub(super) fn apply(command: &mut Command, filter: BpfProgram) {
+    // SAFETY: between fork and exec this only makes system calls, on memory that it owns.
+    unsafe {
+        command.pre_exec(move || {
+            seccompiler::apply_filter(&filter).map_err(|_| io::Error::from_raw_os_error(REFUSED))
+        });
+    }
+}
+
+/// The error with which starting a process fails if the kernel refuses the filter.
+pub(super) const REFUSED: c_int = EKEYREJECTED;
+
+/// Makes a command run as explored code does: it can read files and write to its standard output
+/// and error, and can neither change anything nor start another process.
+pub fn confine(command: &mut Command) -> Result<(), Error> {
+    apply(command, outer(false)?);
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Runs inputs in a confined process, which gets its plan and leaves its traces in shared memory.
+
+mod batch;
+mod confine;
+pub(crate) mod convert;
+mod initialisers;
+mod input;
+pub(crate) mod limits;
+mod memory;
+mod plan;
+mod server;
+mod trace;
+
+pub(crate) use batch::Executor;
+pub use confine::confine;
+pub use initialisers::initialisers;
+pub(crate) use input::{Binding, RawInput};
+pub(crate) use limits::RunLimits;
+pub(crate) use memory::Run;
+pub(crate) use plan::{Plan, is_own_branch};
+pub(crate) use server::BatchEnd;
+pub(crate) use trace::{Damaged, InputNode, Step, Trace, until_zero};

@@ -1,0 +1,392 @@
+//! Turns a task into the tables that the runtime reads: what each call does and which globals are input.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use ucsan_model::{
+    Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, Symbol, names_match,
+};
+use ucsan_runtime::abi::{
+    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
+    option,
+};
+use ucsan_runtime::library;
+
+use super::initialisers;
+use crate::error::TaskError;
+use crate::outcome::Coverage;
+use crate::task::{Custom, Scope, Task};
+use crate::types;
+
+pub(crate) struct Plan {
+    options: u32,
+    entry: u32,
+    initialisers: Vec<u32>,
+    arguments: Vec<EntryArgument>,
+    units: Vec<UnitPlan>,
+    dispatch: Vec<Dispatch>,
+    roles: Vec<u8>,
+    members: Vec<abi::Member>,
+    /// The branches that the entry can reach, none of them taken yet.
+    pub coverage: Coverage,
+}
+
+struct Planner<'a> {
+    program: &'a Program,
+    task: &'a Task,
+    units: FxHashMap<u64, UnitPlan>,
+    sees_hashes: OnceCell<bool>,
+}
+
+impl Plan {
+    pub fn new(program: &Program, task: &Task) -> Result<Self, TaskError> {
+        let mut next = UnitPlan::default();
+        let mut units = Vec::new();
+        for unit in program.units() {
+            units.push(UnitPlan {
+                id: unit.id,
+                ..next
+            });
+            next.first_function += unit.functions.len() as u32;
+            next.first_global += unit.globals.len() as u32;
+        }
+        units.sort_by_key(|unit| unit.id);
+        let planner = Planner {
+            program,
+            task,
+            units: units.iter().map(|unit| (unit.id, *unit)).collect(),
+            sees_hashes: OnceCell::new(),
+        };
+        let dispatch = program
+            .functions()
+            .map(|(id, function)| planner.shimmed(id, function))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (initialisers, tables) = initialisers::find(program, task);
+        Ok(Self {
+            initialisers: initialisers.iter().map(|&id| planner.index(id)).collect(),
+            options: options(task),
+            arguments: planner.arguments()?,
+            entry: planner.index(task.entry),
+            coverage: planner.reachable(&dispatch),
+            roles: planner.roles(&tables),
+            members: types::members(program, task.entry),
+            units,
+            dispatch,
+        })
+    }
+
+    pub fn write(&self, plan: &mut abi::Plan) -> Result<(), TaskError> {
+        fn fill<T: Copy>(to: &mut [T], from: &[T], what: &'static str) -> Result<u32, TaskError> {
+            let most = to.len();
+            let to = to
+                .get_mut(..from.len())
+                .ok_or(TaskError::TooMany { most, what })?;
+            to.copy_from_slice(from);
+            Ok(from.len() as u32)
+        }
+        plan.options = self.options;
+        plan.entry = self.entry;
+        plan.argument_count = fill(
+            &mut plan.arguments,
+            &self.arguments,
+            "scalar arguments to the entry",
+        )?;
+        plan.initialiser_count = fill(&mut plan.initialisers, &self.initialisers, "initialisers")?;
+        plan.unit_count = fill(&mut plan.units, &self.units, "translation units")?;
+        fill(&mut plan.dispatch, &self.dispatch, "functions")?;
+        plan.member_count = fill(&mut plan.members, &self.members, "containers")?;
+        fill(&mut plan.roles, &self.roles, "globals")?;
+        Ok(())
+    }
+}
+
+fn options(task: &Task) -> u32 {
+    let Task {
+        checkers, switches, ..
+    } = task;
+    let has_errno = !switches.concrete_errno;
+    [
+        (checkers.uninitialised, option::UNINITIALISED),
+        (checkers.lifetimes, option::LIFETIMES),
+        (checkers.bounds, option::BOUNDS),
+        (checkers.null, option::NULL),
+        (checkers.division, option::DIVISION),
+        (checkers.leaks, option::LEAKS),
+        (checkers.no_upcast, option::NO_UPCAST),
+        (checkers.validity, option::VALIDITY),
+        (checkers.panics, option::PANICS),
+        (switches.resign_pointer_arguments, option::RESIGN),
+        (switches.fail_allocations, option::FAIL_ALLOCATIONS),
+        (has_errno, option::STUB_ERRNO),
+        (has_errno && !switches.concrete_globals, option::FIRST_ERRNO),
+    ]
+    .into_iter()
+    .fold(
+        0,
+        |options, (on, bit)| if on { options | bit } else { options },
+    )
+}
+
+/// Whether the program's own code takes a hash of bytes from the C++ library. If only the library's
+/// tables do, any value serves.
+fn sees_hashes(program: &Program) -> bool {
+    let is_library = |file: &str| file.contains("/c++/");
+    let is_table = |file: &str| {
+        ["/hashtable", "/__hash_table", "/unordered_"]
+            .iter()
+            .any(|name| file.contains(name))
+    };
+    let mut sites = program.functions().flat_map(|(id, _)| program.sites_of(id));
+    sites.any(|site| {
+        library::returns_hash(program.symbol(program.callee(site)))
+            && (program.locations(site).map(|at| at.file))
+                .find(|file| !is_library(file) || is_table(file))
+                .is_some_and(|file| !is_library(file))
+    })
+}
+
+fn to(action: Action, target: u32) -> Dispatch {
+    Dispatch {
+        action: action as u8,
+        target,
+        ..Dispatch::default()
+    }
+}
+
+impl Planner<'_> {
+    fn index(&self, id: FunctionId) -> u32 {
+        self.units
+            .get(&id.unit())
+            .map_or(0, |unit| unit.first_function + id.index())
+    }
+
+    fn is_model(&self, id: FunctionId) -> bool {
+        self.program
+            .unit(id.unit())
+            .is_some_and(|unit| unit.is_model)
+    }
+
+    fn is_listed(&self, symbol: &str) -> bool {
+        matches!(&self.task.scope, Scope::Listed(names) if names.iter().any(|name| names_match(symbol, name)))
+    }
+
+    fn is_in_scope(&self, id: FunctionId, symbol: &str) -> bool {
+        self.task.scope == Scope::Reachable
+            || id == self.task.entry
+            || self.program.is_rust_library(id)
+            || symbol.starts_with("__shim_")
+            || library::is_always_in_scope(symbol)
+            || self.is_listed(symbol)
+    }
+
+    /// The primitive or the model of a library function.
+    fn built_in(&self, symbol: &str) -> Option<Dispatch> {
+        let symbol = ucsan_runtime::library_name(symbol);
+        let answer = |primitive: Primitive| Some(to(Action::Primitive, primitive as u32));
+        match symbol {
+            "__model_reads_whole" if self.task.switches.whole_reads => {
+                return answer(Primitive::One);
+            }
+            "__model_show" | "__model_vshow" if self.task.switches.show_output => {
+                return Some(to(Action::Control, 0));
+            }
+            "__model_reads_whole" | "__model_show" | "__model_vshow" => {
+                return answer(Primitive::Nothing);
+            }
+            _ => {}
+        }
+        let model = || {
+            self.program
+                .definition_of(&format!("__ucsan_model_{symbol}"))
+                .map(|model| to(Action::Model, self.index(model)))
+        };
+        let rust = || RustPrimitive::named(symbol).map(|own| to(Action::Rust, own as u32));
+        library::primitive(symbol)
+            .and_then(answer)
+            .or_else(rust)
+            .or_else(model)
+    }
+
+    fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, TaskError> {
+        let symbol = &function.symbol;
+        let body = self
+            .program
+            .resolve(id)
+            .filter(|&id| self.program.body(id).is_some());
+        if let Some(model) = body.filter(|&body| self.is_model(body)) {
+            return Ok(to(Action::Model, self.index(model)));
+        }
+        if let Some((_, custom)) = self
+            .task
+            .custom
+            .iter()
+            .find(|(name, _)| names_match(symbol, name))
+        {
+            return self.custom(symbol, custom);
+        }
+        let target = body.map_or(Dispatch::NO_BODY, |body| self.index(body));
+        let is_native = self.program.native().contains(symbol);
+        if library::is_inserter(symbol)
+            && !self.task.switches.show_output
+            && (is_native || body.is_some())
+        {
+            return Ok(to(Action::Insert, target));
+        }
+        if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
+            return Ok(to(Action::Run, self.index(body)));
+        }
+        let is_seen = || sees_hashes(self.program);
+        if library::hashes_bytes(symbol) && *self.sees_hashes.get_or_init(is_seen) {
+            if !is_native && let Some(stand_in) = self.built_in("__missing_hash_bytes") {
+                return Ok(stand_in);
+            }
+            return Ok(to(Action::Pure, target));
+        }
+        // A program's own `read` or `index` need not be like the library's.
+        let is_own = body
+            .and_then(|body| self.program.function(body))
+            .is_some_and(|found| !found.weak);
+        if (!is_own || library::is_always_modelled(symbol))
+            && let Some(built_in) = self.built_in(symbol)
+        {
+            return Ok(built_in);
+        }
+        let stream_use = library::stream_use(symbol, self.task.switches.show_output);
+        if is_native && let Some(used) = stream_use {
+            return Ok(to(Action::Extract, used as u32));
+        }
+        let native =
+            library::native(symbol).or_else(|| self.is_listed(symbol).then_some(Action::Native));
+        let action = match native {
+            Some(action) if is_native => action,
+            _ if function.no_return => Action::End,
+            _ if library::is_output(symbol) => Action::Output,
+            _ => Action::Stub,
+        };
+        Ok(to(action, target))
+    }
+
+    fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, TaskError> {
+        let dispatch = Dispatch {
+            read_only: function.read_only,
+            fills: library::fills(&function.symbol),
+            ..self.dispatch(id, function)?
+        };
+        let mut shims = self.task.shims.iter();
+        let Some(name) = shims.find(|name| names_match(&function.symbol, name)) else {
+            return Ok(dispatch);
+        };
+        let shim = format!("__shim_{name}");
+        let found = self.program.entries().find(|(_, function)| {
+            function.symbol == shim || function.body.as_ref().is_some_and(|body| body.name == shim)
+        });
+        let (id, _) = found.ok_or_else(|| TaskError::NoShim(name.clone()))?;
+        Ok(Dispatch {
+            shim: self.index(id) + 1,
+            ..dispatch
+        })
+    }
+
+    fn custom(&self, symbol: &str, custom: &Custom) -> Result<Dispatch, TaskError> {
+        let unknown = || TaskError::NoModel {
+            symbol: symbol.into(),
+            model: custom.model.clone(),
+        };
+        let mut dispatch = self.built_in(&custom.model).ok_or_else(unknown)?;
+        dispatch.custom = 1;
+        dispatch.invert = custom.invert_result.into();
+        dispatch.arguments = std::array::from_fn(|index| index as u8);
+        for &(from, model) in &custom.arguments {
+            let slot = dispatch.arguments.get_mut(model as usize);
+            let missing = || TaskError::NoModelArgument {
+                symbol: symbol.into(),
+                index: model,
+            };
+            *slot.ok_or_else(missing)? = from.min(255) as u8;
+        }
+        Ok(dispatch)
+    }
+
+    fn arguments(&self) -> Result<Vec<EntryArgument>, TaskError> {
+        let body = self
+            .program
+            .body(self.task.entry)
+            .ok_or(TaskError::NoBody)?;
+        let arguments = body.arguments.iter().map(|argument| {
+            let (class, size) = match argument.passing {
+                Passing::Number { bits } => (Class::Integer, bits),
+                Passing::Pointer { .. } => (Class::Pointer, 64),
+                Passing::Copy { size } => (Class::Copy, size),
+                Passing::Result { size } => (Class::Result, size),
+            };
+            EntryArgument {
+                scalar: Scalar {
+                    class,
+                    position: 0,
+                    offset: argument.offset as u16,
+                    size,
+                }
+                .pack(),
+                parameter: argument.parameter.into(),
+            }
+        });
+        Ok(arguments.collect())
+    }
+
+    fn roles(&self, tables: &FxHashSet<initialisers::Name<'_>>) -> Vec<u8> {
+        let graph = self.program.call_graph();
+        let mut roles = Vec::new();
+        for unit in self.program.units() {
+            for (index, global) in (0..).zip(&unit.globals) {
+                let owned = global.local
+                    || graph.owner(&global.symbol) == Some(GlobalId::new(unit.id, index));
+                let role = if !owned
+                    || (!global.defined && self.program.native().contains(&global.symbol))
+                {
+                    Role::Reference
+                } else if (global.constant && global.defined)
+                    || unit.is_model
+                    || tables.contains(&(&*global.symbol, global.local.then_some(unit.id)))
+                    // Safe Rust cannot give a static any other value than the code does.
+                    || (unit.is_rust_crate() && global.defined)
+                    || self.task.switches.concrete_globals
+                    || library::is_machinery(&global.symbol)
+                {
+                    Role::Concrete
+                } else {
+                    types::role_of(self.program, GlobalId::new(unit.id, index))
+                };
+                roles.push(role as u8);
+            }
+        }
+        roles
+    }
+
+    fn reachable(&self, dispatch: &[Dispatch]) -> Coverage {
+        let program = self.program;
+        let is_run = |id| {
+            let call = dispatch.get(self.index(id) as usize);
+            call.is_some_and(|call| call.action == Action::Run as u8)
+        };
+        let entry = Symbol::Function(self.task.entry);
+        let sites = program
+            .call_graph()
+            .reachable([entry], |symbol| symbol.function().is_none_or(is_run))
+            .filter_map(Symbol::function)
+            .filter(|&id| program.resolve(id) == Some(id))
+            .flat_map(|id| program.sites_of(id))
+            .filter(|&site| is_own_branch(program, site))
+            .map(|site| (site, [false; 2]))
+            .collect();
+        Coverage { sites }
+    }
+}
+
+/// Whether coverage counts a site: it is a branch in the user's code.
+pub(crate) fn is_own_branch(program: &Program, site: SiteId) -> bool {
+    program
+        .site(site)
+        .is_some_and(|site| site.kind == SiteKind::Branch)
+        && !program.in_model(site)
+        && !program.in_rust_library(site)
+}

@@ -1,0 +1,177 @@
+//! What one run left in shared memory. Explored code can write over it, so nothing here is trusted.
+
+use ucsan_runtime::abi::{
+    self, Code, Event, EventKind, ExprRecord, InputRecord, Op, Origin, Outcome, Source,
+};
+use ucsan_solver::Byte;
+
+use crate::outcome::Ending;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Trace<'a> {
+    pub outcome: &'a Outcome,
+    pub ending: abi::Ending,
+    pub nodes: &'a [ExprRecord],
+    pub events: &'a [Event],
+    pub inputs: &'a [InputRecord],
+}
+
+/// The trace makes no sense, so the program must have written over it.
+#[derive(Debug)]
+pub(crate) struct Damaged;
+
+/// An event that says something about the input.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub kind: EventKind,
+    pub event: Event,
+    /// Its index among all events.
+    pub position: u32,
+}
+
+/// A node that is input as it came.
+#[derive(Clone, Copy)]
+pub(crate) struct InputNode {
+    pub label: u32,
+    pub node: ExprRecord,
+    pub source: Source,
+    pub first: Byte,
+}
+
+impl Step {
+    /// Whether the run could have gone on either way.
+    pub fn is_decision(&self) -> bool {
+        matches!(self.kind, EventKind::Branch | EventKind::Choice)
+    }
+
+    pub fn is_check(&self) -> bool {
+        matches!(self.kind, EventKind::Check | EventKind::Bounds)
+    }
+
+    /// Whether it is a check that held, so that its other outcome is a fault.
+    pub fn is_passed_check(&self) -> bool {
+        self.is_check() && self.taken()
+    }
+
+    pub fn taken(&self) -> bool {
+        self.event.taken != 0
+    }
+}
+
+impl InputNode {
+    pub fn bytes(&self) -> u32 {
+        u32::from(self.node.width) / 8
+    }
+
+    /// The name of the object behind it, if it is a pointer.
+    pub fn pointee(&self) -> Source {
+        Source::new(Origin::Pointee, self.first.object, self.first.offset)
+    }
+
+    pub fn has(&self, flag: u16) -> bool {
+        self.node.flags & flag != 0
+    }
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(
+        outcome: &'a Outcome,
+        nodes: &'a [ExprRecord],
+        events: &'a [Event],
+        inputs: &'a [InputRecord],
+    ) -> Option<Self> {
+        let ending = abi::Ending::from_number(outcome.ending)?;
+        events
+            .iter()
+            .all(|event| EventKind::from_number(event.kind).is_some())
+            .then_some(Self {
+                outcome,
+                ending,
+                nodes,
+                events,
+                inputs,
+            })
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = (EventKind, &'a Event)> {
+        self.events
+            .iter()
+            .filter_map(|event| Some((EventKind::from_number(event.kind)?, event)))
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        let steps = (0..)
+            .zip(self.events())
+            .map(|(position, (kind, &event))| Step {
+                kind,
+                event,
+                position,
+            });
+        steps.filter(|step| {
+            !matches!(
+                step.kind,
+                EventKind::Cover | EventKind::Lost | EventKind::Stub
+            )
+        })
+    }
+
+    pub fn node(&self, label: u32) -> Result<(Op, ExprRecord), Damaged> {
+        let node = *self
+            .nodes
+            .get(label as usize)
+            .filter(|node| label != 0 && (1..=128).contains(&node.width))
+            .ok_or(Damaged)?;
+        Ok((Op::from_number(node.op).ok_or(Damaged)?, node))
+    }
+
+    pub fn input(&self, label: u32) -> Option<InputNode> {
+        let (Op::Input, node) = self.node(label).ok()? else {
+            return None;
+        };
+        let (record, offset) = (
+            self.inputs.get(node.operands[0] as usize)?,
+            node.operands[1] as i32,
+        );
+        (node.width % 8 == 0 && offset.unsigned_abs() < 1 << 30).then_some(InputNode {
+            label,
+            node,
+            source: record.source,
+            first: Byte {
+                object: record.key,
+                offset,
+            },
+        })
+    }
+
+    pub fn input_nodes(&self) -> impl Iterator<Item = InputNode> {
+        (1..self.nodes.len() as u32).filter_map(|label| self.input(label))
+    }
+
+    /// How a run ended, and its code, if a pointer with no object is null for good.
+    pub fn result(&self) -> (Ending, u8) {
+        let code = self.outcome.code;
+        match self.ending {
+            abi::Ending::Returned => (Ending::Returned, 0),
+            abi::Ending::Exited => (Ending::Exited, code),
+            abi::Ending::Stopped if Code::from_number(code).is_some_and(Code::is_bug) => {
+                (Ending::Bug, code)
+            }
+            abi::Ending::Stopped if Code::from_number(code).is_some() => (Ending::Limit, code),
+            abi::Ending::Unrealised => (Ending::Bug, Code::NullDereference as u8),
+            abi::Ending::Discarded => (Ending::Limit, Code::AssumptionFalse as u8),
+            abi::Ending::Stopped | abi::Ending::Unknown => (Ending::Limit, Code::Timeout as u8),
+        }
+    }
+
+    /// The site that ended the run and the calls that led there, innermost first.
+    pub fn stack(&self) -> &'a [u64] {
+        until_zero(&self.outcome.stack)
+    }
+}
+
+pub(crate) fn until_zero(sites: &[u64]) -> &[u64] {
+    &sites[..sites
+        .iter()
+        .position(|&site| site == 0)
+        .unwrap_or(sites.len())]
+}

@@ -1,0 +1,60 @@
+//! One search, from its task to its summary.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use ucsan_model::Program;
+
+use crate::campaign::Campaign;
+use crate::concolic::{self, Engine};
+use crate::error::{Error, InternalError, SystemError};
+use crate::outcome::{Event, Summary};
+use crate::target::Target;
+use crate::task::Task;
+
+const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
+
+/// Explores until nothing is left, the budget is spent or `cancel` is set. No process outlives the call.
+pub fn explore(
+    program: &Program,
+    task: &Task,
+    cancel: &AtomicBool,
+    on_event: &(dyn Fn(Event<'_>) + Sync),
+) -> Result<Summary, Error> {
+    let campaign = Campaign::new(Target::new(program, task)?, cancel, on_event);
+    let engine = &Engine::new(&campaign);
+    // A scan makes many searches at once, so each line of the log names its entry.
+    let span = &tracing::debug_span!("explore", entry = program.symbol(task.entry));
+    let (sender, results) = mpsc::channel();
+    let mut outcome = Ok(());
+    thread::scope(|scope| {
+        for sender in vec![sender; task.jobs.max(1)] {
+            let work = move || {
+                let result = catch_unwind(AssertUnwindSafe(|| {
+                    span.in_scope(|| concolic::work(engine))
+                }));
+                sender.send(result.unwrap_or_else(|_| {
+                    engine.abandon();
+                    Err(InternalError::Panic.into())
+                }))
+            };
+            let builder = thread::Builder::new().stack_size(16 << 20);
+            if let Err(cause) = builder.spawn_scoped(scope, work) {
+                campaign.stop();
+                outcome = Err(SystemError::Worker(cause).into());
+            }
+        }
+        loop {
+            match results.recv_timeout(PROGRESS_PERIOD) {
+                Ok(result) if outcome.is_ok() => outcome = result,
+                Ok(_) => {}
+                Err(RecvTimeoutError::Timeout) => campaign.report_progress(),
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+    });
+    outcome.map(|()| span.in_scope(|| campaign.summarise()))
+}

@@ -1,0 +1,143 @@
+//! Why a search is not complete.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ucsan_model::{Program, SiteId, SiteKind, bare_name};
+use ucsan_runtime::abi::{Code, Loss};
+
+/// A limit that was hit, or precision that was lost.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Gap {
+    pub reason: Reason,
+    pub site: Option<SiteId>,
+}
+
+/// It displays as a phrase for the user. The names in it are none until the search is summarised.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reason {
+    Budget,
+    Cancelled,
+    Stagnant,
+    FrontierFull,
+    Solver,
+    Divergence,
+    UntriedValues,
+    NoObject,
+    Died,
+    DamagedTrace,
+    LoopLimit,
+    RecursionLimit,
+    SizeLimit,
+    ThreadStarted,
+    Timeout,
+    NativeInstruction(Option<String>),
+    NativeCall(Option<String>),
+    InexactModel(Option<String>),
+    TraceFull,
+    /// Only [`Switches::audit`](crate::Switches::audit) looks for this.
+    Mismatch,
+}
+
+impl Reason {
+    /// The reason for a run that a limit ended with this code.
+    pub(crate) fn of_limit(code: u8) -> Self {
+        match Code::from_number(code) {
+            Some(Code::LoopLimit) => Self::LoopLimit,
+            Some(Code::RecursionLimit) => Self::RecursionLimit,
+            Some(Code::ObjectTooLarge) => Self::SizeLimit,
+            Some(Code::ThreadStarted) => Self::ThreadStarted,
+            _ => Self::Timeout,
+        }
+    }
+
+    /// The reason for a [`Loss`] that the runtime reported.
+    pub(crate) fn of_loss(loss: u8) -> Self {
+        match Loss::from_number(loss) {
+            Some(Loss::Instruction) => Self::NativeInstruction(None),
+            Some(Loss::Native) => Self::NativeCall(None),
+            Some(Loss::Model) => Self::InexactModel(None),
+            Some(Loss::TraceFull) => Self::TraceFull,
+            Some(Loss::Mismatch) | None => Self::Mismatch,
+        }
+    }
+
+    pub(crate) fn at(self, site: u64) -> Gap {
+        Gap {
+            reason: self,
+            site: Some(SiteId(site)),
+        }
+    }
+
+    pub(crate) fn anywhere(self) -> Gap {
+        Gap {
+            reason: self,
+            site: None,
+        }
+    }
+}
+
+impl Gap {
+    /// Fills in the name of what is at the site, and drops a site that the program does not have.
+    pub(crate) fn resolve(mut self, program: &Program) -> Self {
+        self.site = self.site.filter(|&site| program.site(site).is_some());
+        let Some(id) = self.site else { return self };
+        match &mut self.reason {
+            Reason::NativeInstruction(name) => {
+                if let Some(SiteKind::Unmodelled { what }) = program.site(id).map(|site| site.kind)
+                {
+                    *name = program.unit(id.unit()).map(|unit| unit.string(what).into());
+                }
+            }
+            Reason::NativeCall(name) | Reason::InexactModel(name) => {
+                *name = program
+                    .callee(id)
+                    .map(|callee| bare_name(program.symbol(callee)));
+            }
+            _ => {}
+        }
+        self
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = |name: &Option<String>| match name {
+            Some(name) => format!("`{name}`"),
+            None => "a function".into(),
+        };
+        out.write_str(match self {
+            Self::Budget => "the time budget ran out",
+            Self::Cancelled => "the search was interrupted",
+            Self::Stagnant => "the search stopped finding anything new",
+            Self::FrontierFull => "too many paths were waiting, and some were dropped",
+            Self::Solver => "the solver gave up on a query",
+            Self::Divergence => "a seed missed the branch that it was solved for",
+            Self::UntriedValues => "an index or a length has more values than were tried",
+            Self::NoObject => "an input pointer could not be given an object",
+            Self::Died => "a run hung or ended its process",
+            Self::DamagedTrace => "the program wrote over its trace",
+            Self::LoopLimit => "a loop reached its limit",
+            Self::RecursionLimit => "recursion reached its limit",
+            Self::SizeLimit => "an input object or the heap reached its size limit",
+            Self::ThreadStarted => "the program started a thread",
+            Self::Timeout => "a run timed out",
+            Self::TraceFull => "a run's trace was too long",
+            Self::Mismatch => "an expression did not have the value that the program computed",
+            Self::NativeInstruction(name) => {
+                let name = name.as_deref().unwrap_or("an instruction");
+                return write!(out, "input reached {name}, which runs natively");
+            }
+            Self::NativeCall(name) => {
+                return write!(out, "input reached {}, which runs natively", function(name));
+            }
+            Self::InexactModel(name) => {
+                return write!(
+                    out,
+                    "the model of {} is not exact for this input",
+                    function(name)
+                );
+            }
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! A run's trace as the solver's expressions, and what needs those: objects for pointers, and witnesses.
+
+pub(crate) mod path;
+pub(crate) mod pointers;
+pub(crate) mod witness;

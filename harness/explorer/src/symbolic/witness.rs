@@ -1,0 +1,157 @@
+//! One run with all that a report needs.
+
+use ucsan_model::{GlobalId, Program, SiteId, bare_name};
+use ucsan_runtime::abi::{self, EventKind, Origin};
+
+use super::path::Path;
+use crate::executor::convert::Gathered;
+use crate::executor::{Damaged, InputNode, Trace, until_zero};
+use crate::outcome::{Access, Condition, Ending, Fault, Region, Storage, Witness};
+
+/// Of a longer path, the checks that passed are left out.
+const MAX_STEPS_WITH_CHECKS: usize = 2000;
+
+/// The frames of the user's code.
+fn frames(program: &Program, sites: &[u64]) -> Vec<SiteId> {
+    sites
+        .iter()
+        .map(|&site| SiteId(site))
+        .filter(|&site| program.site(site).is_some() && !program.in_model(site))
+        .collect()
+}
+
+/// The place in the user's code that ended a run.
+pub(crate) fn place(program: &Program, trace: &Trace) -> u64 {
+    let sites = trace.stack().iter().copied();
+    let mut sites = sites.filter(|&site| !program.in_model(SiteId(site)));
+    let own = (sites.clone()).find(|&site| !program.in_rust_library(SiteId(site)));
+    own.or(sites.next()).unwrap_or(0)
+}
+
+/// The library function that a call site names.
+fn callee(program: &Program, site: SiteId) -> Option<String> {
+    let function = program.function(program.callee(site)?)?;
+    function.body.is_none().then(|| bare_name(&function.symbol))
+}
+
+fn fault(program: &Program, trace: &Trace, gathered: &Gathered) -> Option<Fault> {
+    let fault = trace.outcome.fault;
+    let access = match abi::Access::from_number(fault.access)? {
+        abi::Access::Read => Access::Read,
+        abi::Access::Write => Access::Write,
+        abi::Access::Free => Access::Free,
+    };
+    let storage = abi::Storage::from_number(fault.storage).and_then(|storage| match storage {
+        // The buffers that a Rust driver fills with input are on the heap.
+        abi::Storage::Heap => (trace.inputs.get(fault.input as usize))
+            .and_then(|record| gathered.index_of(record.key))
+            .map_or(Some(Storage::Heap), |index| Some(Storage::Input(index))),
+        abi::Storage::Stack => Some(Storage::Stack),
+        abi::Storage::Global => Some(Storage::Global(GlobalId(fault.created))),
+        abi::Storage::Input => gathered
+            .index_of(trace.inputs.get(fault.input as usize)?.key)
+            .map(Storage::Input),
+    });
+    let ended = until_zero(&trace.outcome.ended);
+    let region = storage.map(|storage| Region {
+        storage,
+        offset: fault.offset,
+        size: fault.size,
+        field: (fault.field_size != 0).then_some((fault.field_offset, fault.field_size)),
+        allocated: frames(program, until_zero(&trace.outcome.created)),
+        freed: frames(
+            program,
+            if ended.is_empty() {
+                std::slice::from_ref(&fault.ended)
+            } else {
+                ended
+            },
+        ),
+    });
+    Some(Fault {
+        access,
+        address: fault.address,
+        length: fault.length,
+        region,
+    })
+}
+
+pub(crate) fn build(
+    program: &Program,
+    path: &mut Path,
+    ending: Ending,
+    code: u8,
+) -> Result<Witness, Damaged> {
+    let trace = path.trace;
+    let with_checks = trace.events.len() <= MAX_STEPS_WITH_CHECKS;
+    let mut conditions = Vec::new();
+    let mut roots = Vec::new();
+    for step in trace
+        .steps()
+        .filter(|step| with_checks || !step.is_check() || !step.taken())
+    {
+        roots.push(path.condition(&step)?);
+        conditions.push(Condition {
+            site: SiteId(step.event.site),
+            taken: (step.kind == EventKind::Branch).then(|| step.taken()),
+        });
+    }
+    let gathered = Gathered::new(&trace, path.input);
+    let stack = frames(program, trace.stack());
+    let stubs = |detail| {
+        let events = trace.events();
+        events
+            .filter(move |(kind, event)| *kind == EventKind::Stub && event.detail == detail)
+            .map(|(_, event)| SiteId(event.site))
+    };
+    Ok(Witness {
+        code,
+        ending,
+        inside: stack.first().and_then(|&site| callee(program, site)),
+        stack,
+        fault: fault(program, &trace, &gathered),
+        conditions,
+        formula: path.solver().export(&roots),
+        stubs: stubs(0).collect(),
+        guesses: stubs(abi::GUESS).collect(),
+        input: gathered.input,
+    })
+}
+
+/// How much of a run's input no caller controls: results of stubs and globals that are not as they
+/// start out, and shared objects. Of two runs that end alike, the one with less is easier to believe.
+pub(crate) fn assumptions(path: &Path) -> usize {
+    let invented = |origin: u32| {
+        [Origin::Global, Origin::Result, Origin::Output]
+            .iter()
+            .any(|&invented| invented as u32 == origin)
+    };
+    let records = path
+        .trace
+        .inputs
+        .iter()
+        .filter(|record| invented(record.source.origin));
+    let changed = records
+        .filter(|record| path.input.bytes_of(record.key).next().is_some())
+        // One call that fails is harder to believe than any amount of data from those that succeed.
+        .map(|record| match record.source {
+            source
+                if source.origin == Origin::Output as u32
+                    && source.detail as u32 & 0xff >= abi::ERRNO_AT_ENTRY =>
+            {
+                1 << 16
+            }
+            _ => 1,
+        })
+        .sum::<usize>();
+    let is_shared = |input: &InputNode| {
+        let value = input.node.value as u64;
+        input.has(abi::ExprRecord::DEREFERENCED)
+            && path.input.is_mapped(value)
+            && path
+                .input
+                .binding(input.pointee())
+                .is_none_or(|own| own.pointee.address != value)
+    };
+    changed + usize::from(path.trace.input_nodes().any(|input| is_shared(&input)))
+}

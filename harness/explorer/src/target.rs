@@ -1,0 +1,99 @@
+//! A task that has been checked against its program.
+
+use std::sync::Arc;
+
+use ucsan_model::Program;
+
+use crate::error::Error;
+use crate::executor::{Executor, Plan};
+use crate::shapes::Shapes;
+use crate::task::{Limits, Task};
+
+/// Every search and every replay starts by making one of these.
+pub(crate) struct Target<'a> {
+    pub program: &'a Program,
+    /// Its limits are never [`Limits::Annotated`], which has been expanded.
+    pub task: Task,
+    pub plan: Arc<Plan>,
+    pub shapes: Shapes<'a>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(program: &'a Program, task: &Task) -> Result<Self, Error> {
+        let mut task = task.clone();
+        if task.limits == Limits::Annotated {
+            task.use_ucsan_rules();
+        }
+        Ok(Self {
+            program,
+            plan: Arc::new(Plan::new(program, &task)?),
+            shapes: Shapes::new(program, &task)?,
+            task,
+        })
+    }
+
+    pub fn executor(&self) -> Executor<'a> {
+        Executor::new(self.program, self.plan.clone(), self.task.switches)
+    }
+}
+
+/// Checks a task's entry, contracts, shims and custom models against a program, and runs nothing.
+pub fn check(program: &Program, task: &Task) -> Result<(), Error> {
+    Target::new(program, task).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use ucsan_model::{Body, Function, FunctionId, Unit};
+
+    use super::*;
+    use crate::error::TaskError;
+    use crate::task::Contract;
+
+    fn program() -> Program {
+        let entry = Function {
+            symbol: "f".into(),
+            body: Some(Body::default()),
+            ..Function::default()
+        };
+        let unit = Unit {
+            functions: vec![entry],
+            ..Unit::default()
+        };
+        Program::new("none".into(), vec![unit], Default::default())
+    }
+
+    #[test]
+    fn the_shorthand_becomes_named_options() {
+        let program = program();
+        let mut named = Task::new(FunctionId::new(0, 0));
+        let short = Task {
+            limits: Limits::Annotated,
+            ..named.clone()
+        };
+        named.use_ucsan_rules();
+        let expanded = Target::new(&program, &short).unwrap().task;
+        assert_eq!(expanded.limits, Limits::Loops(10));
+        assert_eq!(expanded.switches, named.switches);
+        assert_eq!(expanded.heuristics, named.heuristics);
+    }
+
+    #[test]
+    fn a_task_is_checked_without_an_executable() {
+        let program = program();
+        let mut task = Task::new(FunctionId::new(0, 0));
+        check(&program, &task).unwrap();
+        task.contracts.push(Contract::String {
+            pointer: "p".into(),
+        });
+        assert!(matches!(
+            check(&program, &task),
+            Err(Error::Task(TaskError::Contract(_)))
+        ));
+        task.shims.push("f".into());
+        assert_eq!(
+            check(&program, &task).unwrap_err().to_string(),
+            "`f` is listed under `shims`, but the program has no `__shim_f`; define it, or take `f` off the list"
+        );
+    }
+}

@@ -1,0 +1,100 @@
+//! The strings, vectors and views of the C++ library.
+
+use ucsan_model::Type;
+use ucsan_runtime::abi::MemberKind;
+
+/// A name without the namespaces of the library, if it has them.
+pub(super) fn standard_name(name: &str) -> Option<&str> {
+    let name = name.strip_prefix("std::")?;
+    Some(
+        name.trim_start_matches("__1::")
+            .trim_start_matches("__cxx11::"),
+    )
+}
+
+/// A class of the C++ library that points to its elements, with the offsets of its fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Container {
+    /// None for a view, which is valid with any length.
+    pub kind: Option<MemberKind>,
+    pub pointer: u64,
+    pub(super) length: Length,
+    pub capacity: u64,
+}
+
+impl Container {
+    /// Only so many elements of an array have their containers made valid.
+    pub const MAX_ARRAY: u64 = 16;
+
+    pub fn of(ty: &Type) -> Option<Self> {
+        recognise(ty)
+    }
+
+    /// The offset at which an input holds the number of elements, unless the type fixes that.
+    pub fn count(&self) -> Option<u64> {
+        match self.length {
+            Length::At(offset) => Some(offset),
+            Length::Fixed(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Length {
+    /// The offset of a 64-bit count.
+    At(u64),
+    Fixed(u64),
+}
+
+/// The size tells the usual form of a class from one with a stateful allocator or another ABI.
+fn recognise(ty: &Type) -> Option<Container> {
+    let name = ty.resolved().name();
+    let libcxx = name.starts_with("std::__1::");
+    let (class, arguments) = standard_name(&name)?.split_once('<')?;
+    let container = |kind, pointer, length, capacity| {
+        Some(Container {
+            kind,
+            pointer,
+            length: Length::At(length),
+            capacity,
+        })
+    };
+    let is_text = || {
+        let character = arguments.split(',').next().unwrap_or("");
+        character.contains("char") && !character.contains("::")
+    };
+    match (class, libcxx, ty.size()?) {
+        ("basic_string", false, 32) if is_text() => container(Some(MemberKind::String), 0, 8, 16),
+        ("basic_string", true, 24) if is_text() => {
+            container(Some(MemberKind::FlaggedString), 16, 8, 0)
+        }
+        ("vector", _, 24) if !arguments.starts_with("bool,") => {
+            container(Some(MemberKind::Vector), 0, 8, 16)
+        }
+        ("basic_string_view", false, 16) => container(None, 8, 0, 0),
+        ("basic_string_view" | "span" | "initializer_list", _, 16) => container(None, 0, 8, 0),
+        ("span", _, 8) => {
+            let extent = arguments
+                .rsplit_once(", ")?
+                .1
+                .trim_end_matches(|c: char| !c.is_ascii_digit());
+            Some(Container {
+                kind: None,
+                pointer: 0,
+                length: Length::Fixed(extent.parse().ok()?),
+                capacity: 0,
+            })
+        }
+        _ => None,
+    }
+}
+
+/// The extent of the elements, if this is a view whose pointer is at `offset`. It starts at `start`.
+pub(super) fn view(ty: &Type, offset: u64, start: u64) -> Option<Length> {
+    let view =
+        recognise(ty).filter(|found| found.kind.is_none() && start + found.pointer == offset)?;
+    Some(match view.length {
+        Length::At(length) => Length::At(start + length),
+        fixed => fixed,
+    })
+}
