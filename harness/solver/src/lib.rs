@@ -1,15 +1,15 @@
-//! The expression graph, and the ladder of solvers that answers questions about it.
+//! The expression graph, and the tiers of solvers that answer questions about it.
 //!
 //! A [`Solver`] follows one concrete run at a time. The run's *current values* satisfy its path,
 //! so an answer names only the bytes that have to change.
 
+mod answer;
 mod bits;
 mod cache;
 mod domain;
 mod facts;
 mod formula;
 mod graph;
-mod ladder;
 mod order;
 mod path;
 #[cfg(test)]
@@ -20,8 +20,11 @@ mod search;
 mod smt;
 mod solver;
 mod statistics;
+mod strategy;
 
+pub use answer::Answer;
 pub use formula::{Error, Formula, Term};
 pub use graph::{Byte, Expr};
-pub use solver::{Answer, Mode, Pins, Solver};
+pub use solver::{Pins, Solver};
 pub use statistics::{Rung, Statistics, Tally};
+pub use strategy::Mode;

@@ -1,4 +1,4 @@
-//! One query on its way up the ladder.
+//! One query on its way through the tiers.
 
 use std::time::Instant;
 

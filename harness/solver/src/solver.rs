@@ -5,44 +5,23 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use ucsan_runtime::abi::Op;
 
+use crate::answer::Answer;
 use crate::cache::Cache;
 use crate::domain::Interval;
 use crate::facts::Facts;
+use crate::formula::{Error, Formula};
 use crate::graph::{Byte, Expr, Graph};
-use crate::ladder::Ladder;
 use crate::path::Path;
 use crate::query::{Query, Verdict};
 use crate::smt::Z3;
-use crate::{Error, Formula, Rung, Statistics};
+use crate::statistics::{Rung, Statistics};
+use crate::strategy::{Mode, Strategy};
 
 /// The least time that [`Solver::minimise`] has to improve on its first answer.
 const MINIMISING: Duration = Duration::from_millis(250);
 
 /// Once the expressions of earlier paths take this many bytes, they are dropped.
 const FOOTPRINT: usize = 32 << 20;
-
-/// Which rungs of the ladder are used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// All of them.
-    #[default]
-    Auto,
-    /// Only Z3, which is given the conditions that bear on the goal.
-    Z3,
-    /// All but Z3, so more answers are [`Answer::Unknown`].
-    Fast,
-}
-
-/// The answer to a query.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// The bytes that must change, in order, with their new values. This has been evaluated.
-    Sat(Vec<(Byte, u8)>),
-    /// It is proved that no values will do.
-    Unsat,
-    /// The time or the rungs ran out.
-    Unknown,
-}
 
 /// Whether a query respects the conditions given to [`Solver::pin`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,10 +41,11 @@ pub struct Solver {
     pub(crate) graph: Graph,
     facts: Facts,
     cache: Cache,
-    /// The path, and for each condition whether it is a pin.
+    /// The path, and for each condition whether it is a concretisation.
     conditions: Vec<(Expr, bool)>,
-    has_pins: bool,
-    /// The path with its pins, and without. Each takes in new conditions when a query needs it.
+    has_concretisations: bool,
+    /// The path with its concretisations, and without. Each takes in new conditions when a query
+    /// needs it.
     paths: [Path; 2],
     /// The terms of the facts that bore on the last query.
     relevant: Vec<Expr>,
@@ -85,7 +65,7 @@ impl Solver {
             facts: Facts::default(),
             cache: Cache::default(),
             conditions: Vec::new(),
-            has_pins: false,
+            has_concretisations: false,
             paths: Default::default(),
             relevant: Vec::new(),
             wants: Vec::new(),
@@ -103,7 +83,7 @@ impl Solver {
     /// Forgets the path and the current values. Earlier expressions must not be used again.
     pub fn begin_path(&mut self) {
         self.conditions.clear();
-        self.has_pins = false;
+        self.has_concretisations = false;
         if self.graph.footprint() + self.facts.footprint() > FOOTPRINT {
             (self.graph, self.facts, self.cache, self.paths) = Default::default();
         }
@@ -206,7 +186,7 @@ impl Solver {
     /// As [`assume`](Self::assume), but queries with [`Pins::Drop`] leave the condition out.
     pub fn pin(&mut self, condition: Expr) {
         self.conditions.push((condition, true));
-        self.has_pins = true;
+        self.has_concretisations = true;
     }
 
     /// Looks for values near the current ones that satisfy the path and all `goals`.
@@ -218,16 +198,16 @@ impl Solver {
             return answer;
         }
         let start = Instant::now();
-        let which = usize::from(pins == Pins::Drop && self.has_pins);
+        let which = usize::from(pins == Pins::Drop && self.has_concretisations);
         self.begin_query(goals, which);
-        let mut ladder = Ladder {
+        let mut strategy = Strategy {
             rungs: self.rungs,
             memory: self.cache.get(goals),
             timeout: self.timeout,
             z3: &mut self.z3,
         };
         let (graph, path) = (&mut self.graph, &mut self.paths[which]);
-        let (rung, verdict) = ladder.answer(&mut Query {
+        let (rung, verdict) = strategy.answer(&mut Query {
             graph,
             path,
             deadline: start + self.timeout,
@@ -252,7 +232,7 @@ impl Solver {
         };
         path.end_query(graph, &mut self.relevant);
         if verdict != Some(Verdict::Sat) {
-            self.pins_mattered = self.relevant.iter().any(|&term| path.is_pinned(term));
+            self.pins_mattered = self.relevant.iter().any(|&term| path.is_concretised(term));
             if rung as u8 >= Rung::Invert as u8 {
                 let timeout = verdict.is_none().then_some(self.timeout);
                 self.cache.add_failure(goals, path, &self.relevant, timeout);
@@ -265,11 +245,11 @@ impl Solver {
     /// Brings one of the `paths` up to date, and adds `goals` to it.
     fn begin_query(&mut self, goals: &[Expr], which: usize) {
         let (graph, path) = (&mut self.graph, &mut self.paths[which]);
-        for &(condition, pinned) in &self.conditions[path.conditions..] {
-            if !pinned || which == 0 {
+        for &(condition, concretised) in &self.conditions[path.conditions..] {
+            if !concretised || which == 0 {
                 let facts = self.facts.of(graph, condition);
                 path.cover(graph);
-                facts.iter().for_each(|fact| path.assume(fact, pinned));
+                facts.iter().for_each(|fact| path.assume(fact, concretised));
             }
         }
         path.conditions = self.conditions.len();
@@ -281,7 +261,7 @@ impl Solver {
         path.cover(graph);
     }
 
-    /// Whether a pin had a part in the failure of the last query, so that dropping pins might help.
+    /// Whether a concretisation had a part in the last query's failure, so that dropping them might help.
     pub fn pins_mattered(&self) -> bool {
         self.pins_mattered
     }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-/// One way of answering a query. The ladder tries them in this order.
+use crate::answer::Answer;
+
+/// One way of answering a query. The solver tries them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rung {
@@ -106,13 +108,13 @@ impl Statistics {
         total
     }
 
-    pub(crate) fn record(&mut self, rung: Rung, answer: &crate::Answer, time: Duration) {
+    pub(crate) fn record(&mut self, rung: Rung, answer: &Answer, time: Duration) {
         let tally = &mut self.0[rung as usize];
         tally.nanoseconds += time.as_nanos() as u64;
         match answer {
-            crate::Answer::Sat(_) => tally.sat += 1,
-            crate::Answer::Unsat => tally.unsat += 1,
-            crate::Answer::Unknown => tally.unknown += 1,
+            Answer::Sat(_) => tally.sat += 1,
+            Answer::Unsat => tally.unsat += 1,
+            Answer::Unknown => tally.unknown += 1,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Intervals on the circle of machine integers.
 
-use super::{sign_bit, to_signed};
+use super::number::{sign_bit, to_signed};
 
 /// The values `start`, `start + 1`, ... `start + span`, modulo `max + 1`.
 ///

@@ -2,7 +2,8 @@
 
 use ucsan_runtime::abi::Op;
 
-use super::{Interval, ones, sign_bit, to_signed};
+use super::interval::Interval;
+use super::number::{ones, sign_bit, to_signed};
 
 /// At least the values that an expression can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Interval;
+use super::interval::Interval;
 
 /// Inclusive runs of unsigned values, in order, with a gap between each two.
 #[derive(Debug, PartialEq, Eq)]

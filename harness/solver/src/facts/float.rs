@@ -2,7 +2,7 @@
 
 use ucsan_runtime::abi::{Op, evaluate};
 
-use super::Fact;
+use super::fact::Fact;
 use crate::domain::{Set, sign_bit};
 use crate::graph::Graph;
 

@@ -3,6 +3,7 @@
 //! The translation is exact, and goes as far towards the inputs as it can. However many conditions
 //! a path puts on one term, they then come to one set.
 
+mod fact;
 mod float;
 mod preimage;
 
@@ -11,6 +12,7 @@ use ucsan_runtime::abi::Op;
 
 use crate::domain::{Interval, Set, sign_bit};
 use crate::graph::{Expr, Graph};
+pub(crate) use fact::Fact;
 pub(crate) use float::infinity;
 use preimage::preimage;
 
@@ -21,24 +23,7 @@ const STEPS: usize = 32;
 /// How deeply conjunctions and disjunctions may alternate and still become one set.
 const ALTERNATIONS: u32 = 3;
 
-/// Says that the value of a narrow `term` is in `set`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Fact {
-    pub term: Expr,
-    pub set: Set,
-}
-
 impl Fact {
-    fn truth(term: Expr, truth: bool) -> Self {
-        let set = Set::truth(truth);
-        Self { term, set }
-    }
-
-    fn negated(self) -> Self {
-        let set = self.set.complement();
-        Self { set, ..self }
-    }
-
     /// Whether no input can satisfy the fact, as far as the term's range shows.
     fn is_impossible(&self, graph: &Graph) -> bool {
         let range = graph.range(self.term);

@@ -2,7 +2,8 @@
 
 use ucsan_runtime::abi::Op;
 
-use super::{Fact, float};
+use super::fact::Fact;
+use super::float;
 use crate::domain::{Interval, Set, sign_bit};
 use crate::graph::{Expr, Graph};
 

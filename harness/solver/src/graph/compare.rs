@@ -2,11 +2,11 @@
 
 use ucsan_runtime::abi::{Op, mask, signed};
 
-use super::{Expr, Graph, Node};
+use super::{Expr, Graph, Operation};
 
 impl Graph {
     /// The `Eq`, `Ult` or `Slt` that is false just when `node` is true, if it has been built.
-    pub fn opposite(&self, node: Node) -> Option<Expr> {
+    pub fn opposite(&self, node: Operation) -> Option<Expr> {
         let [a, b, _] = node.args;
         match node.op {
             Op::Ne => self.find(Op::Eq, a, b),
@@ -18,7 +18,7 @@ impl Graph {
 
     /// The comparison `a op b`, if it has been built.
     pub fn find(&self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
-        self.results.get(&Node::new(op, 1, [a, b], 0)).copied()
+        self.results.get(&Operation::new(op, 1, [a, b], 0)).copied()
     }
 
     pub(super) fn rewrite_comparison(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {

@@ -1,70 +1,9 @@
-//! Input bytes, the words that are loaded from them, and their current values.
+//! The expressions that load words from input bytes.
 
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use ucsan_runtime::abi::Op;
 
-use super::{Expr, Graph, Node, Reads};
+use super::{Byte, ByteId, Expr, Graph, Operation, Reads};
 use crate::domain::Range;
-
-/// One byte of input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Byte {
-    pub object: u64,
-    pub offset: i32,
-}
-
-impl Byte {
-    pub(crate) fn plus(self, bytes: u32) -> Self {
-        Self {
-            offset: self.offset.wrapping_add_unsigned(bytes),
-            ..self
-        }
-    }
-}
-
-/// The number of a [`Byte`] in one graph.
-pub(crate) type ByteId = u32;
-
-#[derive(Default)]
-pub(crate) struct Inputs {
-    ids: FxHashMap<Byte, ByteId>,
-    names: Vec<Byte>,
-    /// Each byte's value, and the number of the path on which it was last recorded.
-    current: Vec<(u8, u64)>,
-    words: FxHashMap<(Byte, u8), Expr>,
-    bytes_of_words: Vec<SmallVec<[ByteId; 8]>>,
-    path: u64,
-}
-
-impl Inputs {
-    pub fn len(&self) -> usize {
-        self.names.len()
-    }
-
-    pub fn name(&self, id: ByteId) -> Byte {
-        self.names[id as usize]
-    }
-
-    #[inline]
-    pub fn current(&self, id: ByteId) -> u8 {
-        self.current[id as usize].0
-    }
-
-    /// Lets every byte be given a new value.
-    pub fn begin_path(&mut self) {
-        self.path += 1;
-    }
-
-    fn id(&mut self, byte: Byte) -> ByteId {
-        *self.ids.entry(byte).or_insert_with(|| {
-            self.names.push(byte);
-            self.current.push((0, u64::MAX));
-            self.names.len() as u32 - 1
-        })
-    }
-}
 
 impl Graph {
     /// One to sixteen little-endian bytes.
@@ -84,7 +23,7 @@ impl Graph {
             1 => Reads::Byte(Expr(self.len() as u32), 0),
             _ => Reads::More,
         };
-        let node = Node::new(Op::Input, bytes * 8, [], number);
+        let node = Operation::new(Op::Input, bytes * 8, [], number);
         let e = self.push(node, Range::full(bytes * 8), reads);
         self.inputs.words.insert((first, bytes as u8), e);
         e

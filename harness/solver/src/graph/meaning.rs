@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{Op, evaluate, mask};
 
-use super::{ByteId, Expr, Graph, Node, Reads};
+use super::{ByteId, Expr, Graph, Operation, Reads, Tabulation};
 use crate::domain::{NARROW, Range, ones};
 
 /// The deepest expression that is tabulated, which bounds the stack.
@@ -11,13 +11,10 @@ const TABULATED_DEPTH: u8 = 40;
 /// The most entries of a table that are looked at for its range.
 const JOINED_ENTRIES: u64 = 64;
 
-/// The value of an expression for each value of the only byte that it reads.
-pub(super) type Tabulation = [u64; 256];
-
 impl Graph {
     /// The value of any node but an `Input`, given those of its [`sources`](Self::sources).
     #[inline]
-    pub fn compute(&self, node: Node, value: impl Fn(Expr) -> u128) -> u128 {
+    pub fn compute(&self, node: Operation, value: impl Fn(Expr) -> u128) -> u128 {
         let [a, b, c] = node.args;
         match node.op {
             Op::Const => self.constants[node.detail as usize],
@@ -50,7 +47,7 @@ impl Graph {
     }
 
     /// The range of a node with operands, given theirs.
-    pub fn transfer(&self, node: Node, mut range: impl FnMut(Expr) -> Range) -> Range {
+    pub fn transfer(&self, node: Operation, mut range: impl FnMut(Expr) -> Range) -> Range {
         let ([a, b, c], max) = (node.args, ones(node.width()));
         if node.width() > NARROW || !self.is_narrow(a) {
             return Range::full(node.width());
@@ -96,7 +93,7 @@ impl Graph {
         others.fold(points.unwrap_or(first), Range::join)
     }
 
-    pub(super) fn reads_of(&self, node: Node) -> Reads {
+    pub(super) fn reads_of(&self, node: Operation) -> Reads {
         let direct = node.operands().iter();
         let mut reads = Reads::Nothing;
         for &e in direct.chain(self.entries(node)) {
@@ -143,7 +140,7 @@ impl Graph {
     }
 
     /// The commonest operators on one variable operand, in loops that the compiler can vectorise.
-    fn tabulate_simple(&self, node: Node, operand: &Tabulation) -> Option<Box<Tabulation>> {
+    fn tabulate_simple(&self, node: Operation, operand: &Tabulation) -> Option<Box<Tabulation>> {
         fn map(operand: &Tabulation, max: u64, apply: impl Fn(u64) -> u64) -> Box<Tabulation> {
             let mut table = Box::new(*operand);
             table

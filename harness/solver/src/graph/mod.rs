@@ -4,7 +4,9 @@
 //! An expression's number is greater than those of its operands.
 
 mod arithmetic;
+mod bytes;
 mod compare;
+mod expr;
 mod inputs;
 mod meaning;
 mod shape;
@@ -16,29 +18,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_runtime::abi::{Op, mask};
 
 use crate::domain::{NARROW, Range, ones};
-pub use inputs::Byte;
-pub(crate) use inputs::ByteId;
-use inputs::Inputs;
-use meaning::Tabulation;
+pub use bytes::Byte;
+pub(crate) use bytes::ByteId;
+use bytes::Inputs;
+pub use expr::Expr;
 
 /// How many rewrites may be in progress at once, which bounds the stack.
 const REWRITE_DEPTH: u32 = 24;
 /// How many rewrites one operation may cause.
 const REWRITE_FUEL: u32 = 400;
 
-/// An expression of 1 to 128 bits. Truth values are one bit wide.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Expr(u32);
-
-impl Expr {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 /// One operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Node {
+pub(crate) struct Operation {
     pub op: Op,
     width: u8,
     arity: u8,
@@ -48,7 +40,7 @@ pub(crate) struct Node {
     detail: u32,
 }
 
-impl Hash for Node {
+impl Hash for Operation {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         let [a, b, c] = self.args.map(|e| u64::from(e.0));
@@ -58,7 +50,7 @@ impl Hash for Node {
     }
 }
 
-impl Node {
+impl Operation {
     #[inline]
     fn new<const N: usize>(op: Op, width: u32, operands: [Expr; N], detail: u32) -> Self {
         Self {
@@ -92,6 +84,9 @@ enum Reads {
     More,
 }
 
+/// The value of an expression for each value of the only byte that it reads.
+type Tabulation = [u64; 256];
+
 struct Table {
     entries: Arc<[Expr]>,
     /// The entries that are not constants, once each.
@@ -102,12 +97,12 @@ struct Table {
 
 #[derive(Default)]
 pub(crate) struct Graph {
-    nodes: Vec<Node>,
+    nodes: Vec<Operation>,
     /// For each node, what holds whatever the input.
     ranges: Vec<Range>,
     reads: Vec<Reads>,
     /// What each operation that was asked for simplifies to.
-    results: FxHashMap<Node, Expr>,
+    results: FxHashMap<Operation, Expr>,
     constants: Vec<u128>,
     narrow_constants: FxHashMap<(u64, u8), Expr>,
     wide_constants: FxHashMap<(u128, u8), Expr>,
@@ -132,7 +127,7 @@ impl Graph {
     }
 
     #[inline]
-    pub fn node(&self, e: Expr) -> Node {
+    pub fn node(&self, e: Expr) -> Operation {
         self.nodes[e.index()]
     }
 
@@ -176,7 +171,7 @@ impl Graph {
     }
 
     /// A table's entries. Other nodes have none.
-    pub fn entries(&self, node: Node) -> &[Expr] {
+    pub fn entries(&self, node: Operation) -> &[Expr] {
         match node.op {
             Op::Table => &self.tables[node.detail as usize].entries,
             _ => &[],
@@ -225,7 +220,7 @@ impl Graph {
     }
 
     fn new_constant(&mut self, width: u32, value: u128) -> Expr {
-        let node = Node::new(Op::Const, width, [], self.constants.len() as u32);
+        let node = Operation::new(Op::Const, width, [], self.constants.len() as u32);
         self.constants.push(value);
         let range = match width {
             ..=NARROW => Range::point(value as u64, ones(width)),
@@ -240,13 +235,13 @@ impl Graph {
     }
 
     pub fn unary(&mut self, op: Op, a: Expr, to: u32) -> Expr {
-        self.build(Node::new(op, to, [a], 0))
+        self.build(Operation::new(op, to, [a], 0))
     }
 
     #[inline]
     pub fn binary(&mut self, op: Op, a: Expr, b: Expr) -> Expr {
         let width = if op.is_comparison() { 1 } else { self.width(a) };
-        self.build(Node::new(op, width, [a, b], 0))
+        self.build(Operation::new(op, width, [a, b], 0))
     }
 
     /// Applies a binary operator with a constant on the right.
@@ -260,23 +255,23 @@ impl Graph {
     }
 
     pub fn extract(&mut self, a: Expr, low: u32, width: u32) -> Expr {
-        self.build(Node::new(Op::Extract, width, [a], low))
+        self.build(Operation::new(Op::Extract, width, [a], low))
     }
 
     pub fn concat(&mut self, high: Expr, low: Expr) -> Expr {
         let width = self.width(high) + self.width(low);
-        self.build(Node::new(Op::Concat, width, [high, low], 0))
+        self.build(Operation::new(Op::Concat, width, [high, low], 0))
     }
 
     pub fn ite(&mut self, c: Expr, a: Expr, b: Expr) -> Expr {
-        self.build(Node::new(Op::Ite, self.width(a), [c, a, b], 0))
+        self.build(Operation::new(Op::Ite, self.width(a), [c, a, b], 0))
     }
 
     /// There must be at least one entry.
     pub fn table(&mut self, index: Expr, entries: &[Expr]) -> Expr {
         let number = self.table_numbers.get(entries).copied();
         let number = number.unwrap_or_else(|| self.new_table(entries));
-        self.build(Node::new(
+        self.build(Operation::new(
             Op::Table,
             self.width(entries[0]),
             [index],
@@ -303,14 +298,14 @@ impl Graph {
     }
 
     #[inline]
-    fn build(&mut self, node: Node) -> Expr {
+    fn build(&mut self, node: Operation) -> Expr {
         match self.results.get(&node) {
             Some(&e) => e,
             None => self.simplify(node),
         }
     }
 
-    fn simplify(&mut self, node: Node) -> Expr {
+    fn simplify(&mut self, node: Operation) -> Expr {
         if self.depth == 0 {
             self.fuel = REWRITE_FUEL;
         }
@@ -335,7 +330,7 @@ impl Graph {
     }
 
     /// A simpler expression with the same meaning.
-    fn rewrite(&mut self, node: Node) -> Option<Expr> {
+    fn rewrite(&mut self, node: Operation) -> Option<Expr> {
         use Op::*;
         let [a, b, c] = node.args;
         match node.op {
@@ -361,7 +356,7 @@ impl Graph {
         }
     }
 
-    fn push(&mut self, node: Node, range: Range, reads: Reads) -> Expr {
+    fn push(&mut self, node: Operation, range: Range, reads: Reads) -> Expr {
         self.nodes.push(node);
         self.ranges.push(range);
         self.reads.push(reads);

@@ -51,9 +51,9 @@ struct Link {
     next: u32,
 }
 
-struct Held {
+struct PathFact {
     fact: Fact,
-    pinned: bool,
+    concretised: bool,
 }
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ pub(crate) struct Path {
     bytes: Vec<ByteState>,
     links: Vec<Link>,
     /// At most one for each term.
-    facts: Vec<Held>,
+    facts: Vec<PathFact>,
     valued: Vec<Expr>,
     watched: Vec<Expr>,
     /// How many `facts`, and how many `watched` nodes, belong to the path and not to a query.
@@ -104,8 +104,8 @@ impl Path {
                 self.bytes[id as usize].users = 0;
             }
         }
-        for held in self.facts.drain(..) {
-            self.nodes[held.fact.term.index()].fact = 0;
+        for known in self.facts.drain(..) {
+            self.nodes[known.fact.term.index()].fact = 0;
         }
         self.links.clear();
         self.watched.clear();
@@ -123,7 +123,7 @@ impl Path {
     }
 
     #[inline]
-    fn held(&self, term: Expr) -> Option<&Held> {
+    fn known(&self, term: Expr) -> Option<&PathFact> {
         let number = self.nodes[term.index()].fact.checked_sub(1)?;
         Some(&self.facts[number as usize])
     }
@@ -131,32 +131,32 @@ impl Path {
     /// The values that the facts allow `term`, if there is one about it.
     #[inline]
     pub fn allowed(&self, term: Expr) -> Option<&Set> {
-        self.held(term).map(|held| &held.fact.set)
+        self.known(term).map(|known| &known.fact.set)
     }
 
-    /// Whether a pin has narrowed the fact about `term`.
-    pub fn is_pinned(&self, term: Expr) -> bool {
-        self.held(term).is_some_and(|held| held.pinned)
+    /// Whether a concretisation has narrowed the fact about `term`.
+    pub fn is_concretised(&self, term: Expr) -> bool {
+        self.known(term).is_some_and(|known| known.concretised)
     }
 
     /// Adds a fact to the path.
     #[inline]
-    pub fn assume(&mut self, fact: &Fact, pinned: bool) {
-        self.restrict(fact, pinned);
+    pub fn assume(&mut self, fact: &Fact, concretised: bool) {
+        self.restrict(fact, concretised);
         self.own_facts = self.facts.len();
     }
 
     #[inline]
-    fn restrict(&mut self, fact: &Fact, pinned: bool) {
+    fn restrict(&mut self, fact: &Fact, concretised: bool) {
         let number = &mut self.nodes[fact.term.index()].fact;
         if *number == 0 {
             let fact = fact.clone();
-            self.facts.push(Held { fact, pinned });
+            self.facts.push(PathFact { fact, concretised });
             *number = self.facts.len() as u32;
         } else {
-            let held = &mut self.facts[*number as usize - 1];
-            held.pinned |= pinned && !held.fact.set.is_subset(&fact.set);
-            held.fact.set.intersect(&fact.set);
+            let known = &mut self.facts[*number as usize - 1];
+            known.concretised |= concretised && !known.fact.set.is_subset(&fact.set);
+            known.fact.set.intersect(&fact.set);
         }
     }
 
@@ -210,8 +210,8 @@ impl Path {
         for (index, set) in self.narrowed.drain(..) {
             self.facts[index].fact.set = set;
         }
-        for held in self.facts.drain(self.own_facts..) {
-            self.nodes[held.fact.term.index()].fact = 0;
+        for known in self.facts.drain(self.own_facts..) {
+            self.nodes[known.fact.term.index()].fact = 0;
         }
         let mut kept = self.links.len();
         for e in self.watched.drain(self.own_watched..) {

@@ -7,7 +7,7 @@ use crate::cache::Memory;
 use crate::facts::Fact;
 use crate::query::{Query, Verdict};
 use crate::smt::Z3;
-use crate::{Mode, Rung};
+use crate::statistics::Rung;
 
 /// The steps of the first, greedy search.
 const GREEDY_STEPS: u32 = 6;
@@ -21,6 +21,18 @@ const Z3_MINIMUM: Duration = Duration::from_millis(20);
 /// The rung that a query ended on, and its verdict.
 pub(crate) type Ending = (Rung, Option<Verdict>);
 
+/// Which rungs are used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// All of them.
+    #[default]
+    Auto,
+    /// Only Z3, which is given the conditions that bear on the goal.
+    Z3,
+    /// All but Z3, so more answers are [`Answer::Unknown`].
+    Fast,
+}
+
 impl Mode {
     /// One bit for each rung that the mode uses.
     pub(crate) fn rungs(self) -> u32 {
@@ -33,7 +45,7 @@ impl Mode {
     }
 }
 
-pub(crate) struct Ladder<'a> {
+pub(crate) struct Strategy<'a> {
     /// As [`Mode::rungs`].
     pub rungs: u32,
     pub memory: Option<&'a Memory>,
@@ -41,9 +53,9 @@ pub(crate) struct Ladder<'a> {
     pub z3: &'a mut Z3,
 }
 
-impl Ladder<'_> {
+impl Strategy<'_> {
     pub fn answer(&mut self, query: &mut Query) -> Ending {
-        let ending = match self.climb(query) {
+        let ending = match self.try_in_order(query) {
             Err(ending) => ending,
             Ok(()) if self.uses(Rung::Z3) => (Rung::Z3, None),
             Ok(()) => (Rung::Bits, None),
@@ -60,7 +72,7 @@ impl Ladder<'_> {
         self.rungs >> rung as u32 & 1 == 1
     }
 
-    /// Stops the climb if `rung` is in use and reaches a verdict.
+    /// Ends the query if `rung` is in use and reaches a verdict.
     #[inline]
     fn step(&self, rung: Rung, run: impl FnOnce() -> Option<Verdict>) -> Result<(), Ending> {
         match self.uses(rung).then(run).flatten() {
@@ -69,7 +81,7 @@ impl Ladder<'_> {
         }
     }
 
-    fn climb(&mut self, query: &mut Query) -> Result<(), Ending> {
+    fn try_in_order(&mut self, query: &mut Query) -> Result<(), Ending> {
         let memory = self.memory.filter(|_| self.uses(Rung::Cache));
         self.step(Rung::Sets, || query.path.refuted.then_some(Verdict::Unsat))?;
         if let Some(core) = memory.and_then(|memory| memory.core(query.path)) {

@@ -1,0 +1,14 @@
+//! What a query comes to.
+
+use crate::graph::Byte;
+
+/// The answer to a query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The bytes that must change, in order, with their new values. This has been evaluated.
+    Sat(Vec<(Byte, u8)>),
+    /// It is proved that no values will do.
+    Unsat,
+    /// The time or the rungs ran out.
+    Unknown,
+}
