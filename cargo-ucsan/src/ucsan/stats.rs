@@ -16,7 +16,7 @@ pub(super) fn table(building: Duration, total: Duration, summary: &Summary) -> S
     text += &row("search", timing.elapsed, format!("{} paths", summary.paths));
     let runs = format!("{} runs, {} forks", summary.runs, timing.forks);
     text += &row("  execution", timing.executing, runs);
-    for (name, queries, time) in &timing.rungs {
+    for (name, queries, time) in &timing.tiers {
         text += &row(
             &format!("  solver: {name}"),
             *time,

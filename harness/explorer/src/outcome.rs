@@ -56,8 +56,8 @@ pub struct Timing {
     pub elapsed: Duration,
     pub executing: Duration,
     pub forks: u64,
-    /// The name of each solver rung, the queries that it answered, and its time.
-    pub rungs: Vec<(String, u64, Duration)>,
+    /// The name of each solver tier, the queries that it answered, and its time.
+    pub tiers: Vec<(String, u64, Duration)>,
 }
 
 /// One run, with all that a report needs.

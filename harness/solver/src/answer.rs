@@ -9,6 +9,6 @@ pub enum Answer {
     Sat(Vec<(Byte, u8)>),
     /// It is proved that no values will do.
     Unsat,
-    /// The time or the rungs ran out.
+    /// The time or the tiers ran out.
     Unknown,
 }

@@ -21,7 +21,7 @@ const FOOTPRINT: usize = 16 << 20;
 pub(crate) struct Memory {
     /// Each contradicts the goals.
     cores: Vec<Vec<Fact>>,
-    /// With each of these the goals defeated every rung, in the time given.
+    /// With each of these the goals defeated every tier, in the time given.
     defeats: Vec<(Vec<Fact>, Duration)>,
     pub models: Vec<Vec<(ByteId, u8)>>,
 }

@@ -8,7 +8,7 @@ use crate::domain::Interval;
 use crate::graph::{Expr, Graph};
 use crate::path::Path;
 
-/// How a rung ends a query.
+/// How a tier ends a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     /// Every fact holds in the path's trial.
@@ -17,7 +17,7 @@ pub(crate) enum Verdict {
     Unsat,
 }
 
-/// What the rungs work on. Its goals are among the path's facts.
+/// What the tiers work on. Its goals are among the path's facts.
 pub(crate) struct Query<'a> {
     pub graph: &'a mut Graph,
     pub path: &'a mut Path,

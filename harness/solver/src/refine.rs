@@ -1,6 +1,6 @@
 //! Gives a complete solver the facts that bear on a query, as they turn out to.
 //!
-//! It starts from the few that cheaper rungs looked at. Each model is evaluated, and the facts that
+//! It starts from the few that cheaper tiers looked at. Each model is evaluated, and the facts that
 //! it breaks are added, so a long path usually costs no more than a short one.
 
 use std::time::Instant;

@@ -14,7 +14,7 @@ use crate::graph::{Byte, Expr, Graph};
 use crate::path::Path;
 use crate::query::{Query, Verdict};
 use crate::smt::Z3;
-use crate::statistics::{Rung, Statistics};
+use crate::statistics::{Statistics, Tier};
 use crate::strategy::{Mode, Strategy};
 
 /// The least time that [`Solver::minimise`] has to improve on its first answer.
@@ -23,9 +23,9 @@ const MINIMISING: Duration = Duration::from_millis(250);
 /// Once the expressions of earlier paths take this many bytes, they are dropped.
 const FOOTPRINT: usize = 32 << 20;
 
-/// Whether a query respects the conditions given to [`Solver::pin`].
+/// Whether a query respects the conditions given to [`Solver::concretise`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pins {
+pub enum Concretisations {
     Keep,
     Drop,
 }
@@ -35,8 +35,8 @@ pub enum Pins {
 /// Constructors simplify, and expect well-typed operands that were made since the last
 /// [`begin_path`](Self::begin_path).
 pub struct Solver {
-    /// As [`Mode::rungs`].
-    pub(crate) rungs: u32,
+    /// As [`Mode::tiers`].
+    pub(crate) tiers: u32,
     timeout: Duration,
     pub(crate) graph: Graph,
     facts: Facts,
@@ -51,7 +51,7 @@ pub struct Solver {
     relevant: Vec<Expr>,
     wants: Vec<(Expr, Interval)>,
     z3: Z3,
-    pins_mattered: bool,
+    concretisations_mattered: bool,
     statistics: Statistics,
 }
 
@@ -59,7 +59,7 @@ impl Solver {
     /// A solver with an empty path and a timeout of one second. Z3 starts when first needed.
     pub fn new(mode: Mode) -> Self {
         Self {
-            rungs: mode.rungs(),
+            tiers: mode.tiers(),
             timeout: Duration::from_secs(1),
             graph: Graph::default(),
             facts: Facts::default(),
@@ -70,7 +70,7 @@ impl Solver {
             relevant: Vec::new(),
             wants: Vec::new(),
             z3: Z3::default(),
-            pins_mattered: false,
+            concretisations_mattered: false,
             statistics: Statistics::default(),
         }
     }
@@ -183,31 +183,32 @@ impl Solver {
         self.conditions.push((condition, false));
     }
 
-    /// As [`assume`](Self::assume), but queries with [`Pins::Drop`] leave the condition out.
-    pub fn pin(&mut self, condition: Expr) {
+    /// As [`assume`](Self::assume), but queries with [`Concretisations::Drop`] leave the condition out.
+    pub fn concretise(&mut self, condition: Expr) {
         self.conditions.push((condition, true));
         self.has_concretisations = true;
     }
 
     /// Looks for values near the current ones that satisfy the path and all `goals`.
-    pub fn solve(&mut self, goals: &[Expr], pins: Pins) -> Answer {
-        self.pins_mattered = false;
+    pub fn solve(&mut self, goals: &[Expr], concretisations: Concretisations) -> Answer {
+        self.concretisations_mattered = false;
         if goals.iter().any(|&e| self.graph.as_constant(e) == Some(0)) {
             let (answer, time) = (Answer::Unsat, Duration::ZERO);
-            self.statistics.record(Rung::Direct, &answer, time);
+            self.statistics.record(Tier::Direct, &answer, time);
             return answer;
         }
         let start = Instant::now();
-        let which = usize::from(pins == Pins::Drop && self.has_concretisations);
+        let which =
+            usize::from(concretisations == Concretisations::Drop && self.has_concretisations);
         self.begin_query(goals, which);
         let mut strategy = Strategy {
-            rungs: self.rungs,
+            tiers: self.tiers,
             memory: self.cache.get(goals),
             timeout: self.timeout,
             z3: &mut self.z3,
         };
         let (graph, path) = (&mut self.graph, &mut self.paths[which]);
-        let (rung, verdict) = strategy.answer(&mut Query {
+        let (tier, verdict) = strategy.answer(&mut Query {
             graph,
             path,
             deadline: start + self.timeout,
@@ -218,7 +219,7 @@ impl Solver {
 
         let answer = match verdict {
             Some(Verdict::Sat) => {
-                if rung as u8 >= Rung::Search as u8 {
+                if tier as u8 >= Tier::Search as u8 {
                     self.cache.add_model(goals, path.changes(graph).collect());
                 }
 
@@ -232,13 +233,14 @@ impl Solver {
         };
         path.end_query(graph, &mut self.relevant);
         if verdict != Some(Verdict::Sat) {
-            self.pins_mattered = self.relevant.iter().any(|&term| path.is_concretised(term));
-            if rung as u8 >= Rung::Invert as u8 {
+            self.concretisations_mattered =
+                self.relevant.iter().any(|&term| path.is_concretised(term));
+            if tier as u8 >= Tier::Invert as u8 {
                 let timeout = verdict.is_none().then_some(self.timeout);
                 self.cache.add_failure(goals, path, &self.relevant, timeout);
             }
         }
-        self.statistics.record(rung, &answer, start.elapsed());
+        self.statistics.record(tier, &answer, start.elapsed());
         answer
     }
 
@@ -262,13 +264,18 @@ impl Solver {
     }
 
     /// Whether a concretisation had a part in the last query's failure, so that dropping them might help.
-    pub fn pins_mattered(&self) -> bool {
-        self.pins_mattered
+    pub fn concretisations_mattered(&self) -> bool {
+        self.concretisations_mattered
     }
 
     /// As [`solve`](Self::solve), with the unsigned `cost` as small as a bounded effort finds.
-    pub fn minimise(&mut self, goals: &[Expr], cost: Expr, pins: Pins) -> Answer {
-        let (mut best, mut low) = (self.solve(goals, pins), 0);
+    pub fn minimise(
+        &mut self,
+        goals: &[Expr],
+        cost: Expr,
+        concretisations: Concretisations,
+    ) -> Answer {
+        let (mut best, mut low) = (self.solve(goals, concretisations), 0);
         // Each step may take a whole timeout.
         let end = Instant::now() + self.timeout.max(MINIMISING);
         for _ in (0..32).take_while(|_| Instant::now() < end) {
@@ -279,7 +286,7 @@ impl Solver {
             }
             let middle = (low + (high - low) / 2).min(low.saturating_mul(4));
             let below = self.graph.apply(Op::Ule, cost, middle);
-            match self.solve(&[goals, &[below]].concat(), pins) {
+            match self.solve(&[goals, &[below]].concat(), concretisations) {
                 better @ Answer::Sat(_) => best = better,
                 _ => low = middle + 1,
             }
@@ -302,7 +309,7 @@ impl Solver {
         formula.import(&mut self.graph, current)
     }
 
-    /// The queries so far, by the rung that they ended on.
+    /// The queries so far, by the tier that they ended on.
     pub fn statistics(&self) -> Statistics {
         self.statistics.clone()
     }

@@ -1,4 +1,4 @@
-//! Which rung answered how many queries, and how long that took.
+//! Which tier answered how many queries, and how long that took.
 
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::answer::Answer;
 /// One way of answering a query. The solver tries them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Rung {
+pub enum Tier {
     /// The goal is false whatever the input, or true already.
     Direct,
     /// The exact set of values that the path allows a byte, a word or another term.
@@ -31,8 +31,8 @@ pub enum Rung {
     Z3,
 }
 
-impl Rung {
-    /// Every rung, cheapest first.
+impl Tier {
+    /// Every tier, cheapest first.
     pub const ALL: &[Self] = &[
         Self::Direct,
         Self::Sets,
@@ -45,7 +45,7 @@ impl Rung {
         Self::Z3,
     ];
 
-    /// The rung's name in reports and JSON.
+    /// The tier's name in reports and JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Direct => "direct",
@@ -61,16 +61,16 @@ impl Rung {
     }
 }
 
-/// The queries that ended on one rung, with all the time that they took on the way there.
+/// The queries that ended on one tier, with all the time that they took on the way there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Tally {
+pub struct QueryCounts {
     pub sat: u64,
     pub unsat: u64,
     pub unknown: u64,
     pub nanoseconds: u64,
 }
 
-impl Tally {
+impl QueryCounts {
     /// The number of queries, whatever their answer.
     pub fn queries(&self) -> u64 {
         self.sat + self.unsat + self.unknown
@@ -82,7 +82,7 @@ impl Tally {
     }
 }
 
-impl AddAssign for Tally {
+impl AddAssign for QueryCounts {
     fn add_assign(&mut self, other: Self) {
         self.sat += other.sat;
         self.unsat += other.unsat;
@@ -91,30 +91,30 @@ impl AddAssign for Tally {
     }
 }
 
-/// A [`Tally`] for each rung. In JSON it is an object keyed by the rungs' names.
+/// A [`QueryCounts`] for each tier. In JSON it is an object keyed by the tiers' names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Statistics([Tally; Rung::ALL.len()]);
+pub struct Statistics([QueryCounts; Tier::ALL.len()]);
 
 impl Statistics {
-    /// The queries that ended on `rung`.
-    pub fn of(&self, rung: Rung) -> Tally {
-        self.0[rung as usize]
+    /// The queries that ended on `tier`.
+    pub fn of(&self, tier: Tier) -> QueryCounts {
+        self.0[tier as usize]
     }
 
     /// All queries.
-    pub fn total(&self) -> Tally {
-        let mut total = Tally::default();
-        self.0.iter().for_each(|&tally| total += tally);
+    pub fn total(&self) -> QueryCounts {
+        let mut total = QueryCounts::default();
+        self.0.iter().for_each(|&counts| total += counts);
         total
     }
 
-    pub(crate) fn record(&mut self, rung: Rung, answer: &Answer, time: Duration) {
-        let tally = &mut self.0[rung as usize];
-        tally.nanoseconds += time.as_nanos() as u64;
+    pub(crate) fn record(&mut self, tier: Tier, answer: &Answer, time: Duration) {
+        let counts = &mut self.0[tier as usize];
+        counts.nanoseconds += time.as_nanos() as u64;
         match answer {
-            Answer::Sat(_) => tally.sat += 1,
-            Answer::Unsat => tally.unsat += 1,
-            Answer::Unknown => tally.unknown += 1,
+            Answer::Sat(_) => counts.sat += 1,
+            Answer::Unsat => counts.unsat += 1,
+            Answer::Unknown => counts.unknown += 1,
         }
     }
 }
@@ -129,9 +129,9 @@ impl AddAssign for Statistics {
 
 impl Serialize for Statistics {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(Rung::ALL.len()))?;
-        for &rung in Rung::ALL {
-            map.serialize_entry(rung.name(), &self.of(rung))?;
+        let mut map = serializer.serialize_map(Some(Tier::ALL.len()))?;
+        for &tier in Tier::ALL {
+            map.serialize_entry(tier.name(), &self.of(tier))?;
         }
         map.end()
     }

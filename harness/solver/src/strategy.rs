@@ -1,4 +1,4 @@
-//! The order in which the rungs are tried, and what each may spend.
+//! The order in which the tiers are tried, and what each may spend.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use crate::cache::Memory;
 use crate::facts::Fact;
 use crate::query::{Query, Verdict};
 use crate::smt::Z3;
-use crate::statistics::Rung;
+use crate::statistics::Tier;
 
 /// The steps of the first, greedy search.
 const GREEDY_STEPS: u32 = 6;
@@ -18,10 +18,10 @@ const CONFLICTS: [u32; 2] = [1000, 20_000];
 /// With less time than this, Z3 would only overrun it while it reads the query.
 const Z3_MINIMUM: Duration = Duration::from_millis(20);
 
-/// The rung that a query ended on, and its verdict.
-pub(crate) type Ending = (Rung, Option<Verdict>);
+/// The tier that a query ended on, and its verdict.
+pub(crate) type Ending = (Tier, Option<Verdict>);
 
-/// Which rungs are used.
+/// Which tiers are used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
     /// All of them.
@@ -34,9 +34,9 @@ pub enum Mode {
 }
 
 impl Mode {
-    /// One bit for each rung that the mode uses.
-    pub(crate) fn rungs(self) -> u32 {
-        let z3 = 1 << Rung::Z3 as u32;
+    /// One bit for each tier that the mode uses.
+    pub(crate) fn tiers(self) -> u32 {
+        let z3 = 1 << Tier::Z3 as u32;
         match self {
             Self::Auto => !0,
             Self::Z3 => z3,
@@ -46,8 +46,8 @@ impl Mode {
 }
 
 pub(crate) struct Strategy<'a> {
-    /// As [`Mode::rungs`].
-    pub rungs: u32,
+    /// As [`Mode::tiers`].
+    pub tiers: u32,
     pub memory: Option<&'a Memory>,
     pub timeout: Duration,
     pub z3: &'a mut Z3,
@@ -57,55 +57,55 @@ impl Strategy<'_> {
     pub fn answer(&mut self, query: &mut Query) -> Ending {
         let ending = match self.try_in_order(query) {
             Err(ending) => ending,
-            Ok(()) if self.uses(Rung::Z3) => (Rung::Z3, None),
-            Ok(()) => (Rung::Bits, None),
+            Ok(()) if self.uses(Tier::Z3) => (Tier::Z3, None),
+            Ok(()) => (Tier::Bits, None),
         };
         match ending {
-            (Rung::Direct | Rung::Sets | Rung::Invert, _) => {}
-            (rung, Some(Verdict::Sat)) => query.polish(rung != Rung::Order),
+            (Tier::Direct | Tier::Sets | Tier::Invert, _) => {}
+            (tier, Some(Verdict::Sat)) => query.polish(tier != Tier::Order),
             _ => {}
         }
         ending
     }
 
-    fn uses(&self, rung: Rung) -> bool {
-        self.rungs >> rung as u32 & 1 == 1
+    fn uses(&self, tier: Tier) -> bool {
+        self.tiers >> tier as u32 & 1 == 1
     }
 
-    /// Ends the query if `rung` is in use and reaches a verdict.
+    /// Ends the query if `tier` is in use and reaches a verdict.
     #[inline]
-    fn step(&self, rung: Rung, run: impl FnOnce() -> Option<Verdict>) -> Result<(), Ending> {
-        match self.uses(rung).then(run).flatten() {
-            Some(verdict) => Err((rung, Some(verdict))),
+    fn step(&self, tier: Tier, run: impl FnOnce() -> Option<Verdict>) -> Result<(), Ending> {
+        match self.uses(tier).then(run).flatten() {
+            Some(verdict) => Err((tier, Some(verdict))),
             None => Ok(()),
         }
     }
 
     fn try_in_order(&mut self, query: &mut Query) -> Result<(), Ending> {
-        let memory = self.memory.filter(|_| self.uses(Rung::Cache));
-        self.step(Rung::Sets, || query.path.refuted.then_some(Verdict::Unsat))?;
+        let memory = self.memory.filter(|_| self.uses(Tier::Cache));
+        self.step(Tier::Sets, || query.path.refuted.then_some(Verdict::Unsat))?;
         if let Some(core) = memory.and_then(|memory| memory.core(query.path)) {
             return Err(recall(query, core, Some(Verdict::Unsat)));
         }
-        self.step(Rung::Ranges, || query.bound_goals())?;
+        self.step(Tier::Ranges, || query.bound_goals())?;
         query.path.watch_facts(query.graph);
         if query.path.broken().is_empty() {
-            return Err((Rung::Direct, Some(Verdict::Sat)));
+            return Err((Tier::Direct, Some(Verdict::Sat)));
         }
-        self.step(Rung::Sets, || query.take_nearest_members())?;
-        self.step(Rung::Invert, || query.descend(GREEDY_STEPS))?;
-        self.step(Rung::Order, || query.solve_linear())?;
-        self.step(Rung::Search, || query.wander(RESTARTS[0]))?;
+        self.step(Tier::Sets, || query.take_nearest_members())?;
+        self.step(Tier::Invert, || query.descend(GREEDY_STEPS))?;
+        self.step(Tier::Order, || query.solve_linear())?;
+        self.step(Tier::Search, || query.wander(RESTARTS[0]))?;
         if let Some(memory) = memory {
             if memory.models.iter().any(|model| query.try_model(model)) {
-                return Err((Rung::Cache, Some(Verdict::Sat)));
+                return Err((Tier::Cache, Some(Verdict::Sat)));
             }
             if let Some(facts) = memory.defeat(query.path, self.timeout) {
                 return Err(recall(query, facts, None));
             }
         }
         // Z3 does better on what is really hard, so it keeps at least half of the time.
-        let has_z3 = self.uses(Rung::Z3) && (self.timeout >= Z3_MINIMUM || !self.uses(Rung::Bits));
+        let has_z3 = self.uses(Tier::Z3) && (self.timeout >= Z3_MINIMUM || !self.uses(Tier::Bits));
         let share = if has_z3 {
             self.timeout / 2
         } else {
@@ -116,12 +116,12 @@ impl Strategy<'_> {
             .checked_sub(share)
             .unwrap_or_else(Instant::now);
         let mut bits = Bits::new(until);
-        self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[0])))?;
-        self.step(Rung::Search, || query.wander(RESTARTS[1]))?;
-        self.step(Rung::Bits, || query.refine(bits.allow(CONFLICTS[1])))?;
+        self.step(Tier::Bits, || query.refine(bits.allow(CONFLICTS[0])))?;
+        self.step(Tier::Search, || query.wander(RESTARTS[1]))?;
+        self.step(Tier::Bits, || query.refine(bits.allow(CONFLICTS[1])))?;
         if has_z3 && Instant::now() < query.deadline {
             let verdict = query.refine(&mut self.z3.begin(query.deadline));
-            return Err((Rung::Z3, verdict));
+            return Err((Tier::Z3, verdict));
         }
         Ok(())
     }
@@ -132,7 +132,7 @@ fn recall(query: &mut Query, facts: &[Fact], verdict: Option<Verdict>) -> Ending
     for fact in facts {
         query.path.mark_relevant(fact.term);
     }
-    (Rung::Cache, verdict)
+    (Tier::Cache, verdict)
 }
 
 impl Query<'_> {

@@ -1,9 +1,9 @@
-//! Deep expressions, long paths, pins and queries that are too hard.
+//! Deep expressions, long paths, concretisations and queries that are too hard.
 
 use std::time::Duration;
 
 use ucsan_runtime::abi::Op::{self, *};
-use ucsan_solver::{Answer, Byte, Expr, Mode, Pins, Rung, Solver};
+use ucsan_solver::{Answer, Byte, Concretisations, Expr, Mode, Solver, Tier};
 
 fn byte(offset: i32) -> Byte {
     Byte { object: 0, offset }
@@ -39,7 +39,7 @@ fn a_chain_of_100_000_nodes_needs_no_stack() {
         let goal = with(&mut solver, Ne, sum, 0);
         let formula = solver.export(&[goal]);
         assert_eq!(solver.import(&formula, &|_| 0), Ok(vec![goal]));
-        match solver.solve(&[goal], Pins::Keep) {
+        match solver.solve(&[goal], Concretisations::Keep) {
             Answer::Sat(changes) => assert_eq!(changes.len(), 1),
             answer => assert_eq!((mode, answer), (Mode::Z3, Answer::Unknown)),
         }
@@ -53,13 +53,16 @@ fn thousands_of_cases_of_one_variable_are_one_set() {
     let mut any = solver.constant(1, 0);
     for case in 0..4000 {
         let equal = with(&mut solver, Eq, x, 3 * case);
-        assert!(matches!(solver.solve(&[equal], Pins::Keep), Answer::Sat(_)));
+        assert!(matches!(
+            solver.solve(&[equal], Concretisations::Keep),
+            Answer::Sat(_)
+        ));
         let different = solver.not(equal);
         solver.assume(different);
         any = solver.binary(Or, any, equal);
     }
-    assert_eq!(solver.solve(&[any], Pins::Keep), Answer::Unsat);
-    assert_eq!(solver.statistics().of(Rung::Sets).queries(), 4001);
+    assert_eq!(solver.solve(&[any], Concretisations::Keep), Answer::Unsat);
+    assert_eq!(solver.statistics().of(Tier::Sets).queries(), 4001);
 }
 
 #[test]
@@ -83,31 +86,46 @@ fn a_string_is_given_a_length_and_made_equal_to_another() {
         with(&mut solver, Eq, order, 0),
     );
     let ones = (0..40).map(|i| (byte(i), 1)).collect();
-    assert_eq!(solver.solve(&[long], Pins::Keep), Answer::Sat(ones));
+    assert_eq!(
+        solver.solve(&[long], Concretisations::Keep),
+        Answer::Sat(ones)
+    );
     let copy = (0..).map(byte).zip(*text).collect();
-    assert_eq!(solver.solve(&[equal], Pins::Keep), Answer::Sat(copy));
-    assert_eq!(solver.solve(&[long, equal], Pins::Keep), Answer::Unsat);
-    assert_eq!(solver.statistics().of(Rung::Bits).queries(), 0);
+    assert_eq!(
+        solver.solve(&[equal], Concretisations::Keep),
+        Answer::Sat(copy)
+    );
+    assert_eq!(
+        solver.solve(&[long, equal], Concretisations::Keep),
+        Answer::Unsat
+    );
+    assert_eq!(solver.statistics().of(Tier::Bits).queries(), 0);
 }
 
 #[test]
-fn pins_can_be_dropped() {
+fn concretisations_can_be_dropped() {
     let mut solver = fast();
     let [x, y] = [0, 4].map(|offset| solver.input(byte(offset), 4, 0));
-    let (pin, order) = (with(&mut solver, Eq, y, 0), solver.binary(Ule, x, y));
-    solver.pin(pin);
+    let (fixed, order) = (with(&mut solver, Eq, y, 0), solver.binary(Ule, x, y));
+    solver.concretise(fixed);
     solver.assume(order);
     let goal = with(&mut solver, Eq, x, 2);
     // The second time, the answer comes from the cache.
     for _ in 0..2 {
-        assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Unsat);
-        assert!(solver.pins_mattered());
+        assert_eq!(solver.solve(&[goal], Concretisations::Keep), Answer::Unsat);
+        assert!(solver.concretisations_mattered());
         let changes = vec![(byte(0), 2), (byte(4), 2)];
-        assert_eq!(solver.solve(&[goal], Pins::Drop), Answer::Sat(changes));
+        assert_eq!(
+            solver.solve(&[goal], Concretisations::Drop),
+            Answer::Sat(changes)
+        );
     }
     let disorder = solver.not(order);
-    assert_eq!(solver.solve(&[disorder], Pins::Keep), Answer::Unsat);
-    assert!(!solver.pins_mattered());
+    assert_eq!(
+        solver.solve(&[disorder], Concretisations::Keep),
+        Answer::Unsat
+    );
+    assert!(!solver.concretisations_mattered());
 }
 
 #[test]
@@ -125,9 +143,15 @@ fn factoring_ends_at_the_timeout() {
         product,
         0xffff_ffff_ffff_ffc5 * 0xc000_0000_0000_0011,
     );
-    assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Unknown);
-    assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Unknown);
-    assert_eq!(solver.statistics().of(Rung::Cache).unknown, 1);
+    assert_eq!(
+        solver.solve(&[goal], Concretisations::Keep),
+        Answer::Unknown
+    );
+    assert_eq!(
+        solver.solve(&[goal], Concretisations::Keep),
+        Answer::Unknown
+    );
+    assert_eq!(solver.statistics().of(Tier::Cache).unknown, 1);
 }
 
 #[test]
@@ -144,15 +168,21 @@ fn z3_stops_in_every_thread_and_answers_rightly_afterwards() {
             let hard = 0xffff_ffff_ffff_ffc5 * 0xc000_0000_0000_0011;
             let hard = with(&mut solver, Eq, product, hard);
             solver.set_timeout(Duration::from_micros(500 * round));
-            assert_eq!(solver.solve(&[hard], Pins::Keep), Answer::Unknown);
+            assert_eq!(
+                solver.solve(&[hard], Concretisations::Keep),
+                Answer::Unknown
+            );
 
             solver.set_timeout(Duration::from_secs(60));
             let x = solver.input(byte(16), 1, 0);
             let square = solver.binary(Mul, x, x);
             let impossible = with(&mut solver, Eq, square, 2);
-            assert_eq!(solver.solve(&[impossible], Pins::Keep), Answer::Unsat);
+            assert_eq!(
+                solver.solve(&[impossible], Concretisations::Keep),
+                Answer::Unsat
+            );
             let possible = with(&mut solver, Eq, square, 9);
-            let answer = solver.solve(&[possible], Pins::Keep);
+            let answer = solver.solve(&[possible], Concretisations::Keep);
             assert!(matches!(answer, Answer::Sat(_)), "{answer:?}");
         }
     };
@@ -167,7 +197,10 @@ fn answers_stay_right_when_old_expressions_are_dropped() {
         let x = solver.input(byte(0), 4, run);
         let goal = with(&mut solver, Eq, x, run ^ 1);
         let changes = vec![(byte(0), run as u8 ^ 1)];
-        assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Sat(changes));
+        assert_eq!(
+            solver.solve(&[goal], Concretisations::Keep),
+            Answer::Sat(changes)
+        );
     }
 }
 
@@ -184,7 +217,10 @@ fn a_pointer_that_stays_below_its_end_proves_the_length() {
         let below = solver.binary(Ult, pointer, end);
         solver.assume(below);
         let overflow = with(&mut solver, Ule, length, i);
-        assert_eq!(solver.solve(&[overflow], Pins::Keep), Answer::Unsat);
+        assert_eq!(
+            solver.solve(&[overflow], Concretisations::Keep),
+            Answer::Unsat
+        );
     }
-    assert_eq!(solver.statistics().of(Rung::Bits).queries(), 0);
+    assert_eq!(solver.statistics().of(Tier::Bits).queries(), 0);
 }

@@ -1,7 +1,7 @@
 //! Models stay near the current values.
 
 use ucsan_runtime::abi::Op;
-use ucsan_solver::{Answer, Byte, Mode, Pins, Solver};
+use ucsan_solver::{Answer, Byte, Concretisations, Mode, Solver};
 
 #[test]
 fn a_count_grows_by_one() {
@@ -13,12 +13,12 @@ fn a_count_grows_by_one() {
     let (n, zero) = (solver.input(first, 4, 0), solver.constant(32, 0));
     let goal = solver.binary(Op::Slt, zero, n);
     assert_eq!(
-        solver.solve(&[goal], Pins::Keep),
+        solver.solve(&[goal], Concretisations::Keep),
         Answer::Sat(vec![(first, 1)])
     );
     let opposite = solver.not(goal);
     solver.assume(opposite);
-    assert_eq!(solver.solve(&[goal], Pins::Keep), Answer::Unsat);
+    assert_eq!(solver.solve(&[goal], Concretisations::Keep), Answer::Unsat);
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn a_cost_is_minimised() {
     let (goal, least) = (solver.binary(Op::Ult, x, y), solver.constant(8, 41));
     let floor = solver.binary(Op::Ule, least, x);
     solver.assume(floor);
-    let Answer::Sat(changes) = solver.minimise(&[goal], y, Pins::Keep) else {
+    let Answer::Sat(changes) = solver.minimise(&[goal], y, Concretisations::Keep) else {
         panic!("the goal can be met");
     };
     let values: Vec<u8> = changes.iter().map(|change| change.1).collect();

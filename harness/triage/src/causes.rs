@@ -6,7 +6,7 @@ use ucsan_explorer::{Witness};
 use ucsan_model::{Origin};
 use ucsan_model::{GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::Code;
-use ucsan_solver::{Answer, Formula, Pins};
+use ucsan_solver::{Answer, Concretisations, Formula};
 
 use crate::rerun::{self, Rerun};
 use ucsan_seeds::view::{Form, Target, View, bytes};
@@ -124,7 +124,7 @@ fn flip(witness: &Witness, index: usize, rerun: &mut Rerun<'_>) -> Flipped {
         .iter()
         .for_each(|&earlier| solver.assume(earlier));
     let opposite = solver.not(conditions[index]);
-    let changes = match solver.solve(&[opposite], Pins::Keep) {
+    let changes = match solver.solve(&[opposite], Concretisations::Keep) {
         Answer::Sat(changes) => changes,
         Answer::Unsat => return Flipped::Impossible,
         Answer::Unknown => return Flipped::Unknown,
@@ -132,7 +132,7 @@ fn flip(witness: &Witness, index: usize, rerun: &mut Rerun<'_>) -> Flipped {
     conditions[index + 1..]
         .iter()
         .for_each(|&later| solver.assume(later));
-    let changes = match solver.solve(&[opposite], Pins::Keep) {
+    let changes = match solver.solve(&[opposite], Concretisations::Keep) {
         Answer::Sat(gentler) => gentler,
         _ => changes,
     };

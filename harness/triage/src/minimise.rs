@@ -6,7 +6,7 @@ use ucsan_explorer::{Witness};
 use ucsan_model::{Extent, Input, Origin};
 use ucsan_model::Shape;
 use ucsan_runtime::abi::{Op, mask, signed};
-use ucsan_solver::{Answer, Byte, Pins};
+use ucsan_solver::{Answer, Byte, Concretisations};
 
 use crate::rerun::{self, Rerun};
 use ucsan_seeds::view::{Form, Leaf, View, bytes};
@@ -232,7 +232,7 @@ impl Minimiser<'_, '_> {
         let now = solver.value(cost);
         let now = solver.constant(8 * size, now);
         let less = solver.binary(Op::Ult, cost, now);
-        let Answer::Sat(changes) = solver.minimise(&[less], cost, Pins::Keep) else {
+        let Answer::Sat(changes) = solver.minimise(&[less], cost, Concretisations::Keep) else {
             return None;
         };
         let before = bytes::reader(&self.best.input);

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{Level, debug};
 use ucsan_runtime::abi::{Concretised, EventKind, Op, mask};
-use ucsan_solver::{Answer, Expr, Pins};
+use ucsan_solver::{Answer, Concretisations, Expr};
 
 use super::engine::{Engine, Updates};
 use super::extrapolate::{self, Extrapolation};
@@ -189,9 +189,9 @@ impl Expander<'_, '_> {
     }
 
     /// Asks for the other outcome of a step, and logs the answer.
-    fn solve(&mut self, step: &Step, goal: &[Expr], pins: Pins) -> Answer {
+    fn solve(&mut self, step: &Step, goal: &[Expr], concretisations: Concretisations) -> Answer {
         let started = tracing::enabled!(Level::DEBUG).then(Instant::now);
-        let answer = self.path.solver().solve(goal, pins);
+        let answer = self.path.solver().solve(goal, concretisations);
         if let Some(time) = started.map(|started| started.elapsed()) {
             debug!(
                 at = %self.engine.campaign.at(step.event.site),
@@ -199,12 +199,12 @@ impl Expander<'_, '_> {
                 side = !step.taken(),
                 answer = match answer {
                     Answer::Sat(_) => "sat",
-                    Answer::Unsat if self.path.solver().pins_mattered() => "unsat as concretised",
+                    Answer::Unsat if self.path.solver().concretisations_mattered() => "unsat as concretised",
                     Answer::Unsat => "unsat",
                     Answer::Unknown if time >= self.timeout => "timeout",
                     Answer::Unknown => "unknown",
                 },
-                concretisations = ?pins,
+                ?concretisations,
                 ?time,
                 "solved for"
             );
@@ -217,18 +217,20 @@ impl Expander<'_, '_> {
         let step = &self.selection.steps[index];
         let goal = [self.path.solver().not(condition)];
         let breaks = step.is_passed_check();
-        let mut pins = Pins::Keep;
-        let mut answer = self.solve(step, &goal, pins);
+        let mut concretisations = Concretisations::Keep;
+        let mut answer = self.solve(step, &goal, concretisations);
         if answer == Answer::Unsat
-            && self.path.solver().pins_mattered()
+            && self.path.solver().concretisations_mattered()
             && (breaks || self.selection.eager || !self.selection.job.is_variant)
         {
-            pins = Pins::Drop;
-            answer = self.solve(step, &goal, pins);
+            concretisations = Concretisations::Drop;
+            answer = self.solve(step, &goal, concretisations);
         }
         if breaks && step.kind == EventKind::Bounds && matches!(answer, Answer::Sat(_)) {
             let excess = self.excess(step)?;
-            if let least @ Answer::Sat(_) = self.path.solver().minimise(&goal, excess, pins) {
+            if let least @ Answer::Sat(_) =
+                self.path.solver().minimise(&goal, excess, concretisations)
+            {
                 answer = least;
             }
         }
@@ -239,10 +241,10 @@ impl Expander<'_, '_> {
                     &self.engine.campaign.target.shapes,
                     &self.pointers,
                     &goal,
-                    pins,
+                    concretisations,
                     &changes,
                 )?;
-                let role = if pins == Pins::Keep {
+                let role = if concretisations == Concretisations::Keep {
                     Role::Exact
                 } else {
                     Role::Loose
@@ -294,9 +296,13 @@ impl Expander<'_, '_> {
             let at_most = self.path.compare(Op::Ule, expr, high);
             let goals = [self.path.solver().not(below), at_most];
             let neighbour = self.path.compare(Op::Eq, expr, near);
-            let (value, changes) = match self.path.solver().solve(&[neighbour], Pins::Keep) {
+            let (value, changes) = match self
+                .path
+                .solver()
+                .solve(&[neighbour], Concretisations::Keep)
+            {
                 Answer::Sat(changes) => (near, changes),
-                _ => match self.path.solver().solve(&goals, Pins::Keep) {
+                _ => match self.path.solver().solve(&goals, Concretisations::Keep) {
                     Answer::Sat(changes) => {
                         (self.path.solver().value_with(expr, &changes), changes)
                     }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{MAX_EVENTS, Op, mix};
-use ucsan_solver::{Answer, Byte, Expr, Pins};
+use ucsan_solver::{Answer, Byte, Concretisations, Expr};
 
 use super::job::decision_hash;
 use crate::executor::{RawInput, Step};
@@ -186,7 +186,7 @@ pub(super) fn solve(path: &mut Path, exit: &Exit, to_beat: u32) -> Option<(RawIn
         Some(
             match path
                 .solver()
-                .solve(&goals[..(ahead * each) as usize], Pins::Drop)
+                .solve(&goals[..(ahead * each) as usize], Concretisations::Drop)
             {
                 Answer::Sat(changes) => Ok(changes),
                 answer => Err(answer),

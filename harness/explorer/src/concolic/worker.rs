@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tracing::debug;
-use ucsan_solver::{Mode, Rung, Solver};
+use ucsan_solver::{Mode, Solver, Tier};
 
 use super::analyse::Analyser;
 use super::engine::{Batch, Engine};
@@ -31,11 +31,11 @@ pub(crate) fn work(engine: &Engine) -> Result<(), Error> {
     let total = &mut engine.campaign.statistics().timing;
     total.executing += executor.time();
     total.forks += executor.forks();
-    total.rungs.resize(Rung::ALL.len(), Default::default());
-    for (&rung, (name, queries, time)) in Rung::ALL.iter().zip(&mut total.rungs) {
-        *name = rung.name().into();
-        *queries += statistics.of(rung).queries();
-        *time += statistics.of(rung).time();
+    total.tiers.resize(Tier::ALL.len(), Default::default());
+    for (&tier, (name, queries, time)) in Tier::ALL.iter().zip(&mut total.tiers) {
+        *name = tier.name().into();
+        *queries += statistics.of(tier).queries();
+        *time += statistics.of(tier).time();
     }
     Ok(())
 }

@@ -258,7 +258,7 @@ impl Path<'_> {
             || is_limit
             || matches!(step.kind, EventKind::Concretise | EventKind::Dereference)
         {
-            self.solver().pin(condition);
+            self.solver().concretise(condition);
         } else {
             self.solver().assume(condition);
         }

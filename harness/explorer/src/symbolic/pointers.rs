@@ -1,7 +1,7 @@
 //! Giving input pointers their objects, which happens between runs.
 
 use ucsan_runtime::abi::{ExprRecord, Op, layout};
-use ucsan_solver::{Answer, Byte, Expr, Pins};
+use ucsan_solver::{Answer, Byte, Concretisations, Expr};
 
 use super::path::Path;
 use crate::executor::{Damaged, InputNode, RawInput};
@@ -92,22 +92,29 @@ pub(crate) fn realise(
     if pointer.bytes() == 8 {
         let start = path.solver().constant(64, address.into());
         let tag = path.solver().binary(Op::Sub, expr, start);
-        goals.extend([0, MAX_TAG].map(|most| (path.compare(Op::Ule, tag, most), Pins::Keep)));
+        goals.extend(
+            [0, MAX_TAG].map(|most| (path.compare(Op::Ule, tag, most), Concretisations::Keep)),
+        );
     }
     let needs_change = pointer.node.value == 0 && null_is_error && path.trace.outcome.code == 0;
     if needs_change {
         let not_null = path.compare(Op::Ne, expr, 0);
-        goals.extend([(not_null, Pins::Keep), (not_null, Pins::Drop)]);
+        goals.extend([
+            (not_null, Concretisations::Keep),
+            (not_null, Concretisations::Drop),
+        ]);
     }
-    for (goal, pins) in goals {
-        match path.solver().solve(&[goal], pins) {
+    for (goal, concretisations) in goals {
+        match path.solver().solve(&[goal], concretisations) {
             Answer::Sat(changes) if changes.is_empty() => return Ok(Realised::Failed),
             Answer::Sat(changes) => {
                 let mut input = path.apply(input, &changes);
                 follow(path, &mut input, &pointer, address);
                 return Ok(Realised::Retry(input));
             }
-            Answer::Unknown if pins == Pins::Drop => return Ok(Realised::Failed),
+            Answer::Unknown if concretisations == Concretisations::Drop => {
+                return Ok(Realised::Failed);
+            }
             _ => {}
         }
     }
@@ -174,7 +181,7 @@ fn separate(
     pairs: &[[&InputNode; 2]],
     mut input: RawInput,
     mut goals: Vec<Expr>,
-    pins: Pins,
+    concretisations: Concretisations,
 ) -> Result<Option<RawInput>, Damaged> {
     for &[one, other] in pairs {
         let Some(own) = own_address(&mut input, shapes, one) else {
@@ -193,7 +200,7 @@ fn separate(
             goals.push(path.compare(Op::Eq, expr, address.into()));
         }
     }
-    Ok(match path.solver().solve(&goals, pins) {
+    Ok(match path.solver().solve(&goals, concretisations) {
         Answer::Sat(changes) => Some(path.apply(input, &changes)),
         _ => None,
     })
@@ -206,7 +213,7 @@ pub(crate) fn settle(
     shapes: &Shapes,
     pointers: &[InputNode],
     goals: &[Expr],
-    pins: Pins,
+    concretisations: Concretisations,
     changes: &[(Byte, u8)],
 ) -> Result<RawInput, Damaged> {
     let mut solved = path.apply(path.input.clone(), changes);
@@ -241,12 +248,12 @@ pub(crate) fn settle(
     let pairs = overlaps(shapes, pointers, &solved, changes);
     if !pairs.is_empty() {
         let input = natural.clone().unwrap_or_else(|| path.input.clone());
-        if let Some(input) = separate(path, shapes, &pairs, input, more.clone(), pins)? {
+        if let Some(input) = separate(path, shapes, &pairs, input, more.clone(), concretisations)? {
             return Ok(input);
         }
     }
     if let Some(input) = natural
-        && let Answer::Sat(changes) = path.solver().solve(&more, pins)
+        && let Answer::Sat(changes) = path.solver().solve(&more, concretisations)
     {
         return Ok(path.apply(input, &changes));
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ucsan_model::{Input, Origin};
 use ucsan_runtime::abi::Op;
-use ucsan_solver::{Answer, Byte, Expr, Pins};
+use ucsan_solver::{Answer, Byte, Concretisations, Expr};
 
 use super::lower::Lowering;
 use crate::view::bytes;
@@ -14,7 +14,7 @@ const GROWTH_LIMIT: u64 = 4 << 20;
 
 impl Lowering<'_> {
     pub fn solve(&mut self) -> Answer {
-        let answer = self.solver.solve(&self.goals, Pins::Keep);
+        let answer = self.solver.solve(&self.goals, Concretisations::Keep);
         if !matches!(&answer, Answer::Sat(changes) if !changes.is_empty()) {
             return answer;
         }
@@ -36,7 +36,7 @@ impl Lowering<'_> {
         for (scalar, signed) in scalars {
             self.approach(scalar, signed);
         }
-        match self.solver.solve(&self.goals, Pins::Keep) {
+        match self.solver.solve(&self.goals, Concretisations::Keep) {
             better @ Answer::Sat(_) => better,
             _ => answer,
         }
@@ -46,7 +46,10 @@ impl Lowering<'_> {
     fn try_goal(&mut self, op: Op, value: Expr, constant: u128) -> bool {
         let constant = self.solver.constant(self.solver.width(value), constant);
         self.require(op, value, constant);
-        let possible = matches!(self.solver.solve(&self.goals, Pins::Keep), Answer::Sat(_));
+        let possible = matches!(
+            self.solver.solve(&self.goals, Concretisations::Keep),
+            Answer::Sat(_)
+        );
         self.goals
             .truncate(self.goals.len() - usize::from(!possible));
         possible

@@ -11,7 +11,7 @@ use z3::ast::{Ast, BV};
 use crate::facts::Facts;
 use crate::graph::{Byte, Graph};
 use crate::smt::term::number;
-use crate::{Answer, Mode, Pins, Rung, Solver};
+use crate::{Answer, Concretisations, Mode, Solver, Tier};
 use program::{Flavour, INPUT_BYTES, Input, Program};
 
 const FLAVOURS: [Flavour; 4] = [
@@ -141,28 +141,28 @@ fn satisfies(program: &Program, input: &Input, wanted: &[(usize, u128)]) -> bool
     wanted.iter().all(|&(step, value)| values[step] == value)
 }
 
-/// A solver for each rung on its own, and one for all but Z3.
+/// A solver for each tier on its own, and one for all but Z3.
 fn solvers() -> Vec<Solver> {
-    let bit = |rung| 1 << rung as u32;
-    // The cache needs a rung to learn from.
-    let alone = |&rung| {
-        bit(rung)
-            | if rung == Rung::Cache {
-                bit(Rung::Bits)
+    let bit = |tier| 1 << tier as u32;
+    // The cache needs a tier to learn from.
+    let alone = |&tier| {
+        bit(tier)
+            | if tier == Tier::Cache {
+                bit(Tier::Bits)
             } else {
                 0
             }
     };
-    let solver = |rungs| {
+    let solver = |tiers| {
         let mut solver = Solver::new(Mode::Auto);
-        solver.rungs = rungs;
+        solver.tiers = tiers;
         solver.set_timeout(Duration::from_millis(100));
         solver
     };
-    Rung::ALL
+    Tier::ALL
         .iter()
         .map(alone)
-        .chain([Mode::Fast.rungs()])
+        .chain([Mode::Fast.tiers()])
         .map(solver)
         .collect()
 }
@@ -172,17 +172,17 @@ fn flip_each(solver: &mut Solver, program: &Program, input: &Input, path: &[usiz
     let (built, values) = (program.build(solver, input), program.run(input));
     let flip = |&step: &usize| {
         let sides = [solver.not(built[step]), built[step]];
-        let answer = solver.solve(&[sides[1 - values[step] as usize]], Pins::Keep);
+        let answer = solver.solve(&[sides[1 - values[step] as usize]], Concretisations::Keep);
         solver.assume(sides[values[step] as usize]);
         answer
     };
     path.iter().map(flip).collect()
 }
 
-/// Every model is run on the program as written. A refutation must agree with the other rungs,
+/// Every model is run on the program as written. A refutation must agree with the other tiers,
 /// and with Z3.
 #[test]
-fn each_rung_agrees_with_z3() {
+fn each_tier_agrees_with_z3() {
     let (oracle, mut solvers) = (Oracle::new(), solvers());
     for (seed, mut program) in programs(48) {
         let path: Vec<usize> = (0..10).map(|i| program.condition(1 + i % 3)).collect();
@@ -193,7 +193,7 @@ fn each_rung_agrees_with_z3() {
             let with_z3 = seed % 16 < 3 || seed % 64 == 3;
             let chosen = solvers
                 .iter_mut()
-                .filter(|s| with_z3 || s.rungs != Mode::Z3.rungs());
+                .filter(|s| with_z3 || s.tiers != Mode::Z3.tiers());
             let answers: Vec<_> = chosen
                 .map(|s| flip_each(s, &program, &input, &path))
                 .collect();
@@ -222,12 +222,12 @@ fn each_rung_agrees_with_z3() {
             }
         }
     }
-    for (&rung, solver) in Rung::ALL.iter().zip(&solvers) {
-        let tally = solver.statistics().of(rung);
-        let finds = !matches!(rung, Rung::Direct | Rung::Ranges);
-        let refutes = !matches!(rung, Rung::Invert | Rung::Search);
-        assert!(!finds || tally.sat > 5, "{rung:?}: {tally:?}");
-        assert!(!refutes || tally.unsat > 5, "{rung:?}: {tally:?}");
+    for (&tier, solver) in Tier::ALL.iter().zip(&solvers) {
+        let counts = solver.statistics().of(tier);
+        let finds = !matches!(tier, Tier::Direct | Tier::Ranges);
+        let refutes = !matches!(tier, Tier::Invert | Tier::Search);
+        assert!(!finds || counts.sat > 5, "{tier:?}: {counts:?}");
+        assert!(!refutes || counts.unsat > 5, "{tier:?}: {counts:?}");
     }
 }
 

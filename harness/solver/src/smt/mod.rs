@@ -1,4 +1,4 @@
-//! The last rung: Z3.
+//! The last tier: Z3.
 
 mod float;
 pub(crate) mod term;

@@ -3,7 +3,7 @@
 pub mod programs;
 
 use ucsan_runtime::abi::Op;
-use ucsan_solver::{Answer, Byte, Expr, Pins, Solver};
+use ucsan_solver::{Answer, Byte, Concretisations, Expr, Solver};
 
 /// One run of a program.
 pub struct Run<'a> {
@@ -74,7 +74,7 @@ impl Run<'_> {
         };
         self.branches += 1;
         if self.branches > self.shared {
-            match self.solver.solve(&[other], Pins::Keep) {
+            match self.solver.solve(&[other], Concretisations::Keep) {
                 Answer::Sat(changes) => {
                     let mut input = self.input.to_vec();
                     for (byte, value) in changes {
@@ -94,7 +94,10 @@ impl Run<'_> {
         let end = self.with(Op::Add, offset, bytes);
         let violation = self.binary(Op::Ult, size, end);
         if self.branches >= self.shared {
-            assert_eq!(self.solver.solve(&[violation], Pins::Keep), Answer::Unsat);
+            assert_eq!(
+                self.solver.solve(&[violation], Concretisations::Keep),
+                Answer::Unsat
+            );
         }
     }
 

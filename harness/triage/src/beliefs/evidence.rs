@@ -5,7 +5,7 @@ use std::time::Duration;
 use ucsan_model::{Extent, Origin};
 use ucsan_model::SiteId;
 use ucsan_runtime::abi::{Op, mask, signed};
-use ucsan_solver::{Answer, Byte, Formula, Mode, Pins, Solver};
+use ucsan_solver::{Answer, Byte, Concretisations, Formula, Mode, Solver};
 
 use super::facts::{Beliefs, Parts};
 use crate::causes;
@@ -134,8 +134,8 @@ impl<'a> Beliefs<'a> {
         let beyond = solver.constant(width, value + NEAR_MISS);
         let far = solver.binary(Op::Slt, beyond, index);
         solver.assume(roots[check]);
-        let unbounded = matches!(solver.solve(&[far], Pins::Keep), Answer::Sat(_));
+        let unbounded = matches!(solver.solve(&[far], Concretisations::Keep), Answer::Sat(_));
         solver.assume(roots[test]);
-        unbounded && solver.solve(&[far], Pins::Keep) == Answer::Unsat
+        unbounded && solver.solve(&[far], Concretisations::Keep) == Answer::Unsat
     }
 }

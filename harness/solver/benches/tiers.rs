@@ -1,22 +1,22 @@
-//! One query that ends on each rung, and whole explorations of small programs.
+//! One query that ends on each tier, and whole explorations of small programs.
 
 #[path = "../tests/concolic/mod.rs"]
 mod concolic;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ucsan_runtime::abi::Op::{self, *};
-use ucsan_solver::{Byte, Expr, Mode, Pins, Rung, Solver};
+use ucsan_solver::{Byte, Concretisations, Expr, Mode, Solver, Tier};
 
 fn with(solver: &mut Solver, op: Op, a: Expr, k: u128) -> Expr {
     let k = solver.constant(32, k);
     solver.binary(op, a, k)
 }
 
-/// Starts a path on which `x <= y <= z < 1000`, and gives a goal that `rung` is the first to answer.
+/// Starts a path on which `x <= y <= z < 1000`, and gives a goal that `tier` is the first to answer.
 /// A new `round` makes a goal that the cache has not seen.
-fn goal(solver: &mut Solver, rung: Rung, round: u128) -> Expr {
+fn goal(solver: &mut Solver, tier: Tier, round: u128) -> Expr {
     solver.begin_path();
-    let object = if rung == Rung::Cache { 0 } else { round as u64 };
+    let object = if tier == Tier::Cache { 0 } else { round as u64 };
     let [x, y, z] = [0, 4, 8].map(|offset| solver.input(Byte { object, offset }, 4, 0));
     for condition in [
         solver.binary(Ule, x, y),
@@ -25,16 +25,16 @@ fn goal(solver: &mut Solver, rung: Rung, round: u128) -> Expr {
     ] {
         solver.assume(condition);
     }
-    match rung {
-        Rung::Direct => solver.binary(Ult, x, x),
-        Rung::Sets | Rung::Z3 => with(solver, Eq, z, 7),
-        Rung::Ranges => {
+    match tier {
+        Tier::Direct => solver.binary(Ult, x, x),
+        Tier::Sets | Tier::Z3 => with(solver, Eq, z, 7),
+        Tier::Ranges => {
             let square = solver.binary(Mul, z, z);
             with(solver, Eq, square, 2_000_000)
         }
-        Rung::Invert => with(solver, Eq, x, 7),
-        Rung::Order | Rung::Cache => solver.binary(Ult, z, x),
-        Rung::Search => {
+        Tier::Invert => with(solver, Eq, x, 7),
+        Tier::Order | Tier::Cache => solver.binary(Ult, z, x),
+        Tier::Search => {
             let square = solver.binary(Mul, z, z);
             with(solver, Eq, square, 49)
         }
@@ -45,25 +45,25 @@ fn goal(solver: &mut Solver, rung: Rung, round: u128) -> Expr {
     }
 }
 
-fn rungs(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("rung");
-    for &rung in Rung::ALL {
-        let mut solver = Solver::new(if rung == Rung::Z3 {
+fn tiers(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("tier");
+    for &tier in Tier::ALL {
+        let mut solver = Solver::new(if tier == Tier::Z3 {
             Mode::Z3
         } else {
             Mode::Auto
         });
         let mut round = 0;
-        group.bench_function(rung.name(), |bencher| {
+        group.bench_function(tier.name(), |bencher| {
             bencher.iter(|| {
                 round += 1;
-                let goal = goal(&mut solver, rung, round);
-                solver.solve(&[goal], Pins::Keep)
+                let goal = goal(&mut solver, tier, round);
+                solver.solve(&[goal], Concretisations::Keep)
             });
         });
         let statistics = solver.statistics();
-        let elsewhere = statistics.total().queries() - statistics.of(rung).queries();
-        assert!(elsewhere <= 1, "{rung:?}: {statistics:?}");
+        let elsewhere = statistics.total().queries() - statistics.of(tier).queries();
+        assert!(elsewhere <= 1, "{tier:?}: {statistics:?}");
     }
 }
 
@@ -79,5 +79,5 @@ fn explorations(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, rungs, explorations);
+criterion_group!(benches, tiers, explorations);
 criterion_main!(benches);
