@@ -52,7 +52,7 @@ impl Cost {
     }
 }
 
-/// Pins this process, and so all that it starts, to the core that it is on.
+/// Concretisations this process, and so all that it starts, to the core that it is on.
 pub fn keep_to_one_core() -> io::Result<()> {
     // SAFETY: all zeros is the empty set, and the size that is passed is the set's.
     let result = unsafe {

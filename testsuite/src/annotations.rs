@@ -89,15 +89,25 @@ const WORDS: [(&str, Effect); 17] = [
         checkers(options).lifetimes = true;
     }),
     ("checker_nullderef", |options| checkers(options).null = true),
-    ("KO_CHECKER_UBI", |options| checkers(options).uninitialised = true),
+    ("KO_CHECKER_UBI", |options| {
+        checkers(options).uninitialised = true
+    }),
     ("no_upcast", |options| checkers(options).no_upcast = true),
-    ("concrete_globals", |options| options.switches.concrete_globals = true),
+    ("concrete_globals", |options| {
+        options.switches.concrete_globals = true
+    }),
     ("no_enlarge", |options| options.switches.no_enlarge = true),
     ("debug", |options| options.switches.show_output = true),
-    ("KO_RESIGN_PTRARGS", |options| options.switches.resign_pointer_arguments = true),
-    ("KO_USE_THOROUPY", |options| options.solving = Some(Solving::Auto)),
+    ("KO_RESIGN_PTRARGS", |options| {
+        options.switches.resign_pointer_arguments = true
+    }),
+    ("KO_USE_THOROUPY", |options| {
+        options.solving = Some(Solving::Auto)
+    }),
     ("KO_USE_Z3", |options| options.solving = Some(Solving::Z3)),
-    ("KO_USE_FASTGEN", |options| options.solving = Some(Solving::Fast)),
+    ("KO_USE_FASTGEN", |options| {
+        options.solving = Some(Solving::Fast)
+    }),
     (RUN_DEFAULTS, |_| ()),
     ("trace_bb", |_| ()),
     ("KO_TRACE_BB", |_| ()),
@@ -117,7 +127,10 @@ impl Annotations {
     pub fn parse(text: &str, parse_run: ParseRun) -> Result<Self, Mistake> {
         let mut lines = Lines::default();
         for (number, line) in (1..).zip(text.lines()) {
-            let in_line = |mistake: Mistake| Mistake::InLine { number, source: mistake.into() };
+            let in_line = |mistake: Mistake| Mistake::InLine {
+                number,
+                source: mistake.into(),
+            };
             lines.add(number, line).map_err(in_line)?;
         }
         let mut run = RunLine::default();
@@ -135,7 +148,9 @@ impl Annotations {
             None => Rules::Codes(lines.codes),
         };
         let mut options = run.options;
-        if !matches!(rules, Rules::Run { .. }) && !lines.words.iter().any(|word| word == RUN_DEFAULTS) {
+        if !matches!(rules, Rules::Run { .. })
+            && !lines.words.iter().any(|word| word == RUN_DEFAULTS)
+        {
             options.ucsan_rules = true;
             options.checkers = Some(Checkers::NONE);
         }
@@ -235,7 +250,12 @@ impl Lines {
             | (AtLeastOne, both @ Exactly(_))
             | (both @ Exactly(_), AtLeastOne) => both,
             _ if *old == new => new,
-            _ => return Err(Mistake::Contradiction { item: item.into(), code }),
+            _ => {
+                return Err(Mistake::Contradiction {
+                    item: item.into(),
+                    code,
+                });
+            }
         };
         Ok(())
     }
@@ -248,7 +268,5 @@ fn keyed(comment: &str) -> Option<(&str, &str)> {
 }
 
 fn code(text: &str) -> Result<u8, Mistake> {
-    text.parse()
-        .map_err(|_| Mistake::NoCode(text.into()))
+    text.parse().map_err(|_| Mistake::NoCode(text.into()))
 }
-

@@ -19,7 +19,11 @@ pub enum Error {
     #[error("{}: it has no programs in tests/ or test/; name the folder above those", .0.display())]
     NoPrograms(PathBuf),
     #[error("{}: {} is the test `{name}` too; rename one of them", path.display(), other.display())]
-    SameName { path: PathBuf, other: PathBuf, name: String },
+    SameName {
+        path: PathBuf,
+        other: PathBuf,
+        name: String,
+    },
     #[error("there is no test `{name}`; {suggestion}")]
     NoTest { name: String, suggestion: String },
     #[error("`{name}` is neither a file nor a bundled test; {suggestion}")]

@@ -26,12 +26,21 @@ pub struct Outcome {
 
 /// Builds and explores the test `name` on one core, with `out` as the output folder.
 pub fn run(suite: &Suite, name: &str, out: &Path, cancel: &AtomicBool) -> Result<Outcome, Error> {
-    let pipeline = Pipeline { out, jobs: 1, cancel, on_event: &|_| {} };
+    let pipeline = Pipeline {
+        out,
+        jobs: 1,
+        cancel,
+        on_event: &|_| {},
+    };
     let seeds = out.join("tests").join(name);
     Ok(check(pipeline, &suite.test(name)?, &seeds)?)
 }
 
-fn check(pipeline: Pipeline<'_>, test: &Test, seeds: &Path) -> Result<Outcome, ucsan_pipeline::Error> {
+fn check(
+    pipeline: Pipeline<'_>,
+    test: &Test,
+    seeds: &Path,
+) -> Result<Outcome, ucsan_pipeline::Error> {
     // A test says all that there is to say about itself, whatever folder it is in.
     let config = Config::default();
     let mut outcome = Outcome::default();
@@ -45,9 +54,20 @@ fn check(pipeline: Pipeline<'_>, test: &Test, seeds: &Path) -> Result<Outcome, u
         Rules::Run { .. } => ucsan_triage::DEFAULT_EFFORT,
     };
     let (subject, task) = pipeline.prepare(&test.target, &config)?;
-    let depth = Depth::Full { effort, confirm: false, hurry: true };
-    let pipeline = Pipeline { out: seeds, ..pipeline };
-    let Examined { mut report, summary, .. } = pipeline.examine(&subject, &task, depth)?;
+    let depth = Depth::Full {
+        effort,
+        confirm: false,
+        hurry: true,
+    };
+    let pipeline = Pipeline {
+        out: seeds,
+        ..pipeline
+    };
+    let Examined {
+        mut report,
+        summary,
+        ..
+    } = pipeline.examine(&subject, &task, depth)?;
 
     let triage = subject.triage(&task, seeds);
     for witness in &summary.witnesses {
@@ -68,7 +88,10 @@ fn check(pipeline: Pipeline<'_>, test: &Test, seeds: &Path) -> Result<Outcome, u
             }
             outcome.problems = expectations::codes(expected, &seen);
         }
-        Rules::Run { findings, lowest_grade } => {
+        Rules::Run {
+            findings,
+            lowest_grade,
+        } => {
             report.retain(*lowest_grade);
             let found = report.findings.iter().flat_map(lines_of).collect();
             outcome.problems = expectations::findings(findings, &found);

@@ -13,8 +13,6 @@ use crate::annotations::{Annotations, ParseRun, Rules};
 use crate::error::Error;
 use crate::programs::{METADATA, TESTS};
 
-
-
 /// The programs of a suite, by test name: `x.c` is `x`, and `x.cpp` is `x_cpp`.
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -43,13 +41,16 @@ impl Suite {
             root,
             programs,
             bundled: true,
-parse_run,
+            parse_run,
         }
     }
 
     /// The programs in `folder/tests` or `folder/test`, with their metadata in `folder/metadata`.
     pub fn open(folder: &Path, parse_run: ParseRun) -> Result<Self, Error> {
-        let unreadable = |source| Error::Folder { folder: folder.into(), source };
+        let unreadable = |source| Error::Folder {
+            folder: folder.into(),
+            source,
+        };
         let root = std::path::absolute(folder).map_err(unreadable)?;
         let mut programs = BTreeMap::new();
         let folders = ["tests", "test"].map(|name| root.join(name));
@@ -71,7 +72,7 @@ parse_run,
             root,
             programs,
             bundled: false,
-parse_run,
+            parse_run,
         })
     }
 
@@ -118,12 +119,18 @@ parse_run,
             return Ok(None);
         }
         let recipe = Recipe::new(&request.folder, [file]);
-        Ok(Some(annotated(recipe, &request.folder.join(file), annotations)?.target))
+        Ok(Some(
+            annotated(recipe, &request.folder.join(file), annotations)?.target,
+        ))
     }
 
     fn annotations(&self, path: &Path) -> Result<Annotations, Error> {
-        Annotations::parse(&files::read(path)?, self.parse_run)
-            .map_err(|source| Error::Annotation { path: path.into(), source })
+        Annotations::parse(&files::read(path)?, self.parse_run).map_err(|source| {
+            Error::Annotation {
+                path: path.into(),
+                source,
+            }
+        })
     }
 
     pub fn test(&self, name: &str) -> Result<Test, Error> {
@@ -183,7 +190,10 @@ fn annotated(recipe: Recipe, source: &Path, annotations: Annotations) -> Result<
             .map(|folder| folder.join("metadata").join(&name))
             .chain([source.with_file_name(&name)]);
         let Some(path) = candidates.find(|path| path.is_file()) else {
-            return Err(Error::NoMetadata { test: source.into(), name: name.clone() });
+            return Err(Error::NoMetadata {
+                test: source.into(),
+                name: name.clone(),
+            });
         };
         target.adopt(Setup::from_metadata(&path).map_err(ucsan_pipeline::Error::Config)?);
     }
@@ -191,7 +201,10 @@ fn annotated(recipe: Recipe, source: &Path, annotations: Annotations) -> Result<
     target.recipe.no_field_bounds = annotations.no_field_bounds;
     target.options = annotations.options;
     target.start_at(annotations.entry);
-    Ok(Test { target, rules: annotations.rules })
+    Ok(Test {
+        target,
+        rules: annotations.rules,
+    })
 }
 
 /// None for a file that is no program, such as a header.

@@ -6,8 +6,6 @@ use super::context::Context;
 use super::flags::TargetFlags;
 use crate::shell::{Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan build list.c node.c -o list.ucsan -- -Iinclude

@@ -28,12 +28,20 @@ impl Context {
     /// Gives `work` a pipeline that shows its progress and stops on Ctrl-C. The progress line is
     /// gone when this returns.
     pub fn with_pipeline<T>(&self, work: impl FnOnce(&Pipeline<'_>) -> T) -> T {
-        let screen = Mutex::new(Screen { bar: ProgressBar::hidden(), warnings: HashSet::new() });
+        let screen = Mutex::new(Screen {
+            bar: ProgressBar::hidden(),
+            warnings: HashSet::new(),
+        });
         let on_event = |event: Event<'_>| {
             let mut screen = screen.lock().unwrap_or_else(PoisonError::into_inner);
             screen.show(&self.console, event);
         };
-        work(&Pipeline { out: &self.out, jobs: self.jobs, cancel: &shell::INTERRUPTED, on_event: &on_event })
+        work(&Pipeline {
+            out: &self.out,
+            jobs: self.jobs,
+            cancel: &shell::INTERRUPTED,
+            on_event: &on_event,
+        })
     }
 }
 
@@ -42,7 +50,9 @@ impl Screen {
         let verbose = console.verbose > 0;
         let bar = &self.bar;
         let found = |finding: &Finding| {
-            bar.suspend(|| console.status("Found", format!("{} at {}", finding.kind, finding.place)));
+            bar.suspend(|| {
+                console.status("Found", format!("{} at {}", finding.kind, finding.place))
+            });
         };
         match event {
             Event::Entered(stage) => {
@@ -61,12 +71,24 @@ impl Screen {
                     bar.suspend(|| console.status(verb, progress.file.display()));
                 }
             }
-            Event::Searching(Progress { runs, paths, covered, branches, bugs, .. }) => bar.set_message(format!(
+            Event::Searching(Progress {
+                runs,
+                paths,
+                covered,
+                branches,
+                bugs,
+                ..
+            }) => bar.set_message(format!(
                 "{runs} runs, {paths} paths, {covered}/{branches} branches, {bugs} faults"
             )),
             Event::Found(finding) if verbose || !bar.is_hidden() => found(finding),
             Event::Found(_) => {}
-            Event::Scanned { report, cached, done, total } => {
+            Event::Scanned {
+                report,
+                cached,
+                done,
+                total,
+            } => {
                 bar.set_message(format!("{done}/{total} functions"));
                 if verbose {
                     let verb = if cached { "Fresh" } else { "Explored" };

@@ -6,8 +6,8 @@ use ucsan_pipeline::config::Config;
 use ucsan_pipeline::scan::Part;
 
 use super::context::Context;
-use super::output::ReportFlags;
 use super::flags::ConfigFlag;
+use super::output::ReportFlags;
 use crate::shell::{self, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -33,6 +33,7 @@ impl Merge {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
         let config = Config::load(self.config.config.as_deref(), &shell::working_folder()?)?;
         let whole = Part::merge(&self.folders, &context.out)?;
-        self.report.show_scan(&context.console, &config, whole.report, true)
+        self.report
+            .show_scan(&context.console, &config, whole.report, true)
     }
 }

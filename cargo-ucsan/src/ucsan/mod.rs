@@ -5,8 +5,8 @@ mod cc;
 mod completions;
 mod context;
 mod doctor;
-mod flags;
 mod failures;
+mod flags;
 mod list;
 mod merge;
 mod output;
@@ -98,8 +98,13 @@ fn start_logging(console: &Console) {
     match wanted.parse::<Targets>() {
         Ok(targets) => {
             let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-            tracing_subscriber::registry().with(lines).with(targets).init();
+            tracing_subscriber::registry()
+                .with(lines)
+                .with(targets)
+                .init();
         }
-        Err(error) => console.warn(format!("UCSAN_LOG is ignored: {error}; write it like ucsan_explorer=debug")),
+        Err(error) => console.warn(format!(
+            "UCSAN_LOG is ignored: {error}; write it like ucsan_explorer=debug"
+        )),
     }
 }

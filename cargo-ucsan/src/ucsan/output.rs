@@ -28,20 +28,43 @@ impl ReportFlags {
 
     /// Prints a scan's report without what the configuration accepts. If the scan was `whole`, an
     /// accepted id that it did not find is named.
-    pub fn show_scan(&self, console: &Console, config: &Config, report: Report, whole: bool) -> Result<Status, Failure> {
+    pub fn show_scan(
+        &self,
+        console: &Console,
+        config: &Config,
+        report: Report,
+        whole: bool,
+    ) -> Result<Status, Failure> {
         let lowest = self.min_confidence.unwrap_or(Confidence::Medium);
-        let Conclusion { report, accepted, unused } = Conclusion::new(report, config, lowest);
+        let Conclusion {
+            report,
+            accepted,
+            unused,
+        } = Conclusion::new(report, config, lowest);
         if accepted > 0 {
-            console.status("Accepted", format!("{accepted} of the findings, as the configuration says"));
+            console.status(
+                "Accepted",
+                format!("{accepted} of the findings, as the configuration says"),
+            );
         }
         if whole && !unused.is_empty() {
-            console.note(format!("accepted, and not found this time: {}", unused.join(", ")));
+            console.note(format!(
+                "accepted, and not found this time: {}",
+                unused.join(", ")
+            ));
         }
-        let sides = report.branches.values().flatten().flat_map(|branch| branch.taken);
+        let sides = report
+            .branches
+            .values()
+            .flatten()
+            .flat_map(|branch| branch.taken);
         let all = sides.clone().count();
         let covered = sides.filter(|&taken| taken).count();
         if let Some(percent) = (100 * covered).checked_div(all) {
-            console.status("Covered", format!("{covered} of {all} branches ({percent}%)"));
+            console.status(
+                "Covered",
+                format!("{covered} of {all} branches ({percent}%)"),
+            );
         }
         self.print(console, &report)
     }

@@ -12,8 +12,6 @@ use super::context::Context;
 use super::{output, seed};
 use crate::shell::{Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan replay target/ucsan/parse/9f2c41d7.seed
@@ -91,7 +89,12 @@ fn debug(seed: &BoundSeed<'_>, function: Option<&str>) -> Result<(), Failure> {
         gdb.arg("-ex").arg(format!("frame function {function}"));
         gdb.args(["-ex", "info locals"]);
     }
-    gdb.arg("--args").args(ucsan_explorer::debug_command(seed.program, &seed.task, &seed.input, scratch.path())?);
+    gdb.arg("--args").args(ucsan_explorer::debug_command(
+        seed.program,
+        &seed.task,
+        &seed.input,
+        scratch.path(),
+    )?);
     gdb.status().map(drop).map_err(|cause| {
         Failure::usage(format!(
             "cannot run gdb: {cause}; on Debian or Ubuntu, run `sudo apt-get install gdb`"

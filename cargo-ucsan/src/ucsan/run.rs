@@ -12,8 +12,6 @@ use super::output::ReportFlags;
 use super::stats;
 use crate::shell::{self, Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan run parser.c --entry parse -- -Iinclude
@@ -55,17 +53,29 @@ impl Run {
         let building = started.elapsed();
         self.search.options().apply(&mut task);
         task.switches.show_output |= console.verbose > 1;
-        let depth = Depth::Full { effort: ucsan_triage::DEFAULT_EFFORT, confirm: !self.no_confirm, hurry: true };
-        let Examined { report, summary, .. } =
-            context.with_pipeline(|pipeline| pipeline.examine(&subject, &task, depth))?;
+        let depth = Depth::Full {
+            effort: ucsan_triage::DEFAULT_EFFORT,
+            confirm: !self.no_confirm,
+            hurry: true,
+        };
+        let Examined {
+            report, summary, ..
+        } = context.with_pipeline(|pipeline| pipeline.examine(&subject, &task, depth))?;
 
         let triage = subject.triage(&task, &context.out);
         let is_driven = subject.program.driven(task.entry).is_some();
-        for run in summary.witnesses.iter().filter(|run| run.ending != Ending::Bug) {
+        for run in summary
+            .witnesses
+            .iter()
+            .filter(|run| run.ending != Ending::Bug)
+        {
             let (place, seed) = triage.save_ending(run)?;
             let panicked = is_driven && run.code == PANIC_CODE;
             if run.ending == Ending::Exited && !panicked || console.verbose > 0 {
-                console.status("Reached", format!("code {} at {place}: {}", run.code, seed.display()));
+                console.status(
+                    "Reached",
+                    format!("code {} at {place}: {}", run.code, seed.display()),
+                );
             }
         }
         let status = self.report.show(console, report)?;

@@ -11,8 +11,6 @@ use super::flags::{SearchFlags, SurveyFlags};
 use super::output::ReportFlags;
 use crate::shell::{Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan scan
@@ -49,7 +47,10 @@ impl Scan {
                 }
                 (pipeline.on_event)(event);
             };
-            let pipeline = Pipeline { on_event: &count, ..*pipeline };
+            let pipeline = Pipeline {
+                on_event: &count,
+                ..*pipeline
+            };
             let scan = scan::Scan::new(pipeline, &survey, &self.search.options())?;
             let part = scan.run(partition.unwrap_or(Partition::WHOLE))?;
             Ok((survey, part))
@@ -64,6 +65,7 @@ impl Scan {
             console.note("the scan was interrupted; the same command resumes it");
         }
         let whole = survey.whole && partition.is_none() && part.finished;
-        self.report.show_scan(console, &survey.config, part.report, whole)
+        self.report
+            .show_scan(console, &survey.config, part.report, whole)
     }
 }

@@ -10,8 +10,6 @@ use super::context::Context;
 use super::flags::parse_run_line;
 use crate::shell::{Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan seed report bug.seed
@@ -98,7 +96,10 @@ impl SeedCommand {
                 seed.task.switches.unconfined = *no_confine;
                 let reproducer = ucsan_triage::reproducer(&seed, output)?;
                 reproducer.save()?;
-                reproducer.caveats.iter().for_each(|caveat| console.warn(caveat));
+                reproducer
+                    .caveats
+                    .iter()
+                    .for_each(|caveat| console.warn(caveat));
                 console.status(
                     "Wrote",
                     format!("{}; in its folder, build it with", output.display()),
@@ -149,7 +150,10 @@ fn solve(
 pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
     let mut seed = Seed::load(path)?;
     if let Some(name) = &seed.recipe.bundled {
-        let unpacked = Suite::bundled(&context.out, parse_run_line).test(name)?.target.recipe;
+        let unpacked = Suite::bundled(&context.out, parse_run_line)
+            .test(name)?
+            .target
+            .recipe;
         seed.recipe.sources = unpacked.sources;
         seed.recipe.folder = unpacked.folder;
     }
@@ -161,7 +165,8 @@ pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Fa
             "building the sources in {now}, not those in {then}"
         ));
     }
-    let built = context.with_pipeline(|pipeline| pipeline.with_builder(|builder| builder.build(&seed.recipe)))?;
+    let built = context
+        .with_pipeline(|pipeline| pipeline.with_builder(|builder| builder.build(&seed.recipe)))?;
     Ok((seed, built.program))
 }
 

@@ -13,8 +13,6 @@ use super::context::Context;
 use super::flags::parse_run_line;
 use crate::shell::{self, Failure, Status};
 
-
-
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan test                     every bundled program
@@ -131,7 +129,8 @@ fn run_all<'a>(
     on_finish: impl FnMut(Finished<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(context.jobs.min(names.len()));
-    let pool = (threads.build()).map_err(|cause| Failure::usage(format!("cannot start a thread: {cause}; lower -j")))?;
+    let pool = (threads.build())
+        .map_err(|cause| Failure::usage(format!("cannot start a thread: {cause}; lower -j")))?;
     let (sender, finished) = mpsc::channel();
     let abandoned = &AtomicBool::new(false);
     pool.in_place_scope_fifo(|scope| {
@@ -150,22 +149,22 @@ fn run_all<'a>(
 
 fn run_one<'a>(context: &Context, suite: &Suite, name: &'a str) -> Finished<'a> {
     let started = Instant::now();
-    let (status, outcome) = match ucsan_testsuite::run(suite, name, &context.out, &shell::INTERRUPTED)
-    {
-        Ok(outcome) if outcome.problems.is_empty() => (Status::Clean, outcome),
-        Ok(outcome) => (Status::Findings, outcome),
-        Err(error) => {
-            let Failure { status, message } = error.into();
-            let problems = vec![message];
-            (
-                status,
-                Outcome {
-                    problems,
-                    ..Outcome::default()
-                },
-            )
-        }
-    };
+    let (status, outcome) =
+        match ucsan_testsuite::run(suite, name, &context.out, &shell::INTERRUPTED) {
+            Ok(outcome) if outcome.problems.is_empty() => (Status::Clean, outcome),
+            Ok(outcome) => (Status::Findings, outcome),
+            Err(error) => {
+                let Failure { status, message } = error.into();
+                let problems = vec![message];
+                (
+                    status,
+                    Outcome {
+                        problems,
+                        ..Outcome::default()
+                    },
+                )
+            }
+        };
     Finished {
         name,
         status,

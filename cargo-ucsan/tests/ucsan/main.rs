@@ -3,10 +3,10 @@
 
 mod annotations;
 mod bad_input;
-mod mangled;
 mod faults;
 mod files;
 mod ko_clang;
+mod mangled;
 mod manual;
 mod run;
 mod rust;

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use cargo_ucsan::ucsan::parse_run_line;
 use ucsan_build::CompilerLine;
 use ucsan_pipeline::config::Setup;
 use ucsan_testsuite::Annotations;
-use cargo_ucsan::ucsan::parse_run_line;
 
 const PIECES: &[&str] = &[
     "\n",
@@ -79,8 +79,10 @@ fn annotations() {
     let codes = "// METADATA: a.yaml\n// FLAG: 200 152,2\n// ABSENT: 1\n// ENV: debug\n// CFLAGS: '-DA=b c'\n";
     let run = "// RUN: --entry f --budget 1.5s --checkers all,157 --buffer a:b -- -O2\nx; // FINDING: 152\n";
     for sample in [codes, run] {
-        mangle(sample, |path| { let text = ucsan_model::files::read(path);
- text.is_ok_and(|text| Annotations::parse(&text, parse_run_line).is_ok()) });
+        mangle(sample, |path| {
+            let text = ucsan_model::files::read(path);
+            text.is_ok_and(|text| Annotations::parse(&text, parse_run_line).is_ok())
+        });
     }
 }
 

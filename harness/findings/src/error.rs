@@ -20,7 +20,10 @@ pub enum Error {
 }
 
 pub(crate) fn save_error(error: SaveError) -> Error {
-    Error::Output { path: error.path, cause: error.source }
+    Error::Output {
+        path: error.path,
+        cause: error.source,
+    }
 }
 
 pub(crate) fn seed_error(error: ucsan_seeds::Error) -> Error {

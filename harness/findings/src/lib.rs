@@ -15,8 +15,8 @@ mod solver;
 pub use error::Error;
 pub use manager::{Event, Manager};
 pub use report::{
-    Assumption, AssumptionKind, Binding, Branch, Cause, Confirmation, Entry, Finding, Node, NodeField, Place,
-    Report, Sighting,
+    Assumption, AssumptionKind, Binding, Branch, Cause, Confirmation, Entry, Finding, Node,
+    NodeField, Place, Report, Sighting,
 };
 pub use seed::{BoundSeed, Replay, Reproducer, Seed};
 pub use solver::{Expression, SeedSolver};

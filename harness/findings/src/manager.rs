@@ -13,8 +13,6 @@ use crate::error::{Error, pipeline_error};
 use crate::mirror::Mirror;
 use crate::report::{Finding, Report};
 
-
-
 /// What a [`Manager`] has to say while it runs.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -48,12 +46,16 @@ impl Manager {
             cancel: &AtomicBool::new(false),
             on_event: &log_warning,
         };
-        let config = pipeline.optional_config(None, &recipe.folder).map_err(pipeline_error)?;
+        let config = pipeline
+            .optional_config(None, &recipe.folder)
+            .map_err(pipeline_error)?;
         let mut target = Target::new(recipe);
         target.setup.entry = Some(entry.to_owned());
         let (subject, mut task) = pipeline.prepare(&target, &config).map_err(pipeline_error)?;
         // The file may be about another function of that name, and nobody asked for it.
-        if !task.contracts.is_empty() && let Err(error) = ucsan_explorer::check(&subject.program, &task) {
+        if !task.contracts.is_empty()
+            && let Err(error) = ucsan_explorer::check(&subject.program, &task)
+        {
             tracing::warn!("the contracts of ucsan.toml are ignored: {error}");
             task.contracts.clear();
         }
@@ -87,8 +89,17 @@ impl Manager {
             ucsan_pipeline::Event::Found(finding) => on_event(Event::Found(&Finding::of(finding))),
             other => log_warning(other),
         };
-        let pipeline = Pipeline { out: &self.out, jobs: self.task.jobs, cancel, on_event: &relay };
-        let depth = Depth::Full { effort: self.effort, confirm: self.confirm, hurry: false };
+        let pipeline = Pipeline {
+            out: &self.out,
+            jobs: self.task.jobs,
+            cancel,
+            on_event: &relay,
+        };
+        let depth = Depth::Full {
+            effort: self.effort,
+            confirm: self.confirm,
+            hurry: false,
+        };
         let examined = pipeline.examine(&self.subject, &self.task, depth);
         Ok(Report::of(&examined.map_err(pipeline_error)?.report))
     }

@@ -167,7 +167,12 @@ impl Finding {
     /// Reports list the most confident findings first, and then go by place.
     pub fn order(&self) -> (std::cmp::Reverse<Confidence>, String, u32, String) {
         let confidence = std::cmp::Reverse(self.confidence);
-        (confidence, self.place.file.clone(), self.place.line, self.id.clone())
+        (
+            confidence,
+            self.place.file.clone(),
+            self.place.line,
+            self.id.clone(),
+        )
     }
 
     /// The lowest is the best one to show, whatever the order of merging.

@@ -79,10 +79,36 @@ impl<G, S> Origin<G, S> {
     ) -> Option<Origin<H, T>> {
         Some(match *self {
             Self::Parameter { index } => Origin::Parameter { index },
-            Self::Global { ref global } => Origin::Global { global: rename_global(global)? },
-            Self::Result { ref site, occurrence } => Origin::Result { site: rename_site(site)?, occurrence },
-            Self::Output { ref site, occurrence, argument } => Origin::Output { site: rename_site(site)?, occurrence, argument },
-            Self::Pointee { parent, offset, address, extent } => Origin::Pointee { parent, offset, address, extent },
+            Self::Global { ref global } => Origin::Global {
+                global: rename_global(global)?,
+            },
+            Self::Result {
+                ref site,
+                occurrence,
+            } => Origin::Result {
+                site: rename_site(site)?,
+                occurrence,
+            },
+            Self::Output {
+                ref site,
+                occurrence,
+                argument,
+            } => Origin::Output {
+                site: rename_site(site)?,
+                occurrence,
+                argument,
+            },
+            Self::Pointee {
+                parent,
+                offset,
+                address,
+                extent,
+            } => Origin::Pointee {
+                parent,
+                offset,
+                address,
+                extent,
+            },
         })
     }
 

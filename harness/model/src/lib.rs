@@ -11,33 +11,36 @@ mod dwarf;
 pub mod files;
 mod finding;
 mod ids;
+mod input;
+mod json;
+mod names;
 mod place;
+mod program;
 mod report;
 mod source_files;
 mod source_map;
 pub mod stored;
-pub mod words;
-mod input;
-mod json;
-mod names;
-mod program;
 mod targets;
 mod unit;
+pub mod words;
 
 pub use call_graph::{CallGraph, Symbol};
 pub use demangle::{bare_name, demangle};
 pub use dwarf::{DebugInfoCause, DebugInfoError, Field, Parameter, Shape, Signature, Type};
+pub use finding::{
+    Assumption, AssumptionKind, Binding, Cause, Confidence, Confirmation, Finding, Object,
+    ObjectField, Sighting,
+};
 pub use ids::{FunctionId, GlobalId, SiteId};
 pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
 pub use json::plain_json;
 pub use names::{EntryError, names_match, names_path};
+pub use place::{Phrase, Place, Remark, is_system_file};
 pub use program::Program;
+pub use report::{Branch, Coverage, Entry, Report, Verdict};
+pub use source_files::{Lines, SourceFiles};
+pub use source_map::{SourceMap, tidy};
 pub use unit::{
     Argument, Body, Function, Global, Language, Location, Passing, Position, SYMBOL_SUFFIX, Site,
     SiteKind, Unit,
 };
-pub use finding::{Assumption, AssumptionKind, Binding, Cause, Confidence, Confirmation, Finding, Object, ObjectField, Sighting};
-pub use place::{Phrase, Place, Remark, is_system_file};
-pub use report::{Branch, Coverage, Entry, Report, Verdict};
-pub use source_files::{Lines, SourceFiles};
-pub use source_map::{SourceMap, tidy};

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::demangle::bare_name;
 use crate::ids::{FunctionId, SiteId};
-use crate::names::bare_name;
 use crate::place::Place;
 use crate::program::Program;
 use crate::source_files::{Lines, SourceFiles};

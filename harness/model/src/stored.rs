@@ -109,7 +109,9 @@ pub fn write(path: &Path, bytes: io::Result<impl AsRef<[u8]>>) -> Result<(), Sav
 pub fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
     let mut text = Vec::new();
     let formatter = PrettyCompactFormatter::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, formatter))?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut text, formatter,
+    ))?;
     Ok(String::from_utf8_lossy(&text).into_owned() + "\n")
 }
 

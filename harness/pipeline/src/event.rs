@@ -39,7 +39,9 @@ pub enum Warning<'a> {
     Relayed(&'a str),
     FileLeftOut(&'a ucsan_build::Error),
     ConfigIgnored(&'a dyn std::error::Error),
-    UnusedContracts { function: &'a str },
+    UnusedContracts {
+        function: &'a str,
+    },
     UnreadHeader(&'a files::Error),
     DebugInfo(&'a DebugInfoError),
 }
@@ -51,10 +53,16 @@ impl fmt::Display for Warning<'_> {
             Self::FileLeftOut(error) => write!(f, "a file is left out: {error}"),
             Self::ConfigIgnored(error) => write!(f, "the configuration is ignored: {error}"),
             Self::UnusedContracts { function } => {
-                write!(f, "there are contracts for `{function}`, which is no function here")
+                write!(
+                    f,
+                    "there are contracts for `{function}`, which is no function here"
+                )
             }
             Self::UnreadHeader(error) => {
-                write!(f, "{error}; the functions that it declares may be graded as internal")
+                write!(
+                    f,
+                    "{error}; the functions that it declares may be graded as internal"
+                )
             }
             Self::DebugInfo(error) => error.fmt(f),
         }

@@ -62,7 +62,11 @@ impl Subject {
     /// `recipe` is what `program` was built from.
     pub fn new(program: Program, recipe: Recipe) -> Self {
         let codebase = Codebase::new(&recipe);
-        Self { program, recipe, codebase }
+        Self {
+            program,
+            recipe,
+            codebase,
+        }
     }
 
     /// Seeds go below `out`.
@@ -90,7 +94,8 @@ impl Pipeline<'_> {
     /// Gives `work` a builder that reports its progress and can be cancelled.
     pub fn with_builder<T>(&self, work: impl FnOnce(&mut Builder<'_>) -> T) -> T {
         (self.on_event)(Event::Entered(Stage::Building));
-        let relay = |progress: ucsan_build::Progress<'_>| (self.on_event)(Event::Compiled(progress));
+        let relay =
+            |progress: ucsan_build::Progress<'_>| (self.on_event)(Event::Compiled(progress));
         let mut builder = Builder::new(self.out);
         builder.jobs = self.jobs;
         builder.cancel = Some(self.cancel);
@@ -106,7 +111,9 @@ impl Pipeline<'_> {
     ) -> Result<(Subject, Vec<(PathBuf, ucsan_build::Error)>), ucsan_build::Error> {
         let mut recipe = target.recipe.clone();
         recipe.interface.extend(config.public().iter().cloned());
-        let Built { program, skipped, .. } = self.with_builder(|builder| {
+        let Built {
+            program, skipped, ..
+        } = self.with_builder(|builder| {
             builder.keep_going = target.keep_going;
             builder.build(&recipe)
         })?;
@@ -139,11 +146,18 @@ impl Pipeline<'_> {
         if let Depth::Shortlist { .. } = depth {
             drop_foreign_branches(&subject.program, task, &mut summary);
         }
-        let bugs = summary.witnesses.iter().filter(|run| run.ending == Ending::Bug);
+        let bugs = summary
+            .witnesses
+            .iter()
+            .filter(|run| run.ending == Ending::Bug);
         let mut sites = Vec::new();
         let mut dropped = 0;
         let batches = match depth {
-            Depth::Full { effort, confirm, hurry } => {
+            Depth::Full {
+                effort,
+                confirm,
+                hurry,
+            } => {
                 let hurried = hurry && self.cancel.load(Relaxed);
                 vec![Batch {
                     bugs: bugs.collect(),
@@ -152,7 +166,8 @@ impl Pipeline<'_> {
                 }]
             }
             Depth::Shortlist { effort } => {
-                let shortlist = Shortlist::new(task, bugs.map(|bug| triage.candidate(bug)).collect());
+                let shortlist =
+                    Shortlist::new(task, bugs.map(|bug| triage.candidate(bug)).collect());
                 for candidate in &shortlist.chosen {
                     let site = candidate.witness.stack.first();
                     sites.extend(site.map(|&site| (candidate.at_best.id.clone(), site)));
@@ -169,14 +184,25 @@ impl Pipeline<'_> {
         let entry = &mut report.entries[0];
         entry.coverage.branches = reachable_sides;
         if dropped > 0 {
-            let gap = format!("{dropped} more faults of the lowest grade are left out; `run` shows them");
+            let gap =
+                format!("{dropped} more faults of the lowest grade are left out; `run` shows them");
             entry.gaps.push(gap.into());
         }
         self.warn_of_unread_files(subject);
-        Ok(Examined { report, summary, sites })
+        Ok(Examined {
+            report,
+            summary,
+            sites,
+        })
     }
 
-    fn explore(&self, subject: &Subject, task: &Task, triage: &Triage<'_>, depth: Depth) -> Result<Summary, Error> {
+    fn explore(
+        &self,
+        subject: &Subject,
+        task: &Task,
+        triage: &Triage<'_>,
+        depth: Depth,
+    ) -> Result<Summary, Error> {
         let is_alone = matches!(depth, Depth::Full { .. });
         let note = |witness: &Witness| match triage.note(witness) {
             Ok(finding) => (self.on_event)(Event::Found(&finding)),
@@ -184,8 +210,12 @@ impl Pipeline<'_> {
             Err(error) => tracing::warn!("a seed was not saved: {error}"),
         };
         let relay = |event: ucsan_explorer::Event<'_>| match event {
-            ucsan_explorer::Event::Progress(progress) => (self.on_event)(Event::Searching(progress)),
-            ucsan_explorer::Event::Witness(run) if is_alone && run.ending == Ending::Bug => note(run),
+            ucsan_explorer::Event::Progress(progress) => {
+                (self.on_event)(Event::Searching(progress))
+            }
+            ucsan_explorer::Event::Witness(run) if is_alone && run.ending == Ending::Bug => {
+                note(run)
+            }
             ucsan_explorer::Event::Witness(_) => {}
         };
         let explore = |task| ucsan_explorer::explore(&subject.program, task, self.cancel, &relay);

@@ -40,7 +40,11 @@ impl Request {
 
     /// One program from all that is named. `test` is the annotated program that the files name, if
     /// they name one.
-    pub fn one_target(&self, pipeline: &Pipeline<'_>, test: Option<Target>) -> Result<Target, Error> {
+    pub fn one_target(
+        &self,
+        pipeline: &Pipeline<'_>,
+        test: Option<Target>,
+    ) -> Result<Target, Error> {
         let mut target = match test {
             Some(test) => test,
             None => self.named_files()?,
@@ -83,7 +87,10 @@ impl Request {
         if targets.is_empty() {
             return Err(Error::NoCodeToScan);
         }
-        let finish = |target| Target { keep_going: true, ..self.with_flags(target) };
+        let finish = |target| Target {
+            keep_going: true,
+            ..self.with_flags(target)
+        };
         Ok(targets.into_iter().map(finish).collect())
     }
 
@@ -100,7 +107,9 @@ impl Request {
 
     /// What the files say by themselves.
     fn named_files(&self) -> Result<Target, Error> {
-        let is_task = |path: &&PathBuf| (path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("json"));
+        let is_task = |path: &&PathBuf| {
+            (path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        };
         let (tasks, files): (Vec<_>, Vec<_>) = self.files.iter().partition(is_task);
         let mut target = Target::new(Recipe::new(&self.folder, &files));
         match (&tasks[..], &files[..]) {
@@ -127,11 +136,15 @@ impl Request {
                 ..Recipe::new(&self.folder, None::<&Path>)
             })]);
         }
-        let capture = pipeline.with_builder(|builder| builder.capture(&self.packages, &self.folder))?;
+        let capture =
+            pipeline.with_builder(|builder| builder.capture(&self.packages, &self.folder))?;
         for warning in &capture.warnings {
             pipeline.warn(Warning::Capture(warning));
         }
-        let target = |package: ucsan_build::Package| Target { name: package.spec, ..Target::new(package.recipe) };
+        let target = |package: ucsan_build::Package| Target {
+            name: package.spec,
+            ..Target::new(package.recipe)
+        };
         Ok(capture.packages.into_iter().map(target).collect())
     }
 }

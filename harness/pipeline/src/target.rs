@@ -21,7 +21,10 @@ pub struct Target {
 
 impl Target {
     pub fn new(recipe: Recipe) -> Self {
-        Self { recipe, ..Self::default() }
+        Self {
+            recipe,
+            ..Self::default()
+        }
     }
 
     /// Takes over a setup, and has the files and models that it names built.
@@ -52,8 +55,15 @@ impl Target {
         if let Some(source) = self.executable() {
             return Err(Error::BuiltAlready(source.clone()));
         }
-        let mut sources = self.recipe.sources.iter().flat_map(|path| path.canonicalize());
-        if output.canonicalize().is_ok_and(|real| sources.any(|source| source == real)) {
+        let mut sources = self
+            .recipe
+            .sources
+            .iter()
+            .flat_map(|path| path.canonicalize());
+        if output
+            .canonicalize()
+            .is_ok_and(|real| sources.any(|source| source == real))
+        {
             return Err(Error::OutputIsInput(output.into()));
         }
         builder.note = self.setup.to_note();
@@ -61,6 +71,9 @@ impl Target {
         if self.setup.entry.is_some() {
             self.setup.task(&built.program)?;
         }
-        built.copy_to(output).map_err(|source| Error::Export { path: output.into(), source })
+        built.copy_to(output).map_err(|source| Error::Export {
+            path: output.into(),
+            source,
+        })
     }
 }

@@ -36,4 +36,3 @@ impl FromStr for Format {
         })
     }
 }
-

@@ -9,7 +9,6 @@ use ucsan_model::{Branch, Entry, Finding, Place, Report, SourceFiles};
 
 use crate::{graph, text};
 
-
 /// A longer file is shown only around its branches and findings.
 const WHOLE_FILE_LIMIT: usize = 400;
 const CONTEXT: usize = 3;
@@ -154,7 +153,8 @@ fn entries(out: &mut String, entries: &[Entry]) -> fmt::Result {
         if entry.gaps.is_empty() {
             write!(out, "no path was left")?;
         }
-        (entry.gaps.iter()).try_for_each(|gap| write!(out, "<div>{}</div>", Prose(&gap.to_string())))?;
+        (entry.gaps.iter())
+            .try_for_each(|gap| write!(out, "<div>{}</div>", Prose(&gap.to_string())))?;
         writeln!(out)?;
     }
     writeln!(out, "</table></div>")

@@ -10,8 +10,6 @@ use ucsan_model::{Entry, Finding, Report, Verdict};
 use crate::format::Style;
 use crate::text;
 
-
-
 type Xml = Writer<Vec<u8>>;
 
 pub(super) fn document(report: &Report) -> String {

@@ -7,8 +7,6 @@ use ucsan_model::{Coverage, Entry, Finding, Place, Report, Verdict};
 
 use crate::format::Style;
 
-
-
 const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
@@ -294,7 +292,11 @@ impl Page {
             _ => format!(", {}", figures(entry)),
         });
         if with_gaps || entry.verdict == Verdict::Unsupported {
-            self.list("limits", entry.gaps.iter().map(ToString::to_string).collect(), 4);
+            self.list(
+                "limits",
+                entry.gaps.iter().map(ToString::to_string).collect(),
+                4,
+            );
         }
     }
 }

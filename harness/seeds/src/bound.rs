@@ -6,8 +6,6 @@ use ucsan_model::{Input, Program};
 use crate::file::Seed;
 use crate::view::View;
 
-
-
 /// Made by [`Seed::bind`].
 #[derive(Clone)]
 pub struct BoundSeed<'a> {

@@ -9,10 +9,10 @@ use ucsan_model::{Shape, Type, demangle};
 
 use crate::bound::BoundSeed;
 use crate::file::Expected;
-use ucsan_model::words::printable;
+use crate::view::{Form, Selection, Target, View, bytes};
 use ucsan_model::SourceMap;
 use ucsan_model::words::count;
-use crate::view::{Form, Selection, Target, View, bytes};
+use ucsan_model::words::printable;
 
 const TYPE_LIMIT: usize = 200;
 
@@ -97,54 +97,54 @@ struct Reference {
 
 /// The entry, its types and every object, decoded.
 pub fn describe(seed: &BoundSeed<'_>) -> Description {
-        let view = seed.view();
-        let files = ucsan_model::SourceFiles::default();
-        let sources = SourceMap::new(seed.program, &files);
-        let place = sources.definition(seed.task.entry);
-        let mut references = Vec::new();
-        for (from, typed) in view.objects.iter().enumerate() {
-            for leaf in typed
-                .leaves
-                .iter()
-                .filter(|leaf| leaf.form == Form::Pointer)
-            {
-                let (to, to_offset) = match view.target(from, leaf.offset) {
-                    Target::Own(to) => (to, 0),
-                    Target::Shared(to, offset) => (to, offset),
-                    _ => continue,
-                };
-                let (pointer, offset) = (leaf.path.to_string(), leaf.offset);
-                references.push(Reference {
-                    from,
-                    pointer,
-                    offset,
-                    to,
-                    to_offset,
-                });
-            }
-        }
-        Description {
-            schema: ucsan_model::stored::SCHEMA,
-            entry: Entry {
-                signature: (view
-                    .call
-                    .as_ref()
-                    .map(|call| call.replay.statements.join(" ")))
-                .or_else(|| signature(&view, &place.function))
-                .unwrap_or_else(|| demangle(seed.program.symbol(seed.task.entry))),
-                name: place.function,
-                file: place.file,
-                line: place.line,
-            },
-            finding: seed.seed.finding.clone(),
-            changes: seed.changes.clone(),
-            types: definitions(&view, &sources),
-            objects: (0..view.objects.len())
-                .map(|id| object(&view, id, &sources))
-                .collect(),
-            references,
+    let view = seed.view();
+    let files = ucsan_model::SourceFiles::default();
+    let sources = SourceMap::new(seed.program, &files);
+    let place = sources.definition(seed.task.entry);
+    let mut references = Vec::new();
+    for (from, typed) in view.objects.iter().enumerate() {
+        for leaf in typed
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.form == Form::Pointer)
+        {
+            let (to, to_offset) = match view.target(from, leaf.offset) {
+                Target::Own(to) => (to, 0),
+                Target::Shared(to, offset) => (to, offset),
+                _ => continue,
+            };
+            let (pointer, offset) = (leaf.path.to_string(), leaf.offset);
+            references.push(Reference {
+                from,
+                pointer,
+                offset,
+                to,
+                to_offset,
+            });
         }
     }
+    Description {
+        schema: ucsan_model::stored::SCHEMA,
+        entry: Entry {
+            signature: (view
+                .call
+                .as_ref()
+                .map(|call| call.replay.statements.join(" ")))
+            .or_else(|| signature(&view, &place.function))
+            .unwrap_or_else(|| demangle(seed.program.symbol(seed.task.entry))),
+            name: place.function,
+            file: place.file,
+            line: place.line,
+        },
+        finding: seed.seed.finding.clone(),
+        changes: seed.changes.clone(),
+        types: definitions(&view, &sources),
+        objects: (0..view.objects.len())
+            .map(|id| object(&view, id, &sources))
+            .collect(),
+        references,
+    }
+}
 
 impl Description {
     pub fn to_json(&self) -> String {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use ucsan_explorer::{Witness};
-use ucsan_model::{Origin};
+use ucsan_explorer::Witness;
+use ucsan_model::Origin;
 use ucsan_model::{GlobalId, Program, SiteId, SiteKind};
 use ucsan_runtime::abi::Code;
 use ucsan_solver::{Answer, Concretisations, Formula};
 
+use crate::fault::code_of;
 use crate::rerun::{self, Rerun};
 use ucsan_seeds::view::{Form, Target, View, bytes};
-use crate::fault::{code_of};
 
 /// Conditions further from the fault than this many are taken to be needed.
 const FLIP_LIMIT: usize = 48;
@@ -59,8 +59,8 @@ impl<'a> Needs<'a> {
                 }
             };
             if needed {
- conditions.push(index);
-}
+                conditions.push(index);
+            }
         }
         conditions.reverse();
         let initialised = view

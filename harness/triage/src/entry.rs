@@ -72,10 +72,24 @@ fn branches(sources: &SourceMap<'_>, summary: &Summary) -> Report {
             continue;
         };
         let position = (program.owner(site), at);
-        let index = *last_index.entry(position).and_modify(|n| *n += 1).or_insert(0);
-        let file = shown_names.entry(at.file).or_insert_with(|| sources.shown(at.file));
-        let branch = Branch { line: at.line, column: at.column, index, taken };
-        report.branches.entry(file.clone()).or_default().push(branch);
+        let index = *last_index
+            .entry(position)
+            .and_modify(|n| *n += 1)
+            .or_insert(0);
+        let file = shown_names
+            .entry(at.file)
+            .or_insert_with(|| sources.shown(at.file));
+        let branch = Branch {
+            line: at.line,
+            column: at.column,
+            index,
+            taken,
+        };
+        report
+            .branches
+            .entry(file.clone())
+            .or_default()
+            .push(branch);
     }
     report
 }

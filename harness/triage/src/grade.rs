@@ -73,7 +73,10 @@ pub(crate) fn grade(
     }
     for global in suppliers.globals {
         let name = view.name(global);
-        finding.assume(InventedGlobal, format!("the global `{name}` can have the value shown"));
+        finding.assume(
+            InventedGlobal,
+            format!("the global `{name}` can have the value shown"),
+        );
     }
     for (one, other) in aliases(view, witness) {
         let text = format!("a caller passes one object as `{one}` and `{other}`");
@@ -94,7 +97,8 @@ fn grade_driven(finding: &mut Finding, call: &Call<'_>) {
         finding.assume(InternalFunction, text);
     }
     if call.function.is_unsafe {
-        let text = format!("these arguments keep the contract of `{name}`, which is an `unsafe fn`");
+        let text =
+            format!("these arguments keep the contract of `{name}`, which is an `unsafe fn`");
         finding.assume(UnsafeContract, text);
     }
     for ty in &call.replay.private {
@@ -147,10 +151,12 @@ impl Suppliers {
             Origin::Result { site, .. } | Origin::Output { site, .. } => {
                 if witness.guesses.contains(&site) {
                     let callee = view.callee(site);
-                    (self.library).insert(format!("`{callee}` can deliver what its inexact model did"));
+                    (self.library)
+                        .insert(format!("`{callee}` can deliver what its inexact model did"));
                 } else if witness.stubs.contains(&site) {
                     let binding = view.binding(object, leaf, 24);
-                    let is_result = matches!(origin, Origin::Result { .. }) && leaf.path == view.objects[root].path;
+                    let is_result = matches!(origin, Origin::Result { .. })
+                        && leaf.path == view.objects[root].path;
                     self.stubs.entry(site).or_insert(if is_result {
                         format!("can return {}", binding.value)
                     } else {
@@ -166,7 +172,10 @@ impl Suppliers {
                 let in_record = ty.is_some_and(|ty| matches!(ty.shape(), Shape::Record { .. }));
                 let unbounded = matches!(
                     view.input.objects[object].origin,
-                    Origin::Pointee { extent: Extent::Lazy, .. }
+                    Origin::Pointee {
+                        extent: Extent::Lazy,
+                        ..
+                    }
                 );
                 // A caller may pass a container of any length.
                 if (in_record || unbounded) && ty.and_then(Container::of).is_none() {

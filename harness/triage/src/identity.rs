@@ -9,10 +9,10 @@ use ucsan_runtime::abi::Code;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::causes;
+use crate::fault::code_of;
 use ucsan_model::SourceMap;
-use ucsan_seeds::view::View;
 use ucsan_model::{Finding, Place};
-use crate::fault::{code_of};
+use ucsan_seeds::view::View;
 
 /// Hashes the kind, the file's name, the function, and the text of the line without its spacing.
 /// Equal lines of one function are told apart by their order.
@@ -23,8 +23,8 @@ pub(crate) fn id(
     kind: &str,
     place: &Place,
 ) -> String {
-    let definitions = (witness.stack.iter())
-        .filter_map(|&site| Some(sources.definition(program.owner(site)?)));
+    let definitions =
+        (witness.stack.iter()).filter_map(|&site| Some(sources.definition(program.owner(site)?)));
     let mut enclosing = definitions.filter(|at| at.function == place.function);
     let start = enclosing.next().map_or(0, |at| at.line).min(place.line) as usize;
     let squeezed = |line: &Vec<u8>| -> Vec<u8> {
@@ -53,10 +53,7 @@ pub(crate) fn id(
 
 /// How many sites precede this one in its function.
 fn rank(program: &Program, site: Option<&SiteId>) -> Option<u32> {
-    let body = program
-        .function(program.owner(*site?)?)?
-        .body
-        .as_ref()?;
+    let body = program.function(program.owner(*site?)?)?.body.as_ref()?;
     site?.index().checked_sub(body.sites.start)
 }
 

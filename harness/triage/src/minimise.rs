@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use ucsan_explorer::{Witness};
-use ucsan_model::{Extent, Input, Origin};
+use ucsan_explorer::Witness;
 use ucsan_model::Shape;
+use ucsan_model::{Extent, Input, Origin};
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Answer, Byte, Concretisations};
 
+use crate::fault::region_of;
 use crate::rerun::{self, Rerun};
 use ucsan_seeds::view::{Form, Leaf, View, bytes};
-use crate::fault::{region_of};
 
 /// How many bytes of one buffer are simplified bit by bit.
 const THINNING_LIMIT: usize = 32;

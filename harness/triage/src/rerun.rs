@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ucsan_explorer::{Ending, Replayer, Task, Witness};
-use ucsan_model::{Input};
+use ucsan_model::Input;
 use ucsan_model::Program;
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 

@@ -32,7 +32,8 @@ pub trait Grading {
 impl Grading for Finding {
     fn assume(&mut self, kind: AssumptionKind, text: impl Into<Remark>) {
         let text = text.into();
-        let is_known = |known: &Assumption| known.kind == kind && known.text.to_string() == text.to_string();
+        let is_known =
+            |known: &Assumption| known.kind == kind && known.text.to_string() == text.to_string();
         if !self.assumptions.iter().any(is_known) {
             self.assumptions.push(Assumption { kind, text });
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use ucsan_build::Recipe;
 use ucsan_explorer::{Summary, Task, Witness};
-use ucsan_model::{Finding, Place, SourceMap, Program, Report, bare_name};
+use ucsan_model::{Finding, Place, Program, Report, SourceMap, bare_name};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::Seed;
 use ucsan_seeds::view::View;
@@ -52,7 +52,14 @@ impl<'a> Triage<'a> {
         out: &'a Path,
     ) -> Self {
         let sources = SourceMap::new(program, &codebase.files);
-        Self { codebase, program, recipe, task, out, sources }
+        Self {
+            codebase,
+            program,
+            recipe,
+            task,
+            out,
+            sources,
+        }
     }
 
     /// Saves the seed of a bug as soon as the search sees it, so that a killed command loses nothing.
@@ -189,7 +196,8 @@ impl<'a> Triage<'a> {
         let entry = self.program.function(self.task.entry);
         let declared = entry.is_some_and(|function| function.no_return);
         let mut sides = summary.coverage.sites.values().flatten();
-        let always = summary.exits.keys().all(|&code| code == witness.code) && sides.all(|&taken| taken);
+        let always =
+            summary.exits.keys().all(|&code| code == witness.code) && sides.all(|&taken| taken);
         code_of(witness) == Some(Code::Abort) && (declared || always)
     }
 }

@@ -8,7 +8,11 @@ use ucsan_testsuite::RunLine;
 use super::search::SearchFlags;
 
 #[derive(Parser)]
-#[command(no_binary_name = true, disable_help_flag = true, override_usage = "// RUN: [FLAGS]")]
+#[command(
+    no_binary_name = true,
+    disable_help_flag = true,
+    override_usage = "// RUN: [FLAGS]"
+)]
 struct Flags {
     #[arg(long)]
     entry: Option<String>,
@@ -23,10 +27,17 @@ struct Flags {
     clang_args: Vec<String>,
 }
 
-pub fn parse_run_line(words: Vec<String>) -> Result<RunLine, Box<dyn std::error::Error + Send + Sync>> {
+pub fn parse_run_line(
+    words: Vec<String>,
+) -> Result<RunLine, Box<dyn std::error::Error + Send + Sync>> {
     // Clap has no way to render an error without its heading.
-    let flags = Flags::try_parse_from(words)
-        .map_err(|error| error.to_string().trim_start_matches("error: ").trim_end().to_owned())?;
+    let flags = Flags::try_parse_from(words).map_err(|error| {
+        error
+            .to_string()
+            .trim_start_matches("error: ")
+            .trim_end()
+            .to_owned()
+    })?;
     Ok(RunLine {
         entry: flags.entry,
         lowest_grade: flags.min_confidence,

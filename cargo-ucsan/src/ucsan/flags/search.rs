@@ -92,7 +92,10 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         CustomTimeUnit::with_default(TimeUnit::Minute, &["m", "min"]),
         CustomTimeUnit::with_default(TimeUnit::Hour, &["h"]),
     ];
-    let parser = CustomDurationParser::builder().time_units(&UNITS).allow_time_unit_delimiter().build();
+    let parser = CustomDurationParser::builder()
+        .time_units(&UNITS)
+        .allow_time_unit_delimiter()
+        .build();
     let parsed = parser.parse(text.trim()).ok();
     parsed
         .and_then(|time| Duration::try_from(time).ok())

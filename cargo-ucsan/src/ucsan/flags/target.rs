@@ -6,10 +6,10 @@ use ucsan_build::Selection;
 use ucsan_pipeline::scan::{Partition, Survey};
 use ucsan_pipeline::{Request, Target};
 
+use super::run_line::parse_run_line;
 use crate::shell::{self, Failure};
 use ucsan_pipeline::Pipeline;
 use ucsan_testsuite::Suite;
-use super::run_line::parse_run_line;
 
 /// The arguments that say what to build and where to start.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -110,7 +110,11 @@ impl ProjectFlags {
 }
 
 impl TargetFlags {
-    pub fn resolve(self, pipeline: &Pipeline<'_>, no_field_bounds: bool) -> Result<Target, Failure> {
+    pub fn resolve(
+        self,
+        pipeline: &Pipeline<'_>,
+        no_field_bounds: bool,
+    ) -> Result<Target, Failure> {
         let request = Request {
             files: self.targets,
             entry: self.entry,
@@ -134,6 +138,10 @@ impl SurveyFlags {
             no_field_bounds,
             ..self.project.request()?
         };
-        Ok(Survey::new(pipeline, &request, self.config.config.as_deref())?)
+        Ok(Survey::new(
+            pipeline,
+            &request,
+            self.config.config.as_deref(),
+        )?)
     }
 }

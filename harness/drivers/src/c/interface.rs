@@ -34,7 +34,9 @@ impl Interface {
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => Err(files::Error::Io {
                     path: error.path().map(Path::to_owned).unwrap_or_default(),
-                    cause: error.into_io_error().unwrap_or(std::io::ErrorKind::Other.into()),
+                    cause: error
+                        .into_io_error()
+                        .unwrap_or(std::io::ErrorKind::Other.into()),
                 }),
             };
             match read {
@@ -54,12 +56,20 @@ impl Interface {
     /// Whether a header or an `extern` block declares the function. If those declare nothing of
     /// this program, whether it has external linkage.
     pub fn exports(&self, program: &Program, id: FunctionId) -> bool {
-        let (Some(unit), Some(Function { local: false, body, .. })) = (program.unit(id.unit()), program.function(id)) else {
+        let (
+            Some(unit),
+            Some(Function {
+                local: false, body, ..
+            }),
+        ) = (program.unit(id.unit()), program.function(id))
+        else {
             return false;
         };
         unit.language == Language::Rust
             || self.declared.is_empty()
-            || body.as_ref().is_none_or(|body| self.declared.contains(plain(&body.name)))
+            || body
+                .as_ref()
+                .is_none_or(|body| self.declared.contains(plain(&body.name)))
     }
 }
 
@@ -88,7 +98,9 @@ fn names_in(path: &Path) -> Result<Vec<String>, files::Error> {
     };
     let words =
         (0..tokens.len()).filter(|&at| is_word(tokens[at]) && (!ends("rs") || declares(at)));
-    Ok(words.map(|at| String::from_utf8_lossy(tokens[at]).into_owned()).collect())
+    Ok(words
+        .map(|at| String::from_utf8_lossy(tokens[at]).into_owned())
+        .collect())
 }
 
 fn opens_comment(line: &[u8]) -> bool {

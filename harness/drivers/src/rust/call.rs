@@ -7,7 +7,6 @@ use ucsan_model::{Binding, FunctionId, Input, Origin, Program, SiteId, Type};
 
 use super::replay::{Draw, Replay, replay};
 
-
 /// The characters for the value of an argument.
 const ROOM: usize = 400;
 
@@ -36,8 +35,9 @@ fn draw(program: &Program, origin: &Origin) -> Option<Draw> {
     else {
         return None;
     };
-    let stream =
-        program.symbol(program.owner(site)).strip_prefix(INPUT_PREFIX)?;
+    let stream = program
+        .symbol(program.owner(site))
+        .strip_prefix(INPUT_PREFIX)?;
     Some((stream.to_owned(), occurrence))
 }
 
@@ -54,9 +54,12 @@ impl<'a> Call<'a> {
         let tape = objects
             .iter()
             .map(|(draw, bytes)| (draw.clone(), &bytes[..]));
-        let replay =
-            replay(driver, *function.call.as_ref().ok()?, &tape.collect());
-        Some(Self { crate_name: &driver.name, function, replay })
+        let replay = replay(driver, *function.call.as_ref().ok()?, &tape.collect());
+        Some(Self {
+            crate_name: &driver.name,
+            function,
+            replay,
+        })
     }
 
     /// None for an object that the driver did not draw, such as the result of a stub.
@@ -102,7 +105,6 @@ impl<'a> Call<'a> {
             .chain(panic)
             .collect()
     }
-
 }
 
 /// Whether a stack ends where the driver examines a result or an argument, after the call.

@@ -9,8 +9,8 @@
 //! `replay` as the code that one input stands for; the two must draw in the same order.
 
 mod api;
-mod plan;
 mod call;
+mod plan;
 mod replay;
 mod rustdoc;
 mod source;
@@ -18,8 +18,8 @@ mod test;
 mod text;
 
 pub use api::Api;
+pub use call::{Call, Drawn, is_after_call, limits};
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
-pub use text::{copy_as_public, unsafe_lines};
-pub use call::{Call, Drawn, is_after_call, limits};
 pub use test::Test;
+pub use text::{copy_as_public, unsafe_lines};

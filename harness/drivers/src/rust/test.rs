@@ -9,8 +9,6 @@ use ucsan_model::words::{printable, quoted};
 use super::call::Call;
 use super::source::DOUBLES;
 
-
-
 /// What a test that uses any double has in its text.
 const DOUBLE_NAMES: [&str; 8] = [
     "panic_at(",
@@ -74,17 +72,25 @@ impl Test<'_> {
 
     /// Where it may behave otherwise than the explored run did, as sentences.
     pub fn caveats(&self) -> BTreeSet<String> {
-        let Call { function, replay, .. } = self.call;
+        let Call {
+            function, replay, ..
+        } = self.call;
         let mut caveats = BTreeSet::new();
         if !function.public || !replay.private.is_empty() {
             let file = &function.file;
-            caveats.insert(format!("it uses private items, so it compiles only inside {file}"));
+            caveats.insert(format!(
+                "it uses private items, so it compiles only inside {file}"
+            ));
         }
         if self.is_lone() && self.sources.len() > 1 {
-            caveats.insert("the program's other files have to be compiled and linked with it".into());
+            caveats
+                .insert("the program's other files have to be compiled and linked with it".into());
         }
         if self.had_stubs {
-            caveats.insert("functions that did not run in the search run here, and may answer otherwise".into());
+            caveats.insert(
+                "functions that did not run in the search run here, and may answer otherwise"
+                    .into(),
+            );
         }
         caveats
     }
@@ -104,7 +110,10 @@ impl Test<'_> {
             text += &format!("\n{READ}");
         }
         let without_methods = body.replace("::leak(", "").replace(".leak(", "");
-        if DOUBLE_NAMES.iter().any(|name| without_methods.contains(name)) {
+        if DOUBLE_NAMES
+            .iter()
+            .any(|name| without_methods.contains(name))
+        {
             text += &format!("\n{DOUBLES}");
         }
         text
@@ -115,13 +124,18 @@ impl Test<'_> {
             Some(finding) => format!("{} at {}", finding.headline(), finding.place),
             None => "An input on which no fault occurs.".into(),
         }];
-        notes.extend([String::new(), format!("    {}", self.command()), String::new()]);
+        notes.extend([
+            String::new(),
+            format!("    {}", self.command()),
+            String::new(),
+        ]);
         if !self.is_lone() {
             notes.push("It belongs in the package's tests folder.".into());
         }
         notes.push("Undefined behaviour need not make a test fail; under Miri it does.".into());
         notes.extend(self.caveats().iter().map(|text| format!("Note: {text}.")));
-        let comment = |note: &String| format!("// {}", printable(note)).trim_end().to_owned() + "\n";
+        let comment =
+            |note: &String| format!("// {}", printable(note)).trim_end().to_owned() + "\n";
         notes.iter().map(comment).collect()
     }
 

@@ -38,6 +38,9 @@ pub enum Problem {
 
 impl Problem {
     pub(super) fn within(self, path: &Path) -> ConfigError {
-        ConfigError::Invalid { path: path.into(), source: self.into() }
+        ConfigError::Invalid {
+            path: path.into(),
+            source: self.into(),
+        }
     }
 }

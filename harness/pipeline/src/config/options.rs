@@ -22,7 +22,7 @@ pub struct SearchOptions {
 impl SearchOptions {
     pub fn apply(&self, task: &mut Task) {
         if self.ucsan_rules {
-            task.limits = Limits::Annotated;
+            task.use_ucsan_rules();
             task.infer_contracts = false;
         }
         task.budget = self.budget.unwrap_or(task.budget);

@@ -46,7 +46,10 @@ impl Config {
     /// Reads `named`, or else the nearest `ucsan.toml` in `folder` or above it, if there is one.
     pub fn load(named: Option<&Path>, folder: &Path) -> Result<Self, ConfigError> {
         let mut nearby = folder.ancestors().map(|folder| folder.join(FILE_NAME));
-        match named.map(Path::to_owned).or_else(|| nearby.find(|path| path.is_file())) {
+        match named
+            .map(Path::to_owned)
+            .or_else(|| nearby.find(|path| path.is_file()))
+        {
             Some(path) => Self::read(&path),
             None => Ok(Self::default()),
         }
@@ -60,7 +63,10 @@ impl Config {
     fn parse(text: &str, folder: &Path) -> Result<Self, Problem> {
         let mut config: Self = toml::from_str(text)?;
         if let Some(found) = config.version.filter(|&version| version != VERSION) {
-            return Err(Problem::Version { known: VERSION, found });
+            return Err(Problem::Version {
+                known: VERSION,
+                found,
+            });
         }
         let is_id = |id: &&String| id.len() == 8 && id.bytes().all(|b| b.is_ascii_hexdigit());
         if let Some(id) = config.accept.keys().find(|id| !is_id(id)) {
@@ -68,7 +74,10 @@ impl Config {
         }
         for public in &mut config.public {
             let found = folder.join(&public).canonicalize();
-            *public = found.map_err(|source| Problem::Public { path: public.clone(), source })?;
+            *public = found.map_err(|source| Problem::Public {
+                path: public.clone(),
+                source,
+            })?;
         }
         Ok(config)
     }

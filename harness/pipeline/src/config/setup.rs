@@ -39,8 +39,7 @@ impl Setup {
         if note.is_empty() {
             return Ok(Self::default());
         }
-        serde_json::from_str(note)
-            .map_err(|cause| Problem::Note(cause).within(executable))
+        serde_json::from_str(note).map_err(|cause| Problem::Note(cause).within(executable))
     }
 
     /// The library functions whose models have to be linked for `custom`.
@@ -80,7 +79,9 @@ fn no_entry(program: &Program) -> NoEntry {
     let mut functions: Vec<_> = program.starts().map(|(_, function)| function).collect();
     functions.sort_by_key(|function| (function.weak, function.local));
     let names = functions.iter().map(|function| demangle(&function.symbol));
-    NoEntry::Unnamed { defined: names.collect() }
+    NoEntry::Unnamed {
+        defined: names.collect(),
+    }
 }
 
 fn choices(defined: &[String]) -> String {
@@ -88,7 +89,10 @@ fn choices(defined: &[String]) -> String {
     match defined.len() {
         0 => "these sources define none, so add the file that does".to_owned(),
         1..=LISTED => format!("these sources define:\n  {names}"),
-        count => format!("these sources define:\n  {names}\n  and {} more", count - LISTED),
+        count => format!(
+            "these sources define:\n  {names}\n  and {} more",
+            count - LISTED
+        ),
     }
 }
 

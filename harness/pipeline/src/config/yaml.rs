@@ -46,7 +46,11 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
         let tabs = text
             .lines()
             .any(|line| line.trim_start_matches(' ').starts_with('\t'));
-        if tabs { YamlError::Tabs(error) } else { YamlError::Syntax(error) }
+        if tabs {
+            YamlError::Tabs(error)
+        } else {
+            YamlError::Syntax(error)
+        }
     };
     meter
         .deserialize(serde_yaml::Deserializer::from_str(text))
@@ -130,7 +134,7 @@ mod tests {
     use super::*;
 
     fn refusal(text: &str) -> String {
-        parse::<de::IgnoredAny>(text).unwrap_err()
+        parse::<de::IgnoredAny>(text).unwrap_err().to_string()
     }
 
     #[test]

@@ -14,8 +14,6 @@ use super::examiner::Examiner;
 use super::store::Dependency;
 use crate::error::Error;
 
-
-
 /// How many callers of one function are tried.
 const BREADTH: usize = 6;
 /// How many calls lie between the entry and the last caller that is tried.
@@ -53,8 +51,14 @@ impl<'a> CallerSearch<'a> {
 
     /// Lowers each of the findings of the chain's last function that no caller shows, and adds the
     /// caller's own finding for each that one does. `sites` has the faulting site of each id.
-    pub fn settle(&mut self, findings: &mut Vec<Finding>, sites: &[(String, SiteId)]) -> Result<(), Error> {
-        let mut open: Vec<usize> = (0..findings.len()).filter(|&at| findings[at].needs_a_caller()).collect();
+    pub fn settle(
+        &mut self,
+        findings: &mut Vec<Finding>,
+        sites: &[(String, SiteId)],
+    ) -> Result<(), Error> {
+        let mut open: Vec<usize> = (0..findings.len())
+            .filter(|&at| findings[at].needs_a_caller())
+            .collect();
         if open.is_empty() || self.chain.len() > DEPTH {
             return Ok(());
         }
@@ -64,12 +68,17 @@ impl<'a> CallerSearch<'a> {
             if open.is_empty() || self.is_spent() && !tried.is_empty() {
                 break;
             }
-            let is_open = |id: &str| open.iter().any(|&at| findings[at].ids().any(|own| own == id));
+            let is_open = |id: &str| {
+                open.iter()
+                    .any(|&at| findings[at].ids().any(|own| own == id))
+            };
             let aims = sites.iter().filter(|(id, _)| is_open(id));
             let shown = self.ask(caller, aims.map(|&(_, site)| site).collect())?;
             open.retain(|&at| !shown.iter().any(|theirs| is_same(&findings[at], theirs)));
             findings.extend(shown);
-            tried.push(bare_name(self.examiner.index.subject.program.symbol(caller)));
+            tried.push(bare_name(
+                self.examiner.index.subject.program.symbol(caller),
+            ));
         }
         for at in open {
             findings[at].no_caller_shows_it(&tried);

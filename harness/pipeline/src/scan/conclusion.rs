@@ -29,6 +29,10 @@ impl<'a> Conclusion<'a> {
                 entry.gaps.push(gap.into());
             }
         }
-        Self { report, accepted, unused }
+        Self {
+            report,
+            accepted,
+            unused,
+        }
     }
 }

@@ -28,7 +28,10 @@ pub(crate) fn options_digest(task: Task) -> u64 {
 
 impl Examiner<'_> {
     pub fn task(&self, entry: FunctionId) -> Task {
-        let mut task = Task { entry, ..self.model.clone() };
+        let mut task = Task {
+            entry,
+            ..self.model.clone()
+        };
         self.config.apply(&self.index.subject.program, &mut task);
         task
     }

@@ -30,7 +30,12 @@ impl Index {
                 places.insert(id, place);
             }
         }
-        Self { subject, graph, layout, places }
+        Self {
+            subject,
+            graph,
+            layout,
+            places,
+        }
     }
 
     pub fn exports(&self, id: FunctionId) -> bool {
@@ -48,10 +53,6 @@ impl Index {
             let all = signature.parameters.into_iter();
             Vec::from_iter(all.map(|parameter| (parameter.name, parameter.ty.name())))
         });
-        digest(&(
-            self.reach(id).digest,
-            self.exports(id),
-            parameters,
-        ))
+        digest(&(self.reach(id).digest, self.exports(id), parameters))
     }
 }

@@ -85,4 +85,3 @@ fn each_line(report: &mut Report, visit: &mut dyn FnMut(&str, &mut u32)) {
         }
     }
 }
-

@@ -75,7 +75,7 @@ impl Listing {
                         line: place.line,
                         exported: index.exports(id),
                         program: number,
- function: id,
+                        function: id,
                     }),
                 }
             }

@@ -11,9 +11,16 @@ pub enum MergeError {
     #[error(transparent)]
     Unreadable(#[from] ucsan_model::files::Error),
     #[error("{} is damaged: {source}; scan that partition again", path.display())]
-    Damaged { path: PathBuf, source: serde_json::Error },
+    Damaged {
+        path: PathBuf,
+        source: serde_json::Error,
+    },
     #[error("{} has schema {found}, and this release reads {known}; update cargo-ucsan", path.display())]
-    Schema { path: PathBuf, found: u32, known: u32 },
+    Schema {
+        path: PathBuf,
+        found: u32,
+        known: u32,
+    },
     #[error("give the --out folder of each partition")]
     NoParts,
     #[error("{} is {} and {} is {}; give parts of one scan", .0.display(), .1, .2.display(), .3)]
@@ -33,7 +40,11 @@ pub enum MergeError {
     #[error("{} was interrupted; scan {} again, which resumes it", .0.display(), .1)]
     Interrupted(PathBuf, Partition),
     #[error("only {given} of {count} parts are given; add the missing {}", list(.missing))]
-    Incomplete { given: usize, count: u32, missing: Vec<Partition> },
+    Incomplete {
+        given: usize,
+        count: u32,
+        missing: Vec<Partition>,
+    },
 }
 
 fn list(partitions: &[Partition]) -> String {

@@ -10,8 +10,6 @@ use super::merge_error::MergeError;
 use super::partition::Partition;
 use crate::error::Error;
 
-
-
 const FILE_NAME: &str = "scan.json";
 const SCHEMA: u32 = 1;
 
@@ -64,10 +62,17 @@ impl Part {
             Err(error @ files::Error::TooLarge { .. }) => fs::read_to_string(&path).or(Err(error)),
             text => text,
         }?;
-        let damaged = |source| MergeError::Damaged { path: path.clone(), source };
+        let damaged = |source| MergeError::Damaged {
+            path: path.clone(),
+            source,
+        };
         let Header { schema: found } = serde_json::from_str(&text).map_err(damaged)?;
         if found != SCHEMA {
-            return Err(MergeError::Schema { path, found, known: SCHEMA });
+            return Err(MergeError::Schema {
+                path,
+                found,
+                known: SCHEMA,
+            });
         }
         serde_json::from_str(&text).map_err(damaged)
     }
@@ -131,8 +136,15 @@ fn check<'a>(parts: &'a [(Part, &Path)]) -> Result<&'a Part, MergeError> {
         let other = other.to_path_buf();
         let partition = part.partition;
         if partition.count != count || !(1..=count).contains(&partition.index) {
-            return Err(MergeError::OtherCount(folder, partition, other, first.partition));
-        } else if let Some((earlier, twin)) = parts[..at].last() && earlier.partition == partition {
+            return Err(MergeError::OtherCount(
+                folder,
+                partition,
+                other,
+                first.partition,
+            ));
+        } else if let Some((earlier, twin)) = parts[..at].last()
+            && earlier.partition == partition
+        {
             return Err(MergeError::Twice(twin.to_path_buf(), folder, partition));
         } else if part.code != first.code {
             return Err(MergeError::OtherCode(folder, other));
@@ -148,7 +160,11 @@ fn check<'a>(parts: &'a [(Part, &Path)]) -> Result<&'a Part, MergeError> {
     if missing.is_empty() {
         return Ok(first);
     }
-    Err(MergeError::Incomplete { given: parts.len(), count, missing })
+    Err(MergeError::Incomplete {
+        given: parts.len(),
+        count,
+        missing,
+    })
 }
 
 /// One report, which does not depend on the order of these.

@@ -8,12 +8,17 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, set_parent_process_death_signal, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, set_parent_process_death_signal, waitpid,
+};
 
 /// Triage walks types and expressions, which can be deep.
 const STACK_SIZE: usize = 64 << 20;
 /// How long [`Pool::wait`] waits at most.
-const PERIOD: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const PERIOD: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
 
 /// Dropping it ends the process.
 struct Child<T> {

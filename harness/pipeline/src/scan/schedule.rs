@@ -22,8 +22,6 @@ use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
 use crate::pipeline::Pipeline;
 
-
-
 const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
 /// An entry that still covers new branches may go on for this many more budgets.
 const OVERTIME: u32 = 4;
@@ -41,7 +39,10 @@ pub struct Scan<'a> {
 /// What the process of one entry answers. Errors and warnings cross the pipe as their messages.
 #[derive(Serialize, Deserialize)]
 enum Answer {
-    Explored { report: Box<Report>, warnings: Vec<String> },
+    Explored {
+        report: Box<Report>,
+        warnings: Vec<String>,
+    },
     Unsupported(String),
     /// A mistake of the user's, or trouble that every other entry would meet too.
     Fatal(String),
@@ -50,7 +51,11 @@ enum Answer {
 
 impl<'a> Scan<'a> {
     /// Once the pipeline is cancelled, the entries under way are dropped and no other starts.
-    pub fn new(pipeline: Pipeline<'a>, survey: &'a Survey, options: &SearchOptions) -> Result<Self, Error> {
+    pub fn new(
+        pipeline: Pipeline<'a>,
+        survey: &'a Survey,
+        options: &SearchOptions,
+    ) -> Result<Self, Error> {
         if !options.contracts.is_empty() {
             return Err(Error::ContractInScan);
         }
@@ -58,7 +63,11 @@ impl<'a> Scan<'a> {
         task.budget = DEFAULT_BUDGET;
         task.switches.run_initialisers = true;
         options.apply(&mut task);
-        Ok(Self { pipeline, survey, task })
+        Ok(Self {
+            pipeline,
+            survey,
+            task,
+        })
     }
 
     fn examiner(&self, listed: &Listed) -> Examiner<'_> {
@@ -73,7 +82,12 @@ impl<'a> Scan<'a> {
     /// Scans one share of the survey's entries, and saves the result.
     pub fn run(&self, partition: Partition) -> Result<Part, Error> {
         (self.pipeline.on_event)(Event::Entered(Stage::Scanning));
-        let mut part = Part::new(partition, self.code_digest(), self.options_digest(), self.pipeline.out);
+        let mut part = Part::new(
+            partition,
+            self.code_digest(),
+            self.options_digest(),
+            self.pipeline.out,
+        );
         // Should this scan be killed, no older result may pass for it.
         part.save()?;
         let mut listing = self.survey.listing.clone();
@@ -93,28 +107,50 @@ impl<'a> Scan<'a> {
 
     fn code_digest(&self) -> u64 {
         let entries = self.survey.listing.entries.iter();
-        let code = entries.map(|listed| (&listed.entry, self.examiner(listed).index.digest(listed.function)));
+        let code = entries.map(|listed| {
+            (
+                &listed.entry,
+                self.examiner(listed).index.digest(listed.function),
+            )
+        });
         digest(&Vec::from_iter(code))
     }
 
     fn options_digest(&self) -> u64 {
         let config = &self.survey.config;
-        let contracts = (config.contracted()).map(|name| format!("{name}{:?}", config.contracts(name)));
+        let contracts =
+            (config.contracted()).map(|name| format!("{name}{:?}", config.contracts(name)));
         let version = env!("CARGO_PKG_VERSION");
-        digest(&(version, options_digest(self.task.clone()), Vec::from_iter(contracts)))
+        digest(&(
+            version,
+            options_digest(self.task.clone()),
+            Vec::from_iter(contracts),
+        ))
     }
 
     fn run_all(&self, entries: &[Listed], reports: &mut Vec<Report>) -> Result<(), Error> {
-        let Pipeline { out, cancel, on_event, .. } = self.pipeline;
+        let Pipeline {
+            out,
+            cancel,
+            on_event,
+            ..
+        } = self.pipeline;
         let store = Store::new(out);
         let mut pool = Pool::new();
         let mut deliver = |report: Report, cached| {
-            on_event(Event::Scanned { report: &report, cached, done: reports.len() + 1, total: entries.len() });
+            on_event(Event::Scanned {
+                report: &report,
+                cached,
+                done: reports.len() + 1,
+                total: entries.len(),
+            });
             reports.push(report);
         };
         let budget = self.task.budget;
         let jobs = self.pipeline.jobs.max(1);
-        let limit = budget.saturating_mul(HUNG_BUDGETS).saturating_add(HUNG_MARGIN);
+        let limit = budget
+            .saturating_mul(HUNG_BUDGETS)
+            .saturating_add(HUNG_MARGIN);
         // The budgets of the explored entries, and the time that they took.
         let mut granted = Duration::ZERO;
         let mut spent = Duration::ZERO;
@@ -137,7 +173,12 @@ impl<'a> Scan<'a> {
                     serde_json::to_vec(&answer).unwrap_or_default()
                 };
                 pool.start(listed, limit, work).map_err(Error::Fork)?;
-            } else if let Some(Finished { tag: listed, elapsed, answer }) = pool.wait() {
+            } else if let Some(Finished {
+                tag: listed,
+                elapsed,
+                answer,
+            }) = pool.wait()
+            {
                 granted = granted.saturating_add(budget);
                 spent += elapsed;
                 let answer = match answer {
@@ -193,14 +234,24 @@ fn answer(examiner: Examiner<'_>, listed: &Listed, overtime: Duration, store: &S
         Err(Error::Explorer(Task(why))) if has_contracts => {
             Answer::Fatal(format!("in the contracts of `{}`: {why}", listed.entry))
         }
-        Err(error @ Error::Explorer(Task(_) | Internal(_))) => Answer::Unsupported(error.to_string()),
+        Err(error @ Error::Explorer(Task(_) | Internal(_))) => {
+            Answer::Unsupported(error.to_string())
+        }
         Err(error) => Answer::Fatal(error.to_string()),
     }
 }
 
 /// None if the search was cancelled, and so proves too little to be kept.
-fn examine_and_store(examiner: &Examiner<'_>, listed: &Listed, overtime: Duration, store: &Store) -> Result<Option<Report>, Error> {
-    let task = Task { overtime, ..examiner.task(listed.function) };
+fn examine_and_store(
+    examiner: &Examiner<'_>,
+    listed: &Listed,
+    overtime: Duration,
+    store: &Store,
+) -> Result<Option<Report>, Error> {
+    let task = Task {
+        overtime,
+        ..examiner.task(listed.function)
+    };
     let examined = examiner.examine(&task)?;
     let mut report = examined.report;
     // The listing may have lengthened the function's name, to tell it from others.
@@ -217,9 +268,14 @@ fn examine_and_store(examiner: &Examiner<'_>, listed: &Listed, overtime: Duratio
     if examiner.pipeline.cancel.load(Relaxed) {
         return Ok(None);
     }
-    store.put(name, examiner, report, &callers.dependencies).map(Some)
+    store
+        .put(name, examiner, report, &callers.dependencies)
+        .map(Some)
 }
 
 fn alone(entry: Entry) -> Report {
-    Report { entries: vec![entry], ..Report::default() }
+    Report {
+        entries: vec![entry],
+        ..Report::default()
+    }
 }

@@ -74,7 +74,8 @@ impl Store {
         kept.layout.follow(&mut report, place_of)?;
         // An id depends on the text of its line, which can change while the code does not.
         let files = &index.subject.codebase.files;
-        let is_whole = |finding: &Finding| finding.seed.is_file() && files.still_has(&finding.place);
+        let is_whole =
+            |finding: &Finding| finding.seed.is_file() && files.still_has(&finding.place);
         report.findings.iter().all(is_whole).then_some(report)
     }
 
@@ -97,10 +98,16 @@ impl Store {
             tool: self.tool,
             dependencies: dependencies.iter().map(stored).collect(),
             layout: examiner.index.layout.of_report(&mut report),
-            remarks: report.remarks_mut().map(|remark| remark.0.clone()).collect(),
+            remarks: report
+                .remarks_mut()
+                .map(|remark| remark.0.clone())
+                .collect(),
             report,
         };
-        stored::write(&self.path(name), serde_json::to_vec(&kept).map_err(Into::into))?;
+        stored::write(
+            &self.path(name),
+            serde_json::to_vec(&kept).map_err(Into::into),
+        )?;
         Ok(kept.report)
     }
 }
@@ -111,7 +118,9 @@ fn state(examiner: &Examiner<'_>, dependency: &Dependency) -> u64 {
     match *dependency {
         Dependency::Callers(id) => {
             let callers = index.graph.callers(id).iter();
-            digest(&Vec::from_iter(callers.map(|&caller| index.graph.label(caller))))
+            digest(&Vec::from_iter(
+                callers.map(|&caller| index.graph.label(caller)),
+            ))
         }
         Dependency::Code(id) => {
             let task = examiner.task(id);

@@ -25,9 +25,16 @@ pub struct Survey {
 impl Survey {
     /// `config` is the file that the user named, if any. A program that does not build is listed as
     /// failed, unless none does.
-    pub fn new(pipeline: &Pipeline<'_>, request: &Request, config: Option<&Path>) -> Result<Self, Error> {
+    pub fn new(
+        pipeline: &Pipeline<'_>,
+        request: &Request,
+        config: Option<&Path>,
+    ) -> Result<Self, Error> {
         let manifest = request.packages.manifest_path.as_deref();
-        let config = Config::load(config, &request.folder.join(manifest.unwrap_or("".as_ref())))?;
+        let config = Config::load(
+            config,
+            &request.folder.join(manifest.unwrap_or("".as_ref())),
+        )?;
         let targets = request.separate_targets(pipeline)?;
         let mut indices = Vec::new();
         let mut failed = Vec::new();
@@ -48,7 +55,9 @@ impl Survey {
                 }
             }
         }
-        if indices.is_empty() && let Some(error) = first_error {
+        if indices.is_empty()
+            && let Some(error) = first_error
+        {
             return Err(error.into());
         }
         let mut listing = Listing::new(&indices, &config);
@@ -61,7 +70,12 @@ impl Survey {
         let narrowed = by_file || !request.filter.is_empty();
         let whole = !narrowed && request.packages.packages.is_empty();
         for function in config.contracted() {
-            if whole && !listing.entries.iter().any(|listed| listed.entry.contains(function)) {
+            if whole
+                && !listing
+                    .entries
+                    .iter()
+                    .any(|listed| listed.entry.contains(function))
+            {
                 pipeline.warn(Warning::UnusedContracts { function });
             }
         }
@@ -72,14 +86,26 @@ impl Survey {
         // That no Rust function is worth a search is an answer, which `list` explains.
         let has_rust = targets.iter().any(|target| target.recipe.has_rust());
         if listing.entries.is_empty() && (!has_rust || listing.skipped.is_empty()) {
-            return Err(if narrowed { Error::NoneSelected } else { Error::NoFunction });
+            return Err(if narrowed {
+                Error::NoneSelected
+            } else {
+                Error::NoFunction
+            });
         }
-        Ok(Self { indices, listing, config, whole })
+        Ok(Self {
+            indices,
+            listing,
+            config,
+            whole,
+        })
     }
 }
 
 fn failure(name: String, error: &ucsan_build::Error) -> Skipped {
     let message = error.to_string();
     let lines: Vec<_> = message.lines().take(REASON_LINES).collect();
-    Skipped { name, reason: lines.join(" | ") }
+    Skipped {
+        name,
+        reason: lines.join(" | "),
+    }
 }

@@ -6,7 +6,6 @@ use ucsan_model::{Extent, Input, InputObject, Origin, Program, SourceMap};
 use super::names::{Call, Symbol};
 use crate::view::View;
 
-
 const OBJECT_LIMIT: usize = 100_000;
 
 /// No byte of an object lies further than this from its offset 0.
@@ -59,7 +58,8 @@ impl Object {
 
     /// The origin in `program`, where `indices` says what became of each earlier object.
     fn origin(&self, program: &Program, indices: &[Option<usize>]) -> Option<Origin> {
-        let mut origin = (self.origin).rename(|global| global.global(program), |call| call.site(program))?;
+        let mut origin =
+            (self.origin).rename(|global| global.global(program), |call| call.site(program))?;
         if let Origin::Pointee { parent, .. } = &mut origin {
             *parent = (*indices.get(*parent)?)?;
         }
@@ -172,4 +172,3 @@ mod hex {
         }
     }
 }
-

@@ -195,10 +195,7 @@ impl Seed {
         let files = SourceFiles::default();
         let sources = SourceMap::new(program, &files);
         let mut changes: Vec<String> = (self.sources.iter())
-            .filter(|(path, digest)| {
-                files.digest(path)
-                    .is_some_and(|now| now != **digest)
-            })
+            .filter(|(path, digest)| files.digest(path).is_some_and(|now| now != **digest))
             .map(|(path, _)| sources.shown(path))
             .map(|file| format!("{file} has changed since the seed was saved"))
             .collect();

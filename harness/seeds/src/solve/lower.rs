@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ucsan_model::{Input, Origin};
 use ucsan_model::{FunctionId, Shape};
+use ucsan_model::{Input, Origin};
 use ucsan_runtime::abi::{Op, signed};
 use ucsan_solver::{Byte, Expr, Mode, Solver};
 

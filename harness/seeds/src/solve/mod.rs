@@ -12,12 +12,12 @@ use std::path::Path;
 
 use ucsan_solver::Answer;
 
-use ucsan_model::SourceMap;
 use crate::view::{View, bytes};
 use crate::{BoundSeed, Error, Seed};
 pub use expression::Expression;
 use expression::Node;
 use lower::Lowering;
+use ucsan_model::SourceMap;
 
 /// Finds the input nearest to a seed's that satisfies some constraints.
 pub struct SeedSolver<'a> {

@@ -1,6 +1,6 @@
 //! The objects of an input as a small graph, for drawing.
 
-use ucsan_model::{Origin};
+use ucsan_model::Origin;
 
 use super::{Form, Target, View};
 use ucsan_model::{Object, ObjectField};

@@ -8,10 +8,10 @@ pub mod value;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use ucsan_model::{Input, Origin};
-use ucsan_model::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
 use ucsan_drivers::rust::Call;
 use ucsan_model::{ERRNO_AFTER, ERRNO_AT_ENTRY};
+use ucsan_model::{FunctionId, Program, Shape, Signature, SiteId, Type, bare_name};
+use ucsan_model::{Input, Origin};
 use ucsan_solver::{Byte, Formula};
 
 pub use leaves::{Form, Leaf, Selection};
@@ -131,7 +131,11 @@ impl<'a> View<'a> {
             .as_ref()
             .and_then(|call| call.drawn(program, origin))
         {
-            let mut path = if drawn.is_part { Path::Drawn(drawn.name) } else { Path::Name(drawn.name) };
+            let mut path = if drawn.is_part {
+                Path::Drawn(drawn.name)
+            } else {
+                Path::Name(drawn.name)
+            };
             if drawn.is_buffer {
                 path = path.behind();
             }
@@ -184,7 +188,10 @@ impl<'a> View<'a> {
                     Some(pointee(&signature.parameters.get(argument as usize)?.ty)?.0)
                 };
                 let name = format!("{}.arg{argument}", call(site, occurrence));
-                (Path::Name(name).behind(), signature_at(site).and_then(parameter))
+                (
+                    Path::Name(name).behind(),
+                    signature_at(site).and_then(parameter),
+                )
             }
             Origin::Pointee { parent, offset, .. } => {
                 let Some(leaf) = self.leaf_at(parent, offset.into()) else {

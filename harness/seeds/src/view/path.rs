@@ -129,8 +129,16 @@ impl fmt::Display for Path {
                 let (array, index) = self.subscript().unwrap_or_default();
                 write!(f, "{array}[{index}]")
             }
-            Self::Cast { base, offset: 0, pointer } => write!(f, "*({pointer}){}", base.address()),
-            Self::Cast { base, offset, pointer } => write!(f, "*({pointer})({})", base.displaced(*offset)),
+            Self::Cast {
+                base,
+                offset: 0,
+                pointer,
+            } => write!(f, "*({pointer}){}", base.address()),
+            Self::Cast {
+                base,
+                offset,
+                pointer,
+            } => write!(f, "*({pointer})({})", base.displaced(*offset)),
         }
     }
 }

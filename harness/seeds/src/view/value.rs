@@ -130,4 +130,3 @@ pub fn scalar(bits: u128, width: u32, ty: Option<&Type>) -> String {
         None => integer(true),
     }
 }
-

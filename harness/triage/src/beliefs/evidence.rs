@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use ucsan_model::{Extent, Origin};
 use ucsan_model::SiteId;
+use ucsan_model::{Extent, Origin};
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_solver::{Answer, Byte, Concretisations, Formula, Mode, Solver};
 

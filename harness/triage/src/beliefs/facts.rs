@@ -8,8 +8,6 @@ use ucsan_seeds::view::{Leaf, View};
 
 use crate::fault::region_of;
 
-
-
 /// Parts of the input, by object and offset.
 pub(super) type Parts<'a> = BTreeMap<(usize, i64), &'a Leaf>;
 

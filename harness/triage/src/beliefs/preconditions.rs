@@ -1,14 +1,14 @@
 //! What a function asks of its arguments without a test.
 
-use ucsan_model::{Origin};
+use ucsan_model::Origin;
 use ucsan_model::SiteId;
 use ucsan_runtime::abi::Op;
 
 use super::facts::Beliefs;
-use ucsan_model::AssumptionKind::Precondition;
-use ucsan_model::{Finding};
-use ucsan_seeds::view::{Form, Target, bytes};
 use crate::scale::Grading;
+use ucsan_model::AssumptionKind::Precondition;
+use ucsan_model::Finding;
+use ucsan_seeds::view::{Form, Target, bytes};
 
 impl Beliefs<'_> {
     /// The names of a null parameter that the path used, and of a length after it that is not zero.

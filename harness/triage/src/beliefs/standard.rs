@@ -1,16 +1,16 @@
 //! Objects of the C++ library that are input byte by byte, and so may be in no state that it allows.
 
 use ucsan_explorer::{Container, Storage, has_invariants};
-use ucsan_model::{Origin};
+use ucsan_model::Origin;
 use ucsan_model::{SiteId, bare_name};
 use ucsan_runtime::abi::Code;
 
 use super::facts::Beliefs;
-use ucsan_model::AssumptionKind::Invariant;
-use ucsan_seeds::view::{Form, Leaf, Target};
-use ucsan_model::{Finding};
-use crate::fault::{code_of};
+use crate::fault::code_of;
 use crate::scale::Grading;
+use ucsan_model::AssumptionKind::Invariant;
+use ucsan_model::Finding;
+use ucsan_seeds::view::{Form, Leaf, Target};
 
 /// An object with no known type is taken for one of the library's from this size on.
 const SMALLEST_OBJECT: usize = 16;

@@ -4,16 +4,21 @@ use ucsan_model::{Extent, Origin};
 use ucsan_model::{FunctionId, Shape, Symbol};
 
 use super::facts::Beliefs;
-use ucsan_model::AssumptionKind::{Invariant, Precondition};
 use crate::causes;
-use ucsan_seeds::view::{Form, Leaf, Path, Target, bytes};
-use ucsan_model::{Finding};
 use crate::codebase::Codebase;
 use crate::scale::Grading;
+use ucsan_model::AssumptionKind::{Invariant, Precondition};
+use ucsan_model::Finding;
+use ucsan_seeds::view::{Form, Leaf, Path, Target, bytes};
 
 impl Beliefs<'_> {
     /// Lowers a finding if the `deciding` conditions read such state.
-    pub(super) fn grade_state(&self, finding: &mut Finding, deciding: &[usize], codebase: &Codebase) {
+    pub(super) fn grade_state(
+        &self,
+        finding: &mut Finding,
+        deciding: &[usize],
+        codebase: &Codebase,
+    ) {
         let parts = || deciding.iter().rev().flat_map(|index| &self.needed[index]);
         let buffer = self.buffer().map(|object| (object, 0));
         let places = || parts().map(|(&place, _)| place).chain(buffer);
@@ -132,14 +137,21 @@ impl Beliefs<'_> {
             named.is_some_and(|named| named.symbol == found.symbol)
         };
         let names = calls.reaching([Symbol::Global(owner.unwrap_or(global))], is_the_global);
-        let mut users = names.flat_map(|name| calls.users(name)).filter_map(Symbol::function);
+        let mut users = names
+            .flat_map(|name| calls.users(name))
+            .filter_map(Symbol::function);
         let is_users = |id: FunctionId| program.unit(id.unit()).is_some_and(|unit| !unit.is_model);
         let is_shared = users.any(|id| is_users(id) && !running.contains(&id));
         is_shared.then(|| self.view.name(object))
     }
 
     /// Whether it is reached through a field that the library sets, and is no buffer or length of one.
-    fn is_own_state(&self, (object, offset): (usize, i64), leaf: &Leaf, codebase: &Codebase) -> bool {
+    fn is_own_state(
+        &self,
+        (object, offset): (usize, i64),
+        leaf: &Leaf,
+        codebase: &Codebase,
+    ) -> bool {
         let counts = |other: &ucsan_model::InputObject| {
             matches!(other.origin, Origin::Pointee { extent: Extent::Counted { object: holder, offset: at, .. }, .. }
                 if (holder, i64::from(at)) == (object, offset))

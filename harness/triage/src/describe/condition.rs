@@ -226,7 +226,8 @@ impl<'a> Writer<'a> {
         let (within, leaf) = self.leaf(term)?;
         if leaf.form != Form::Bytes {
             let whole = within == 0 && u64::from(term.width) == 8 * leaf.size;
-            return (whole && leaf.bits.is_none() && self.can_spell(&leaf.path)).then(|| leaf.path.to_string());
+            return (whole && leaf.bits.is_none() && self.can_spell(&leaf.path))
+                .then(|| leaf.path.to_string());
         }
         let (array, first) = leaf.path.subscript()?;
         let index = first + within;

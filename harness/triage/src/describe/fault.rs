@@ -31,7 +31,9 @@ pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
     };
     let text = match code_of(witness) {
         Some(Code::OutOfBounds) => format!("out-of-bounds {access}"),
-        Some(Code::UseAfterFree) if is_out_of_scope(witness) => format!("use after scope: {access}"),
+        Some(Code::UseAfterFree) if is_out_of_scope(witness) => {
+            format!("use after scope: {access}")
+        }
         Some(Code::UseAfterFree) => format!("use after free: {access}"),
         Some(Code::NullDereference) => format!("null dereference: {access}"),
         Some(Code::Uninitialised) => "use of an uninitialised value".into(),
@@ -82,9 +84,7 @@ pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
         }
         None => format!("an object of {}", count(region.size, "byte")),
     };
-    let named = object
-        .as_ref()
-        .map_or_else(|| sized.clone(), quote);
+    let named = object.as_ref().map_or_else(|| sized.clone(), quote);
     Some(match (code, region.field) {
         (Code::OutOfBounds, Some((start, size))) => {
             let field = array_name(view, region, start);
@@ -133,7 +133,9 @@ fn object_name(view: &View<'_>, region: &Region) -> Option<Path> {
             let SiteKind::Variable { name } = program.site(site)?.kind else {
                 return None;
             };
-            Some(Path::Name(program.unit(site.unit())?.string(name?).to_owned()))
+            Some(Path::Name(
+                program.unit(site.unit())?.string(name?).to_owned(),
+            ))
         }
         Storage::Heap => None,
     }
@@ -146,10 +148,7 @@ fn array_name(view: &View<'_>, region: &Region, offset: i64) -> Option<Path> {
             let object = view.objects.get(index)?;
             (object.path.clone(), object.ty.clone()?)
         }
-        Storage::Global(id) => (
-            object_name(view, region)?,
-            view.program.global_type(id)?,
-        ),
+        Storage::Global(id) => (object_name(view, region)?, view.program.global_type(id)?),
         _ => return None,
     };
     find_array(&ty, path, offset.try_into().ok()?, 32)
@@ -179,4 +178,3 @@ fn find_array(ty: &Type, path: Path, offset: u64, depth: u32) -> Option<Path> {
         _ => None,
     }
 }
-

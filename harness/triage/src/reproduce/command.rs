@@ -165,10 +165,7 @@ fn joined(flags: Vec<String>, folder: &Path) -> Vec<String> {
             .find_map(|name| Some((name, flag.strip_prefix(name)?)));
         result.push(match split {
             Some((name, path)) if folder.join(path).exists() => {
-                format!(
-                    "{name}{}",
-                    ucsan_model::tidy(&folder.join(path)).display()
-                )
+                format!("{name}{}", ucsan_model::tidy(&folder.join(path)).display())
             }
             _ => flag,
         });

@@ -93,16 +93,25 @@ fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
     if sanitizer.code == Some(Code::Abort) && log.contains("high value address") {
         error = "ABRT";
     }
-    let reported = Reported { tool: tool.into(), error: error.into() };
+    let reported = Reported {
+        tool: tool.into(),
+        error: error.into(),
+    };
     if !sanitizer.fits(error) {
         return Err(Unconfirmed::OtherError(reported));
     }
-    let file = Path::new(&finding.place.file).file_name().unwrap_or_default();
+    let file = Path::new(&finding.place.file)
+        .file_name()
+        .unwrap_or_default();
     let place = format!("{}:{}:", file.display(), finding.place.line);
     let is_there = finding.place.line == 0
         || log.contains(&place)
         || frames(&clang, &program, &log).is_none_or(|frames| frames.contains(&place));
-    if is_there { Ok(reported) } else { Err(Unconfirmed::Elsewhere(reported)) }
+    if is_there {
+        Ok(reported)
+    } else {
+        Err(Unconfirmed::Elsewhere(reported))
+    }
 }
 
 /// The likeliest reason why the sanitizer reports nothing.
@@ -114,7 +123,9 @@ fn silence(native: &Native) -> Unconfirmed {
         _ => native.caveats().next(),
     };
     match reason {
-        Some(reason) => Unconfirmed::Blind { reason: reason.into() },
+        Some(reason) => Unconfirmed::Blind {
+            reason: reason.into(),
+        },
         None if sanitizer.code == Some(Code::OutOfBounds) => Unconfirmed::NoOverflowSeen,
         None => Unconfirmed::NothingSeen,
     }
@@ -134,7 +145,8 @@ fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
         .stderr_file(File::create(&log)?)
         .unchecked();
     if !unconfined {
-        command = command.before_spawn(|command| ucsan_explorer::confine(command).map_err(io::Error::other));
+        command = command
+            .before_spawn(|command| ucsan_explorer::confine(command).map_err(io::Error::other));
     }
     let child = command.start()?;
     let started = Instant::now();
@@ -164,7 +176,12 @@ fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
         .arg(program)
         .stdin(Stdio::null());
     let output = fs::write(&source, &native.text)
-        .and_then(|()| fs::write(source.with_file_name("ucsan.h"), ucsan_runtime::HARNESS_HEADER))
+        .and_then(|()| {
+            fs::write(
+                source.with_file_name("ucsan.h"),
+                ucsan_runtime::HARNESS_HEADER,
+            )
+        })
         .and_then(|()| command.output())
         .map_err(Unconfirmed::CannotBuild)?;
     if output.status.success() {
@@ -174,10 +191,12 @@ fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
     if text.contains("libclang_rt") && text.contains("No such file") {
         return Err(Unconfirmed::NoLibraries);
     }
-    let first_error = text.lines().find_map(|line| match line.find("undefined reference") {
-        Some(at) => Some(&line[at..]),
-        None => Some(line.split_once("error: ")?.1),
-    });
+    let first_error = text
+        .lines()
+        .find_map(|line| match line.find("undefined reference") {
+            Some(at) => Some(&line[at..]),
+            None => Some(line.split_once("error: ")?.1),
+        });
     let first_error = first_error.unwrap_or("clang failed").into();
     Err(Unconfirmed::DoesNotBuild { first_error })
 }

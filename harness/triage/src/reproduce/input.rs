@@ -9,12 +9,12 @@ use ucsan_explorer::{Storage, Witness};
 use ucsan_model::{Extent, Origin};
 use ucsan_model::{FunctionId, Passing, Shape, Type};
 
-use super::syntax::{self, comment};
 use super::command::Build;
 use super::parts::Parts;
+use super::syntax::{self, comment};
 use super::{call, containers};
+use crate::fault::region_of;
 use ucsan_seeds::view::{Form, Leaf, Path, Target, View, bytes, pointee, value};
-use crate::fault::{region_of};
 
 struct Writer<'a> {
     parts: &'a mut Parts,
@@ -156,7 +156,8 @@ impl Writer<'_> {
                 let memory = self.allocation(index);
                 let is_reached = matches!(view.target(parent, offset.into()), Target::Own(_))
                     || containers::owns(view, parent, leaf);
-                let is_short = matches!(&typed.path, Path::Behind(pointer) if pointer.to_string().len() <= 60);
+                let is_short =
+                    matches!(&typed.path, Path::Behind(pointer) if pointer.to_string().len() <= 60);
                 if holder_is_named && is_reached && is_short && leaf.ty.is_some() {
                     self.assign(leaf, &memory, parent);
                     return named();

@@ -37,7 +37,12 @@ pub(super) struct Native {
 impl Native {
     /// `finding` is none for a run without a fault.
     pub fn new(run: Run<'_>, finding: Option<&Finding>, path: &Path) -> Result<Self, Error> {
-        let Run { program, recipe, task, witness } = run;
+        let Run {
+            program,
+            recipe,
+            task,
+            witness,
+        } = run;
         let view = View::new(program, task.entry, &witness.input);
         let build = Build::new(program, task.entry, recipe)?;
         let sanitizer = Sanitizer::of(witness);

@@ -2,7 +2,7 @@
 //!
 //! A model draws the number of bytes left in the stream as a result, and then the data, unless that was zero.
 
-use ucsan_model::{Origin};
+use ucsan_model::Origin;
 
 use ucsan_seeds::view::{View, bytes};
 

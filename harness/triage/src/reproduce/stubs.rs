@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_explorer::{Task, Witness};
-use ucsan_model::{Origin};
+use ucsan_model::Origin;
 use ucsan_model::{FunctionId, SiteId, demangle};
 use ucsan_runtime::abi::Primitive;
 
 use super::call::holds_only_floats;
-use super::syntax::{self, comment, string};
 use super::command::Build;
 use super::parts::Parts;
 use super::streams;
+use super::syntax::{self, comment, string};
 use ucsan_seeds::view::{View, bytes};
 
 /// What the functions of `ucsan.h` do in an ordinary program, besides delivering input.
@@ -127,8 +127,7 @@ fn calls<'a>(view: &View<'a>) -> BTreeMap<&'a str, Vec<Call>> {
             continue;
         };
         let list = calls
-            .entry(view.program.symbol(view.program.callee(site),
-            ))
+            .entry(view.program.symbol(view.program.callee(site)))
             .or_default();
         let position = *positions.entry((site, occurrence)).or_insert_with(|| {
             // The site's earlier calls may have delivered nothing.
