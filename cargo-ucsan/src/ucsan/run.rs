@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use ucsan_explorer::Ending;
 use ucsan_model::driver::PANIC_CODE;
+use ucsan_pipeline::config::Config;
 use ucsan_pipeline::{Depth, Examined};
 
 use super::context::Context;
@@ -46,8 +47,11 @@ impl Run {
         let started = Instant::now();
         let (subject, mut task) = context.with_pipeline(|pipeline| -> Result<_, Failure> {
             let target = self.target.resolve(pipeline, self.search.no_field_bounds)?;
-            let named = self.config.config.as_deref();
-            let config = pipeline.optional_config(named, &shell::working_folder()?)?;
+            let folder = shell::working_folder()?;
+            let config = match &self.config.config {
+                Some(named) => Config::load(Some(named), &folder)?,
+                None => pipeline.optional_config(&folder),
+            };
             Ok(pipeline.prepare(&target, &config)?)
         })?;
         let building = started.elapsed();

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod bad_input;
+mod diagnostics;
 mod faults;
 mod files;
 mod ko_clang;

@@ -23,12 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     })?;
     for finding in &report.findings {
-        println!(
-            "{} ({}): {}",
-            finding.message,
-            finding.confidence,
-            finding.seed.display()
-        );
+        let seed = finding.seed.display();
+        println!("{} ({}): {seed}", finding.message, finding.confidence);
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use ucsan_model::stored::SaveError;
+use ucsan_pipeline::Error as Stage;
+use ucsan_seeds::Error as Seed;
+use ucsan_triage::Error as Triage;
 
 /// Each message is complete: it names the cause and, where there is one, the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -19,35 +21,19 @@ pub enum Error {
     Explorer(#[from] ucsan_explorer::Error),
 }
 
-pub(crate) fn save_error(error: SaveError) -> Error {
-    Error::Output {
-        path: error.path,
-        cause: error.source,
-    }
-}
-
-pub(crate) fn seed_error(error: ucsan_seeds::Error) -> Error {
-    match error {
-        ucsan_seeds::Error::Save(error) => save_error(error),
+/// Takes an error of any stage by the kind of its cause, since the stages nest each other's errors.
+pub(crate) fn flatten(error: impl Into<Stage>) -> Error {
+    match error.into() {
+        Stage::Build(error) | Stage::Triage(Triage::Build(error)) => error.into(),
+        Stage::Explorer(error) | Stage::Triage(Triage::Explorer(error)) => error.into(),
+        Stage::Triage(Triage::Save(error) | Triage::Seed(Seed::Save(error))) => Error::Output {
+            path: error.path,
+            cause: error.source,
+        },
         other => Error::Input(other.to_string()),
     }
 }
 
-pub(crate) fn triage_error(error: ucsan_triage::Error) -> Error {
-    match error {
-        ucsan_triage::Error::Seed(error) => seed_error(error),
-        ucsan_triage::Error::Save(error) => save_error(error),
-        ucsan_triage::Error::Build(error) => error.into(),
-        ucsan_triage::Error::Explorer(error) => error.into(),
-        other => Error::Input(other.to_string()),
-    }
-}
-
-pub(crate) fn pipeline_error(error: ucsan_pipeline::Error) -> Error {
-    match error {
-        ucsan_pipeline::Error::Triage(error) => triage_error(error),
-        ucsan_pipeline::Error::Build(error) => error.into(),
-        ucsan_pipeline::Error::Explorer(error) => error.into(),
-        other => Error::Input(other.to_string()),
-    }
+pub(crate) fn of_seed(error: impl Into<Seed>) -> Error {
+    flatten(Triage::Seed(error.into()))
 }

@@ -2,8 +2,7 @@
 //!
 //! A [`Manager`] explores one function and gives a [`Report`]. Each [`Finding`] has a [`Seed`], which
 //! can be replayed, turned into a [`Reproducer`], or edited with a [`SeedSolver`].
-//!
-//! The types here wrap those of the crates that do the work, so that those are free to change.
+//! These types wrap those of the crates that do the work, so that those are free to change.
 
 mod error;
 mod manager;

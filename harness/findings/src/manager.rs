@@ -9,7 +9,7 @@ use ucsan_explorer::{Progress, Task};
 use ucsan_model::Program;
 use ucsan_pipeline::{Depth, Pipeline, Subject, Target};
 
-use crate::error::{Error, pipeline_error};
+use crate::error::{Error, flatten};
 use crate::mirror::Mirror;
 use crate::report::{Finding, Report};
 
@@ -46,16 +46,12 @@ impl Manager {
             cancel: &AtomicBool::new(false),
             on_event: &log_warning,
         };
-        let config = pipeline
-            .optional_config(None, &recipe.folder)
-            .map_err(pipeline_error)?;
+        let config = pipeline.optional_config(&recipe.folder);
         let mut target = Target::new(recipe);
         target.setup.entry = Some(entry.to_owned());
-        let (subject, mut task) = pipeline.prepare(&target, &config).map_err(pipeline_error)?;
+        let (subject, mut task) = pipeline.prepare(&target, &config).map_err(flatten)?;
         // The file may be about another function of that name, and nobody asked for it.
-        if !task.contracts.is_empty()
-            && let Err(error) = ucsan_explorer::check(&subject.program, &task)
-        {
+        if let Err(error) = ucsan_explorer::check(&subject.program, &task) {
             tracing::warn!("the contracts of ucsan.toml are ignored: {error}");
             task.contracts.clear();
         }
@@ -101,7 +97,7 @@ impl Manager {
             hurry: false,
         };
         let examined = pipeline.examine(&self.subject, &self.task, depth);
-        Ok(Report::of(&examined.map_err(pipeline_error)?.report))
+        Ok(Report::of(&examined.map_err(flatten)?.report))
     }
 }
 

@@ -6,9 +6,16 @@ use std::path::PathBuf;
 use ucsan_model::{Confidence, Coverage, Remark, Verdict};
 
 /// A type that holds the same data as the model's `M`.
-pub(crate) trait Mirror<M> {
+pub(crate) trait Mirror<M>: Sized {
     fn of(inner: &M) -> Self;
     fn inner(&self) -> M;
+
+    /// Changes it through the model's form of it.
+    fn update(&mut self, change: impl FnOnce(&mut M)) {
+        let mut inner = self.inner();
+        change(&mut inner);
+        *self = Self::of(&inner);
+    }
 }
 
 /// The two types are one, or `Into` leads from each to the other.

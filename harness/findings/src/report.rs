@@ -8,7 +8,7 @@ use ucsan_model::{self as model, Confidence, Coverage, Verdict, stored};
 use ucsan_report::{Format, Style};
 use ucsan_triage::Grading;
 
-use crate::error::{Error, save_error};
+use crate::error::{Error, of_seed};
 use crate::mirror::{Mirror, mirror};
 
 mirror! {
@@ -89,13 +89,6 @@ assumption_kinds! {
     PrivateField, UnsafeContract, RuledOutByCallers, Invariant, Precondition
 }
 
-/// Changes a value through the model's form of it.
-fn update<M>(value: &mut impl Mirror<M>, change: impl FnOnce(&mut M)) {
-    let mut inner = value.inner();
-    change(&mut inner);
-    *value = Mirror::of(&inner);
-}
-
 impl Default for Report {
     fn default() -> Self {
         Self::of(&model::Report::default())
@@ -104,16 +97,16 @@ impl Default for Report {
 
 impl Report {
     pub fn load(path: &Path) -> Result<Self, Error> {
-        stored::load(path, "report").map_err(|error| Error::Input(error.to_string()))
+        stored::load(path, "report").map_err(of_seed)
     }
 
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        stored::save(path, self).map_err(save_error)
+        stored::save(path, self).map_err(of_seed)
     }
 
     /// Leaves out the findings below `lowest`, and counts them in `hidden`.
     pub fn retain(&mut self, lowest: Confidence) {
-        update(self, |report| report.retain(lowest));
+        self.update(|report| report.retain(lowest));
     }
 
     /// Adds the entries and findings of `other`, as [`Report::merged`] does.
@@ -144,12 +137,12 @@ impl Entry {
 impl Finding {
     /// Records one more assumption, which may lower the grade.
     pub fn assume(&mut self, kind: AssumptionKind, text: impl Into<String>) {
-        update(self, |finding| finding.assume(kind.inner(), text.into()));
+        self.update(|finding| finding.assume(kind.inner(), text.into()));
     }
 
     /// Drops the assumptions of one kind, now known to hold, which may raise the grade.
     pub fn discharge(&mut self, kind: AssumptionKind) {
-        update(self, |finding| finding.discharge(kind.inner()));
+        self.update(|finding| finding.discharge(kind.inner()));
     }
 
     /// Its id, and those of its other sightings.

@@ -9,7 +9,7 @@ use ucsan_explorer::Task;
 use ucsan_model::Program;
 use ucsan_seeds::Description;
 
-use crate::error::{Error, seed_error, triage_error};
+use crate::error::{Error, flatten, of_seed};
 use crate::mirror::Mirror;
 use crate::report::Finding;
 
@@ -45,12 +45,12 @@ pub struct Reproducer(ucsan_triage::Reproducer);
 impl Seed {
     /// Reads and checks a seed file, which is never changed.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        ucsan_seeds::Seed::load(path).map(Self).map_err(seed_error)
+        ucsan_seeds::Seed::load(path).map(Self).map_err(of_seed)
     }
 
     /// Replaces `path` in one step.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        self.0.save(path).map_err(seed_error)
+        self.0.save(path).map_err(of_seed)
     }
 
     /// How to build the program.
@@ -65,12 +65,12 @@ impl Seed {
 
     /// Points the recipe at the sources that the seed at the absolute `path` now belongs to.
     pub fn relocate(&mut self, path: &Path) -> Result<(), Error> {
-        self.0.relocate(path).map_err(seed_error)
+        self.0.relocate(path).map_err(of_seed)
     }
 
     /// The seed in the terms of one build of its program, which may have been edited since.
     pub fn bind<'a>(&'a self, program: &'a Program) -> Result<BoundSeed<'a>, Error> {
-        let bound = self.0.bind(program).map_err(seed_error)?;
+        let bound = self.0.bind(program).map_err(of_seed)?;
         let task = bound.task.clone();
         Ok(BoundSeed { task, bound })
     }
@@ -92,7 +92,7 @@ impl<'a> BoundSeed<'a> {
     pub fn replay(&self, path: &Path) -> Result<Replay, Error> {
         use ucsan_triage::Replay::{Occurs, Other, Passes, Stopped};
         let ending = ucsan_triage::replay(&self.with_task(), path);
-        Ok(match ending.map_err(triage_error)? {
+        Ok(match ending.map_err(flatten)? {
             Occurs(finding) => Replay::Occurs(Finding::of(&finding)),
             Other(finding) => Replay::Other(Finding::of(&finding)),
             Passes(how) => Replay::Passes(how),
@@ -119,7 +119,7 @@ impl<'a> BoundSeed<'a> {
     /// A stand-alone program, to be saved as `path`. This runs the seed, to learn the order of its calls.
     pub fn reproducer(&self, path: &Path) -> Result<Reproducer, Error> {
         let written = ucsan_triage::reproducer(&self.with_task(), path);
-        written.map(Reproducer).map_err(triage_error)
+        written.map(Reproducer).map_err(flatten)
     }
 }
 
@@ -141,6 +141,6 @@ impl Reproducer {
 
     /// Writes it, unless that would replace one of the program's sources.
     pub fn save(&self) -> Result<(), Error> {
-        self.0.save().map_err(triage_error)
+        self.0.save().map_err(flatten)
     }
 }

@@ -4,7 +4,7 @@ use std::ops;
 use std::path::Path;
 use std::str::FromStr;
 
-use crate::error::{Error, seed_error};
+use crate::error::{Error, of_seed};
 use crate::seed::{BoundSeed, Seed};
 
 /// Finds the input nearest to a seed's that satisfies some constraints.
@@ -37,12 +37,12 @@ impl<'a> SeedSolver<'a> {
 
     /// Adds a constraint. One that names something unknown is refused, with the valid names.
     pub fn add(&mut self, constraint: Expression) -> Result<(), Error> {
-        self.0.add(constraint.0).map_err(seed_error)
+        self.0.add(constraint.0).map_err(of_seed)
     }
 
     /// Also requires the seed's own path, so that any answer fails as the seed does.
     pub fn keep_path(&mut self) -> Result<(), Error> {
-        self.0.keep_path().map_err(seed_error)
+        self.0.keep_path().map_err(of_seed)
     }
 
     /// Drops all constraints, and the path.
@@ -52,12 +52,12 @@ impl<'a> SeedSolver<'a> {
 
     /// The edited seed; none if it is proved that no input will do.
     pub fn solve(&self) -> Result<Option<Seed>, Error> {
-        Ok(self.0.solve().map_err(seed_error)?.map(Seed))
+        Ok(self.0.solve().map_err(of_seed)?.map(Seed))
     }
 
     /// Solves, and writes the seed if there is one.
     pub fn save(&self, path: &Path) -> Result<Option<Seed>, Error> {
-        Ok(self.0.save(path).map_err(seed_error)?.map(Seed))
+        Ok(self.0.save(path).map_err(of_seed)?.map(Seed))
     }
 
     /// The seed's entry, types and objects, as `cargo ucsan seed report` prints them.
@@ -72,7 +72,7 @@ impl<'a> SeedSolver<'a> {
 }
 
 fn wrap(made: Result<ucsan_seeds::Expression, ucsan_seeds::Error>) -> Result<Expression, Error> {
-    made.map(Expression).map_err(seed_error)
+    made.map(Expression).map_err(of_seed)
 }
 
 impl FromStr for Expression {

@@ -9,7 +9,7 @@ use ucsan_explorer::{Ending, Summary, Task, Witness};
 use ucsan_model::{Finding, Program, Report, SiteId};
 use ucsan_triage::{Batch, Codebase, Shortlist, Triage};
 
-use crate::config::Config;
+use crate::config::{Config, ConfigError};
 use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
 use crate::target::Target;
@@ -80,15 +80,12 @@ impl Pipeline<'_> {
         (self.on_event)(Event::Warning(warning));
     }
 
-    /// The configuration for a single entry, which can do without a `ucsan.toml` that nobody named.
-    pub fn optional_config(&self, named: Option<&Path>, folder: &Path) -> Result<Config, Error> {
-        match Config::load(named, folder) {
-            Err(error) if named.is_none() => {
-                self.warn(Warning::ConfigIgnored(&error));
-                Ok(Config::default())
-            }
-            result => Ok(result?),
-        }
+    /// The nearest `ucsan.toml`, for a single entry, which can do without one that does not load.
+    pub fn optional_config(&self, folder: &Path) -> Config {
+        let ignore = |error: ConfigError| self.warn(Warning::ConfigIgnored(&error));
+        Config::load(None, folder)
+            .map_err(ignore)
+            .unwrap_or_default()
     }
 
     /// Gives `work` a builder that reports its progress and can be cancelled.
