@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use json_pretty_compact::PrettyCompactFormatter;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -105,17 +104,11 @@ pub fn write(path: &Path, bytes: io::Result<impl AsRef<[u8]>>) -> Result<(), Sav
     })
 }
 
-/// Indented for people, with each short array or object on one line.
-pub fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
-    let mut text = Vec::new();
-    let formatter = PrettyCompactFormatter::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut text, formatter,
-    ))?;
-    Ok(String::from_utf8_lossy(&text).into_owned() + "\n")
+fn to_json(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// As [`to_json`], for printing. Only a path that is not UTF-8 can fail, and then the document is
+/// Indented JSON for printing. Only a path that is not UTF-8 can fail, and then the document is
 /// that error.
 pub fn to_json_document(value: &impl Serialize) -> String {
     to_json(value)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
 use ucsan_model::{Finding, Program, SourceFiles, SourceMap, is_system_file, stored};
@@ -41,7 +42,7 @@ pub struct Seed {
     #[serde(default)]
     pub(crate) conditions: Option<Vec<Condition>>,
     /// Input bytes are named by their index in `objects`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     terms: Vec<Term>,
 }
 
@@ -93,7 +94,17 @@ impl Seed {
 
     /// Replaces `path` in one step.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        Ok(stored::save(path, self)?)
+        /// Each term takes one line, since indenting them would make a seed three times as large.
+        #[derive(Serialize)]
+        struct Saved {
+            #[serde(flatten)]
+            rest: Seed,
+            terms: Vec<Box<RawValue>>,
+        }
+        let mut rest = self.clone();
+        let terms = std::mem::take(&mut rest.terms);
+        let terms = terms.iter().flat_map(to_raw_value).collect();
+        Ok(stored::save(path, &Saved { rest, terms })?)
     }
 
     /// The seed of the run in which `task` met a finding.
