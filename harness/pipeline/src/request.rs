@@ -49,10 +49,9 @@ impl Request {
             Some(test) => test,
             None => self.named_files()?,
         };
-        if !self.is_only_files() {
-            if !self.names_packages() && self.compile_commands.is_none() && self.entry.is_none() {
-                return Err(Error::NoTarget);
-            }
+        // With no file, an entry is one of the current package.
+        let implies_package = self.files.is_empty() && self.entry.is_some();
+        if self.names_packages() || self.compile_commands.is_some() || implies_package {
             let parts = self.project(pipeline)?;
             if parts.is_empty() {
                 return Err(Error::NoCodeToRun);
@@ -73,7 +72,16 @@ impl Request {
                 ..setup
             });
         }
-        target.keep_going = !target.recipe.databases.is_empty();
+        let Recipe {
+            sources,
+            databases,
+            crates,
+            ..
+        } = &target.recipe;
+        if sources.is_empty() && databases.is_empty() && crates.is_empty() {
+            return Err(Error::NoTarget);
+        }
+        target.keep_going = !databases.is_empty();
         Ok(self.with_flags(target))
     }
 
