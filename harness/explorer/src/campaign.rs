@@ -103,10 +103,7 @@ impl<'a> Campaign<'a> {
 
     /// Puts a witness in the corpus, and announces it if it is the first of its place and code.
     pub fn keep(&self, place: u64, witness: Witness, assumptions: usize) {
-        let is_first = self
-            .corpus()
-            .witnesses
-            .keep(place, witness.clone(), assumptions);
+        let is_first = self.corpus().witnesses.keep(place, &witness, assumptions);
         if is_first {
             (self.on_event)(Event::Witness(&witness));
         }
@@ -139,12 +136,11 @@ impl<'a> Campaign<'a> {
 
     /// A site as `file:line:column`, for the log. Nothing is looked up until it is shown.
     pub fn at(&self, site: u64) -> impl Display {
-        fmt::from_fn(
-            move |out| match self.target.program.locations(SiteId(site)).next() {
-                Some(at) => write!(out, "{}:{}:{}", at.file, at.line, at.column),
-                None => out.write_str("unknown"),
-            },
-        )
+        let program = self.target.program;
+        fmt::from_fn(move |out| match program.locations(SiteId(site)).next() {
+            Some(at) => write!(out, "{}:{}:{}", at.file, at.line, at.column),
+            None => out.write_str("unknown"),
+        })
     }
 
     fn log_sides_never_taken(&self) {
@@ -171,10 +167,6 @@ impl<'a> Campaign<'a> {
         let corpus = std::mem::take(&mut *self.corpus());
         let mut statistics = std::mem::take(&mut *self.statistics());
         statistics.timing.elapsed = self.elapsed();
-        statistics.summarise(
-            self.target.program,
-            corpus,
-            self.target.plan.coverage.clone(),
-        )
+        statistics.summarise(&self.target, corpus)
     }
 }

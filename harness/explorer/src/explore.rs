@@ -33,9 +33,8 @@ pub fn explore(
     thread::scope(|scope| {
         for sender in vec![sender; task.jobs.max(1)] {
             let work = move || {
-                let result = catch_unwind(AssertUnwindSafe(|| {
-                    span.in_scope(|| concolic::work(engine))
-                }));
+                let work = || span.in_scope(|| concolic::work(engine));
+                let result = catch_unwind(AssertUnwindSafe(work));
                 sender.send(result.unwrap_or_else(|_| {
                     engine.abandon();
                     Err(InternalError::Panic.into())

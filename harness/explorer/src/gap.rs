@@ -90,9 +90,8 @@ impl Gap {
                 }
             }
             Reason::NativeCall(name) | Reason::InexactModel(name) => {
-                *name = program
-                    .callee(id)
-                    .map(|callee| bare_name(program.symbol(callee)));
+                let callee = program.callee(id);
+                *name = callee.map(|callee| bare_name(program.symbol(callee)));
             }
             _ => {}
         }
@@ -132,11 +131,8 @@ impl fmt::Display for Reason {
                 return write!(out, "input reached {}, which runs natively", function(name));
             }
             Self::InexactModel(name) => {
-                return write!(
-                    out,
-                    "the model of {} is not exact for this input",
-                    function(name)
-                );
+                let name = function(name);
+                return write!(out, "the model of {name} is not exact for this input");
             }
         })
     }

@@ -37,13 +37,12 @@ pub use explore::explore;
 pub use gap::{Gap, Reason};
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Progress, Region, Storage, Summary, Timing,
-    Verdict, Witness,
+    Witness,
 };
 pub use replay::{Replayer, debug_command, replay};
 pub use target::check;
 pub use task::{
     Checkers, Contract, Custom, Heuristics, Limits, Scope, Search, Solving, Switches, Task,
 };
-pub use types::{Container, has_invariants, is_optional};
-pub use ucsan_model::{Extent, Input, InputObject, Origin};
+pub use types::{Container, has_invariants, is_optional, optional_value};
 pub use ucsan_runtime::library::primitive;

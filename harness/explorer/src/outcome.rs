@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{GlobalId, Input, SiteId};
+use ucsan_model::{GlobalId, Input, SiteId, Verdict};
 
 use crate::gap::Gap;
 
@@ -40,8 +40,6 @@ pub struct Summary {
     pub gaps: Vec<Gap>,
     pub timing: Timing,
 }
-
-pub use ucsan_model::Verdict;
 
 /// The branch sites that the entry can reach in scope, outside models. Each has two sides.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Runs on given inputs.
 
 use std::ffi::OsString;
+use std::iter::once;
 use std::path::Path;
 
 use ucsan_model::{Input, Program};
@@ -50,25 +51,19 @@ impl<'a> Replayer<'a> {
     }
 
     fn raw(&self, input: &Input) -> Result<RawInput, TaskError> {
-        let shapes = &self.target.shapes;
-        convert::to_raw(input, |binding| {
-            shapes.is_writable(binding.parent, binding.pointee.source.detail)
-        })
+        convert::to_raw(input, |binding| self.target.shapes.is_writable(binding))
+    }
+
+    fn widest<'r>(&self, input: &'r RawInput) -> Run<'r> {
+        let limits = limits::widest(&self.target.task);
+        Run { input, limits }
     }
 
     /// Runs the entry once. A pointer that the input gives no object gets a new one, which takes
     /// another run. Once `give_up` holds, the result is a timeout.
     pub fn run(&mut self, input: &Input, give_up: &dyn Fn() -> bool) -> Result<Witness, Error> {
         let mut raw = self.raw(input)?;
-        let limits = limits::widest(&self.target.task);
-        while let BatchEnd::Done(_) = self.executor.run(
-            [Run {
-                input: &raw,
-                limits,
-            }]
-            .into_iter(),
-            give_up,
-        )? {
+        while let BatchEnd::Done(_) = self.executor.run(once(self.widest(&raw)), give_up)? {
             match self.conclude(&mut raw) {
                 Ok(Some(witness)) => return Ok(witness),
                 Ok(None) if give_up() => break,
@@ -85,17 +80,11 @@ impl<'a> Replayer<'a> {
 
     /// The witness of the last run. It is none if `raw` has gained an object and must run again.
     fn conclude(&mut self, raw: &mut RawInput) -> Result<Option<Witness>, Damaged> {
-        let Target {
-            program,
-            task,
-            shapes,
-            ..
-        } = &self.target;
         let trace = self.executor.trace(0)?;
         let mut path = self.builder.path(trace, raw);
         let (mut ending, mut code) = trace.result();
         if trace.ending == abi::Ending::Unrealised {
-            match pointers::realise(&mut path, shapes, task.checkers.null)? {
+            match pointers::realise(&mut path, &self.target)? {
                 Realised::Retry(next) => {
                     *raw = next;
                     return Ok(None);
@@ -107,7 +96,7 @@ impl<'a> Replayer<'a> {
                 }
             }
         }
-        witness::build(program, &mut path, ending, code).map(Some)
+        witness::build(self.target.program, &mut path, ending, code).map(Some)
     }
 }
 
@@ -126,9 +115,7 @@ pub fn debug_command(
 ) -> Result<Vec<OsString>, Error> {
     let mut replayer = Replayer::new(program, task)?;
     let whole = replayer.run(input, &|| false)?.input;
-    let run = Run {
-        input: &replayer.raw(&whole)?,
-        limits: limits::widest(&replayer.target.task),
-    };
+    let raw = replayer.raw(&whole)?;
+    let run = replayer.widest(&raw);
     replayer.executor.standalone(run, scratch.join("run"))
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use ucsan_model::{Program, SiteId};
+use ucsan_model::{SiteId, Verdict};
 use ucsan_runtime::abi::Code;
 
 use crate::corpus::{Corpus, Side};
 use crate::gap::{Gap, Reason};
-use crate::outcome::{Coverage, Summary, Timing, Verdict};
+use crate::outcome::{Summary, Timing};
+use crate::target::Target;
 
 /// Past this many, further paths are counted without checking that they are distinct.
 const MAX_PATHS: usize = 3 << 20;
@@ -55,32 +56,24 @@ impl Statistics {
         self.exits.get(&(Code::Timeout as u8)).copied().unwrap_or(0)
     }
 
-    /// `coverage` lists the branches that the entry can reach.
-    pub fn summarise(self, program: &Program, corpus: Corpus, mut coverage: Coverage) -> Summary {
+    pub fn summarise(self, target: &Target, corpus: Corpus) -> Summary {
+        let program = target.program;
+        let mut coverage = target.plan.coverage.clone();
         let paths = self.paths();
         corpus.covered.mark(program, &mut coverage);
         let is_open = |side: &&Side| {
             let sides = coverage.sites.get(&SiteId(side.site));
             sides.is_some_and(|sides| !sides[usize::from(side.taken)])
         };
-        let missed = self
-            .missed
-            .iter()
-            .filter(is_open)
-            .map(|side| Reason::Divergence.at(side.site));
-        let mut gaps: Vec<Gap> = missed
-            .chain(self.gaps)
-            .map(|gap| gap.resolve(program))
-            .collect();
+        let missed = self.missed.iter().filter(is_open);
+        let divergences = missed.map(|side| Reason::Divergence.at(side.site));
+        let gaps = divergences.chain(self.gaps);
+        let mut gaps: Vec<Gap> = gaps.map(|gap| gap.resolve(program)).collect();
         // Reports list gaps alphabetically.
         gaps.sort_by_cached_key(|gap| (gap.reason.to_string(), gap.site));
         gaps.dedup();
-        let is_unsupported = |gap: &Gap| {
-            matches!(
-                gap.reason,
-                Reason::Died | Reason::DamagedTrace | Reason::ThreadStarted
-            )
-        };
+        let unsupported = [Reason::Died, Reason::DamagedTrace, Reason::ThreadStarted];
+        let is_unsupported = |gap: &Gap| unsupported.contains(&gap.reason);
         let verdict = if corpus.witnesses.bugs() > 0 {
             Verdict::Bugs
         } else if gaps.is_empty() {

@@ -43,14 +43,15 @@ pub fn check(program: &Program, task: &Task) -> Result<(), Error> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use ucsan_model::{Body, Function, FunctionId, Unit};
 
     use super::*;
     use crate::error::TaskError;
     use crate::task::Contract;
 
-    fn program() -> Program {
+    /// A program whose only function, `f`, has an empty body.
+    pub fn program() -> Program {
         let entry = Function {
             symbol: "f".into(),
             body: Some(Body::default()),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ucsan_model::{FunctionId, SiteId};
+pub use ucsan_solver::Mode as Solving;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -209,13 +210,6 @@ pub enum Search {
     Coverage,
     /// Every feasible path once, depth first.
     Paths,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Solving {
-    Auto,
-    Z3,
-    Fast,
 }
 
 /// How far loops and recursion may go.

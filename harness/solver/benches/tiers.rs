@@ -4,13 +4,8 @@
 mod concolic;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use ucsan_runtime::abi::Op::{self, *};
+use ucsan_runtime::abi::Op::*;
 use ucsan_solver::{Byte, Concretisations, Expr, Mode, Solver, Tier};
-
-fn with(solver: &mut Solver, op: Op, a: Expr, k: u128) -> Expr {
-    let k = solver.constant(32, k);
-    solver.binary(op, a, k)
-}
 
 /// Starts a path on which `x <= y <= z < 1000`, and gives a goal that `tier` is the first to answer.
 /// A new `round` makes a goal that the cache has not seen.
@@ -21,25 +16,26 @@ fn goal(solver: &mut Solver, tier: Tier, round: u128) -> Expr {
     for condition in [
         solver.binary(Ule, x, y),
         solver.binary(Ule, y, z),
-        with(solver, Ult, z, 1000),
+        solver.apply(Ult, z, 1000),
     ] {
         solver.assume(condition);
     }
     match tier {
         Tier::Direct => solver.binary(Ult, x, x),
-        Tier::Sets | Tier::Z3 => with(solver, Eq, z, 7),
+        Tier::Sets | Tier::Z3 => solver.apply(Eq, z, 7),
         Tier::Ranges => {
             let square = solver.binary(Mul, z, z);
-            with(solver, Eq, square, 2_000_000)
+            solver.apply(Eq, square, 2_000_000)
         }
-        Tier::Invert => with(solver, Eq, x, 7),
+        Tier::Invert => solver.apply(Eq, x, 7),
         Tier::Order | Tier::Cache => solver.binary(Ult, z, x),
         Tier::Search => {
             let square = solver.binary(Mul, z, z);
-            with(solver, Eq, square, 49)
+            solver.apply(Eq, square, 49)
         }
         _ => {
-            let (either, differing) = (solver.binary(Or, y, z), solver.binary(Xor, y, z));
+            let either = solver.binary(Or, y, z);
+            let differing = solver.binary(Xor, y, z);
             solver.binary(Ult, either, differing)
         }
     }
@@ -48,10 +44,9 @@ fn goal(solver: &mut Solver, tier: Tier, round: u128) -> Expr {
 fn tiers(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("tier");
     for &tier in Tier::ALL {
-        let mut solver = Solver::new(if tier == Tier::Z3 {
-            Mode::Z3
-        } else {
-            Mode::Auto
+        let mut solver = Solver::new(match tier {
+            Tier::Z3 => Mode::Z3,
+            _ => Mode::Auto,
         });
         let mut round = 0;
         group.bench_function(tier.name(), |bencher| {
@@ -62,7 +57,8 @@ fn tiers(criterion: &mut Criterion) {
             });
         });
         let statistics = solver.statistics();
-        let elsewhere = statistics.total().queries() - statistics.of(tier).queries();
+        let others = Tier::ALL.iter().filter(|&&other| other != tier);
+        let elsewhere: u64 = others.map(|&other| statistics.of(other).queries()).sum();
         assert!(elsewhere <= 1, "{tier:?}: {statistics:?}");
     }
 }

@@ -12,3 +12,13 @@ pub enum Answer {
     /// The time or the tiers ran out.
     Unknown,
 }
+
+impl Answer {
+    /// The changes, if any values will do.
+    pub fn changes(self) -> Option<Vec<(Byte, u8)>> {
+        match self {
+            Self::Sat(changes) => Some(changes),
+            Self::Unsat | Self::Unknown => None,
+        }
+    }
+}

@@ -19,7 +19,7 @@ const FOOTPRINT: usize = 16 << 20;
 /// What is remembered about one list of goals, newest last.
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// Each contradicts the goals.
+    /// Each list of facts contradicts the goals.
     cores: Vec<Vec<Fact>>,
     /// With each of these the goals defeated every tier, in the time given.
     defeats: Vec<(Vec<Fact>, Duration)>,

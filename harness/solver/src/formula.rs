@@ -74,27 +74,18 @@ impl Formula {
         current: &dyn Fn(Byte) -> u8,
     ) -> Result<Vec<Expr>, Error> {
         let mut built = Vec::with_capacity(self.terms.len());
-        for (index, term) in self.terms.iter().enumerate() {
+        for (term, stored) in self.terms.iter().enumerate() {
             let find = |&operand: &u32| {
-                let term = index;
                 let found = built.get(operand as usize).copied();
                 found.ok_or(Error::Operand { term, operand })
             };
-            let operands: Vec<Expr> = term.operands.iter().map(find).collect::<Result<_, _>>()?;
-            let e = term.build(graph, &operands, current);
-            let e = e.filter(|&e| graph.width(e) == term.width);
-            built.push(e.ok_or(Error::Shape {
-                term: index,
-                op: term.op,
-            })?);
+            let operands: Result<Vec<Expr>, _> = stored.operands.iter().map(find).collect();
+            let op = stored.op;
+            let e = stored.build(graph, &operands?, current);
+            built.push(e.ok_or(Error::Shape { term, op })?);
         }
-        let find = |&root: &u32| {
-            built
-                .get(root as usize)
-                .copied()
-                .ok_or(Error::Root { root })
-        };
-        self.roots.iter().map(find).collect()
+        let find = |&root: &u32| built.get(root as usize).ok_or(Error::Root { root });
+        self.roots.iter().map(|root| find(root).copied()).collect()
     }
 }
 
@@ -106,11 +97,12 @@ impl Term {
         operands: &[Expr],
         current: &dyn Fn(Byte) -> u8,
     ) -> Option<Expr> {
-        let (op, to) = (self.op, self.width);
+        let op = self.op;
+        let to = self.width;
         if !(1..=128).contains(&to) {
             return None;
         }
-        let width = |e| graph.width(e);
+
         Some(match (op, operands) {
             (Op::Const, []) => graph.constant(to, self.value.filter(|&v| v <= mask(to))?),
             (Op::Input, []) if to.is_multiple_of(8) => {
@@ -120,37 +112,9 @@ impl Term {
                 graph.set_current(input, (0..to / 8).map(byte).sum());
                 input
             }
-            (Op::Extract, &[a]) => {
-                let room = width(a).checked_sub(to)?;
-                graph.extract(a, self.value.filter(|&low| low <= room.into())? as u32, to)
-            }
-            (Op::Concat, &[a, b]) if width(a) + width(b) == to => graph.concat(a, b),
-            (Op::Ite, &[c, a, b]) if width(c) == 1 && width(a) == width(b) => graph.ite(c, a, b),
-            (Op::Table, &[index, ref entries @ ..])
-                if !entries.is_empty() && entries.iter().all(|&e| width(e) == to) =>
-            {
-                graph.table(index, entries)
-            }
-            (_, &[a]) if op.is_unary() && accepts(op, width(a), to) => graph.unary(op, a, to),
-            (_, &[a, b]) if op.is_binary() && width(a) == width(b) && accepts(op, width(a), to) => {
-                graph.binary(op, a, b)
-            }
-            _ => return None,
+            (Op::Extract, _) => graph.checked(op, to, self.value?.try_into().ok()?, operands)?,
+            _ => graph.checked(op, to, 0, operands)?,
         })
-    }
-}
-
-/// Whether `op` is defined from `from` bits to `to` bits.
-fn accepts(op: Op, from: u32, to: u32) -> bool {
-    use Op::*;
-    let float = |width| width == 32 || width == 64;
-    match op {
-        ZExt | SExt => from <= to,
-        FAdd | FSub | FMul | FDiv | FSqrt => float(from) && from == to,
-        FEq | FLt | FLe | FToS | FToU => float(from),
-        SToF | UToF => float(to),
-        FToF => float(from) && float(to),
-        _ => true,
     }
 }
 

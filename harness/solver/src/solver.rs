@@ -35,7 +35,7 @@ pub enum Concretisations {
 /// Constructors simplify, and expect well-typed operands that were made since the last
 /// [`begin_path`](Self::begin_path).
 pub struct Solver {
-    /// As [`Mode::tiers`].
+    /// One bit is set for each tier in use.
     pub(crate) tiers: u32,
     timeout: Duration,
     pub(crate) graph: Graph,
@@ -92,9 +92,9 @@ impl Solver {
     }
 
     fn forget_values(&mut self) {
-        self.paths
-            .iter_mut()
-            .for_each(|path| path.clear(&self.graph));
+        for path in &mut self.paths {
+            path.clear(&self.graph);
+        }
     }
 
     /// The low `width` bits of `value`.
@@ -125,6 +125,12 @@ impl Solver {
         self.graph.binary(op, a, b)
     }
 
+    /// Applies a binary operator with a constant on the right.
+    #[inline]
+    pub fn apply(&mut self, op: Op, a: Expr, constant: u128) -> Expr {
+        self.graph.apply(op, a, constant)
+    }
+
     /// Flips every bit.
     pub fn not(&mut self, a: Expr) -> Expr {
         self.graph.not(a)
@@ -145,12 +151,23 @@ impl Solver {
         self.graph.ite(c, a, b)
     }
 
-    /// The entry that `index` selects, or zero past the end. No entries make a zero byte.
-    pub fn table(&mut self, index: Expr, entries: &[Expr]) -> Expr {
-        if entries.is_empty() {
-            return self.graph.constant(8, 0);
+    /// Applies any operator but `Const` and `Input`, or gives `None` if the operands do not fit it
+    /// or the result would not have `width` bits. Only `Extract` reads `low_bit`.
+    ///
+    /// The operands of a `Table` are its index and then its entries. It gives the entry that the
+    /// index selects, or zero past the end. No entries make a zero byte.
+    #[inline]
+    pub fn operation(
+        &mut self,
+        op: Op,
+        width: u32,
+        low_bit: u32,
+        operands: &[Expr],
+    ) -> Option<Expr> {
+        if op == Op::Table && operands.len() == 1 && width == 8 {
+            return Some(self.constant(8, 0));
         }
-        self.graph.table(index, entries)
+        self.graph.checked(op, width, low_bit, operands)
     }
 
     /// The number of bits in `e`.
@@ -193,7 +210,8 @@ impl Solver {
     pub fn solve(&mut self, goals: &[Expr], concretisations: Concretisations) -> Answer {
         self.concretisations_mattered = false;
         if goals.iter().any(|&e| self.graph.as_constant(e) == Some(0)) {
-            let (answer, time) = (Answer::Unsat, Duration::ZERO);
+            let answer = Answer::Unsat;
+            let time = Duration::ZERO;
             self.statistics.record(Tier::Direct, &answer, time);
             return answer;
         }
@@ -207,7 +225,8 @@ impl Solver {
             timeout: self.timeout,
             z3: &mut self.z3,
         };
-        let (graph, path) = (&mut self.graph, &mut self.paths[which]);
+        let graph = &mut self.graph;
+        let path = &mut self.paths[which];
         let (tier, verdict) = strategy.answer(&mut Query {
             graph,
             path,
@@ -246,7 +265,8 @@ impl Solver {
 
     /// Brings one of the `paths` up to date, and adds `goals` to it.
     fn begin_query(&mut self, goals: &[Expr], which: usize) {
-        let (graph, path) = (&mut self.graph, &mut self.paths[which]);
+        let graph = &mut self.graph;
+        let path = &mut self.paths[which];
         for &(condition, concretised) in &self.conditions[path.conditions..] {
             if !concretised || which == 0 {
                 let facts = self.facts.of(graph, condition);
@@ -275,7 +295,8 @@ impl Solver {
         cost: Expr,
         concretisations: Concretisations,
     ) -> Answer {
-        let (mut best, mut low) = (self.solve(goals, concretisations), 0);
+        let mut best = self.solve(goals, concretisations);
+        let mut low = 0;
         // Each step may take a whole timeout.
         let end = Instant::now() + self.timeout.max(MINIMISING);
         for _ in (0..32).take_while(|_| Instant::now() < end) {
@@ -310,7 +331,7 @@ impl Solver {
     }
 
     /// The queries so far, by the tier that they ended on.
-    pub fn statistics(&self) -> Statistics {
-        self.statistics.clone()
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
     }
 }

@@ -1,14 +1,14 @@
 //! Which tier answered how many queries, and how long that took.
 
-use std::ops::AddAssign;
 use std::time::Duration;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::answer::Answer;
 
 /// One way of answering a query. The solver tries them in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tier {
     /// The goal is false whatever the input, or true already.
@@ -33,41 +33,21 @@ pub enum Tier {
 
 impl Tier {
     /// Every tier, cheapest first.
-    pub const ALL: &[Self] = &[
-        Self::Direct,
-        Self::Sets,
-        Self::Cache,
-        Self::Ranges,
-        Self::Invert,
-        Self::Order,
-        Self::Search,
-        Self::Bits,
-        Self::Z3,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// The tier's name in reports and JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Direct => "direct",
-            Self::Sets => "sets",
-            Self::Cache => "cache",
-            Self::Ranges => "ranges",
-            Self::Invert => "invert",
-            Self::Order => "order",
-            Self::Search => "search",
-            Self::Bits => "bits",
-            Self::Z3 => "z3",
-        }
+        self.into()
     }
 }
 
 /// The queries that ended on one tier, with all the time that they took on the way there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueryCounts {
     pub sat: u64,
     pub unsat: u64,
     pub unknown: u64,
-    pub nanoseconds: u64,
+    pub time: Duration,
 }
 
 impl QueryCounts {
@@ -75,23 +55,9 @@ impl QueryCounts {
     pub fn queries(&self) -> u64 {
         self.sat + self.unsat + self.unknown
     }
-
-    /// The time that they took.
-    pub fn time(&self) -> Duration {
-        Duration::from_nanos(self.nanoseconds)
-    }
 }
 
-impl AddAssign for QueryCounts {
-    fn add_assign(&mut self, other: Self) {
-        self.sat += other.sat;
-        self.unsat += other.unsat;
-        self.unknown += other.unknown;
-        self.nanoseconds += other.nanoseconds;
-    }
-}
-
-/// A [`QueryCounts`] for each tier. In JSON it is an object keyed by the tiers' names.
+/// A [`QueryCounts`] for each tier.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Statistics([QueryCounts; Tier::ALL.len()]);
 
@@ -101,38 +67,13 @@ impl Statistics {
         self.0[tier as usize]
     }
 
-    /// All queries.
-    pub fn total(&self) -> QueryCounts {
-        let mut total = QueryCounts::default();
-        self.0.iter().for_each(|&counts| total += counts);
-        total
-    }
-
     pub(crate) fn record(&mut self, tier: Tier, answer: &Answer, time: Duration) {
         let counts = &mut self.0[tier as usize];
-        counts.nanoseconds += time.as_nanos() as u64;
+        counts.time += time;
         match answer {
             Answer::Sat(_) => counts.sat += 1,
             Answer::Unsat => counts.unsat += 1,
             Answer::Unknown => counts.unknown += 1,
         }
-    }
-}
-
-impl AddAssign for Statistics {
-    fn add_assign(&mut self, other: Self) {
-        for (mine, theirs) in self.0.iter_mut().zip(other.0) {
-            *mine += theirs;
-        }
-    }
-}
-
-impl Serialize for Statistics {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(Tier::ALL.len()))?;
-        for &tier in Tier::ALL {
-            map.serialize_entry(tier.name(), &self.of(tier))?;
-        }
-        map.end()
     }
 }

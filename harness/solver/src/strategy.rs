@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use crate::bits::Bits;
 use crate::cache::Memory;
 use crate::facts::Fact;
@@ -22,14 +24,13 @@ const Z3_MINIMUM: Duration = Duration::from_millis(20);
 pub(crate) type Ending = (Tier, Option<Verdict>);
 
 /// Which tiers are used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     /// All of them.
-    #[default]
     Auto,
     /// Only Z3, which is given the conditions that bear on the goal.
     Z3,
-    /// All but Z3, so more answers are [`Answer::Unknown`].
+    /// All but Z3, so more queries are left unanswered.
     Fast,
 }
 
@@ -46,7 +47,7 @@ impl Mode {
 }
 
 pub(crate) struct Strategy<'a> {
-    /// As [`Mode::tiers`].
+    /// One bit is set for each tier in use.
     pub tiers: u32,
     pub memory: Option<&'a Memory>,
     pub timeout: Duration,
@@ -82,7 +83,7 @@ impl Strategy<'_> {
     }
 
     fn try_in_order(&mut self, query: &mut Query) -> Result<(), Ending> {
-        let memory = self.memory.filter(|_| self.uses(Tier::Cache));
+        let memory = self.uses(Tier::Cache).then_some(self.memory).flatten();
         self.step(Tier::Sets, || query.path.refuted.then_some(Verdict::Unsat))?;
         if let Some(core) = memory.and_then(|memory| memory.core(query.path)) {
             return Err(recall(query, core, Some(Verdict::Unsat)));
@@ -106,16 +107,12 @@ impl Strategy<'_> {
         }
         // Z3 does better on what is really hard, so it keeps at least half of the time.
         let has_z3 = self.uses(Tier::Z3) && (self.timeout >= Z3_MINIMUM || !self.uses(Tier::Bits));
-        let share = if has_z3 {
-            self.timeout / 2
+        let until = if has_z3 {
+            query.deadline.checked_sub(self.timeout / 2)
         } else {
-            Duration::ZERO
+            Some(query.deadline)
         };
-        let until = query
-            .deadline
-            .checked_sub(share)
-            .unwrap_or_else(Instant::now);
-        let mut bits = Bits::new(until);
+        let mut bits = Bits::new(until.unwrap_or_else(Instant::now));
         self.step(Tier::Bits, || query.refine(bits.allow(CONFLICTS[0])))?;
         self.step(Tier::Search, || query.wander(RESTARTS[1]))?;
         self.step(Tier::Bits, || query.refine(bits.allow(CONFLICTS[1])))?;

@@ -1,15 +1,15 @@
 //! What follows from one finished run: its count, its witness, and the jobs that come of it.
 
 use tracing::debug;
-use ucsan_model::{SiteId, SiteKind};
-use ucsan_runtime::abi::{self, Code, EventKind, ExprRecord, Loss, mix};
+use ucsan_model::SiteId;
+use ucsan_runtime::abi::{self, Code, Event, EventKind, Loss, mix};
 
 use super::engine::{Engine, Updates};
 use super::frontier::Priority;
-use super::job::{self, Job, Prefix, Role, Visit};
+use super::job::{self, Anchor, Job, Role, Visit};
 use super::visit::Selector;
 use crate::corpus::Side;
-use crate::executor::{Damaged, Step, Trace, limits};
+use crate::executor::{Damaged, Step, Trace, is_indirect_call, limits};
 use crate::gap::Reason;
 use crate::outcome::Ending;
 use crate::symbolic::path::PathBuilder;
@@ -44,15 +44,9 @@ impl<'a> Analyser<'a> {
     /// Takes in a finished run of a job from this generation of the search.
     pub fn analyse(&mut self, mut job: Job, trace: Trace, generation: u32) -> Result<(), Damaged> {
         let campaign = self.engine.campaign;
-        let Target {
-            program,
-            task,
-            shapes,
-            ..
-        } = &campaign.target;
+        let target = &campaign.target;
         // A process reports each concrete branch once, in whichever run comes first.
-        let concrete = trace.events().filter(|(kind, _)| *kind == EventKind::Cover);
-        let mut sides = concrete.map(|(_, event)| Side::of(event)).peekable();
+        let mut sides = trace.events_of(EventKind::Cover).map(Side::of).peekable();
         if sides.peek().is_some() {
             job.is_new |= campaign.corpus().covered.add(&job.input, sides);
         }
@@ -63,29 +57,22 @@ impl<'a> Analyser<'a> {
             self.updates.gaps.push(Reason::Died.anywhere());
             return self.go_on(job, trace, false);
         }
-        if job.visit == Visit::First && shapes.learn(&trace) {
+        if job.visit == Visit::First && target.shapes.learn(&trace) {
             debug!("an input has turned out to be a string, so the search starts again");
             self.engine.restart();
             return Ok(());
         }
         if trace.ending == abi::Ending::Unrealised && job.visit == Visit::First {
             self.builder.solver.set_timeout(self.engine.query_time());
-            match pointers::realise(
-                &mut self.builder.path(trace, &job.input),
-                shapes,
-                task.checkers.null,
-            )? {
+            match pointers::realise(&mut self.builder.path(trace, &job.input), target)? {
                 Realised::Retry(input) => {
-                    self.updates
-                        .jobs
-                        .push((Job { input, ..job }, Priority::Urgent));
+                    self.updates.queue(Job { input, ..job }, Priority::Urgent);
                     return Ok(());
                 }
                 Realised::Null => {}
                 Realised::Failed => {
-                    self.updates
-                        .gaps
-                        .push(Reason::NoObject.at(witness::place(program, &trace)));
+                    let place = witness::place(target.program, &trace);
+                    self.updates.gaps.push(Reason::NoObject.at(place));
                     return self.go_on(job, trace, false);
                 }
             }
@@ -149,10 +136,9 @@ impl<'a> Analyser<'a> {
         let campaign = self.engine.campaign;
         let Target { program, task, .. } = &campaign.target;
         let (ending, code) = trace.result();
-        let place = if code == 0 {
-            0
-        } else {
-            witness::place(program, &trace)
+        let place = match code {
+            0 => 0,
+            _ => witness::place(program, &trace),
         };
         if counts && ending == Ending::Limit && code != Code::AssumptionFalse as u8 {
             counts = self.hit_limit(job, trace, start, place);
@@ -162,43 +148,33 @@ impl<'a> Analyser<'a> {
         {
             self.updates.gaps.push(Reason::Mismatch.at(site));
         }
-        let lost = trace.events().filter(|(kind, _)| *kind == EventKind::Lost);
-        self.updates
-            .gaps
-            .extend(lost.map(|(_, event)| Reason::of_loss(event.detail).at(event.site)));
+        for event in trace.events_of(EventKind::Lost) {
+            let reason = Reason::of_loss(event.detail);
+            self.updates.gaps.push(reason.at(event.site));
+        }
 
         let is_branch = |step: &&Step| step.kind == EventKind::Branch;
         // The step that the input was solved for is this run's own too.
-        let own = self.steps[start.saturating_sub(1)..]
-            .iter()
-            .filter(is_branch);
-        let sides = own.map(|step| Side::of(&step.event));
+        let own = self.steps[start.saturating_sub(1)..].iter();
+        let sides = own.filter(is_branch).map(|step| Side::of(&step.event));
         let is_new = campaign.corpus().covered.add(&job.input, sides);
         if !counts {
             return Ok(is_new);
         }
-        let hash = self
-            .steps
-            .iter()
-            .filter(is_branch)
-            .fold(0, job::decision_hash);
-        campaign
-            .statistics()
-            .count(code, (ending != Ending::Limit).then_some(hash));
+        let branches = self.steps.iter().filter(is_branch);
+        let path = (ending != Ending::Limit).then(|| branches.fold(0, job::decision_hash));
+        campaign.statistics().count(code, path);
         if code == 0 || !campaign.corpus().witnesses.needs(place, code) {
             return Ok(is_new);
         }
         let mut path = self.builder.path(trace, &job.input);
-        let assumptions = if ending == Ending::Bug {
-            witness::assumptions(&path)
-        } else {
-            0
+        let assumptions = match ending {
+            Ending::Bug => witness::assumptions(&path),
+            _ => 0,
         };
-        if campaign
-            .corpus()
-            .witnesses
-            .challenge(place, code, assumptions)
-        {
+        let mut corpus = campaign.corpus();
+        if corpus.witnesses.challenge(place, code, assumptions) {
+            drop(corpus);
             let witness = witness::build(program, &mut path, ending, code)?;
             campaign.keep(place, witness, assumptions);
         }
@@ -209,14 +185,12 @@ impl<'a> Analyser<'a> {
     fn hit_limit(&mut self, job: &Job, trace: Trace, start: usize, place: u64) -> bool {
         let code = trace.outcome.code;
         let in_loop = code == Code::LoopLimit as u8;
+        let is_failed_assumption = |step: &Step| step.kind == EventKind::Assume && !step.taken();
         let can_grow = |code: &Code| match code {
             // Recursion that no decision feeds is endless, whatever the limit.
             Code::RecursionLimit => self.steps.len() > job.limits.recursion as usize,
             // A struct may be large. An offset that the input chooses would only run into the next limit.
-            Code::ObjectTooLarge => self
-                .steps
-                .last()
-                .is_none_or(|last| last.kind != EventKind::Assume || last.taken()),
+            Code::ObjectTooLarge => !self.steps.last().is_some_and(is_failed_assumption),
             _ => true,
         };
         let grown = Code::from_number(code)
@@ -227,29 +201,13 @@ impl<'a> Analyser<'a> {
             let level = u64::from(limits.loops) << 32 | u64::from(limits.recursion + limits.lazy);
             let is_new = self.engine.state().novelty.reach(mix(place, level));
             if is_new || job.role != Role::Probe {
-                let anchor = self.steps.len().checked_sub(1).map(|last| {
-                    let mut prefix = Prefix::default();
-                    self.steps[..last]
-                        .iter()
-                        .enumerate()
-                        .for_each(|(index, step)| prefix.pass(index, step));
-                    prefix.anchor(&self.steps, last, self.steps[last].taken())
-                });
-                let steps = self.steps.len() as u32 * 4;
-                let priority = if is_new {
-                    Priority::Promising
-                } else {
-                    Priority::Later
+                let wider = Job {
+                    anchor: Anchor::of_last(&self.steps),
+                    limits,
+                    steps: self.steps.len() as u32 * 4,
+                    ..job.clone()
                 };
-                self.updates.jobs.push((
-                    Job {
-                        anchor,
-                        limits,
-                        steps,
-                        ..job.clone()
-                    },
-                    priority,
-                ));
+                self.updates.queue(wider, Priority::of_rest(is_new));
             }
             return false;
         }
@@ -260,43 +218,26 @@ impl<'a> Analyser<'a> {
             self.updates.gaps.push(Reason::of_limit(code).at(place));
         }
         // A loop is never asked to go past its limit, so a run that was solved to do that is void.
-        let solved_for = start
-            .checked_sub(1)
-            .map(|index| u64::from(self.steps[index].position));
-        job.role != Role::Probe
-            && !(in_loop
-                && solved_for.is_some_and(|position| position >= trace.outcome.loop_entered))
+        let solved_for = self.steps[..start].last();
+        let is_in_loop = |step: &Step| u64::from(step.position) >= trace.outcome.loop_entered;
+        job.role != Role::Probe && !(in_loop && solved_for.is_some_and(is_in_loop))
     }
 
     /// After a call through an input pointer has been stubbed, tries each function that the program
     /// could have put there.
     fn try_targets(&mut self, job: &Job, trace: Trace) {
-        let Target {
-            program,
-            task,
-            shapes,
-            ..
-        } = &self.engine.campaign.target;
-        let is_indirect = |site| {
-            program
-                .site(SiteId(site))
-                .is_some_and(|site| site.kind == SiteKind::Call { callee: None })
-        };
+        let target = &self.engine.campaign.target;
+        let Target { program, task, .. } = target;
+        let shapes = &target.shapes;
+        let is_indirect = |call: &Event| is_indirect_call(program, SiteId(call.site));
         let is_wanted = task.infer_contracts
             && task.search == Search::Coverage
             && task.limits == Limits::Growing
             && task.scope == Scope::Reachable;
-        if !is_wanted
-            || !trace
-                .events()
-                .any(|(kind, event)| kind == EventKind::Stub && is_indirect(event.site))
-        {
+        if !is_wanted || !trace.events_of(EventKind::Stub).any(is_indirect) {
             return;
         }
-        for pointer in trace
-            .input_nodes()
-            .filter(|input| input.has(ExprRecord::POINTER) && input.bytes() == 8)
-        {
+        for pointer in trace.pointers() {
             let goal = mix(pointer.first.object, !(pointer.first.offset as u64));
             if !self.engine.state().novelty.reach(goal) {
                 continue;
@@ -313,7 +254,7 @@ impl<'a> Analyser<'a> {
                     role: Role::Probe,
                     ..Job::root(input, job.limits)
                 };
-                self.updates.jobs.push((probe, Priority::Urgent));
+                self.updates.queue(probe, Priority::Urgent);
             }
         }
     }

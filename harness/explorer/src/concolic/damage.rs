@@ -1,12 +1,11 @@
 //! No trace makes the search panic, whatever the program wrote over it. `UCSAN_FUZZ_CASES` makes the
 //! test run for longer.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use fastrand::Rng;
-use ucsan_model::{Body, Function, FunctionId, Program, Unit};
+use ucsan_model::FunctionId;
 use ucsan_runtime::abi::{
     self, EventKind, ExprRecord, InputRecord, Op, Outcome, Source, evaluate, mask,
 };
@@ -19,6 +18,7 @@ use crate::campaign::Campaign;
 use crate::executor::{RawInput, Trace, limits};
 use crate::symbolic::path::PathBuilder;
 use crate::target::Target;
+use crate::target::tests::program;
 use crate::task::Task;
 
 struct Records {
@@ -72,9 +72,8 @@ impl Records {
             let [a, b] = [(); 2].map(|()| records.push(Op::Const, 64, [0; 3], rng.u128(..9)));
             let term = records.apply([Op::Add, Op::Sub, Op::Xor][rng.usize(..3)], input, a);
             let test = records.apply([Op::Eq, Op::Ult, Op::Sle][rng.usize(..3)], term, b);
-            let kind = EventKind::ALL[rng
-                .usize(..EventKind::ALL.len() * 2)
-                .saturating_sub(EventKind::ALL.len())];
+            let kinds = EventKind::ALL;
+            let kind = kinds[rng.usize(..kinds.len() * 2).saturating_sub(kinds.len())];
             let labels = match kind {
                 EventKind::Bounds => [term, a, b],
                 EventKind::Concretise | EventKind::Dereference => [input, 0, 0],
@@ -95,14 +94,10 @@ impl Records {
 
     fn scribble(&mut self, rng: &mut Rng) {
         fn over<T>(items: &mut [T], rng: &mut Rng) {
+            let at = rng.usize(..size_of_val(items));
+            let value = [rng.u8(..), rng.u8(..40), 0x80, 0xff][rng.usize(..4)];
             // SAFETY: these records hold only integers, and the byte lies within them.
-            unsafe {
-                let byte = items
-                    .as_mut_ptr()
-                    .cast::<u8>()
-                    .add(rng.usize(..size_of_val(items)));
-                byte.write([rng.u8(..), rng.u8(..40), 0x80, 0xff][rng.usize(..4)]);
-            }
+            unsafe { items.as_mut_ptr().cast::<u8>().add(at).write(value) };
         }
         match rng.u8(..6) {
             0 => over(std::slice::from_mut(&mut self.outcome), rng),
@@ -115,25 +110,16 @@ impl Records {
 
 #[test]
 fn no_trace_panics() {
-    let entry = Function {
-        body: Some(Body::default()),
-        ..Function::default()
-    };
-    let unit = Unit {
-        functions: vec![entry],
-        ..Unit::default()
-    };
-    let program = Program::new("none".into(), vec![unit], BTreeSet::new());
+    let program = program();
     let task = Task {
         budget: Duration::from_secs(2),
         ..Task::new(FunctionId::new(0, 0))
     };
     let cases = std::env::var("UCSAN_FUZZ_CASES").map_or(3000, |text| text.parse().unwrap());
-    let (cancel, mut builder) = (
-        AtomicBool::new(false),
-        PathBuilder::new(Solver::new(Mode::Fast)),
-    );
-    let (mut refused, mut expanded) = (0, 0);
+    let cancel = AtomicBool::new(false);
+    let mut builder = PathBuilder::new(Solver::new(Mode::Fast));
+    let mut refused = 0;
+    let mut expanded = 0;
     for case in 0..cases {
         let mut rng = Rng::with_seed(case);
         let mut records = Records::sound(&mut rng);

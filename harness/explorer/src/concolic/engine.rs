@@ -74,6 +74,12 @@ pub(super) struct Updates {
     pub extrapolated: Vec<(u64, u32)>,
 }
 
+impl Updates {
+    pub fn queue(&mut self, job: Job, priority: Priority) -> &mut Job {
+        &mut self.jobs.push_mut((job, priority)).0
+    }
+}
+
 impl<'a> Engine<'a> {
     pub fn new(campaign: &'a Campaign<'a>) -> Self {
         let Target { program, task, .. } = &campaign.target;
@@ -170,10 +176,8 @@ impl<'a> Engine<'a> {
                 self.changed.notify_all();
                 return None;
             }
-            state = self
-                .changed
-                .wait(state)
-                .unwrap_or_else(PoisonError::into_inner);
+            let woken = self.changed.wait(state);
+            state = woken.unwrap_or_else(PoisonError::into_inner);
         }
         let most = match task.search {
             Search::Coverage => COVERAGE_BATCH,

@@ -1,5 +1,6 @@
 //! Solves for the inputs that leave a run's path at one of its steps.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use tracing::{Level, debug};
@@ -102,12 +103,10 @@ pub(super) fn expand(
             expander.extrapolate(extrapolation);
         }
         if flip.is_some() || extrapolation.is_some() {
-            let before = std::mem::replace(&mut clock, Instant::now());
-            if clock - before > NOTICEABLE {
-                expander
-                    .updates
-                    .costs
-                    .push((step.event.site, clock - before));
+            let cost = clock.elapsed();
+            clock += cost;
+            if cost > NOTICEABLE {
+                expander.updates.costs.push((step.event.site, cost));
             }
             if campaign.is_over_at(clock) {
                 expander.updates.gaps.push(campaign.why_over().anywhere());
@@ -123,15 +122,11 @@ pub(super) fn expand(
 }
 
 impl Expander<'_, '_> {
-    /// Adds the job of an input in which the step at `index` comes out as `taken`.
-    fn push(
-        &mut self,
-        input: RawInput,
-        index: usize,
-        taken: bool,
-        role: Role,
-        urgent: bool,
-    ) -> &mut Job {
+    /// Adds the job of an input in which the step at `index` comes out the other way. A concretisation
+    /// only ever holds, so its step comes out the same.
+    fn push(&mut self, input: RawInput, index: usize, role: Role, urgent: bool) -> &mut Job {
+        let step = &self.selection.steps[index];
+        let taken = step.kind == EventKind::Concretise || !step.taken();
         let parent = self.selection.job;
         let job = Job {
             anchor: Some(self.prefix.anchor(self.selection.steps, index, taken)),
@@ -152,25 +147,20 @@ impl Expander<'_, '_> {
         } else {
             Priority::Next
         };
-        &mut self.updates.jobs.push_mut((job, priority)).0
+        self.updates.queue(job, priority)
     }
 
     fn give_up(&mut self, reason: Reason, index: usize) {
         let job = self.selection.job;
         let site = self.selection.steps[index].event.site;
         if reason == Reason::Solver && self.is_quick {
-            let visit = Visit::Hard {
-                index: index as u32,
-                site,
+            let index = index as u32;
+            let hard = Job {
+                visit: Visit::Hard { index, site },
+                input: job.input.clone(),
+                ..*job
             };
-            self.updates.jobs.push((
-                Job {
-                    visit,
-                    input: job.input.clone(),
-                    ..*job
-                },
-                Priority::Later,
-            ));
+            self.updates.queue(hard, Priority::Later);
         } else if job.role != Role::Probe {
             self.updates.gaps.push(reason.at(site));
         }
@@ -228,11 +218,8 @@ impl Expander<'_, '_> {
         }
         if breaks && step.kind == EventKind::Bounds && matches!(answer, Answer::Sat(_)) {
             let excess = self.excess(step)?;
-            if let least @ Answer::Sat(_) =
-                self.path.solver().minimise(&goal, excess, concretisations)
-            {
-                answer = least;
-            }
+            let least = self.path.solver().minimise(&goal, excess, concretisations);
+            answer = least.changes().map_or(answer, Answer::Sat);
         }
         match answer {
             Answer::Sat(changes) => {
@@ -244,18 +231,11 @@ impl Expander<'_, '_> {
                     concretisations,
                     &changes,
                 )?;
-                let role = if concretisations == Concretisations::Keep {
-                    Role::Exact
-                } else {
-                    Role::Loose
+                let role = match concretisations {
+                    Concretisations::Keep => Role::Exact,
+                    Concretisations::Drop => Role::Loose,
                 };
-                self.push(
-                    input,
-                    index,
-                    !step.taken(),
-                    role,
-                    breaks || flip.untaken.is_some(),
-                );
+                self.push(input, index, role, breaks || flip.untaken.is_some());
             }
             Answer::Unsat => self.updates.refunds.extend(flip.untaken),
             Answer::Unknown => self.give_up(Reason::Solver, index),
@@ -281,56 +261,47 @@ impl Expander<'_, '_> {
         // Each is a range, and the end of it that lies next to a value that has been tried.
         let around = |low: u128, value: u128, high: u128| {
             let above = (value < high).then(|| (value + 1, high, value + 1));
-            above
-                .into_iter()
-                .chain((value > low).then(|| (low, value - 1, value - 1)))
+            let below = (value > low).then(|| (low, value - 1, value - 1));
+            above.into_iter().chain(below)
         };
-        let mut ranges: std::collections::VecDeque<_> =
-            around(0, node.value, mask(node.width.into())).collect();
+        let mut ranges: VecDeque<_> = around(0, node.value, mask(node.width.into())).collect();
+        let is_eager = self.selection.eager;
+        let role = if is_eager { Role::Probe } else { Role::Exact };
         while let Some((low, high, near)) = ranges.pop_front() {
             if campaign.is_over() {
                 self.updates.gaps.push(campaign.why_over().anywhere());
                 break;
             }
-            let below = self.path.compare(Op::Ult, expr, low);
-            let at_most = self.path.compare(Op::Ule, expr, high);
-            let goals = [self.path.solver().not(below), at_most];
-            let neighbour = self.path.compare(Op::Eq, expr, near);
-            let (value, changes) = match self
-                .path
-                .solver()
-                .solve(&[neighbour], Concretisations::Keep)
-            {
-                Answer::Sat(changes) => (near, changes),
-                _ => match self.path.solver().solve(&goals, Concretisations::Keep) {
-                    Answer::Sat(changes) => {
-                        (self.path.solver().value_with(expr, &changes), changes)
-                    }
-                    Answer::Unsat => continue,
-                    Answer::Unknown => {
-                        // A later visit comes to this step in any case.
-                        if !self.selection.eager {
-                            self.give_up(Reason::Solver, index);
-                        }
-                        break;
-                    }
-                },
-            };
-            if left == 0 || !(low..=high).contains(&value) {
-                if !self.selection.eager {
-                    self.give_up(Reason::UntriedValues, index);
+            let solver = self.path.solver();
+            let below = solver.apply(Op::Ult, expr, low);
+            let at_most = solver.apply(Op::Ule, expr, high);
+            let goals = [solver.not(below), at_most];
+            let neighbour = solver.apply(Op::Eq, expr, near);
+            let mut answer = solver.solve(&[neighbour], Concretisations::Keep);
+            let mut value = near;
+            if !matches!(answer, Answer::Sat(_)) {
+                answer = solver.solve(&goals, Concretisations::Keep);
+                if let Answer::Sat(changes) = &answer {
+                    value = solver.value_with(expr, changes);
                 }
-                break;
             }
-            left -= 1;
-            ranges.extend(around(low, value, high));
-            let input = self.path.apply(self.path.input.clone(), &changes);
-            let role = if self.selection.eager {
-                Role::Probe
-            } else {
-                Role::Exact
+            let reason = match answer {
+                Answer::Sat(changes) if left > 0 && (low..=high).contains(&value) => {
+                    left -= 1;
+                    ranges.extend(around(low, value, high));
+                    let input = self.path.apply(self.path.input.clone(), &changes);
+                    self.push(input, index, role, false).is_variant = true;
+                    continue;
+                }
+                Answer::Unsat => continue,
+                Answer::Sat(_) => Reason::UntriedValues,
+                Answer::Unknown => Reason::Solver,
             };
-            self.push(input, index, true, role, false).is_variant = true;
+            // After an eager visit, a later one comes to this step in any case.
+            if !is_eager {
+                self.give_up(reason, index);
+            }
+            break;
         }
         Ok(())
     }
@@ -347,12 +318,10 @@ impl Expander<'_, '_> {
         );
         if let Some((input, trips)) = solved {
             self.updates.extrapolated.push((exit.kind(), trips));
-            let job = self.push(input, exit.index, !step.taken(), Role::Probe, false);
+            let job = self.push(input, exit.index, Role::Probe, false);
             job.steps += (trips - exit.trips) * exit.trip_length;
-            job.limits.loops = job
-                .limits
-                .loops
-                .max(trips.saturating_mul(2).min(limits::MAX_LOOPS));
+            let room = trips.saturating_mul(2).min(limits::MAX_LOOPS);
+            job.limits.loops = job.limits.loops.max(room);
         }
     }
 }

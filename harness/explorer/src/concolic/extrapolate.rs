@@ -8,6 +8,7 @@ use ucsan_runtime::abi::{MAX_EVENTS, Op, mix};
 use ucsan_solver::{Answer, Byte, Concretisations, Expr};
 
 use super::job::decision_hash;
+use crate::corpus::Side;
 use crate::executor::{RawInput, Step};
 use crate::symbolic::path::{self, Path};
 
@@ -39,11 +40,8 @@ impl Exit {
     /// Names the loop and the ways that its trips go: many trips of one kind may overflow a buffer
     /// where as many of another do not.
     pub fn kind(&self) -> u64 {
-        let mut sides: Vec<u64> = self
-            .pairs
-            .iter()
-            .map(|(step, _)| decision_hash(0, step))
-            .collect();
+        let steps = self.pairs.iter().map(|(step, _)| step);
+        let mut sides: Vec<u64> = steps.map(|step| decision_hash(0, step)).collect();
         sides.sort_unstable();
         sides.dedup();
         sides.into_iter().fold(0, mix)
@@ -55,11 +53,8 @@ pub(super) fn exits(steps: &[Step], start: usize) -> Vec<Exit> {
     // For each test that keeps a loop going: its last two indices, and how often it has in a row.
     let mut going: FxHashMap<u64, ([usize; 2], u32)> = FxHashMap::default();
     let mut best: FxHashMap<u64, ([usize; 3], u32)> = FxHashMap::default();
-    for (index, step) in steps
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| step.is_decision())
-    {
+    let indexed = steps.iter().enumerate();
+    for (index, step) in indexed.filter(|(_, step)| step.is_decision()) {
         let site = step.event.site;
         match going.get(&site).copied() {
             Some(([first, second], trips)) if steps[second].taken() != step.taken() => {
@@ -77,25 +72,17 @@ pub(super) fn exits(steps: &[Step], start: usize) -> Vec<Exit> {
         }
     }
     let exit = |([first, second, index], trips): ([usize; 3], u32)| {
-        let trip = |from: usize, to: usize| {
-            steps[from..to]
-                .iter()
-                .copied()
-                .filter(Step::is_decision)
-                .collect::<Vec<_>>()
-        };
-        let (earlier, later) = (trip(first, second), trip(second, index));
-        let shape = |step: &Step| (step.event.site, step.taken());
-        earlier
-            .iter()
-            .map(shape)
-            .eq(later.iter().map(shape))
-            .then(|| Exit {
-                index,
-                trips,
-                trip_length: (index - second) as u32,
-                pairs: earlier.into_iter().zip(later).collect(),
-            })
+        let is_decision = |step: &&Step| step.is_decision();
+        let earlier = steps[first..second].iter().filter(is_decision);
+        let later = steps[second..index].iter().filter(is_decision);
+        let side = |step: &Step| Side::of(&step.event);
+        let are_alike = earlier.clone().map(side).eq(later.clone().map(side));
+        are_alike.then(|| Exit {
+            index,
+            trips,
+            trip_length: (index - second) as u32,
+            pairs: earlier.copied().zip(later.copied()).collect(),
+        })
     };
     let mut exits: Vec<Exit> = best.into_values().filter_map(exit).collect();
     exits.sort_by_key(|exit| exit.index);
@@ -114,22 +101,20 @@ fn extrapolate(
         return path.expr(later).ok();
     }
     *nodes = nodes.checked_sub(1)?;
-    let ((op, a), (later_op, b)) = (path.trace.node(earlier).ok()?, path.trace.node(later).ok()?);
+    let (op, a) = path.trace.node(earlier).ok()?;
+    let (later_op, b) = path.trace.node(later).ok()?;
     if (op, a.width) != (later_op, b.width) {
         return None;
     }
-    let count = match op {
+    let width = b.width.into();
+    match op {
         Op::Const => {
-            return Some(
-                path.solver().constant(
-                    b.width.into(),
-                    b.value
-                        .wrapping_add(b.value.wrapping_sub(a.value).wrapping_mul(ahead.into())),
-                ),
-            );
+            let change = b.value.wrapping_sub(a.value).wrapping_mul(ahead.into());
+            return Some(path.solver().constant(width, b.value.wrapping_add(change)));
         }
         Op::Input => {
-            let (a, b) = (path.trace.input(earlier)?, path.trace.input(later)?);
+            let a = path.trace.input(earlier)?;
+            let b = path.trace.input(later)?;
             let offset = (b.first.offset - a.first.offset)
                 .checked_mul(ahead as i32)?
                 .checked_add(b.first.offset)
@@ -144,11 +129,9 @@ fn extrapolate(
                 .then(|| path.solver().input(first, b.bytes(), current));
         }
         Op::Extract | Op::Table if a.operands[1..] != b.operands[1..] => return None,
-        Op::Ite => 3,
-        op if op == Op::Concat || op.is_binary() => 2,
-        _ => 1,
-    };
-    let mut operands = (0..count)
+        _ => {}
+    }
+    let mut operands = (0..path::arity(op))
         .map(|i| extrapolate(path, a.operands[i], b.operands[i], ahead, nodes))
         .collect::<Option<Vec<_>>>()?;
     if op == Op::Table {
@@ -156,7 +139,7 @@ fn extrapolate(
             operands.push(path.expr(entry).ok()?);
         }
     }
-    path::apply(path.solver(), op, b.width.into(), b.operands[1], &operands)
+    path.solver().operation(op, width, b.operands[1], &operands)
 }
 
 /// An input that makes more than `to_beat` trips, and how many. The path must reach up to the exit.
@@ -169,42 +152,26 @@ pub(super) fn solve(path: &mut Path, exit: &Exit, to_beat: u32) -> Option<(RawIn
     let mut attempt = |ahead: u32| {
         for trip in goals.len() as u32 / each + 1..=ahead {
             for (earlier, later) in &exit.pairs {
-                let goal = extrapolate(
-                    path,
-                    earlier.event.labels[0],
-                    later.event.labels[0],
-                    trip,
-                    &mut { MAX_NODES },
-                )?;
-                goals.push(if later.taken() {
-                    goal
-                } else {
-                    path.solver().not(goal)
-                });
+                let [from, to] = [earlier, later].map(|step| step.event.labels[0]);
+                let goal = extrapolate(path, from, to, trip, &mut { MAX_NODES })?;
+                goals.push(path.as_taken(later, goal));
             }
         }
-        Some(
-            match path
-                .solver()
-                .solve(&goals[..(ahead * each) as usize], Concretisations::Drop)
-            {
-                Answer::Sat(changes) => Ok(changes),
-                answer => Err(answer),
-            },
-        )
+        let goals = &goals[..(ahead * each) as usize];
+        Some(path.solver().solve(goals, Concretisations::Drop))
     };
     // The least is the cheapest to refute. A guard may allow only some number in between.
     if least > most {
         return None;
     }
-    let mut best = attempt(least)?.ok()?;
+    let mut best = attempt(least)?.changes()?;
     let mut low = least;
     let mut high = most;
     let mut next = high;
     while low < high {
         match attempt(next) {
-            Some(Ok(changes)) => (low, best) = (next, changes),
-            Some(Err(Answer::Unsat)) => high = next - 1,
+            Some(Answer::Sat(changes)) => (low, best) = (next, changes),
+            Some(Answer::Unsat) => high = next - 1,
             _ => break,
         }
         next = high - (high - low) / 2;

@@ -37,11 +37,18 @@ pub(super) enum Priority {
     Later,
 }
 
+impl Priority {
+    /// What is left of a run comes sooner if the run did something new.
+    pub fn of_rest(is_new: bool) -> Self {
+        if is_new { Self::Promising } else { Self::Later }
+    }
+}
+
 /// Long runs wait apart from short ones, and so do mere variants of a path and hard queries, so that
 /// none of these can use up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
-    /// By [`Frontier::lane_of`].
+    /// [`Frontier::lane_of`] gives the index of the lane for a job.
     lanes: [Lane; SHARES.len()],
 }
 
@@ -86,14 +93,11 @@ impl Frontier {
     /// One worker's part of the lane whose turn it is, and that lane.
     pub fn take(&mut self, most: usize, workers: usize) -> (Vec<Job>, usize) {
         let waiting = (0..SHARES.len()).filter(|&index| self.lanes[index].count > 0);
-        let index = waiting
-            .min_by_key(|&index| self.lanes[index].spent / SHARES[index].1)
-            .unwrap_or(0);
+        let behind = waiting.min_by_key(|&index| self.lanes[index].spent / SHARES[index].1);
+        let index = behind.unwrap_or(0);
         let lane = &mut self.lanes[index];
-        let count = lane
-            .count
-            .div_ceil(workers)
-            .min(if index == HARD { 1 } else { most });
+        let most = if index == HARD { 1 } else { most };
+        let count = lane.count.div_ceil(workers).min(most);
         let mut jobs = Vec::with_capacity(count);
         let mut steps = 0;
         while jobs.len() < count
@@ -125,10 +129,9 @@ impl Frontier {
 impl Lane {
     fn push(&mut self, job: Job, priority: Priority) -> bool {
         let weight = job.weight();
-        let room = if priority == Priority::Later {
-            FULL
-        } else {
-            2 * FULL
+        let room = match priority {
+            Priority::Later => FULL,
+            _ => 2 * FULL,
         };
         if self.weight + weight > room {
             return false;

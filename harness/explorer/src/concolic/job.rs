@@ -91,17 +91,15 @@ impl Prefix {
 
     /// For an input in which the next step, at `index`, comes out as `taken`.
     pub fn anchor(&self, steps: &[Step], index: usize, taken: bool) -> Anchor {
-        let (site, kind) = (steps[index].event.site, steps[index].kind);
-        let repeats = steps[self.since..index]
-            .iter()
-            .filter(|step| (step.event.site, step.kind) == (site, kind))
-            .count() as u32;
+        let Step { kind, event, .. } = steps[index];
+        let site = event.site;
+        let is_same = |step: &&Step| step.event.site == site && step.kind == kind;
         Anchor {
             decisions: self.decisions,
             hash: self.hash,
             site,
             kind,
-            repeats,
+            repeats: steps[self.since..index].iter().filter(is_same).count() as u32,
             taken,
         }
     }
@@ -115,9 +113,20 @@ impl Anchor {
         }
     }
 
+    /// For a run that is to come to the last of these steps again.
+    pub fn of_last(steps: &[Step]) -> Option<Self> {
+        let (last, earlier) = steps.split_last()?;
+        let mut prefix = Prefix::default();
+        for (index, step) in earlier.iter().enumerate() {
+            prefix.pass(index, step);
+        }
+        Some(prefix.anchor(steps, earlier.len(), last.taken()))
+    }
+
     /// The index of the first step past it. None if the run went another way.
     pub fn find(&self, steps: &[Step]) -> Option<usize> {
-        let (mut prefix, mut repeats) = (Prefix::default(), 0);
+        let mut prefix = Prefix::default();
+        let mut repeats = 0;
         for (index, step) in steps.iter().enumerate() {
             if prefix.decisions == self.decisions {
                 if prefix.hash != self.hash {
@@ -156,14 +165,12 @@ impl Job {
 
     /// The step that the job is for. The start of a search has none, and gives site 0.
     pub fn goal(&self) -> Side {
-        match (&self.visit, self.anchor) {
-            (&Visit::Hard { site, .. }, _) => Side { site, taken: false },
-            (_, Some(anchor)) => anchor.side(),
-            (_, None) => Side {
-                site: 0,
-                taken: false,
-            },
-        }
+        let site = match (&self.visit, self.anchor) {
+            (&Visit::Hard { site, .. }, _) => site,
+            (_, Some(anchor)) => return anchor.side(),
+            (_, None) => 0,
+        };
+        Side { site, taken: false }
     }
 
     /// About how much memory it takes.

@@ -42,10 +42,9 @@ pub(super) struct Flip {
 
 /// What tells a step's place from others: one site may hold several choices and checks.
 fn place(step: &Step) -> u64 {
-    let inner = if step.kind == EventKind::Choice {
-        step.event.labels[1]
-    } else {
-        step.event.detail.into()
+    let inner = match step.kind {
+        EventKind::Choice => step.event.labels[1],
+        _ => step.event.detail.into(),
     };
     mix(step.event.site, u64::from(inner) << 8 | step.kind as u64)
 }
@@ -75,10 +74,8 @@ impl Novelty {
 
     /// The goal of taking one side this many `times` out of `count`. Every time is a goal of its own.
     fn frequency_goal(&self, place: u64, side: bool, times: u32, count: u32) -> u64 {
-        mix(
-            place.rotate_left(1) ^ u64::from(side),
-            self.bucket(times) * 2 + u64::from(times == count),
-        )
+        let frequency = self.bucket(times) * 2 + u64::from(times == count);
+        mix(place.rotate_left(1) ^ u64::from(side), frequency)
     }
 
     /// Notes a goal as reached, and says whether that is news.
@@ -149,24 +146,18 @@ impl Novelty {
         let mut wanted = Vec::new();
         for &index in open {
             let step = &steps[index as usize];
+            let cost = self.costs.get(&step.event.site);
+            if cost.is_some_and(|&cost| cost > allowance) {
+                continue;
+            }
             let (place, count, previous, times) = contexts[index as usize];
             let first_of_bucket = self.bucket(count) != self.bucket(count - 1);
-            let is_last = self
-                .counts
-                .get(&place)
-                .is_some_and(|&(_, last)| last == index as usize);
+            let is_last = self.counts[&place].1 == index as usize;
+            let sampled = first_of_bucket || is_last;
             let [side, at_count, after] = self.goals_of(place, !step.taken(), count, previous);
             let mut untaken = None;
             let now = match step.kind {
-                _ if self
-                    .costs
-                    .get(&step.event.site)
-                    .is_some_and(|&cost| cost > allowance) =>
-                {
-                    false
-                }
                 _ if step.is_decision() => {
-                    let sampled = first_of_bucket || is_last;
                     untaken = (sampled && self.wants(side)).then_some(side);
                     let shorter =
                         count == 1 && self.depths.get(&side).is_some_and(|&depth| index < depth);
@@ -178,7 +169,7 @@ impl Novelty {
                         || self.wants(after)
                 }
                 // Whatever led here, a check that can be broken is what the search is for.
-                _ if step.is_passed_check() => first_of_bucket || is_last,
+                _ if step.is_passed_check() => sampled,
                 EventKind::Concretise => count == 1 && self.wants(side),
                 _ => is_new || self.wants(after),
             };

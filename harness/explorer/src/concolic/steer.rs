@@ -19,10 +19,8 @@ impl<'a> Aims<'a> {
     pub fn new(program: &'a Program, sites: &'a BTreeSet<SiteId>) -> Self {
         let owners = sites.iter().filter_map(|&site| program.owner(site));
         let is_own_code = |symbol: Symbol| {
-            symbol.function().is_some()
-                && program
-                    .unit(symbol.unit())
-                    .is_some_and(|unit| !unit.is_model)
+            let unit = program.unit(symbol.unit());
+            symbol.function().is_some() && unit.is_some_and(|unit| !unit.is_model)
         };
         let leading = program
             .call_graph()

@@ -25,12 +25,8 @@ pub(super) struct Selector<'a> {
 }
 
 fn plain(indices: impl Iterator<Item = u32>) -> Vec<Flip> {
-    indices
-        .map(|index| Flip {
-            index,
-            untaken: None,
-        })
-        .collect()
+    let untaken = None;
+    indices.map(|index| Flip { index, untaken }).collect()
 }
 
 impl Selector<'_> {
@@ -47,10 +43,8 @@ impl Selector<'_> {
         };
         let step = |index: &u32| &self.steps[*index as usize];
         let own = self.start as u32..self.steps.len() as u32;
-        let mut open: Vec<u32> = own
-            .filter(|index| expand::is_open(step(index)))
-            .filter(is_due)
-            .collect();
+        let is_open = |index: &u32| expand::is_open(step(index));
+        let mut open: Vec<u32> = own.filter(is_open).filter(is_due).collect();
         open.retain(|index| !self.engine.aims.ignores(step(index)));
         let breaks = |index: &u32| step(index).is_passed_check();
         if open.iter().any(breaks) {
@@ -89,10 +83,8 @@ impl Selector<'_> {
     /// Logs the open steps that this visit does not solve for.
     fn log_unsolved(&self, open: &[u32], flips: &[Flip], fate: &str) {
         for &index in open {
-            if flips
-                .binary_search_by_key(&index, |flip| flip.index)
-                .is_err()
-            {
+            let solved = flips.binary_search_by_key(&index, |flip| flip.index);
+            if solved.is_err() {
                 let step = &self.steps[index as usize];
                 let at = self.engine.campaign.at(step.event.site);
                 trace!(%at, kind = ?step.kind, side = !step.taken(), fate, "not solved for");
@@ -111,36 +103,27 @@ impl Selector<'_> {
         let open = self.open(&job.visit);
         let search = self.engine.task.search;
         let eager = search == Search::Coverage && job.visit == Visit::First;
-        let (flips, extrapolations) = match job.visit {
-            _ if eager => {
-                let (mut flips, extrapolations) = self.promising(&open);
-                if job.retries > 0 {
-                    let decisions = open
-                        .iter()
-                        .copied()
-                        .filter(|&index| self.steps[index as usize].is_decision());
-                    flips.extend(match self.start {
-                        0 => plain(decisions.rev().take(PER_VISIT / 4)),
-                        _ => plain(decisions.take(2)),
-                    });
-                    flips.sort_by_key(|flip| flip.index);
-                    flips.dedup_by_key(|flip| flip.index);
-                }
-                (flips, extrapolations)
+        let due = open.iter().copied();
+        let mut extrapolations = Vec::new();
+        let mut flips;
+        if eager {
+            (flips, extrapolations) = self.promising(&open);
+            if job.retries > 0 {
+                let decisions = due.filter(|&index| self.steps[index as usize].is_decision());
+                flips.extend(match self.start {
+                    0 => plain(decisions.rev().take(PER_VISIT / 4)),
+                    _ => plain(decisions.take(2)),
+                });
+                flips.sort_by_key(|flip| flip.index);
+                flips.dedup_by_key(|flip| flip.index);
             }
-            Visit::Again(_) => {
-                // Spread over the path, and shifted on each visit by those that are gone.
-                let due = open
-                    .iter()
-                    .copied()
-                    .filter(|&index| job.is_variant || !self.is_concretisation(index));
-                (
-                    plain(due.step_by(open.len().div_ceil(PER_VISIT).max(1))),
-                    Vec::new(),
-                )
-            }
-            _ => (plain(open.iter().copied()), Vec::new()),
-        };
+        } else if let Visit::Again(_) = job.visit {
+            // The steps are spread over the path, and shifted on each visit by those that are gone.
+            let due = due.filter(|&index| job.is_variant || !self.is_concretisation(index));
+            flips = plain(due.step_by(open.len().div_ceil(PER_VISIT).max(1)));
+        } else {
+            flips = plain(due);
+        }
         if !flips.is_empty() || !extrapolations.is_empty() {
             let selection = Selection {
                 steps: self.steps,
@@ -149,18 +132,12 @@ impl Selector<'_> {
                 eager,
                 job: &job,
             };
-            expand::expand(
-                self.engine,
-                &mut builder.path(trace, &job.input),
-                &selection,
-                updates,
-            )?;
+            let mut path = builder.path(trace, &job.input);
+            expand::expand(self.engine, &mut path, &selection, updates)?;
         }
         // An eager visit tries only a few values of what was concretised.
-        let finished = flips
-            .iter()
-            .map(|flip| flip.index)
-            .filter(|&index| !eager || !self.is_concretisation(index));
+        let solved = flips.iter().map(|flip| flip.index);
+        let finished = solved.filter(|&index| !eager || !self.is_concretisation(index));
         let is_dull_probe = job.role == Role::Probe && !self.is_new;
         if tracing::enabled!(Level::TRACE) {
             let fate = if is_dull_probe { "dropped" } else { "deferred" };
@@ -177,19 +154,9 @@ impl Selector<'_> {
             done.extend(earlier);
             done.sort_unstable();
         }
-        let priority = if self.is_new {
-            Priority::Promising
-        } else {
-            Priority::Later
-        };
-        updates.jobs.push((
-            Job {
-                visit: Visit::Again(done),
-                steps: self.steps.len() as u32,
-                ..job
-            },
-            priority,
-        ));
+        job.visit = Visit::Again(done);
+        job.steps = self.steps.len() as u32;
+        updates.queue(job, Priority::of_rest(self.is_new));
         Ok(())
     }
 }

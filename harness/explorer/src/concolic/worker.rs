@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tracing::debug;
-use ucsan_solver::{Mode, Solver, Tier};
+use ucsan_solver::{Solver, Tier};
 
 use super::analyse::Analyser;
 use super::engine::{Batch, Engine};
@@ -12,15 +12,10 @@ use crate::error::Error;
 use crate::executor::{BatchEnd, Executor, Run, RunLimits};
 use crate::gap::Reason;
 use crate::symbolic::path::PathBuilder;
-use crate::task::Solving;
 
 /// Works until the search is over.
 pub(crate) fn work(engine: &Engine) -> Result<(), Error> {
-    let solver = Solver::new(match engine.task.solving {
-        Solving::Auto => Mode::Auto,
-        Solving::Z3 => Mode::Z3,
-        Solving::Fast => Mode::Fast,
-    });
+    let solver = Solver::new(engine.task.solving);
     let mut analyser = Analyser::new(engine, PathBuilder::new(solver));
     let mut executor = engine.campaign.target.executor();
     while let Some(batch) = engine.take() {
@@ -35,7 +30,7 @@ pub(crate) fn work(engine: &Engine) -> Result<(), Error> {
     for (&tier, (name, queries, time)) in Tier::ALL.iter().zip(&mut total.tiers) {
         *name = tier.name().into();
         *queries += statistics.of(tier).queries();
-        *time += statistics.of(tier).time();
+        *time += statistics.of(tier).time;
     }
     Ok(())
 }
@@ -59,10 +54,8 @@ fn run(mut batch: Batch, executor: &mut Executor, analyser: &mut Analyser) -> Re
     let mut jobs = std::mem::take(&mut batch.jobs).into_iter();
     for (index, job) in jobs.by_ref().take(done).enumerate() {
         let trace = executor.trace(index);
-        if trace
-            .and_then(|trace| analyser.analyse(job, trace, batch.generation))
-            .is_err()
-        {
+        let analysed = trace.and_then(|trace| analyser.analyse(job, trace, batch.generation));
+        if analysed.is_err() {
             analyser.updates.gaps.push(Reason::DamagedTrace.anywhere());
         }
     }

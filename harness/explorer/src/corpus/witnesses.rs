@@ -35,19 +35,14 @@ impl Witnesses {
     }
 
     /// Keeps a witness, and says whether it is the first of its place and code.
-    pub fn keep(&mut self, place: u64, witness: Witness, assumptions: usize) -> bool {
+    pub fn keep(&mut self, place: u64, witness: &Witness, assumptions: usize) -> bool {
         let key = (place, witness.code);
-        let challenges = self.0.get(&key).map_or(0, |kept| kept.challenges);
-        self.0
-            .insert(
-                key,
-                Kept {
-                    witness,
-                    assumptions,
-                    challenges,
-                },
-            )
-            .is_none()
+        let kept = Kept {
+            witness: witness.clone(),
+            assumptions,
+            challenges: self.0.get(&key).map_or(0, |kept| kept.challenges),
+        };
+        self.0.insert(key, kept).is_none()
     }
 
     pub fn codes(&self) -> impl Iterator<Item = u8> {

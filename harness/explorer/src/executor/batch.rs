@@ -80,10 +80,8 @@ impl<'a> Executor<'a> {
     }
 
     pub fn forks(&self) -> u64 {
-        let current = self
-            .server
-            .as_ref()
-            .map_or(0, |server| server.memory.forks());
+        let server = self.server.as_ref();
+        let current = server.map_or(0, |server| server.memory.forks());
         self.forks.saturating_add(current)
     }
 
@@ -94,16 +92,12 @@ impl<'a> Executor<'a> {
 
     /// Writes a run to a file, and returns the command that makes it with no fork server.
     pub fn standalone(&self, run: Run, path: PathBuf) -> Result<Vec<OsString>, Error> {
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(&path);
-        let file = file.map_err(|source| SystemError::Write {
-            path: path.clone(),
-            source,
-        })?;
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(true);
+        let file = match options.open(&path) {
+            Ok(file) => file,
+            Err(source) => return Err(SystemError::Write { path, source }.into()),
+        };
         let mut memory = Memory::in_file(file)?;
         memory.write_plan(&self.plan, !self.switches.unconfined, true)?;
         memory.write_runs([run].into_iter());

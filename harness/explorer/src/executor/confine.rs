@@ -86,12 +86,9 @@ type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 fn argument(index: u8, mask: c_int, values: &[c_int]) -> Result<Vec<SeccompRule>, BackendError> {
     let rule = |&value: &c_int| {
         let test = SeccompCmpOp::MaskedEq((mask as u32).into());
-        SeccompRule::new(vec![SeccompCondition::new(
-            index,
-            SeccompCmpArgLen::Dword,
-            test,
-            (value as u32).into(),
-        )?])
+        let value = (value as u32).into();
+        let condition = SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value)?;
+        SeccompRule::new(vec![condition])
     };
     values.iter().map(rule).collect()
 }
@@ -110,11 +107,10 @@ const REFUSE: SeccompAction = SeccompAction::Errno(EPERM as u32);
 
 /// `serving` allows what a fork server needs.
 pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
-    let mut rules: Rules = HARMLESS
-        .iter()
-        .chain(STARTING)
-        .map(|&call| (call, Vec::new()))
-        .collect();
+    let always = HARMLESS.iter().chain(STARTING);
+    let mut rules: Rules = always.map(|&call| (call, Vec::new())).collect();
+    let advice = [MADV_DONTNEED, MADV_FREE, MADV_NOHUGEPAGE, MADV_DONTDUMP];
+    let controls = [PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_SET_PDEATHSIG];
     let writing = O_ACCMODE | O_CREAT | O_TRUNC;
     let outputs = argument(0, -1, &[STDOUT_FILENO, STDERR_FILENO, SOCKET_DESCRIPTOR])?;
     // Both halves of the new limit's address must be zero, so that it only reads the limits.
@@ -126,41 +122,22 @@ pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
         (SYS_write, outputs.clone()),
         (SYS_writev, outputs),
         (SYS_futex, argument(1, FUTEX_CMD_MASK, &[FUTEX_WAKE])?),
-        (
-            SYS_madvise,
-            argument(
-                2,
-                -1,
-                &[MADV_DONTNEED, MADV_FREE, MADV_NOHUGEPAGE, MADV_DONTDUMP],
-            )?,
-        ),
-        (
-            SYS_prctl,
-            argument(
-                0,
-                -1,
-                &[PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_SET_PDEATHSIG],
-            )?,
-        ),
+        (SYS_madvise, argument(2, -1, &advice)?),
+        (SYS_prctl, argument(0, -1, &controls)?),
         (SYS_prlimit64, vec![no_new_limit?]),
     ]);
     if serving {
         let plain_fork = CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD;
-        rules.extend([
-            (SYS_clone, argument(0, -1, &[plain_fork])?),
-            (SYS_wait4, Vec::new()),
-        ]);
+        rules.insert(SYS_clone, argument(0, -1, &[plain_fork])?);
+        rules.insert(SYS_wait4, Vec::new());
     }
     compile(rules, SeccompAction::Allow, REFUSE)
 }
 
 pub(super) fn inner() -> Result<BpfProgram, InternalError> {
     let taken = STARTING.iter().chain(&[SYS_clone, SYS_wait4, SYS_prctl]);
-    compile(
-        taken.map(|&call| (call, Vec::new())).collect(),
-        REFUSE,
-        SeccompAction::Allow,
-    )
+    let rules = taken.map(|&call| (call, Vec::new())).collect();
+    compile(rules, REFUSE, SeccompAction::Allow)
 }
 
 /// Installs a filter once all else about the child is set up, so call this last.

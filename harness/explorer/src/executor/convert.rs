@@ -6,7 +6,7 @@ use ucsan_runtime::abi::layout::{self, MAX_TOUCHED};
 use ucsan_runtime::abi::{self, ExprRecord, Pointee, Source};
 use ucsan_solver::Byte;
 
-use super::input::{Binding, RawInput};
+use super::input::{Binding, RawInput, pointee_of};
 use super::trace::{InputNode, Trace};
 use crate::error::{InputError, TaskError};
 
@@ -20,6 +20,7 @@ const _: () = assert!(
 const WHOLE_BUFFER: u64 = 256;
 
 /// The input of one run.
+#[derive(Default)]
 pub(crate) struct Gathered {
     pub input: Input,
     indices: FxHashMap<u64, usize>,
@@ -38,32 +39,25 @@ impl Gathered {
         let mut gatherer = Gatherer {
             raw,
             nodes: FxHashMap::default(),
-            ranges: trace
-                .inputs
-                .iter()
-                .map(|record| (record.key, (record.low, record.high)))
-                .collect(),
-            bindings: raw
-                .bindings()
-                .iter()
-                .map(|binding| (binding.pointee.source, *binding))
-                .collect(),
-            gathered: Self {
-                input: Input::default(),
-                indices: FxHashMap::default(),
-            },
+            ranges: FxHashMap::default(),
+            bindings: FxHashMap::default(),
+            gathered: Self::default(),
         };
-        for input in trace.input_nodes() {
-            gatherer
-                .nodes
-                .entry(input.first.object)
-                .or_default()
-                .push(input);
+        for record in trace.inputs {
+            let range = (record.low, record.high);
+            gatherer.ranges.insert(record.key, range);
         }
-        for record in trace.inputs.iter().filter(|record| {
-            record.low != record.high || record.source.origin == abi::Origin::Pointee as u32
-        }) {
-            gatherer.add(record.source);
+        for &binding in raw.bindings() {
+            gatherer.bindings.insert(binding.pointee.source, binding);
+        }
+        for input in trace.input_nodes() {
+            let nodes = gatherer.nodes.entry(input.first.object).or_default();
+            nodes.push(input);
+        }
+        for record in trace.inputs {
+            if record.low != record.high || record.source.origin == abi::Origin::Pointee as u32 {
+                gatherer.add(record.source);
+            }
         }
         gatherer.gathered
     }
@@ -80,7 +74,8 @@ impl Gatherer<'_> {
         if let Some(index) = self.gathered.index_of(key) {
             return Some(index);
         }
-        let (site, detail) = (SiteId(source.place), source.detail as u32);
+        let site = SiteId(source.place);
+        let detail = source.detail as u32;
         let mut size = None;
         let origin = match abi::Origin::from_number(source.origin)? {
             abi::Origin::Parameter => Origin::Parameter {
@@ -101,81 +96,54 @@ impl Gatherer<'_> {
             abi::Origin::Tail => return None,
             abi::Origin::Pointee => {
                 // Taking it out ends a cycle through lengths.
-                let Binding { pointee, parent } = self.bindings.remove(&source)?;
-                let parent = self.add(parent)?;
+                let binding = self.bindings.remove(&source)?;
+                let parent = self.add(binding.parent)?;
                 let extent;
-                (extent, size) = self.extent(&pointee);
+                (extent, size) = self.extent(&binding);
                 Origin::Pointee {
                     parent,
                     offset: source.detail,
-                    address: pointee.address,
+                    address: binding.pointee.address,
                     extent,
                 }
             }
         };
         let object = self.object(origin, key, size);
+        let index = self.gathered.input.objects.len();
         self.gathered.input.objects.push(object);
-        self.gathered
-            .indices
-            .insert(key, self.gathered.input.objects.len() - 1);
-        self.gathered.index_of(key)
+        self.gathered.indices.insert(key, index);
+        Some(index)
     }
 
-    /// With the size that it has in this input.
-    fn extent(&mut self, pointee: &Pointee) -> (Extent, Option<u64>) {
+    /// An object's extent, and the size that it has in this input.
+    fn extent(&mut self, binding: &Binding) -> (Extent, Option<u64>) {
+        let pointee = &binding.pointee;
         let guessed = pointee.guessed != 0;
         match abi::Extent::from_number(pointee.extent) {
             Some(abi::Extent::Fixed) => (Extent::Fixed { size: pointee.size }, Some(pointee.size)),
             Some(abi::Extent::Until) => {
-                let end = Byte {
-                    object: pointee.length_source.key(),
-                    offset: pointee.length_offset,
-                };
-                let size = (self.raw.read(end, 8) as u64)
-                    .wrapping_sub(pointee.address)
-                    .min(MAX_TOUCHED);
+                let end = self.raw.read(binding.length(), 8) as u64;
+                let size = end.wrapping_sub(pointee.address).min(MAX_TOUCHED);
                 (Extent::Fixed { size }, Some(size))
             }
             Some(abi::Extent::String) => {
-                let byte = |offset: u64| {
-                    self.raw.get(Byte {
-                        object: pointee.source.key(),
-                        offset: offset as i32,
-                    })
-                };
-                (
-                    Extent::String { guessed },
-                    Some(
-                        (0..MAX_TOUCHED)
-                            .take_while(|&offset| byte(offset) != 0)
-                            .count() as u64
-                            + 1,
-                    ),
-                )
+                let is_set = |&at: &i32| self.raw.get(Byte::new(pointee.source.key(), at)) != 0;
+                let length = (0..MAX_TOUCHED as i32).take_while(is_set).count();
+                (Extent::String { guessed }, Some(length as u64 + 1))
             }
             Some(abi::Extent::Counted) => {
-                let (offset, width) = (pointee.length_offset, pointee.length_bytes);
-                let count = self.raw.read(
-                    Byte {
-                        object: pointee.length_source.key(),
-                        offset,
-                    },
-                    width.into(),
-                ) as u64;
+                let count = self.raw.read(binding.length(), pointee.length_bytes.into()) as u64;
                 let size = count.saturating_mul(pointee.size);
                 let counted = |object: usize| Extent::Counted {
                     object,
-                    offset,
-                    width,
+                    offset: pointee.length_offset,
+                    width: pointee.length_bytes,
                     signed: pointee.length_signed != 0,
                     element: pointee.size as u32,
                     guessed,
                 };
-                (
-                    self.add(pointee.length_source)
-                        .map_or(Extent::Fixed { size }, counted),
-                    Some(size),
-                )
+                let holder = self.add(pointee.length_source);
+                (holder.map_or(Extent::Fixed { size }, counted), Some(size))
             }
             _ => (Extent::Lazy, None),
         }
@@ -188,19 +156,13 @@ impl Gatherer<'_> {
             Origin::Global { .. } => 1 << 26,
             _ => MAX_TOUCHED as i32,
         };
-        let (low, high) = self.ranges.get(&key).map_or((0, 0), |&(low, high)| {
-            (
-                low.clamp(-limit, limit),
-                high.clamp(low.clamp(-limit, limit), limit),
-            )
-        });
-        let is_string = matches!(
-            origin,
-            Origin::Pointee {
-                extent: Extent::String { .. },
-                ..
-            }
-        );
+        let (low, high) = self.ranges.get(&key).copied().unwrap_or_default();
+        let low = low.clamp(-limit, limit);
+        let high = high.clamp(low, limit);
+        let is_string = match origin {
+            Origin::Pointee { extent, .. } => matches!(extent, Extent::String { .. }),
+            _ => false,
+        };
         let (start, end) = match size {
             Some(size) if size <= WHOLE_BUFFER || is_string => (0, size as i32),
             Some(size) => (0, size.min(high.max(0) as u64) as i32),
@@ -215,27 +177,21 @@ impl Gatherer<'_> {
             read: vec![false; length],
             pointers: Vec::new(),
         };
-        let index = |offset: i32| {
-            usize::try_from(offset - start)
-                .ok()
-                .filter(|&index| index < length)
-        };
+        let index = |at: i32| (start..end).contains(&at).then(|| (at - start) as usize);
         for (offset, byte) in self.raw.bytes_of(key) {
             if let Some(index) = index(offset) {
                 object.bytes[index] = byte;
             }
         }
         for input in nodes {
-            for (offset, byte) in (input.first.offset..)
-                .zip(input.node.value.to_le_bytes())
-                .take(input.bytes() as usize)
-            {
+            let bytes = &input.node.value.to_le_bytes()[..input.bytes() as usize];
+            for (offset, &byte) in (input.first.offset..).zip(bytes) {
                 if let Some(index) = index(offset) {
                     object.bytes[index] = byte;
                     object.read[index] |= input.has(ExprRecord::READ);
                 }
             }
-            if input.has(ExprRecord::POINTER) && input.bytes() == 8 {
+            if input.is_pointer() {
                 object.pointers.push(input.first.offset);
             }
         }
@@ -266,19 +222,14 @@ pub(crate) fn to_raw(
                 site,
                 occurrence,
                 argument,
-            } => Source::new(
-                abi::Origin::Output,
-                site.0,
-                (occurrence << 8 | argument & 0xff) as i32,
-            ),
-            Origin::Pointee { parent, offset, .. } => Source::new(
-                abi::Origin::Pointee,
-                sources
-                    .get(parent)
-                    .ok_or_else(|| invalid(index, InputError::BeforeParent))?
-                    .key(),
-                offset,
-            ),
+            } => {
+                let detail = occurrence << 8 | argument & 0xff;
+                Source::new(abi::Origin::Output, site.0, detail as i32)
+            }
+            Origin::Pointee { parent, offset, .. } => {
+                let misplaced = invalid(index, InputError::BeforeParent);
+                pointee_of(*sources.get(parent).ok_or(misplaced)?, offset)
+            }
         });
     }
     let mut raw = RawInput::default();
@@ -286,13 +237,7 @@ pub(crate) fn to_raw(
         if object.start.unsigned_abs() as usize + object.bytes.len() > 1 << 27 {
             return Err(invalid(index, InputError::TooLarge));
         }
-        raw.write(
-            Byte {
-                object: source.key(),
-                offset: object.start,
-            },
-            &object.bytes,
-        );
+        raw.write(Byte::new(source.key(), object.start), &object.bytes);
         let Origin::Pointee {
             parent,
             address,
@@ -321,9 +266,8 @@ pub(crate) fn to_raw(
                 element,
                 guessed,
             } => {
-                pointee.length_source = *sources
-                    .get(object)
-                    .ok_or_else(|| invalid(index, InputError::NoLength))?;
+                let missing = invalid(index, InputError::NoLength);
+                pointee.length_source = *sources.get(object).ok_or(missing)?;
                 pointee.length_offset = offset;
                 pointee.length_bytes = width;
                 pointee.length_signed = signed.into();
@@ -336,10 +280,8 @@ pub(crate) fn to_raw(
                 abi::Extent::String
             }
         } as u8;
-        let mut binding = Binding {
-            pointee,
-            parent: sources[parent],
-        };
+        let parent = sources[parent];
+        let mut binding = Binding { pointee, parent };
         binding.pointee.growable = growable(&binding).into();
         if layout::pointee_slot(address).is_none() || raw.bind(binding).is_none() {
             return Err(invalid(index, InputError::Address));

@@ -1,10 +1,11 @@
 //! Finds the functions that fill tables which the entry uses, to run them before it.
 
 use rustc_hash::FxHashSet;
-use ucsan_model::{Body, FunctionId, Program, SiteKind, Symbol};
+use ucsan_model::{Body, FunctionId, Program, Symbol};
 use ucsan_runtime::abi::MAX_INITIALISERS;
 use ucsan_runtime::library;
 
+use super::sites::is_indirect_call;
 use crate::task::Task;
 
 /// What the name of such a function holds.
@@ -82,34 +83,22 @@ pub(crate) fn find<'a>(
     if !task.switches.run_initialisers {
         return (found, globals);
     }
-    for (id, function) in program.entries().filter(|&(id, _)| id != task.entry) {
-        let is_named = |body: &Body| {
-            WORDS
-                .iter()
-                .any(|word| body.name.to_lowercase().contains(word))
-        };
-        if !function
-            .body
-            .as_ref()
-            .is_some_and(|body| body.arguments.is_empty() && is_named(body))
-        {
+    let is_candidate = |body: &Body| {
+        let is_in_name = |word: &&str| body.name.to_lowercase().contains(word);
+        body.arguments.is_empty() && WORDS.iter().any(is_in_name)
+    };
+    for (id, function) in program.entries() {
+        if id == task.entry || !function.body.as_ref().is_some_and(is_candidate) {
             continue;
         }
         let own = reach(program, id, MOST_FUNCTIONS);
         let mut sites = own.bodies.iter().flat_map(|&id| program.sites_of(id));
-        let is_indirect = |site| {
-            program
-                .site(site)
-                .is_some_and(|site| site.kind == SiteKind::Call { callee: None })
-        };
+        let is_indirect = |site| is_indirect_call(program, site);
         let is_plain = own.bodies.len() <= MOST_FUNCTIONS && !own.open && !sites.any(is_indirect);
         if is_plain && found.len() < MAX_INITIALISERS {
             let used = used.get_or_insert_with(|| reach(program, task.entry, usize::MAX).globals);
-            if own
-                .tables
-                .iter()
-                .any(|table| used.contains(table) && !globals.contains(table))
-            {
+            let is_needed = |table| used.contains(table) && !globals.contains(table);
+            if own.tables.iter().any(is_needed) {
                 found.push(id);
                 globals.extend(own.globals);
             }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use ucsan_runtime::abi::layout::{self, MAX_POINTEES, POINTEE_SPAN};
-use ucsan_runtime::abi::{Pointee, Source, Word};
+use ucsan_runtime::abi::{Origin, Pointee, Source, Word};
 use ucsan_solver::Byte;
 
 /// An object behind an input pointer.
@@ -14,6 +14,23 @@ pub(crate) struct Binding {
     pub pointee: Pointee,
     /// The object that holds the pointer.
     pub parent: Source,
+}
+
+impl Binding {
+    /// Where the pointer to it lies.
+    pub fn pointer(&self) -> Byte {
+        Byte::new(self.pointee.source.place, self.pointee.source.detail)
+    }
+
+    /// Where its count lies, or the pointer to its end.
+    pub fn length(&self) -> Byte {
+        Byte::new(self.pointee.length_source.key(), self.pointee.length_offset)
+    }
+}
+
+/// The name of the object behind the pointer at an offset in `parent`.
+pub(crate) fn pointee_of(parent: Source, offset: i32) -> Source {
+    Source::new(Origin::Pointee, parent.key(), offset)
 }
 
 #[derive(Clone, Default)]
@@ -48,13 +65,12 @@ impl RawInput {
     }
 
     fn find(&self, byte: Byte) -> Result<usize, usize> {
+        let place = |word: &Word| (word.key, word.offset);
         self.words
-            .binary_search_by_key(&(byte.object, byte.offset & !7), |word| {
-                (word.key, word.offset)
-            })
+            .binary_search_by_key(&(byte.object, byte.offset & !7), place)
     }
 
-    /// Zero if the input does not set it.
+    /// A byte is zero if the input does not set it.
     pub fn get(&self, byte: Byte) -> u8 {
         self.find(byte)
             .map_or(0, |at| self.words[at].bytes[(byte.offset & 7) as usize])
@@ -62,25 +78,18 @@ impl RawInput {
 
     /// A little-endian number.
     pub fn read(&self, first: Byte, bytes: u32) -> u128 {
-        (0..bytes as i32).rev().fold(0, |value, i| {
-            value << 8
-                | u128::from(self.get(Byte {
-                    offset: first.offset.wrapping_add(i),
-                    ..first
-                }))
-        })
+        let bytes = (0..bytes).rev().map(|i| self.get(first.plus(i)));
+        bytes.fold(0, |value, byte| value << 8 | u128::from(byte))
     }
 
     pub fn set(&mut self, byte: Byte, value: u8) {
         let at = self.find(byte).unwrap_or_else(|at| {
-            self.words.insert(
-                at,
-                Word {
-                    key: byte.object,
-                    offset: byte.offset & !7,
-                    ..Word::default()
-                },
-            );
+            let word = Word {
+                key: byte.object,
+                offset: byte.offset & !7,
+                ..Word::default()
+            };
+            self.words.insert(at, word);
             at
         });
         self.words[at].present |= 1 << (byte.offset & 7);
@@ -89,13 +98,7 @@ impl RawInput {
 
     pub fn write(&mut self, first: Byte, bytes: &[u8]) {
         for (i, &value) in (0..).zip(bytes) {
-            self.set(
-                Byte {
-                    offset: first.offset.wrapping_add(i),
-                    ..first
-                },
-                value,
-            );
+            self.set(first.plus(i), value);
         }
     }
 
@@ -114,29 +117,29 @@ impl RawInput {
             .find(|binding| binding.pointee.source == source && binding.pointee.address != 0)
     }
 
+    pub fn address_of(&self, source: Source) -> Option<u64> {
+        Some(self.binding(source)?.pointee.address)
+    }
+
+    /// The slot that an address lies in, which may be empty.
+    fn slot_at(&self, address: u64) -> Option<Pointee> {
+        Some(self.bindings.get(layout::pointee_slot(address)?)?.pointee)
+    }
+
     /// Whether an address lies near one of its objects.
     pub fn is_mapped(&self, address: u64) -> bool {
-        layout::pointee_slot(address)
-            .and_then(|slot| self.bindings.get(slot))
-            .is_some_and(|binding| binding.pointee.address != 0)
+        self.slot_at(address).is_some_and(|slot| slot.address != 0)
     }
 
     /// For a pointer that now leads to `address`: takes along the bytes of its own object `key`, so
     /// that what the path has found there stays true as far as the other object allows.
     pub fn merge(&mut self, key: u64, address: u64) {
-        let Some(other) = layout::pointee_slot(address).and_then(|slot| self.bindings.get(slot))
-        else {
+        let Some(other) = self.slot_at(address) else {
             return;
         };
-        let (object, shift) = (
-            other.pointee.source.key(),
-            address.wrapping_sub(other.pointee.address) as i32,
-        );
+        let shift = address.wrapping_sub(other.address) as u32;
         for (offset, value) in self.bytes_of(key).collect::<Vec<_>>() {
-            let byte = Byte {
-                object,
-                offset: offset.wrapping_add(shift),
-            };
+            let byte = Byte::new(other.source.key(), offset).plus(shift);
             if self.get(byte) == 0 {
                 self.set(byte, value);
             }

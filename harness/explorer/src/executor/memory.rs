@@ -91,10 +91,9 @@ impl Memory {
             };
             words = after(words, input.words().len());
             pointees = after(pointees, input.bindings().len());
-            let (Some(to_words), Some(to_pointees)) = (
-                shared.words.get_mut(words.range()),
-                shared.pointees.get_mut(pointees.range()),
-            ) else {
+            let to_words = shared.words.get_mut(words.range());
+            let to_pointees = shared.pointees.get_mut(pointees.range());
+            let (Some(to_words), Some(to_pointees)) = (to_words, to_pointees) else {
                 break;
             };
             to_words.copy_from_slice(input.words());

@@ -9,14 +9,16 @@ pub(crate) mod limits;
 mod memory;
 mod plan;
 mod server;
+mod sites;
 mod trace;
 
 pub(crate) use batch::Executor;
 pub use confine::confine;
 pub use initialisers::initialisers;
-pub(crate) use input::{Binding, RawInput};
+pub(crate) use input::{Binding, RawInput, pointee_of};
 pub(crate) use limits::RunLimits;
 pub(crate) use memory::Run;
-pub(crate) use plan::{Plan, is_own_branch};
+pub(crate) use plan::Plan;
 pub(crate) use server::BatchEnd;
+pub(crate) use sites::{is_indirect_call, is_own_branch};
 pub(crate) use trace::{Damaged, InputNode, Step, Trace, until_zero};

@@ -3,9 +3,7 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_model::{
-    Function, FunctionId, GlobalId, Passing, Program, SiteId, SiteKind, Symbol, names_match,
-};
+use ucsan_model::{Function, FunctionId, GlobalId, Passing, Program, Symbol, names_match};
 use ucsan_runtime::abi::{
     self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
     option,
@@ -13,6 +11,7 @@ use ucsan_runtime::abi::{
 use ucsan_runtime::library;
 
 use super::initialisers;
+use super::sites::is_own_branch;
 use crate::error::TaskError;
 use crate::outcome::Coverage;
 use crate::task::{Custom, Scope, Task};
@@ -43,10 +42,8 @@ impl Plan {
         let mut next = UnitPlan::default();
         let mut units = Vec::new();
         for unit in program.units() {
-            units.push(UnitPlan {
-                id: unit.id,
-                ..next
-            });
+            next.id = unit.id;
+            units.push(next);
             next.first_function += unit.functions.len() as u32;
             next.first_global += unit.globals.len() as u32;
         }
@@ -78,19 +75,15 @@ impl Plan {
     pub fn write(&self, plan: &mut abi::Plan) -> Result<(), TaskError> {
         fn fill<T: Copy>(to: &mut [T], from: &[T], what: &'static str) -> Result<u32, TaskError> {
             let most = to.len();
-            let to = to
-                .get_mut(..from.len())
-                .ok_or(TaskError::TooMany { most, what })?;
+            let too_many = TaskError::TooMany { most, what };
+            let to = to.get_mut(..from.len()).ok_or(too_many)?;
             to.copy_from_slice(from);
             Ok(from.len() as u32)
         }
         plan.options = self.options;
         plan.entry = self.entry;
-        plan.argument_count = fill(
-            &mut plan.arguments,
-            &self.arguments,
-            "scalar arguments to the entry",
-        )?;
+        let arguments = "scalar arguments to the entry";
+        plan.argument_count = fill(&mut plan.arguments, &self.arguments, arguments)?;
         plan.initialiser_count = fill(&mut plan.initialisers, &self.initialisers, "initialisers")?;
         plan.unit_count = fill(&mut plan.units, &self.units, "translation units")?;
         fill(&mut plan.dispatch, &self.dispatch, "functions")?;
@@ -101,11 +94,10 @@ impl Plan {
 }
 
 fn options(task: &Task) -> u32 {
-    let Task {
-        checkers, switches, ..
-    } = task;
+    let checkers = task.checkers;
+    let switches = task.switches;
     let has_errno = !switches.concrete_errno;
-    [
+    let options = [
         (checkers.uninitialised, option::UNINITIALISED),
         (checkers.lifetimes, option::LIFETIMES),
         (checkers.bounds, option::BOUNDS),
@@ -119,23 +111,17 @@ fn options(task: &Task) -> u32 {
         (switches.fail_allocations, option::FAIL_ALLOCATIONS),
         (has_errno, option::STUB_ERRNO),
         (has_errno && !switches.concrete_globals, option::FIRST_ERRNO),
-    ]
-    .into_iter()
-    .fold(
-        0,
-        |options, (on, bit)| if on { options | bit } else { options },
-    )
+    ];
+    let chosen = options.into_iter().filter(|&(on, _)| on);
+    chosen.fold(0, |options, (_, bit)| options | bit)
 }
 
 /// Whether the program's own code takes a hash of bytes from the C++ library. If only the library's
 /// tables do, any value serves.
 fn sees_hashes(program: &Program) -> bool {
     let is_library = |file: &str| file.contains("/c++/");
-    let is_table = |file: &str| {
-        ["/hashtable", "/__hash_table", "/unordered_"]
-            .iter()
-            .any(|name| file.contains(name))
-    };
+    let tables = ["/hashtable", "/__hash_table", "/unordered_"];
+    let is_table = |file: &str| tables.iter().any(|name| file.contains(name));
     let mut sites = program.functions().flat_map(|(id, _)| program.sites_of(id));
     sites.any(|site| {
         library::returns_hash(program.symbol(program.callee(site)))
@@ -155,15 +141,13 @@ fn to(action: Action, target: u32) -> Dispatch {
 
 impl Planner<'_> {
     fn index(&self, id: FunctionId) -> u32 {
-        self.units
-            .get(&id.unit())
-            .map_or(0, |unit| unit.first_function + id.index())
+        let unit = self.units.get(&id.unit());
+        unit.map_or(0, |unit| unit.first_function + id.index())
     }
 
     fn is_model(&self, id: FunctionId) -> bool {
-        self.program
-            .unit(id.unit())
-            .is_some_and(|unit| unit.is_model)
+        let unit = self.program.unit(id.unit());
+        unit.is_some_and(|unit| unit.is_model)
     }
 
     fn is_listed(&self, symbol: &str) -> bool {
@@ -196,32 +180,24 @@ impl Planner<'_> {
             _ => {}
         }
         let model = || {
-            self.program
-                .definition_of(&format!("__ucsan_model_{symbol}"))
-                .map(|model| to(Action::Model, self.index(model)))
+            let name = format!("__ucsan_model_{symbol}");
+            let model = self.program.definition_of(&name)?;
+            Some(to(Action::Model, self.index(model)))
         };
         let rust = || RustPrimitive::named(symbol).map(|own| to(Action::Rust, own as u32));
-        library::primitive(symbol)
-            .and_then(answer)
-            .or_else(rust)
-            .or_else(model)
+        let primitive = library::primitive(symbol).and_then(answer);
+        primitive.or_else(rust).or_else(model)
     }
 
     fn dispatch(&self, id: FunctionId, function: &Function) -> Result<Dispatch, TaskError> {
         let symbol = &function.symbol;
-        let body = self
-            .program
-            .resolve(id)
-            .filter(|&id| self.program.body(id).is_some());
+        let definition = self.program.resolve(id);
+        let body = definition.filter(|&id| self.program.body(id).is_some());
         if let Some(model) = body.filter(|&body| self.is_model(body)) {
             return Ok(to(Action::Model, self.index(model)));
         }
-        if let Some((_, custom)) = self
-            .task
-            .custom
-            .iter()
-            .find(|(name, _)| names_match(symbol, name))
-        {
+        let mut customs = self.task.custom.iter();
+        if let Some((_, custom)) = customs.find(|(name, _)| names_match(symbol, name)) {
             return self.custom(symbol, custom);
         }
         let target = body.map_or(Dispatch::NO_BODY, |body| self.index(body));
@@ -308,25 +284,23 @@ impl Planner<'_> {
     }
 
     fn arguments(&self) -> Result<Vec<EntryArgument>, TaskError> {
-        let body = self
-            .program
-            .body(self.task.entry)
-            .ok_or(TaskError::NoBody)?;
-        let arguments = body.arguments.iter().map(|argument| {
+        let body = self.program.body(self.task.entry);
+        let arguments = body.ok_or(TaskError::NoBody)?.arguments.iter();
+        let arguments = arguments.map(|argument| {
             let (class, size) = match argument.passing {
                 Passing::Number { bits } => (Class::Integer, bits),
                 Passing::Pointer { .. } => (Class::Pointer, 64),
                 Passing::Copy { size } => (Class::Copy, size),
                 Passing::Result { size } => (Class::Result, size),
             };
+            let scalar = Scalar {
+                class,
+                position: 0,
+                offset: argument.offset as u16,
+                size,
+            };
             EntryArgument {
-                scalar: Scalar {
-                    class,
-                    position: 0,
-                    offset: argument.offset as u16,
-                    size,
-                }
-                .pack(),
+                scalar: scalar.pack(),
                 parameter: argument.parameter.into(),
             }
         });
@@ -338,11 +312,10 @@ impl Planner<'_> {
         let mut roles = Vec::new();
         for unit in self.program.units() {
             for (index, global) in (0..).zip(&unit.globals) {
-                let owned = global.local
-                    || graph.owner(&global.symbol) == Some(GlobalId::new(unit.id, index));
-                let role = if !owned
-                    || (!global.defined && self.program.native().contains(&global.symbol))
-                {
+                let id = GlobalId::new(unit.id, index);
+                let owned = global.local || graph.owner(&global.symbol) == Some(id);
+                let is_native = !global.defined && self.program.native().contains(&global.symbol);
+                let role = if !owned || is_native {
                     Role::Reference
                 } else if (global.constant && global.defined)
                     || unit.is_model
@@ -354,7 +327,7 @@ impl Planner<'_> {
                 {
                     Role::Concrete
                 } else {
-                    types::role_of(self.program, GlobalId::new(unit.id, index))
+                    types::role_of(self.program, id)
                 };
                 roles.push(role as u8);
             }
@@ -380,13 +353,4 @@ impl Planner<'_> {
             .collect();
         Coverage { sites }
     }
-}
-
-/// Whether coverage counts a site: it is a branch in the user's code.
-pub(crate) fn is_own_branch(program: &Program, site: SiteId) -> bool {
-    program
-        .site(site)
-        .is_some_and(|site| site.kind == SiteKind::Branch)
-        && !program.in_model(site)
-        && !program.in_rust_library(site)
 }

@@ -53,10 +53,9 @@ pub(crate) enum BatchEnd {
 }
 
 fn check(result: libc::c_int) -> io::Result<()> {
-    if result < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(())
+    match result {
+        ..0 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
     }
 }
 
@@ -69,12 +68,8 @@ fn prepare(socket: i32, memory: i32) -> io::Result<()> {
     // SAFETY: these system calls take no pointers but to locals.
     unsafe {
         // What our own parent left open might be a file that is open for writing.
-        libc::syscall(
-            libc::SYS_close_range,
-            3,
-            u32::MAX,
-            libc::CLOSE_RANGE_CLOEXEC,
-        );
+        let on_exec = libc::CLOSE_RANGE_CLOEXEC;
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, on_exec);
         // Out of the way first, in case one of them has the other's number.
         let [socket, memory] = [socket, memory]
             .map(|from| libc::fcntl(from, libc::F_DUPFD_CLOEXEC, SHARED_DESCRIPTOR + 1));
@@ -113,8 +108,7 @@ impl Server {
         let mut command = Command::new(program.executable());
         command
             .env_clear()
-            .envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
-        command
+            .envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)))
             .stdin(Stdio::null())
             .stdout(output().map_err(failed)?)
             .stderr(output().map_err(failed)?)

@@ -71,6 +71,15 @@ impl InputNode {
     pub fn has(&self, flag: u16) -> bool {
         self.node.flags & flag != 0
     }
+
+    pub fn is_pointer(&self) -> bool {
+        self.has(ExprRecord::POINTER) && self.bytes() == 8
+    }
+
+    /// Its value in the run, if it is a pointer.
+    pub fn address(&self) -> u64 {
+        self.node.value as u64
+    }
 }
 
 impl<'a> Trace<'a> {
@@ -81,70 +90,73 @@ impl<'a> Trace<'a> {
         inputs: &'a [InputRecord],
     ) -> Option<Self> {
         let ending = abi::Ending::from_number(outcome.ending)?;
-        events
-            .iter()
-            .all(|event| EventKind::from_number(event.kind).is_some())
-            .then_some(Self {
-                outcome,
-                ending,
-                nodes,
-                events,
-                inputs,
-            })
+        let is_known = |event: &Event| EventKind::from_number(event.kind).is_some();
+        events.iter().all(is_known).then_some(Self {
+            outcome,
+            ending,
+            nodes,
+            events,
+            inputs,
+        })
     }
 
-    pub fn events(&self) -> impl Iterator<Item = (EventKind, &'a Event)> {
-        self.events
-            .iter()
-            .filter_map(|event| Some((EventKind::from_number(event.kind)?, event)))
+    pub fn events_of(&self, kind: EventKind) -> impl Iterator<Item = &'a Event> {
+        let events = self.events.iter();
+        events.filter(move |event| event.kind == kind as u8)
     }
 
     pub fn steps(&self) -> impl Iterator<Item = Step> {
-        let steps = (0..)
-            .zip(self.events())
-            .map(|(position, (kind, &event))| Step {
-                kind,
-                event,
-                position,
-            });
-        steps.filter(|step| {
-            !matches!(
-                step.kind,
-                EventKind::Cover | EventKind::Lost | EventKind::Stub
-            )
+        (0..).zip(self.events).filter_map(|(position, &event)| {
+            match EventKind::from_number(event.kind)? {
+                EventKind::Cover | EventKind::Lost | EventKind::Stub => None,
+                kind => Some(Step {
+                    kind,
+                    event,
+                    position,
+                }),
+            }
         })
     }
 
     pub fn node(&self, label: u32) -> Result<(Op, ExprRecord), Damaged> {
-        let node = *self
-            .nodes
-            .get(label as usize)
-            .filter(|node| label != 0 && (1..=128).contains(&node.width))
-            .ok_or(Damaged)?;
+        let node = *self.nodes.get(label as usize).ok_or(Damaged)?;
+        if label == 0 || !(1..=128).contains(&node.width) {
+            return Err(Damaged);
+        }
         Ok((Op::from_number(node.op).ok_or(Damaged)?, node))
+    }
+
+    pub fn constant(&self, label: u32) -> Option<u128> {
+        let (op, node) = self.node(label).ok()?;
+        (op == Op::Const).then_some(node.value)
     }
 
     pub fn input(&self, label: u32) -> Option<InputNode> {
         let (Op::Input, node) = self.node(label).ok()? else {
             return None;
         };
-        let (record, offset) = (
-            self.inputs.get(node.operands[0] as usize)?,
-            node.operands[1] as i32,
-        );
+        let record = self.inputs.get(node.operands[0] as usize)?;
+        let offset = node.operands[1] as i32;
         (node.width % 8 == 0 && offset.unsigned_abs() < 1 << 30).then_some(InputNode {
             label,
             node,
             source: record.source,
-            first: Byte {
-                object: record.key,
-                offset,
-            },
+            first: Byte::new(record.key, offset),
         })
     }
 
     pub fn input_nodes(&self) -> impl Iterator<Item = InputNode> {
         (1..self.nodes.len() as u32).filter_map(|label| self.input(label))
+    }
+
+    pub fn pointers(&self) -> impl Iterator<Item = InputNode> {
+        self.input_nodes().filter(InputNode::is_pointer)
+    }
+
+    /// The records of what could follow the terminators of strings.
+    pub fn tails(&self) -> impl Iterator<Item = &'a InputRecord> {
+        let inputs = self.inputs.iter();
+        inputs.filter(|record| record.source.origin == Origin::Tail as u32)
     }
 
     /// How a run ended, and its code, if a pointer with no object is null for good.
@@ -170,8 +182,5 @@ impl<'a> Trace<'a> {
 }
 
 pub(crate) fn until_zero(sites: &[u64]) -> &[u64] {
-    &sites[..sites
-        .iter()
-        .position(|&site| site == 0)
-        .unwrap_or(sites.len())]
+    sites.split(|&site| site == 0).next().unwrap_or_default()
 }

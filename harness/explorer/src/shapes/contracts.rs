@@ -1,11 +1,11 @@
 //! Finds what the names in a contract refer to.
 
-use ucsan_model::{Parameter, Shape, Type};
+use ucsan_model::{Field, Parameter, Shape, Type};
 
-use super::rule::{Rule, Spot, parameter};
+use super::rule::{Rule, Spot};
 use crate::error::{ContractError, PathError};
 use crate::task::Contract;
-use crate::types::target;
+use crate::types::{is_integer, target};
 
 /// The pointer that a contract is about, and what it promises.
 pub(super) fn resolve(
@@ -27,19 +27,14 @@ pub(super) fn resolve(
         return Ok((pointer, Rule::Fixed(count)));
     }
     let length = find(name, parameters)?;
-    if !matches!(length.ty.shape(), Shape::Integer { .. }) {
+    if !is_integer(&length.ty) {
         return Err(ContractError::NotInteger {
             name: name.clone(),
             ty: length.ty.name(),
         });
     }
-    Ok((
-        pointer,
-        Rule::Counted {
-            length,
-            guessed: false,
-        },
-    ))
+    let guessed = false;
+    Ok((pointer, Rule::Counted { length, guessed }))
 }
 
 /// A parameter, or a path such as `s->stream.next_in` or `*length`.
@@ -48,72 +43,53 @@ fn find(path: &str, parameters: &[Parameter]) -> Result<Spot, ContractError> {
         path: path.into(),
         why,
     };
-    let follow = |spot: &Spot| {
-        target(&spot.ty).map(|ty| Spot {
-            object: spot.pointee(),
-            offset: 0,
-            ty,
-        })
-    };
-    if let Some(rest) = path
-        .trim()
-        .strip_prefix('*')
-        .filter(|rest| rest.len() < 1024)
+    if let Some(rest) = path.trim().strip_prefix('*')
+        && rest.len() < 1024
     {
-        return follow(&find(rest, parameters)?)
-            .ok_or_else(|| wrong(PathError::NotPointer(rest.into())));
+        let behind = find(rest, parameters)?.follow();
+        return behind.ok_or_else(|| wrong(PathError::NotPointer(rest.into())));
     }
     let dotted = path.replace("->", ".");
     let mut names = dotted.split('.').map(str::trim);
     let first = names.next().unwrap_or_default();
-    let index = parameters
-        .iter()
-        .position(|parameter| parameter.name == first)
-        .ok_or_else(|| match parameters {
-            [] => wrong(PathError::NoParameters),
-            _ => wrong(PathError::NoParameter {
-                name: first.into(),
-                known: parameters.iter().map(|known| known.name.clone()).collect(),
-            }),
-        })?;
-    let mut spot = Spot {
-        object: parameter(index),
-        offset: 0,
-        ty: parameters[index].ty.clone(),
+    if parameters.is_empty() {
+        return Err(wrong(PathError::NoParameters));
+    }
+    let Some(index) = parameters.iter().position(|known| known.name == first) else {
+        return Err(wrong(PathError::NoParameter {
+            name: first.into(),
+            known: parameters.iter().map(|known| known.name.clone()).collect(),
+        }));
     };
+    let mut spot = Spot::parameter(index, &parameters[index].ty);
     for name in names {
-        spot = follow(&spot).unwrap_or(spot);
+        spot = spot.follow().unwrap_or(spot);
         let fields = fields(&spot.ty, 8);
-        let Some((_, offset, ty)) = fields.iter().find(|field| field.0 == name) else {
+        let Some(field) = fields.iter().find(|field| field.name == name) else {
             return Err(wrong(PathError::NoField {
                 ty: spot.ty.name(),
                 name: name.into(),
-                known: fields.into_iter().map(|field| field.0).collect(),
+                known: fields.into_iter().map(|field| field.name).collect(),
             }));
         };
-        spot = Spot {
-            offset: spot.offset.wrapping_add(*offset as i32),
-            ty: ty.clone(),
-            ..spot
-        };
+        spot.offset = spot.offset.wrapping_add(field.offset as i32);
+        spot.ty = field.ty.clone();
     }
     Ok(spot)
 }
 
-/// With those of anonymous members and base classes.
-fn fields(ty: &Type, depth: u32) -> Vec<(String, u64, Type)> {
+/// The fields of a record include those of its anonymous members and base classes.
+fn fields(ty: &Type, depth: u32) -> Vec<Field> {
     let Shape::Record { fields: own, .. } = ty.shape() else {
         return Vec::new();
     };
-    let flatten = |field: ucsan_model::Field| match depth
-        .checked_sub(1)
-        .filter(|_| field.base || field.name.is_empty())
-    {
-        Some(depth) => fields(&field.ty, depth)
-            .into_iter()
-            .map(|(name, offset, ty)| (name, field.offset + offset, ty))
-            .collect(),
-        None => vec![(field.name, field.offset, field.ty)],
+    let flatten = |field: Field| {
+        if depth == 0 || !(field.base || field.name.is_empty()) {
+            return vec![field];
+        }
+        let mut inner = fields(&field.ty, depth - 1);
+        inner.iter_mut().for_each(|one| one.offset += field.offset);
+        inner
     };
     own.into_iter().flat_map(flatten).collect()
 }

@@ -1,7 +1,7 @@
 //! Recognises a string by what the program does with it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_runtime::abi::{Op, Origin};
+use ucsan_runtime::abi::Op;
 
 use crate::executor::Trace;
 
@@ -27,53 +27,35 @@ fn zero_test(trace: &Trace, label: u32) -> Option<u64> {
         return None;
     };
     let [mut byte, zero, _] = node.operands;
-    trace
-        .node(zero)
-        .ok()
-        .filter(|(op, node)| *op == Op::Const && node.value == 0)?;
+    trace.constant(zero).filter(|&value| value == 0)?;
     if let (Op::ZExt | Op::SExt, wider) = trace.node(byte).ok()? {
         byte = wider.operands[0];
     }
-    trace
-        .input(byte)
-        .filter(|input| input.bytes() == 1)
-        .map(|input| input.first.object)
+    let input = trace.input(byte)?;
+    (input.bytes() == 1).then_some(input.first.object)
 }
 
 impl Evidence {
     /// Whether this run shows an object to be a string.
     pub fn learn(&mut self, trace: &Trace) -> bool {
-        let met = || {
-            trace
-                .inputs
-                .iter()
-                .filter_map(|record| self.candidates.get(&record.key))
-        };
-        if met().next().is_none() {
+        let candidate = |key: u64| self.candidates.get(&key);
+        let mut met = trace.inputs.iter().filter_map(|input| candidate(input.key));
+        if met.clone().next().is_none() {
             return false;
         }
         // A search that has no limit but the terminator leaves a tail that covers something.
-        let tails = trace
-            .inputs
-            .iter()
-            .filter(|record| record.source.origin == Origin::Tail as u32 && record.high != 0);
-        let mut found: Vec<_> = tails
-            .filter_map(|tail| self.candidates.get(&tail.source.place))
-            .collect();
-        if met().any(|candidate| candidate.zero_test_counts) {
-            let tested = (1..trace.nodes.len() as u32)
-                .filter_map(|label| self.candidates.get(&zero_test(trace, label)?));
+        let tails = trace.tails().filter(|tail| tail.high != 0);
+        let mut found = Vec::from_iter(tails.filter_map(|tail| candidate(tail.source.place)));
+        if met.any(|candidate| candidate.zero_test_counts) {
+            let labels = 1..trace.nodes.len() as u32;
+            let tested = labels.filter_map(|label| candidate(zero_test(trace, label)?));
             found.extend(tested.filter(|candidate| candidate.zero_test_counts));
         }
-        let roles: Vec<String> = found
-            .into_iter()
-            .map(|candidate| candidate.role.clone())
-            .collect();
-        if roles.is_empty() {
+        if found.is_empty() {
             return false;
         }
+        let roles = found.iter().map(|candidate| candidate.role.clone());
         self.strings.extend(roles);
-
         self.candidates.clear();
         true
     }

@@ -7,30 +7,30 @@ use ucsan_runtime::abi::{Origin, Source};
 
 use super::evidence::{Candidate, Evidence};
 use super::names::{self, Measure};
-use super::rule::{Rule, Spot, parameter};
-use crate::types::{PointerField, target};
-
-fn is_length(ty: &Type) -> bool {
-    matches!(ty.shape(), Shape::Integer { .. })
-}
+use super::rule::{Rule, Spot};
+use crate::executor::pointee_of;
+use crate::types::{PointerField, is_byte, is_integer, is_record, target};
 
 /// Whether it points to raw bytes.
 fn is_bytes(pointer: &Type) -> bool {
-    target(pointer).is_some_and(|to| {
-        matches!(
-            to.shape(),
-            Shape::Void
-                | Shape::Integer {
-                    character: true,
-                    ..
-                }
-        )
-    })
+    target(pointer).is_some_and(|to| is_byte(&to))
 }
 
 /// Whether it points to something that an array could be made of.
 fn is_data(pointer: &Type) -> bool {
-    matches!(pointer.shape(), Shape::Pointer { reference: false, to } if matches!(to.shape(), Shape::Void) || to.size().is_some() && !matches!(to.shape(), Shape::Function))
+    let Shape::Pointer { to, reference } = pointer.shape() else {
+        return false;
+    };
+    match to.shape() {
+        Shape::Void => !reference,
+        Shape::Function => false,
+        _ => !reference && to.size().is_some(),
+    }
+}
+
+/// Whether a name says that it measures something, but not what.
+fn is_general_length(name: &str) -> bool {
+    names::measure(name).is_some_and(|(subject, _)| subject.is_empty())
 }
 
 /// Whether it could be an array without its length's name saying so.
@@ -41,16 +41,15 @@ fn looks_like_array(name: &str, ty: &Type) -> bool {
 }
 
 fn is_one_struct(pointer: &Parameter) -> bool {
-    let is_struct = |to: Type| matches!(to.shape(), Shape::Record { .. });
-    target(&pointer.ty).is_some_and(is_struct) && !names::is_array(&pointer.name)
+    target(&pointer.ty).is_some_and(|to| is_record(&to)) && !names::is_array(&pointer.name)
 }
 
 /// The index of a pointer parameter's length, and whether that is a guess.
 fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     let pointer = &all[index];
     let holds_length = |at: usize| {
-        is_length(&all[at].ty)
-            || (!is_bytes(&all[at].ty) && target(&all[at].ty).is_some_and(|to| is_length(&to)))
+        is_integer(&all[at].ty)
+            || (!is_bytes(&all[at].ty) && target(&all[at].ty).is_some_and(|to| is_integer(&to)))
     };
     let named = |pointer: &Parameter| {
         (0..all.len())
@@ -64,8 +63,8 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         [(_, at)] if at.abs_diff(index) > 1 && is_one_struct(pointer) => return None,
         // A length that is passed by address is often a result.
         [(_, at)] => {
-            return (is_data(&pointer.ty) && (is_length(&all[at].ty) || is_bytes(&pointer.ty)))
-                .then_some((at, !is_length(&all[at].ty)));
+            return (is_data(&pointer.ty) && (is_integer(&all[at].ty) || is_bytes(&pointer.ty)))
+                .then_some((at, !is_integer(&all[at].ty)));
         }
         _ => return None,
     }
@@ -77,29 +76,26 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
             target(&other.ty).is_some() && named(other).iter().any(|&(_, length)| length == at)
         });
         all.get(at)
-            .filter(|length| is_length(&length.ty) && !claimed)
+            .filter(|length| is_integer(&length.ty) && !claimed)
             .and_then(|length| names::measure(&length.name))
     };
     // Buffers in a row, then lengths in a row.
     let is_buffer = |at: &usize| looks_like_array(&all[*at].name, &all[*at].ty);
-    let (before, after) = (
-        (0..index).rev().take_while(is_buffer).count(),
-        (index + 1..all.len()).take_while(is_buffer).count(),
-    );
+    let before = (0..index).rev().take_while(is_buffer).count();
+    let after = (index + 1..all.len()).take_while(is_buffer).count();
     let first = index + after + 1;
     let lengths = (first..all.len())
-        .take_while(|&at| is_length(&all[at].ty) && names::measure(&all[at].name).is_some())
+        .take_while(|&at| is_integer(&all[at].ty) && names::measure(&all[at].name).is_some())
         .count();
     if before + after > 0 && lengths > before + after {
-        return free(first + before)
-            .filter(|_| is_bytes(&pointer.ty) && (before == 0 || lengths == before + after + 1))
-            .map(|_| (first + before, true));
+        let is_paired = is_bytes(&pointer.ty) && (before == 0 || lengths == before + after + 1);
+        return (is_paired && free(first + before).is_some()).then_some((first + before, true));
     }
     if let Some((subject, measure)) = free(index + 1) {
         // Two in a row may be a count and a size, or what is used and what is there.
         let counts_it = all
             .get(index + 2)
-            .is_some_and(|next| is_length(&next.ty) && names::is_count(&next.name));
+            .is_some_and(|next| is_integer(&next.ty) && names::is_count(&next.name));
         let alone = (lengths == 1 || free(index + 2).is_none()) && !counts_it;
         let certain = subject.is_empty()
             && (measure > Measure::Number || !is_plain_char(&pointer.ty))
@@ -118,9 +114,8 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     let earlier = index
         .checked_sub(1)
         .filter(|&at| at == 0 || target(&all[at - 1].ty).is_none())?;
-    free(earlier)
-        .filter(|(subject, _)| subject.is_empty() && !is_plain_char(&pointer.ty))
-        .map(|_| (earlier, true))
+    let (subject, _) = free(earlier)?;
+    (subject.is_empty() && !is_plain_char(&pointer.ty)).then_some((earlier, true))
 }
 
 /// Whether a pointer parameter and the next are the two ends of a buffer. With a third in front, it
@@ -132,33 +127,24 @@ fn ends_at_next(all: &[Parameter], index: usize) -> bool {
         && element(index) == element(index + 1)
         && (0..index).all(|at| element(at) != element(index))
         // The `end` of structs may be the last node of a list.
-        && target(&all[index].ty).is_some_and(|to| !matches!(to.shape(), Shape::Record { .. }))
+&& target(&all[index].ty).is_some_and(|to| !is_record(&to))
 }
 
 fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     let pointer = all.get(index).filter(|pointer| is_data(&pointer.ty))?;
-    let integers = || {
-        all.iter()
-            .filter(|field| field.bits.is_none() && is_length(&field.ty))
-    };
-    let named: Vec<_> = integers()
-        .filter(|field| names::measures(&field.name, &pointer.name).is_some())
-        .collect();
+    let is_whole_integer = |field: &&Field| field.bits.is_none() && is_integer(&field.ty);
+    let integers = || all.iter().filter(is_whole_integer);
+    let is_named = |field: &&Field| names::measures(&field.name, &pointer.name).is_some();
+    let named: Vec<_> = integers().filter(is_named).collect();
     // A cursor comes with what is left, which needs no other field to be right.
     if let [left] = named[..]
         && left.name.to_lowercase().contains("avail")
     {
         return Some(left);
     }
-    let general: Vec<_> = integers()
-        .filter(|field| names::measure(&field.name).is_some_and(|(subject, _)| subject.is_empty()))
-        .collect();
-    let only_array = all
-        .iter()
-        .filter(|field| looks_like_array(&field.name, &field.ty))
-        .count()
-        == 1
-        && looks_like_array(&pointer.name, &pointer.ty);
+    let general = Vec::from_iter(integers().filter(|field| is_general_length(&field.name)));
+    let is_array = |field: &&Field| looks_like_array(&field.name, &field.ty);
+    let only_array = is_array(&pointer) && all.iter().filter(is_array).count() == 1;
     // In a larger struct, or beside a position, other fields index it under invariants that we do not know.
     let simple =
         integers().count() <= 3 && !integers().any(|field| names::is_position(&field.name));
@@ -181,89 +167,50 @@ pub(super) fn rule(
     offset: i32,
     member: &PointerField,
 ) -> Rule {
-    let (role, name, length) = match &member.within {
-        Some((record, start, fields, index)) => {
-            let spot = |field: &Field| {
-                (
-                    Spot {
-                        object: parent,
-                        offset: (start + field.offset) as i32,
-                        ty: field.ty.clone(),
-                    },
-                    true,
-                )
-            };
-            (
-                format!("{record}.{}", fields[*index].name),
-                None,
-                length_field(fields, *index).map(spot),
-            )
+    let role;
+    let mut name = None;
+    let mut length = None;
+    if let Some(within) = &member.within {
+        role = format!("{}.{}", within.name, within.fields[within.index].name);
+        if let Some(field) = length_field(&within.fields, within.index) {
+            let offset = (within.start + field.offset) as i32;
+            length = Some((Spot::new(parent, offset, field.ty.clone()), true));
         }
-        None if parent.origin == Origin::Parameter as u32 && offset == 0 => {
-            let index = parent.place as usize;
-            if ends_at_next(parameters, index) {
-                let ty = member.ty.clone();
-                return Rule::Until(Spot {
-                    object: parameter(index + 1),
-                    offset: 0,
-                    ty,
-                });
-            }
-            let spot = |(at, guessed): (usize, bool)| {
-                let spot = Spot {
-                    object: parameter(at),
-                    offset: 0,
-                    ty: parameters[at].ty.clone(),
-                };
-                (
-                    target(&spot.ty).map_or(spot.clone(), |ty| Spot {
-                        object: spot.pointee(),
-                        offset: 0,
-                        ty,
-                    }),
-                    guessed,
-                )
-            };
-            (
-                index.to_string(),
-                Some(&parameters[index].name),
-                length_parameter(parameters, index).map(spot),
-            )
+    } else if parent.origin == Origin::Parameter as u32 && offset == 0 {
+        let index = parent.place as usize;
+        if ends_at_next(parameters, index) {
+            return Rule::Until(Spot::parameter(index + 1, &member.ty));
         }
-        None => (format!("{}[]", parent.key()), None, None),
-    };
+        role = index.to_string();
+        name = Some(&parameters[index].name);
+        if let Some((at, guessed)) = length_parameter(parameters, index) {
+            let spot = Spot::parameter(at, &parameters[at].ty);
+            length = Some((spot.follow().unwrap_or(spot), guessed));
+        }
+    } else {
+        role = format!("{}[]", parent.key());
+    }
     let plain = is_plain_char(&member.ty);
     let seen_as_string = evidence.strings.contains(&role);
-    if !seen_as_string
-        && is_bytes(&member.ty)
-        && length.as_ref().is_none_or(|&(_, guessed)| guessed)
-    {
-        evidence.candidates.insert(
-            Source::new(Origin::Pointee, parent.key(), offset).key(),
-            Candidate {
-                role,
-                zero_test_counts: plain && name.is_some() && length.is_none(),
-            },
-        );
+    let is_measured = matches!(length, Some((_, false)));
+    if !seen_as_string && is_bytes(&member.ty) && !is_measured {
+        let candidate = Candidate {
+            role,
+            zero_test_counts: plain && name.is_some() && length.is_none(),
+        };
+        let key = pointee_of(parent, offset).key();
+        evidence.candidates.insert(key, candidate);
     }
     // With a number beside it that we could not pair, a string may be longer than it looks.
-    let unpaired = name.is_some()
-        && parameters.iter().any(|other| {
-            is_length(&other.ty)
-                && names::measure(&other.name).is_some_and(|(subject, _)| subject.is_empty())
-        });
+    let is_length = |other: &Parameter| is_integer(&other.ty) && is_general_length(&other.name);
+    let unpaired = name.is_some() && parameters.iter().any(is_length);
     let constant = target(&member.ty).is_some_and(|to| to.is_const());
+    let is_text = plain && constant && name.is_some() && !unpaired;
     match length {
         Some((_, true)) if seen_as_string => Rule::Lazy,
         Some((length, guessed)) => Rule::Counted { length, guessed },
-        None if seen_as_string => Rule::String {
-            guessed: !(plain && constant && name.is_some()) || unpaired,
-        },
-        None if plain
-            && constant
-            && !unpaired
-            && name.is_some_and(|name| names::is_string(name)) =>
-        {
+        None if seen_as_string => Rule::String { guessed: !is_text },
+        None if is_text && name.is_some_and(|name| names::is_string(name)) => {
             Rule::String { guessed: true }
         }
         None => Rule::Lazy,

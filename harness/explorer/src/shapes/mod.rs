@@ -17,9 +17,9 @@ use ucsan_runtime::abi::{self, Extent, Origin, Pointee, Source};
 use ucsan_solver::Byte;
 
 use crate::error::TaskError;
-use crate::executor::{Binding, RawInput, Trace};
+use crate::executor::{Binding, RawInput, Trace, pointee_of};
 use crate::task::Task;
-use crate::types::{self, Length, PointerField, members, pointer_at, target};
+use crate::types::{self, Length, PointerField, is_byte, members, pointer_at, target};
 use evidence::Evidence;
 use rule::{Rule, parameter};
 
@@ -32,7 +32,7 @@ pub(crate) struct Shapes<'a> {
     parameters: Vec<Parameter>,
     containers: Vec<abi::Member>,
     pub has_cpp: bool,
-    /// By the key of the object.
+    /// The rules that contracts give, by the key of the object.
     declared: FxHashMap<u64, Rule>,
     known: Mutex<Known>,
 }
@@ -41,7 +41,7 @@ pub(crate) struct Shapes<'a> {
 #[derive(Default)]
 struct Known {
     types: FxHashMap<u64, Type>,
-    /// As in `abi::Member`.
+    /// The layout of each object, numbered as in `abi::Member`.
     layouts: FxHashMap<u64, u32>,
     bindings: FxHashMap<u64, Binding>,
     evidence: Evidence,
@@ -49,29 +49,25 @@ struct Known {
 
 impl<'a> Shapes<'a> {
     pub fn new(program: &'a Program, task: &Task) -> Result<Self, TaskError> {
-        let parameters = program
-            .signature(task.entry)
-            .map(|signature| signature.parameters)
-            .unwrap_or_default();
-        let mut shapes = Self {
+        let signature = program.signature(task.entry);
+        let parameters = signature.map_or(Vec::new(), |signature| signature.parameters);
+        let mut declared = FxHashMap::default();
+        for contract in &task.contracts {
+            let (pointer, rule) = contracts::resolve(contract, &parameters)?;
+            declared.insert(pointer.pointee().key(), rule);
+        }
+        let mut units = program.units().iter();
+        Ok(Self {
             program,
             entry: task.entry,
             infers: task.infer_contracts && task.checkers.bounds,
             no_enlarge: task.switches.no_enlarge,
             parameters,
             containers: members(program, task.entry),
-            has_cpp: program
-                .units()
-                .iter()
-                .any(|unit| unit.language == Language::Cpp),
-            declared: FxHashMap::default(),
+            has_cpp: units.any(|unit| unit.language == Language::Cpp),
+            declared,
             known: Mutex::default(),
-        };
-        for contract in &task.contracts {
-            let (pointer, rule) = contracts::resolve(contract, &shapes.parameters)?;
-            shapes.declared.insert(pointer.pointee().key(), rule);
-        }
-        Ok(shapes)
+        })
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -106,17 +102,23 @@ impl<'a> Shapes<'a> {
 
     /// Whether a pointer leads to a C++ object, which no other object overlaps in part.
     pub fn is_whole(&self, object: Source, offset: i32) -> bool {
-        self.pointer_type(object, offset)
-            .is_some_and(|ty| match ty.shape() {
-                Shape::Pointer { to, reference } => reference || types::holds_invariants(&to, 16),
-                _ => false,
-            })
+        match self.pointer_type(object, offset).map(|ty| ty.shape()) {
+            Some(Shape::Pointer { to, reference }) => reference || types::holds_invariants(&to, 16),
+            _ => false,
+        }
+    }
+
+    /// The address of the object behind a pointer, which this adds to the input if it has none.
+    pub fn address(&self, input: &mut RawInput, parent: Source, offset: i32) -> Option<u64> {
+        let known = input.address_of(pointee_of(parent, offset));
+        known.or_else(|| input.bind(self.binding(parent, offset)))
     }
 
     /// The object, as yet with no address, for the pointer at an offset in `parent`.
     pub fn binding(&self, parent: Source, offset: i32) -> Binding {
-        let source = Source::new(Origin::Pointee, parent.key(), offset);
-        let (key, mut known) = (source.key(), self.known());
+        let source = pointee_of(parent, offset);
+        let key = source.key();
+        let mut known = self.known();
         if let Some(&binding) = known.bindings.get(&key) {
             return binding;
         }
@@ -127,36 +129,30 @@ impl<'a> Shapes<'a> {
             _ => known.layouts.get(&parent.key()).copied(),
         };
         let container = layout.and_then(|layout| abi::Member::at(&self.containers, layout, offset));
-        known
-            .layouts
-            .extend(container.map(|container| (key, container.target)));
-        let mut rule = match (container, member.as_ref().and_then(|member| member.view)) {
-            (Some(container), _) if container.is_container() => {
-                Some(Rule::Elements(offset + container.length))
-            }
-            (_, Some(Length::At(length))) => Some(Rule::Elements(length as i32)),
-            (_, Some(Length::Fixed(count))) => Some(Rule::Fixed(count)),
-            _ => self.declared.get(&key).cloned(),
-        };
-        if self.infers
-            && rule.is_none()
-            && let Some(member) = &member
-        {
-            rule = Some(infer::rule(
-                &self.parameters,
-                &mut known.evidence,
-                parent,
-                offset,
-                member,
-            ));
+        if let Some(container) = container {
+            known.layouts.insert(key, container.target);
         }
+        let view = member.as_ref().and_then(|member| member.view);
+        let rule = match (container, view, self.declared.get(&key), &member) {
+            (Some(container), ..) if container.is_container() => {
+                Rule::Elements(offset + container.length)
+            }
+            (_, Some(Length::At(length)), ..) => Rule::Elements(length as i32),
+            (_, Some(Length::Fixed(count)), ..) => Rule::Fixed(count),
+            (_, _, Some(declared), _) => declared.clone(),
+            (.., Some(member)) if self.infers => {
+                let evidence = &mut known.evidence;
+                infer::rule(&self.parameters, evidence, parent, offset, member)
+            }
+            _ => Rule::Lazy,
+        };
         let size = ty.as_ref().and_then(Type::size).filter(|&size| size > 0);
         let mut pointee = Pointee {
             source,
             size: size.unwrap_or(1),
             ..Pointee::default()
         };
-        let (extent, guessed) = match rule.unwrap_or(Rule::Lazy) {
+        let (extent, guessed) = match rule {
             Rule::Lazy if self.no_enlarge && size.is_some() => (Extent::Fixed, false),
             Rule::Lazy => (Extent::Lazy, false),
             Rule::Fixed(count) => {
@@ -187,21 +183,16 @@ impl<'a> Shapes<'a> {
         };
         (pointee.extent, pointee.guessed) = (extent as u8, guessed.into());
         known.types.extend(ty.map(|ty| (key, ty)));
-        *known
-            .bindings
-            .entry(key)
-            .or_insert(Binding { pointee, parent })
+        let binding = Binding { pointee, parent };
+        *known.bindings.entry(key).or_insert(binding)
     }
 
     /// Whether a guessed string behind a pointer may be the start of a larger buffer to write to.
-    pub fn is_writable(&self, parent: Source, offset: i32) -> bool {
-        let key = self.binding(parent, offset).pointee.source.key();
-        !self.declared.contains_key(&key)
-            && self
-                .known()
-                .types
-                .get(&key)
-                .is_some_and(|ty| !ty.is_const())
+    pub fn is_writable(&self, stored: &Binding) -> bool {
+        let binding = self.binding(stored.parent, stored.pointee.source.detail);
+        let key = binding.pointee.source.key();
+        let is_mutable = |ty: &Type| !ty.is_const();
+        !self.declared.contains_key(&key) && self.known().types.get(&key).is_some_and(is_mutable)
     }
 
     /// The input that a search starts from. It is all zero, but a buffer and its end start out together.
@@ -226,52 +217,23 @@ impl<'a> Shapes<'a> {
         let mut firsts: FxHashMap<String, usize> = FxHashMap::default();
         let mut input = self.first_input();
         let words = input.words().len();
-        for argument in body.arguments.iter().filter(|argument| {
-            matches!(
-                argument.passing,
-                Passing::Pointer {
-                    restrict: false,
-                    ..
-                }
-            )
-        }) {
+        for argument in &body.arguments {
             let index = argument.parameter as usize;
-            let Some(ty) = self
-                .parameters
-                .get(index)
-                .filter(|parameter| !parameter.ty.is_hidden_reference())
-                .and_then(|parameter| target(&parameter.ty))
-            else {
-                continue;
-            };
-            if self.binding(parameter(index), 0).pointee.extent != Extent::Lazy as u8
-                || matches!(
-                    ty.shape(),
-                    Shape::Void
-                        | Shape::Function
-                        | Shape::Integer {
-                            character: true,
-                            ..
-                        }
-                )
+            if let Passing::Pointer { restrict, .. } = argument.passing
+                && !restrict
+                && let Some(Parameter { ty: pointer, .. }) = self.parameters.get(index)
+                && !pointer.is_hidden_reference()
+                && let Some(ty) = target(pointer)
+                && self.binding(parameter(index), 0).pointee.extent == Extent::Lazy as u8
+                && !is_byte(&ty)
+                && !matches!(ty.shape(), Shape::Function)
             {
-                continue;
-            }
-            let first = *firsts.entry(ty.resolved().name()).or_insert(index);
-            if first != index {
-                let binding = self.binding(parameter(first), 0);
-                let address = input
-                    .binding(binding.pointee.source)
-                    .map(|bound| bound.pointee.address)
-                    .or_else(|| input.bind(binding))?;
-                for index in [first, index] {
-                    input.write(
-                        Byte {
-                            object: parameter(index).key(),
-                            offset: 0,
-                        },
-                        &address.to_le_bytes(),
-                    );
+                let first = *firsts.entry(ty.resolved().name()).or_insert(index);
+                if first != index {
+                    let address = self.address(&mut input, parameter(first), 0)?;
+                    for index in [first, index] {
+                        input.write(Byte::new(parameter(index).key(), 0), &address.to_le_bytes());
+                    }
                 }
             }
         }

@@ -11,11 +11,8 @@ fn words(name: &str) -> Vec<String> {
         spaced.extend(letter.to_lowercase());
         previous = letter;
     }
-    spaced
-        .split('_')
-        .filter(|word| !word.is_empty())
-        .map(String::from)
-        .collect()
+    let words = spaced.split('_').filter(|word| !word.is_empty());
+    words.map(String::from).collect()
 }
 
 /// What an integer's name says that it is.
@@ -53,9 +50,15 @@ const MEASURES: &[(&str, Measure)] = &[
     ("n", Measure::Number),
 ];
 
+/// The words of a pointer's name that do not say what it points to.
+const FILLERS: &[&str] = &[
+    "p", "z", "a", "pp", "az", "ap", "ptr", "next", "buf", "buffer", "data",
+];
+
 /// What a name measures, which may be nothing in particular, and how.
 pub(super) fn measure(name: &str) -> Option<(String, Measure)> {
-    let (mut subject, mut found) = (String::new(), None);
+    let mut subject = String::new();
+    let mut found = None;
     for word in words(name) {
         // Of letters that are run together, only a longer ending is evidence: `buflen`, but not `token`.
         let ending = MEASURES.iter().find(|(ending, _)| {
@@ -89,17 +92,8 @@ pub(super) fn measures(length: &str, pointer: &str) -> Option<Measure> {
         return Some(Measure::Length);
     }
     let (subject, measure) = measure(length).filter(|(subject, _)| !subject.is_empty())?;
-    let is_filler = |word: &&String| {
-        [
-            "p", "z", "a", "pp", "az", "ap", "ptr", "next", "buf", "buffer", "data",
-        ]
-        .contains(&word.as_str())
-    };
-    let stem: String = parts
-        .iter()
-        .filter(|word| !is_filler(word))
-        .cloned()
-        .collect();
+    let is_telling = |word: &&String| !FILLERS.contains(&word.as_str());
+    let stem: String = parts.iter().filter(is_telling).cloned().collect();
     let last = parts.last()?;
     let singular = whole.strip_suffix('s') == Some(&subject);
     (subject == whole
@@ -120,10 +114,9 @@ pub(super) fn abbreviates(subject: &str, pointer: &str) -> bool {
 /// Whether a length is that of the input and the pointer is to the output.
 pub(super) fn is_other_way(subject: &str, pointer: &str) -> bool {
     let pointer = words(pointer).concat();
+    let is_output = |start: &&str| pointer.starts_with(start);
     ["in", "input", "src", "source"].contains(&subject)
-        && ["dst", "dest", "out"]
-            .iter()
-            .any(|start| pointer.starts_with(start))
+        && ["dst", "dest", "out"].iter().any(is_output)
 }
 
 /// Whether a pointer's name speaks of many things.
@@ -132,21 +125,19 @@ pub(super) fn is_array(name: &str) -> bool {
         "a", "v", "arr", "array", "buf", "buffer", "data", "vec", "vector", "table", "tab", "src",
         "dst", "dest", "input", "base", "argv", "ptr",
     ];
-    words(name).last().is_some_and(|word| {
-        ARRAYS.contains(&word.as_str())
-            || (word.len() > 1
-                && word.ends_with('s')
-                && !["ss", "us", "pos", "res", "ts", "fs"]
-                    .iter()
-                    .any(|ending| word.ends_with(ending)))
-    })
+    const SINGULARS: &[&str] = &["ss", "us", "pos", "res", "ts", "fs"];
+    let word = words(name).pop().unwrap_or_default();
+    let is_singular = SINGULARS.iter().any(|ending| word.ends_with(ending));
+    ARRAYS.contains(&word.as_str()) || (word.len() > 1 && word.ends_with('s') && !is_singular)
+}
+
+fn has_word(name: &str, among: &[&str]) -> bool {
+    words(name).iter().any(|word| among.contains(&&**word))
 }
 
 /// Whether a pointer's name says that it points just past a buffer. A `limit` often lies before that.
 pub(super) fn is_end(name: &str) -> bool {
-    words(name)
-        .iter()
-        .any(|word| word == "end" || word == "endp" || word == "pend")
+    has_word(name, &["end", "endp", "pend"])
 }
 
 pub(super) fn is_string(name: &str) -> bool {
@@ -154,9 +145,7 @@ pub(super) fn is_string(name: &str) -> bool {
         "str", "string", "name", "filename", "path", "fmt", "format", "url", "text", "message",
         "msg", "line",
     ];
-    words(name)
-        .last()
-        .is_some_and(|word| STRINGS.contains(&word.as_str()))
+    STRINGS.contains(&words(name).pop().unwrap_or_default().as_str())
 }
 
 /// Whether a name is that of a place in a buffer, which an invariant would keep within it.
@@ -165,9 +154,7 @@ pub(super) fn is_position(name: &str) -> bool {
         "pos", "position", "off", "offset", "ofs", "idx", "index", "i", "cursor", "cur", "used",
         "head", "tail", "top", "start", "end",
     ];
-    words(name)
-        .iter()
-        .any(|word| POSITIONS.contains(&word.as_str()))
+    has_word(name, POSITIONS)
 }
 
 #[cfg(test)]

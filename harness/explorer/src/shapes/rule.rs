@@ -3,6 +3,9 @@
 use ucsan_model::Type;
 use ucsan_runtime::abi::{Origin, Source};
 
+use crate::executor::pointee_of;
+use crate::types::target;
+
 /// A scalar in an input object.
 #[derive(Clone)]
 pub(super) struct Spot {
@@ -34,8 +37,21 @@ pub(super) fn parameter(index: usize) -> Source {
 }
 
 impl Spot {
+    pub fn new(object: Source, offset: i32, ty: Type) -> Self {
+        Self { object, offset, ty }
+    }
+
+    pub fn parameter(index: usize, ty: &Type) -> Self {
+        Self::new(parameter(index), 0, ty.clone())
+    }
+
     /// The object behind it, if it is a pointer.
     pub fn pointee(&self) -> Source {
-        Source::new(Origin::Pointee, self.object.key(), self.offset)
+        pointee_of(self.object, self.offset)
+    }
+
+    /// The value that it points to, if it is a pointer.
+    pub fn follow(&self) -> Option<Self> {
+        Some(Self::new(self.pointee(), 0, target(&self.ty)?))
     }
 }

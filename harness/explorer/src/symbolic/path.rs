@@ -1,11 +1,9 @@
 //! A trace as the solver's expressions and path, and the solver's answers as inputs.
 
-use ucsan_runtime::abi::{
-    Code, EventKind, ExprRecord, Extent, Op, Origin, Pointee, Source, layout,
-};
+use ucsan_runtime::abi::{Code, EventKind, ExprRecord, Extent, Op, Origin, Source, layout};
 use ucsan_solver::{Byte, Expr, Solver};
 
-use crate::executor::{Damaged, RawInput, Step, Trace};
+use crate::executor::{Binding, Damaged, RawInput, Step, Trace};
 
 /// What a string is lengthened with.
 const FILLER: u8 = b'A';
@@ -45,33 +43,31 @@ impl PathBuilder {
             trace,
             input,
         };
-        let pairs = input
-            .bindings()
-            .iter()
-            .filter(|binding| binding.pointee.extent == Extent::Until as u8);
-        pairs.for_each(|binding| path.keep_together(&binding.pointee));
+        for binding in input.bindings() {
+            if binding.pointee.extent == Extent::Until as u8 {
+                path.keep_together(binding);
+            }
+        }
         path
+    }
+}
+
+/// How many of a node's `operands` are labels of other nodes.
+pub(crate) fn arity(op: Op) -> usize {
+    match op {
+        Op::Const | Op::Input => 0,
+        Op::Ite => 3,
+        op if op == Op::Concat || op.is_binary() => 2,
+        _ => 1,
     }
 }
 
 /// The labels that a node is made of.
 fn operands(op: Op, node: &ExprRecord) -> impl Iterator<Item = u32> + use<> {
-    let count = match op {
-        Op::Const | Op::Input => 0,
-        Op::Ite => 3,
-        Op::Concat => 2,
-        op if op.is_binary() => 2,
-        _ => 1,
-    };
     let [_, first, length] = node.operands;
-    node.operands
-        .into_iter()
-        .take(count)
-        .chain(if op == Op::Table {
-            first..first.saturating_add(length)
-        } else {
-            0..0
-        })
+    let length = if op == Op::Table { length } else { 0 };
+    let entries = first..first.saturating_add(length);
+    node.operands.into_iter().take(arity(op)).chain(entries)
 }
 
 impl Path<'_> {
@@ -80,27 +76,18 @@ impl Path<'_> {
     }
 
     /// Assumes that a buffer's pointer and its end are both null, or lie in order in its object.
-    fn keep_together(&mut self, buffer: &Pointee) {
-        let ends = [
-            (buffer.source.place, buffer.source.detail),
-            (buffer.length_source.key(), buffer.length_offset),
-        ];
-        let [start, end] = ends.map(|(object, offset)| {
-            let first = Byte { object, offset };
-            self.builder
-                .solver
-                .input(first, 8, self.input.read(first, 8))
-        });
-        let both = self.solver().binary(Op::Or, start, end);
-        let size = self.solver().binary(Op::Sub, end, start);
-        let (null, placed) = (
-            self.compare(Op::Eq, both, 0),
-            self.compare(Op::Eq, start, buffer.address.into()),
-        );
-        let small = self.compare(Op::Ule, size, layout::MAX_TOUCHED.into());
-        let either = self.solver().binary(Op::Or, null, placed);
-        self.solver().assume(either);
-        self.solver().assume(small);
+    fn keep_together(&mut self, buffer: &Binding) {
+        let solver = &mut self.builder.solver;
+        let ends = [buffer.pointer(), buffer.length()];
+        let [start, end] = ends.map(|first| solver.input(first, 8, self.input.read(first, 8)));
+        let both = solver.binary(Op::Or, start, end);
+        let size = solver.binary(Op::Sub, end, start);
+        let null = solver.apply(Op::Eq, both, 0);
+        let placed = solver.apply(Op::Eq, start, buffer.pointee.address.into());
+        let small = solver.apply(Op::Ule, size, layout::MAX_TOUCHED.into());
+        let either = solver.binary(Op::Or, null, placed);
+        solver.assume(either);
+        solver.assume(small);
     }
 
     pub fn expr(&mut self, root: u32) -> Result<Expr, Damaged> {
@@ -141,67 +128,51 @@ impl Path<'_> {
         let Some(input) = self.trace.input(label).filter(|input| input.bytes() == 8) else {
             return;
         };
-        let is_later = |source: &Source| {
+        let is_later = |source: Source| {
             source.origin == Origin::Result as u32 || source.origin == Origin::Output as u32
         };
-        let mut ancestors = std::iter::successors(Some(input.source), |&source| {
-            Some(self.input.binding(source)?.parent)
-        })
-        .take(64);
+        let parent = |&source: &Source| Some(self.input.binding(source)?.parent);
+        let mut ancestors = std::iter::successors(Some(input.source), parent).take(64);
+        let mut sources = self.trace.inputs.iter().map(|record| record.source);
         let fresh = layout::STACK..layout::POINTEES;
-        if fresh.contains(&(input.node.value as u64))
-            || (self
-                .trace
-                .inputs
-                .iter()
-                .any(|record| is_later(&record.source))
-                && ancestors.any(|source| is_later(&source)))
-        {
+        if fresh.contains(&input.address()) || (sources.any(is_later) && ancestors.any(is_later)) {
             return;
         }
-        let start = self.solver().constant(64, fresh.start.into());
-        let offset = self.solver().binary(Op::Sub, pointer, start);
-        let inside = self.compare(Op::Ult, offset, (fresh.end - fresh.start).into());
-        let outside = self.solver().not(inside);
-        self.solver().assume(outside);
+        let solver = self.solver();
+        let offset = solver.apply(Op::Sub, pointer, fresh.start.into());
+        let inside = solver.apply(Op::Ult, offset, (fresh.end - fresh.start).into());
+        let outside = solver.not(inside);
+        solver.assume(outside);
     }
 
     fn build(&mut self, label: u32, op: Op, node: ExprRecord) -> Option<Expr> {
-        let PathBuilder {
-            solver,
-            exprs,
-            entries,
-            ..
-        } = &mut *self.builder;
+        let builder = &mut *self.builder;
+        let solver = &mut builder.solver;
         let width = u32::from(node.width);
         match op {
             Op::Const => Some(solver.constant(width, node.value)),
-            Op::Input => self
-                .trace
-                .input(label)
-                .map(|input| solver.input(input.first, input.bytes(), node.value)),
+            Op::Input => {
+                let input = self.trace.input(label)?;
+                Some(solver.input(input.first, input.bytes(), node.value))
+            }
             _ => {
-                entries.clear();
-                entries.extend(operands(op, &node).filter_map(|operand| exprs[operand as usize]));
-                apply(solver, op, width, node.operands[1], entries)
+                let built = operands(op, &node).filter_map(|label| builder.exprs[label as usize]);
+                builder.entries.clear();
+                builder.entries.extend(built);
+                solver.operation(op, width, node.operands[1], &builder.entries)
             }
         }
     }
 
     fn sized(&mut self, label: u32, width: u32) -> Result<Expr, Damaged> {
         let expr = self.expr(label)?;
-        if self.solver().width(expr) == width {
-            Ok(expr)
-        } else {
-            Err(Damaged)
-        }
+        let fits = self.solver().width(expr) == width;
+        fits.then_some(expr).ok_or(Damaged)
     }
 
     /// An expression compared with a constant.
     pub fn compare(&mut self, op: Op, expr: Expr, value: u128) -> Expr {
-        let solver = self.solver();
-        let constant = solver.constant(solver.width(expr), value);
-        solver.binary(op, expr, constant)
+        self.solver().apply(op, expr, value)
     }
 
     /// The offset, length and size of a bounds check.
@@ -226,19 +197,22 @@ impl Path<'_> {
                 let [offset, length, size] = self.extent(step)?;
                 let solver = self.solver();
                 let room = solver.binary(Op::Sub, size, length);
-                let (fits, inside) = (
-                    solver.binary(Op::Ule, length, size),
-                    solver.binary(Op::Ule, offset, room),
-                );
+                let fits = solver.binary(Op::Ule, length, size);
+                let inside = solver.binary(Op::Ule, offset, room);
                 solver.binary(Op::And, fits, inside)
             }
             _ => self.sized(label, 1)?,
         };
-        Ok(if step.taken() {
+        Ok(self.as_taken(step, holds))
+    }
+
+    /// The condition that a step comes out as it did, given the one that it comes out true.
+    pub fn as_taken(&mut self, step: &Step, holds: Expr) -> Expr {
+        if step.taken() {
             holds
         } else {
             self.solver().not(holds)
-        })
+        }
     }
 
     /// Adds a step, whose condition this is, to the path.
@@ -250,14 +224,11 @@ impl Path<'_> {
             self.solver().assume(not_null);
         }
         let unchecked = step.is_check() && step.event.detail == 0;
-
+        let is_concretisation = matches!(step.kind, EventKind::Concretise | EventKind::Dereference);
         // A limit of ours must not make a branch look impossible.
         let is_limit =
             step.kind == EventKind::Assume && step.event.detail == Code::ObjectTooLarge as u8;
-        if unchecked
-            || is_limit
-            || matches!(step.kind, EventKind::Concretise | EventKind::Dereference)
-        {
+        if unchecked || is_limit || is_concretisation {
             self.solver().concretise(condition);
         } else {
             self.solver().assume(condition);
@@ -278,10 +249,8 @@ impl Path<'_> {
         for label in 1..self.trace.nodes.len() as u32 {
             let expr = self.expr(label)?;
             if self.solver().value(expr) != self.trace.node(label)?.1.value {
-                let after = self
-                    .trace
-                    .steps()
-                    .find(|step| step.event.labels[0] >= label);
+                let mut steps = self.trace.steps();
+                let after = steps.find(|step| step.event.labels[0] >= label);
                 return Ok(Some(after.map_or(0, |step| step.event.site)));
             }
         }
@@ -290,87 +259,26 @@ impl Path<'_> {
 
     /// The run's input with these changes. Those to the tail of a string become bytes of the string.
     pub fn apply(&self, mut input: RawInput, changes: &[(Byte, u8)]) -> RawInput {
-        let tails = self
-            .trace
-            .inputs
-            .iter()
-            .filter(|record| record.source.origin == Origin::Tail as u32);
-        for tail in tails
-            .clone()
-            .filter(|tail| changes.iter().any(|(byte, _)| byte.object == tail.key))
-        {
-            let part = |offset: i32| {
-                changes
-                    .iter()
-                    .find(|(byte, _)| {
-                        *byte
-                            == Byte {
-                                object: tail.key,
-                                offset,
-                            }
-                    })
-                    .map_or(0, |change| change.1)
-            };
-            let count = u64::from_le_bytes([part(0), part(1), part(2), 0, 0, 0, 0, 0]);
-            let mut bytes =
-                vec![FILLER + u8::from(part(3) == FILLER); count.min(layout::MAX_TOUCHED) as usize];
-            bytes.extend([part(3), 0]);
-            input.write(
-                Byte {
-                    object: tail.source.place,
-                    offset: tail.source.detail,
-                },
-                &bytes,
-            );
+        for tail in self.trace.tails() {
+            if changes.iter().all(|(byte, _)| byte.object != tail.key) {
+                continue;
+            }
+            let [low, middle, high, last] = [0, 1, 2, 3].map(|offset| {
+                let byte = Byte::new(tail.key, offset);
+                let change = changes.iter().find(|change| change.0 == byte);
+                change.map_or(0, |change| change.1)
+            });
+            let count = u64::from(u32::from_le_bytes([low, middle, high, 0]));
+            let filler = FILLER + u8::from(last == FILLER);
+            let mut bytes = vec![filler; count.min(layout::MAX_TOUCHED) as usize];
+            bytes.extend([last, 0]);
+            input.write(Byte::new(tail.source.place, tail.source.detail), &bytes);
         }
-        for &(byte, value) in changes
-            .iter()
-            .filter(|(byte, _)| tails.clone().all(|tail| tail.key != byte.object))
-        {
-            input.set(byte, value);
+        for &(byte, value) in changes {
+            if self.trace.tails().all(|tail| tail.key != byte.object) {
+                input.set(byte, value);
+            }
         }
         input
     }
-}
-
-/// Applies an operator other than `Const` and `Input`. None if the operands do not fit it.
-pub(crate) fn apply(
-    solver: &mut Solver,
-    op: Op,
-    width: u32,
-    low_bit: u32,
-    operands: &[Expr],
-) -> Option<Expr> {
-    let is_float = |width: u32| width == 32 || width == 64;
-    let from = solver.width(*operands.first()?);
-    let expr = match (op, operands) {
-        (Op::ZExt, &[a]) if from == width => a,
-        (Op::ZExt | Op::SExt, &[a]) if from < width => solver.unary(op, a, width),
-        (Op::FToS | Op::FToU, &[a]) if is_float(from) => solver.unary(op, a, width),
-        (Op::SToF | Op::UToF, &[a]) if is_float(width) => solver.unary(op, a, width),
-        (Op::FToF | Op::FSqrt, &[a])
-            if is_float(from) && is_float(width) && (op == Op::FToF || from == width) =>
-        {
-            solver.unary(op, a, width)
-        }
-        (Op::Extract, &[a]) if low_bit.checked_add(width)? <= from => {
-            solver.extract(a, low_bit, width)
-        }
-        (Op::Concat, &[a, b]) if from + solver.width(b) == width => solver.concat(a, b),
-        (Op::Ite, &[c, a, b]) if from == 1 && solver.width(a) == solver.width(b) => {
-            solver.ite(c, a, b)
-        }
-        (Op::Table, [index, entries @ ..])
-            if entries.iter().all(|&entry| solver.width(entry) == width) =>
-        {
-            solver.table(*index, entries)
-        }
-        (op, &[a, b])
-            if op.is_binary() && from == solver.width(b) && (op < Op::FAdd || is_float(from)) =>
-        {
-            solver.binary(op, a, b)
-        }
-        _ => return None,
-    };
-    (solver.width(expr) == width).then_some(expr)
 }

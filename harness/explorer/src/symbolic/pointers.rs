@@ -1,11 +1,13 @@
 //! Giving input pointers their objects, which happens between runs.
 
-use ucsan_runtime::abi::{ExprRecord, Op, layout};
+use ucsan_runtime::abi::layout::pointee_slot;
+use ucsan_runtime::abi::{ExprRecord, Op};
 use ucsan_solver::{Answer, Byte, Concretisations, Expr};
 
 use super::path::Path;
-use crate::executor::{Damaged, InputNode, RawInput};
+use crate::executor::{Damaged, InputNode, RawInput, Trace};
 use crate::shapes::Shapes;
+use crate::target::Target;
 
 /// The most that a tag or a misalignment adds to an address.
 const MAX_TAG: u128 = 4095;
@@ -21,50 +23,37 @@ pub(crate) enum Realised {
 
 /// The address of a pointer's own object, which this adds to the input if it has none.
 fn own_address(input: &mut RawInput, shapes: &Shapes, pointer: &InputNode) -> Option<u64> {
-    match input.binding(pointer.pointee()) {
-        Some(binding) => Some(binding.pointee.address),
-        None => input.bind(shapes.binding(pointer.source, pointer.first.offset)),
-    }
+    shapes.address(input, pointer.source, pointer.first.offset)
 }
 
 /// What the program makes of a value of this pointer, if it clears its low bits to take off a tag
 /// or to align it.
-fn masked(path: &Path, pointer: &InputNode, value: u64) -> u64 {
-    let constant = |label: u32| {
-        path.trace
-            .node(label)
-            .ok()
-            .filter(|(op, _)| *op == Op::Const)
-            .map(|(_, node)| node.value as u64)
-    };
-    let is_pointer = |label: u32| {
-        path.trace
-            .input(label)
-            .is_some_and(|input| input.first == pointer.first)
-    };
+fn masked(trace: &Trace, pointer: &InputNode, value: u64) -> u64 {
+    let is_pointer = |label| trace.input(label).map(|input| input.first) == Some(pointer.first);
     let mask = |node: &ExprRecord| {
         let [operand, mask, _] = node.operands;
-        let mask =
-            constant(mask).filter(|mask| node.op == Op::And as u8 && !mask <= MAX_TAG as u64)?;
-        let added = match path.trace.node(operand).ok()? {
-            (Op::Add, sum) if is_pointer(sum.operands[0]) => constant(sum.operands[1])?,
+        let mask = trace.constant(mask)? as u64;
+        if node.op != Op::And as u8 || !mask > MAX_TAG as u64 {
+            return None;
+        }
+        let added = match trace.node(operand).ok()? {
+            (Op::Add, sum) if is_pointer(sum.operands[0]) => trace.constant(sum.operands[1])?,
             _ => is_pointer(operand).then_some(0)?,
         };
-        Some(value.wrapping_add(added) & mask)
+        Some(value.wrapping_add(added as u64) & mask)
     };
-    path.trace.nodes.iter().find_map(mask).unwrap_or(value)
+    trace.nodes.iter().find_map(mask).unwrap_or(value)
 }
 
 /// Moves a pointer's own object along with it, from where the pointer was, so that the program
 /// finds the same bytes. The path may want the pointer misaligned, say.
-fn follow(path: &Path, input: &mut RawInput, pointer: &InputNode, from: u64) {
+fn follow(trace: &Trace, input: &mut RawInput, pointer: &InputNode, from: u64) {
     let to = input.read(pointer.first, 8) as u64;
     let Some(mut own) = input.binding(pointer.pointee()).copied() else {
         return;
     };
-    let slot = layout::pointee_slot(own.pointee.address);
-    if [from, to].map(layout::pointee_slot) == [slot; 2] {
-        let shift = masked(path, pointer, to).wrapping_sub(masked(path, pointer, from));
+    if [from, to].map(pointee_slot) == [pointee_slot(own.pointee.address); 2] {
+        let shift = masked(trace, pointer, to).wrapping_sub(masked(trace, pointer, from));
         own.pointee.address = own.pointee.address.wrapping_add(shift);
         input.bind(own);
     }
@@ -72,44 +61,36 @@ fn follow(path: &Path, input: &mut RawInput, pointer: &InputNode, from: u64) {
 
 /// Sets the pointer at which a run ended to the address of a new object. If the path demands some
 /// other value, the pointer keeps that and still leads to the object.
-pub(crate) fn realise(
-    path: &mut Path,
-    shapes: &Shapes,
-    null_is_error: bool,
-) -> Result<Realised, Damaged> {
-    let pointer = path
-        .trace
-        .input(path.trace.outcome.pointer)
-        .ok_or(Damaged)?;
+pub(crate) fn realise(path: &mut Path, target: &Target) -> Result<Realised, Damaged> {
+    let trace = path.trace;
+    let pointer = trace.input(trace.outcome.pointer).ok_or(Damaged)?;
     path.follow_all()?;
     let mut input = path.input.clone();
     let is_new = input.binding(pointer.pointee()).is_none();
-    let Some(address) = own_address(&mut input, shapes, &pointer) else {
+    let Some(address) = own_address(&mut input, &target.shapes, &pointer) else {
         return Ok(Realised::Failed);
     };
     let expr = path.expr(pointer.label)?;
     let mut goals = Vec::new();
     if pointer.bytes() == 8 {
-        let start = path.solver().constant(64, address.into());
-        let tag = path.solver().binary(Op::Sub, expr, start);
-        goals.extend(
-            [0, MAX_TAG].map(|most| (path.compare(Op::Ule, tag, most), Concretisations::Keep)),
-        );
+        let tag = path.solver().apply(Op::Sub, expr, address.into());
+        for most in [0, MAX_TAG] {
+            goals.push((path.compare(Op::Ule, tag, most), Concretisations::Keep));
+        }
     }
-    let needs_change = pointer.node.value == 0 && null_is_error && path.trace.outcome.code == 0;
+    let null_is_error = target.task.checkers.null;
+    let needs_change = pointer.node.value == 0 && null_is_error && trace.outcome.code == 0;
     if needs_change {
         let not_null = path.compare(Op::Ne, expr, 0);
-        goals.extend([
-            (not_null, Concretisations::Keep),
-            (not_null, Concretisations::Drop),
-        ]);
+        goals.push((not_null, Concretisations::Keep));
+        goals.push((not_null, Concretisations::Drop));
     }
     for (goal, concretisations) in goals {
         match path.solver().solve(&[goal], concretisations) {
             Answer::Sat(changes) if changes.is_empty() => return Ok(Realised::Failed),
             Answer::Sat(changes) => {
                 let mut input = path.apply(input, &changes);
-                follow(path, &mut input, &pointer, address);
+                follow(&trace, &mut input, &pointer, address);
                 return Ok(Realised::Retry(input));
             }
             Answer::Unknown if concretisations == Concretisations::Drop => {
@@ -129,11 +110,7 @@ pub(crate) fn realise(
 
 /// The input pointers of a trace, each once.
 pub(crate) fn of_trace(path: &Path) -> Vec<InputNode> {
-    let mut pointers: Vec<_> = path
-        .trace
-        .input_nodes()
-        .filter(|input| input.has(ExprRecord::POINTER) && input.bytes() == 8)
-        .collect();
+    let mut pointers: Vec<_> = path.trace.pointers().collect();
     pointers.sort_by_key(|pointer| (pointer.first, !pointer.has(ExprRecord::DEREFERENCED)));
     pointers.dedup_by_key(|pointer| pointer.first);
     pointers
@@ -161,11 +138,11 @@ fn overlaps<'a>(
         return pairs;
     }
     for one in pointers.iter().filter(|one| is_changed(one, changes)) {
-        let Some(slot) = layout::pointee_slot(value(one)) else {
+        let Some(slot) = pointee_slot(value(one)) else {
             continue;
         };
         let overlapping = pointers.iter().filter(|other| {
-            layout::pointee_slot(value(other)) == Some(slot)
+            pointee_slot(value(other)) == Some(slot)
                 && value(other) != value(one)
                 && (is_whole(one) || is_whole(other))
         });
@@ -188,8 +165,8 @@ fn separate(
             return Ok(None);
         };
         // If the object is the first one's, the other has to leave.
-        let theirs = match other.node.value as u64 {
-            now if layout::pointee_slot(now) != layout::pointee_slot(own) => Some(now),
+        let theirs = match other.address() {
+            now if pointee_slot(now) != pointee_slot(own) => Some(now),
             _ => own_address(&mut input, shapes, other),
         };
         let Some(theirs) = theirs else {
@@ -200,10 +177,8 @@ fn separate(
             goals.push(path.compare(Op::Eq, expr, address.into()));
         }
     }
-    Ok(match path.solver().solve(&goals, concretisations) {
-        Answer::Sat(changes) => Some(path.apply(input, &changes)),
-        _ => None,
-    })
+    let changes = path.solver().solve(&goals, concretisations).changes();
+    Ok(changes.map(|changes| path.apply(input, &changes)))
 }
 
 /// The input for an answer to `goals`. Where the solver made up a value for a pointer, the address
@@ -219,17 +194,12 @@ pub(crate) fn settle(
     let mut solved = path.apply(path.input.clone(), changes);
     let mut natural = None;
     let mut more = goals.to_vec();
-    for pointer in pointers {
-        if !is_changed(pointer, changes) {
-            continue;
-        }
+    for pointer in pointers.iter().filter(|one| is_changed(one, changes)) {
         // A global's other bytes come from its initialiser, but those of an input pointer are zero.
         let value = solved.read(pointer.first, 8) as u64;
         let own = solved.binding(pointer.pointee()).copied();
-        if own.is_some_and(|own| {
-            layout::pointee_slot(own.pointee.address) == layout::pointee_slot(value)
-        }) {
-            follow(path, &mut solved, pointer, pointer.node.value as u64);
+        if own.is_some_and(|own| pointee_slot(own.pointee.address) == pointee_slot(value)) {
+            follow(&path.trace, &mut solved, pointer, pointer.address());
         } else if solved.is_mapped(value) {
             if let Some(own) = own
                 && pointer.has(ExprRecord::DEREFERENCED)

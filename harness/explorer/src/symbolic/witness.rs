@@ -1,7 +1,7 @@
 //! One run with all that a report needs.
 
 use ucsan_model::{GlobalId, Program, SiteId, bare_name};
-use ucsan_runtime::abi::{self, EventKind, Origin};
+use ucsan_runtime::abi::{self, EventKind, Origin, Source};
 
 use super::path::Path;
 use crate::executor::convert::Gathered;
@@ -13,11 +13,8 @@ const MAX_STEPS_WITH_CHECKS: usize = 2000;
 
 /// The frames of the user's code.
 fn frames(program: &Program, sites: &[u64]) -> Vec<SiteId> {
-    sites
-        .iter()
-        .map(|&site| SiteId(site))
-        .filter(|&site| program.site(site).is_some() && !program.in_model(site))
-        .collect()
+    let is_own = |&site: &SiteId| program.site(site).is_some() && !program.in_model(site);
+    sites.iter().copied().map(SiteId).filter(is_own).collect()
 }
 
 /// The place in the user's code that ended a run.
@@ -41,32 +38,27 @@ fn fault(program: &Program, trace: &Trace, gathered: &Gathered) -> Option<Fault>
         abi::Access::Write => Access::Write,
         abi::Access::Free => Access::Free,
     };
+    let record = trace.inputs.get(fault.input as usize);
+    let index = record.and_then(|record| gathered.index_of(record.key));
+    let input = index.map(Storage::Input);
     let storage = abi::Storage::from_number(fault.storage).and_then(|storage| match storage {
         // The buffers that a Rust driver fills with input are on the heap.
-        abi::Storage::Heap => (trace.inputs.get(fault.input as usize))
-            .and_then(|record| gathered.index_of(record.key))
-            .map_or(Some(Storage::Heap), |index| Some(Storage::Input(index))),
+        abi::Storage::Heap => input.or(Some(Storage::Heap)),
         abi::Storage::Stack => Some(Storage::Stack),
         abi::Storage::Global => Some(Storage::Global(GlobalId(fault.created))),
-        abi::Storage::Input => gathered
-            .index_of(trace.inputs.get(fault.input as usize)?.key)
-            .map(Storage::Input),
+        abi::Storage::Input => input,
     });
-    let ended = until_zero(&trace.outcome.ended);
+    let ended = match until_zero(&trace.outcome.ended) {
+        [] => &[fault.ended],
+        stack => stack,
+    };
     let region = storage.map(|storage| Region {
         storage,
         offset: fault.offset,
         size: fault.size,
         field: (fault.field_size != 0).then_some((fault.field_offset, fault.field_size)),
         allocated: frames(program, until_zero(&trace.outcome.created)),
-        freed: frames(
-            program,
-            if ended.is_empty() {
-                std::slice::from_ref(&fault.ended)
-            } else {
-                ended
-            },
-        ),
+        freed: frames(program, ended),
     });
     Some(Fault {
         access,
@@ -86,10 +78,8 @@ pub(crate) fn build(
     let with_checks = trace.events.len() <= MAX_STEPS_WITH_CHECKS;
     let mut conditions = Vec::new();
     let mut roots = Vec::new();
-    for step in trace
-        .steps()
-        .filter(|step| with_checks || !step.is_check() || !step.taken())
-    {
+    let steps = trace.steps();
+    for step in steps.filter(|step| with_checks || !step.is_passed_check()) {
         roots.push(path.condition(&step)?);
         conditions.push(Condition {
             site: SiteId(step.event.site),
@@ -99,10 +89,9 @@ pub(crate) fn build(
     let gathered = Gathered::new(&trace, path.input);
     let stack = frames(program, trace.stack());
     let stubs = |detail| {
-        let events = trace.events();
-        events
-            .filter(move |(kind, event)| *kind == EventKind::Stub && event.detail == detail)
-            .map(|(_, event)| SiteId(event.site))
+        let calls = trace.events_of(EventKind::Stub);
+        let calls = calls.filter(move |event| event.detail == detail);
+        calls.map(|event| SiteId(event.site))
     };
     Ok(Witness {
         code,
@@ -121,37 +110,20 @@ pub(crate) fn build(
 /// How much of a run's input no caller controls: results of stubs and globals that are not as they
 /// start out, and shared objects. Of two runs that end alike, the one with less is easier to believe.
 pub(crate) fn assumptions(path: &Path) -> usize {
-    let invented = |origin: u32| {
-        [Origin::Global, Origin::Result, Origin::Output]
-            .iter()
-            .any(|&invented| invented as u32 == origin)
-    };
-    let records = path
-        .trace
-        .inputs
-        .iter()
-        .filter(|record| invented(record.source.origin));
-    let changed = records
-        .filter(|record| path.input.bytes_of(record.key).next().is_some())
+    let Path { trace, input, .. } = path;
+    let weight = |source: Source| match Origin::from_number(source.origin) {
         // One call that fails is harder to believe than any amount of data from those that succeed.
-        .map(|record| match record.source {
-            source
-                if source.origin == Origin::Output as u32
-                    && source.detail as u32 & 0xff >= abi::ERRNO_AT_ENTRY =>
-            {
-                1 << 16
-            }
-            _ => 1,
-        })
-        .sum::<usize>();
-    let is_shared = |input: &InputNode| {
-        let value = input.node.value as u64;
-        input.has(abi::ExprRecord::DEREFERENCED)
-            && path.input.is_mapped(value)
-            && path
-                .input
-                .binding(input.pointee())
-                .is_none_or(|own| own.pointee.address != value)
+        Some(Origin::Output) if source.detail as u32 & 0xff >= abi::ERRNO_AT_ENTRY => 1 << 16,
+        Some(Origin::Global | Origin::Result | Origin::Output) => 1,
+        _ => 0,
     };
-    changed + usize::from(path.trace.input_nodes().any(|input| is_shared(&input)))
+    let records = trace.inputs.iter();
+    let changed = records.filter(|record| input.bytes_of(record.key).next().is_some());
+    let invented: usize = changed.map(|record| weight(record.source)).sum();
+    let is_shared = |pointer: InputNode| {
+        pointer.has(abi::ExprRecord::DEREFERENCED)
+            && input.is_mapped(pointer.address())
+            && input.address_of(pointer.pointee()) != Some(pointer.address())
+    };
+    invented + usize::from(trace.input_nodes().any(is_shared))
 }

@@ -1,6 +1,6 @@
 //! Which classes of the C++ library are valid whatever their bytes, and which are not.
 
-use ucsan_model::{GlobalId, Language, Program, Shape, Type};
+use ucsan_model::{Field, GlobalId, Language, Program, Shape, Type};
 use ucsan_runtime::abi::Role;
 
 use super::containers::{Container, standard_name};
@@ -21,6 +21,17 @@ fn is_named(ty: &Type, prefixes: &str) -> Option<bool> {
 /// Whether it is the part of a `std::optional` that has the value in a union.
 pub fn is_optional(ty: &Type) -> bool {
     is_named(ty, "_Optional_payload_base< __optional_destruct_base<") == Some(true)
+}
+
+/// If `field` is the union in which a `std::optional` has its value, the member that is the value.
+/// The other member is a placeholder.
+pub fn optional_value(record: &Type, field: &Field) -> Option<Field> {
+    match field.ty.shape() {
+        Shape::Record { union, fields, .. } if union && is_optional(record) => {
+            fields.into_iter().max_by_key(|member| member.ty.size())
+        }
+        _ => None,
+    }
 }
 
 /// Whether it is a class of the library whose own fields must agree with each other.

@@ -6,16 +6,14 @@ use ucsan_runtime::abi::MemberKind;
 /// A name without the namespaces of the library, if it has them.
 pub(super) fn standard_name(name: &str) -> Option<&str> {
     let name = name.strip_prefix("std::")?;
-    Some(
-        name.trim_start_matches("__1::")
-            .trim_start_matches("__cxx11::"),
-    )
+    let name = name.trim_start_matches("__1::");
+    Some(name.trim_start_matches("__cxx11::"))
 }
 
 /// A class of the C++ library that points to its elements, with the offsets of its fields.
 #[derive(Clone, Copy, Debug)]
 pub struct Container {
-    /// None for a view, which is valid with any length.
+    /// There is no kind for a view, which is valid with any length.
     pub kind: Option<MemberKind>,
     pub pointer: u64,
     pub(super) length: Length,
@@ -26,8 +24,34 @@ impl Container {
     /// Only so many elements of an array have their containers made valid.
     pub const MAX_ARRAY: u64 = 16;
 
+    /// The size tells the usual form of a class from one with a stateful allocator or another ABI.
     pub fn of(ty: &Type) -> Option<Self> {
-        recognise(ty)
+        let name = ty.resolved().name();
+        let libcxx = name.starts_with("std::__1::");
+        let (class, arguments) = standard_name(&name)?.split_once('<')?;
+        let character = arguments.split(',').next().unwrap_or("");
+        let is_text = character.contains("char") && !character.contains("::");
+        use Length::{At, Fixed};
+        use MemberKind::{FlaggedString, String, Vector};
+        let (kind, pointer, length, capacity) = match (class, libcxx, ty.size()?) {
+            ("basic_string", false, 32) if is_text => (Some(String), 0, At(8), 16),
+            ("basic_string", true, 24) if is_text => (Some(FlaggedString), 16, At(8), 0),
+            ("vector", _, 24) if !arguments.starts_with("bool,") => (Some(Vector), 0, At(8), 16),
+            ("basic_string_view", false, 16) => (None, 8, At(0), 0),
+            ("basic_string_view" | "span" | "initializer_list", _, 16) => (None, 0, At(8), 0),
+            ("span", _, 8) => {
+                let (_, extent) = arguments.rsplit_once(", ")?;
+                let extent = extent.trim_end_matches(|c: char| !c.is_ascii_digit());
+                (None, 0, Fixed(extent.parse().ok()?), 0)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            pointer,
+            length,
+            capacity,
+        })
     }
 
     /// The offset at which an input holds the number of elements, unless the type fixes that.
@@ -46,53 +70,10 @@ pub(crate) enum Length {
     Fixed(u64),
 }
 
-/// The size tells the usual form of a class from one with a stateful allocator or another ABI.
-fn recognise(ty: &Type) -> Option<Container> {
-    let name = ty.resolved().name();
-    let libcxx = name.starts_with("std::__1::");
-    let (class, arguments) = standard_name(&name)?.split_once('<')?;
-    let container = |kind, pointer, length, capacity| {
-        Some(Container {
-            kind,
-            pointer,
-            length: Length::At(length),
-            capacity,
-        })
-    };
-    let is_text = || {
-        let character = arguments.split(',').next().unwrap_or("");
-        character.contains("char") && !character.contains("::")
-    };
-    match (class, libcxx, ty.size()?) {
-        ("basic_string", false, 32) if is_text() => container(Some(MemberKind::String), 0, 8, 16),
-        ("basic_string", true, 24) if is_text() => {
-            container(Some(MemberKind::FlaggedString), 16, 8, 0)
-        }
-        ("vector", _, 24) if !arguments.starts_with("bool,") => {
-            container(Some(MemberKind::Vector), 0, 8, 16)
-        }
-        ("basic_string_view", false, 16) => container(None, 8, 0, 0),
-        ("basic_string_view" | "span" | "initializer_list", _, 16) => container(None, 0, 8, 0),
-        ("span", _, 8) => {
-            let extent = arguments
-                .rsplit_once(", ")?
-                .1
-                .trim_end_matches(|c: char| !c.is_ascii_digit());
-            Some(Container {
-                kind: None,
-                pointer: 0,
-                length: Length::Fixed(extent.parse().ok()?),
-                capacity: 0,
-            })
-        }
-        _ => None,
-    }
-}
-
 /// The extent of the elements, if this is a view whose pointer is at `offset`. It starts at `start`.
 pub(super) fn view(ty: &Type, offset: u64, start: u64) -> Option<Length> {
-    let view =
-        recognise(ty).filter(|found| found.kind.is_none() && start + found.pointer == offset)?;
+    let view = Container::of(ty)
+        .filter(|found| found.kind.is_none() && start + found.pointer == offset)?;
     Some(match view.length {
         Length::At(length) => Length::At(start + length),
         fixed => fixed,

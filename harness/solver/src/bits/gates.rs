@@ -47,6 +47,7 @@ enum Kind {
     Majority,
 }
 
+#[derive(Clone, Copy)]
 struct Gate {
     kind: Kind,
     inputs: [Bit; 3],
@@ -153,7 +154,8 @@ impl Circuit {
 
     pub fn xor(&mut self, a: Bit, b: Bit) -> Bit {
         let flip = a.is_negated() != b.is_negated();
-        let (a, b) = (Bit(a.0 & !1), Bit(b.0 & !1));
+        let a = Bit(a.0 & !1);
+        let b = Bit(b.0 & !1);
         let plain = match (a.min(b), a.max(b)) {
             (a, b) if a == b => FALSE,
             (FALSE, b) => b,
@@ -214,21 +216,16 @@ impl Circuit {
             let Some(top) = stack.pop().filter(|&top| self.known_literal(top).is_none()) else {
                 continue;
             };
-            let Gate {
-                kind,
-                inputs,
-                value,
-                ..
-            } = self.gates[top.gate()];
-            let operands = inputs.map(|input| self.known_literal(input));
-            if kind != Kind::Free && operands.contains(&None) {
+            let gate = self.gates[top.gate()];
+            let operands = gate.inputs.map(|input| self.known_literal(input));
+            if gate.kind != Kind::Free && operands.contains(&None) {
                 stack.push(top);
-                stack.extend(inputs);
+                stack.extend(gate.inputs);
                 continue;
             }
-            let out = Lit::new(self.solver.new_var(lbool::new(value), true), true);
+            let out = Lit::new(self.solver.new_var(lbool::new(gate.value), true), true);
             self.gates[top.gate()].literal = Some(out);
-            self.define(kind, operands.map(|literal| literal.unwrap_or(out)), out);
+            self.define(gate.kind, operands.map(|known| known.unwrap_or(out)), out);
         }
     }
 

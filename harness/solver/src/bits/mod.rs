@@ -16,7 +16,7 @@ use crate::domain::{Interval, Range};
 use crate::graph::{ByteId, Expr, Graph};
 use crate::path::Path;
 use crate::refine::{Backend, Reply};
-use gates::{Bit, Circuit, FALSE, TRUE};
+use gates::{Bit, Circuit, FALSE};
 use words::{Word, constant};
 
 /// The largest circuit.
@@ -54,41 +54,33 @@ impl Bits {
 
     /// The word of a node whose operands have theirs.
     fn translate(&mut self, graph: &Graph, path: &Path, e: Expr) -> Word {
-        let (node, circuit) = (graph.node(e), &mut self.circuit);
+        let node = graph.node(e);
+        let circuit = &mut self.circuit;
         let width = node.width() as usize;
         let operand = |i: usize| &self.words[&node.args[i]][..];
         let word = match node.op {
             Op::Const => graph.as_constant(e).map(|value| constant(value, width)),
             Op::Input => {
                 // Bits that the path has fixed make much of the circuit above them constant.
-                let hull = path
-                    .allowed(e)
-                    .and_then(|set| set.clip(Interval::full(set.max)));
-                let known = hull
-                    .map(Range::from)
-                    .filter(|range| range.must != 0 || range.may != range.max());
+                let allowed = path.allowed(e);
+                let hull = allowed.and_then(|set| set.clip(Interval::full(set.max)));
+                let known = hull.map(Range::from);
+                let known = known.filter(|range| range.must != 0 || range.may != range.max());
                 self.built_in.extend(known.map(|_| e));
                 let byte = |(low, &id): (usize, &ByteId)| {
-                    let fresh = |i: usize| match known
-                        .filter(|range| (range.must ^ range.may) >> (8 * low + i) & 1 == 0)
-                    {
-                        Some(range) => Bit::constant(range.must >> (8 * low + i) & 1 == 1),
+                    let fresh = |i: usize| match known.and_then(|range| range.bit(8 * low + i)) {
+                        Some(value) => Bit::constant(value),
                         None => circuit.free(graph.inputs.current(id) >> i & 1 == 1),
                     };
-                    *self
-                        .bytes
-                        .entry(id)
-                        .or_insert_with(|| std::array::from_fn(fresh))
+                    let entry = self.bytes.entry(id);
+                    *entry.or_insert_with(|| std::array::from_fn(fresh))
                 };
                 Some(graph.bytes(e).iter().enumerate().flat_map(byte).collect())
             }
             Op::ZExt | Op::SExt => {
                 let mut word = operand(0).to_vec();
-                let fill = if node.op == Op::SExt {
-                    word[word.len() - 1]
-                } else {
-                    FALSE
-                };
+                let sign = word[word.len() - 1];
+                let fill = if node.op == Op::SExt { sign } else { FALSE };
                 word.resize(width, fill);
                 Some(word)
             }
@@ -108,11 +100,7 @@ impl Bits {
         if graph.is_narrow(e) {
             let range = graph.range(e);
             for (i, bit) in word.iter_mut().enumerate() {
-                match (range.must >> i & 1, range.may >> i & 1) {
-                    (1, _) => *bit = TRUE,
-                    (_, 0) => *bit = FALSE,
-                    _ => {}
-                }
+                *bit = range.bit(i).map_or(*bit, Bit::constant);
             }
         }
         word
@@ -146,13 +134,8 @@ impl Backend for Bits {
         } else {
             let facts = self.terms.iter().zip(&self.assumptions);
             let needed = facts.filter(|&(_, &literal)| self.circuit.needed(literal));
-            Reply::Core(
-                needed
-                    .map(|(term, _)| term)
-                    .chain(&self.built_in)
-                    .copied()
-                    .collect(),
-            )
+            let terms = needed.map(|(term, _)| term).chain(&self.built_in);
+            Reply::Core(terms.copied().collect())
         })
     }
 }

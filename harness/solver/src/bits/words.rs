@@ -9,9 +9,8 @@ use crate::facts::infinity;
 pub(super) type Word = Vec<Bit>;
 
 pub(super) fn constant(value: u128, width: usize) -> Word {
-    (0..width)
-        .map(|i| Bit::constant(value >> i & 1 == 1))
-        .collect()
+    let bit = |i| Bit::constant(value >> i & 1 == 1);
+    (0..width).map(bit).collect()
 }
 
 fn inverted(a: &[Bit]) -> Word {
@@ -29,10 +28,12 @@ impl Circuit {
             UDiv => self.divide(a, b).0,
             URem => self.divide(a, b).1,
             SDiv | SRem => {
-                let (first, second) = (*a.last()?, *b.last()?);
-                let (a, b) = (self.negate_if(first, a), self.negate_if(second, b));
-                let ((quotient, remainder), differ) =
-                    (self.divide(&a, &b), self.xor(first, second));
+                let first = *a.last()?;
+                let second = *b.last()?;
+                let a = self.negate_if(first, a);
+                let b = self.negate_if(second, b);
+                let (quotient, remainder) = self.divide(&a, &b);
+                let differ = self.xor(first, second);
                 match op {
                     SDiv => self.negate_if(differ, &quotient),
                     _ => self.negate_if(first, &remainder),
@@ -57,7 +58,7 @@ impl Circuit {
         })
     }
 
-    fn zip(&mut self, a: &[Bit], b: &[Bit], gate: fn(&mut Self, Bit, Bit) -> Bit) -> Word {
+    fn zip(&mut self, a: &[Bit], b: &[Bit], gate: impl Fn(&mut Self, Bit, Bit) -> Bit) -> Word {
         a.iter().zip(b).map(|(&a, &b)| gate(self, a, b)).collect()
     }
 
@@ -66,10 +67,7 @@ impl Circuit {
     }
 
     pub fn select(&mut self, c: Bit, a: &[Bit], b: &[Bit]) -> Word {
-        a.iter()
-            .zip(b)
-            .map(|(&a, &b)| self.choice(c, a, b))
-            .collect()
+        self.zip(a, b, |circuit, a, b| circuit.choice(c, a, b))
     }
 
     fn add(&mut self, a: &[Bit], b: &[Bit], mut carry: Bit) -> Word {
@@ -103,10 +101,10 @@ impl Circuit {
     fn divide(&mut self, a: &[Bit], b: &[Bit]) -> (Word, Word) {
         let (mut quotient, mut remainder) = (vec![FALSE; a.len()], vec![FALSE; a.len()]);
         // A divisor that cannot be zero keeps the remainder as short as itself.
-        let significant = b.iter().rposition(|&bit| bit != FALSE);
-        let significant = significant
-            .filter(|_| b.contains(&TRUE))
-            .map_or(a.len(), |top| top + 1);
+        let significant = match b.iter().rposition(|&bit| bit != FALSE) {
+            Some(top) if b.contains(&TRUE) => top + 1,
+            _ => a.len(),
+        };
         for i in (0..a.len()).rev() {
             remainder.rotate_right(1);
             remainder[0] = a[i];
@@ -128,9 +126,8 @@ impl Circuit {
                 Op::Shl => i.wrapping_sub(1 << stage),
                 _ => i + (1 << stage),
             };
-            let moved: Word = (0..width)
-                .map(|i| *word.get(source(i)).unwrap_or(&fill))
-                .collect();
+            let moved = |i| *word.get(source(i)).unwrap_or(&fill);
+            let moved: Word = (0..width).map(moved).collect();
             word = self.select(bit, &moved, &word);
         }
         let too_far = self.any(&by[stages..]);
@@ -157,7 +154,8 @@ impl Circuit {
             ordered = self.and(ordered, number);
             Some(self.negate_if(sign, &[magnitude, &[FALSE]].concat()))
         };
-        let (a, b) = (rank(a)?, rank(b)?);
+        let a = rank(a)?;
+        let b = rank(b)?;
         let op = match op {
             Op::FEq => Op::Eq,
             Op::FLt => Op::Slt,
@@ -169,10 +167,11 @@ impl Circuit {
 
     /// The entry that `index` selects, or zero past the end.
     pub fn table(&mut self, index: &[Bit], entries: &[&[Bit]], width: usize) -> Word {
-        let Some((&top, rest)) = index.split_last().filter(|_| !entries.is_empty()) else {
-            return entries
-                .first()
-                .map_or(vec![FALSE; width], |entry| entry.to_vec());
+        if entries.is_empty() {
+            return vec![FALSE; width];
+        }
+        let Some((&top, rest)) = index.split_last() else {
+            return entries[0].to_vec();
         };
         let half = 1usize.checked_shl(rest.len() as u32).unwrap_or(usize::MAX);
         let (low, high) = entries.split_at(half.min(entries.len()));
@@ -186,7 +185,7 @@ impl Circuit {
         self.member_from(word, 0, set.runs())
     }
 
-    /// The same for `start + word`, where only `runs` meet the values that this can have.
+    /// Whether `start + word` is in a set, of which only `runs` meet the values that it can have.
     fn member_from(&mut self, word: &[Bit], start: u64, runs: &[(u64, u64)]) -> Bit {
         let all = Interval::new(start, start + ones(word.len() as u32), u64::MAX);
         match (runs, word.split_last()) {

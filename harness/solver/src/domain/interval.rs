@@ -61,20 +61,18 @@ impl Interval {
     /// The least and greatest member, read as unsigned.
     #[inline]
     pub fn unsigned(self) -> (u64, u64) {
-        match self.wraps() {
-            true => (0, self.max),
-            false => (self.start, self.start + self.span),
+        if self.wraps() {
+            return (0, self.max);
         }
+        (self.start, self.start + self.span)
     }
 
     /// The least and greatest member, read as signed.
     pub fn signed(self) -> (i64, i64) {
         let sign = sign_bit(self.max);
         let (low, high) = self.shifted(sign).unsigned();
-        (
-            to_signed(low ^ sign, self.max),
-            to_signed(high ^ sign, self.max),
-        )
+        let unbiased = |value| to_signed(value ^ sign, self.max);
+        (unbiased(low), unbiased(high))
     }
 
     /// [`signed`](Self::signed) or [`unsigned`](Self::unsigned).
@@ -89,17 +87,13 @@ impl Interval {
     }
 
     pub fn shifted(self, by: u64) -> Self {
-        Self {
-            start: self.start.wrapping_add(by) & self.max,
-            ..self
-        }
+        let start = self.start.wrapping_add(by) & self.max;
+        Self { start, ..self }
     }
 
     pub fn negated(self) -> Self {
-        Self {
-            start: self.last().wrapping_neg() & self.max,
-            ..self
-        }
+        let start = self.last().wrapping_neg() & self.max;
+        Self { start, ..self }
     }
 
     /// Every sum of a member of each.
@@ -112,7 +106,8 @@ impl Interval {
 
     /// The other values, if there are any.
     pub fn complement(self) -> Option<Self> {
-        let (first, last) = (self.last().wrapping_add(1), self.start.wrapping_sub(1));
+        let first = self.last().wrapping_add(1);
+        let last = self.start.wrapping_sub(1);
         (!self.is_full()).then(|| Self::new(first, last, self.max))
     }
 
@@ -127,8 +122,10 @@ impl Interval {
             let span = second.span.min(first.span.checked_sub(offset)?);
             Some(Self { span, ..second })
         };
-        let second = from(other, self).filter(|_| self.start != other.start);
-        [from(self, other), second]
+        if self.start == other.start {
+            return [from(self, other), None];
+        }
+        [from(self, other), from(other, self)]
     }
 
     /// An interval that holds all common values, if there are any.
@@ -166,10 +163,7 @@ impl Interval {
             return value;
         }
         let cost = |to| Self::distance(value, to, self.max);
-        match cost(self.start) <= cost(self.last()) {
-            true => self.start,
-            false => self.last(),
-        }
+        std::cmp::min_by_key(self.start, self.last(), |&to| cost(to))
     }
 
     /// How far apart two values are. Turning negative is dearer than any other step, because the

@@ -38,7 +38,8 @@ impl Range {
     /// expression has no value, and any result is right.
     pub fn new(interval: Interval, must: u64, may: u64) -> Self {
         let max = interval.max;
-        let (must, may) = (must & may & max, may & max);
+        let must = must & may & max;
+        let may = may & max;
         let interval = interval.meet(Interval::new(must, may, max));
         let interval = interval.unwrap_or(Interval::point(must, max));
         let (low, high) = interval.unsigned();
@@ -53,8 +54,10 @@ impl Range {
     /// The smallest range that holds all `values`, if there are any.
     pub fn of(values: impl Iterator<Item = u64>, max: u64) -> Option<Self> {
         let sign = sign_bit(max);
-        let (mut must, mut may) = (max, 0);
-        let (mut plain, mut biased) = ((max, 0), (max, 0));
+        let mut must = max;
+        let mut may = 0;
+        let mut plain = (max, 0);
+        let mut biased = (max, 0);
         for value in values {
             (must, may) = (must & value, may | value);
             plain = (value.min(plain.0), value.max(plain.1));
@@ -74,12 +77,13 @@ impl Range {
     }
 
     pub fn contains(self, value: u64) -> bool {
-        self.interval.contains(value) && self.fit_bits(value) == value
+        self.interval.contains(value) && value & self.may | self.must == value
     }
 
-    /// Gives `value` the known bits.
-    pub fn fit_bits(self, value: u64) -> u64 {
-        value & self.may | self.must
+    /// The value of a bit, if it is known.
+    pub fn bit(self, index: usize) -> Option<bool> {
+        let is_set = self.must >> index & 1 == 1;
+        (is_set || self.may >> index & 1 == 0).then_some(is_set)
     }
 
     pub fn is_non_negative(self) -> bool {
@@ -112,7 +116,8 @@ impl Range {
     fn multiply(self, other: Self) -> Self {
         let max = self.max();
         let product = |signed| {
-            let ((a, b), (c, d)) = (self.interval.bounds(signed), other.interval.bounds(signed));
+            let (a, b) = self.interval.bounds(signed);
+            let (c, d) = other.interval.bounds(signed);
             let corners = [(a, c), (a, d), (b, c), (b, d)].map(|(x, y)| x.saturating_mul(y));
             match corners.iter().min().zip(corners.iter().max()) {
                 Some((&low, &high)) if high < i128::MAX => Interval::wrapping(low, high, max),
@@ -154,10 +159,8 @@ impl Range {
 
     pub fn extend(self, signed: bool, max: u64) -> Self {
         let (low, high) = self.interval.bounds(signed);
-        let bits = |bits| match signed {
-            true => to_signed(bits, self.max()) as u64,
-            false => bits,
-        };
+        let extended = |bits| to_signed(bits, self.max()) as u64;
+        let bits = |bits| if signed { extended(bits) } else { bits };
         let interval = Interval::wrapping(low, high, max);
         Self::new(interval, bits(self.must), bits(self.may))
     }
@@ -165,7 +168,8 @@ impl Range {
     /// The result of a comparison of integers, if it is certain.
     fn compare(self, op: Op, other: Self) -> Option<bool> {
         let signed = matches!(op, Op::Slt | Op::Sle);
-        let ((a, b), (c, d)) = (self.interval.bounds(signed), other.interval.bounds(signed));
+        let (a, b) = self.interval.bounds(signed);
+        let (c, d) = other.interval.bounds(signed);
         let (always, never) = match op {
             Op::Eq => (
                 a == b && (a, b) == (c, d),
@@ -188,7 +192,8 @@ impl Range {
         }
         let max = self.max();
         let last_bit = u64::from(max.count_ones()) - 1;
-        let ((a, b), (c, d)) = (self.interval.unsigned(), other.interval.unsigned());
+        let (a, b) = self.interval.unsigned();
+        let (c, d) = other.interval.unsigned();
         let between = |low, high| Interval::new(low, high, max);
         let non_negative = self.is_non_negative() && other.is_non_negative();
         match op {
@@ -218,7 +223,9 @@ impl Range {
             Op::LShr if c == d => self.extract(c as u32, max),
             Op::LShr => between(if d > last_bit { 0 } else { a >> d }, b >> c).into(),
             Op::AShr => {
-                let ((a, b), c, d) = (self.interval.bounds(true), c.min(63), d.min(63));
+                let (a, b) = self.interval.bounds(true);
+                let c = c.min(63);
+                let d = d.min(63);
                 Interval::wrapping((a >> c).min(a >> d), (b >> c).max(b >> d), max).into()
             }
             Op::UDiv if c > 0 => between(a / d, b / c).into(),
@@ -227,7 +234,9 @@ impl Range {
             Op::SDiv if non_negative && c > 0 => self.binary(Op::UDiv, other),
             Op::SRem if non_negative => self.binary(Op::URem, other),
             Op::SDiv | Op::SRem if c > 0 && other.is_non_negative() => {
-                let ((a, b), c, d) = (self.interval.bounds(true), i128::from(c), i128::from(d));
+                let (a, b) = self.interval.bounds(true);
+                let c = i128::from(c);
+                let d = i128::from(d);
                 let (low, high) = match op {
                     Op::SDiv => ((a / c).min(a / d), (b / c).max(b / d)),
                     _ => (a.clamp(1 - d, 0), b.clamp(0, d - 1)),

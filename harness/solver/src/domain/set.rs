@@ -132,7 +132,8 @@ impl Set {
 
     /// The values that are in both sets or in neither.
     pub fn agreement(&self, other: &Self) -> Self {
-        let (mut both, mut neither) = (self.clone(), self.complement());
+        let mut both = self.clone();
+        let mut neither = self.complement();
         both.intersect(other);
         neither.intersect(&other.complement());
         Self::collect(both.runs.into_iter().chain(neither.runs), self.max)
@@ -195,8 +196,10 @@ impl Set {
 
     /// The consecutive members around `member`, through zero if they go that way.
     fn run_around(&self, member: u64) -> Interval {
-        let (at, last) = (self.position(member), self.runs.len() - 1);
-        let (bottom, top) = (self.runs[0], self.runs[last]);
+        let at = self.position(member);
+        let last = self.runs.len() - 1;
+        let bottom = self.runs[0];
+        let top = self.runs[last];
         if last > 0 && bottom.0 == 0 && top.1 == self.max && (at == 0 || at == last) {
             return Interval::new(top.0, bottom.1, self.max);
         }
@@ -205,9 +208,10 @@ impl Set {
 
     /// The consecutive members inside `within` that are nearest to `value`.
     pub fn nearest_run(&self, value: u64, within: Interval) -> Option<Interval> {
-        let (above, below) = match within.contains(value) {
-            true => (value, value),
-            false => (within.start, within.last()),
+        let (above, below) = if within.contains(value) {
+            (value, value)
+        } else {
+            (within.start, within.last())
         };
         let found = [self.up_from(above), self.down_from(below)];
         let found = found.into_iter().flatten().filter(|&v| within.contains(v));

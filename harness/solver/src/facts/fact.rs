@@ -16,6 +16,11 @@ impl Fact {
         Self { term, set }
     }
 
+    /// The fact itself if it `holds`, and otherwise its negation.
+    pub(super) fn with_truth(self, holds: bool) -> Self {
+        if holds { self } else { self.negated() }
+    }
+
     pub(super) fn negated(self) -> Self {
         let set = self.set.complement();
         Self { set, ..self }

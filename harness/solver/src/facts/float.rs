@@ -16,7 +16,8 @@ pub(crate) fn infinity(max: u64) -> u64 {
 
 /// The numbers for which an ordered comparison with the constant `k` is true.
 pub(super) fn compared(op: Op, k: u64, constant_first: bool, max: u64) -> Set {
-    let (sign, infinity) = (sign_bit(max), infinity(max) as i64);
+    let sign = sign_bit(max);
+    let infinity = infinity(max) as i64;
     let magnitude = (k & !sign) as i64;
     if magnitude > infinity {
         return Set::empty(max);
@@ -40,8 +41,10 @@ pub(super) fn compared(op: Op, k: u64, constant_first: bool, max: u64) -> Set {
 /// These are monotonic for each sign of the operand, so bisection finds the ends of each run.
 pub(super) fn preimage(graph: &Graph, fact: &Fact) -> Option<Fact> {
     use Op::*;
-    let (node, max) = (graph.node(fact.term), fact.set.max);
-    let ([a, b, _], sign) = (node.args, sign_bit(max));
+    let node = graph.node(fact.term);
+    let max = fact.set.max;
+    let [a, b, _] = node.args;
+    let sign = sign_bit(max);
     let ordinary = |k: u128| (1..infinity(max)).contains(&(k as u64 & !sign));
     let constant = |e| graph.as_constant(e).filter(|&k| ordinary(k));
     let (term, k) = match node.op {
@@ -52,7 +55,8 @@ pub(super) fn preimage(graph: &Graph, fact: &Fact) -> Option<Fact> {
         },
         _ => return None,
     };
-    let (from, from_max) = (graph.width(term), graph.max(term));
+    let from = graph.width(term);
+    let from_max = graph.max(term);
     let from_sign = sign_bit(from_max);
     let mut runs = Vec::new();
     let mut last = from_sign - 1;
@@ -67,31 +71,23 @@ pub(super) fn preimage(graph: &Graph, fact: &Fact) -> Option<Fact> {
         }
         last = infinity(from_max);
     }
-    let rank = |bits: u64| {
-        if bits & sign == 0 {
-            bits | sign
-        } else {
-            !bits & max
-        }
+    let rank = |bits: u64| match bits & sign {
+        0 => bits | sign,
+        _ => !bits & max,
     };
     let image = |x: u64| {
-        let (x, y) = if term == a {
-            (x.into(), k)
-        } else {
-            (k, x.into())
-        };
+        let x = u128::from(x);
+        let [x, y] = if term == a { [x, k] } else { [k, x] };
         rank(evaluate(node.op, from, node.width(), x, y) as u64)
     };
     let signs = |&(low, high): &(u64, u64)| [(low, high.min(sign - 1)), (low.max(sign), high)];
     let wanted = fact.set.runs().iter().flat_map(signs);
     for (low, high) in wanted.filter(|(low, high)| low <= high) {
         for first in [0, from_sign] {
-            let flip = if image(first) <= image(first + last) {
-                0
-            } else {
-                max
-            };
-            let (x, y) = (rank(low) ^ flip, rank(high) ^ flip);
+            let rises = image(first) <= image(first + last);
+            let flip = if rises { 0 } else { max };
+            let x = rank(low) ^ flip;
+            let y = rank(high) ^ flip;
             let start = count_while(last + 1, |i| image(first + i) ^ flip < x.min(y));
             let end = count_while(last + 1, |i| image(first + i) ^ flip <= x.max(y));
             runs.extend((start < end).then(|| (first + start, first + (end - 1))));
@@ -106,9 +102,10 @@ fn count_while(mut end: u64, holds: impl Fn(u64) -> bool) -> u64 {
     let mut start = 0;
     while start < end {
         let middle = start.midpoint(end);
-        match holds(middle) {
-            true => start = middle + 1,
-            false => end = middle,
+        if holds(middle) {
+            start = middle + 1;
+        } else {
+            end = middle;
         }
     }
     start

@@ -43,7 +43,9 @@ impl Fact {
             }
         }
         if let Some(byte) = graph.sole_byte(self.term).filter(|&b| b != self.term) {
-            let (table, mut set, mut start) = (graph.tabulate(self.term), Set::empty(255), 0);
+            let table = graph.tabulate(self.term);
+            let mut set = Set::empty(255);
+            let mut start = 0;
             for equal in table.chunk_by(|a, b| a == b) {
                 let end = start + equal.len() as u64;
                 if self.set.contains(equal[0]) {
@@ -76,14 +78,14 @@ impl Fact {
         // The term has this value just when one of its members does.
         let decisive = op == Op::Or;
         let holds = self.set.single()? == u64::from(decisive);
-        let (mut stack, mut runs, mut common) = (vec![self.term], Vec::new(), None);
+        let mut stack = vec![self.term];
+        let mut runs = Vec::new();
+        let mut common = None;
         for _ in 0..2 * PIECES {
             let Some(e) = stack.pop() else {
                 let term = common?;
                 let set = Set::collect(runs, graph.max(term));
-                let fact = Self { term, set };
-
-                return Some(if holds { fact } else { fact.negated() });
+                return Some(Self { term, set }.with_truth(holds));
             };
             if let Some((a, b)) = graph.operands_if(e, op) {
                 stack.extend([a.max(b), a.min(b)]);
@@ -98,8 +100,8 @@ impl Fact {
         None
     }
 
-    /// Two facts that together say the same.
-    fn halves(&self, graph: &mut Graph) -> Option<[Self; 2]> {
+    /// Two facts that together say the same, unless the condition has too many `pieces` already.
+    fn halves(&self, graph: &mut Graph, pieces: usize) -> Option<[Self; 2]> {
         let node = graph.node(self.term);
         let [a, b, c] = node.args;
         let about = |term| Self {
@@ -107,6 +109,7 @@ impl Fact {
             set: self.set.clone(),
         };
         match node.op {
+            _ if pieces >= PIECES => None,
             Op::And if self.set.single() == Some(self.set.max) => Some([about(a), about(b)]),
             Op::Or if self.set.single() == Some(0) => Some([about(a), about(b)]),
             Op::Ite => [(true, b, c), (false, c, b)]
@@ -139,7 +142,8 @@ impl Fact {
     /// Whether it is plain that this fact and `other` cannot both hold.
     fn excludes(self, other: Self, graph: &mut Graph) -> bool {
         self.is_impossible(graph) || {
-            let (mine, theirs) = (self.lowered(graph, 0), other.lowered(graph, 0));
+            let mine = self.lowered(graph, 0);
+            let theirs = other.lowered(graph, 0);
             mine.term == theirs.term && mine.set.is_subset(&theirs.set.complement())
         }
     }
@@ -169,16 +173,17 @@ impl Facts {
 
     fn translate(&mut self, graph: &mut Graph, condition: Expr) -> (u32, u32) {
         let start = self.all.len() as u32;
-        let (mut pending, mut pieces) = (vec![Fact::truth(condition, true)], 0);
+        let mut pending = vec![Fact::truth(condition, true)];
+        let mut pieces = 0;
         while let Some(fact) = pending.pop() {
             pieces += 1;
             let mut fact = fact.lowered(graph, 0);
-            let mut halves = fact.halves(graph).filter(|_| pieces < PIECES);
+            let mut halves = fact.halves(graph, pieces);
             if halves.is_none()
                 && let Some(merged) = fact.merged(graph, ALTERNATIONS)
             {
                 fact = merged;
-                halves = fact.halves(graph).filter(|_| pieces < PIECES);
+                halves = fact.halves(graph, pieces);
             }
             if fact.is_impossible(graph) {
                 fact.set = Set::empty(fact.set.max);

@@ -9,24 +9,20 @@ use crate::graph::{Expr, Graph};
 
 /// An equivalent fact about another term, if one is known.
 pub(super) fn preimage(graph: &mut Graph, fact: &Fact) -> Option<Fact> {
-    let (node, set) = (graph.node(fact.term), &fact.set);
+    let node = graph.node(fact.term);
+    let set = &fact.set;
     let [a, b, c] = node.args;
     if matches!(node.op, Op::Const | Op::Input) || !graph.is_narrow(a) {
         return None;
     }
     if node.op.is_comparison() {
-        let holds = comparison(graph, node.op, a, b)?;
-        return Some(if set.contains(1) {
-            holds
-        } else {
-            holds.negated()
-        });
+        return Some(comparison(graph, node.op, a, b)?.with_truth(set.contains(1)));
     }
     let constant = |e| graph.as_constant(e).map(|k| k as u64);
-    let k = constant(b).filter(|_| node.op.is_binary());
+
     let max = graph.max(a);
     let about = |term, set| Some(Fact { term, set });
-    let set = match (node.op, k) {
+    let set = match (node.op, constant(b)) {
         (Op::Add, Some(k)) => set.map(max, |run| Some(run.shifted(k.wrapping_neg()))),
         (Op::Sub, _) => {
             let Some(k) = constant(a) else {
@@ -72,7 +68,8 @@ pub(super) fn preimage(graph: &mut Graph, fact: &Fact) -> Option<Fact> {
 /// The numbers up to `max` whose product with `factor` is in `set`.
 fn divided(set: &Set, factor: u64, max: u64) -> Set {
     set.map(max, |run| {
-        let (low, high) = (run.start.div_ceil(factor), (run.last() / factor).min(max));
+        let low = run.start.div_ceil(factor);
+        let high = (run.last() / factor).min(max);
         (low <= high).then(|| Interval::new(low, high, max))
     })
 }
@@ -81,10 +78,8 @@ fn divided(set: &Set, factor: u64, max: u64) -> Set {
 fn multiplied(set: &Set, divisor: u64, max: u64) -> Set {
     set.map(max, |run| {
         let low = run.start.checked_mul(divisor).filter(|&low| low <= max)?;
-        let high = run
-            .last()
-            .saturating_mul(divisor)
-            .saturating_add(divisor - 1);
+        let last = run.last().saturating_mul(divisor);
+        let high = last.saturating_add(divisor - 1);
         Some(Interval::new(low, high.min(max), max))
     })
 }
@@ -98,11 +93,8 @@ fn comparison(graph: &mut Graph, op: Op, a: Expr, b: Expr) -> Option<Fact> {
         (Some(k), _) => (b, k as u64, true),
         _ => return relation(graph, op, a, b),
     };
-    let least = if matches!(op, Slt | Sle) {
-        sign_bit(max)
-    } else {
-        0
-    };
+    let is_signed = matches!(op, Slt | Sle);
+    let least = if is_signed { sign_bit(max) } else { 0 };
     let at_most = Set::from(Interval::new(least, k, max));
     let at_least = Set::from(Interval::new(k, least.wrapping_sub(1), max));
     let set = match (op, constant_first) {
@@ -125,14 +117,14 @@ fn relation(graph: &mut Graph, op: Op, a: Expr, b: Expr) -> Option<Fact> {
         Op::Sle => graph.binary(Op::Slt, b, a),
         Op::Eq => {
             // `p + 1 != end`, `p + 2 != end`, ... are all about one difference.
-            let ((x, first), (y, second)) = (graph.split_offset(a), graph.split_offset(b));
+            let (x, first) = graph.split_offset(a);
+            let (y, second) = graph.split_offset(b);
             if first == second {
                 return None;
             }
-            let (term, gap) = match x > y {
-                true => (graph.binary(Op::Sub, x, y), second.wrapping_sub(first)),
-                false => (graph.binary(Op::Sub, y, x), first.wrapping_sub(second)),
-            };
+            let term = graph.binary(Op::Sub, x.max(y), x.min(y));
+            let gap = second.wrapping_sub(first);
+            let gap = if x > y { gap } else { gap.wrapping_neg() };
             let set = Interval::point(gap as u64, graph.max(a)).into();
             return Some(Fact { term, set });
         }

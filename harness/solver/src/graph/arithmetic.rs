@@ -18,8 +18,17 @@ impl Graph {
         self.is_narrow(e) && self.range(e).is_non_negative()
     }
 
+    /// The bits that can be set in an expression of any width.
+    fn may_be_set(&self, e: Expr) -> u128 {
+        if self.is_narrow(e) {
+            return self.range(e).may.into();
+        }
+        mask(self.width(e))
+    }
+
     pub(super) fn rewrite_arithmetic(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
-        let (width, k) = (self.width(a), self.as_constant(b));
+        let width = self.width(a);
+        let k = self.as_constant(b);
         let non_negative = self.is_non_negative(a) && self.is_non_negative(b);
         Some(match (op, k) {
             (Op::Add | Op::Sub, Some(0)) | (Op::Mul | Op::UDiv | Op::SDiv, Some(1)) => a,
@@ -53,20 +62,21 @@ impl Graph {
     fn distribute_over_offset(&mut self, op: Op, a: Expr, k: Expr) -> Option<Expr> {
         let (x, offset) = self.operands_if(a, Op::Add)?;
         self.as_constant(offset)?;
-        let (x, offset) = (self.binary(op, x, k), self.binary(op, offset, k));
+        let x = self.binary(op, x, k);
+        let offset = self.binary(op, offset, k);
         Some(self.binary(Op::Add, x, offset))
     }
 
     fn rewrite_sum(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
-        let ((x, first), (y, second)) = (self.split_offset(a), self.split_offset(b));
+        let (x, first) = self.split_offset(a);
+        let (y, second) = self.split_offset(b);
         if (x, y) != (a, b) {
-            let second = if op == Op::Sub {
-                second.wrapping_neg()
-            } else {
-                second
+            let offset = match op {
+                Op::Sub => first.wrapping_sub(second),
+                _ => first.wrapping_add(second),
             };
             let sum = self.binary(op, x, y);
-            return Some(self.apply(Op::Add, sum, first.wrapping_add(second)));
+            return Some(self.apply(Op::Add, sum, offset));
         }
         if op == Op::Add && self.are_disjoint(a, b) {
             return Some(self.binary(Op::Or, a, b));
@@ -91,13 +101,15 @@ impl Graph {
                 cancelled = true;
                 continue;
             }
+            if cancelled {
+                break;
+            }
             // The newest sum is opened first, since the older ones may be inside it.
             let is_sum = |&i: &usize| matches!(self.node(terms[i].0).op, Op::Add | Op::Sub);
             let newest = (0..terms.len()).filter(is_sum).max_by_key(|&i| terms[i].0);
-            let Some(i) = newest.filter(|_| !cancelled) else {
-                break;
-            };
-            let (node, negative) = (self.node(terms[i].0), terms[i].1);
+            let Some(i) = newest else { break };
+            let node = self.node(terms[i].0);
+            let negative = terms[i].1;
             terms[i].0 = node.args[0];
             terms.push((node.args[1], negative != (node.op == Op::Sub)));
         }
@@ -114,29 +126,23 @@ impl Graph {
     pub(super) fn rewrite_bitwise(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
         let width = self.width(a);
         if a == b {
-            return Some(if op == Op::Xor {
-                self.constant(width, 0)
-            } else {
-                a
+            return Some(match op {
+                Op::Xor => self.constant(width, 0),
+                _ => a,
             });
         }
         let Some(k) = self.as_constant(b) else {
             if op == Op::Xor && self.are_disjoint(a, b) {
                 return Some(self.binary(Op::Or, a, b));
             }
-            let ((x, _), (y, _)) = (
-                self.operands_if(a, Op::ZExt)?,
-                self.operands_if(b, Op::ZExt)?,
-            );
+            let (x, _) = self.operands_if(a, Op::ZExt)?;
+            let (y, _) = self.operands_if(b, Op::ZExt)?;
             return (self.width(x) == self.width(y)).then(|| {
                 let narrow = self.binary(op, x, y);
                 self.unary(Op::ZExt, narrow, width)
             });
         };
-        let may = |e| match self.is_narrow(e) {
-            true => self.range(e).may.into(),
-            false => mask(width),
-        };
+        let may = |e| self.may_be_set(e);
         let inner = self.node(a);
         let [x, y, _] = inner.args;
         Some(match (op, inner.op) {
@@ -168,7 +174,8 @@ impl Graph {
         if op == Op::AShr && self.is_non_negative(a) {
             return Some(self.binary(Op::LShr, a, b));
         }
-        let (width, by) = (self.width(a), self.as_constant(b)?);
+        let width = self.width(a);
+        let by = self.as_constant(b)?;
         if by == 0 {
             return Some(a);
         }
@@ -187,7 +194,8 @@ impl Graph {
         // A bit reader's buffer then holds only the bytes that it has not yet used up.
         if let Some((x, y)) = self.operands_if(a, Op::Or) {
             return self.are_disjoint(x, y).then(|| {
-                let (x, y) = (self.binary(op, x, b), self.binary(op, y, b));
+                let x = self.binary(op, x, b);
+                let y = self.binary(op, y, b);
                 self.binary(Op::Or, x, y)
             });
         }

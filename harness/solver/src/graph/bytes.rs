@@ -14,11 +14,13 @@ pub struct Byte {
 }
 
 impl Byte {
-    pub(crate) fn plus(self, bytes: u32) -> Self {
-        Self {
-            offset: self.offset.wrapping_add_unsigned(bytes),
-            ..self
-        }
+    pub fn new(object: u64, offset: i32) -> Self {
+        Self { object, offset }
+    }
+
+    /// The byte that lies this much further on in the same object.
+    pub fn plus(self, bytes: u32) -> Self {
+        Self::new(self.object, self.offset.wrapping_add_unsigned(bytes))
     }
 }
 

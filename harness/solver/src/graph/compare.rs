@@ -56,13 +56,13 @@ impl Graph {
 
     /// `x + c < x + d` holds unless the step from one to the other wraps.
     fn compare_offsets(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
-        let ((x, first), (y, second)) = (self.split_offset(a), self.split_offset(b));
+        let (x, first) = self.split_offset(a);
+        let (y, second) = self.split_offset(b);
         (x == y && first != second).then(|| {
             let all = mask(self.width(a));
-            let (op, most) = if matches!(op, Op::Slt | Op::Sle) {
-                (Op::Sle, all >> 1)
-            } else {
-                (Op::Ule, all)
+            let (op, most) = match op {
+                Op::Slt | Op::Sle => (Op::Sle, all >> 1),
+                _ => (Op::Ule, all),
             };
             self.apply(op, a, most.wrapping_sub(second.wrapping_sub(first)))
         })
@@ -81,7 +81,8 @@ impl Graph {
     /// If `wide` is a product in twice the width, and `extended` extends the same product in the
     /// usual width: a simpler test that the multiplication does not overflow.
     fn product_fits(&mut self, wide: Expr, extended: Expr) -> Option<Expr> {
-        let (node, half) = (self.node(wide), self.width(wide) / 2);
+        let node = self.node(wide);
+        let half = self.width(wide) / 2;
         let is_extension = matches!(self.node(extended).op, Op::ZExt | Op::SExt);
         if !is_extension || half < 8 {
             return None;
@@ -95,9 +96,8 @@ impl Graph {
         let product = self.binary(Op::Mul, x, y);
         let pairs = [(x, node.args[0]), (y, factor), (product, extended)];
         let is_kind = |&kind: &Op| {
-            pairs
-                .iter()
-                .all(|&(e, whole)| self.unary(kind, e, node.width()) == whole)
+            let extends = |(e, whole)| self.unary(kind, e, node.width()) == whole;
+            pairs.into_iter().all(extends)
         };
         let is_signed = [Op::ZExt, Op::SExt].into_iter().find(is_kind)? == Op::SExt;
         let most = mask(half - u32::from(is_signed));
@@ -114,7 +114,8 @@ impl Graph {
     fn compare_unextended(&mut self, op: Op, a: Expr, b: Expr) -> Option<Expr> {
         let model = self.node(if self.is_constant(a) { b } else { a });
         let kind = Some(model.op).filter(|op| matches!(op, Op::ZExt | Op::SExt))?;
-        let (from, to) = (self.width(model.args[0]), model.width());
+        let from = self.width(model.args[0]);
+        let to = model.width();
         let mut unextended = |e| match self.as_constant(e) {
             Some(k) if kind == Op::ZExt => (k <= mask(from)).then(|| self.constant(from, k)),
             Some(k) => (signed(k, from) == signed(k, to)).then(|| self.constant(from, k)),
@@ -123,7 +124,8 @@ impl Graph {
                 (self.width(x) == from).then_some(x)
             }
         };
-        let (a, b) = (unextended(a)?, unextended(b)?);
+        let a = unextended(a)?;
+        let b = unextended(b)?;
         let op = match (kind, op) {
             _ if from == to => op,
             (Op::ZExt, Op::Slt) => Op::Ult,
@@ -137,7 +139,9 @@ impl Graph {
         if let Some(truth) = self.as_constant(c) {
             return Some(if truth == 1 { a } else { b });
         }
-        let (width, then, otherwise) = (self.width(a), self.node(a), self.node(b));
+        let width = self.width(a);
+        let then = self.node(a);
+        let otherwise = self.node(b);
         Some(match (self.as_constant(a), self.as_constant(b)) {
             _ if a == b => a,
             (Some(1), Some(0)) => self.unary(Op::ZExt, c, width),

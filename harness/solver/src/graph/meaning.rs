@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{Op, evaluate, mask};
 
-use super::{ByteId, Expr, Graph, Operation, Reads, Tabulation};
+use super::{ByteId, Expr, Graph, Operation, Reads, Tabulation, Tabulations};
 use crate::domain::{NARROW, Range, ones};
 
 /// The deepest expression that is tabulated, which bounds the stack.
@@ -48,7 +48,8 @@ impl Graph {
 
     /// The range of a node with operands, given theirs.
     pub fn transfer(&self, node: Operation, mut range: impl FnMut(Expr) -> Range) -> Range {
-        let ([a, b, c], max) = (node.args, ones(node.width()));
+        let [a, b, c] = node.args;
+        let max = ones(node.width());
         if node.width() > NARROW || !self.is_narrow(a) {
             return Range::full(node.width());
         }
@@ -61,17 +62,15 @@ impl Graph {
                 None => range(b).join(range(c)),
             },
             Op::Table => {
-                let (table, zero) = (&self.tables[node.detail as usize], Range::point(0, max));
+                let table = &self.tables[node.detail as usize];
+                let zero = Range::point(0, max);
                 let (low, high) = range(a).interval.unsigned();
                 let last = table.entries.len() as u64 - 1;
                 let inside = match high.min(last).checked_sub(low) {
                     None => zero,
                     Some(0) => range(table.entries[low as usize]),
                     Some(JOINED_ENTRIES..) => table.range,
-                    Some(span) => {
-                        let entries = &table.entries[low as usize..][..=span as usize];
-                        self.join(entries)
-                    }
+                    Some(span) => self.join(&table.entries[low as usize..][..=span as usize]),
                 };
                 if high > last {
                     inside.join(zero)
@@ -110,10 +109,9 @@ impl Graph {
                 (_, Reads::Byte(byte, depth)) => Reads::Byte(byte, depth + 1),
             };
         }
-        if reads == Reads::Nothing {
-            Reads::More
-        } else {
-            reads
+        match reads {
+            Reads::Nothing => Reads::More,
+            _ => reads,
         }
     }
 
@@ -143,12 +141,13 @@ impl Graph {
     fn tabulate_simple(&self, node: Operation, operand: &Tabulation) -> Option<Box<Tabulation>> {
         fn map(operand: &Tabulation, max: u64, apply: impl Fn(u64) -> u64) -> Box<Tabulation> {
             let mut table = Box::new(*operand);
-            table
-                .iter_mut()
-                .for_each(|value| *value = apply(*value) & max);
+            for value in table.iter_mut() {
+                *value = apply(*value) & max;
+            }
             table
         }
-        let (max, sign) = (ones(node.width()), 1 << (self.width(node.args[0]) - 1));
+        let max = ones(node.width());
+        let sign = 1 << (self.width(node.args[0]) - 1);
         let k = self.as_constant(node.args[1]).map(|k| k as u64);
         Some(match (node.op, k) {
             (Op::ZExt, _) => map(operand, max, |x| x),
@@ -169,11 +168,7 @@ impl Graph {
         })
     }
 
-    fn tabulate_with(
-        &self,
-        e: Expr,
-        done: &mut FxHashMap<Expr, Box<Tabulation>>,
-    ) -> Box<Tabulation> {
+    fn tabulate_with(&self, e: Expr, done: &mut Tabulations) -> Box<Tabulation> {
         let node = self.node(e);
         if node.op == Op::Input {
             return Box::new(std::array::from_fn(|byte| byte as u64));
@@ -185,7 +180,8 @@ impl Graph {
             }
         }
         let find = |e| done.get(&e).or_else(|| self.tabulations.get(&e));
-        let (first, second) = (find(node.args[0]), find(node.args[1]));
+        let first = find(node.args[0]);
+        let second = find(node.args[1]);
         if let Some(first) = first
             && let Some(table) = self.tabulate_simple(node, first)
         {

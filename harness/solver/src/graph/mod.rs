@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod bytes;
+mod checked;
 mod compare;
 mod expr;
 mod inputs;
@@ -86,12 +87,13 @@ enum Reads {
 
 /// The value of an expression for each value of the only byte that it reads.
 type Tabulation = [u64; 256];
+type Tabulations = FxHashMap<Expr, Box<Tabulation>>;
 
 struct Table {
     entries: Arc<[Expr]>,
     /// The entries that are not constants, once each.
     variable: Vec<Expr>,
-    /// Holds every entry.
+    /// This range holds every entry.
     range: Range,
 }
 
@@ -109,7 +111,7 @@ pub(crate) struct Graph {
     tables: Vec<Table>,
     table_numbers: FxHashMap<Arc<[Expr]>, u32>,
     table_entries: usize,
-    tabulations: FxHashMap<Expr, Box<Tabulation>>,
+    tabulations: Tabulations,
     pub inputs: Inputs,
     depth: u32,
     fuel: u32,
@@ -267,16 +269,12 @@ impl Graph {
         self.build(Operation::new(Op::Ite, self.width(a), [c, a, b], 0))
     }
 
-    /// There must be at least one entry.
+    /// The entry that `index` selects, or zero past the end. There must be at least one entry.
     pub fn table(&mut self, index: Expr, entries: &[Expr]) -> Expr {
         let number = self.table_numbers.get(entries).copied();
         let number = number.unwrap_or_else(|| self.new_table(entries));
-        self.build(Operation::new(
-            Op::Table,
-            self.width(entries[0]),
-            [index],
-            number,
-        ))
+        let width = self.width(entries[0]);
+        self.build(Operation::new(Op::Table, width, [index], number))
     }
 
     fn new_table(&mut self, entries: &[Expr]) -> u32 {
@@ -286,7 +284,8 @@ impl Graph {
         variable.dedup();
         variable.shrink_to_fit();
         let range = self.join(entries);
-        let (number, entries) = (self.tables.len() as u32, Arc::<[Expr]>::from(entries));
+        let number = self.tables.len() as u32;
+        let entries = Arc::<[Expr]>::from(entries);
         self.table_entries += entries.len();
         self.table_numbers.insert(entries.clone(), number);
         self.tables.push(Table {
@@ -368,9 +367,10 @@ impl Graph {
         self.reachable_except(roots, |_| false)
     }
 
-    /// The same, without going into what is `done`.
+    /// Everything that `roots` are made of, without going into what is `done`.
     pub fn reachable_except(&self, roots: &[Expr], done: impl Fn(Expr) -> bool) -> Vec<Expr> {
-        let (mut seen, mut stack) = (FxHashSet::default(), roots.to_vec());
+        let mut seen = FxHashSet::default();
+        let mut stack = roots.to_vec();
         while let Some(e) = stack.pop() {
             if !done(e) && seen.insert(e) {
                 stack.extend(self.operands(e));

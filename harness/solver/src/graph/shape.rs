@@ -14,9 +14,10 @@ impl Graph {
             _ if inner.width() == to => a,
             Op::ZExt | Op::SExt if inner.op == op => self.unary(op, x, to),
             Op::Extract if inner.low_bit() == 0 && self.fits(x, inner.width(), op) => {
-                match self.width(x) <= to {
-                    true => self.unary(op, x, to),
-                    false => self.extract(x, 0, to),
+                if self.width(x) <= to {
+                    self.unary(op, x, to)
+                } else {
+                    self.extract(x, 0, to)
                 }
             }
             _ if op == Op::SExt && self.is_non_negative(a) => self.unary(Op::ZExt, a, to),
@@ -35,13 +36,15 @@ impl Graph {
 
     pub(super) fn rewrite_extract(&mut self, a: Expr, low: u32, width: u32) -> Option<Expr> {
         let inner = self.node(a);
-        let ([x, y, _], end) = (inner.args, low + width);
+        let [x, y, _] = inner.args;
+        let end = low + width;
         if width == inner.width() {
             return Some(a);
         }
         Some(match inner.op {
             Op::Input => {
-                let (first, bytes) = (low / 8, end.div_ceil(8) - low / 8);
+                let first = low / 8;
+                let bytes = end.div_ceil(8) - low / 8;
                 if bytes * 8 == inner.width() {
                     return None;
                 }
@@ -72,7 +75,8 @@ impl Graph {
     }
 
     pub(super) fn rewrite_concat(&mut self, high: Expr, low: Expr) -> Option<Expr> {
-        let (upper, lower) = (self.node(high), self.node(low));
+        let upper = self.node(high);
+        let lower = self.node(low);
         let width = upper.width() + lower.width();
         if self.as_constant(high) == Some(0) {
             return Some(self.unary(Op::ZExt, low, width));

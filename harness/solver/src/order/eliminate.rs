@@ -20,12 +20,12 @@ pub(super) struct System {
     /// The variables to eliminate last, which are the likeliest to keep their values.
     pub late: Vec<bool>,
     pub rows: Vec<Form>,
-    /// In each, all the rows of at least one side hold.
+    /// In each choice, all the rows of at least one side hold.
     pub choices: Vec<[Vec<Form>; 2]>,
 }
 
 pub(super) enum Outcome {
-    /// Proved.
+    /// It is proved that no integers satisfy the system.
     Infeasible,
     /// Values that probably satisfy the system.
     Values(Vec<i128>),
@@ -113,7 +113,8 @@ impl Elimination {
 
     /// Reduces a row, lets it tighten the bounds, and keeps it if it says more than they do.
     fn add(&mut self, mut row: Form) -> Result<(), Contradiction> {
-        let (mut constant, mut divisor) = (Some(row.constant), 0);
+        let mut constant = Some(row.constant);
+        let mut divisor = 0;
         row.terms.retain(|&mut (variable, coefficient)| {
             let (low, high) = self.bounds[variable];
             if low == high {
@@ -128,9 +129,9 @@ impl Elimination {
         };
         row.constant = floor(constant, divisor.max(1));
         if divisor > 1 {
-            row.terms
-                .iter_mut()
-                .for_each(|term| term.1 = floor(term.1, divisor));
+            for (_, coefficient) in &mut row.terms {
+                *coefficient = floor(*coefficient, divisor);
+            }
         }
         let Some((least, slack)) = row.bounds(&self.bounds) else {
             return Ok(());
@@ -173,12 +174,8 @@ impl Elimination {
         let used = (0..late.len()).filter(|&v| uses[v][0].0 + uses[v][1].0 > 0);
         let best = used.min_by_key(|&v| {
             let [above, below] = uses[v];
-            (
-                late[v],
-                above.1 && below.1,
-                above.1 || below.1,
-                above.0 * below.0,
-            )
+            let is_inexact = above.1 && below.1;
+            (late[v], is_inexact, above.1 || below.1, above.0 * below.0)
         })?;
         Some((best, (uses[best][0].0 + 1) * (uses[best][1].0 + 1) - 1))
     }
@@ -186,15 +183,15 @@ impl Elimination {
     fn eliminate(&mut self, variable: usize) -> Result<(), Contradiction> {
         let start = self.removed.len();
         self.order.push((variable, start));
-        let holders = self
-            .rows
-            .extract_if(.., |row| row.coefficient(variable) != 0);
-        self.removed.extend(holders);
+        let holds = |row: &mut Form| row.coefficient(variable) != 0;
+        self.removed.extend(self.rows.extract_if(.., holds));
         let (low, high) = self.bounds[variable];
         for i in start..self.removed.len() {
             let mut row = self.removed[i].clone();
             let a = row.coefficient(variable);
-            for j in (start..self.removed.len()).filter(|_| a > 0) {
+            // Each pair of rows is combined once, from the side of its positive coefficient.
+            let end = if a > 0 { self.removed.len() } else { start };
+            for j in start..end {
                 let other = &self.removed[j];
                 let b = -other.coefficient(variable);
                 if b > 0 {

@@ -8,7 +8,7 @@ pub(super) type Bounds = (i128, i128);
 /// A constant plus multiples of variables. As a row, it says that this is not negative.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Form {
-    /// Variables in order, each with a coefficient that is not zero.
+    /// The variables are in order, and each has a coefficient that is not zero.
     pub terms: SmallVec<[(usize, i128); 4]>,
     pub constant: i128,
 }
@@ -44,7 +44,8 @@ pub(super) fn floor(a: i128, b: i128) -> i128 {
 
 /// The greatest common divisor of the magnitudes.
 pub(super) fn gcd(a: i128, b: i128) -> i128 {
-    let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
+    let mut a = a.unsigned_abs();
+    let mut b = b.unsigned_abs();
     if a == 0 || b == 0 {
         return (a | b) as i128;
     }
@@ -81,13 +82,16 @@ impl Form {
             sum.filter(|&sum| sum != i128::MIN)
         };
         let mut result = Self::constant(sum(self.constant, other.constant)?);
-        let (mut left, mut right) = (&self.terms[..], &other.terms[..]);
+        let mut left = &self.terms[..];
+        let mut right = &other.terms[..];
         let head = |terms: &[(usize, i128)]| terms.first().map_or(usize::MAX, |term| term.0);
         while !left.is_empty() || !right.is_empty() {
             let variable = head(left).min(head(right));
-            let take = |terms: &mut &[(usize, i128)]| match head(terms) == variable {
-                true => terms.split_off_first().map_or(0, |term| term.1),
-                false => 0,
+            let take = |terms: &mut &[(usize, i128)]| {
+                if head(terms) != variable {
+                    return 0;
+                }
+                terms.split_off_first().map_or(0, |term| term.1)
             };
             match sum(take(&mut left), take(&mut right))? {
                 0 => {}
@@ -111,10 +115,12 @@ impl Form {
 
     #[inline]
     pub fn bounds(&self, variables: &[Bounds]) -> Option<Bounds> {
-        let (mut low, mut high) = (self.constant, self.constant);
+        let mut low = self.constant;
+        let mut high = self.constant;
         for &(variable, coefficient) in &self.terms {
             let (least, most) = variables[variable];
-            let (a, b) = (product(least, coefficient)?, product(most, coefficient)?);
+            let a = product(least, coefficient)?;
+            let b = product(most, coefficient)?;
             (low, high) = (low.checked_add(a.min(b))?, high.checked_add(a.max(b))?);
         }
         Some((low, high))

@@ -77,18 +77,15 @@ impl<'a> Translation<'a> {
             return None;
         }
         let signed = self.natural_reading(term);
-        let (form, bounds) = (self.reading(term, signed)?, self.bounds(term, signed));
+        let form = self.reading(term, signed)?;
+        let bounds = self.bounds(term, signed);
         let bias = if signed { sign_bit(set.max) } else { 0 };
         let gaps = set.complement().map(set.max, |run| Some(run.shifted(bias)));
         let unbiased = |value: u64| i128::from(value) - i128::from(bias);
-        let gaps = gaps
-            .runs()
-            .iter()
-            .map(|gap| (unbiased(gap.0), unbiased(gap.1)));
-        for (low, high) in gaps
-            .filter(|gap| gap.1 >= bounds.0 && gap.0 <= bounds.1)
-            .take(GAPS)
-        {
+        let gaps = gaps.runs().iter();
+        let gaps = gaps.map(|&(low, high)| (unbiased(low), unbiased(high)));
+        let inside = gaps.filter(|&(low, high)| high >= bounds.0 && low <= bounds.1);
+        for (low, high) in inside.take(GAPS) {
             let sides = [form.affine(1, -high - 1)?, form.affine(-1, low - 1)?];
             self.system.choices.push(sides.map(|row| vec![row]));
         }
@@ -105,9 +102,11 @@ impl<'a> Translation<'a> {
         }
         match node.op {
             Ult | Ule | Slt | Sle => {
-                let (strict, signed) = (matches!(node.op, Ult | Slt), matches!(node.op, Slt | Sle));
+                let strict = matches!(node.op, Ult | Slt);
+                let signed = matches!(node.op, Slt | Sle);
                 self.signed = signed;
-                let (x, y) = (self.reading(a, signed)?, self.reading(b, signed)?);
+                let x = self.reading(a, signed)?;
+                let y = self.reading(b, signed)?;
                 let row = if truth {
                     x.below(&y, strict.into())
                 } else {
@@ -116,11 +115,12 @@ impl<'a> Translation<'a> {
                 Some(vec![vec![row?]])
             }
             Eq | Ne => {
-                let (x, y) = (self.reading(a, self.signed)?, self.reading(b, self.signed)?);
-                Some(match truth == (node.op == Eq) {
-                    true => vec![vec![x.below(&y, 0)?, y.below(&x, 0)?]],
-                    false => vec![vec![x.below(&y, 1)?], vec![y.below(&x, 1)?]],
-                })
+                let x = self.reading(a, self.signed)?;
+                let y = self.reading(b, self.signed)?;
+                if truth == (node.op == Eq) {
+                    return Some(vec![vec![x.below(&y, 0)?, y.below(&x, 0)?]]);
+                }
+                Some(vec![vec![x.below(&y, 1)?], vec![y.below(&x, 1)?]])
             }
             And | Or if depth > 0 => {
                 for (settled, open) in [(a, b), (b, a)] {
@@ -130,10 +130,10 @@ impl<'a> Translation<'a> {
                     }
                 }
                 let [first, second] = [a, b].map(|e| self.conjunction(e, truth, depth - 1));
-                Some(match truth == (node.op == And) {
-                    true => vec![[first, second].concat()],
-                    false => vec![first, second],
-                })
+                if truth == (node.op == And) {
+                    return Some(vec![[first, second].concat()]);
+                }
+                Some(vec![first, second])
             }
             _ => None,
         }
@@ -153,7 +153,8 @@ impl<'a> Translation<'a> {
     /// Whether `e` has closer bounds when it is read as signed.
     fn natural_reading(&mut self, e: Expr) -> bool {
         let [plain, signed] = [false, true].map(|signed| self.bounds(e, signed));
-        let (plain, signed) = (plain.1 - plain.0, signed.1 - signed.0);
+        let plain = plain.1 - plain.0;
+        let signed = signed.1 - signed.0;
         signed < plain || (signed == plain && self.signed)
     }
 
@@ -174,7 +175,8 @@ impl<'a> Translation<'a> {
         if let Some(form) = self.readings.get(&(e, signed)) {
             return Some(form.clone());
         }
-        let (residue, modulus) = (self.residue(e), 1 << self.graph.width(e));
+        let residue = self.residue(e);
+        let modulus = 1 << self.graph.width(e);
         let (least, most) = residue.bounds(&self.system.bounds)?;
         let wraps = (-floor(high - least, modulus), floor(most - low, modulus));
         let form = if wraps.0 >= wraps.1 {
@@ -198,10 +200,10 @@ impl<'a> Translation<'a> {
 
     fn current(&self, e: Expr, signed: bool) -> i128 {
         let value = self.path.value(e) as u64;
-        match signed {
-            true => to_signed(value, self.graph.max(e)).into(),
-            false => value.into(),
+        if signed {
+            return to_signed(value, self.graph.max(e)).into();
         }
+        value.into()
     }
 
     /// A form that is congruent to `e`, and whose values stay far from overflow.
@@ -221,17 +223,15 @@ impl<'a> Translation<'a> {
         }
         let modest = |(low, high): Bounds| -(1 << 110) < low && high < 1 << 110;
         let form = form.filter(|form| form.bounds(&self.system.bounds).is_some_and(modest));
-        let form = form.unwrap_or_else(|| self.unknown(e));
+        let form = form.unwrap_or_else(|| {
+            let signed = self.natural_reading(e);
+            self.unknown(e, signed)
+        });
         self.residues.insert(e, form.clone());
         form
     }
 
-    fn unknown(&mut self, e: Expr) -> Form {
-        let signed = self.natural_reading(e);
-        self.unknown_read_as(e, signed)
-    }
-
-    fn unknown_read_as(&mut self, e: Expr, signed: bool) -> Form {
+    fn unknown(&mut self, e: Expr, signed: bool) -> Form {
         let bounds = self.bounds(e, signed);
         self.unknowns.push((e, self.system.bounds.len()));
         self.variable(bounds, self.current(e, signed), false)
@@ -246,7 +246,8 @@ impl<'a> Translation<'a> {
         if !self.graph.is_narrow(a) || (!linear && self.graph.sole_byte(e).is_some()) {
             return None;
         }
-        let (max, width) = (self.graph.max(e), u64::from(node.width()));
+        let max = self.graph.max(e);
+        let width = u64::from(node.width());
         let k = node.op.is_binary().then(|| self.path.bounds(self.graph, b));
         let k = k.and_then(|range| range.single());
         match (node.op, k) {
@@ -264,7 +265,8 @@ impl<'a> Translation<'a> {
             }
             (Shl, Some(k)) if k < width => self.residue(a).affine(1 << k, 0),
             (Concat, _) => {
-                let (high, low) = (self.residue(a), self.reading(b, false)?);
+                let high = self.residue(a);
+                let low = self.reading(b, false)?;
                 high.combine(1 << self.graph.width(b), &low, 1)
             }
             (Extract, _) if node.low_bit() == 0 => Some(self.residue(a)),
@@ -291,7 +293,8 @@ impl<'a> Translation<'a> {
 
     /// The quotient, rounded down, and the remainder.
     fn divide(&mut self, e: Expr, signed: bool, divisor: i128) -> Option<(Form, Form)> {
-        let (dividend, (low, high)) = (self.reading(e, signed)?, self.bounds(e, signed));
+        let dividend = self.reading(e, signed)?;
+        let (low, high) = self.bounds(e, signed);
         let bounds = (floor(low, divisor), floor(high, divisor));
         let quotient = self.variable(bounds, floor(self.current(e, signed), divisor), false);
         let remainder = dividend.combine(1, &quotient, -divisor)?;
@@ -305,8 +308,9 @@ impl<'a> Translation<'a> {
         let node = self.graph.node(e);
         let [a, b, _] = node.args;
         let divides = self.bounds(b, false).0 > 0;
-        let (x, y) = (self.reading(a, false)?, self.reading(b, false)?);
-        let result = self.unknown_read_as(e, false);
+        let x = self.reading(a, false)?;
+        let y = self.reading(b, false)?;
+        let result = self.unknown(e, false);
         if node.op != Op::UDiv || divides {
             self.system.rows.push(result.below(&x, 0)?);
         }
@@ -333,12 +337,10 @@ impl<'a> Translation<'a> {
         }
         let mut sides = [true, false].map(|truth| self.conjunction(condition, truth, 1));
         let signed = self.natural_reading(e);
-        let arms = [
-            self.reading(then, signed)?,
-            self.reading(otherwise, signed)?,
-        ];
-        let result = self.unknown_read_as(e, signed);
-        for (side, arm) in sides.iter_mut().zip(arms) {
+        let then = self.reading(then, signed)?;
+        let otherwise = self.reading(otherwise, signed)?;
+        let result = self.unknown(e, signed);
+        for (side, arm) in sides.iter_mut().zip([then, otherwise]) {
             side.extend([result.below(&arm, 0)?, arm.below(&result, 0)?]);
         }
         self.system.choices.push(sides);

@@ -29,7 +29,8 @@ impl Query<'_> {
                 Outcome::Unknown => break,
                 Outcome::Values(values) => values,
             };
-            let (unknowns, known) = (translation.unknowns, self.path.relevant().len());
+            let unknowns = translation.unknowns;
+            let known = self.path.relevant().len();
             for (e, variable) in unknowns {
                 let value = Interval::point(values[variable] as u64, self.graph.max(e));
                 if value.start != self.value(e) {

@@ -20,7 +20,8 @@ impl Path {
     }
 
     fn bounds_within(&mut self, graph: &mut Graph, e: Expr, depth: u32) -> Range {
-        let (node, state) = (graph.node(e), &self.nodes[e.index()]);
+        let node = graph.node(e);
+        let state = &self.nodes[e.index()];
         let leaf = matches!(node.op, Op::Const | Op::Input);
         if leaf && state.fact == 0 {
             return graph.range(e);
@@ -36,9 +37,9 @@ impl Path {
         }
         if let Some(set) = self.allowed(e) {
             let possible = set.single().is_none_or(|only| range.contains(only));
-            match set.clip(range.interval).filter(|_| possible) {
-                Some(interval) => range = Range::new(interval, range.must, range.may),
-                None => self.refuted = true,
+            match set.clip(range.interval) {
+                Some(interval) if possible => range = Range::new(interval, range.must, range.may),
+                _ => self.refuted = true,
             }
             self.mark_relevant(e);
         }
@@ -56,7 +57,8 @@ impl Path {
                 return graph.range(e);
             };
             if !matches!(node.op, Op::ZExt | Op::SExt | Op::Add | Op::Shl) {
-                let (max, table) = (graph.max(e), graph.tabulation(e));
+                let max = graph.max(e);
+                let table = graph.tabulation(e);
                 let runs = set.runs().iter();
                 let values = runs.flat_map(|&(low, high)| &table[low as usize..=high as usize]);
                 let range = Range::of(values.copied(), max);
@@ -72,9 +74,8 @@ impl Path {
         }
         if matches!(node.op, Op::Eq | Op::Ne)
             && let Some(k) = graph.as_constant(node.args[1])
-            && self
-                .allowed(node.args[0])
-                .is_some_and(|set| !set.contains(k as u64))
+            && let Some(set) = self.allowed(node.args[0])
+            && !set.contains(k as u64)
         {
             // The constant may lie in a gap that no interval shows.
             self.mark_relevant(node.args[0]);

@@ -38,7 +38,7 @@ struct NodeState {
 
 #[derive(Clone, Copy, Default)]
 struct ByteState {
-    /// As [`NodeState::users`].
+    /// One more than the index in `links` of the newest watched node that reads this byte.
     users: u32,
     /// The value in this trial, if it has been given one.
     tried: Option<u8>,
@@ -63,7 +63,7 @@ pub(crate) struct Path {
     nodes: Vec<NodeState>,
     bytes: Vec<ByteState>,
     links: Vec<Link>,
-    /// At most one for each term.
+    /// There is at most one fact for each term.
     facts: Vec<PathFact>,
     valued: Vec<Expr>,
     watched: Vec<Expr>,
@@ -91,7 +91,7 @@ pub(crate) struct Path {
     suspects: Vec<Expr>,
     step: u32,
     walk: u32,
-    /// Counts evaluations, so that a search can bound its effort.
+    /// This counts evaluations, so that a search can bound its effort.
     pub work: u64,
 }
 

@@ -83,9 +83,7 @@ impl Path {
     /// Goes back to the current values.
     pub fn undo(&mut self) {
         self.rewind();
-        for &goal in &self.relevant[..self.goals] {
-            self.suspects.push(goal);
-        }
+        self.suspects.extend(&self.relevant[..self.goals]);
         self.acquit();
     }
 

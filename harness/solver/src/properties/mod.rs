@@ -21,19 +21,15 @@ const FLAVOURS: [Flavour; 4] = [
     Flavour::Float,
 ];
 
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+fn programs(usual: u64) -> impl Iterator<Item = (u64, Program)> {
     let factor = std::env::var("UCSAN_SOLVER_CASES").ok();
-    0..usual * factor.and_then(|text| text.parse().ok()).unwrap_or(1)
-}
-
-fn programs(count: u64) -> impl Iterator<Item = (u64, Program)> {
-    seeds(count).map(|seed| (seed, Program::new(seed, FLAVOURS[seed as usize % 4])))
+    let seeds = 0..usual * factor.and_then(|text| text.parse().ok()).unwrap_or(1);
+    seeds.map(|seed| (seed, Program::new(seed, FLAVOURS[seed as usize % 4])))
 }
 
 #[test]
 fn the_evaluator_agrees_with_z3() {
-    for seed in seeds(300) {
-        let mut program = Program::new(seed, FLAVOURS[seed as usize % 4]);
+    for (seed, mut program) in programs(300) {
         program.condition(3);
         let input = program.input();
         let bytes = input.map(|byte| number(8, byte.into()));
@@ -42,11 +38,9 @@ fn the_evaluator_agrees_with_z3() {
             let expected = number(program.steps[index].width, value);
             // Z3 leaves the bits of a NaN open, and then the two are only not known to differ.
             let equal = term.bits().eq(expected).simplify().as_bool();
-            assert_ne!(equal, Some(false), "seed {seed}, step {index}");
-            assert!(
-                equal.is_some() || seed % 4 == 3,
-                "seed {seed}, step {index}"
-            );
+            let place = format!("seed {seed}, step {index}");
+            assert_ne!(equal, Some(false), "{place}");
+            assert!(equal.is_some() || seed % 4 == 3, "{place}");
         }
     }
 }
@@ -55,13 +49,12 @@ fn the_evaluator_agrees_with_z3() {
 fn simplified_expressions_keep_their_values_ranges_and_facts() {
     for (seed, mut program) in programs(3000) {
         (0..4).for_each(|_| _ = program.condition(4));
-        let (mut solver, mut facts) = (Solver::new(Mode::Fast), Facts::default());
+        let mut solver = Solver::new(Mode::Fast);
+        let mut facts = Facts::default();
         for _ in 0..8 {
             let input = program.input();
-            let steps = program
-                .build(&mut solver, &input)
-                .into_iter()
-                .zip(program.run(&input));
+            let built = program.build(&mut solver, &input);
+            let steps = built.into_iter().zip(program.run(&input));
             for (index, (e, value)) in steps.enumerate() {
                 let place = || format!("seed {seed}, step {index} of {:#?}", program.steps);
                 assert_eq!(solver.value(e), value, "{}", place());
@@ -82,13 +75,7 @@ fn simplified_expressions_keep_their_values_ranges_and_facts() {
 fn a_value_that_is_stored_as_bytes_is_loaded_as_itself() {
     let mut graph = Graph::default();
     let [a, b] = [0, 8].map(|offset| graph.input(Byte { object: 0, offset }, 1));
-    let word = graph.input(
-        Byte {
-            object: 1,
-            offset: 0,
-        },
-        4,
-    );
+    let word = graph.input(Byte::new(1, 0), 4);
     let [wide_a, wide_b] = [a, b].map(|e| graph.unary(Op::ZExt, e, 32));
     let values = [
         word,
@@ -114,7 +101,8 @@ struct Oracle {
 
 impl Oracle {
     fn new() -> Self {
-        let (solver, mut params) = (z3::Solver::new(), z3::Params::new());
+        let solver = z3::Solver::new();
+        let mut params = z3::Params::new();
         params.set_u32("rlimit", 100_000);
         solver.set_params(&params);
         let bytes = (0..INPUT_BYTES).map(|_| BV::fresh_const("b", 8)).collect();
@@ -145,13 +133,9 @@ fn satisfies(program: &Program, input: &Input, wanted: &[(usize, u128)]) -> bool
 fn solvers() -> Vec<Solver> {
     let bit = |tier| 1 << tier as u32;
     // The cache needs a tier to learn from.
-    let alone = |&tier| {
-        bit(tier)
-            | if tier == Tier::Cache {
-                bit(Tier::Bits)
-            } else {
-                0
-            }
+    let alone = |&tier| match tier {
+        Tier::Cache => bit(tier) | bit(Tier::Bits),
+        _ => bit(tier),
     };
     let solver = |tiers| {
         let mut solver = Solver::new(Mode::Auto);
@@ -159,17 +143,14 @@ fn solvers() -> Vec<Solver> {
         solver.set_timeout(Duration::from_millis(100));
         solver
     };
-    Tier::ALL
-        .iter()
-        .map(alone)
-        .chain([Mode::Fast.tiers()])
-        .map(solver)
-        .collect()
+    let choices = Tier::ALL.iter().map(alone).chain([Mode::Fast.tiers()]);
+    choices.map(solver).collect()
 }
 
 /// Asks `solver` for the other side of each branch of one run.
 fn flip_each(solver: &mut Solver, program: &Program, input: &Input, path: &[usize]) -> Vec<Answer> {
-    let (built, values) = (program.build(solver, input), program.run(input));
+    let built = program.build(solver, input);
+    let values = program.run(input);
     let flip = |&step: &usize| {
         let sides = [solver.not(built[step]), built[step]];
         let answer = solver.solve(&[sides[1 - values[step] as usize]], Concretisations::Keep);
@@ -183,13 +164,15 @@ fn flip_each(solver: &mut Solver, program: &Program, input: &Input, path: &[usiz
 /// and with Z3.
 #[test]
 fn each_tier_agrees_with_z3() {
-    let (oracle, mut solvers) = (Oracle::new(), solvers());
+    let oracle = Oracle::new();
+    let mut solvers = solvers();
     for (seed, mut program) in programs(48) {
         let path: Vec<usize> = (0..10).map(|i| program.condition(1 + i % 3)).collect();
         let mut next = program.input();
         // The second run shares the graph and the cache with the first, but has other values.
         for _ in 0..2 {
-            let (input, values) = (next, program.run(&next));
+            let input = next;
+            let values = program.run(&next);
             let with_z3 = seed % 16 < 3 || seed % 64 == 3;
             let chosen = solvers
                 .iter_mut()
@@ -214,10 +197,8 @@ fn each_tier_agrees_with_z3() {
                     let spurious = |found| {
                         program.flavour == Flavour::Float && !satisfies(&program, &found, &wanted)
                     };
-                    assert!(
-                        oracle.solve(&program, &wanted).is_none_or(spurious),
-                        "{place}"
-                    );
+                    let found = oracle.solve(&program, &wanted);
+                    assert!(found.is_none_or(spurious), "{place}");
                 }
             }
         }
@@ -233,10 +214,8 @@ fn each_tier_agrees_with_z3() {
 
 fn changed(mut input: Input, changes: &[(Byte, u8)]) -> Input {
     for &(byte, value) in changes {
-        assert_ne!(
-            std::mem::replace(&mut input[byte.offset as usize], value),
-            value
-        );
+        let old = std::mem::replace(&mut input[byte.offset as usize], value);
+        assert_ne!(old, value);
     }
     input
 }

@@ -69,7 +69,8 @@ impl Program {
             f64::INFINITY,
             f64::NAN,
         ];
-        let (float, bit) = (self.pick(&float), 1u128 << self.rng.u32(..width));
+        let float = self.pick(&float);
+        let bit = 1u128 << self.rng.u32(..width);
         let value = match self.rng.u8(..10) {
             ..8 if self.flavour == Flavour::Float && width == 32 => (float as f32).to_bits().into(),
             ..8 if self.flavour == Flavour::Float && width == 64 => float.to_bits().into(),
@@ -123,22 +124,22 @@ impl Program {
     fn overflow(&mut self, depth: u32) -> usize {
         use Op::*;
         let width = self.usual;
-        let (x, k) = (self.value(width, depth), self.number(width));
+        let x = self.value(width, depth);
+        let k = self.number(width);
         let y = if self.rng.bool() {
             self.push(Const, width, &[], k)
         } else {
             self.value(width, depth)
         };
         if self.rng.bool() {
-            let (product, kind) = (self.push(Mul, width, &[x, y], 0), self.pick(&[ZExt, SExt]));
+            let product = self.push(Mul, width, &[x, y], 0);
+            let kind = self.pick(&[ZExt, SExt]);
             let [x, y, product] = [x, y, product].map(|e| self.push(kind, 2 * width, &[e], 0));
             let wide = self.push(Mul, 2 * width, &[x, y], 0);
             return self.push(Ne, 1, &[wide, product], 0);
         }
-        let (sum, zero) = (
-            self.push(Add, width, &[x, y], 0),
-            self.push(Const, width, &[], 0),
-        );
+        let sum = self.push(Add, width, &[x, y], 0);
+        let zero = self.push(Const, width, &[], 0);
         let flips = [x, y].map(|e| self.push(Xor, width, &[sum, e], 0));
         let both = self.push(And, width, &flips, 0);
         let (op, operands) = self.pick(&[(Slt, [both, zero]), (Ult, [sum, x])]);
@@ -162,9 +163,10 @@ impl Program {
         if !earlier.is_empty() && self.rng.u8(..4) == 0 {
             return self.pick(&earlier);
         }
-        let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.u8(..6) > 0) else {
+        if depth == 0 || self.rng.u8(..6) == 0 {
             return self.leaf(width);
-        };
+        }
+        let depth = depth - 1;
         let op = self.pick(match self.flavour {
             Flavour::Linear => &[
                 Add, Add, Add, Sub, Sub, Mul, Shl, ZExt, SExt, UDiv, URem, Ite, Extract,
@@ -190,14 +192,8 @@ impl Program {
             ),
             Ite => {
                 let condition = self.condition(depth);
-                (
-                    vec![
-                        condition,
-                        self.value(width, depth),
-                        self.value(width, depth),
-                    ],
-                    0,
-                )
+                let [a, b] = [(); 2].map(|()| self.value(width, depth));
+                (vec![condition, a, b], 0)
             }
             Table => {
                 let index = self.value(other, depth);
@@ -212,13 +208,11 @@ impl Program {
             _ if op.is_comparison() && width == 1 => return self.condition(depth),
             _ if op.is_binary() && !op.is_comparison() => {
                 let small = matches!(op, Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr);
-                let second = match small && (width > 8 || self.rng.bool()) && self.rng.u8(..12) > 0
-                {
-                    true => {
-                        let value = self.rng.u128(..18) & mask(width);
-                        self.push(Const, width, &[], value)
-                    }
-                    false => self.value(width, depth),
+                let second = if small && (width > 8 || self.rng.bool()) && self.rng.u8(..12) > 0 {
+                    let value = self.rng.u128(..18) & mask(width);
+                    self.push(Const, width, &[], value)
+                } else {
+                    self.value(width, depth)
                 };
                 (vec![self.value(width, depth), second], 0)
             }
@@ -252,18 +246,15 @@ impl Program {
         let mut built: Vec<Expr> = Vec::new();
         for step in &self.steps {
             let operands: Vec<Expr> = step.operands.iter().map(|&i| built[i]).collect();
-            built.push(match (step.op, &operands[..]) {
-                (Op::Const, _) => solver.constant(step.width, step.detail),
-                (Op::Input, _) => {
-                    let (object, offset) = (0, step.detail as i32);
-                    solver.input(Byte { object, offset }, step.width / 8, word(input, step))
+            built.push(match step.op {
+                Op::Const => solver.constant(step.width, step.detail),
+                Op::Input => {
+                    let first = Byte::new(0, step.detail as i32);
+                    solver.input(first, step.width / 8, word(input, step))
                 }
-                (Op::Extract, &[a]) => solver.extract(a, step.detail as u32, step.width),
-                (Op::Concat, &[a, b]) => solver.concat(a, b),
-                (Op::Ite, &[c, a, b]) => solver.ite(c, a, b),
-                (Op::Table, all) => solver.table(all[0], &all[1..]),
-                (op, &[a]) => solver.unary(op, a, step.width),
-                (op, all) => solver.binary(op, all[0], all[1]),
+                op => solver
+                    .operation(op, step.width, step.detail as u32, &operands)
+                    .expect("every step is well-typed"),
             });
         }
         built
@@ -289,8 +280,6 @@ impl Program {
 
 fn word(input: &Input, step: &Step) -> u128 {
     let bytes = &input[step.detail as usize..][..step.width as usize / 8];
-    bytes
-        .iter()
-        .rev()
-        .fold(0, |word, &byte| word << 8 | u128::from(byte))
+    let push = |word, &byte: &u8| word << 8 | u128::from(byte);
+    bytes.iter().rev().fold(0, push)
 }

@@ -29,10 +29,8 @@ impl Query<'_> {
             let value = want.nearest(self.value(e));
             return self.path.set_word(self.graph, e, value.into());
         }
-        if let Some(byte) = self
-            .graph
-            .sole_byte(e)
-            .filter(|_| !matches!(node.op, ZExt | SExt))
+        if !matches!(node.op, ZExt | SExt)
+            && let Some(byte) = self.graph.sole_byte(e)
         {
             return self.enumerate(e, byte, want);
         }
@@ -42,25 +40,24 @@ impl Query<'_> {
         match node.op {
             Eq | Ne => self.invert_equality(a, b, want.contains(1) == (node.op == Eq)),
             Ult | Ule | Slt | Sle => {
-                let (strict, signed) = (matches!(node.op, Ult | Slt), matches!(node.op, Slt | Sle));
-                match want.contains(1) {
-                    true => self.invert_order(a, b, strict, signed),
-                    false => self.invert_order(b, a, !strict, signed),
+                let strict = matches!(node.op, Ult | Slt);
+                let signed = matches!(node.op, Slt | Sle);
+                if want.contains(1) {
+                    self.invert_order(a, b, strict, signed)
+                } else {
+                    self.invert_order(b, a, !strict, signed)
                 }
             }
             Add => self.invert_sum(a, b, want, false),
             Sub => self.invert_sum(a, b, want, true),
             And | Or | Xor => self.invert_bitwise(e, want),
-            ZExt | SExt => {
-                let (max, nearest) = (self.graph.max(a), want.nearest(self.value(e)));
-                let inner = Interval::new(want.start, want.last(), max);
-                match want.span <= max {
-                    true => self.wants.push((a, inner)),
-                    false => self.want_value(a, nearest),
-                }
+            ZExt | SExt if want.span <= self.graph.max(a) => {
+                self.want(a, Interval::new(want.start, want.last(), self.graph.max(a)));
             }
+            ZExt | SExt => self.want_value(a, want.nearest(self.value(e))),
             Extract => {
-                let (target, low) = (self.target(e, want), node.low_bit());
+                let target = self.target(e, want);
+                let low = node.low_bit();
                 self.want_bits(a, want.max << low, target << low);
             }
             Concat => {
@@ -83,7 +80,8 @@ impl Query<'_> {
         } else {
             self.value(byte)
         };
-        let (allowed, table) = (self.path.allowed(byte), self.graph.tabulation(e));
+        let allowed = self.path.allowed(byte);
+        let table = self.graph.tabulation(e);
         let mut best = (u64::MAX, u64::MAX, from);
         for &(low, high) in allowed.map_or(&[(0, 255)][..], |set| set.runs()) {
             let start = from.clamp(low, high);
@@ -107,14 +105,9 @@ impl Query<'_> {
     }
 
     fn invert_equality(&mut self, a: Expr, b: Expr, equal: bool) {
-        if !equal {
-            for (op, a, b) in [
-                (Op::Slt, a, b),
-                (Op::Slt, b, a),
-                (Op::Ult, a, b),
-                (Op::Ult, b, a),
-            ] {
-                if self.is_denied(op, a, b) {
+        for op in [Op::Slt, Op::Ult] {
+            for (a, b) in [(a, b), (b, a)] {
+                if !equal && self.is_denied(op, a, b) {
                     return self.invert_order(b, a, true, op == Op::Slt);
                 }
             }
@@ -130,9 +123,7 @@ impl Query<'_> {
         };
         if self.choose([(a, like(b)), (b, like(a))]).is_none() && equal {
             let theirs = self.path.bounds(self.graph, b).interval;
-            let common = self.feasible(a, theirs).unwrap_or(theirs);
-            let common = self.jitter(a, common);
-            let target = self.target(a, common);
+            let target = self.settle_on(a, theirs);
             self.want_value(a, target);
             self.want_value(b, target);
         }
@@ -141,7 +132,8 @@ impl Query<'_> {
     /// Makes `a` less than `b`, or if not `strict` at most `b`.
     fn invert_order(&mut self, a: Expr, b: Expr, strict: bool, signed: bool) {
         let strict = strict || self.is_denied(Op::Eq, a.min(b), a.max(b));
-        let (max, gap) = (self.graph.max(a), u64::from(strict));
+        let max = self.graph.max(a);
+        let gap = u64::from(strict);
         let least = if signed { sign_bit(max) } else { 0 };
         let most = least.wrapping_sub(1) & max;
         let below = |y: u64| {
@@ -149,43 +141,38 @@ impl Query<'_> {
         };
         let above =
             |x: u64| (!strict || x != most).then(|| Interval::new(x.wrapping_add(gap), most, max));
-        if self
-            .choose([(a, below(self.value(b))), (b, above(self.value(a)))])
-            .is_none()
-        {
+        let moves = [(a, below(self.value(b))), (b, above(self.value(a)))];
+        if self.choose(moves).is_none() {
             let (lowest, _) = self.path.bounds(self.graph, a).interval.bounds(signed);
             self.want_value(a, lowest as u64);
-            self.wants
-                .extend(above(lowest as u64 & max).map(|want| (b, want)));
+            let want = above(lowest as u64 & max);
+            self.wants.extend(want.map(|want| (b, want)));
         }
     }
 
     fn invert_sum(&mut self, a: Expr, b: Expr, want: Interval, subtract: bool) {
         let for_a = |y: u64| want.shifted(if subtract { y } else { y.wrapping_neg() });
-        let for_b = |x: u64| match subtract {
-            true => want.negated().shifted(x),
-            false => want.shifted(x.wrapping_neg()),
-        };
-        let (x, y) = (self.value(a), self.value(b));
-        if self
-            .choose([(a, Some(for_a(y))), (b, Some(for_b(x)))])
-            .is_none()
-        {
+        let mirrored = if subtract { want.negated() } else { want };
+        let for_b = |x: u64| mirrored.shifted(if subtract { x } else { x.wrapping_neg() });
+        let for_either = [(a, for_a(self.value(b))), (b, for_b(self.value(a)))];
+        let moves = for_either.map(|(e, want)| (e, Some(want)));
+        if self.choose(moves).is_none() {
             // Neither gets there alone, so `a` takes the least share that lets `b` do the rest.
             let reach = self.path.bounds(self.graph, b).interval;
             let shares = want.plus(if subtract { reach } else { reach.negated() });
-            let shares = self.feasible(a, shares).unwrap_or(shares);
-            let shares = self.jitter(a, shares);
-            let share = self.target(a, shares);
+            let share = self.settle_on(a, shares);
             self.want_value(a, share);
-            self.wants.push((b, for_b(share)));
+            self.want(b, for_b(share));
         }
     }
 
     fn invert_bitwise(&mut self, e: Expr, want: Interval) {
-        let (node, target, max) = (self.graph.node(e), self.target(e, want), want.max);
+        let node = self.graph.node(e);
+        let target = self.target(e, want);
+        let max = want.max;
         let [a, b, _] = node.args;
-        let (x, y) = (self.value(a), self.value(b));
+        let x = self.value(a);
+        let y = self.value(b);
         if self.graph.is_constant(b) {
             return match node.op {
                 Op::And => self.want_bits(a, y, target),
@@ -200,9 +187,10 @@ impl Query<'_> {
             Op::Or => wrong & !target,
             _ => 0,
         };
-        let (x, y) = (x & !both | target & both, y & !both | target & both);
+        let x = x & !both | target & both;
+        let y = y & !both | target & both;
         let either = wrong & !both;
-        let alone = |value| Some(Interval::point(value ^ either, max)).filter(|_| either != 0);
+        let alone = |value| (either != 0).then(|| Interval::point(value ^ either, max));
         match self.choose([(a, alone(x)), (b, alone(y))]) {
             Some(0) => self.want_value(b, y),
             Some(_) => self.want_value(a, x),
@@ -218,32 +206,29 @@ impl Query<'_> {
     fn invert_choice(&mut self, e: Expr, want: Interval) {
         let [condition, then, otherwise] = self.graph.node(e).args;
         let truth = self.value(condition);
-        let (taken, other) = if truth == 1 {
-            (then, otherwise)
-        } else {
-            (otherwise, then)
-        };
+        let taken = if truth == 1 { then } else { otherwise };
+        let other = if truth == 1 { otherwise } else { then };
         let can_stay = self.feasible(taken, want).is_some();
-        let can_switch = self.feasible(other, want).is_some()
-            && self
-                .feasible(condition, Interval::point(truth ^ 1, 1))
-                .is_some();
-        let rather_switch = match self.wild {
-            true => self.rng.bool(),
-            false => want.contains(self.value(other)) && self.path.last_moved(condition) == 0,
+        let can_switch = self.feasible(other, want).is_some() && self.can_be(condition, truth ^ 1);
+        let rather_switch = if self.wild {
+            self.rng.bool()
+        } else {
+            want.contains(self.value(other)) && self.path.last_moved(condition) == 0
         };
         if can_switch && (rather_switch || !can_stay) {
-            self.wants.push((other, want));
+            self.want(other, want);
             self.want_value(condition, truth ^ 1);
         } else {
-            self.wants.push((taken, want));
+            self.want(taken, want);
         }
     }
 
     fn invert_table(&mut self, e: Expr, want: Interval) {
         let node = self.graph.node(e);
-        let (index, length) = (node.args[0], self.graph.entries(node).len() as u64);
-        let (at, max) = (self.value(index), self.graph.max(index));
+        let index = node.args[0];
+        let length = self.graph.entries(node).len() as u64;
+        let at = self.value(index);
+        let max = self.graph.max(index);
         let from = if self.wild {
             self.rng.u64(..=length)
         } else {
@@ -254,11 +239,10 @@ impl Query<'_> {
         for i in outwards.filter(|&i| i <= length.min(max)) {
             let entry = self.graph.entries(node).get(i as usize).copied();
             let constant = entry.map_or(Some(0), |e| self.graph.as_constant(e));
-            let fits = want.contains(
-                constant.unwrap_or_else(|| entry.map_or(0, |e| self.path.value(e))) as u64,
-            );
+            let value = constant.unwrap_or_else(|| entry.map_or(0, |e| self.path.value(e)));
+            let fits = want.contains(value as u64);
             let hopeful = fits || (constant.is_none() && variable.is_none());
-            if hopeful && self.feasible(index, Interval::point(i, max)).is_some() {
+            if hopeful && self.can_be(index, i) {
                 if fits {
                     return self.want_value(index, i);
                 }
@@ -266,13 +250,15 @@ impl Query<'_> {
             }
         }
         if let Some((i, entry)) = variable {
-            self.wants.push((entry, want));
+            self.want(entry, want);
             self.want_value(index, i);
         }
     }
 
     fn invert_shift(&mut self, e: Expr, want: Interval) {
-        let (node, target, max) = (self.graph.node(e), self.target(e, want), want.max);
+        let node = self.graph.node(e);
+        let target = self.target(e, want);
+        let max = want.max;
         let [a, b, _] = node.args;
         let by = self.value(b).min(u64::from(node.width()) - 1);
         let (mask, bits) = match node.op {
@@ -284,20 +270,21 @@ impl Query<'_> {
             self.try_candidates(e, want, [&[self.value(a) & !mask | bits], &amounts]);
         } else if node.op == Op::Shl && want.span > 0 && !want.wraps() {
             let low = want.start.div_ceil(1 << by).min(want.last() >> by);
-            self.wants
-                .push((a, Interval::new(low, want.last() >> by, max)));
+            self.want(a, Interval::new(low, want.last() >> by, max));
         } else if node.op == Op::Shl {
             self.want_bits(a, mask, bits);
         } else {
             let last = want.last() << by | ones(by as u32);
-            self.wants
-                .push((a, Interval::new(want.start << by, last, max)));
+            self.want(a, Interval::new(want.start << by, last, max));
         }
     }
 
     fn invert_product(&mut self, e: Expr, want: Interval) {
-        let (node, target, max) = (self.graph.node(e), self.target(e, want), want.max);
-        let (x, y) = (self.value(node.args[0]), self.value(node.args[1]));
+        let node = self.graph.node(e);
+        let target = self.target(e, want);
+        let max = want.max;
+        let x = self.value(node.args[0]);
+        let y = self.value(node.args[1]);
         let signed_quotient = |a, b| {
             let quotient = to_signed(a, max).checked_div(to_signed(b, max));
             quotient.unwrap_or(1) as u64
@@ -305,7 +292,8 @@ impl Query<'_> {
         let around = |value: u64| [value, value.wrapping_add(1), value.wrapping_sub(1)];
         let factors = |other: u64| {
             let [a, b, c] = around(signed_quotient(target, other));
-            let (plain, exact) = (target.checked_div(other), exact_quotient(target, other));
+            let plain = target.checked_div(other);
+            let exact = exact_quotient(target, other);
             let plain = plain.unwrap_or(1);
             [a, b, c, plain, plain.wrapping_add(1), exact]
         };

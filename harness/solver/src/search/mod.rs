@@ -27,7 +27,8 @@ impl Query<'_> {
         }
         for index in 0..self.path.goals().len() {
             let input = self.path.goals()[index];
-            let (set, value) = (self.path.allowed(input)?, self.value(input));
+            let set = self.path.allowed(input)?;
+            let value = self.value(input);
             let run = set.nearest_run(value, Interval::full(set.max))?;
             let nearest = run.nearest(value).into();
             self.path.set_word(self.graph, input, nearest);
@@ -40,10 +41,12 @@ impl Query<'_> {
     pub fn descend(&mut self, mut steps: u32) -> Option<Verdict> {
         let limit = self.path.work + WORK_PER_STEP * u64::from(steps);
         while self.verdict().is_none() && steps > 0 && self.path.work < limit {
-            let (broken, touched) = (self.path.broken(), self.path.tried().len());
-            let term = match self.wild {
-                true => broken[self.rng.usize(..broken.len())],
-                false => broken[broken.len() - 1],
+            let broken = self.path.broken();
+            let touched = self.path.tried().len();
+            let term = if self.wild {
+                broken[self.rng.usize(..broken.len())]
+            } else {
+                broken[broken.len() - 1]
             };
             self.path.mark_relevant(term);
             let max = self.graph.max(term);
@@ -72,7 +75,7 @@ impl Query<'_> {
     /// Changes inputs so that `root` is likely to be in `want`, and to satisfy its own fact.
     pub fn steer(&mut self, root: Expr, want: Interval) {
         self.path.begin_walk();
-        self.wants.push((root, want));
+        self.want(root, want);
         while let Some((e, want)) = self.wants.pop() {
             if self.graph.is_constant(e) {
                 continue;

@@ -50,12 +50,14 @@ impl Query<'_> {
         }
         // Bisect between a change that does not do and one that does.
         let change = self.path.value(word).wrapping_sub(current) & mask(width);
-        let (mut bad, mut good) = (0i128, signed(change, width));
+        let mut bad = 0i128;
+        let mut good = signed(change, width);
         while bad.abs_diff(good) > 1 {
             let middle = bad.midpoint(good);
-            match self.attempt(word, current.wrapping_add_signed(middle)) {
-                true => good = middle,
-                false => bad = middle,
+            if self.attempt(word, current.wrapping_add_signed(middle)) {
+                good = middle;
+            } else {
+                bad = middle;
             }
         }
     }

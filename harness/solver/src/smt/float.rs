@@ -8,7 +8,8 @@ use super::term::number;
 
 /// An ordered comparison.
 pub(super) fn compare(op: Op, a: &BV, b: &BV) -> Bool {
-    let (x, y) = (read(a), read(b));
+    let x = read(a);
+    let y = read(b);
     match op {
         Op::FLt => x.lt(&y),
         Op::FLe => x.le(&y),
@@ -42,33 +43,26 @@ fn to_integer(op: Op, a: &BV, to: u32) -> BV {
     let (above, below, integer) = if op == Op::FToS {
         let limit = 2f64.powi(to as i32 - 1);
         let above = (-limit - 1.0).min((-limit).next_down()).max(-1e38);
-        (
-            above,
-            limit.min(1e38),
-            x.to_sbv_with_rounding_mode(&truncate, to + 1),
-        )
+        let integer = x.to_sbv_with_rounding_mode(&truncate, to + 1);
+        (above, limit.min(1e38), integer)
     } else {
-        let limit = 2f64.powi(to as i32).min(3e38);
-        (
-            -1.0,
-            limit,
-            x.unary_abs().to_ubv_with_rounding_mode(&truncate, to + 1),
-        )
+        let integer = x.unary_abs().to_ubv_with_rounding_mode(&truncate, to + 1);
+        (-1.0, 2f64.powi(to as i32).min(3e38), integer)
     };
     let fits = Bool::and(&[x.gt(Float::from_f64(above)), x.lt(Float::from_f64(below))]);
     fits.ite(&integer.extract(to - 1, 0), &number(to, 0))
 }
 
 fn sort(width: u32) -> Sort {
-    if width == 32 {
-        Sort::float32()
-    } else {
-        Sort::double()
+    match width {
+        32 => Sort::float32(),
+        _ => Sort::double(),
     }
 }
 
 fn read(bits: &BV) -> Float {
-    let (context, sort) = (Context::thread_local(), sort(bits.get_size()));
+    let context = Context::thread_local();
+    let sort = sort(bits.get_size());
     // SAFETY: the arguments are live in this thread's context, `sort` is as wide as `bits`, and
     // the new term is wrapped as the floating-point number that it is.
     unsafe {
@@ -79,11 +73,13 @@ fn read(bits: &BV) -> Float {
 }
 
 fn from_integer(signed: &BV, to: u32, rounding: &RoundingMode) -> Float {
-    let (context, sort) = (Context::thread_local(), sort(to));
+    let context = Context::thread_local();
+    let sort = sort(to);
     // SAFETY: the arguments are live in this thread's context and have the sorts that the call
     // asks for, and the new term is wrapped as the floating-point number that it is.
     unsafe {
-        let (raw, rounding) = (context.get_z3_context(), rounding.get_z3_ast());
+        let raw = context.get_z3_context();
+        let rounding = rounding.get_z3_ast();
         let term =
             z3_sys::Z3_mk_fpa_to_fp_signed(raw, rounding, signed.get_z3_ast(), sort.get_z3_sort());
         Float::wrap(&context, term.expect("every integer converts"))

@@ -32,7 +32,8 @@ pub(crate) struct Z3 {
 
 /// Ctrl-C is the command's to handle.
 fn new_solver() -> z3::Solver {
-    let (solver, mut params) = (z3::Solver::new(), Params::new());
+    let solver = z3::Solver::new();
+    let mut params = Params::new();
     params.set_bool("ctrl_c", false);
     solver.set_params(&params);
     solver
@@ -61,7 +62,7 @@ impl Z3 {
 pub(crate) struct Scope<'a> {
     solver: &'a z3::Solver,
     deadline: Instant,
-    /// Each with its depth.
+    /// Each term comes with its depth.
     terms: FxHashMap<Expr, (Term, u32)>,
     bytes: FxHashMap<ByteId, BV>,
     /// For each input word, its difference from its current value.
@@ -83,12 +84,8 @@ impl Scope<'_> {
         }
         if node.op != Op::Input {
             let operands: Vec<&Term> = graph.operands(e).map(|e| &self.terms[&e].0).collect();
-            return Some(term::apply(
-                node.op,
-                node.width(),
-                node.low_bit(),
-                &operands,
-            ));
+            let term = term::apply(node.op, node.width(), node.low_bit(), &operands);
+            return Some(term);
         }
         let fresh = || BV::fresh_const("b", 8);
         let bytes = graph.bytes(e).iter();
@@ -135,8 +132,10 @@ impl Backend for Scope<'_> {
             let translated = self.translate(graph, e)?;
             self.terms.insert(e, (translated, depth.unwrap_or(0)));
         }
-        let (translated, set) = (&self.terms[&term].0, path.allowed(term)?);
-        let (width, bits) = (graph.width(term), translated.bits());
+        let translated = &self.terms[&term].0;
+        let set = path.allowed(term)?;
+        let width = graph.width(term);
+        let bits = translated.bits();
         let within = |&(low, high): &(u64, u64)| {
             let [least, most] = [low, high].map(|end| number(width, end.into()));
             match (low, high) {
@@ -162,11 +161,11 @@ impl Backend for Scope<'_> {
             SatResult::Unsat => Some(Reply::Core(self.facts.clone())),
             SatResult::Unknown => None,
             SatResult::Sat => {
-                let (any, time) = (self.model()?, start.elapsed() + Duration::from_millis(5));
+                let any = self.model()?;
+                let time = start.elapsed() + Duration::from_millis(5);
                 let near = |radius| self.model_within(radius, time);
-                Some(Reply::Model(
-                    [16, 1 << 16].into_iter().find_map(near).unwrap_or(any),
-                ))
+                let nearer = [16, 1 << 16].into_iter().find_map(near);
+                Some(Reply::Model(nearer.unwrap_or(any)))
             }
         }
     }

@@ -91,7 +91,8 @@ fn arithmetic(op: Op, a: &BV, b: &BV, width: u32) -> BV {
 
 /// A tree of choices on the index's bits, lowest first, in which equal neighbours merge.
 fn table(index: &BV, entries: &[&Term], width: u32) -> BV {
-    let (zero, index_width) = (number(width, 0), index.get_size());
+    let zero = number(width, 0);
+    let index_width = index.get_size();
     let last = mask(index_width).min(entries.len() as u128 - 1);
     let mut level: Vec<BV> = entries[..=last as usize].iter().map(|e| e.bits()).collect();
     for bit in 0..128 - last.leading_zeros() {

@@ -15,9 +15,11 @@ const REPEAT: Duration = Duration::from_millis(2);
 /// Makes a query in this thread's context. It is `Unknown` if no thread can be had to watch it.
 pub(super) fn within(time: Duration, query: impl FnOnce() -> SatResult) -> SatResult {
     let context = Context::thread_local();
-    let (handle, (running, ended)) = (context.handle(), mpsc::channel::<()>());
+    let handle = context.handle();
+    let (running, ended) = mpsc::channel::<()>();
     let watch = move || {
-        let (mut wait, mut interrupted) = (time, false);
+        let mut wait = time;
+        let mut interrupted = false;
         while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
             handle.interrupt();
             (wait, interrupted) = (REPEAT, true);

@@ -37,10 +37,8 @@ impl Run<'_> {
     pub fn load(&mut self, offset: usize, bytes: usize, width: u32) -> Expr {
         let word = self.input[offset..][..bytes].iter().rev();
         let value = word.fold(0, |word, &byte| word << 8 | u128::from(byte));
-        let (object, offset) = (0, offset as i32);
-        let input = self
-            .solver
-            .input(Byte { object, offset }, bytes as u32, value);
+        let first = Byte::new(0, offset as i32);
+        let input = self.solver.input(first, bytes as u32, value);
         self.solver.unary(Op::ZExt, input, width)
     }
 
@@ -50,8 +48,7 @@ impl Run<'_> {
 
     /// Applies an operator with a constant on the right.
     pub fn with(&mut self, op: Op, a: Expr, k: i128) -> Expr {
-        let k = self.solver.constant(self.solver.width(a), k as u128);
-        self.solver.binary(op, a, k)
+        self.solver.apply(op, a, k as u128)
     }
 
     /// Branches on a comparison with a constant.
@@ -63,15 +60,10 @@ impl Run<'_> {
     /// Branches on a comparison.
     pub fn compare(&mut self, a: Expr, op: Op, b: Expr) -> bool {
         let condition = self.solver.binary(op, a, b);
-        let (truth, opposite) = (
-            self.solver.value(condition) == 1,
-            self.solver.not(condition),
-        );
-        let [taken, other] = if truth {
-            [condition, opposite]
-        } else {
-            [opposite, condition]
-        };
+        let truth = self.solver.value(condition) == 1;
+        let opposite = self.solver.not(condition);
+        let taken = if truth { condition } else { opposite };
+        let other = if truth { opposite } else { condition };
         self.branches += 1;
         if self.branches > self.shared {
             match self.solver.solve(&[other], Concretisations::Keep) {
@@ -94,17 +86,17 @@ impl Run<'_> {
         let end = self.with(Op::Add, offset, bytes);
         let violation = self.binary(Op::Ult, size, end);
         if self.branches >= self.shared {
-            assert_eq!(
-                self.solver.solve(&[violation], Concretisations::Keep),
-                Answer::Unsat
-            );
+            let answer = self.solver.solve(&[violation], Concretisations::Keep);
+            assert_eq!(answer, Answer::Unsat);
         }
     }
 
     /// Reads a table of constants.
     pub fn look_up(&mut self, index: Expr, width: u32, entries: &[u32]) -> Expr {
         let entry = |&value: &u32| self.solver.constant(width, value.into());
-        let entries: Vec<Expr> = entries.iter().map(entry).collect();
-        self.solver.table(index, &entries)
+        let mut operands = vec![index];
+        operands.extend(entries.iter().map(entry));
+        let entry = self.solver.operation(Op::Table, width, 0, &operands);
+        entry.expect("the entries have one width")
     }
 }

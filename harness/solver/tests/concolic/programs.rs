@@ -51,7 +51,8 @@ fn tree(run: &mut Run) {
     // Each node is a key and the indices of its children, where zero is none.
     let mut nodes = vec![(run.load(0, 4, 32), [0, 0])];
     for i in 1..6 {
-        let (key, mut at) = (run.load(4 * i, 4, 32), 0);
+        let key = run.load(4 * i, 4, 32);
+        let mut at = 0;
         while !run.compare(key, Eq, nodes[at].0) {
             let side = usize::from(run.compare(key, Slt, nodes[at].0));
             if nodes[at].1[side] == 0 {
@@ -81,10 +82,12 @@ fn lexer(run: &mut Run) {
 }
 
 fn packet(run: &mut Run) {
-    let (mut budget, mut sum) = (run.solver.constant(32, 4000), run.solver.constant(32, 0));
+    let mut budget = run.solver.constant(32, 4000);
+    let mut sum = run.solver.constant(32, 0);
     for i in 0..5 {
         let [high, low, unit] = [0, 1, 2].map(|j| run.load(3 * i + j, 1, 32));
-        let (high, unit) = (run.with(Shl, high, 8), run.with(And, unit, 7));
+        let high = run.with(Shl, high, 8);
+        let unit = run.with(And, unit, 7);
         let length = run.binary(Or, high, low);
         let triple = run.with(Mul, length, 3);
         let cost = run.binary(Add, triple, unit);
@@ -100,7 +103,8 @@ fn packet(run: &mut Run) {
         let mixed = run.binary(Xor, length, unit);
         sum = run.binary(Add, sum, mixed);
     }
-    let (low, check) = (run.with(And, sum, 0xff), run.load(15, 1, 32));
+    let low = run.with(And, sum, 0xff);
+    let check = run.load(15, 1, 32);
     run.compare(low, Eq, check);
 }
 
@@ -131,14 +135,16 @@ fn lookup(run: &mut Run) {
 
 /// Records with a length each, in a buffer whose size is an input. No access can overflow.
 fn records(run: &mut Run) {
-    let (size, mut at) = (run.load(0, 8, 64), run.solver.constant(64, 0));
+    let size = run.load(0, 8, 64);
+    let mut at = run.solver.constant(64, 0);
     for i in 0..4 {
         let left = run.binary(Sub, size, at);
         if run.is(left, Ult, 2) {
             return;
         }
         run.access(at, 2, size);
-        let (count, left) = (run.load(8 + 2 * i, 2, 64), run.with(Sub, left, 2));
+        let count = run.load(8 + 2 * i, 2, 64);
+        let left = run.with(Sub, left, 2);
         let length = run.with(Mul, count, 4);
         if run.compare(left, Ult, length) {
             return;
@@ -157,7 +163,9 @@ fn records(run: &mut Run) {
 
 /// Codes of three or six bits, from a buffer that is refilled a byte at a time.
 fn bit_reader(run: &mut Run) {
-    let (mut hold, mut bits, mut next) = (run.solver.constant(64, 0), 0, 0);
+    let mut hold = run.solver.constant(64, 0);
+    let mut bits = 0;
+    let mut next = 0;
     for _ in 0..6 {
         while bits < 6 {
             let byte = run.load(next, 1, 64);
@@ -186,19 +194,22 @@ fn checksum(run: &mut Run) {
         run.is(byte, Ult, 65);
         let mixed = run.binary(Xor, crc, byte);
         let index = run.with(And, mixed, 0xff);
-        let (entry, rest) = (run.look_up(index, 32, &table), run.with(LShr, crc, 8));
+        let entry = run.look_up(index, 32, &table);
+        let rest = run.with(LShr, crc, 8);
         crc = run.binary(Xor, entry, rest);
         a = run.binary(Add, a, byte);
         b = run.binary(Add, b, a);
     }
-    let (stored, adler) = (run.load(4, 4, 32), run.with(URem, b, 65521));
+    let stored = run.load(4, 4, 32);
+    let adler = run.with(URem, b, 65521);
     run.compare(crc, Eq, stored);
     run.is(adler, Eq, 1000);
 }
 
 fn floats(run: &mut Run) {
     let number = |x: f64| i128::from(x.to_bits());
-    let (x, count) = (run.load(0, 8, 64), run.load(8, 4, 32));
+    let x = run.load(0, 8, 64);
+    let count = run.load(8, 4, 32);
     let n = run.solver.unary(SToF, count, 64);
     let scaled = run.with(FMul, x, number(2.5));
     let scaled = run.with(FAdd, scaled, number(1.0));
