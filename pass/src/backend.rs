@@ -1,7 +1,7 @@
 //! Reading IR, running LLVM's passes and emitting an object.
 
 use std::cell::RefCell;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr;
 
 use inkwell::OptimizationLevel;
@@ -16,7 +16,8 @@ use inkwell::targets::{
 };
 
 use crate::error::Error;
-use crate::options::{Options, Purpose};
+use crate::ir::take_message;
+use crate::options::Options;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -29,11 +30,8 @@ extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     // SAFETY: LLVM passes a live diagnostic, whose description is ours to free.
     unsafe {
         if core::LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
-            let message = core::LLVMGetDiagInfoDescription(diagnostic);
-            ERRORS.with_borrow_mut(|errors| {
-                errors.push(CStr::from_ptr(message).to_string_lossy().into_owned())
-            });
-            core::LLVMDisposeMessage(message);
+            let message = take_message(core::LLVMGetDiagInfoDescription(diagnostic));
+            ERRORS.with_borrow_mut(|errors| errors.push(message));
         }
     }
 }
@@ -121,12 +119,7 @@ fn parse<'a>(context: &'a Context, ir: &[u8]) -> Result<Module<'a>, Error> {
         if failed == 0 {
             return Ok(Module::new(module));
         }
-        let cause = CStr::from_ptr(message)
-            .to_string_lossy()
-            .trim_end()
-            .to_owned();
-        core::LLVMDisposeMessage(message);
-        Err(Error::Unreadable(cause))
+        Err(Error::Unreadable(take_message(message).trim_end().into()))
     }
 }
 
@@ -137,7 +130,7 @@ fn machine(options: &Options) -> Result<TargetMachine, Error> {
         1 => OptimizationLevel::Less,
         _ => OptimizationLevel::Default,
     };
-    let relocation = if options.purpose == Purpose::Explore {
+    let relocation = if options.explores() {
         RelocMode::Static
     } else {
         RelocMode::PIC

@@ -86,6 +86,11 @@ impl Hooks {
         self.ask(name, self.int(32), arguments)
     }
 
+    /// Calls a hook that returns a provenance.
+    pub fn provenance(self, name: &str, arguments: &[Value]) -> Value {
+        self.ask(name, self.int(64), arguments)
+    }
+
     pub fn thread(self, offset: usize) -> Value {
         self.offset(self.thread, offset as u64)
     }
@@ -126,10 +131,8 @@ impl Hooks {
 
     /// The address of the state of the byte at `address`.
     pub fn states(self, address: Value) -> Value {
-        self.region(
-            STATES,
-            self.and(self.bits(address, 64), self.i64(SHADOW_MASK)),
-        )
+        let index = self.and(self.bits(address, 64), self.i64(SHADOW_MASK));
+        self.region(STATES, index)
     }
 
     /// The addresses of the last pointer stored at `address`, and of its provenance.

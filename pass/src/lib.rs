@@ -37,10 +37,8 @@ pub struct Instrumented {
 pub fn instrument(ir: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let build = |assembly| {
         transform(ir, options, assembly, |backend, unit| {
-            Ok(Instrumented {
-                object: backend.emit()?,
-                unit,
-            })
+            let object = backend.emit()?;
+            Ok(Instrumented { object, unit })
         })
     };
     match build(Assembly::Keep) {
@@ -81,13 +79,9 @@ fn transform<T>(
     function::instrument_all(&bodies, hooks, &mut catalogue, options);
     let unit = catalogue.finish(hooks, &constructors)?;
 
-    if matches!(
-        options.purpose,
-        Purpose::Check {
-            lines_only: true,
-            ..
-        }
-    ) {
+    if let Purpose::Check { lines_only, .. } = options.purpose
+        && lines_only
+    {
         builder.keep_only_lines();
     }
     if cfg!(debug_assertions) {

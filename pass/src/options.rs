@@ -41,12 +41,9 @@ impl Options {
     }
 
     pub(crate) fn has_labels(&self) -> bool {
-        !matches!(
-            self.purpose,
-            Purpose::Check {
-                uninitialised: false,
-                ..
-            }
-        )
+        match self.purpose {
+            Purpose::Explore => true,
+            Purpose::Check { uninitialised, .. } => uninitialised,
+        }
     }
 }

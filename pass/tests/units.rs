@@ -1,8 +1,5 @@
 //! What the pass says about a unit, and how it takes input that it cannot use.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use ucsan_model::{Body, Language, Passing, SiteKind, Unit};
 use ucsan_pass::{Error, Instrumented, LLVM_VERSION, Options, Purpose, instrument};
 
@@ -14,23 +11,20 @@ const EXPLORE: Options = Options {
     field_bounds: true,
 };
 
+const CHECK: Options = Options {
+    purpose: Purpose::Check {
+        uninitialised: false,
+        lines_only: true,
+    },
+    ..EXPLORE
+};
+
 fn bitcode(flags: &str, source: &str) -> Vec<u8> {
-    let mut clang = Command::new(format!("clang-{LLVM_VERSION}"))
-        .args("-w -g -c -emit-llvm -Xclang -fsanitize-address-use-after-scope -o -".split(' '))
-        .args(flags.split(' ').chain(["-"]))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    clang
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(source.as_bytes())
-        .unwrap();
-    let output = clang.wait_with_output().unwrap();
-    assert!(output.status.success());
-    output.stdout
+    let common = "-w -g -c -emit-llvm -Xclang -fsanitize-address-use-after-scope -o -";
+    let arguments = format!("{common} {flags} -");
+    let clang = duct::cmd(format!("clang-{LLVM_VERSION}"), arguments.split(' '));
+    let output = clang.stdin_bytes(source).stdout_capture().run();
+    output.unwrap().stdout
 }
 
 fn unit(flags: &str, source: &str) -> Unit {
@@ -66,13 +60,11 @@ fn arguments_are_traced_to_their_parameters() {
         .iter()
         .map(|argument| (argument.parameter, argument.offset, argument.passing))
         .collect();
-    let (number, pointer) = (
-        |bits| Passing::Number { bits },
-        |restrict| Passing::Pointer {
-            restrict,
-            non_null: false,
-        },
-    );
+    let number = |bits| Passing::Number { bits };
+    let pointer = |restrict| Passing::Pointer {
+        restrict,
+        non_null: false,
+    };
     assert_eq!(
         found,
         [
@@ -133,19 +125,11 @@ fn exceptions_and_templates_instrument_at_any_level() {
         let called = |&index: &u32| unit.functions[index as usize].symbol == "_Z1gi";
         assert!(body(&unit, "f").uses_functions.iter().any(called));
         let check = Options {
-            purpose: Purpose::Check {
-                uninitialised: false,
-                lines_only: true,
-            },
             optimisation: 2,
-            ..EXPLORE
+            ..CHECK
         };
-        assert!(
-            instrument(&ir, &check)
-                .unwrap()
-                .object
-                .starts_with(b"\x7fELF")
-        );
+        let object = instrument(&ir, &check).unwrap().object;
+        assert!(object.starts_with(b"\x7fELF"));
     }
 }
 
@@ -155,14 +139,7 @@ fn bad_assembly_is_dropped_only_for_exploration() {
         b"define i32 @f() {\n %x = call i32 asm \"no such instruction\", \"=r\"()\n ret i32 %x\n}";
     let Instrumented { unit, .. } = instrument(ir, &EXPLORE).unwrap();
     assert!(unit.sites.iter().any(|site| matches!(site.kind, SiteKind::Unmodelled { what } if unit.string(what).contains("assembl"))));
-    let check = Options {
-        purpose: Purpose::Check {
-            uninitialised: false,
-            lines_only: true,
-        },
-        ..EXPLORE
-    };
-    assert!(matches!(instrument(ir, &check), Err(Error::Backend(_))));
+    assert!(matches!(instrument(ir, &CHECK), Err(Error::Backend(_))));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Class, Scalar};
 
-use super::{Instrumenter, Shadow};
+use super::state::{Instrumenter, Shadow};
 use crate::hooks::{Slot, thread};
 use crate::ir::{Kind, Leaf, Module, Type, Value};
 use crate::prepare::marks;
@@ -14,13 +14,9 @@ impl Instrumenter<'_> {
         if let Some(name) = call.intrinsic() {
             return self.intrinsic(&name, call);
         }
-        match if callee.is_function() {
-            callee.name()
-        } else {
-            String::new()
-        }
-        .as_str()
-        {
+        match callee.name().as_str() {
+            _ if callee.is_assembly() => self.native(call),
+            _ if !callee.is_function() => self.ordinary_call(call),
             marks::NARROW => self.narrow(call),
             marks::WIDEN => self.widen(call),
             marks::DROPPED => {
@@ -31,7 +27,6 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.spent.push(call);
             }
-            _ if callee.is_assembly() => self.native(call),
             _ => self.ordinary_call(call),
         }
     }
@@ -41,23 +36,15 @@ impl Instrumenter<'_> {
         let returns_twice = call.has_attribute("returns_twice");
         let steered = self.watch_decisions(call);
         let passes_shadows = self.pass_arguments(call);
-        let site = self.site(SiteKind::Call {
-            callee: self
-                .catalogue
-                .index(callee)
-                .filter(|_| !callee.is_variable()),
-        });
+        let index = self.catalogue.function_index(callee);
+        let site = self.site(SiteKind::Call { callee: index });
         let mut target = callee;
         let may_be_native =
             !self.options.explores() && (!callee.is_function() || callee.is_declaration());
         if self.options.explores() {
-            let arguments = [
-                site,
-                callee,
-                self.label(callee),
-                self.signature(call),
-                self.frame.depth(),
-            ];
+            let depth = self.frame.depth.unwrap_or(b.i64(0));
+            let label = self.label(callee);
+            let arguments = [site, callee, label, self.signature(call), depth];
             target = b.ask("call", b.pointer(), &arguments);
             call.set_callee(target);
             if returns_twice {
@@ -136,23 +123,17 @@ impl Instrumenter<'_> {
 
     /// The shadows in a slot, if it is `meant` for this function.
     pub(super) fn read_slot(&self, slot: Option<Slot>, ty: Type, meant: Value) -> Shadow {
-        let (b, none) = (self.b, self.no_shadow());
-        let Some(slot) = slot else { return none };
-        let read = |exists: bool, address, none: Value| {
-            if exists {
-                b.select(meant, b.load(none.ty(), address), none)
-            } else {
-                none
-            }
-        };
-        Shadow {
-            label: read(
-                self.options.has_labels() && ty.has_label(),
-                slot.label,
-                none.label,
-            ),
-            provenance: read(ty.has_provenance(), slot.provenance, none.provenance),
+        let b = self.b;
+        let mut shadow = self.no_shadow();
+        let Some(slot) = slot else { return shadow };
+        let read = |address, none: Value| b.select(meant, b.load(none.ty(), address), none);
+        if self.options.has_labels() && ty.has_label() {
+            shadow.label = read(slot.label, shadow.label);
         }
+        if ty.has_provenance() {
+            shadow.provenance = read(slot.provenance, shadow.provenance);
+        }
+        shadow
     }
 
     fn take_results(&mut self, call: Value, target: Value) {
@@ -191,12 +172,9 @@ impl Instrumenter<'_> {
         }
         let results = scalars(module, call.ty());
         let counts = arguments.len() as u64 | (results.len() as u64) << 32;
-        self.catalogue.signature(
-            [counts]
-                .into_iter()
-                .chain(arguments.into_iter().chain(results).map(Scalar::pack))
-                .collect(),
-        )
+        let mut words = vec![counts];
+        words.extend(arguments.into_iter().chain(results).map(Scalar::pack));
+        self.catalogue.signature(words)
     }
 }
 

@@ -3,38 +3,12 @@
 //! They are put off until one is needed, and then all are found on one side path, which is taken
 //! only if some input of the group has a label.
 
-use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Op, pack_operation};
 
-use super::{Instrumenter, Shadow};
+use super::state::{Instrumenter, Rule, Shadow};
 use crate::hooks::width;
-use crate::ir::{IntPredicate, Kind, Opcode, RealPredicate, Set, Step, Type, Value};
+use crate::ir::{IntPredicate, Opcode, RealPredicate, Step, Value};
 use crate::prepare::least;
-
-/// How an instruction's label follows from its operands'.
-#[derive(Clone, Copy)]
-pub enum Rule {
-    /// It is the label of this value.
-    Same(Value),
-    Unary(Op, Value),
-    Binary(Op, Value, Value),
-    Select,
-    Index,
-}
-
-#[derive(Default)]
-pub struct Group {
-    members: Vec<(Value, Rule)>,
-    values: Set<Value>,
-    /// If all of these labels are zero, each member has the label that is recorded for it.
-    inputs: Vec<Value>,
-}
-
-impl Group {
-    pub fn contains(&self, value: Value) -> bool {
-        self.values.contains(&value)
-    }
-}
 
 impl Instrumenter<'_> {
     pub(super) fn compute(&mut self, instruction: Value) {
@@ -47,31 +21,26 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn defer(&mut self, instruction: Value, rule: Rule, provenance: Value) {
-        let (passed, inputs) = match rule {
-            Rule::Same(value) => (Some(value), Vec::new()),
-            Rule::Unary(_, x) => (None, vec![x]),
-            Rule::Binary(_, x, y) => (None, vec![x, y]),
-            Rule::Select => (None, instruction.operands().collect()),
-            Rule::Index => (
-                Some(instruction.operand(0)),
-                instruction.operands().skip(1).collect(),
-            ),
+        // The operand whose label it has while its other inputs have none.
+        let passed = match rule {
+            Rule::Same(value) => Some(value),
+            Rule::Index => Some(instruction.operand(0)),
+            _ => None,
+        };
+        let inputs = match rule {
+            Rule::Same(_) => Vec::new(),
+            Rule::Unary(_, x) => vec![x],
+            Rule::Binary(_, x, y) => vec![x, y],
+            Rule::Select => instruction.operands().collect(),
+            Rule::Index => instruction.operands().skip(1).collect(),
         };
         let label = passed.map_or(self.b.i32(0), |value| self.known_label(value));
-        let labels: Vec<_> = inputs
-            .iter()
-            .map(|&input| self.known_label(input))
-            .filter(|label| !label.is_zero())
-            .collect();
-        if !labels.is_empty()
-            || inputs
-                .iter()
-                .chain(&passed)
-                .any(|&value| self.pending.contains(value))
-        {
+        let labels = inputs.iter().map(|&input| self.known_label(input));
+        let labels: Vec<_> = labels.filter(|label| !label.is_zero()).collect();
+        let is_pending = |value| self.pending.members.contains_key(value);
+        if !labels.is_empty() || inputs.iter().chain(&passed).any(is_pending) {
             self.pending.inputs.extend(labels);
-            self.pending.members.push((instruction, rule));
-            self.pending.values.insert(instruction);
+            self.pending.members.insert(instruction, rule);
         }
         self.shadows
             .insert(instruction, vec![Shadow { label, provenance }]);
@@ -83,21 +52,20 @@ impl Instrumenter<'_> {
             return;
         }
         let (b, group) = (self.b, std::mem::take(&mut self.pending));
-        let outputs: Vec<_> = (group.members.iter().map(|member| member.0))
-            .filter(|member| member.users().any(|user| !group.contains(user)))
+        let outputs: Vec<_> = (group.members.keys().copied())
+            .filter(|member| {
+                member
+                    .users()
+                    .any(|user| !group.members.contains_key(&user))
+            })
             .map(|member| (member, self.known_label(member)))
             .collect();
         if outputs.is_empty() {
             return;
         }
-        let mut seen = Set::default();
-        let any = group
-            .inputs
-            .iter()
-            .filter(|&&label| seen.insert(label))
-            .fold(b.i32(0), |any, &label| b.or(any, label));
+        let any = group.inputs.into_iter().fold(b.i32(0), |x, y| b.or(x, y));
         let detour = b.detour(b.is_set(any));
-        for &(member, rule) in &group.members {
+        for (member, rule) in group.members {
             let label = self.apply(member, rule);
             self.set_label(member, label);
         }
@@ -116,8 +84,7 @@ impl Instrumenter<'_> {
     fn apply(&self, instruction: Value, rule: Rule) -> Value {
         let b = self.b;
         let is_wide = instruction
-            .operands()
-            .chain([instruction])
+            .with_operands()
             .any(|value| value.ty().bits() > 64);
         let (size, suffix) = if is_wide { (128, "_wide") } else { (64, "") };
         let operand = |value: Value| [self.known_label(value), b.bits(value, size)];
@@ -138,37 +105,32 @@ impl Instrumenter<'_> {
             }
             Rule::Index => {
                 let base = instruction.operand(0);
-                b.steps(instruction)
-                    .into_iter()
-                    .fold(self.known_label(base), |label, step| match step {
-                        Step::Element { index, size } if !self.known_label(index).is_zero() => {
-                            let (own, bits) = (self.known_label(index), b.i32(index.ty().bits()));
-                            let sum = b.label(
-                                "index",
-                                &[label, base, own, b.bits(index, 64), bits, b.i64(size)],
-                            );
-                            b.select(b.is_set(own), sum, label)
-                        }
-                        _ => label,
-                    })
+                let mut label = self.known_label(base);
+                for step in b.steps(instruction) {
+                    if let Step::Element { index, size } = step
+                        && !self.known_label(index).is_zero()
+                    {
+                        let own = self.known_label(index);
+                        let bits = b.i32(index.ty().bits());
+                        let arguments = [label, base, own, b.bits(index, 64), bits, b.i64(size)];
+                        let sum = b.label("index", &arguments);
+                        label = b.select(b.is_set(own), sum, label);
+                    }
+                }
+                label
             }
         }
     }
 
     fn rule(&self, instruction: Value) -> Option<Rule> {
         use Opcode::*;
-        if !instruction
-            .operands()
-            .chain([instruction])
-            .all(|value| value.ty().has_label())
-        {
+        let has_label = |value: Value| value.ty().has_label();
+        if !instruction.with_operands().all(has_label) {
             return None;
         }
-        let (x, y) = (
-            instruction.operands().next()?,
-            instruction.operands().last()?,
-        );
-        let floats_are_traced = is_traced(x.ty()) && is_traced(instruction.ty());
+        let x = instruction.operands().next()?;
+        let y = instruction.operands().last()?;
+        let floats_are_traced = x.ty().is_traced() && instruction.ty().is_traced();
         let binary = |op| floats_are_traced.then_some(Rule::Binary(op, x, y));
         let unary = |op| floats_are_traced.then_some(Rule::Unary(op, x));
         match instruction.opcode()? {
@@ -215,68 +177,49 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn division(&mut self, division: Value) {
-        let (b, x, y, ty) = (
-            self.b,
-            division.operand(0),
-            division.operand(1),
-            division.ty(),
-        );
-        if ty.has_label() {
-            let signed = division.is(Opcode::LLVMSDiv) || division.is(Opcode::LLVMSRem);
-            let by_zero = b.is_clear(y);
-            let by_minus_one = if signed {
-                b.eq(y, ty.ones())
-            } else {
-                b.int(1).zero()
-            };
-            let may_overflow = !by_minus_one.is_zero();
-            let traps = if may_overflow {
-                b.or(by_zero, b.and(by_minus_one, b.eq(x, least(ty))))
-            } else {
-                by_zero
-            };
-            if self.options.explores() {
-                let (lx, ly) = (
-                    if may_overflow || !y.is_constant() {
-                        self.label(x)
-                    } else {
-                        b.i32(0)
-                    },
-                    self.label(y),
-                );
-                let may_trap = b.or(traps, b.or(b.is_set(ly), b.and(by_minus_one, b.is_set(lx))));
-                self.when(may_trap, |this| {
-                    let site = this.site(SiteKind::Other);
-                    b.tell(
-                        "divide",
-                        &[
-                            site,
-                            b.i32(signed.into()),
-                            b.i32(ty.bits()),
-                            lx,
-                            b.bits(x, 128),
-                            ly,
-                            b.bits(y, 128),
-                        ],
-                    );
-                });
-            } else if !traps.is_zero() {
-                self.require_initialised(y);
-                let detour = b.detour(traps);
-                b.tell(
-                    "bad_division",
-                    &[self.site(SiteKind::Other), b.bits(by_zero, 32)],
-                );
-                detour.abandon();
-            }
+        if division.ty().has_label() {
+            self.check_division(division);
         }
         self.compute(division);
     }
-}
 
-/// Of the floating-point types, only `float` and `double` are.
-pub fn is_traced(ty: Type) -> bool {
-    ty.kind() != Kind::Float || matches!(ty.bits(), 32 | 64)
+    fn check_division(&mut self, division: Value) {
+        let b = self.b;
+        let ty = division.ty();
+        let [x, y] = [0, 1].map(|index| division.operand(index));
+        let signed = division.is(Opcode::LLVMSDiv) || division.is(Opcode::LLVMSRem);
+        let by_zero = b.is_clear(y);
+        let by_minus_one = if signed {
+            b.eq(y, ty.ones())
+        } else {
+            b.int(1).zero()
+        };
+        let may_overflow = !by_minus_one.is_zero();
+        let mut traps = by_zero;
+        if may_overflow {
+            traps = b.or(by_zero, b.and(by_minus_one, b.eq(x, least(ty))));
+        }
+        if self.options.explores() {
+            let needs_dividend = may_overflow || !y.is_constant();
+            let lx = if needs_dividend {
+                self.label(x)
+            } else {
+                b.i32(0)
+            };
+            let ly = self.label(y);
+            let may_trap = b.or(traps, b.or(b.is_set(ly), b.and(by_minus_one, b.is_set(lx))));
+            self.when(may_trap, |this| {
+                let kind = [b.i32(signed.into()), b.i32(ty.bits())];
+                let operands = [lx, b.bits(x, 128), ly, b.bits(y, 128)];
+                this.tell_here("divide", &[&kind[..], &operands].concat());
+            });
+        } else if !traps.is_zero() {
+            self.require_initialised(y);
+            let detour = b.detour(traps);
+            self.tell_here("bad_division", &[b.bits(by_zero, 32)]);
+            detour.abandon();
+        }
+    }
 }
 
 fn comparison(predicate: IntPredicate, x: Value, y: Value) -> Rule {

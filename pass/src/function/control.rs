@@ -2,39 +2,25 @@
 
 use ucsan_model::SiteKind;
 
-use super::Instrumenter;
-use crate::ir::{Block, Map, Module, Value};
-use crate::options::Options;
+use super::state::Instrumenter;
+use crate::ir::{Block, Numbered, Value};
 use crate::prepare::marks;
 
-/// One byte for each way out of each decision in a function.
-pub struct Coverage {
-    bytes: Value,
-    used: u64,
-}
-
-impl Coverage {
-    pub fn new(module: Module, blocks: &[Block], options: &Options) -> Self {
-        let decisions = blocks
-            .iter()
-            .map(|block| block.terminator())
-            .filter(|end| end.condition().is_some());
-        let edges: usize = decisions.map(|end| end.successors().len()).sum();
-        let bytes = match options.explores() && edges > 0 {
-            true => module
-                .add_variable("ucsan.covered", module.int(8).array(edges as u64).zero())
-                .aligned(1),
-            false => module.pointer().zero(),
-        };
-        Self { bytes, used: 0 }
-    }
-}
-
 impl Instrumenter<'_> {
+    /// Gives the function one byte for each way out of each of its decisions.
+    pub(super) fn allocate_coverage(&mut self, blocks: &[Block]) {
+        let ends = blocks.iter().map(|block| block.terminator());
+        let decisions = ends.filter(|end| end.condition().is_some());
+        let edges: usize = decisions.map(|end| end.successors().len()).sum();
+        if self.options.explores() && edges > 0 {
+            let zeros = self.b.int(8).array(edges as u64).zero();
+            self.coverage = self.b.add_variable("ucsan.covered", zeros).aligned(1);
+        }
+    }
+
     fn coverage_bytes(&mut self, count: u64) -> Value {
-        self.coverage.used += count;
-        self.b
-            .offset(self.coverage.bytes, self.coverage.used - count)
+        self.coverage_used += count;
+        self.b.offset(self.coverage, self.coverage_used - count)
     }
 
     /// What a terminator decides on, if exploration has to know. Otherwise checks it.
@@ -53,16 +39,14 @@ impl Instrumenter<'_> {
         if let Some(condition) = self.decision(branch) {
             let (label, site) = (self.label(condition), self.site(SiteKind::Branch));
             let covered = b.index(b.int(8), self.coverage_bytes(2), &[b.bits(condition, 64)]);
-            self.when(
-                b.or(b.is_set(label), b.is_clear(b.load(b.int(8), covered))),
-                |this| {
-                    b.tell("branch", &[site, label, b.bits(condition, 32), covered]);
-                    let sides = branch.successors();
-                    this.report_steps(block, label, |step| {
-                        b.select(condition, step(sides[0]), step(sides[1]))
-                    });
-                },
-            );
+            let is_news = b.or(b.is_set(label), b.is_clear(b.load(b.int(8), covered)));
+            self.when(is_news, |this| {
+                b.tell("branch", &[site, label, b.bits(condition, 32), covered]);
+                let sides = branch.successors();
+                this.report_steps(block, label, |step| {
+                    b.select(condition, step(sides[0]), step(sides[1]))
+                });
+            });
         }
         self.enter_loops(block);
         self.keep(branch);
@@ -70,13 +54,10 @@ impl Instrumenter<'_> {
 
     pub(super) fn switch(&mut self, switch: Value, block: Block) {
         let (b, default) = (self.b, switch.successors()[0]);
-        let (mut targets, mut numbers, mut cases) = (Vec::new(), Map::default(), Vec::new());
+        let mut targets = Numbered::default();
+        let mut cases = Vec::new();
         for (value, target) in switch.cases().into_iter().filter(|case| case.1 != default) {
-            let number = *numbers.entry(target).or_insert_with(|| {
-                targets.push(target);
-                targets.len() as u64 - 1
-            });
-            cases.push((number, value));
+            cases.push((targets.insert_full(target).0 as u64, value));
         }
         let Some(value) = self
             .decision(switch)
@@ -94,27 +75,15 @@ impl Instrumenter<'_> {
             cases.sort_by_key(|case| case.0);
             let row = |&(number, value): &(u64, Value)| {
                 let wide = b.bits(value, 128);
-                b.record(&[
-                    b.bits(wide, 64),
-                    b.bits(b.lshr(wide, wide.ty().constant(64u32)), 64),
-                    b.i64(number),
-                ])
+                let high = b.lshr(wide, wide.ty().constant(64u32));
+                b.record(&[b.bits(wide, 64), b.bits(high, 64), b.i64(number)])
             };
             let rows: Vec<_> = cases.iter().map(row).collect();
-            let table = b
-                .add_variable("ucsan.cases", rows[0].ty().list(&rows))
-                .read_only();
-            b.tell(
-                "switch",
-                &[
-                    sites[0],
-                    label,
-                    b.bits(value, 128),
-                    b.i32(value.ty().bits()),
-                    table,
-                    b.i32(rows.len() as u32),
-                ],
-            );
+            let table = b.add_table("ucsan.cases", &rows, true);
+            let count = b.i32(rows.len() as u32);
+            let width = b.i32(value.ty().bits());
+            let bits = b.bits(value, 128);
+            b.tell("switch", &[sites[0], label, bits, width, table, count]);
         });
         self.enter_loops(block);
         self.keep(switch);
@@ -135,7 +104,7 @@ impl Instrumenter<'_> {
         if self.options.explores() {
             let label = self.label(target);
             self.when(b.is_set(label), |this| {
-                b.tell("concretise", &[this.site(SiteKind::Other), label, target])
+                this.tell_here("concretise", &[label, target])
             });
         } else {
             self.require_initialised(target);
@@ -146,7 +115,7 @@ impl Instrumenter<'_> {
     pub(super) fn unreachable(&mut self, instruction: Value) {
         let b = self.b;
         if self.options.explores() {
-            b.tell("unreachable", &[self.site(SiteKind::Other)]);
+            self.tell_here("unreachable", &[]);
         } else {
             // Or the optimiser would drop the path that leads here, with its checks.
             b.call_named("llvm.trap", b.void(), &[]);

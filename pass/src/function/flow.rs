@@ -27,18 +27,10 @@ impl Flow {
         }
 
         let is_address = |at: &Value| {
-            at.ty().is_pointer()
-                || at
-                    .operands()
-                    .any(|operand| operand.is_constant() && operand.operand_count() > 0)
+            let is_compound = |operand: Value| operand.is_constant() && operand.operand_count() > 0;
+            at.ty().is_pointer() || at.is(Opcode::LLVMPtrToInt) || at.operands().any(is_compound)
         };
         sources.extend(instructions.iter().copied().filter(is_address));
-        sources.extend(
-            instructions
-                .iter()
-                .copied()
-                .filter(|at| at.is(Opcode::LLVMPtrToInt)),
-        );
         let can_carry = |value: Value| value.ty().has_provenance() || value.ty().is_composite();
         sources.retain(|&source| can_carry(source));
         Self {
@@ -66,11 +58,8 @@ fn is_transparent(call: Value) -> bool {
 fn spread(mut open: Vec<Value>, passes: impl Fn(Value) -> bool) -> Set<Value> {
     let mut reached: Set<_> = open.iter().copied().collect();
     while let Some(value) = open.pop() {
-        open.extend(
-            value
-                .users()
-                .filter(|&user| passes(user) && reached.insert(user)),
-        );
+        let users = value.users();
+        open.extend(users.filter(|&user| passes(user) && reached.insert(user)));
     }
     reached
 }

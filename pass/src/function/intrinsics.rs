@@ -1,10 +1,8 @@
 //! The intrinsics that preparation leaves, and inline assembly.
 
-use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Access, Op};
 
-use super::Instrumenter;
-use super::compute::{Rule, is_traced};
+use super::state::{Instrumenter, Rule};
 use crate::ir::Value;
 
 /// The size of a `va_list`, and the offsets of its two pointers.
@@ -27,10 +25,10 @@ impl Instrumenter<'_> {
             "va_start" | "va_copy" => self.start_list(call),
             "va_end" => self.keep(call),
             "trap" | "debugtrap" | "ubsantrap" if self.options.explores() => {
-                self.b.tell("trap", &[self.site(SiteKind::Other)]);
+                self.tell_here("trap", &[]);
                 self.keep(call);
             }
-            "sqrt" if call.ty().has_label() && is_traced(call.ty()) => {
+            "sqrt" if call.ty().has_label() && call.ty().is_traced() => {
                 self.keep(call);
                 self.defer(call, Rule::Unary(Op::FSqrt, call.operand(0)), self.b.i64(0));
             }
@@ -46,40 +44,22 @@ impl Instrumenter<'_> {
             return [length, label];
         }
         let packed = b.i32(ucsan_runtime::abi::pack_operation(Op::ZExt, bits, 64));
-        [
-            wide,
-            self.unless(b.is_set(label), label, |_| {
-                b.label(
-                    "operation",
-                    &[packed, label, wide, b.i32(0), b.i64(0), wide],
-                )
-            }),
-        ]
-    }
-
-    fn pointer(&mut self, pointer: Value) -> [Value; 3] {
-        let shadow = self.shadow(pointer);
-        [pointer, shadow.label, shadow.provenance]
+        let arguments = [packed, label, wide, b.i32(0), b.i64(0), wide];
+        let label = self.unless(b.is_set(label), label, |_| b.label("operation", &arguments));
+        [wide, label]
     }
 
     fn copy(&mut self, call: Value) {
-        let (b, to, from, length) = (
-            self.b,
-            call.operand(0),
-            call.operand(1),
-            self.length(call.operand(2)),
-        );
+        let b = self.b;
+        let to = call.operand(0);
+        let from = call.operand(1);
+        let length = self.length(call.operand(2));
         if self.options.explores() {
-            b.tell(
-                "copy",
-                &[
-                    &[self.site(SiteKind::Access)][..],
-                    &self.pointer(to),
-                    &self.pointer(from),
-                    &length,
-                ]
-                .concat(),
-            );
+            let mut arguments = self.access_arguments(to);
+            let source = self.shadow(from);
+            arguments.extend([from, source.label, source.provenance]);
+            arguments.extend(length);
+            b.tell("copy", &arguments);
             self.spent.push(call);
         } else {
             self.require_initialised(call.operand(2));
@@ -103,10 +83,10 @@ impl Instrumenter<'_> {
                 let words = if length < 8 {
                     0
                 } else {
-                    (length as u64 - 1) / 8 + 1
+                    (length as u64).div_ceil(8)
                 };
                 b.is_set((0..words).fold(b.i64(0), |any, word| {
-                    b.or(any, b.load(b.int(64), b.offset(first, word * 16)))
+                    b.or(any, b.load_word(b.offset(first, word * 16)))
                 }))
             }
             _ => b.ult(b.i64(7), length),
@@ -114,24 +94,14 @@ impl Instrumenter<'_> {
     }
 
     fn fill(&mut self, call: Value) {
-        let (b, to, byte, length) = (
-            self.b,
-            call.operand(0),
-            call.operand(1),
-            self.length(call.operand(2)),
-        );
+        let to = call.operand(0);
+        let length = self.length(call.operand(2));
         if self.options.explores() {
-            let byte = [b.bits(byte, 32), self.label(byte)];
-            b.tell(
-                "fill",
-                &[
-                    &[self.site(SiteKind::Access)][..],
-                    &self.pointer(to),
-                    &byte,
-                    &length,
-                ]
-                .concat(),
-            );
+            let byte = call.operand(1);
+            let byte = [self.b.bits(byte, 32), self.label(byte)];
+            let mut arguments = self.access_arguments(to);
+            arguments.extend(byte.into_iter().chain(length));
+            self.b.tell("fill", &arguments);
             self.spent.push(call);
         } else {
             self.require_initialised(call.operand(2));
@@ -149,28 +119,22 @@ impl Instrumenter<'_> {
         let list = self.check(call.operand(0), LIST_SIZE, Access::Write);
         call.set_operand(0, list);
         self.set_initialised(list, self.b.i64(LIST_SIZE));
-        LIST_POINTERS
-            .iter()
-            .for_each(|&offset| self.forget_pointer(self.b.offset(list, offset)));
+        for offset in LIST_POINTERS {
+            self.forget_pointer(self.b.offset(list, offset));
+        }
         self.keep(call);
     }
 
     /// Assembly or an intrinsic that runs as it is. What it may have written counts as initialised.
     pub(super) fn native(&mut self, call: Value) {
         let b = self.b;
-        for (index, pointer) in (0..)
-            .zip(call.arguments())
-            .filter(|(_, argument)| argument.ty().is_pointer())
-        {
-            if let Some(ty) = call
-                .parameter_type(index, "elementtype")
-                .filter(|_| self.options.has_labels())
-            {
-                let size = b.size(ty);
-                let is_output =
-                    call.callee().is_assembly() && output_operands(call).contains(&index);
-                if is_output && size <= MAX_OPERAND {
-                    self.set_initialised(pointer, b.i64(size));
+        if self.options.has_labels() && call.callee().is_assembly() {
+            for (index, pointer) in output_operands(call).zip(call.arguments()) {
+                if pointer.ty().is_pointer()
+                    && let Some(ty) = call.parameter_type(index, "elementtype")
+                    && b.size(ty) <= MAX_OPERAND
+                {
+                    self.set_initialised(pointer, b.i64(b.size(ty)));
                 }
             }
         }

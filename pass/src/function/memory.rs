@@ -1,9 +1,8 @@
 //! Loads and stores, and the shadows that move with them.
 
-use ucsan_model::SiteKind;
 use ucsan_runtime::abi::Access;
 
-use super::{Instrumenter, Shadow};
+use super::state::Instrumenter;
 use crate::hooks::{thread, width};
 use crate::ir::{Type, Value};
 
@@ -15,13 +14,8 @@ impl Instrumenter<'_> {
 
     /// Calls that hook, and returns the address at which to make the access.
     fn simple_access(&mut self, hook: &str, pointer: Value, ty: Type, stored: &[Value]) -> Value {
-        let (b, shadow) = (self.b, self.shadow(pointer));
-        let mut arguments = vec![
-            self.site(SiteKind::Access),
-            pointer,
-            shadow.label,
-            shadow.provenance,
-        ];
+        let b = self.b;
+        let mut arguments = self.access_arguments(pointer);
         let hook = match ty.bits() {
             _ if ty.is_pointer() => format!("{hook}_pointer"),
             bits @ (8 | 16 | 32 | 64) => format!("{hook}_{bits}"),
@@ -40,17 +34,13 @@ impl Instrumenter<'_> {
     }
 
     fn has_states(&self, address: Value, ty: Type) -> Value {
-        self.b.is_set(
-            self.b
-                .load(self.states_type(ty), self.b.states(address))
-                .aligned(1),
-        )
+        let states = self.b.load(self.states_type(ty), self.b.states(address));
+        self.b.is_set(states.aligned(1))
     }
 
     fn clear_states(&self, address: Value, ty: Type) {
-        self.b
-            .store(self.states_type(ty).zero(), self.b.states(address))
-            .aligned(1);
+        let plain = self.states_type(ty).zero();
+        self.b.store(plain, self.b.states(address)).aligned(1);
     }
 
     pub(super) fn load(&mut self, load: Value) {
@@ -59,31 +49,27 @@ impl Instrumenter<'_> {
             return self.unmodelled(load);
         }
         let leaves = b.leaves(ty);
-        let (address, labels) = if self.is_simple(ty) {
-            let address = self.simple_access("load", pointer, ty, &[]);
-            (address, vec![b.load(b.int(32), thread!(b, loaded))])
+        let mut shadows = vec![self.no_shadow(); leaves.len()];
+        let address;
+        if self.is_simple(ty) {
+            address = self.simple_access("load", pointer, ty, &[]);
+            shadows[0].label = b.load(b.int(32), thread!(b, loaded));
         } else {
-            let address = self.check(pointer, b.stored_size(ty), Access::Read);
-            (
-                address,
-                leaves
-                    .iter()
-                    .map(|leaf| self.label_at(b.offset(address, leaf.offset), leaf.ty))
-                    .collect(),
-            )
-        };
+            address = self.check(pointer, b.stored_size(ty), Access::Read);
+            for (leaf, shadow) in leaves.iter().zip(&mut shadows) {
+                shadow.label = self.label_at(b.offset(address, leaf.offset), leaf.ty);
+            }
+        }
         load.set_operand(0, address);
         self.keep(load);
         // Another thread may be between writing an atomic and writing its shadow.
         let is_shadowed = self.options.explores() || !load.is_atomic();
-        let shadows = leaves.iter().zip(labels).map(|(leaf, label)| Shadow {
-            label,
-            provenance: match is_shadowed && leaf.ty.has_provenance() {
-                true => self.provenance_at(b.offset(address, leaf.offset), b.leaf(load, leaf)),
-                false => b.i64(0),
-            },
-        });
-        let shadows = shadows.collect();
+        for (leaf, shadow) in leaves.iter().zip(&mut shadows) {
+            if is_shadowed && leaf.ty.has_provenance() {
+                let at = b.offset(address, leaf.offset);
+                shadow.provenance = self.provenance_at(at, b.leaf(load, leaf));
+            }
+        }
         self.shadows.insert(load, shadows);
     }
 
@@ -107,11 +93,8 @@ impl Instrumenter<'_> {
     fn provenance_at(&self, address: Value, value: Value) -> Value {
         let b = self.b;
         let (last, provenance) = b.provenance_cell(address);
-        b.select(
-            b.eq(b.load(b.int(64), last), b.bits(value, 64)),
-            b.load(b.int(64), provenance),
-            b.i64(0),
-        )
+        let is_current = b.eq(b.load_word(last), b.bits(value, 64));
+        b.select(is_current, b.load_word(provenance), b.i64(0))
     }
 
     pub(super) fn store(&mut self, store: Value) {
@@ -124,24 +107,16 @@ impl Instrumenter<'_> {
             self.simple_access("store", pointer, ty, &[shadows[0].label, b.bits(value, 64)])
         } else {
             let address = self.check(pointer, b.stored_size(ty), Access::Write);
-            for (leaf, shadow) in leaves
-                .iter()
-                .zip(&shadows)
-                .filter(|_| self.options.has_labels())
-            {
-                self.set_label_at(
-                    b.offset(address, leaf.offset),
-                    b.leaf(value, leaf),
-                    shadow.label,
-                );
+            if self.options.has_labels() {
+                for (leaf, shadow) in leaves.iter().zip(&shadows) {
+                    let at = b.offset(address, leaf.offset);
+                    self.set_label_at(at, b.leaf(value, leaf), shadow.label);
+                }
             }
             address
         };
-        for (leaf, shadow) in leaves
-            .iter()
-            .zip(shadows)
-            .filter(|(leaf, _)| leaf.ty.has_provenance())
-        {
+        let scalars = leaves.iter().zip(shadows);
+        for (leaf, shadow) in scalars.filter(|(leaf, _)| leaf.ty.has_provenance()) {
             let at = b.offset(address, leaf.offset);
             if store.is_atomic() && !self.options.explores() {
                 self.forget_pointer(at);
@@ -161,10 +136,8 @@ impl Instrumenter<'_> {
             self.clear_states(address, ty);
         } else {
             let detour = b.detour(b.is_set(label));
-            b.tell(
-                "set_label",
-                &[address, b.i32(width(ty)), label, b.bits(value, 64)],
-            );
+            let bits = b.bits(value, 64);
+            b.tell("set_label", &[address, b.i32(width(ty)), label, bits]);
             let detour = detour.otherwise();
             self.clear_states(address, ty);
             detour.join();

@@ -10,43 +10,21 @@ mod control;
 mod flow;
 mod frame;
 mod intrinsics;
+mod iterations;
+mod locals;
 mod loops;
 mod memory;
 mod native;
 mod provenance;
 mod regions;
 mod shadows;
-
-use ucsan_model::SiteKind;
+mod state;
 
 use crate::hooks::Hooks;
-use crate::ir::{Block, Location, Map, Opcode, Value};
+use crate::ir::{Block, Map, Opcode, Value};
 use crate::options::Options;
 use crate::unit::Catalogue;
-use shadows::Shadow;
-
-struct Instrumenter<'a> {
-    b: Hooks,
-    catalogue: &'a mut Catalogue,
-    options: &'a Options,
-    function: Value,
-    flow: flow::Flow,
-    /// One for each scalar of a value. A value that is missing has none that could be set.
-    shadows: Map<Value, Vec<Shadow>>,
-    /// Instructions whose labels are still to be computed.
-    pending: compute::Group,
-    phis: Vec<Value>,
-    /// With the checkers alone: for a pointer that is only accessed, the mark of the field that it is in.
-    confined: Map<Value, Value>,
-    /// Marks and intrinsics that hooks have replaced. They are erased last, so that no new
-    /// instruction takes the address, and with it the shadows, of an old one.
-    spent: Vec<Value>,
-    frame: frame::Frame,
-    loops: loops::Loops,
-    coverage: control::Coverage,
-    /// Of the current instruction, or else of the last one that has a line.
-    location: Option<Location>,
-}
+use state::Instrumenter;
 
 pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, options: &Options) {
     // Before instrumenting takes any function's address.
@@ -73,7 +51,7 @@ fn instrument(
 ) {
     catalogue.enter(function);
     let blocks = function.blocks_in_order();
-    let instructions = function.instructions();
+    let instructions: Vec<_> = function.instructions().collect();
     let flow = flow::Flow::new(b.module, function, &instructions, options);
     let has_loops = options.explores() && !options.is_model;
     let mut this = Instrumenter {
@@ -88,14 +66,16 @@ fn instrument(
         },
         flow,
         shadows: Map::default(),
-        pending: compute::Group::default(),
+        pending: Default::default(),
         phis: Vec::new(),
         confined: Map::default(),
         spent: Vec::new(),
         frame: frame::Frame::new(b.module, function, &instructions, is_exposed, options),
-        coverage: control::Coverage::new(b.module, &blocks, options),
+        coverage: b.pointer().zero(),
+        coverage_used: 0,
         location: None,
     };
+    this.allocate_coverage(&blocks);
     blocks.into_iter().for_each(|block| this.block(block));
     this.finish_phis();
     for call in this.spent {
@@ -131,19 +111,14 @@ impl Instrumenter<'_> {
         if block == self.function.entry() {
             self.prologue(head);
         }
-        self.location = body
-            .iter()
-            .find_map(|at| at.location().filter(|at| at.line() != 0))
-            .or(self.location);
+        let first = body.iter().find_map(|at| at.source_location());
+        self.location = first.or(self.location);
         if landing.is_some() {
             self.resume_frame();
         }
         self.start_iteration(block);
         for &instruction in body {
-            self.location = instruction
-                .location()
-                .filter(|at| at.line() != 0)
-                .or(self.location);
+            self.location = instruction.source_location().or(self.location);
             self.b.locate(instruction.location().or(self.location));
             self.instruction(instruction, block);
         }
@@ -180,38 +155,5 @@ impl Instrumenter<'_> {
             LLVMInsertValue | LLVMInsertElement => self.insert(instruction),
             _ => self.compute(instruction),
         }
-    }
-
-    /// Appends one of the program's own instructions.
-    fn keep(&self, instruction: Value) {
-        instruction.append_to(self.b.block());
-    }
-
-    fn site(&mut self, kind: SiteKind) -> Value {
-        self.catalogue.sites.add(kind, self.location)
-    }
-
-    /// Builds a side path that is taken if `condition` holds, unless it never does.
-    fn when(&mut self, condition: Value, build: impl FnOnce(&mut Self)) {
-        if !condition.is_zero() {
-            let detour = self.b.detour(condition);
-            build(self);
-            detour.join();
-        }
-    }
-
-    /// `usual`, unless `condition` holds; then what `build` gives on a side path.
-    fn unless(
-        &mut self,
-        condition: Value,
-        usual: Value,
-        build: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        if condition.is_zero() {
-            return usual;
-        }
-        let detour = self.b.detour(condition);
-        let side = build(self);
-        detour.join().merge(usual, side)
     }
 }

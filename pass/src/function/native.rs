@@ -1,6 +1,6 @@
 //! With the checkers alone: what is made good after a call that went to uninstrumented code.
 
-use super::Instrumenter;
+use super::state::Instrumenter;
 use crate::hooks::thread;
 use crate::ir::Value;
 
@@ -8,17 +8,14 @@ impl Instrumenter<'_> {
     pub(super) fn after_native_call(&mut self, call: Value) {
         let b = self.b;
         let is_literal = |pointer: Value| {
-            Some(b.base_and_offset(pointer).0)
-                .is_some_and(|base| base.is_variable() && base.is_read_only())
+            let base = b.base_and_offset(pointer).0;
+            base.is_variable() && base.is_read_only()
         };
-        let pointers = call
-            .arguments()
-            .into_iter()
-            .filter(|&argument| argument.ty().is_pointer() && !is_literal(argument));
-        let mut pointers: Vec<_> = pointers
+        let pointers: Vec<_> = (call.arguments().into_iter())
+            .filter(|&argument| argument.ty().is_pointer() && !is_literal(argument))
             .map(|pointer| (pointer, self.provenance(pointer)))
+            .filter(|(_, provenance)| !provenance.is_zero())
             .collect();
-        pointers.retain(|pointer| !pointer.1.is_zero());
         let has_result = call.ty().is_pointer() && self.shadows.contains_key(&call);
         if pointers.is_empty() && !has_result || call.has_attribute("noreturn") {
             return;
@@ -31,18 +28,13 @@ impl Instrumenter<'_> {
         };
         let provenance = self.unless(is_native, usual, |this| {
             let result = if has_result { call } else { b.pointer().zero() };
-            let mut found = if has_result {
-                b.ask("native_result", b.int(64), &[call])
-            } else {
-                usual
-            };
+            let mut found = usual;
+            if has_result {
+                found = b.provenance("native_result", &[call]);
+            }
             for (pointer, provenance) in pointers {
                 this.require_initialised(pointer);
-                found = b.ask(
-                    "native_argument",
-                    b.int(64),
-                    &[pointer, provenance, result, found],
-                );
+                found = b.provenance("native_argument", &[pointer, provenance, result, found]);
             }
             found
         });
@@ -56,12 +48,9 @@ impl Instrumenter<'_> {
     /// Whether a caller may need to learn that this function is instrumented, whatever its result.
     pub(super) fn must_identify_itself(&self) -> bool {
         let function = self.function;
+        let is_pointer = |parameter: &Value| parameter.ty().is_pointer();
         !self.options.explores()
-            && (function.value_type().is_variadic()
-                || function
-                    .parameters()
-                    .iter()
-                    .any(|parameter| parameter.ty().is_pointer()))
+            && (function.value_type().is_variadic() || function.parameters().iter().any(is_pointer))
             && self.frame.is_exposed
     }
 }

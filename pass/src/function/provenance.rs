@@ -1,7 +1,6 @@
 //! Which object a computed pointer or 64-bit integer belongs to.
 
-use super::compute::Rule;
-use super::{Instrumenter, Shadow};
+use super::state::{Instrumenter, Rule, Shadow};
 use crate::ir::{Opcode, Value};
 
 /// Above any offset within an object, and below the tags that programs put in pointers.
@@ -12,17 +11,13 @@ impl Instrumenter<'_> {
     pub(super) fn derive_provenance(&mut self, instruction: Value) -> Value {
         use Opcode::*;
         let (b, none) = (self.b, self.b.i64(0));
-        let Some(opcode) = instruction
-            .opcode()
-            .filter(|_| instruction.ty().has_provenance())
-        else {
+        let Some(opcode) = instruction.opcode() else {
             return none;
         };
-        let (x, y) = (
-            instruction.operand(0),
-            instruction.operands().last().unwrap_or(instruction),
-        );
+        let x = instruction.operand(0);
+        let y = instruction.operands().last().unwrap_or(instruction);
         match opcode {
+            _ if !instruction.ty().has_provenance() => none,
             LLVMIntToPtr => self.leave_field("from_integer", x, &[x]),
             LLVMGetElementPtr | LLVMPtrToInt | LLVMBitCast => self.provenance(x),
             LLVMSelect => b.select(
@@ -70,22 +65,21 @@ impl Instrumenter<'_> {
         let (b, provenance) = (self.b, self.provenance(value));
         // `FIELD_BIT` is the sign.
         self.unless(b.is_negative(provenance), provenance, |_| {
-            b.ask(hook, b.int(64), &[&[provenance], addresses].concat())
+            b.provenance(hook, &[&[provenance], addresses].concat())
         })
     }
 
     pub(super) fn widen(&mut self, mark: Value) {
-        let provenance = self.leave_field(
-            "widen",
-            mark.operand(1),
-            &[mark.operand(1), mark.operand(0)],
-        );
+        let from = mark.operand(1);
+        let provenance = self.leave_field("widen", from, &[from, mark.operand(0)]);
         self.spend(mark, provenance);
     }
 
     pub(super) fn narrow(&mut self, mark: Value) {
         let start = mark.operand(0);
-        if let Some(pointers) = only_accessed(mark).filter(|_| !self.options.explores()) {
+        if !self.options.explores()
+            && let Some(pointers) = only_accessed(mark)
+        {
             // Comparing each access with the field is quicker than making an object of it.
             self.confined
                 .extend(pointers.into_iter().map(|pointer| (pointer, mark)));
@@ -96,17 +90,9 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn narrowed(&self, mark: Value, start: Shadow) -> Value {
-        self.b.ask(
-            "narrow",
-            self.b.int(64),
-            &[
-                start.provenance,
-                mark.operand(0),
-                start.label,
-                mark.operand(1),
-                mark.operand(2),
-            ],
-        )
+        let [address, size, offset] = [0, 1, 2].map(|index| mark.operand(index));
+        let arguments = [start.provenance, address, start.label, size, offset];
+        self.b.provenance("narrow", &arguments)
     }
 
     fn spend(&mut self, mark: Value, provenance: Value) {
@@ -121,11 +107,10 @@ fn only_accessed(pointer: Value) -> Option<Vec<Value>> {
     let (mut all, mut next) = (vec![pointer], 0);
     while let Some(&pointer) = all.get(next) {
         for user in pointer.users() {
-            match user.opcode()? {
-                Opcode::LLVMGetElementPtr if user.ty().is_pointer() => all.push(user),
-                Opcode::LLVMLoad => {}
-                Opcode::LLVMStore if user.operand(0) != pointer => {}
-                _ => return None,
+            if user.is(Opcode::LLVMGetElementPtr) && user.ty().is_pointer() {
+                all.push(user);
+            } else if !user.accesses(pointer) {
+                return None;
             }
         }
         next += 1;

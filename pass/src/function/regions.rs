@@ -15,18 +15,20 @@ const START_UP: &str = "start-up";
 /// For code without labels, where hooks leave the states alone.
 pub fn separate(b: Hooks, function: Value) {
     for instruction in function.instructions() {
-        let region = match instruction.opcode() {
-            Some(Opcode::LLVMLoad) => of_address(b, instruction.operand(0)),
-            Some(Opcode::LLVMStore) => of_address(b, instruction.operand(1)),
-            Some(Opcode::LLVMCall) => match instruction.callee().name().as_str() {
-                "__ucsan_local" | "__ucsan_local_end" | "__ucsan_leave" => OBJECTS,
-                // What these add to the tables, no older provenance leads to.
-                "__ucsan_narrow" | "__ucsan_widen" | "__ucsan_from_integer" | "__ucsan_check" => {
-                    SLOTS
+        let region = match instruction.accessed() {
+            Some(address) => of_address(b, address),
+            None if instruction.is(Opcode::LLVMCall) => {
+                match instruction.callee().name().as_str() {
+                    "__ucsan_local" | "__ucsan_local_end" | "__ucsan_leave" => OBJECTS,
+                    // What these add to the tables, no older provenance leads to.
+                    "__ucsan_narrow"
+                    | "__ucsan_widen"
+                    | "__ucsan_from_integer"
+                    | "__ucsan_check" => SLOTS,
+                    name if name.starts_with("llvm.mem") => PROGRAM,
+                    _ => continue,
                 }
-                name if name.starts_with("llvm.mem") => PROGRAM,
-                _ => continue,
-            },
+            }
             _ => continue,
         };
         b.set_region(instruction, region);
@@ -43,16 +45,14 @@ fn of_address(b: Hooks, address: Value) -> &'static str {
     if base.is_variable() && base.name() == "ucsan.provenances" {
         return START_UP;
     }
-    let integer = base.is(Opcode::LLVMIntToPtr).then(|| base.operand(0));
-    let start = integer.and_then(|sum| {
-        if sum.is(Opcode::LLVMAdd) {
-            sum.operand(1)
-        } else {
-            sum
-        }
-        .integer()
-    });
-    match start.map(|start| start as u64) {
+    if !base.is(Opcode::LLVMIntToPtr) {
+        return PROGRAM;
+    }
+    let mut start = base.operand(0);
+    if start.is(Opcode::LLVMAdd) {
+        start = start.operand(1);
+    }
+    match start.integer().map(|start| start as u64) {
         Some(BOUNDS) => OBJECTS,
         Some(PROVENANCES) => CELLS,
         _ => PROGRAM,

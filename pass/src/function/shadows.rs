@@ -3,16 +3,9 @@
 use ucsan_model::SiteKind;
 use ucsan_runtime::abi::layout::UNDEFINED;
 
-use super::Instrumenter;
-use crate::ir::{Map, Opcode, Type, Value};
+use super::state::{Instrumenter, Shadow};
+use crate::ir::{Map, Opcode, Value};
 use crate::prepare::marks;
-
-/// Of one scalar. Either is the constant zero where it cannot be anything else.
-#[derive(Clone, Copy)]
-pub struct Shadow {
-    pub label: Value,
-    pub provenance: Value,
-}
 
 impl Instrumenter<'_> {
     pub(super) fn no_shadow(&self) -> Shadow {
@@ -22,8 +15,14 @@ impl Instrumenter<'_> {
         }
     }
 
+    /// The shadows of a scalar that has a provenance and no label.
+    pub(super) fn unlabelled(&self, provenance: Value) -> Vec<Shadow> {
+        let label = self.b.i32(0);
+        vec![Shadow { label, provenance }]
+    }
+
     pub(super) fn shadows(&mut self, value: Value) -> Vec<Shadow> {
-        if self.pending.contains(value) {
+        if self.pending.members.contains_key(&value) {
             self.flush();
         }
         self.known_shadows(value)
@@ -31,15 +30,13 @@ impl Instrumenter<'_> {
 
     /// Of a scalar.
     pub(super) fn shadow(&mut self, value: Value) -> Shadow {
-        self.shadows(value)
-            .first()
-            .copied()
-            .unwrap_or(self.no_shadow())
+        let shadows = self.shadows(value);
+        shadows.first().copied().unwrap_or(self.no_shadow())
     }
 
     /// Of a scalar.
     pub(super) fn label(&mut self, value: Value) -> Value {
-        if self.pending.contains(value) {
+        if self.pending.members.contains_key(&value) {
             self.flush();
         }
         self.known_label(value)
@@ -75,47 +72,34 @@ impl Instrumenter<'_> {
                 .flat_map(|member| self.known_shadows(member))
                 .collect();
         }
-        let cell = match value.is_constant() {
-            true if ty.has_provenance() => self.catalogue.provenance(value),
-            _ => self.frame.provenance_cell(value),
+        let cell = if value.is_constant() && ty.has_provenance() {
+            self.catalogue.provenance(value)
+        } else {
+            self.frame.scopes.get(&value).map(|scope| scope.cell)
         };
         match cell {
-            Some(cell) => vec![Shadow {
-                provenance: self.b.load(self.b.int(64), cell),
-                ..self.no_shadow()
-            }],
+            Some(cell) => self.unlabelled(self.b.load_word(cell)),
             None => vec![self.no_shadow(); ty.leaf_count()],
         }
     }
 
     pub(super) fn phi(&mut self, phi: Value) {
-        let (labelled, derived) = (
-            self.flow.may_have_label(phi),
-            self.flow.may_have_provenance(phi),
-        );
+        let labelled = self.flow.may_have_label(phi);
+        let derived = self.flow.may_have_provenance(phi);
         if !labelled && !derived {
             return;
         }
-        let (b, none) = (self.b, self.no_shadow());
-        let shadow = |ty: Type| Shadow {
-            label: if labelled && ty.has_label() {
-                b.phi(b.int(32))
-            } else {
-                none.label
-            },
-            provenance: if derived && ty.has_provenance() {
-                b.phi(b.int(64))
-            } else {
-                none.provenance
-            },
-        };
-        self.shadows.insert(
-            phi,
-            b.leaves(phi.ty())
-                .iter()
-                .map(|leaf| shadow(leaf.ty))
-                .collect(),
-        );
+        let b = self.b;
+        let mut shadows = vec![self.no_shadow(); phi.ty().leaf_count()];
+        for (shadow, leaf) in shadows.iter_mut().zip(b.leaves(phi.ty())) {
+            if labelled && leaf.ty.has_label() {
+                shadow.label = b.phi(b.int(32));
+            }
+            if derived && leaf.ty.has_provenance() {
+                shadow.provenance = b.phi(b.int(64));
+            }
+        }
+        self.shadows.insert(phi, shadows);
         self.phis.push(phi);
     }
 
@@ -130,13 +114,11 @@ impl Instrumenter<'_> {
                     .entry(block)
                     .or_insert_with(|| self.known_shadows(value));
                 for (own, shadow) in own.iter().zip(shadows) {
-                    for (phi, value) in [
-                        (own.label, shadow.label),
-                        (own.provenance, shadow.provenance),
-                    ] {
-                        if !phi.is_constant() {
-                            phi.add_incoming(value, block);
-                        }
+                    if !own.label.is_constant() {
+                        own.label.add_incoming(shadow.label, block);
+                    }
+                    if !own.provenance.is_constant() {
+                        own.provenance.add_incoming(shadow.provenance, block);
                     }
                 }
             }
@@ -165,10 +147,8 @@ impl Instrumenter<'_> {
             return self.unmodelled(instruction);
         };
         let shadows = self.shadows(instruction.operand(0));
-        self.shadows.insert(
-            instruction,
-            shadows[first..][..instruction.ty().leaf_count()].to_vec(),
-        );
+        let member = &shadows[first..][..instruction.ty().leaf_count()];
+        self.shadows.insert(instruction, member.to_vec());
         self.keep(instruction);
     }
 
@@ -176,10 +156,8 @@ impl Instrumenter<'_> {
         let Some(first) = Self::first_leaf(instruction) else {
             return self.unmodelled(instruction);
         };
-        let (mut shadows, member) = (
-            self.shadows(instruction.operand(0)),
-            self.shadows(instruction.operand(1)),
-        );
+        let mut shadows = self.shadows(instruction.operand(0));
+        let member = self.shadows(instruction.operand(1));
         shadows[first..][..member.len()].copy_from_slice(&member);
         self.shadows.insert(instruction, shadows);
         self.keep(instruction);
@@ -217,10 +195,7 @@ impl Instrumenter<'_> {
         let label = self.label(condition);
         if self.options.explores() {
             self.when(b.is_set(label), |this| {
-                b.tell(
-                    "choose",
-                    &[this.site(SiteKind::Other), label, b.bits(condition, 32)],
-                )
+                this.tell_here("choose", &[label, b.bits(condition, 32)])
             });
         }
         let pairs = self
@@ -239,15 +214,12 @@ impl Instrumenter<'_> {
     /// Lets an instruction run natively: its result is concrete, and the run says if that lost input.
     pub(super) fn unmodelled(&mut self, instruction: Value) {
         if self.options.explores() {
-            let operands: Vec<_> = instruction
-                .operands()
-                .filter(|&operand| self.flow.may_have_label(operand))
-                .collect();
-            let labels = operands
-                .into_iter()
-                .flat_map(|operand| self.shadows(operand))
-                .map(|shadow| shadow.label)
-                .collect();
+            let mut labels = Vec::new();
+            for operand in instruction.operands() {
+                if self.flow.may_have_label(operand) {
+                    labels.extend(self.shadows(operand).iter().map(|shadow| shadow.label));
+                }
+            }
             self.lose(labels, || describe(instruction));
         }
         self.keep(instruction);
@@ -270,9 +242,7 @@ impl Instrumenter<'_> {
     /// With the checkers alone: the program depends on this value, so it must be initialised.
     pub(super) fn require_initialised(&mut self, value: Value) {
         let (b, label) = (self.b, self.label(value));
-        self.when(b.is_set(label), |this| {
-            b.tell("use", &[this.site(SiteKind::Other), label])
-        });
+        self.when(b.is_set(label), |this| this.tell_here("use", &[label]));
     }
 }
 
@@ -287,12 +257,8 @@ fn describe(instruction: Value) -> String {
     }
     let opcode = format!("{:?}", instruction.opcode().unwrap_or(Opcode::LLVMUserOp1));
     let name = opcode.trim_start_matches("LLVM").to_lowercase();
-    match instruction
-        .operands()
-        .map(|operand| operand.ty().bits())
-        .chain([instruction.ty().bits()])
-        .max()
-    {
+    let widths = instruction.with_operands().map(|value| value.ty().bits());
+    match widths.max() {
         Some(0) | None => format!("`{name}` on vectors"),
         Some(bits) => format!("`{name}` on {bits}-bit numbers"),
     }

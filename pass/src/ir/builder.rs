@@ -3,9 +3,10 @@
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMBuilderRef;
 
-use super::{
-    Block, IntPredicate, Kind, Leaf, Location, Module, NO_NAME, Opcode, RealPredicate, Type, Value,
-};
+use super::handles::{Block, Module, NO_NAME, Type, Value, array};
+use super::shim::Location;
+use super::types::{Kind, Leaf};
+use super::{IntPredicate, Opcode, RealPredicate};
 
 #[derive(Clone, Copy)]
 pub struct Builder {
@@ -36,6 +37,13 @@ impl std::ops::Deref for Builder {
     fn deref(&self) -> &Module {
         &self.module
     }
+}
+
+/// Calls one of the `LLVMBuild` functions, which all take the builder first and a name last.
+macro_rules! build {
+    ($builder:expr, $function:ident($($argument:expr),*)) => {
+        Value(llvm!($function($builder.raw, $($argument,)* NO_NAME)))
+    };
 }
 
 macro_rules! binary {
@@ -74,10 +82,8 @@ impl Builder {
     }
 
     pub fn locate(self, location: Option<Location>) {
-        llvm!(LLVMSetCurrentDebugLocation2(
-            self.raw,
-            location.map_or(std::ptr::null_mut(), |at| at.0)
-        ));
+        let location = location.map_or(std::ptr::null_mut(), |at| at.0);
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, location));
     }
 
     pub fn block(self) -> Block {
@@ -100,7 +106,7 @@ impl Builder {
     }
 
     pub fn binary(self, opcode: Opcode, a: Value, b: Value) -> Value {
-        Value(llvm!(LLVMBuildBinOp(self.raw, opcode, a.0, b.0, NO_NAME)))
+        build!(self, LLVMBuildBinOp(opcode, a.0, b.0))
     }
 
     binary! {
@@ -113,21 +119,22 @@ impl Builder {
     }
 
     pub fn or(self, a: Value, b: Value) -> Value {
-        match (a.is_zero() || a == b, b.is_zero()) {
-            (true, _) => b,
-            (_, true) => a,
-            _ => self.binary(Opcode::LLVMOr, a, b),
+        if a.is_zero() || a == b {
+            b
+        } else if b.is_zero() {
+            a
+        } else {
+            self.binary(Opcode::LLVMOr, a, b)
         }
     }
 
     pub fn and(self, a: Value, b: Value) -> Value {
-        match (
-            a.is_zero() || b.integer() == Some(-1),
-            b.is_zero() || a.integer() == Some(-1),
-        ) {
-            (true, _) => a,
-            (_, true) => b,
-            _ => self.binary(Opcode::LLVMAnd, a, b),
+        if a.is_zero() || b.integer() == Some(-1) {
+            a
+        } else if b.is_zero() || a.integer() == Some(-1) {
+            b
+        } else {
+            self.binary(Opcode::LLVMAnd, a, b)
         }
     }
 
@@ -136,13 +143,15 @@ impl Builder {
     }
 
     pub fn compare(self, predicate: IntPredicate, a: Value, b: Value) -> Value {
-        Value(llvm!(LLVMBuildICmp(self.raw, predicate, a.0, b.0, NO_NAME)))
+        build!(self, LLVMBuildICmp(predicate, a.0, b.0))
     }
 
     comparisons! {
         eq LLVMIntEQ,
         ne LLVMIntNE,
         ult LLVMIntULT,
+        ugt LLVMIntUGT,
+        uge LLVMIntUGE,
         slt LLVMIntSLT,
     }
 
@@ -159,7 +168,7 @@ impl Builder {
     }
 
     pub fn compare_reals(self, predicate: RealPredicate, a: Value, b: Value) -> Value {
-        Value(llvm!(LLVMBuildFCmp(self.raw, predicate, a.0, b.0, NO_NAME)))
+        build!(self, LLVMBuildFCmp(predicate, a.0, b.0))
     }
 
     pub fn select(self, condition: Value, a: Value, b: Value) -> Value {
@@ -167,30 +176,16 @@ impl Builder {
             Some(0) => b,
             Some(_) => a,
             None if a == b => a,
-            None => Value(llvm!(LLVMBuildSelect(
-                self.raw,
-                condition.0,
-                a.0,
-                b.0,
-                NO_NAME
-            ))),
+            None => build!(self, LLVMBuildSelect(condition.0, a.0, b.0)),
         }
     }
 
     pub fn cast(self, opcode: Opcode, value: Value, to: Type) -> Value {
-        Value(llvm!(LLVMBuildCast(
-            self.raw, opcode, value.0, to.0, NO_NAME
-        )))
+        build!(self, LLVMBuildCast(opcode, value.0, to.0))
     }
 
     pub fn resize(self, value: Value, to: Type, signed: bool) -> Value {
-        Value(llvm!(LLVMBuildIntCast2(
-            self.raw,
-            value.0,
-            to.0,
-            signed.into(),
-            NO_NAME
-        )))
+        build!(self, LLVMBuildIntCast2(value.0, to.0, signed.into()))
     }
 
     /// The bits of a scalar, as an integer of the given width.
@@ -215,34 +210,22 @@ impl Builder {
     }
 
     pub fn freeze(self, value: Value) -> Value {
-        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, NO_NAME)))
+        build!(self, LLVMBuildFreeze(value.0))
     }
 
     pub fn extract(self, from: Value, index: u32) -> Value {
-        Value(match from.ty().kind() {
-            Kind::Vector => llvm!(LLVMBuildExtractElement(
-                self.raw,
-                from.0,
-                self.i32(index).0,
-                NO_NAME
-            )),
-            _ => llvm!(LLVMBuildExtractValue(self.raw, from.0, index, NO_NAME)),
-        })
+        match from.ty().kind() {
+            Kind::Vector => build!(self, LLVMBuildExtractElement(from.0, self.i32(index).0)),
+            _ => build!(self, LLVMBuildExtractValue(from.0, index)),
+        }
     }
 
     pub fn insert(self, into: Value, index: u32, member: Value) -> Value {
-        Value(match into.ty().kind() {
-            Kind::Vector => llvm!(LLVMBuildInsertElement(
-                self.raw,
-                into.0,
-                member.0,
-                self.i32(index).0,
-                NO_NAME
-            )),
-            _ => llvm!(LLVMBuildInsertValue(
-                self.raw, into.0, member.0, index, NO_NAME
-            )),
-        })
+        let lane = self.i32(index);
+        match into.ty().kind() {
+            Kind::Vector => build!(self, LLVMBuildInsertElement(into.0, member.0, lane.0)),
+            _ => build!(self, LLVMBuildInsertValue(into.0, member.0, index)),
+        }
     }
 
     pub fn leaf(self, value: Value, leaf: &Leaf) -> Value {
@@ -262,14 +245,8 @@ impl Builder {
     }
 
     pub fn index(self, ty: Type, base: Value, indices: &[Value]) -> Value {
-        Value(llvm!(LLVMBuildGEP2(
-            self.raw,
-            ty.0,
-            base.0,
-            indices.as_ptr().cast_mut().cast(),
-            indices.len() as u32,
-            NO_NAME
-        )))
+        let count = indices.len() as u32;
+        build!(self, LLVMBuildGEP2(ty.0, base.0, array(indices), count))
     }
 
     pub fn offset(self, base: Value, bytes: u64) -> Value {
@@ -281,7 +258,11 @@ impl Builder {
     }
 
     pub fn load(self, ty: Type, address: Value) -> Value {
-        Value(llvm!(LLVMBuildLoad2(self.raw, ty.0, address.0, NO_NAME)))
+        build!(self, LLVMBuildLoad2(ty.0, address.0))
+    }
+
+    pub fn load_word(self, address: Value) -> Value {
+        self.load(self.int(64), address)
     }
 
     pub fn store(self, value: Value, address: Value) -> Value {
@@ -289,9 +270,7 @@ impl Builder {
     }
 
     pub fn alloca(self, ty: Type, count: Value) -> Value {
-        Value(llvm!(LLVMBuildArrayAlloca(
-            self.raw, ty.0, count.0, NO_NAME
-        )))
+        build!(self, LLVMBuildArrayAlloca(ty.0, count.0))
     }
 
     /// A new slot in the frame of a function whose entry block is not empty.
@@ -302,47 +281,32 @@ impl Builder {
     }
 
     pub fn copy(self, to: Value, from: Value, length: u64) {
-        llvm!(LLVMBuildMemCpy(
-            self.raw,
-            to.0,
-            1,
-            from.0,
-            1,
-            self.i64(length).0
-        ));
+        let length = self.i64(length);
+        llvm!(LLVMBuildMemCpy(self.raw, to.0, 1, from.0, 1, length.0));
     }
 
     pub fn duplicate(self, instruction: Value) {
-        llvm!(LLVMInsertIntoBuilder(
-            self.raw,
-            LLVMInstructionClone(instruction.0)
-        ));
+        let clone = llvm!(LLVMInstructionClone(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.raw, clone));
     }
 
     pub fn call(self, ty: Type, callee: Value, arguments: &[Value]) -> Value {
-        Value(llvm!(LLVMBuildCall2(
-            self.raw,
-            ty.0,
-            callee.0,
-            arguments.as_ptr().cast_mut().cast(),
-            arguments.len() as u32,
-            NO_NAME
-        )))
+        let count = arguments.len() as u32;
+        build!(
+            self,
+            LLVMBuildCall2(ty.0, callee.0, array(arguments), count)
+        )
     }
 
     /// Calls a function by name, and declares it by its arguments if need be.
     pub fn call_named(self, name: &str, result: Type, arguments: &[Value]) -> Value {
-        let ty = result.function(
-            &arguments
-                .iter()
-                .map(|argument| argument.ty())
-                .collect::<Vec<_>>(),
-        );
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let ty = result.function(&types);
         self.call(ty, self.function(name, ty), arguments)
     }
 
     pub fn phi(self, ty: Type) -> Value {
-        Value(llvm!(LLVMBuildPhi(self.raw, ty.0, NO_NAME)))
+        build!(self, LLVMBuildPhi(ty.0))
     }
 
     pub fn jump(self, to: Block) {
@@ -357,13 +321,8 @@ impl Builder {
     pub fn detour(self, condition: Value) -> Detour {
         let (from, usual) = (self.block(), self.next_block());
         let side = self.add_block(from.function());
-        let branch = Value(llvm!(LLVMBuildCondBr(
-            self.raw,
-            condition.0,
-            side.0,
-            usual.0,
-        )));
-        self.annotate(branch, "prof", Some(("branch_weights", &[1, 2000])));
+        let branch = llvm!(LLVMBuildCondBr(self.raw, condition.0, side.0, usual.0));
+        self.set_weights(Value(branch), 1, 2000);
         self.at_end(side);
         Detour {
             builder: self,

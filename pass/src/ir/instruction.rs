@@ -1,14 +1,11 @@
 //! Instructions and blocks.
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMBasicBlockRef;
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMTailCallKind};
 
-use super::{IntPredicate, Kind, Module, Opcode, RealPredicate, Type, Value, chain, text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Block(pub(super) LLVMBasicBlockRef);
+use super::handles::{Block, Module, NO_NAME, Type, Value, text_of, values};
+use super::types::Kind;
+use super::{IntPredicate, Opcode, RealPredicate};
 
 /// One index of a `getelementptr`.
 #[derive(Clone, Copy)]
@@ -19,12 +16,7 @@ pub enum Step {
 
 impl Block {
     pub fn instructions(self) -> Vec<Value> {
-        chain(
-            llvm!(LLVMGetFirstInstruction(self.0)),
-            LLVMGetNextInstruction,
-        )
-        .map(Value)
-        .collect()
+        values(self.first().0, LLVMGetNextInstruction)
     }
 
     pub fn first(self) -> Value {
@@ -98,13 +90,8 @@ impl Value {
     }
 
     pub fn incoming(self) -> Vec<(Value, Block)> {
-        let pair = |index| {
-            (
-                self.operand(index),
-                Block(llvm!(LLVMGetIncomingBlock(self.0, index))),
-            )
-        };
-        (0..self.operand_count()).map(pair).collect()
+        let blocks = (0..).map(|index| Block(llvm!(LLVMGetIncomingBlock(self.0, index))));
+        self.operands().zip(blocks).collect()
     }
 
     pub fn add_incoming(self, mut value: Value, mut block: Block) {
@@ -121,11 +108,8 @@ impl Value {
 
     /// Of `extractvalue` or `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
-        llvm!(std::slice::from_raw_parts(
-            LLVMGetIndices(self.0),
-            LLVMGetNumIndices(self.0) as usize
-        ))
-        .to_vec()
+        let count = llvm!(LLVMGetNumIndices(self.0)) as usize;
+        llvm!(std::slice::from_raw_parts(LLVMGetIndices(self.0), count)).to_vec()
     }
 
     pub fn allocated_type(self) -> Type {
@@ -147,6 +131,20 @@ impl Value {
     /// Of a load or store.
     pub fn is_atomic(self) -> bool {
         llvm!(LLVMGetOrdering(self.0)) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+    }
+
+    /// The address that a load or store touches.
+    pub fn accessed(self) -> Option<Value> {
+        match self.opcode()? {
+            Opcode::LLVMLoad => Some(self.operand(0)),
+            Opcode::LLVMStore => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// Whether this user of a pointer loads or stores through it, and does not store the pointer itself.
+    pub fn accesses(self, pointer: Value) -> bool {
+        self.is(Opcode::LLVMLoad) || self.is(Opcode::LLVMStore) && self.operand(0) != pointer
     }
 
     pub fn is_call(self) -> bool {
@@ -188,13 +186,12 @@ impl Value {
             part.starts_with(['i', 'f', 'p', 'v'])
                 && part[1..].starts_with(|c: char| c.is_ascii_digit())
         };
-        Some(
-            name.split('.')
-                .skip(1)
-                .take_while(|part| !is_type(part))
-                .collect::<Vec<_>>()
-                .join("."),
-        )
+        let parts = name.split('.').skip(1).take_while(|part| !is_type(part));
+        Some(parts.collect::<Vec<_>>().join("."))
+    }
+
+    pub fn calls_intrinsic(self, name: &str) -> bool {
+        self.intrinsic().as_deref() == Some(name)
     }
 
     pub fn is_lifetime_marker(self) -> bool {
@@ -216,15 +213,8 @@ impl Value {
 
     /// The text and the constraints of inline assembly.
     pub fn assembly(self) -> (String, String) {
-        let read = |get: unsafe extern "C" fn(_, *mut usize) -> _| {
-            let mut length = 0;
-            let bytes = llvm!(get(self.0, &mut length));
-            text(bytes, length)
-        };
-        (
-            read(LLVMGetInlineAsmAsmString),
-            read(LLVMGetInlineAsmConstraintString),
-        )
+        let code = text_of(self.0, LLVMGetInlineAsmAsmString);
+        (code, text_of(self.0, LLVMGetInlineAsmConstraintString))
     }
 
     /// Inline assembly with the same operands and no instructions.
@@ -232,7 +222,7 @@ impl Value {
         let constraints = self.assembly().1;
         Value(llvm!(LLVMGetInlineAsm(
             LLVMGetInlineAsmFunctionType(self.0),
-            super::NO_NAME,
+            NO_NAME,
             0,
             constraints.as_ptr().cast(),
             constraints.len(),

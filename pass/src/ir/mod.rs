@@ -13,6 +13,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod handles;
 mod instruction;
 mod module;
 mod shim;
@@ -20,46 +21,18 @@ mod types;
 mod value;
 
 pub use builder::Builder;
+pub use handles::{Block, Module, Type, Value, take_message};
 pub use inkwell::llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as RealPredicate,
 };
-pub use instruction::{Block, Step};
-pub use module::Module;
+pub use instruction::Step;
 pub use shim::{Location, Scope, Variable};
-pub use types::{Kind, Leaf, Type};
-pub use value::{Attribute, Value};
+pub use types::{Kind, Leaf};
+pub use value::Attribute;
 
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 pub type Set<T> = rustc_hash::FxHashSet<T>;
 
-const NO_NAME: *const std::ffi::c_char = c"".as_ptr();
-
-/// Follows one of LLVM's linked lists.
-fn chain<T>(
-    first: *mut T,
-    next: unsafe extern "C" fn(*mut T) -> *mut T,
-) -> impl Iterator<Item = *mut T> {
-    let some = |pointer: *mut T| (!pointer.is_null()).then_some(pointer);
-    std::iter::successors(some(first), move |&at| some(llvm!(next(at))))
-}
-
-/// Copies a string that LLVM owns.
-fn text(bytes: *const std::ffi::c_char, length: usize) -> String {
-    if length == 0 {
-        return String::new();
-    }
-    String::from_utf8_lossy(llvm!(std::slice::from_raw_parts(bytes.cast(), length))).into_owned()
-}
-
-/// The same for one that ends in a zero, or is null.
-fn c_text(bytes: *const std::ffi::c_char) -> String {
-    text(
-        bytes,
-        if bytes.is_null() {
-            0
-        } else {
-            llvm!(std::ffi::CStr::from_ptr(bytes)).count_bytes()
-        },
-    )
-}
+/// A set that numbers its members in the order in which they came.
+pub type Numbered<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;

@@ -3,17 +3,11 @@
 use std::ffi::CString;
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
-use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMTargetDataRef};
+use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use inkwell::llvm_sys::target::LLVMGetModuleDataLayout;
 
-use super::{Linkage, Type, Value, chain, text};
-
-#[derive(Clone, Copy)]
-pub struct Module {
-    pub(super) raw: LLVMModuleRef,
-    pub(super) context: LLVMContextRef,
-    pub(super) layout: LLVMTargetDataRef,
-}
+use super::Linkage;
+use super::handles::{Module, NO_NAME, Type, Value, array, chain, text_of, values};
 
 fn c_string(name: &str) -> CString {
     CString::new(name).unwrap_or_default()
@@ -30,9 +24,7 @@ impl Module {
     }
 
     pub fn source(self) -> String {
-        let mut length = 0;
-        let bytes = llvm!(LLVMGetSourceFileName(self.raw, &mut length));
-        text(bytes, length)
+        text_of(self.raw, LLVMGetSourceFileName)
     }
 
     fn all_functions(self) -> impl Iterator<Item = Value> {
@@ -53,28 +45,24 @@ impl Module {
     }
 
     pub fn variables(self) -> Vec<Value> {
-        chain(llvm!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal)
-            .map(Value)
-            .collect()
+        values(llvm!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal)
     }
 
     pub fn aliases(self) -> Vec<Value> {
-        chain(
-            llvm!(LLVMGetFirstGlobalAlias(self.raw)),
-            LLVMGetNextGlobalAlias,
-        )
-        .map(Value)
-        .collect()
+        let first = llvm!(LLVMGetFirstGlobalAlias(self.raw));
+        values(first, LLVMGetNextGlobalAlias)
+    }
+
+    pub fn function_aliases(self) -> Vec<Value> {
+        let mut aliases = self.aliases();
+        aliases.retain(|alias| alias.unaliased().is_function());
+        aliases
     }
 
     /// The functions that the dynamic loader chooses. The operand of each is its resolver.
     pub fn indirect_functions(self) -> Vec<Value> {
-        chain(
-            llvm!(LLVMGetFirstGlobalIFunc(self.raw)),
-            LLVMGetNextGlobalIFunc,
-        )
-        .map(Value)
-        .collect()
+        let first = llvm!(LLVMGetFirstGlobalIFunc(self.raw));
+        values(first, LLVMGetNextGlobalIFunc)
     }
 
     pub fn variable(self, name: &str) -> Option<Value> {
@@ -90,33 +78,25 @@ impl Module {
 
     /// The function of this name, declared if need be.
     pub fn function(self, name: &str, ty: Type) -> Value {
-        self.find_function(name).unwrap_or_else(|| {
-            Value(llvm!(LLVMAddFunction(
-                self.raw,
-                c_string(name).as_ptr(),
-                ty.0
-            )))
-        })
+        self.find_function(name)
+            .unwrap_or_else(|| self.add_function(name, ty))
+    }
+
+    fn add_function(self, name: &str, ty: Type) -> Value {
+        let name = c_string(name);
+        Value(llvm!(LLVMAddFunction(self.raw, name.as_ptr(), ty.0)))
     }
 
     /// A new internal function that returns nothing.
     pub fn add_procedure(self, name: &str, parameters: &[Type]) -> Value {
-        let ty = self.void().function(parameters);
-        let function = Value(llvm!(LLVMAddFunction(
-            self.raw,
-            c_string(name).as_ptr(),
-            ty.0
-        )));
+        let function = self.add_function(name, self.void().function(parameters));
         function.set_linkage(Linkage::LLVMInternalLinkage);
         function
     }
 
     pub fn declare_variable(self, name: &str, ty: Type) -> Value {
-        Value(llvm!(LLVMAddGlobal(
-            self.raw,
-            ty.0,
-            c_string(name).as_ptr()
-        )))
+        let name = c_string(name);
+        Value(llvm!(LLVMAddGlobal(self.raw, ty.0, name.as_ptr())))
     }
 
     /// A new private variable.
@@ -125,6 +105,20 @@ impl Module {
         variable.set_initialiser(value);
         variable.set_linkage(Linkage::LLVMPrivateLinkage);
         variable.aligned(8)
+    }
+
+    /// A new private array of constants that all have one type; null if there are none.
+    pub fn add_table(self, name: &str, rows: &[Value], read_only: bool) -> Value {
+        let Some(first) = rows.first() else {
+            return self.pointer().zero();
+        };
+        let list = llvm!(LLVMConstArray2(
+            first.ty().0,
+            array(rows),
+            rows.len() as u64
+        ));
+        let table = self.add_variable(name, Value(list));
+        if read_only { table.read_only() } else { table }
     }
 
     pub fn add_alias(self, name: &str, function: Value) -> Value {
@@ -138,7 +132,7 @@ impl Module {
     }
 
     pub fn drop_assembly(self) {
-        llvm!(LLVMSetModuleInlineAsm2(self.raw, super::NO_NAME, 0));
+        llvm!(LLVMSetModuleInlineAsm2(self.raw, NO_NAME, 0));
     }
 
     pub fn i32(self, value: u32) -> Value {
@@ -153,7 +147,7 @@ impl Module {
     pub fn record(self, fields: &[Value]) -> Value {
         Value(llvm!(LLVMConstStructInContext(
             self.context,
-            fields.as_ptr().cast_mut().cast(),
+            array(fields),
             fields.len() as u32,
             0
         )))
@@ -176,69 +170,60 @@ impl Module {
         ))
     }
 
-    /// Attaches metadata of a name and some numbers, or an empty node.
-    pub fn annotate(self, instruction: Value, kind: &str, content: Option<(&str, &[u32])>) {
-        let mut items = Vec::new();
-        if let Some((name, numbers)) = content {
-            items.push(llvm!(LLVMMDStringInContext2(
-                self.context,
-                name.as_ptr().cast(),
-                name.len()
-            )));
-            items.extend(
-                numbers
-                    .iter()
-                    .map(|&number| llvm!(LLVMValueAsMetadata(self.i32(number).0))),
-            );
-        }
-        let node = llvm!(LLVMMDNodeInContext2(
+    fn string(self, text: &str) -> LLVMMetadataRef {
+        let start = text.as_ptr().cast();
+        llvm!(LLVMMDStringInContext2(self.context, start, text.len()))
+    }
+
+    fn node(self, items: &[LLVMMetadataRef]) -> LLVMMetadataRef {
+        llvm!(LLVMMDNodeInContext2(
             self.context,
-            items.as_mut_ptr(),
+            array(items),
             items.len()
-        ));
-        llvm!(LLVMSetMetadata(
-            instruction.0,
-            self.metadata_kind(kind),
-            LLVMMetadataAsValue(self.context, node)
-        ));
+        ))
+    }
+
+    fn attach(self, instruction: Value, kind: &str, items: &[LLVMMetadataRef]) {
+        let kind = self.metadata_kind(kind);
+        let node = llvm!(LLVMMetadataAsValue(self.context, self.node(items)));
+        llvm!(LLVMSetMetadata(instruction.0, kind, node));
+    }
+
+    /// Attaches an empty node, for `is_annotated` to find.
+    pub fn annotate(self, instruction: Value, kind: &str) {
+        self.attach(instruction, kind, &[]);
+    }
+
+    /// Says how often a branch takes each of its two sides.
+    pub fn set_weights(self, branch: Value, first: u32, second: u32) {
+        let weight = |number| llvm!(LLVMValueAsMetadata(self.i32(number).0));
+        let items = [self.string("branch_weights"), weight(first), weight(second)];
+        self.attach(branch, "prof", &items);
     }
 
     /// Says that an instruction touches only memory of this region, which no other overlaps.
     pub fn set_region(self, instruction: Value, region: &str) {
-        let string = |text: &str| {
-            llvm!(LLVMMDStringInContext2(
-                self.context,
-                text.as_ptr().cast(),
-                text.len()
-            ))
-        };
-        let node = |items: &mut [_]| {
-            llvm!(LLVMMDNodeInContext2(
-                self.context,
-                items.as_mut_ptr(),
-                items.len()
-            ))
-        };
         let zero = llvm!(LLVMValueAsMetadata(self.i64(0).0));
-        let ty = node(&mut [string(region), node(&mut [string("ucsan")]), zero]);
-        let tag = llvm!(LLVMMetadataAsValue(self.context, node(&mut [ty, ty, zero])));
-        llvm!(LLVMSetMetadata(
-            instruction.0,
-            self.metadata_kind("tbaa"),
-            tag
-        ));
+        let ty = self.node(&[
+            self.string(region),
+            self.node(&[self.string("ucsan")]),
+            zero,
+        ]);
+        self.attach(instruction, "tbaa", &[ty, ty, zero]);
+    }
+
+    fn metadata(self, instruction: Value, kind: &str) -> Option<Value> {
+        let kind = self.metadata_kind(kind);
+        Value::new(llvm!(LLVMGetMetadata(instruction.0, kind)))
     }
 
     /// The operands of an instruction's metadata of one kind.
     pub fn annotation(self, instruction: Value, kind: &str) -> Vec<Value> {
-        let node = Value::new(llvm!(LLVMGetMetadata(
-            instruction.0,
-            self.metadata_kind(kind)
-        )));
+        let node = self.metadata(instruction, kind);
         node.into_iter().flat_map(Value::operands).collect()
     }
 
     pub fn is_annotated(self, instruction: Value, kind: &str) -> bool {
-        !llvm!(LLVMGetMetadata(instruction.0, self.metadata_kind(kind))).is_null()
+        self.metadata(instruction, kind).is_some()
     }
 }

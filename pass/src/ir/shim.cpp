@@ -74,7 +74,9 @@ AttributeList without_promises(LLVMContext &context, AttributeList list, unsigne
     }
     return AttributeList::get(context, list.getFnAttrs().removeAttributes(context, of_function),
                               list.getRetAttrs().removeAttributes(context, of_value), sets);
-}const DICompositeType *composite(const DIType *type) {
+}
+
+const DICompositeType *composite(const DIType *type) {
     using namespace dwarf;
     while (auto *derived = dyn_cast_or_null<DIDerivedType>(type)) {
         if (!is_contained({DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type}, derived->getTag()))
@@ -260,9 +262,9 @@ char *ucsan_import(Module *into, const char *bytes, size_t length, bool whole, b
     return failed ? strdup("the crates do not link: ") : nullptr;
 }
 
-void ucsan_scope(DILocalScope *scope, Scope *out) {
+Scope ucsan_scope(DILocalScope *scope) {
     DISubprogram *function = scope->getSubprogram();
-    *out = {text(scope->getDirectory()),      text(scope->getFilename()), text(function->getName()),
+    return {text(scope->getDirectory()),      text(scope->getFilename()), text(function->getName()),
             text(function->getLinkageName()), function->getLine(),        function->isOptimized()};
 }
 }

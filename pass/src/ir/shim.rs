@@ -1,13 +1,12 @@
 //! What the C++ shim adds to LLVM's C API, and debug information.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::mem::MaybeUninit;
+use std::ffi::c_char;
+use std::path::{Path, PathBuf};
 
-use inkwell::llvm_sys::core::LLVMDisposeMessage;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 
-use super::{Block, Module, Value, text};
+use super::handles::{Block, Module, Value, take_message, text, text_of};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -25,7 +24,7 @@ pub struct Scope(LLVMMetadataRef);
 /// A scope's file, and the function that it belongs to.
 #[repr(C)]
 pub struct ScopeFacts {
-    pub folder: Text,
+    folder: Text,
     pub file: Text,
     pub name: Text,
     pub symbol: Text,
@@ -61,7 +60,7 @@ type BlockPair = extern "C" fn(&mut LoopForest, Block, Block);
 #[expect(improper_ctypes, reason = "the shim only hands the state back")]
 unsafe extern "C" {
     fn ucsan_strip(function: Value);
-    fn ucsan_type_id(function: Value, length: &mut usize) -> *const std::ffi::c_char;
+    fn ucsan_type_id(function: Value, length: *mut usize) -> *const c_char;
     fn ucsan_keep_only_lines(module: LLVMModuleRef);
     fn ucsan_set_dso_local(global: Value);
     fn ucsan_add_constructor(function: Value, priority: i32);
@@ -85,7 +84,7 @@ unsafe extern "C" {
         found: extern "C" fn(&mut Vec<Variable>, &Variable),
     );
     fn ucsan_array_field_at(global: Value, offset: u64, line: u32, is_last: &mut bool) -> u64;
-    fn ucsan_scope(scope: Scope, out: *mut c_void);
+    fn ucsan_scope(scope: Scope) -> ScopeFacts;
     fn ucsan_import(
         into: LLVMModuleRef,
         bitcode: *const u8,
@@ -109,15 +108,8 @@ impl Module {
         if message.is_null() {
             return Ok(());
         }
-        let cause = llvm!(CStr::from_ptr(message))
-            .to_string_lossy()
-            .into_owned();
-        llvm!(LLVMDisposeMessage(message));
-        Err(cause)
+        Err(llvm!(take_message(message)))
     }
-}
-
-impl Module {
     /// Drops the types and variables from the debug information.
     pub fn keep_only_lines(self) {
         llvm!(ucsan_keep_only_lines(self.raw));
@@ -154,16 +146,24 @@ impl Location {
 
 impl Scope {
     pub fn facts(self) -> ScopeFacts {
-        let mut facts = MaybeUninit::<ScopeFacts>::uninit();
-        llvm!(ucsan_scope(self, facts.as_mut_ptr().cast()));
-        // SAFETY: the shim has written every field.
-        unsafe { facts.assume_init() }
+        llvm!(ucsan_scope(self))
+    }
+
+    /// The file that it is in.
+    pub fn path(self) -> PathBuf {
+        let facts = self.facts();
+        Path::new(&facts.folder.read()).join(facts.file.read())
     }
 }
 
 impl Value {
     pub fn location(self) -> Option<Location> {
         Location::new(llvm!(LLVMInstructionGetDebugLoc(self.0)))
+    }
+
+    /// Its location, unless that has line 0, as code that the compiler made up has.
+    pub fn source_location(self) -> Option<Location> {
+        self.location().filter(|at| at.line() != 0)
     }
 
     /// Of a function.
@@ -209,9 +209,7 @@ impl Value {
 
     /// The mangled name of a function's type in the source; empty if the compiler gave none.
     pub fn type_id(self) -> String {
-        let mut length = 0;
-        let bytes = llvm!(ucsan_type_id(self, &mut length));
-        super::text(bytes, length)
+        text_of(self, ucsan_type_id)
     }
 
     /// Promises that the executable itself defines this global.

@@ -1,14 +1,9 @@
 //! Types, and their flattening to scalars.
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMTypeRef;
 use inkwell::llvm_sys::{LLVMTypeKind as K, target};
 
-use super::{Module, Value, c_text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Type(pub(super) LLVMTypeRef);
+use super::handles::{Module, Type, Value, array, c_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -82,6 +77,11 @@ impl Type {
         (1..=128).contains(&self.bits())
     }
 
+    /// Whether operations on it are traced. Of the floating-point types, only `float` and `double` are.
+    pub fn is_traced(self) -> bool {
+        self.kind() != Kind::Float || matches!(self.bits(), 32 | 64)
+    }
+
     pub fn has_provenance(self) -> bool {
         self.bits() == 64 && self.kind() != Kind::Float
     }
@@ -127,12 +127,8 @@ impl Type {
 
     /// The type of a function that returns this one.
     pub fn function(self, parameters: &[Type]) -> Type {
-        Type(llvm!(LLVMFunctionType(
-            self.0,
-            parameters.as_ptr().cast_mut().cast(),
-            parameters.len() as u32,
-            0
-        )))
+        let count = parameters.len() as u32;
+        Type(llvm!(LLVMFunctionType(self.0, array(parameters), count, 0)))
     }
 
     pub fn is_variadic(self) -> bool {
@@ -160,15 +156,6 @@ impl Type {
 
     pub fn real(self, value: f64) -> Value {
         Value(llvm!(LLVMConstReal(self.0, value)))
-    }
-
-    /// A constant array of this type's values.
-    pub fn list(self, items: &[Value]) -> Value {
-        Value(llvm!(LLVMConstArray2(
-            self.0,
-            items.as_ptr().cast_mut().cast(),
-            items.len() as u64
-        )))
     }
 }
 
@@ -211,32 +198,24 @@ impl Module {
     }
 
     pub fn leaves(self, ty: Type) -> Vec<Leaf> {
-        let mut leaves = Vec::new();
-        self.flatten(
-            Leaf {
+        if !ty.is_composite() && ty.kind() != Kind::Void {
+            return vec![Leaf {
                 ty,
                 offset: 0,
                 path: Vec::new(),
                 lane: None,
-            },
-            &mut leaves,
-        );
+            }];
+        }
+        let mut leaves = Vec::new();
+        for index in 0..ty.count() {
+            let offset = self.member_offset(ty, index);
+            for mut leaf in self.leaves(ty.member(index)) {
+                leaf.offset += offset;
+                leaf.path.insert(0, index as u32);
+                leaf.lane = leaf.lane.or(ty.is_vector().then_some(offset));
+                leaves.push(leaf);
+            }
+        }
         leaves
-    }
-
-    fn flatten(self, part: Leaf, leaves: &mut Vec<Leaf>) {
-        if !part.ty.is_composite() && part.ty.kind() != Kind::Void {
-            return leaves.push(part);
-        }
-        for index in 0..part.ty.count() {
-            let offset = self.member_offset(part.ty, index);
-            let member = Leaf {
-                ty: part.ty.member(index),
-                offset: part.offset + offset,
-                path: [&part.path[..], &[index as u32]].concat(),
-                lane: part.ty.is_vector().then_some(offset),
-            };
-            self.flatten(member, leaves);
-        }
     }
 }

@@ -4,11 +4,8 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMThreadLocalMode, comdat};
 
-use super::{Block, Linkage, Opcode, Set, Type, chain, text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Value(pub(super) LLVMValueRef);
+use super::handles::{Block, Type, Value, c_text, chain, take_message, text_of, values};
+use super::{Linkage, Opcode, Set};
 
 /// Equal attributes are the same object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,10 +21,8 @@ macro_rules! kinds {
 }
 
 fn attribute_kind(name: &str) -> u32 {
-    llvm!(LLVMGetEnumAttributeKindForName(
-        name.as_ptr().cast(),
-        name.len()
-    ))
+    let start = name.as_ptr().cast();
+    llvm!(LLVMGetEnumAttributeKindForName(start, name.len()))
 }
 
 impl Value {
@@ -55,9 +50,7 @@ impl Value {
     }
 
     pub fn name(self) -> String {
-        let mut length = 0;
-        let bytes = llvm!(LLVMGetValueName2(self.0, &mut length));
-        text(bytes, length)
+        text_of(self.0, LLVMGetValueName2)
     }
 
     /// The name that the linker sees.
@@ -71,12 +64,7 @@ impl Value {
 
     /// As in LLVM's text format.
     pub fn spelling(self) -> String {
-        let message = llvm!(LLVMPrintValueToString(self.0));
-        let spelling = llvm!(std::ffi::CStr::from_ptr(message))
-            .to_string_lossy()
-            .into_owned();
-        llvm!(LLVMDisposeMessage(message));
-        spelling
+        llvm!(take_message(LLVMPrintValueToString(self.0)))
     }
 
     /// Of an instruction or a constant expression.
@@ -107,6 +95,11 @@ impl Value {
 
     pub fn operands(self) -> impl Iterator<Item = Value> {
         (0..self.operand_count()).map(move |index| self.operand(index))
+    }
+
+    /// Its operands, and then itself.
+    pub fn with_operands(self) -> impl Iterator<Item = Value> {
+        self.operands().chain([self])
     }
 
     pub fn set_operand(self, index: u32, value: Value) {
@@ -163,6 +156,11 @@ impl Value {
         llvm!(LLVMIsDeclaration(self.0)) != 0
     }
 
+    /// Whether this module's object will hold it. LLVM drops a body that is there only for inlining.
+    pub fn is_emitted(self) -> bool {
+        !self.is_declaration() && self.linkage() != Linkage::LLVMAvailableExternallyLinkage
+    }
+
     pub fn linkage(self) -> Linkage {
         llvm!(LLVMGetLinkage(self.0))
     }
@@ -189,7 +187,7 @@ impl Value {
 
     /// Empty unless the source names one.
     pub fn section(self) -> String {
-        super::c_text(llvm!(LLVMGetSection(self.0)))
+        c_text(llvm!(LLVMGetSection(self.0)))
     }
 
     pub fn has_comdat(self) -> bool {
@@ -252,9 +250,7 @@ impl Value {
     }
 
     pub fn parameters(self) -> Vec<Value> {
-        chain(llvm!(LLVMGetFirstParam(self.0)), LLVMGetNextParam)
-            .map(Value)
-            .collect()
+        values(llvm!(LLVMGetFirstParam(self.0)), LLVMGetNextParam)
     }
 
     pub fn blocks(self) -> Vec<Block> {
@@ -267,11 +263,10 @@ impl Value {
         Block(llvm!(LLVMGetEntryBasicBlock(self.0)))
     }
 
-    pub fn instructions(self) -> Vec<Value> {
-        self.blocks()
-            .into_iter()
-            .flat_map(Block::instructions)
-            .collect()
+    /// Those that it has now, so the caller may add or erase some on the way.
+    pub fn instructions(self) -> std::vec::IntoIter<Value> {
+        let all = self.blocks().into_iter().flat_map(Block::instructions);
+        all.collect::<Vec<_>>().into_iter()
     }
 
     /// The reachable blocks, each after all that dominate it.
@@ -329,27 +324,21 @@ impl Value {
             LLVMAddCallSiteAttribute
         };
         let context = llvm!(LLVMGetTypeContext(self.ty().0));
-        llvm!(add(
-            self.0,
-            u32::MAX,
-            LLVMCreateEnumAttribute(context, attribute_kind(name), 0)
-        ));
+        let attribute = llvm!(LLVMCreateEnumAttribute(context, attribute_kind(name), 0));
+        llvm!(add(self.0, u32::MAX, attribute));
     }
 
     /// Says that a function only computes its result.
     pub fn make_pure(self) {
-        ["memory", "nounwind", "willreturn"]
-            .into_iter()
-            .for_each(|name| self.add_attribute(name));
+        for name in ["memory", "nounwind", "willreturn"] {
+            self.add_attribute(name);
+        }
     }
 
+    /// Of a function.
     pub fn remove_attribute(self, name: &str) {
-        let remove = if self.is_function() {
-            LLVMRemoveEnumAttributeAtIndex
-        } else {
-            LLVMRemoveCallSiteEnumAttribute
-        };
-        llvm!(remove(self.0, u32::MAX, attribute_kind(name)));
+        let kind = attribute_kind(name);
+        llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, u32::MAX, kind));
     }
 
     pub fn parameter_has(self, index: u32, name: &str) -> bool {
@@ -371,11 +360,8 @@ impl Value {
     pub fn parameter_attributes(self, index: u32) -> Vec<Attribute> {
         let count = llvm!(LLVMGetAttributeCountAtIndex(self.0, index + 1));
         let mut attributes = vec![Attribute(std::ptr::null_mut()); count as usize];
-        llvm!(LLVMGetAttributesAtIndex(
-            self.0,
-            index + 1,
-            attributes.as_mut_ptr().cast()
-        ));
+        let start = attributes.as_mut_ptr().cast();
+        llvm!(LLVMGetAttributesAtIndex(self.0, index + 1, start));
         attributes
     }
 
@@ -388,12 +374,8 @@ impl Value {
             name.as_ptr().cast(),
             name.len() as u32
         ));
-        if !features.is_null()
-            && function
-                .parameters()
-                .iter()
-                .any(|parameter| parameter.ty().is_vector())
-        {
+        let is_vector = |parameter: &Value| parameter.ty().is_vector();
+        if !features.is_null() && function.parameters().iter().any(is_vector) {
             llvm!(LLVMAddAttributeAtIndex(self.0, u32::MAX, features));
         }
     }

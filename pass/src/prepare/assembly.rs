@@ -35,11 +35,8 @@ pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) 
         if let [input] = inputs[..]
             && swaps_bytes(&text, input.ty().bits())
         {
-            return Some(b.call_named(
-                &format!("llvm.bswap.i{}", input.ty().bits()),
-                input.ty(),
-                &[input],
-            ));
+            let name = format!("llvm.bswap.i{}", input.ty().bits());
+            return Some(b.call_named(&name, input.ty(), &[input]));
         }
     }
     if assembly == Assembly::Drop {
@@ -56,32 +53,24 @@ pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) 
 /// For each result, the input that is in its register at the start; none unless all have one.
 fn tied_inputs(call: Value, constraints: &str) -> Option<Vec<Value>> {
     let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
-    let constraints: Vec<_> = constraints
+    let operands = constraints
         .split(',')
-        .filter(|constraint| !constraint.starts_with(['~', '!']))
-        .collect();
-    let inputs: Vec<_> = constraints
-        .iter()
-        .filter(|constraint| !is_result(constraint))
-        .zip(call.arguments())
-        .collect();
-    let results = constraints
-        .iter()
-        .enumerate()
-        .filter(|(_, constraint)| is_result(constraint));
-    let tied = |(index, (number, _)): (usize, (usize, _))| {
-        let ty = if call.ty().kind() == Kind::Struct {
-            call.ty().member(index as u64)
-        } else {
-            call.ty()
+        .filter(|constraint| !constraint.starts_with(['~', '!']));
+    let inputs = operands.clone().filter(|constraint| !is_result(constraint));
+    let inputs: Vec<_> = inputs.zip(call.arguments()).collect();
+    let mut tied = Vec::new();
+    for (number, _) in operands.enumerate().filter(|operand| is_result(operand.1)) {
+        let ty = match call.ty().kind() {
+            Kind::Struct => call.ty().member(tied.len() as u64),
+            _ => call.ty(),
         };
-        let input = inputs
-            .iter()
-            .find(|(constraint, _)| constraint.parse() == Ok(number))?
-            .1;
-        (input.ty() == ty && !ty.is_composite()).then_some(input)
-    };
-    results.enumerate().map(tied).collect()
+        let &(_, input) = inputs.iter().find(|input| input.0.parse() == Ok(number))?;
+        if input.ty() != ty || ty.is_composite() {
+            return None;
+        }
+        tied.push(input);
+    }
+    Some(tied)
 }
 
 fn swaps_bytes(text: &str, bits: u32) -> bool {

@@ -10,22 +10,18 @@
 //! ```
 
 use super::marks;
-use crate::ir::{Block, Builder, Opcode, Value};
+use crate::ir::{Block, Builder, Opcode, Value, Variable};
 
 /// No scopes are nested deeper; this only ends a walk round a cycle.
 const MAX_STEPS: usize = 256;
 
 pub fn thread(b: Builder, function: Value) {
-    for slot in function
-        .entry()
-        .instructions()
-        .into_iter()
-        .filter(|&local| is_slot(local))
-    {
+    let entry = function.entry().instructions();
+    for slot in entry.into_iter().filter(|&local| is_slot(function, local)) {
         for user in slot.users().collect::<Vec<_>>() {
             if user.is(Opcode::LLVMLoad) {
                 user.users()
-                    .for_each(|switch| b.annotate(switch, marks::CLEANUP, None));
+                    .for_each(|switch| b.annotate(switch, marks::CLEANUP));
             } else if let Some((markers, jump, target)) = route(slot, user) {
                 markers
                     .into_iter()
@@ -36,7 +32,8 @@ pub fn thread(b: Builder, function: Value) {
     }
 }
 
-fn is_slot(local: Value) -> bool {
+fn is_slot(function: Value, local: Value) -> bool {
+    let is_held = |variable: &Variable| variable.value == local;
     let fits = |user: Value| match user.opcode() {
         Some(Opcode::LLVMStore) => user.operand(0).integer().is_some(),
         Some(Opcode::LLVMLoad) => user.users().all(|switch| switch.is(Opcode::LLVMSwitch)),
@@ -45,12 +42,7 @@ fn is_slot(local: Value) -> bool {
     local.is(Opcode::LLVMAlloca)
         && local.users().all(fits)
         && local.users().any(|user| user.is(Opcode::LLVMLoad))
-        && !local
-            .block()
-            .function()
-            .source_variables()
-            .iter()
-            .any(|variable| variable.value == local)
+        && !function.source_variables().iter().any(is_held)
 }
 
 /// The markers that are passed after `store`, the jump that follows it, and where that should go.
@@ -75,10 +67,8 @@ fn route(slot: Value, store: Value) -> Option<(Vec<Value>, Value, Block)> {
                     && number.operand(0) == slot
                     && number.block() == at.block() =>
             {
-                let case = at
-                    .cases()
-                    .into_iter()
-                    .find(|case| case.0 == store.operand(0));
+                let cases = at.cases();
+                let case = cases.iter().find(|case| case.0 == store.operand(0));
                 let target = case.map_or(at.successors()[0], |case| case.1);
                 if !target.first().is(Opcode::LLVMPHI) {
                     found = Some((markers.clone(), jump, target));

@@ -21,10 +21,7 @@ struct Field {
 
 pub fn mark(b: Builder, function: Value, narrows: bool) {
     if narrows {
-        function
-            .instructions()
-            .into_iter()
-            .for_each(expose_addresses);
+        function.instructions().for_each(expose_addresses);
     }
     for pointer in function.instructions() {
         if !pointer.is(Opcode::LLVMGetElementPtr) || !pointer.ty().is_pointer() {
@@ -42,7 +39,7 @@ pub fn mark(b: Builder, function: Value, narrows: bool) {
 fn may_find_container(module: Module, pointer: Value) -> bool {
     let subtracts = |offset| offset < 0 || offset == 0 && pointer.indexed_type().bits() == 8;
     module.constant_offset(pointer).is_some_and(subtracts)
-        && !pointer.users().all(|user| is_access(user, pointer))
+        && !pointer.users().all(|user| user.accesses(pointer))
 }
 
 fn widen(b: Builder, pointer: Value) {
@@ -75,27 +72,18 @@ fn expose_addresses(instruction: Value) {
 
 fn narrow(b: Builder, pointer: Value) {
     let indices: Vec<_> = pointer.operands().skip(1).collect();
-    let selected =
-        b.steps(pointer)
-            .into_iter()
-            .enumerate()
-            .rev()
-            .find_map(|(at, step)| match step {
-                Step::Field { of, index } if is_record(of) => {
-                    Some((at + 1, field(b.module, of, index)?))
-                }
-                _ => None,
-            });
+    let mut steps = b.steps(pointer).into_iter().enumerate().rev();
+    let selected = steps.find_map(|(at, step)| match step {
+        Step::Field { of, index } if is_record(of) => Some((at + 1, field(b.module, of, index)?)),
+        _ => None,
+    });
     if let Some((taken, field)) = selected {
         // Bit-fields are kept in arrays too, and only they are loaded without an index.
         let is_storage =
-            taken == indices.len() && pointer.users().all(|user| is_access(user, pointer));
-        let start = b.index(
-            pointer.indexed_type(),
-            pointer.operand(0),
-            &indices[..taken],
-        );
-        let start_marked = confine(b, start, field);
+            taken == indices.len() && pointer.users().all(|user| user.accesses(pointer));
+        let base = pointer.operand(0);
+        let start = b.index(pointer.indexed_type(), base, &indices[..taken]);
+        let start_marked = confine(b, start, field.size, field.offset);
         let rest = [&[b.i64(0)], &indices[taken..]].concat();
         let replacement = b.index(field.ty, start_marked, &rest);
         pointer.replace(replacement);
@@ -105,22 +93,16 @@ fn narrow(b: Builder, pointer: Value) {
             drop_if_safe(b.module, start_marked, field.size)
         }
     } else if let Some(field) = field_of_global(b.module, pointer) {
-        let marked = confine(b, pointer.operand(0), field);
+        let marked = confine(b, pointer.operand(0), field.size, field.offset);
         pointer.set_operand(0, marked);
         drop_if_safe(b.module, marked, field.size);
     }
 }
 
-fn is_access(user: Value, pointer: Value) -> bool {
-    user.is(Opcode::LLVMLoad) || user.is(Opcode::LLVMStore) && user.operand(0) != pointer
-}
-
-fn confine(b: Builder, start: Value, field: Field) -> Value {
-    b.call_named(
-        marks::NARROW,
-        b.pointer(),
-        &[start, b.i64(field.size), b.i64(field.offset)],
-    )
+/// Marks a pointer as the start of an array of `size` bytes, which is `offset` bytes into its struct.
+pub fn confine(b: Builder, start: Value, size: u64, offset: u64) -> Value {
+    let arguments = [start, b.i64(size), b.i64(offset)];
+    b.call_named(marks::NARROW, b.pointer(), &arguments)
 }
 
 pub fn drop_if_safe(module: Module, mark: Value, size: u64) {
@@ -173,10 +155,8 @@ fn field(module: Module, of: Type, index: u64) -> Option<Field> {
 
 /// Clang folds the selection of a global's field into its address; indexing still shows the type.
 fn field_of_global(module: Module, pointer: Value) -> Option<Field> {
-    let (wanted, (global, offset)) = (
-        pointer.indexed_type(),
-        module.base_and_offset(pointer.operand(0)),
-    );
+    let wanted = pointer.indexed_type();
+    let (global, offset) = module.base_and_offset(pointer.operand(0));
     if wanted.kind() != Kind::Array || !global.is_variable() || pointer.operand_count() < 3 {
         return None;
     }
@@ -197,11 +177,15 @@ fn field_of_global(module: Module, pointer: Value) -> Option<Field> {
     }
 }
 
+/// Whether `length` bytes from `offset` lie in an object of `size` bytes.
+pub fn lies_within(offset: i64, length: u64, size: u64) -> bool {
+    u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size)
+}
+
 /// Whether a pointer is only used for accesses that lie, whatever the input, in `size` bytes from
 /// `offset` before it.
 pub fn stays_within(module: Module, pointer: Value, offset: i64, size: u64) -> bool {
-    let fits =
-        |length: u64| u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size);
+    let fits = |length: u64| lies_within(offset, length, size);
     pointer.users().all(|user| match user.opcode() {
         Some(Opcode::LLVMLoad) => fits(module.stored_size(user.ty())),
         Some(Opcode::LLVMStore) => {

@@ -5,47 +5,34 @@
 
 use ucsan_runtime::abi::layout::OPEN_FIELD;
 
-use super::{fields, marks};
+use super::fields;
 use crate::ir::{Builder, Kind, Opcode, Step, Value};
 use crate::options::{FIELD_ANNOTATION, Options};
 
 pub fn resolve(b: Builder, options: &Options) {
     let wanted = b.bytes(format!("{FIELD_ANNOTATION}\0").as_bytes());
-    let Some(text) = b
-        .variables()
-        .into_iter()
-        .find(|text| text.initialiser() == Some(wanted))
-    else {
+    let is_wanted = |text: &Value| text.initialiser() == Some(wanted);
+    let Some(text) = b.variables().into_iter().find(is_wanted) else {
         return;
     };
-    let calls: Vec<_> = text
-        .users()
-        .filter(|user| {
-            user.intrinsic()
-                .is_some_and(|name| name == "ptr.annotation")
-        })
-        .collect();
+    let is_annotation = |user: &Value| user.calls_intrinsic("ptr.annotation");
+    let calls: Vec<_> = text.users().filter(is_annotation).collect();
     // Before any is removed, as then the next would seem to select from the global too.
-    let fields: Vec<_> = calls
-        .iter()
-        .map(|&call| selected(b, call).filter(|_| options.field_bounds))
-        .collect();
+    let fields: Vec<_> = calls.iter().map(|&call| selected(b, call)).collect();
     let mut narrowed = Vec::new();
     for (call, field) in calls.into_iter().zip(fields) {
         let mut pointer = call.operand(0);
-        if let Some(size) = field {
-            pointer = b.before(call).call_named(
-                marks::NARROW,
-                b.pointer(),
-                &[pointer, b.i64(size), b.i64(0)],
-            );
+        if options.field_bounds
+            && let Some(size) = field
+        {
+            pointer = fields::confine(b.before(call), pointer, size, 0);
             narrowed.push((pointer, size));
         }
         call.replace(pointer);
     }
-    narrowed
-        .into_iter()
-        .for_each(|(mark, size)| fields::drop_if_safe(b.module, mark, size));
+    for (mark, size) in narrowed {
+        fields::drop_if_safe(b.module, mark, size);
+    }
 }
 
 /// The size of the array that an annotation selects at the start of a struct in a global.
@@ -59,10 +46,8 @@ fn selected(b: Builder, annotation: Value) -> Option<u64> {
     }
     if !global.is_declaration() {
         // The type of a definition follows its initialiser, and may not be the source's.
-        let (size, is_last) = global.array_field_at(
-            u64::try_from(offset).ok()?,
-            annotation.operand(3).integer()? as u32,
-        )?;
+        let line = annotation.operand(3).integer()? as u32;
+        let (size, is_last) = global.array_field_at(u64::try_from(offset).ok()?, line)?;
         return Some(if is_last { OPEN_FIELD } else { size });
     }
     let mut ty = global.value_type();
@@ -71,7 +56,5 @@ fn selected(b: Builder, annotation: Value) -> Option<u64> {
     }
     let is_start =
         ty.kind() == Kind::Struct && ty.count() > 0 && (offset as u64).is_multiple_of(b.size(ty));
-    is_start
-        .then(|| fields::size_of_first(b.module, ty))
-        .flatten()
+    is_start.then(|| fields::size_of_first(b.module, ty))?
 }

@@ -12,21 +12,13 @@ pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
     Some(match name {
         "fabs" => b.reinterpret(b.and(bits(x), b.not(sign)), ty),
         "copysign" => b.reinterpret(b.or(b.and(bits(x), b.not(sign)), b.and(bits(y), sign)), ty),
-        "fmuladd" => b.binary(
-            Opcode::LLVMFAdd,
-            b.binary(Opcode::LLVMFMul, x, y),
-            arguments[2],
-        ),
+        "fmuladd" => {
+            let product = b.binary(Opcode::LLVMFMul, x, y);
+            b.binary(Opcode::LLVMFAdd, product, arguments[2])
+        }
         "minnum" | "maxnum" | "minimumnum" | "maximumnum" => {
-            let better = b.compare_reals(
-                if name.starts_with("min") {
-                    LLVMRealOLT
-                } else {
-                    LLVMRealOGT
-                },
-                y,
-                x,
-            );
+            let is_least = name.starts_with("min");
+            let better = b.compare_reals(if is_least { LLVMRealOLT } else { LLVMRealOGT }, y, x);
             b.select(b.or(better, b.compare_reals(LLVMRealUNE, x, x)), y, x)
         }
         "is.fpclass" if is_traced(x) => classify(b, bits(x), y.integer()?),
@@ -39,35 +31,20 @@ pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
 
 /// Turns an intrinsic that rounds back into the library call that it stands for, which has a model.
 pub fn call_library(b: Builder, call: Value) -> Option<Value> {
-    const ROUNDING: &[&str] = &[
-        "floor",
-        "ceil",
-        "trunc",
-        "round",
-        "rint",
-        "nearbyint",
-        "lround",
-        "lrint",
-        "llround",
-        "llrint",
-    ];
-    let name = call
-        .intrinsic()
-        .filter(|name| ROUNDING.contains(&&**name))?;
+    const ROUNDING: &str = "floor ceil trunc round rint nearbyint lround lrint llround llrint";
+    let name = call.intrinsic()?;
+    ROUNDING.split(' ').find(|&rounding| rounding == name)?;
     let x = call.operand(0);
     let name = name + if x.ty().bits() == 32 { "f" } else { "" };
     // The program's own `floor` may be written with the intrinsic.
-    let is_own = || {
-        b.functions()
-            .iter()
-            .any(|function| !function.is_declaration() && function.name() == name)
-    };
-    (x.ty().kind() == Kind::Float && is_traced(x) && !is_own())
-        .then(|| b.call_named(&name, call.ty(), &[x]))
+    let is_own = b
+        .find_function(&name)
+        .is_some_and(|function| !function.is_declaration());
+    (is_traced(x) && !is_own).then(|| b.call_named(&name, call.ty(), &[x]))
 }
 
 fn is_traced(x: Value) -> bool {
-    matches!(x.ty().bits(), 32 | 64)
+    x.ty().kind() == Kind::Float && x.ty().is_traced()
 }
 
 /// Tests for the classes in the mask of `llvm.is.fpclass`.

@@ -13,11 +13,8 @@ use crate::ir::{Builder, Module, Opcode, Set, Value};
 const OPAQUE: &str = "ucsan.opaque";
 
 pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
-    let definitions = || {
-        b.functions()
-            .into_iter()
-            .filter(|function| !function.is_declaration())
-    };
+    let is_defined = |function: &Value| !function.is_declaration();
+    let definitions = || b.functions().into_iter().filter(is_defined);
     let split = || {
         let uses: Vec<_> = definitions()
             .flat_map(|function| keep_in_memory(b, function))
@@ -37,11 +34,9 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
     split()?;
     split()?;
     for hidden in b.functions_named(OPAQUE) {
-        hidden
-            .users()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|call| call.replace(call.operand(0)));
+        for call in hidden.users().collect::<Vec<_>>() {
+            call.replace(call.operand(0));
+        }
     }
     for function in definitions() {
         function.remove_unreachable_blocks();
@@ -52,10 +47,9 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
 
 /// A `longjmp` ends the locals of the frames below its target, so callees must have frames.
 fn keep_frames_apart(function: Value) {
-    let instructions = function.instructions();
-    if locals::jumps_back(&instructions) {
-        let calls = instructions
-            .into_iter()
+    if locals::jumps_back(function) {
+        let calls = function
+            .instructions()
             .filter(|at| at.is_call() && !at.has_attribute("alwaysinline"));
         calls.for_each(|call| call.add_attribute("noinline"));
     }
@@ -73,11 +67,10 @@ fn hide_divisor(b: Builder, division: Value) {
             .is_none_or(|divisor| matches!(divisor, 0 | -1))
     {
         let ty = division.ty();
-        let hidden = b.before(division).call_named(
-            &format!("{OPAQUE}.i{}", ty.bits()),
-            ty,
-            &[division.operand(1)],
-        );
+        let name = format!("{OPAQUE}.i{}", ty.bits());
+        let hidden = b
+            .before(division)
+            .call_named(&name, ty, &[division.operand(1)]);
         hidden.callee().add_attribute("nounwind");
         division.set_operand(1, hidden);
     }
@@ -85,10 +78,9 @@ fn hide_divisor(b: Builder, division: Value) {
 
 /// Gives an opaque use to each local that an access may misuse, and returns those uses.
 fn keep_in_memory(b: Builder, function: Value) -> Vec<Value> {
-    let instructions = function.instructions();
-    let jumps_back = locals::jumps_back(&instructions);
-    let objects = instructions
-        .into_iter()
+    let jumps_back = locals::jumps_back(function);
+    let objects = function
+        .instructions()
         .filter(|&local| local.is_static_local() && (jumps_back || !is_safe(b.module, local)));
     let end = function.entry().terminator();
     objects
@@ -125,20 +117,15 @@ fn is_used_out_of_scope(local: Value) -> bool {
         .collect();
     let (mut seen, mut open) = (Set::default(), ends);
     while let Some(from) = open.pop() {
-        let mut rest =
-            std::iter::successors(concerned.contains(&from.block()).then_some(from), |at| {
-                at.next()
-            });
+        let first = concerned.contains(&from.block()).then_some(from);
+        let mut rest = std::iter::successors(first, |at| at.next());
         match rest.find(|at| accesses.contains(at) || starts.contains(at)) {
             Some(found) if accesses.contains(&found) => return true,
             Some(_) => {}
-            None => open.extend(
-                from.block()
-                    .successors()
-                    .into_iter()
-                    .filter(|&to| seen.insert(to))
-                    .map(|to| to.first()),
-            ),
+            None => {
+                let next = from.block().successors().into_iter();
+                open.extend(next.filter(|&to| seen.insert(to)).map(|to| to.first()));
+            }
         }
     }
     false

@@ -1,6 +1,7 @@
 //! LLVM's integer intrinsics as plain operations, without branches.
 
-use crate::ir::{Builder, Kind, Opcode, Type, Value};
+use crate::ir::Opcode::{LLVMSDiv, LLVMUDiv, LLVMURem};
+use crate::ir::{Builder, Kind, Type, Value};
 
 pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
     let arguments = call.arguments();
@@ -8,33 +9,21 @@ pub fn expand(b: Builder, name: &str, call: Value) -> Option<Value> {
         .first()
         .filter(|x| x.ty().kind() == Kind::Integer && x.ty().has_label())?;
     let (ty, y) = (x.ty(), arguments.get(1).copied().unwrap_or(x));
-    let signed = name.starts_with('s');
     Some(match name {
         "bswap" => reverse(b, x, 8),
         "bitreverse" => reverse(b, x, 1),
         "ctpop" => count_ones(b, x),
         "ctlz" => {
-            let shifts = (0..7)
-                .map(|power| 1u32 << power)
-                .take_while(|&shift| shift < ty.bits());
-            count_ones(
-                b,
-                b.not(shifts.fold(x, |x, shift| b.or(x, b.lshr(x, ty.constant(shift))))),
-            )
+            let smear = |x, shift: u32| b.or(x, b.lshr(x, ty.constant(shift)));
+            count_ones(b, b.not(doublings(ty).fold(x, smear)))
         }
         "cttz" => count_ones(b, b.and(b.not(x), b.sub(x, ty.constant(1u32)))),
         "fshl" | "fshr" => funnel(b, name == "fshl", x, y, arguments[2]),
         "smin" | "smax" | "umin" | "umax" => extreme(b, name, x, y),
         "abs" => b.select(b.is_negative(x), b.sub(ty.zero(), x), x),
         "scmp" | "ucmp" => {
-            let less = |x, y| {
-                b.resize(
-                    if signed { b.slt(x, y) } else { b.ult(x, y) },
-                    call.ty(),
-                    false,
-                )
-            };
-            b.sub(less(y, x), less(x, y))
+            let bit = |x, y| b.resize(less(b, name, x, y), call.ty(), false);
+            b.sub(bit(y, x), bit(x, y))
         }
         "sadd.sat" | "ssub.sat" | "uadd.sat" | "usub.sat" => {
             let (result, overflows) = checked(b, &name[..4], x, y);
@@ -57,12 +46,22 @@ pub fn least(ty: Type) -> Value {
     ty.constant(1u128 << (ty.bits() - 1))
 }
 
-pub fn extreme(b: Builder, name: &str, x: Value, y: Value) -> Value {
-    let less = if name.starts_with('s') {
+/// Compares as the operation `name` does: with sign if that begins with `s`.
+fn less(b: Builder, name: &str, x: Value, y: Value) -> Value {
+    if name.starts_with('s') {
         b.slt(x, y)
     } else {
         b.ult(x, y)
-    };
+    }
+}
+
+/// The powers of two below a type's width.
+fn doublings(ty: Type) -> impl Iterator<Item = u32> {
+    (0..ty.bits().next_power_of_two().ilog2()).map(|power| 1 << power)
+}
+
+pub fn extreme(b: Builder, name: &str, x: Value, y: Value) -> Value {
+    let less = less(b, name, x, y);
     if name.ends_with("min") {
         b.select(less, x, y)
     } else {
@@ -84,16 +83,11 @@ fn reverse(b: Builder, x: Value, group: u32) -> Value {
 /// Adds neighbouring groups of bits, of twice the width each time.
 fn count_ones(b: Builder, x: Value) -> Value {
     let ty = x.ty();
-    (0..7)
-        .map(|power| 1u32 << power)
-        .take_while(|&group| group < ty.bits())
-        .fold(x, |x, group| {
-            let alternate = ty.constant(u128::MAX / ((1 << group) + 1));
-            b.add(
-                b.and(x, alternate),
-                b.and(b.lshr(x, ty.constant(group)), alternate),
-            )
-        })
+    doublings(ty).fold(x, |x, group| {
+        let alternate = ty.constant(u128::MAX / ((1 << group) + 1));
+        let even = b.and(x, alternate);
+        b.add(even, b.and(b.lshr(x, ty.constant(group)), alternate))
+    })
 }
 
 fn funnel(b: Builder, left: bool, high: Value, low: Value, count: Value) -> Value {
@@ -105,7 +99,7 @@ fn funnel(b: Builder, left: bool, high: Value, low: Value, count: Value) -> Valu
     let count = if bits.is_power_of_two() {
         b.and(count, last)
     } else {
-        b.binary(Opcode::LLVMURem, count, ty.constant(bits))
+        b.binary(LLVMURem, count, ty.constant(bits))
     };
     // The other half moves in two steps, since a shift by the whole width is undefined.
     let rest = b.sub(last, count);
@@ -142,20 +136,9 @@ fn checked(b: Builder, operation: &str, x: Value, y: Value) -> (Value, Value) {
             };
             let special = b.or(b.is_clear(x), minus_one);
             let divisor = b.select(special, ty.constant(1u32), x);
-            let quotient = b.binary(
-                if signed {
-                    Opcode::LLVMSDiv
-                } else {
-                    Opcode::LLVMUDiv
-                },
-                result,
-                divisor,
-            );
-            b.select(
-                special,
-                b.and(minus_one, b.eq(y, least(ty))),
-                b.ne(quotient, y),
-            )
+            let quotient = b.binary(if signed { LLVMSDiv } else { LLVMUDiv }, result, divisor);
+            let negates_least = b.and(minus_one, b.eq(y, least(ty)));
+            b.select(special, negates_least, b.ne(quotient, y))
         }
     };
     (result, overflows)

@@ -35,10 +35,9 @@ pub fn globals(module: Module, options: &Options, assembly: Assembly) -> Vec<Val
             variable.set_thread_local(false);
         }
     }
-    module
-        .aliases()
-        .into_iter()
-        .for_each(|alias| alias.set_thread_local(false));
+    for alias in module.aliases() {
+        alias.set_thread_local(false);
+    }
     take_list(module, "llvm.global_dtors");
     take_list(module, "llvm.global_ctors")
 }
@@ -47,11 +46,8 @@ fn is_native(variable: Value) -> bool {
     let name = variable.name();
     let in_rust_std =
         name.starts_with("_ZN3std") || name.starts_with("_R") && name.contains("_3std");
-    variable.is_declaration()
-        && (in_rust_std
-            || NATIVE_THREAD_LOCALS
-                .iter()
-                .any(|prefix| name.starts_with(prefix)))
+    let in_system = NATIVE_THREAD_LOCALS.iter().any(|at| name.starts_with(at));
+    variable.is_declaration() && (in_rust_std || in_system)
 }
 
 fn take_list(module: Module, name: &str) -> Vec<Value> {
@@ -81,19 +77,13 @@ pub fn rename(module: Module, options: &Options) {
 
 /// Sends calls of the C library to the runtime's wrappers. A program's own `getline` replaces that one.
 fn use_wrappers(module: Module) {
-    for function in module
-        .functions()
-        .into_iter()
-        .filter(|function| !function.is_local())
-    {
+    for function in module.functions() {
         let name = function.symbol();
-        if !WRAPPED_FUNCTIONS.contains(&name.as_str()) {
+        if function.is_local() || !WRAPPED_FUNCTIONS.contains(&name.as_str()) {
             continue;
         }
         let wrapper = format!("__ucsan_libc_{name}");
-        if function.is_declaration()
-            || function.linkage() == Linkage::LLVMAvailableExternallyLinkage
-        {
+        if !function.is_emitted() {
             function.replace_uses(module.function(&wrapper, function.value_type()));
         } else {
             module
@@ -110,15 +100,8 @@ fn add_suffixes(module: Module) {
         .iter()
         .filter_map(|&function| Some((function, function.personality()?.symbol())))
         .collect();
-    let aliases = module
-        .aliases()
-        .into_iter()
-        .filter(|alias| alias.unaliased().is_function());
-    for function in functions
-        .into_iter()
-        .chain(aliases)
-        .chain(module.indirect_functions())
-    {
+    let others = [module.function_aliases(), module.indirect_functions()];
+    for function in functions.into_iter().chain(others.concat()) {
         let name = function.symbol() + SYMBOL_SUFFIX;
         function.set_name(&name);
         // A function can be declared twice, once through an assembler label.

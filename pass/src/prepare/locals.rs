@@ -1,41 +1,27 @@
 //! Turns the locals whose address is never used into SSA values. The others become objects.
 
 use super::marks;
-use crate::ir::{Builder, Opcode, Value};
+use crate::ir::{Builder, Opcode, Type, Value};
 use crate::options::Options;
 
 pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool) {
-    let instructions = function.instructions();
-    let locals: Vec<_> = instructions
-        .iter()
-        .copied()
-        .filter(|local| local.is_static_local())
-        .collect();
-    gather(function);
-    let jumps_back = jumps_back(&instructions);
-    let promoted: Vec<_> = (locals.into_iter())
-        .filter(|local| {
-            !jumps_back && local.operand(0).integer() == Some(1) && local.is_promotable()
-        })
-        .collect();
+    let jumps_back = jumps_back(function);
+    let mut promoted: Vec<_> = function.instructions().collect();
+    promoted.retain(|local| local.is_static_local());
+    let body = gather(function);
+    promoted.retain(|local| {
+        !jumps_back && local.operand(0).integer() == Some(1) && local.is_promotable()
+    });
     let mut starts = Vec::new();
-    if let Some(body) = function
-        .entry()
-        .instructions()
-        .into_iter()
-        .find(|at| !at.is_static_local())
-    {
-        for &local in promoted
-            .iter()
-            .filter(|local| local.users().any(|user| user.is(Opcode::LLVMLoad)))
-        {
-            let scopes = local.users().filter(|user| {
-                user.intrinsic()
-                    .is_some_and(|name| name == "lifetime.start")
-            });
-            for at in scopes.chain([body]).collect::<Vec<_>>() {
-                starts.push(forget(b.before(at), local, options));
-            }
+    for &local in &promoted {
+        let Some(load) = local.users().find(|user| user.is(Opcode::LLVMLoad)) else {
+            continue;
+        };
+        let scopes = local
+            .users()
+            .filter(|user| user.calls_intrinsic("lifetime.start"));
+        for at in scopes.chain(body).collect::<Vec<_>>() {
+            starts.push(forget(b.before(at), local, load.ty(), options));
         }
     }
     function.promote(&promoted);
@@ -46,40 +32,35 @@ pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool)
     if !has_scopes {
         function
             .instructions()
-            .into_iter()
             .filter(|at| at.is_lifetime_marker())
             .for_each(Value::erase);
     }
 }
 
 /// After a `longjmp`, programs expect of every variable what C promises of volatile ones.
-pub fn jumps_back(instructions: &[Value]) -> bool {
-    instructions
-        .iter()
+pub fn jumps_back(function: Value) -> bool {
+    function
+        .instructions()
         .any(|at| at.is_call() && at.has_attribute("returns_twice"))
 }
 
-/// Moves the fixed locals to the start of the entry block, which stays in one piece.
-pub fn gather(function: Value) {
-    let entry = function.entry().instructions();
-    if let Some(at) = entry.iter().position(|at| !at.is_static_local()) {
-        entry[at..]
-            .iter()
-            .filter(|local| local.is_static_local())
-            .for_each(|local| local.move_before(entry[at]));
+/// Moves the fixed locals to the start of the entry block, which stays in one piece. Returns the
+/// instruction after them.
+pub fn gather(function: Value) -> Option<Value> {
+    let mut entry = function.entry().instructions().into_iter();
+    let body = entry.find(|at| !at.is_static_local())?;
+    for local in entry.filter(|local| local.is_static_local()) {
+        local.move_before(body);
     }
+    Some(body)
 }
 
 /// Stores an uninitialised value. Promotion would otherwise choose whatever suits it.
-fn forget(b: Builder, local: Value, options: &Options) -> Value {
-    let ty = local
-        .users()
-        .find(|user| user.is(Opcode::LLVMLoad))
-        .map_or(local.allocated_type(), Value::ty);
+fn forget(b: Builder, local: Value, ty: Type, options: &Options) -> Value {
     let mut value = ty.zero();
     if options.has_labels() {
         value = b.freeze(value);
-        b.annotate(value, marks::UNDEFINED, None);
+        b.annotate(value, marks::UNDEFINED);
     }
     b.store(value, local);
     value

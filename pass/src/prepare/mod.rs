@@ -18,6 +18,7 @@ use crate::error::Error;
 use crate::ir::{Builder, Module, Opcode, Value};
 use crate::options::Options;
 pub use assembly::Assembly;
+pub use fields::lies_within;
 pub use inlining::is_safe;
 pub use integers::least;
 pub use linkage::{globals, rename};
@@ -61,18 +62,12 @@ pub fn bodies(
     }
     let functions = instrumented(b.module);
     let (mut has_vectors, mut has_atomics) = (false, false);
-    for instruction in functions
-        .iter()
-        .flat_map(|function| function.instructions())
-    {
+    for instruction in functions.iter().copied().flat_map(Value::instructions) {
         has_atomics |= matches!(
             instruction.opcode(),
             Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)
         );
-        has_vectors |= instruction.ty().is_vector()
-            || instruction
-                .operands()
-                .any(|operand| operand.ty().is_vector());
+        has_vectors |= instruction.with_operands().any(|at| at.ty().is_vector());
     }
     if has_atomics && options.explores() {
         backend.run("function(lower-atomic)")?;

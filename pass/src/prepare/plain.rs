@@ -7,10 +7,8 @@ pub fn simplify(b: Builder, instruction: Value, options: &Options) -> Option<Val
     use Opcode::*;
     if options.has_labels() {
         // Each use of `undef` may see other bits, so the hooks would not see what the code does.
-        for (index, operand) in (0..)
-            .zip(instruction.operands())
-            .filter(|(_, operand)| operand.is_undefined())
-        {
+        let operands = (0..).zip(instruction.operands());
+        for (index, operand) in operands.filter(|(_, operand)| operand.is_undefined()) {
             instruction.set_operand(index, operand.ty().zero());
         }
     }
@@ -56,10 +54,8 @@ fn call(b: Builder, call: Value, options: &Options) {
     // The copy that the calling convention makes is neither checked nor shadowed.
     for (index, argument) in (0..).zip(call.arguments()) {
         if let Some(ty) = call.parameter_type(index, "byval") {
-            let alignment = call
-                .parameter_alignment(index)
-                .unwrap_or(8)
-                .max(b.alignment(ty));
+            let stated = call.parameter_alignment(index).unwrap_or(8);
+            let alignment = stated.max(b.alignment(ty));
             let copy = b.add_local(call.block().function(), ty).aligned(alignment);
             b.copy(copy, argument, b.size(ty));
             call.set_operand(index, copy);
@@ -78,7 +74,6 @@ fn intrinsic(b: Builder, name: &str, call: Value, options: &Options) -> Option<V
         | "fake.use"
         | "invariant.end" => call.erase(),
         "prefetch" if options.has_labels() => call.erase(),
-        "invariant.start" => return Some(ty.zero()),
         "expect"
         | "expect.with.probability"
         | "annotation"
@@ -92,14 +87,8 @@ fn intrinsic(b: Builder, name: &str, call: Value, options: &Options) -> Option<V
         {
             return Some(call.operand(0));
         }
-        "is.constant" => return Some(ty.zero()),
-        "objectsize" => {
-            return Some(if call.operand(1).is_zero() {
-                ty.ones()
-            } else {
-                ty.zero()
-            });
-        }
+        "objectsize" if call.operand(1).is_zero() => return Some(ty.ones()),
+        "invariant.start" | "is.constant" | "objectsize" => return Some(ty.zero()),
         "ptrmask" if ty.kind() == Kind::Pointer => {
             return Some(b.reinterpret(b.and(b.bits(call.operand(0), 64), call.operand(1)), ty));
         }

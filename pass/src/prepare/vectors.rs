@@ -62,21 +62,16 @@ fn recast(b: Builder, value: Value, to: Type) -> Option<Value> {
     Some(b.assemble(to, &mut |ty| {
         let mut result = b.int(to_bits).zero();
         for index in start / from_bits..(start + to_bits).div_ceil(from_bits) {
-            let (lane, at) = (b.bits(lanes[index as usize], from_bits), index * from_bits);
-            let low = if at < start {
-                b.lshr(lane, lane.ty().constant(start - at))
-            } else {
-                lane
-            };
-            let piece = b.bits(low, to_bits);
-            result = b.or(
-                result,
-                if at > start {
-                    b.shl(piece, piece.ty().constant(at - start))
-                } else {
-                    piece
-                },
-            );
+            let mut lane = b.bits(lanes[index as usize], from_bits);
+            let at = index * from_bits;
+            if at < start {
+                lane = b.lshr(lane, lane.ty().constant(start - at));
+            }
+            let mut piece = b.bits(lane, to_bits);
+            if at > start {
+                piece = b.shl(piece, piece.ty().constant(at - start));
+            }
+            result = b.or(result, piece);
         }
         start += to_bits;
         b.reinterpret(result, ty)

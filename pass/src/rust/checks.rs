@@ -14,7 +14,7 @@ use ucsan_model::demangle;
 use ucsan_runtime::abi::Code;
 
 use super::origin::is_users;
-use crate::ir::{Builder, IntPredicate, Opcode, Value};
+use crate::ir::{Builder, Opcode, Value};
 
 pub fn insert(b: Builder, function: Value) {
     if function.is_declaration() || function.has_attribute("naked") {
@@ -39,11 +39,8 @@ pub fn insert(b: Builder, function: Value) {
             for (pointer, alignment) in aligned_pointers(instruction) {
                 if alignment > 1 && !is_known_aligned(b, function, pointer, alignment) {
                     let arguments = [pointer, b.i64(alignment.into())];
-                    (b.before(instruction)).call_named(
-                        "__ucsan_rust_aligned",
-                        b.void(),
-                        &arguments,
-                    );
+                    let b = b.before(instruction);
+                    b.call_named("__ucsan_rust_aligned", b.void(), &arguments);
                 }
             }
         }
@@ -62,7 +59,7 @@ fn check(b: Builder, condition: Value, code: Code) {
 }
 
 fn promise(b: Builder, instruction: Value, code: Code) {
-    if instruction.intrinsic().is_some_and(|name| name == "assume") {
+    if instruction.calls_intrinsic("assume") {
         let condition = instruction.operand(0);
         if condition.is_zero() || !condition.is_constant() {
             check(b.before(instruction), condition, code);
@@ -75,10 +72,9 @@ fn promise(b: Builder, instruction: Value, code: Code) {
 
 /// The pointers that an instruction takes to be aligned, and to what.
 fn aligned_pointers(instruction: Value) -> Vec<(Value, u32)> {
-    match instruction.opcode() {
-        Some(Opcode::LLVMLoad) => vec![(instruction.operand(0), instruction.alignment())],
-        Some(Opcode::LLVMStore) => vec![(instruction.operand(1), instruction.alignment())],
-        _ if instruction.is_call() => {
+    match instruction.accessed() {
+        Some(address) => vec![(address, instruction.alignment())],
+        None if instruction.is_call() => {
             // Without `noundef` an argument may be the payload of an absent variant.
             let is_copy = instruction.intrinsic().is_some();
             let arguments = (0..).zip(instruction.arguments());
@@ -111,17 +107,11 @@ fn loaded_value(b: Builder, load: Value) {
         return;
     }
     let Some(next) = load.next() else { return };
-    let at_load = || {
-        b.before(next).locate(load.location());
-        b
-    };
+    b.before(next).locate(load.location());
     if let [low, high] = b.annotation(load, "range")[..] {
-        let b = at_load();
-        let offset = |value| b.binary(Opcode::LLVMSub, value, low);
-        let within = b.compare(IntPredicate::LLVMIntULT, offset(load), offset(high));
+        let within = b.ult(b.sub(load, low), b.sub(high, low));
         check(b, within, Code::InvalidValue);
     } else if b.is_annotated(load, "nonnull") && !load.operand(0).is(Opcode::LLVMAlloca) {
-        let b = at_load();
         check(b, b.is_set(load), Code::InvalidValue);
     }
 }

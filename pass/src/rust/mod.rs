@@ -97,7 +97,7 @@ pub fn instances(bitcode: &[u8], options: &Options) -> Result<Vec<(String, u32, 
 /// where a load keeps an index symbolic.
 fn split_small_copies(b: Builder, function: Value) {
     for copy in function.instructions() {
-        if copy.intrinsic().is_some_and(|name| name == "memcpy")
+        if copy.calls_intrinsic("memcpy")
             && let Some(size @ (1 | 2 | 4 | 8)) = copy.operand(2).integer()
             && (0..2).any(|index| copy.parameter_alignment(index) == Some(1))
         {

@@ -7,9 +7,7 @@ pub fn is_mangled(name: &str) -> bool {
 }
 
 pub fn file_of(function: Value) -> Option<String> {
-    let facts = function.scope()?.facts();
-    let path = std::path::Path::new(&facts.folder.read()).join(facts.file.read());
-    Some(path.to_string_lossy().into_owned())
+    Some(function.scope()?.path().to_string_lossy().into_owned())
 }
 
 /// Whether a function is Rust from outside the toolchain.

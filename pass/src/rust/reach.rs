@@ -1,12 +1,10 @@
 //! Whether an entry can reach unsafe or foreign code outside the standard library.
 
-use std::path::Path;
-
 use ucsan_model::demangle;
 use ucsan_model::driver::{CALL_PREFIX, DRIVER_FOLDER};
 
 use super::origin::{file_of, is_mangled, is_users};
-use crate::ir::{Map, Set, Value};
+use crate::ir::{Location, Map, Set, Value};
 
 pub struct Reach<'a> {
     is_unsafe: &'a dyn Fn(&str, u32) -> bool,
@@ -46,12 +44,8 @@ fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool
             && !callee.is_intrinsic()
             && !is_mangled(&callee.name())
     };
-    let in_block = |at: crate::ir::Location| {
-        let facts = at.scope().facts();
-        let file = Path::new(&facts.folder.read()).join(facts.file.read());
-        is_unsafe(&file.to_string_lossy(), at.line())
-    };
-    global.instructions().into_iter().any(|instruction| {
+    let in_block = |at: Location| is_unsafe(&at.scope().path().to_string_lossy(), at.line());
+    global.instructions().any(|instruction| {
         instruction.is_call() && is_foreign(instruction.callee())
             || instruction.location().is_some_and(in_block)
     })
@@ -59,14 +53,12 @@ fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool
 
 /// What the driver does to build and drop the arguments does not count.
 fn uses(global: Value) -> Vec<Value> {
-    let mut left: Vec<Value> = match global.is_function() {
-        true => global
-            .instructions()
-            .into_iter()
-            .flat_map(Value::operands)
-            .collect(),
-        false if global.is_alias() => vec![global.unaliased()],
-        false => global.initialiser().into_iter().collect(),
+    let mut left: Vec<Value> = if global.is_function() {
+        global.instructions().flat_map(Value::operands).collect()
+    } else if global.is_alias() {
+        vec![global.unaliased()]
+    } else {
+        global.initialiser().into_iter().collect()
     };
     let mut found = Vec::new();
     while let Some(value) = left.pop() {

@@ -2,7 +2,7 @@
 
 use ucsan_model::{Argument, Passing};
 
-use crate::ir::{Module, Opcode, Value, Variable};
+use crate::ir::{Map, Module, Opcode, Value};
 
 /// A source parameter, and an offset in it.
 type Place = (u32, u32);
@@ -11,31 +11,24 @@ type Place = (u32, u32);
 pub fn read_only(function: Value) -> u8 {
     let id = function.type_id();
     let declared = ucsan_model::demangle(id.trim_end_matches(".generalized"));
-    // The parameters, from the last backwards, without what they have in brackets.
+    // The parameters, without what they have in brackets. They are read from the end.
     let (mut parameters, mut depth) = (vec![String::new()], 0);
     for letter in declared.chars().rev() {
         match (letter, depth) {
             ('(', 1) => break,
             (')' | '>', _) => depth += 1,
             ('(' | '<', _) => depth -= 1,
-            (',', 1) => parameters.push(String::new()),
-            (_, 1) => parameters
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.insert(0, letter)),
+            (',', 1) => parameters.insert(0, String::new()),
+            (_, 1) => parameters[0].insert(0, letter),
             _ => {}
         }
     }
     let pointers: Vec<&str> = parameters
         .iter()
-        .rev()
         .filter_map(|parameter| parameter.trim().strip_suffix(['*', '&']))
         .collect();
-    let is_plain = |index| {
-        ["sret", "byval"]
-            .iter()
-            .all(|attribute| function.parameter_type(index, attribute).is_none())
-    };
+    let is_plain =
+        |index| !function.parameter_has(index, "sret") && !function.parameter_has(index, "byval");
     let passed = (0..)
         .zip(function.parameters())
         .filter(|&(index, value)| value.ty().is_pointer() && is_plain(index));
@@ -49,16 +42,20 @@ pub fn read_only(function: Value) -> u8 {
         .fold(0, |mask, (bit, _)| mask | 1 << bit)
 }
 
+/// The first place that the debug information gives to each value or local.
+fn places(function: Value) -> Map<Value, Place> {
+    let variables = function.source_variables().into_iter().rev();
+    variables
+        .filter(|variable| variable.parameter != 0)
+        .map(|variable| (variable.value, (variable.parameter - 1, variable.offset)))
+        .collect()
+}
+
 pub fn describe(module: Module, function: Value) -> Vec<Argument> {
-    let mut variables = function.source_variables();
-    variables.retain(|variable| variable.parameter != 0);
+    let places = places(function);
     let (mut arguments, mut next) = (Vec::new(), 0);
     for (index, value) in (0..).zip(function.parameters()) {
-        let behind = |attribute| {
-            function
-                .parameter_type(index, attribute)
-                .map(|ty| module.size(ty) as u32)
-        };
+        let behind = |name| Some(module.size(function.parameter_type(index, name)?) as u32);
         if let Some(size) = behind("sret") {
             arguments.push(Argument {
                 parameter: 0,
@@ -67,7 +64,7 @@ pub fn describe(module: Module, function: Value) -> Vec<Argument> {
             });
             continue;
         }
-        let (parameter, offset) = place_of(module, &variables, value).unwrap_or((next, 0));
+        let (parameter, offset) = place_of(module, &places, value).unwrap_or((next, 0));
         next = parameter + 1;
         let has = |attribute| function.parameter_has(index, attribute);
         for leaf in module.leaves(value.ty()) {
@@ -94,8 +91,7 @@ pub fn describe(module: Module, function: Value) -> Vec<Argument> {
 /// The source parameters from which a function subtracts a constant. One element is the idiom for a
 /// loop that steps before it reads, and does not count.
 pub fn steps_back(module: Module, function: Value) -> Vec<u32> {
-    let mut variables = function.source_variables();
-    variables.retain(|variable| variable.parameter != 0);
+    let places = places(function);
     let is_step = |user: Value| {
         user.is(Opcode::LLVMGetElementPtr)
             && module
@@ -105,7 +101,7 @@ pub fn steps_back(module: Module, function: Value) -> Vec<u32> {
     let parameters = (0..).zip(function.parameters());
     parameters
         .filter(|&(_, value)| copies(value).flat_map(Value::users).any(is_step))
-        .map(|(index, value)| place_of(module, &variables, value).map_or(index, |place| place.0))
+        .map(|(index, value)| place_of(module, &places, value).map_or(index, |place| place.0))
         .collect()
 }
 
@@ -125,36 +121,35 @@ fn copies(value: Value) -> impl Iterator<Item = Value> {
 }
 
 /// Follows a value to the variable that it is stored in.
-fn place_of(module: Module, variables: &[Variable], value: Value) -> Option<Place> {
+fn place_of(module: Module, places: &Map<Value, Place>, value: Value) -> Option<Place> {
     use Opcode::*;
-    if let Some(variable) = variables.iter().find(|variable| variable.value == value) {
-        return Some((variable.parameter - 1, variable.offset));
+    if let Some(&place) = places.get(&value) {
+        return Some(place);
     }
     // The oldest user comes last.
-    value
-        .users()
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-        .find_map(|user| match user.opcode()? {
-            LLVMStore if user.operand(0) == value => {
-                place_at(module, variables, user.operand(1), 2)
-            }
-            LLVMZExt | LLVMTrunc | LLVMFPTrunc | LLVMBitCast | LLVMIntToPtr => {
-                place_of(module, variables, user)
-            }
-            _ => None,
-        })
+    let users: Vec<_> = value.users().collect();
+    users.iter().rev().find_map(|&user| match user.opcode()? {
+        LLVMStore if user.operand(0) == value => place_at(module, places, user.operand(1), 2),
+        LLVMZExt | LLVMTrunc | LLVMFPTrunc | LLVMBitCast | LLVMIntToPtr => {
+            place_of(module, places, user)
+        }
+        _ => None,
+    })
 }
 
 /// An argument may pass through a temporary on its way; `copies` says through how many more.
-fn place_at(module: Module, variables: &[Variable], address: Value, copies: u32) -> Option<Place> {
+fn place_at(
+    module: Module,
+    places: &Map<Value, Place>,
+    address: Value,
+    copies: u32,
+) -> Option<Place> {
     let (local, offset) = module.base_and_offset(address);
     if !local.is(Opcode::LLVMAlloca) {
         return None;
     }
-    let (parameter, start) = match variables.iter().find(|variable| variable.value == local) {
-        Some(variable) => (variable.parameter - 1, variable.offset),
+    let (parameter, start) = match places.get(&local) {
+        Some(&place) => place,
         None => local.users().find_map(|user| {
             let to = if user.is(Opcode::LLVMLoad) {
                 user.users()
@@ -165,7 +160,7 @@ fn place_at(module: Module, variables: &[Variable], address: Value, copies: u32)
             } else {
                 return None;
             };
-            place_at(module, variables, to, copies.checked_sub(1)?)
+            place_at(module, places, to, copies.checked_sub(1)?)
         })?,
     };
     Some((parameter, start.wrapping_add(offset as u32)))

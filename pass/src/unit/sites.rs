@@ -4,15 +4,16 @@
 //! address of a `ucsan_site`.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 
 use ucsan_model::{Position, Site, SiteId, SiteKind, Unit};
 use ucsan_runtime::abi::c;
 
 use crate::error::Error;
-use crate::ir::{Builder, Location, Map, Scope, Value};
+use crate::ir::{Builder, Location, Map, Numbered, Scope, Value};
 
 const MAX_SITES: usize = 1 << 24;
+const SITE_SIZE: usize = size_of::<c::ucsan_site>();
 
 /// A `ucsan_site` whose strings are still indices.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,23 +23,14 @@ struct Description {
     column: u32,
 }
 
-enum Naming {
-    Numbers {
-        unit: u64,
-    },
-    /// `table` stands in for the descriptions until all are known.
-    Addresses {
-        table: Value,
-        descriptions: Map<Description, u32>,
-    },
-}
-
 pub struct Sites {
     builder: Builder,
-    naming: Naming,
+    unit: u64,
+    /// With the checkers alone, this stands in for the descriptions until all are known.
+    table: Option<Value>,
+    descriptions: Numbered<Description>,
     sites: Vec<Site>,
-    strings: Vec<String>,
-    string_indices: Map<String, u32>,
+    strings: Numbered<String>,
     /// The file and the function of each scope.
     scopes: Map<Scope, (u32, u32)>,
     /// The sites of each function.
@@ -50,20 +42,15 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub(super) fn new(builder: Builder, unit: Option<u64>) -> Self {
-        let naming = match unit {
-            Some(unit) => Naming::Numbers { unit },
-            None => Naming::Addresses {
-                table: builder.declare_variable("ucsan.sites.pending", builder.int(8).array(0)),
-                descriptions: Map::default(),
-            },
-        };
+    pub(super) fn new(builder: Builder, unit: u64, explores: bool) -> Self {
+        let declare = || builder.declare_variable("ucsan.sites.pending", builder.int(8).array(0));
         Self {
             builder,
-            naming,
+            unit,
+            table: (!explores).then(declare),
+            descriptions: Numbered::default(),
             sites: Vec::new(),
-            strings: Vec::new(),
-            string_indices: Map::default(),
+            strings: Numbered::default(),
             scopes: Map::default(),
             ranges: Map::default(),
             function: 0,
@@ -78,28 +65,18 @@ impl Sites {
     }
 
     pub fn string(&mut self, text: &str) -> u32 {
-        if let Some(&index) = self.string_indices.get(text) {
-            return index;
-        }
-        self.string_indices
-            .insert(text.to_owned(), self.strings.len() as u32);
-        self.strings.push(text.to_owned());
-        self.strings.len() as u32 - 1
+        self.strings.insert_full(text.to_owned()).0 as u32
     }
 
     fn position(&mut self, scope: Scope, line: u32, column: u32) -> Position {
         let (file, function) = self.scopes.get(&scope).copied().unwrap_or_else(|| {
             let facts = scope.facts();
-            let path: std::path::PathBuf = Path::new(&facts.folder.read())
-                .join(facts.file.read())
-                .components()
-                .collect();
-            let name = Some(facts.symbol.read())
-                // A checked program's reports cannot demangle.
-                .filter(|symbol| {
-                    !symbol.is_empty() && matches!(self.naming, Naming::Numbers { .. })
-                })
-                .unwrap_or_else(|| facts.name.read());
+            let path: PathBuf = scope.path().components().collect();
+            let mut name = facts.symbol.read();
+            // A checked program's reports cannot demangle.
+            if name.is_empty() || self.table.is_some() {
+                name = facts.name.read();
+            }
             let names = (self.string(&path.to_string_lossy()), self.string(&name));
             self.scopes.insert(scope, names);
             names
@@ -127,14 +104,13 @@ impl Sites {
         if positions.is_empty() {
             positions.extend(self.start);
         }
-        let Naming::Numbers { unit } = self.naming else {
-            let name = if let SiteKind::Variable { name } = kind {
-                name
-            } else {
-                None
+        if let Some(table) = self.table {
+            let name = match kind {
+                SiteKind::Variable { name } => name,
+                _ => None,
             };
-            return self.describe(positions.first().copied(), name);
-        };
+            return self.describe(table, positions.first().copied(), name);
+        }
         let index = self.sites.len() as u32;
         self.ranges.entry(self.function).or_insert(index..index).end = index + 1;
         self.sites.push(Site {
@@ -142,47 +118,34 @@ impl Sites {
             kind,
             positions,
         });
-        self.builder.i64(SiteId::new(unit, index).0)
+        self.builder.i64(SiteId::new(self.unit, index).0)
     }
 
-    /// The site of a global, with the checkers alone.
+    /// The site of a global, with the checkers alone; otherwise zero.
     pub(super) fn of_global(&mut self, name: &str) -> Value {
+        let Some(table) = self.table else {
+            return self.builder.i64(0);
+        };
         self.symbol.clear();
         let name = self.string(name);
-        self.describe(None, Some(name))
+        self.describe(table, None, Some(name))
     }
 
-    fn describe(&mut self, position: Option<Position>, name: Option<u32>) -> Value {
-        let Position {
-            file,
-            function,
-            line,
-            column,
-        } = position.unwrap_or_else(|| Position {
-            file: self.string(&self.builder.source()),
+    fn describe(&mut self, table: Value, position: Option<Position>, name: Option<u32>) -> Value {
+        let b = self.builder;
+        let at = position.unwrap_or_else(|| Position {
+            file: self.string(&b.source()),
             function: self.string(&self.symbol.clone()),
             line: 0,
             column: 0,
         });
-        let description = Description {
-            strings: [file, function, name.unwrap_or_else(|| self.string(""))],
-            line,
-            column,
-        };
-        let b = self.builder;
-        let Naming::Addresses {
-            table,
-            descriptions,
-        } = &mut self.naming
-        else {
-            return b.i64(0);
-        };
-        let next = descriptions.len() as u32;
-        let index = *descriptions.entry(description).or_insert(next);
-        b.bits(
-            b.offset(*table, u64::from(index) * size_of::<c::ucsan_site>() as u64),
-            64,
-        )
+        let name = name.unwrap_or_else(|| self.string(""));
+        let (index, _) = self.descriptions.insert_full(Description {
+            strings: [at.file, at.function, name],
+            line: at.line,
+            column: at.column,
+        });
+        b.bits(b.offset(table, (index * SITE_SIZE) as u64), 64)
     }
 
     pub(super) fn range(&self, function: u32) -> Range<u32> {
@@ -190,12 +153,10 @@ impl Sites {
     }
 
     pub(super) fn finish(self, unit: &mut Unit) -> Result<(), Error> {
-        if let Naming::Addresses {
-            table,
-            descriptions,
-        } = &self.naming
-        {
-            let bytes = self.builder.bytes(&encode(descriptions, &self.strings));
+        if let Some(table) = self.table {
+            let bytes = self
+                .builder
+                .bytes(&encode(&self.descriptions, &self.strings));
             table.replace_uses(self.builder.add_variable("ucsan.sites", bytes).read_only());
             table.erase_variable();
         } else if self.sites.len() > MAX_SITES {
@@ -203,27 +164,27 @@ impl Sites {
                 "it has more than {MAX_SITES} places to watch; split the file"
             )));
         }
-        (unit.sites, unit.strings) = (self.sites, self.strings);
+        unit.sites = self.sites;
+        unit.strings = self.strings.into_iter().collect();
         Ok(())
     }
 }
 
 /// The `ucsan_site` records, and then their strings.
-fn encode(descriptions: &Map<Description, u32>, strings: &[String]) -> Vec<u8> {
-    const SIZE: usize = size_of::<c::ucsan_site>();
-    let mut bytes = vec![0; descriptions.len() * SIZE];
+fn encode(descriptions: &Numbered<Description>, strings: &Numbered<String>) -> Vec<u8> {
+    let mut bytes = vec![0; descriptions.len() * SITE_SIZE];
     let mut starts = Vec::new();
     for string in strings {
         starts.push(bytes.len());
         bytes.extend(string.bytes().chain([0]));
     }
-    for (description, &index) in descriptions {
-        let at = index as usize * SIZE;
+    for (index, description) in descriptions.iter().enumerate() {
+        let at = index * SITE_SIZE;
         let [file, function, name] = description
             .strings
             .map(|string| (starts[string as usize] - at) as u32);
         let words = [file, function, name, description.line, description.column];
-        bytes[at..at + SIZE].copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
+        bytes[at..at + SITE_SIZE].copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
     }
     bytes
 }

@@ -3,8 +3,8 @@
 use ucsan_model::Unit;
 use ucsan_runtime::abi::c;
 
+use super::catalogue::{Catalogue, target};
 use super::thunks::Thunks;
-use super::{Catalogue, is_defined, target};
 use crate::error::Error;
 use crate::hooks::Hooks;
 use crate::ir::Value;
@@ -15,54 +15,32 @@ impl Catalogue {
         let b = self.builder;
         b.locate(None);
         let mut thunks = Thunks::new(hooks);
-        let mut entries = |functions: &[Value]| -> Vec<_> {
-            functions
-                .iter()
-                .map(|&function| b.record(&[function, thunks.of(function.unaliased())]))
-                .collect()
-        };
-        let functions = entries(if self.options.explores() {
-            &self.functions
-        } else {
-            &[]
-        });
-        let constructors = entries(constructors);
-        let globals: Vec<_> = self
-            .globals
-            .clone()
-            .into_iter()
-            .map(|global| self.global_entry(global))
-            .collect();
-        let mut pointers = Vec::new();
-        for (index, &global) in (0..)
-            .zip(&self.globals)
-            .filter(|(_, global)| is_defined(**global) && !global.is_replaceable())
-        {
-            global
-                .initialiser()
-                .into_iter()
-                .for_each(|value| self.find_pointers(index, 0, value, &mut pointers));
+        let mut entry = |&function: &Value| b.record(&[function, thunks.of(function.unaliased())]);
+        let mut functions = Vec::new();
+        if self.options.explores() {
+            functions.extend(self.functions.iter().map(&mut entry));
         }
-        let table = |name, rows: &[Value]| match rows {
-            [] => b.pointer().zero(),
-            [first, ..] => b.add_variable(name, first.ty().list(rows)),
-        };
-        let fixed = |name, rows: &[Value]| {
-            if rows.is_empty() {
-                table(name, rows)
-            } else {
-                table(name, rows).read_only()
+        let constructors: Vec<_> = constructors.iter().map(entry).collect();
+        let mut globals = Vec::new();
+        let mut pointers = Vec::new();
+        for (index, global) in (0..).zip(self.globals.clone()) {
+            globals.push(self.global_entry(global));
+            if global.is_emitted()
+                && !global.is_replaceable()
+                && let Some(value) = global.initialiser()
+            {
+                self.find_pointers(index, 0, value, &mut pointers);
             }
-        };
+        }
         let mut fields = vec![
             b.pointer().zero(),
             b.i64(self.unit.id),
-            fixed("ucsan.functions", &functions),
+            b.add_table("ucsan.functions", &functions, true),
             // Writable, so that the loader can fill in a library's variable without moving it.
-            table("ucsan.globals", &globals),
+            b.add_table("ucsan.globals", &globals, false),
             self.provenances,
-            fixed("ucsan.pointers", &pointers),
-            fixed("ucsan.constructors", &constructors),
+            b.add_table("ucsan.pointers", &pointers, true),
+            b.add_table("ucsan.constructors", &constructors, true),
         ];
         fields.extend(
             [&functions, &globals, &pointers, &constructors].map(|rows| b.i32(rows.len() as u32)),
@@ -97,50 +75,33 @@ impl Catalogue {
         let is_object =
             self.options.explores() || !global.is_replaceable() && global.section().is_empty();
         let mut flags = 0;
-        if is_defined(global) && is_object {
+        if global.is_emitted() && is_object {
             flags |= c::UCSAN_GLOBAL_DEFINED;
         }
         if global.is_read_only() {
             flags |= c::UCSAN_GLOBAL_CONSTANT;
         }
-        let site = if self.options.explores() {
-            b.i64(0)
-        } else {
-            self.sites.of_global(&global.symbol())
-        };
-        b.record(&[
-            global,
-            b.i64(b.size(global.value_type())),
-            site,
-            b.i64(flags.into()),
-        ])
+        let site = self.sites.of_global(&global.symbol());
+        let size = b.i64(b.size(global.value_type()));
+        b.record(&[global, size, site, b.i64(flags.into())])
     }
 
     fn find_pointers(&self, global: u32, offset: u64, value: Value, pointers: &mut Vec<Value>) {
         let (b, ty) = (self.builder, value.ty());
         if ty.is_composite() {
             for (index, member) in (0..).zip(value.operands()) {
-                self.find_pointers(
-                    global,
-                    offset + b.member_offset(ty, index),
-                    member,
-                    pointers,
-                );
+                let offset = offset + b.member_offset(ty, index);
+                self.find_pointers(global, offset, member, pointers);
             }
         } else if ty.has_provenance()
             && !value.is_zero()
             && (ty.is_pointer() || target(value).is_some())
             && !value.is_undefined()
         {
-            let index = target(value)
-                .filter(|found| found.is_variable())
-                .and_then(|found| self.index(found));
+            let index = self.pointee_index(value);
             if index.is_some() || self.options.explores() {
-                pointers.push(b.record(&[
-                    b.i64(offset),
-                    b.i32(global),
-                    b.i32(index.unwrap_or(u32::MAX)),
-                ]));
+                let target = b.i32(index.unwrap_or(u32::MAX));
+                pointers.push(b.record(&[b.i64(offset), b.i32(global), target]));
             }
         }
     }

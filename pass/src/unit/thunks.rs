@@ -58,11 +58,8 @@ fn build(b: Hooks, function: Value) -> Value {
         .collect();
     let result = b.call(function.value_type(), thunk.parameters()[0], &arguments);
     result.pass_as(function);
-    for (leaf, slot) in b
-        .leaves(result.ty())
-        .iter()
-        .zip((0..).map_while(|index| b.result(index)))
-    {
+    let slots = (0..).map_while(|index| b.result(index));
+    for (leaf, slot) in b.leaves(result.ty()).iter().zip(slots) {
         b.store_value(b.leaf(result, leaf), &slot);
     }
     b.finish();
