@@ -18,6 +18,7 @@ fn main() -> Result<()> {
         .header("include/abi.h")
         .use_core()
         .layout_tests(false)
+        .derive_default(true)
         .allowlist_item("(ucsan|UCSAN)_.*")
         .formatter(bindgen::Formatter::None)
         .generate()?
@@ -44,16 +45,9 @@ fn index_wrappers() -> Result<String> {
     let mut names = Vec::new();
     for file in c_files(Path::new("c/check"))? {
         let source = fs::read_to_string(file)?;
-        let name = |line: &str| {
-            Some(
-                line.strip_prefix("WRAP(")?
-                    .split(',')
-                    .nth(1)?
-                    .trim()
-                    .to_owned(),
-            )
-        };
-        names.extend(source.lines().filter_map(name));
+        let wrappers = source.lines().filter_map(|line| line.strip_prefix("WRAP("));
+        let found = wrappers.filter_map(|arguments| arguments.split(',').nth(1));
+        names.extend(found.map(|name| name.trim().to_owned()));
     }
     Ok(format!("&{names:?}"))
 }
@@ -70,11 +64,10 @@ fn run(command: &mut Command) -> Result<()> {
 }
 
 fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files: Vec<PathBuf> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<_>>()?;
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        files.push(entry?.path());
+    }
     files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
     files.sort();
     Ok(files)

@@ -5,9 +5,8 @@ pub mod abi;
 #[cfg(false)]
 mod embedded;
 pub mod library;
-mod names;
 
-pub use names::library_name;
+pub use library::names::library_name;
 
 /// The runtime for exploration, with `main`: a relocatable ELF object.
 pub const EXPLORE_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/explore.o"));

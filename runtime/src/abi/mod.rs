@@ -36,6 +36,7 @@ mod plan;
 mod trace;
 
 /// The declarations of `include/abi.h`.
+#[allow(clippy::undocumented_unsafe_blocks)] // In the `Default` that bindgen writes.
 pub mod c {
     include!(concat!(env!("OUT_DIR"), "/abi.rs"));
 }

@@ -54,7 +54,7 @@ impl Op {
 
 /// The value whose low `width` bits are set.
 #[inline]
-pub fn mask(width: u32) -> u128 {
+pub const fn mask(width: u32) -> u128 {
     if width >= 128 {
         u128::MAX
     } else {

@@ -18,12 +18,10 @@ fn begin(site: u64, address: u64, size: u64) -> u64 {
 }
 
 /// The live block that a pointer may free. Anything else is an error.
-fn block(site: u64, address: u64, provenance: u64) -> Object {
-    let provenance = if provenance != 0 {
-        provenance
-    } else {
-        shadow::provenance(header(address), address)
-    };
+fn block(site: u64, address: u64, mut provenance: u64) -> Object {
+    if provenance == 0 {
+        provenance = shadow::provenance(header(address), address);
+    }
     let (code, object) = match objects::lookup(provenance) {
         Lookup::Live(found) if starts_block(found.whole(), address) => return found.whole(),
         Lookup::Live(found) => (Code::InvalidFree, Some(found.whole())),
@@ -33,14 +31,9 @@ fn block(site: u64, address: u64, provenance: u64) -> Object {
         Lookup::Dead(object) => (Code::DoubleFree, object),
         Lookup::Unknown => (Code::InvalidFree, None),
     };
-    Attempt {
-        site,
-        access: Access::Free,
-        address,
-        length: 0,
-        object,
-    }
-    .fail(code)
+    Attempt::new(site, Access::Free, address, 0)
+        .on(object)
+        .fail(code)
 }
 
 fn starts_block(object: Object, address: u64) -> bool {
@@ -61,15 +54,7 @@ fn end(site: u64, object: Object, kept: u64) -> u64 {
 extern "C" fn __ucsan_heap_begin(site: u64, address: u64, size: u64, initialised: u32) -> u64 {
     objects::start();
     let _lock = Lock::take();
-    shadow::set_states(
-        address,
-        size,
-        if initialised != 0 {
-            shadow::PLAIN
-        } else {
-            shadow::UNINITIALISED
-        },
-    );
+    shadow::set_initialised(address, size, initialised != 0);
     begin(site, address, size)
 }
 

@@ -34,6 +34,14 @@ impl<T: Copy> Static<T> {
     }
 }
 
+impl Static<u32> {
+    /// Adds one, and returns what it was.
+    #[inline]
+    pub fn increment(&self) -> u32 {
+        self.replace(self.get() + 1)
+    }
+}
+
 /// Defines a function for each listed field of the struct in the cell `$whole`, which gives that
 /// field as a cell, or as a slice of cells. Hooks re-enter the runtime and instrumented code writes
 /// these structs too, so no `&mut` to one could be unique.
@@ -125,7 +133,7 @@ impl Lock {
     pub fn take() -> Self {
         let needed = !EXPLORING && sys::has_threads();
         while needed && LOCKED.swap(true, Ordering::Acquire) {
-            sys::yield_now();
+            sys::sched_yield();
         }
         Self(needed)
     }

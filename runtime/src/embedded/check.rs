@@ -36,14 +36,9 @@ extern "C" fn __ucsan_bad_access(
         Lookup::Dead(object) => (Code::UseAfterFree, object),
     };
     let access = Access::from_number(access).unwrap_or(Access::Read);
-    Attempt {
-        site,
-        access,
-        address,
-        length,
-        object,
-    }
-    .fail(code)
+    Attempt::new(site, access, address, length)
+        .on(object)
+        .fail(code)
 }
 
 /// How many bytes from `address` the pointer may touch.
@@ -84,14 +79,10 @@ extern "C" fn __ucsan_use(site: u64, label: u32) {
 /// A division that would trap: by zero, or else of the least number by -1.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_bad_division(site: u64, by_zero: u32) -> ! {
-    fault::stop(
-        if by_zero != 0 {
-            Code::DivisionByZero
-        } else {
-            Code::DivisionOverflow
-        },
-        site,
-    )
+    if by_zero != 0 {
+        fault::stop(Code::DivisionByZero, site)
+    }
+    fault::stop(Code::DivisionOverflow, site)
 }
 
 /// Bytes that native code is about to branch on.
@@ -105,13 +96,13 @@ extern "C" fn __ucsan_use_range(site: u64, address: u64, length: u64) {
 /// The provenance of the pointer that is stored at an address.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_provenance_at(address: u64) -> u64 {
-    shadow::provenance(address, sys::read(address, 8) as u64)
+    shadow::provenance_at(address)
 }
 
 /// After a pointer has been stored.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_set_provenance(address: u64, provenance: u64) {
-    shadow::set_provenance(address, sys::read(address, 8) as u64, provenance);
+    shadow::set_provenance(address, sys::read_word(address), provenance);
 }
 
 /// Native code may have written anything behind a pointer that it was given.
@@ -131,10 +122,7 @@ extern "C" fn __ucsan_native_argument(
     shadow::set_states(address, room, shadow::PLAIN);
     // It may have put a new block's address where the same address of a freed one was.
     for at in (address..address + room.min(NEAR)).step_by(8) {
-        if matches!(
-            objects::lookup(shadow::last_provenance(at)),
-            Lookup::Dead(_)
-        ) {
+        if objects::is_dead(shadow::last_provenance(at)) {
             shadow::set_provenance(at, 0, 0);
         }
     }

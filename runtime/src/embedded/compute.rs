@@ -46,11 +46,8 @@ fn operation(word: u32, (la, a): (u32, u128), (lb, b): (u32, u128), result: u128
             control::uncover(site, op, ub, x);
         }
     }
-    undefined::join(
-        label,
-        undefined::propagate(op, x.width, to, (a, ua), (b, ub)),
-        to,
-    )
+    let undefined = undefined::propagate(op, x.width, to, (a, ua), (b, ub));
+    undefined::join(label, undefined, to)
 }
 
 #[unsafe(no_mangle)]
@@ -85,25 +82,19 @@ extern "C" fn __ucsan_select_wide(
     lb: u32,
     b: u128,
 ) -> u32 {
-    let ((condition, uc), (x, ua), (y, ub)) = (
-        operand(lc, c, 1),
-        operand(la, a, width),
-        operand(lb, b, width),
-    );
+    let (condition, uc) = operand(lc, c, 1);
+    let (x, ua) = operand(la, a, width);
+    let (y, ub) = operand(lb, b, width);
     let undefined = match (uc, c) {
         (0, 0) => ub,
         (0, _) => ua,
         _ => ua | ub | (a ^ b),
     };
-    undefined::join(
-        if EXPLORING {
-            condition.ite(x, y).label
-        } else {
-            0
-        },
-        undefined,
-        x.width,
-    )
+    let mut label = 0;
+    if EXPLORING {
+        label = condition.ite(x, y).label;
+    }
+    undefined::join(label, undefined, x.width)
 }
 
 /// The label of `base + index * scale`, where `base` is a pointer and `index` has `width` bits.
@@ -116,29 +107,15 @@ extern "C" fn __ucsan_index(
     width: u32,
     scale: u64,
 ) -> u32 {
-    let ((base, ub), (index, ui)) = (
-        operand(lb, base.into(), 64 | POINTER_WIDTH),
-        operand(li, index.into(), width),
-    );
-    let step = || {
-        index
-            .unary(Op::SExt, 64)
-            .binary(Op::Mul, Value::word(scale))
-    };
-    let label = if EXPLORING {
-        pointers::index(base, step()).label
-    } else {
-        0
-    };
-    undefined::join(
-        label,
-        if ub | (ui & mask(width)) == 0 {
-            0
-        } else {
-            u128::MAX
-        },
-        64,
-    )
+    let (base, ub) = operand(lb, base.into(), 64 | POINTER_WIDTH);
+    let (index, ui) = operand(li, index.into(), width);
+    let mut label = 0;
+    if EXPLORING {
+        let step = index.unary(Op::SExt, 64).with(Op::Mul, scale);
+        label = pointers::index(base, step).label;
+    }
+    let is_defined = ub | (ui & mask(width)) == 0;
+    undefined::join(label, if is_defined { 0 } else { u128::MAX }, 64)
 }
 
 /// Drops a value's uninitialised bits, as `freeze` does.

@@ -27,28 +27,37 @@ unsafe extern "C" {
     ) -> !;
 }
 
-pub const NO_FAULT: c::ucsan_fault = c::ucsan_fault {
-    address: 0,
-    length: 0,
-    offset: 0,
-    size: 0,
-    field_offset: 0,
-    field_size: 0,
-    created: 0,
-    ended: 0,
-    input: 0,
-    access: 0,
-    storage: 0,
-};
-
 impl Attempt {
+    /// An access through a pointer whose object is unknown.
+    pub fn new(site: u64, access: Access, address: u64, length: u64) -> Self {
+        Self {
+            site,
+            access,
+            address,
+            length,
+            object: None,
+        }
+    }
+
+    pub fn on(self, object: Option<Object>) -> Self {
+        Self { object, ..self }
+    }
+
     #[cold]
     pub fn fail(self, code: Code) -> ! {
+        let fault = self.describe();
+        if EXPLORING {
+            run::record_fault(fault, self.object.map(Object::whole));
+        }
+        report(code, self.site, &fault)
+    }
+
+    pub fn describe(self) -> c::ucsan_fault {
         let mut fault = c::ucsan_fault {
             address: self.address,
             length: self.length,
             access: self.access as u8,
-            ..NO_FAULT
+            ..Default::default()
         };
         if let Some(object) = self.object {
             let whole = object.whole();
@@ -65,30 +74,22 @@ impl Attempt {
                 };
             }
         }
-        if EXPLORING {
-            run::record_fault(fault, self.object.map(Object::whole));
-        }
-        report(code, self.site, &fault)
+        fault
     }
 }
 
 /// Stops for something that is not an access.
 #[cold]
 pub fn stop(code: Code, site: u64) -> ! {
-    report(code, site, &NO_FAULT)
+    report(code, site, &c::ucsan_fault::default())
 }
 
 fn report(code: Code, site: u64, fault: &c::ucsan_fault) -> ! {
     if EXPLORING {
         run::stop(code, site)
     }
-    __ucsan_report(
-        code as u8,
-        code.name().as_ptr(),
-        code.name().len(),
-        site,
-        fault,
-    )
+    let kind = code.name();
+    __ucsan_report(code as u8, kind.as_ptr(), kind.len(), site, fault)
 }
 
 /// Stops because uninitialised bits decide something, unless that checker is off.

@@ -49,7 +49,7 @@ pub fn define(unit: &c::ucsan_unit, index: u32, site: u64) -> Object {
     let global = sys::slice(unit.globals, unit.global_count)[index as usize];
     let object = objects::create(Storage::Global, site, global.address as u64, global.size);
     provenance_cell(unit, index).set(object.provenance());
-    BY_ADDRESS.at(COUNT.replace(COUNT.get() + 1)).set(object.0);
+    BY_ADDRESS.at(COUNT.increment()).set(object.0);
     object
 }
 
@@ -62,18 +62,15 @@ pub extern "C" fn __ucsan_resolve(unit: &c::ucsan_unit) {
     for (index, global) in (0..).zip(globals) {
         let (cell, address) = (provenance_cell(unit, index), global.address as u64);
         if cell.get() == 0 {
-            cell.set(
-                find(address)
-                    .filter(|object| object.base() == address)
-                    .map_or(0, Object::provenance),
-            );
+            let object = find(address).filter(|object| object.base() == address);
+            cell.set(object.map_or(0, Object::provenance));
         }
     }
     for pointer in sys::slice(unit.pointers, unit.pointer_count) {
         if pointer.target < unit.global_count {
             let address = globals[pointer.global as usize].address as u64 + pointer.offset;
             let provenance = provenance_cell(unit, pointer.target).get();
-            shadow::set_provenance(address, sys::read(address, 8) as u64, provenance);
+            shadow::set_provenance(address, sys::read_word(address), provenance);
         }
     }
 }

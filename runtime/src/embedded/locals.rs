@@ -4,7 +4,7 @@ use crate::abi::Storage;
 use crate::cell::Lock;
 use crate::explore::{expr::Value, run};
 use crate::objects::{self, Object};
-use crate::{EXPLORING, shadow, sys, thread, undefined};
+use crate::{EXPLORING, shadow, sys, thread};
 
 /// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
 /// when the same frame last entered the variable's scope, or 0.
@@ -21,11 +21,7 @@ extern "C" fn __ucsan_local(
     if EXPLORING {
         // A rerun in the same process must not see what an earlier run left.
         sys::fill(address, 0, size);
-        object.set_size(Value::new(
-            undefined::used(site, size_label),
-            size.into(),
-            64,
-        ));
+        object.set_size(Value::used(site, size_label, size.into(), 64));
     }
     object.provenance()
 }
@@ -57,10 +53,8 @@ fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
         return old;
     }
     let object = objects::create(Storage::Stack, site, address, size);
-    object
-        .record()
-        .next
-        .set(thread::newest_local().replace(object.0));
+    let older = thread::newest_local().replace(object.0);
+    object.record().next.set(older);
     object.record().listed.set(true);
     thread::locals().update(|count| count + 1);
     if EXPLORING {
@@ -111,19 +105,14 @@ pub extern "C" fn __ucsan_leave(site: u64, keep: u64) {
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_unwind(site: u64, keep: u64, stack_pointer: u64) {
     let _lock = Lock::take();
-    let mut newer: Option<Object> = None;
-    let mut object = Object(thread::newest_local().get());
+    let mut link = thread::newest_local();
     for _ in keep..thread::locals().get() {
-        let older = object.record().next.get();
+        let object = Object(link.get());
         if object.base() >= stack_pointer {
-            newer = Some(object);
+            link = &object.record().next;
         } else {
-            match newer {
-                Some(newer) => newer.record().next.set(older),
-                None => thread::newest_local().set(older),
-            }
+            link.set(object.record().next.get());
             discard(object, site);
         }
-        object = Object(older);
     }
 }

@@ -40,11 +40,8 @@ fn stretch(address: u64, most: u32) -> (u32, u32, u32) {
         shadow::state(address) == state
             && (state != shadow::LABELLED || shadow::label(address) == (label, first + i))
     };
-    (
-        1 + (1..most).take_while(continues).count() as u32,
-        label,
-        first,
-    )
+    let length = 1 + (1..most).take_while(continues).count() as u32;
+    (length, label, first)
 }
 
 /// The bytes of `label` from `first` on, unless native code has since overwritten them.
@@ -73,6 +70,28 @@ pub fn write(address: u64, bytes: u32, label: u32) {
         UNDEFINED => shadow::set_states(address, bytes.into(), shadow::UNINITIALISED),
         label => shadow::set_label(address, bytes, label),
     }
+}
+
+/// Stores a value of whole bytes, with its label.
+pub fn store(address: u64, value: Value) {
+    let bytes = value.width / 8;
+    for (at, byte) in (address..address + u64::from(bytes)).zip(value.bits.to_le_bytes()) {
+        sys::write_byte(at, byte);
+    }
+    write(address, bytes, value.label);
+}
+
+/// Moves bytes with their shadows.
+#[inline]
+pub fn copy(to: u64, from: u64, length: u64) {
+    shadow::copy(to, from, length);
+    sys::copy(to, from, length);
+}
+
+/// Fills a range with concrete zeros.
+pub fn clear(address: u64, length: u64) {
+    sys::fill(address, 0, length);
+    shadow::set_states(address, length, shadow::PLAIN);
 }
 
 /// The label of a scalar at an address that has been checked. `width` may carry `POINTER_WIDTH`.
@@ -104,13 +123,5 @@ pub extern "C" fn __ucsan_set_label(address: u64, width: u32, mut label: u32, va
 /// Declares checked memory concrete and initialised, or else wholly uninitialised.
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_set_initialised(address: u64, length: u64, initialised: u32) {
-    shadow::set_states(
-        address,
-        length,
-        if initialised != 0 {
-            shadow::PLAIN
-        } else {
-            shadow::UNINITIALISED
-        },
-    );
+    shadow::set_initialised(address, length, initialised != 0);
 }

@@ -125,6 +125,11 @@ pub fn lookup(provenance: u64) -> Lookup {
     Lookup::Dead(known.then_some(whole))
 }
 
+#[inline]
+pub fn is_dead(provenance: u64) -> bool {
+    matches!(lookup(provenance), Lookup::Dead(_))
+}
+
 /// The whole object that a pointer belongs to, if it is alive.
 pub fn live(provenance: u64) -> Option<Object> {
     match lookup(provenance) {
@@ -138,7 +143,7 @@ pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
     let object = if FREE.get() != 0 {
         Object(FREE.replace(Object(FREE.get()).record().next.get()))
     } else {
-        Object(SLOTS.replace(SLOTS.get() + 1))
+        Object(SLOTS.increment())
     };
     let record = object.record();
     record.base.set(base);
@@ -157,10 +162,8 @@ pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
 
 /// The objects made since the run began, dead ones too.
 pub fn of_this_run() -> impl Iterator<Item = Object> {
-    (RUN_START.get().0..SLOTS.get()).map(Object)
+    from_slot(RUN_START.get().0)
 }
-
-#[cfg(not(explore))]
 pub fn from_slot(first: u32) -> impl Iterator<Item = Object> {
     (first..SLOTS.get()).map(Object)
 }
@@ -177,7 +180,7 @@ pub fn reset() -> bool {
             object.whole().record().fields.set(0);
             object.bucket().set(0);
         }
-        object.bounds().set(NO_BOUNDS);
+        object.bounds().take();
     }
     SLOTS.set(RUN_START.get().0);
     DEAD_BLOCKS.count.set(0);
@@ -186,14 +189,6 @@ pub fn reset() -> bool {
     keep_all();
     GENERATION.get() < GENERATIONS / 2
 }
-
-const NO_BOUNDS: c::ucsan_bounds = c::ucsan_bounds {
-    provenance: 0,
-    low: 0,
-    high: 0,
-    label: 0,
-    unused: 0,
-};
 
 fn bucket(object: Object, start: u64) -> &'static Cell<u32> {
     BUCKETS.at((mix(u64::from(object.0) << 40, start) % FIELD_BUCKETS) as u32)
@@ -237,12 +232,23 @@ impl Object {
         self.storage() == storage as u8
     }
 
+    /// The address at an offset from its start.
+    #[inline]
+    pub fn at(self, offset: impl Into<i64>) -> u64 {
+        self.base().wrapping_add_signed(offset.into())
+    }
+
     pub fn storage(self) -> u8 {
         self.record().storage.get()
     }
 
     pub fn is_field(self) -> bool {
         self.record().parent.get() != 0
+    }
+
+    /// Whether it is a field whose place in its object does not depend on input.
+    pub fn is_fixed_field(self) -> bool {
+        self.is_field() && self.record().created.get() == 0
     }
 
     /// The object itself, or the one that this field lies in.
@@ -282,14 +288,14 @@ impl Object {
                 | (u64::from(self.0) * size_of::<c::ucsan_bounds>() as u64),
             low: self.base(),
             high: self.base().wrapping_add(self.size()),
-            ..NO_BOUNDS
+            ..Default::default()
         });
     }
 
     /// Ends its lifetime, and that of its fields.
     #[inline]
     pub fn kill(self, site: u64) {
-        self.bounds().set(NO_BOUNDS);
+        self.bounds().take();
         self.record().ended.set(site);
         if self.record().fields.get() != 0 {
             self.kill_fields();
@@ -304,7 +310,7 @@ impl Object {
                 link = &Object(link.get()).record().next;
             }
             link.set(field.record().next.get());
-            field.bounds().set(NO_BOUNDS);
+            field.bounds().take();
             field.release();
             field = Object(field.record().fields.get());
         }
@@ -327,14 +333,12 @@ impl Object {
         let mut field = Object(bucket.get());
         while field.0 != 0 {
             let record = field.record();
-            let found = (
-                field.whole(),
-                field.base(),
-                field.size(),
-                record.created.get(),
-                record.ended.get(),
-            );
-            if found == (self, start, size, u64::from(label), offset) {
+            if field.whole() == self
+                && field.base() == start
+                && field.size() == size
+                && record.created.get() == u64::from(label)
+                && record.ended.get() == offset
+            {
                 return field;
             }
             field = Object(record.next.get());
@@ -348,7 +352,7 @@ impl Object {
         record.next.set(bucket.replace(field.0));
         field.bounds().set(c::ucsan_bounds {
             provenance: field.provenance() | FIELD_BIT,
-            ..NO_BOUNDS
+            ..Default::default()
         });
         if label == 0 {
             field.follow_whole();
@@ -373,11 +377,7 @@ pub fn narrow(provenance: u64, start: u64, label: u32, size: u64, offset: u64) -
     };
     let mut size = size;
     // A cast to a struct with a longer array does not get a pointer out of its field.
-    if outer.is_field()
-        && label == 0
-        && outer.record().created.get() == 0
-        && outer.size() != OPEN_FIELD
-    {
+    if outer.is_fixed_field() && label == 0 && outer.size() != OPEN_FIELD {
         match (outer.base() + outer.size()).checked_sub(start) {
             Some(left) if start >= outer.base() => size = size.min(left),
             _ => return provenance,

@@ -70,6 +70,13 @@ pub fn set_states(address: u64, length: u64, state: u8) {
     }
 }
 
+/// Makes a range concrete and initialised, or else wholly uninitialised.
+#[inline]
+pub fn set_initialised(address: u64, length: u64, initialised: bool) {
+    let state = if initialised { PLAIN } else { UNINITIALISED };
+    set_states(address, length, state);
+}
+
 /// Whether any byte of the range is in this state.
 #[inline]
 pub fn any(address: u64, length: u64, wanted: u8) -> bool {
@@ -146,6 +153,12 @@ pub fn provenance(address: u64, value: u64) -> u64 {
     if stored == value { provenance } else { 0 }
 }
 
+/// The provenance of the pointer that an address holds now.
+#[inline]
+pub fn provenance_at(address: u64) -> u64 {
+    provenance(address, sys::read_word(address))
+}
+
 /// The provenance of the last pointer that instrumented code stored at `address`.
 #[inline]
 #[cfg(not(explore))]
@@ -166,7 +179,7 @@ pub fn pointers_in(address: u64, length: u64) -> impl Iterator<Item = u64> {
     let first = address.next_multiple_of(8);
     let words = (address + length).saturating_sub(first) / 8;
     (0..words)
-        .map(move |i| provenance(first + i * 8, sys::read(first + i * 8, 8) as u64))
+        .map(move |i| provenance_at(first + i * 8))
         .filter(|&provenance| provenance != 0)
 }
 
@@ -207,7 +220,7 @@ pub fn copy_provenances(to: u64, from: u64, length: u64) {
         }
         // The pointer may start anywhere in its word, in a packed struct or a byte buffer.
         let mut starts = word.max(from)..=(word + 7).min(last_start);
-        if let Some(start) = starts.find(|&start| sys::read(start, 8) as u64 == value) {
+        if let Some(start) = starts.find(|&start| sys::read_word(start) == value) {
             set_provenance(start.wrapping_add(distance), value, provenance);
         }
     };

@@ -22,6 +22,13 @@ impl Signature {
         self.scalars(0, self.counts().0.min(c::UCSAN_ARGUMENTS))
     }
 
+    /// The first argument, if it is the address at which the callee builds its result.
+    pub fn result_address(self) -> Option<Scalar> {
+        self.arguments()
+            .next()
+            .filter(|first| first.class == Class::Result)
+    }
+
     pub fn results(self) -> impl Iterator<Item = Scalar> + Clone {
         self.scalars(self.counts().0, self.counts().1.min(c::UCSAN_RESULTS))
     }
@@ -49,10 +56,8 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
         (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
         return;
     }
-    let (mut integers, mut vectors) = (
-        u64::from(list.integer_offset),
-        u64::from(list.vector_offset),
-    );
+    let mut integers = u64::from(list.integer_offset);
+    let mut vectors = u64::from(list.vector_offset);
     let mut stack = list.stack;
     let mut push = |size: u64, alignment: u64| {
         let address = stack.next_multiple_of(alignment.max(8));
@@ -61,11 +66,8 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
         address
     };
     let mut vector = 0;
-    for (index, scalar) in Signature(signature)
-        .arguments()
-        .enumerate()
-        .skip(named as usize)
-    {
+    let arguments = Signature(signature).arguments().enumerate();
+    for (index, scalar) in arguments.skip(named as usize) {
         let slot = thread::arguments()[index].get();
         let bytes = u64::from(scalar.size).div_ceil(64) * 8;
         let address = match scalar.class {
@@ -91,7 +93,7 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             }
             _ => push(bytes, bytes),
         };
-        let value = sys::read(address, 8) as u64;
+        let value = sys::read_word(address);
         if scalar.size == 64 && scalar.class != Class::Vector {
             shadow::set_provenance(address, value, slot.provenance);
         }

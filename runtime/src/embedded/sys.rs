@@ -2,7 +2,7 @@
 
 unsafe extern "C" {
     static __libc_single_threaded: u8;
-    safe fn sched_yield() -> i32;
+    pub safe fn sched_yield() -> i32;
     fn mprotect(address: u64, length: u64, protection: i32) -> i32;
     fn madvise(address: u64, length: u64, advice: i32) -> i32;
     /// Maps zeros at a fixed address, or ends the process with a message.
@@ -12,10 +12,6 @@ unsafe extern "C" {
 pub fn has_threads() -> bool {
     // SAFETY: the C library defines this byte, and changes it only while there is one thread.
     unsafe { __libc_single_threaded == 0 }
-}
-
-pub fn yield_now() {
-    sched_yield();
 }
 
 /// Makes whole pages that the runtime never writes read-only.
@@ -29,10 +25,8 @@ pub fn protect(address: u64, length: u64) {
 pub fn zero(address: u64, length: u64) {
     const PAGE: u64 = 4096;
     const MADV_DONTNEED: i32 = 4;
-    let (first, last) = (
-        address.next_multiple_of(PAGE),
-        (address + length) / PAGE * PAGE,
-    );
+    let first = address.next_multiple_of(PAGE);
+    let last = (address + length) / PAGE * PAGE;
     // SAFETY: callers name private anonymous memory that no reference points into.
     unsafe {
         if length < 1 << 17 {
@@ -60,6 +54,11 @@ pub fn read(address: u64, bytes: u32) -> u128 {
             }),
         }
     }
+}
+
+#[inline]
+pub fn read_word(address: u64) -> u64 {
+    read(address, 8) as u64
 }
 
 pub fn write_byte(address: u64, byte: u8) {

@@ -51,7 +51,7 @@ fn intern(label: u32, bits: u128) -> u32 {
         if COUNT.get() == LIMIT {
             return label;
         }
-        recent.set(COUNT.replace(COUNT.get() + 1));
+        recent.set(COUNT.increment());
         MASKS.at(recent.get()).set((label, bits));
     }
     UNDEFINED | recent.get()

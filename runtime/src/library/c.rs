@@ -2,8 +2,8 @@
 
 use super::cpp;
 use super::lists::{is_among, starts_among};
+use super::names::library_name;
 use crate::abi::{Action, Primitive};
-use crate::names::library_name;
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
 const NOTHING: &str = "atexit at_quick_exit __cxa_atexit __cxa_thread_atexit \

@@ -1,6 +1,6 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 
-use super::lists::{is_among, starts_among};
+use super::lists::{after, is_among, starts_among};
 use crate::abi::{Action, Primitive, StreamUse};
 
 /// Those that have nothing to do in a run with one thread.
@@ -10,6 +10,10 @@ const NOTHING_PREFIXES: &str = "_ZNSt8ios_base4Init _ZNSt3__18ios_base4Init _ZNS
 /// An exception whose constructor was out of scope has no message for these to free.
 const EXCEPTIONS: &str = "exception runtime_error logic_error invalid_argument out_of_range length_error \
     domain_error range_error overflow_error underflow_error system_error bad_alloc";
+
+/// How the methods of `std::ostream` and `std::istream` begin, in libstdc++ and in libc++.
+const OSTREAM: &str = "_ZNSo _ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE";
+const ISTREAM: &str = "_ZNSi _ZNSt3__113basic_istreamIcNS_11char_traitsIcEEE";
 
 fn destroys_exception(symbol: &str) -> bool {
     let class = symbol
@@ -54,13 +58,9 @@ pub(super) fn native(symbol: &str) -> Option<Action> {
 
 /// Whether a function writes to the C++ stream that is its first argument, and returns that.
 pub fn is_inserter(symbol: &str) -> bool {
-    let method = ["_ZNSo", "_ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE"]
-        .iter()
-        .find_map(|class| symbol.strip_prefix(class));
-    let function = ["_ZSt", "_ZNSt3__1"]
-        .iter()
-        .find_map(|namespace| symbol.strip_prefix(namespace));
-    method.is_some_and(|name| starts_among("ls 9_M_insert 3put 5write 5flush", name))
+    let function = after("_ZSt _ZNSt3__1", symbol);
+    after(OSTREAM, symbol)
+        .is_some_and(|name| starts_among("ls 9_M_insert 3put 5write 5flush", name))
         || function.is_some_and(|name| {
             starts_among("ls 4endl 5flush 16__ostream_insert", name)
                 && name.contains("13basic_ostream")
@@ -69,14 +69,9 @@ pub fn is_inserter(symbol: &str) -> bool {
 
 /// Whether a function belongs to the C++ standard library.
 fn is_standard(symbol: &str) -> bool {
-    let name = symbol
-        .strip_prefix("_ZZ")
-        .or(symbol.strip_prefix("_Z"))
-        .unwrap_or("");
-    starts_among(
-        "St Sa Ss Si So Sd 9__gnu_cxx 6__pstl",
-        name.trim_start_matches(['Z', 'N', 'V', 'K', 'R', 'O']),
-    )
+    let name = after("_ZZ _Z", symbol).unwrap_or("");
+    let name = name.trim_start_matches(['Z', 'N', 'V', 'K', 'R', 'O']);
+    starts_among("St Sa Ss Si So Sd 9__gnu_cxx 6__pstl", name)
 }
 
 /// Whether a function with a body runs even if the scope does not list it: the C++ standard
@@ -96,26 +91,13 @@ pub fn is_always_in_scope(symbol: &str) -> bool {
 
 /// Whether a writable global belongs to the language's own machinery, and so is never input.
 pub fn is_machinery(symbol: &str) -> bool {
-    symbol.starts_with("_ZGV")
-        || symbol.starts_with("_ZT")
-        || symbol == "__dso_handle"
-        || symbol == "__tls_guard"
-}
-
-/// What follows the first of these prefixes that a symbol has.
-fn after<'a>(prefixes: &str, symbol: &'a str) -> Option<&'a str> {
-    prefixes
-        .split(' ')
-        .find_map(|prefix| symbol.strip_prefix(prefix))
+    starts_among("_ZGV _ZT", symbol) || is_among("__dso_handle __tls_guard", symbol)
 }
 
 /// What a native function does with a stream, if that is more than [`Action::Library`] knows.
 pub fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> {
     use StreamUse::*;
-    if let Some(method) = after(
-        "_ZNSo _ZNSt3__113basic_ostreamIcNS_11char_traitsIcEEE",
-        symbol,
-    ) {
+    if let Some(method) = after(OSTREAM, symbol) {
         if shows_output {
             return None;
         }
@@ -124,10 +106,7 @@ pub fn stream_use(symbol: &str, shows_output: bool) -> Option<StreamUse> {
             name => name.starts_with('D').then_some(OutputEnd),
         };
     }
-    if let Some(method) = after(
-        "_ZNSi _ZNSt3__113basic_istreamIcNS_11char_traitsIcEEE",
-        symbol,
-    ) {
+    if let Some(method) = after(ISTREAM, symbol) {
         return Some(match method {
             "rsERs" | "rsERt" => Number16,
             "rsERi" | "rsERj" | "rsERf" => Number32,

@@ -5,5 +5,12 @@ pub(super) fn is_among(names: &str, symbol: &str) -> bool {
 }
 
 pub(super) fn starts_among(prefixes: &str, symbol: &str) -> bool {
-    prefixes.split(' ').any(|prefix| symbol.starts_with(prefix))
+    after(prefixes, symbol).is_some()
+}
+
+/// What follows the first of these prefixes that a symbol has.
+pub(super) fn after<'a>(prefixes: &str, symbol: &'a str) -> Option<&'a str> {
+    prefixes
+        .split(' ')
+        .find_map(|prefix| symbol.strip_prefix(prefix))
 }

@@ -7,6 +7,7 @@
 mod c;
 mod cpp;
 mod lists;
+pub(crate) mod names;
 
 pub use c::{fills, is_always_modelled, is_output, native, primitive};
 pub use cpp::{

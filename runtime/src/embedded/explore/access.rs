@@ -16,7 +16,8 @@ pub extern "C" fn __ucsan_load(
     width: u32,
 ) -> u64 {
     let bytes = u64::from(width & !POINTER_WIDTH).div_ceil(8);
-    let place = Pointer::new(address, label, provenance).checked(site, Access::Read, bytes);
+    let place =
+        Pointer::new(address, label, provenance).checked(site, Access::Read, Value::word(bytes));
     let from_table = tables::load(place, width);
     let address = if from_table.is_some() {
         place.prepare(Access::Read, bytes)
@@ -40,14 +41,11 @@ pub extern "C" fn __ucsan_store(
     value: u64,
 ) -> u64 {
     let bytes = u64::from(width & !POINTER_WIDTH).div_ceil(8);
-    let place = Pointer::new(address, label, provenance).checked(site, Access::Write, bytes);
+    let place =
+        Pointer::new(address, label, provenance).checked(site, Access::Write, Value::word(bytes));
     if !tables::store(place, width, value_label, value) {
-        memory::__ucsan_set_label(
-            place.settle(Access::Write, bytes),
-            width,
-            value_label,
-            value,
-        );
+        let address = place.settle(Access::Write, bytes);
+        memory::__ucsan_set_label(address, width, value_label, value);
     }
     place.address
 }
@@ -82,17 +80,10 @@ extern "C" fn __ucsan_narrow(
         return provenance;
     };
     let mut value = Value::address(undefined::split(label).0, start);
-    if Pointer::new(start, label, provenance)
-        .input(value)
-        .is_some()
-    {
+    let pointer = Pointer::new(start, label, provenance);
+    if pointer.input(value).is_some() {
         value = pointers::grounded(value);
     }
-    objects::narrow(
-        provenance,
-        start,
-        value.minus(whole.base()).label,
-        size,
-        offset,
-    )
+    let place = value.minus(whole.base());
+    objects::narrow(provenance, start, place.label, size, offset)
 }

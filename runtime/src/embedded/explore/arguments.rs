@@ -2,12 +2,14 @@
 
 use super::expr::Value;
 use super::locate::Pointer;
-use super::pointers;
+use super::{inputs, pointers};
 use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
+use crate::objects::Object;
 use crate::signature::Signature;
 use crate::{compute, thread, undefined};
 
 /// What `__ucsan_return` loads into the registers that hold results.
+#[derive(Default)]
 #[repr(C)]
 pub struct Registers {
     integers: [u64; 3],
@@ -30,6 +32,22 @@ pub struct Call {
     pub order: Option<[u8; 9]>,
 }
 
+const LEFT_OUT: Scalar = Scalar {
+    class: Class::Integer,
+    position: 0,
+    offset: 0,
+    size: 64,
+};
+
+/// A result, with its provenance.
+pub type Answer = (Value, u64);
+
+pub const ZERO: Answer = (Value::word(0), 0);
+
+pub fn start_of(object: Object) -> Answer {
+    (Value::word(object.base()), object.provenance())
+}
+
 impl Call {
     /// An argument that the caller left out is a concrete zero.
     pub fn argument(self, index: usize) -> (Scalar, c::ucsan_slot) {
@@ -38,15 +56,7 @@ impl Call {
         });
         match self.signature.arguments().nth(index) {
             Some(scalar) => (scalar, thread::arguments()[index].get()),
-            None => (
-                Scalar {
-                    class: Class::Integer,
-                    position: 0,
-                    offset: 0,
-                    size: 64,
-                },
-                EMPTY_SLOT,
-            ),
+            None => (LEFT_OUT, c::ucsan_slot::default()),
         }
     }
 
@@ -63,30 +73,21 @@ impl Call {
         } else {
             scalar.size.clamp(1, 64)
         };
-        compute::operand(
-            undefined::used(self.site, slot.label),
-            slot.value[0].into(),
-            width,
-        )
-        .0
-        .resize(64)
+        let label = undefined::used(self.site, slot.label);
+        let (value, _) = compute::operand(label, slot.value[0].into(), width);
+        value.resize(64)
     }
 
     /// The pointer arguments, with their indices.
     pub fn pointers(self) -> impl Iterator<Item = (u32, Pointer)> {
-        let indices = (0..)
+        let unordered = Self {
+            order: None,
+            ..self
+        };
+        (0..)
             .zip(self.signature.arguments())
-            .filter(|(_, scalar)| scalar.class == Class::Pointer);
-        indices.map(move |(index, _)| {
-            (
-                index,
-                Self {
-                    order: None,
-                    ..self
-                }
-                .pointer(index as usize),
-            )
-        })
+            .filter(|(_, scalar)| scalar.class == Class::Pointer)
+            .map(move |(index, _)| (index, unordered.pointer(index as usize)))
     }
 
     /// Makes the first result this value, and any others zero.
@@ -94,7 +95,7 @@ impl Call {
         for (index, scalar) in self.signature.results().enumerate() {
             let result = match index {
                 0 => slot(value.resize(scalar.size.clamp(1, 128)), provenance),
-                _ => EMPTY_SLOT,
+                _ => c::ucsan_slot::default(),
             };
             thread::results()[index].set(result);
         }
@@ -102,19 +103,10 @@ impl Call {
 
     /// Loads the thread's results into registers, and gives the function that returns those.
     pub fn finish(self) -> u64 {
-        let mut registers = Registers {
-            integers: [0; 3],
-            extended: 0,
-            vectors: [0; 2],
-        };
+        let mut registers = Registers::default();
         let (mut integers, mut vectors) = (0, 0);
         // A function that builds its result in memory returns that address.
-        if self
-            .signature
-            .arguments()
-            .next()
-            .is_some_and(|first| first.class == Class::Result)
-        {
+        if self.signature.result_address().is_some() {
             registers.integers[0] = thread::arguments()[0].get().value[0];
         }
         for (index, scalar) in self.signature.results().enumerate() {
@@ -129,10 +121,8 @@ impl Call {
                     }
                 }
                 _ => {
-                    for word in [low, high]
-                        .into_iter()
-                        .take(scalar.size.div_ceil(64) as usize)
-                    {
+                    let words = scalar.size.div_ceil(64) as usize;
+                    for word in [low, high].into_iter().take(words) {
                         if let Some(register) = registers.integers.get_mut(integers) {
                             *register = word;
                         }
@@ -148,12 +138,6 @@ impl Call {
     }
 }
 
-pub const EMPTY_SLOT: c::ucsan_slot = c::ucsan_slot {
-    value: [0; 2],
-    provenance: 0,
-    label: 0,
-};
-
 pub fn slot(value: Value, provenance: u64) -> c::ucsan_slot {
     c::ucsan_slot {
         value: [value.get(), (value.bits >> 64) as u64],
@@ -162,14 +146,11 @@ pub fn slot(value: Value, provenance: u64) -> c::ucsan_slot {
     }
 }
 
-/// The slot of a scalar that is input.
-pub fn input_slot(value: Value, class: Class) -> c::ucsan_slot {
-    slot(
-        value,
-        if class == Class::Pointer {
-            pointers::input_provenance(value).unwrap_or(0)
-        } else {
-            0
-        },
-    )
+/// The slot of a scalar that the program receives from an input record.
+pub fn input_slot(record: u32, scalar: Scalar) -> c::ucsan_slot {
+    let value = inputs::receive(record, scalar.offset.into(), scalar.size.clamp(1, 128));
+    match scalar.class {
+        Class::Pointer => slot(value, pointers::input_provenance(value).unwrap_or(0)),
+        _ => slot(value, 0),
+    }
 }

@@ -2,15 +2,28 @@
 
 use super::expr::Value;
 use super::locate::Pointer;
+use super::place::Place;
 use super::trace;
 use crate::abi::{Access, Concretised, Op};
-use crate::{memory, shadow, sys, undefined};
+use crate::{memory, shadow, sys};
 
 /// Whether there is nothing to do. Pointers need no object then, so that is a path of its own.
 pub fn is_empty(site: u64, length: Value) -> bool {
     let (term, constant) = length.split();
     let never = constant != 0 && constant + term.upper_bound() <= u64::MAX.into();
     !never && trace::choose(site, length.with(Op::Eq, 0), 1)
+}
+
+/// Checks an access whose length may be zero, in which case it has no place.
+pub fn check(site: u64, pointer: Pointer, access: Access, length: Value) -> Option<Place> {
+    (!is_empty(site, length)).then(|| pointer.checked(site, access, length))
+}
+
+/// Checks a write and readies its bytes. Returns their address and number, unless there are none.
+pub fn prepare_write(site: u64, to: Pointer, length: Value) -> Option<(u64, u64)> {
+    let place = check(site, to, Access::Write, length)?;
+    let length = trace::concretise(site, length, Concretised::Length);
+    Some((place.settle(Access::Write, length), length))
 }
 
 pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
@@ -21,39 +34,24 @@ pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
     let target = to
         .locate(site, Access::Write, length.get())
         .check_bounds(Access::Write, length);
-    let source = from
-        .locate(site, Access::Read, length.get())
-        .check(Access::Read, length);
+    let source = from.checked(site, Access::Read, length);
     target.check_limit(length);
     let length = trace::concretise(site, length, Concretised::Length);
-    let (from, to) = (
-        source.settle(Access::Read, length),
-        target.settle(Access::Write, length),
-    );
-    shadow::copy(to, from, length);
-    sys::copy(to, from, length);
+    let from = source.settle(Access::Read, length);
+    memory::copy(target.settle(Access::Write, length), from, length);
 }
 
-/// `byte` is a label and its bits.
-pub fn fill(site: u64, to: Pointer, (label, byte): (u32, u8), length: Value) {
-    if is_empty(site, length) {
+/// `label` is that of `byte`.
+pub fn fill(site: u64, to: Pointer, byte: u8, label: u32, length: Value) {
+    let Some((to, length)) = prepare_write(site, to, length) else {
         return;
-    }
-    let place = to
-        .locate(site, Access::Write, length.get())
-        .check(Access::Write, length);
-    let length = trace::concretise(site, length, Concretised::Length);
-    let to = place.settle(Access::Write, length);
+    };
     sys::fill(to, byte, length);
     if label == 0 {
         shadow::set_states(to, length, shadow::PLAIN);
     } else {
         (to..to + length).for_each(|at| memory::write(at, 1, label));
     }
-}
-
-fn length(site: u64, bits: u64, label: u32) -> Value {
-    Value::new(undefined::used(site, label), bits.into(), 64)
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
@@ -69,7 +67,7 @@ extern "C" fn __ucsan_copy(
     ln: u32,
 ) {
     let (to, from) = (Pointer::new(to, lt, pt), Pointer::new(from, lf, pf));
-    copy(site, to, from, length(site, n, ln));
+    copy(site, to, from, Value::used(site, ln, n.into(), 64));
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
@@ -83,10 +81,12 @@ extern "C" fn __ucsan_fill(
     n: u64,
     ln: u32,
 ) {
+    let to = Pointer::new(address, label, provenance);
     fill(
         site,
-        Pointer::new(address, label, provenance),
-        (lb, byte as u8),
-        length(site, n, ln),
+        to,
+        byte as u8,
+        lb,
+        Value::used(site, ln, n.into(), 64),
     );
 }

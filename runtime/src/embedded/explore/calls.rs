@@ -138,12 +138,8 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     if address != 0 {
         trace::concretise(site, value, Concretised::Unbounded);
         let dispatch = shared::plan().dispatch[index as usize];
-        let caller = || {
-            FRAMES
-                .at((thread::depth().get() as u32).saturating_sub(1))
-                .get()
-                .target
-        };
+        let depth = thread::depth().get() as u32;
+        let caller = || FRAMES.at(depth.saturating_sub(1)).get().target;
         return match dispatch.shim.checked_sub(1) {
             Some(target) if function(target).address as u64 != caller() => Dispatch {
                 action: Action::Run as u8,
@@ -231,22 +227,13 @@ extern "C" fn __ucsan_call(
         }
         Action::End => run::end(Ending::Returned, 0, site),
     }
-    if let Some(scalar) = call
-        .signature
-        .results()
-        .next()
-        .filter(|_| dispatch.invert != 0)
+    if dispatch.invert != 0
+        && let Some(scalar) = call.signature.results().next()
     {
-        let result = thread::results()[0].get();
-        call.answer(
-            Value::new(
-                undefined::split(result.label).0,
-                result.value[0].into(),
-                scalar.size.clamp(1, 64),
-            )
-            .with(Op::Eq, 0),
-            0,
-        );
+        let slot = thread::results()[0].get();
+        let label = undefined::split(slot.label).0;
+        let result = Value::new(label, slot.value[0].into(), scalar.size.clamp(1, 64));
+        call.answer(result.with(Op::Eq, 0), 0);
     }
     call.finish()
 }

@@ -4,12 +4,11 @@
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, locate, pointees, run, shared, trace};
+use super::{inputs, pointees, shared, trace};
 use crate::abi::layout::{MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Access, Loss, Member, MemberKind, Op, Source, Storage};
-use crate::fault::Attempt;
-use crate::objects::{self, Object};
-use crate::{memory, shadow, sys};
+use crate::abi::{Loss, Member, MemberKind, Op, Source};
+use crate::objects::Object;
+use crate::{memory, shadow};
 
 /// The most elements of a vector whose elements hold containers themselves.
 const MAX_NESTED: u64 = 8;
@@ -53,26 +52,6 @@ pub fn line_up(inner: Source, outer: Source, offset: i32) -> bool {
     })
 }
 
-/// Wakes the elements of the containers in a range of memory, which native code may read.
-pub fn wake_elements(site: u64, address: u64, length: u64, depth: u32) {
-    if !exist() || depth == 0 {
-        return;
-    }
-    let behind = shadow::pointers_in(address, length).filter_map(objects::live);
-    for object in behind
-        .map(Object::whole)
-        .filter(|object| object.is(Storage::Input))
-    {
-        locate::wake(site, object);
-        wake_elements(
-            site,
-            object.base(),
-            object.size().min(MAX_TOUCHED),
-            depth - 1,
-        );
-    }
-}
-
 /// The member that points to an input object, if there are containers in it or behind it.
 pub fn member_of(source: Source) -> Option<&'static Member> {
     if !exist() {
@@ -85,9 +64,10 @@ pub fn member_of(source: Source) -> Option<&'static Member> {
 fn length(site: u64, record: u32, pointer: i32, member: &Member) -> Value {
     let length = inputs::receive(record, pointer + member.length, 64);
     let nested = containers(member.target).next().is_some();
-    let most = match nested {
-        true => MAX_NESTED,
-        false => MAX_BUFFER_SIZE / u64::from(member.element.max(1)),
+    let most = if nested {
+        MAX_NESTED
+    } else {
+        MAX_BUFFER_SIZE / u64::from(member.element.max(1))
     };
     trace::assume(site, length.with(Op::Ule, most), None);
     if nested && length.get() == most {
@@ -105,19 +85,10 @@ fn allocation(length: Value) -> Value {
 }
 
 fn store(object: Object, offset: i32, value: Value, provenance: u64) {
-    let (address, bytes) = (
-        object.base().wrapping_add_signed(offset.into()),
-        value.width / 8,
-    );
-    pointees::cover(object, address, bytes.into());
-    for (at, byte) in (address..)
-        .zip(value.get().to_le_bytes())
-        .take(bytes as usize)
-    {
-        sys::write_byte(at, byte);
-    }
-    memory::write(address, bytes, value.label);
-    if bytes == 8 {
+    let address = object.at(offset);
+    pointees::cover(object, address, (value.width / 8).into());
+    memory::store(address, value);
+    if value.width == 64 {
         shadow::set_provenance(address, value.get(), provenance);
     }
 }
@@ -126,14 +97,7 @@ fn build(site: u64, object: Object, record: u32, at: i32, member: &Member) {
     let pointer = inputs::receive(record, at, 64);
     super::pointers::input_provenance(pointer);
     let Some((provenance, displacement)) = pointees::displaced(pointer) else {
-        let attempt = Attempt {
-            site,
-            access: Access::Read,
-            address: 0,
-            length: 0,
-            object: None,
-        };
-        run::unrealised(attempt, Some(pointer), true)
+        pointees::ask_for_object(site, pointer, 0)
     };
     let start = Value::word(pointer.get().wrapping_add(displacement));
     let length = length(site, record, at, member);
@@ -152,21 +116,16 @@ fn build(site: u64, object: Object, record: u32, at: i32, member: &Member) {
 
 /// `size` is that of a character.
 fn terminate(string: Object, record: u32, length: Value, size: u32) {
-    let (zero, offset) = (Value::constant(0, size * 8), |index| {
-        (index * u64::from(size)) as i32
-    });
+    let zero = Value::constant(0, size * 8);
+    let offset = |index| (index * u64::from(size)) as i32;
     for index in 0..(length.get() + AHEAD).min(MAX_TERMINATED) {
         let character = inputs::scalar(record, offset(index), size * 8);
         // Reports and reproducers list all of a narrow string, but only what was read of a wide one.
         if size > 1 && index < length.get() {
             trace::mark_read(character.label);
         }
-        store(
-            string,
-            offset(index),
-            length.with(Op::Eq, index).ite(zero, character),
-            0,
-        );
+        let character = length.with(Op::Eq, index).ite(zero, character);
+        store(string, offset(index), character, 0);
     }
     if (MAX_TERMINATED..MAX_TOUCHED / u64::from(size)).contains(&length.get()) {
         store(string, offset(length.get()), zero, 0);
@@ -196,13 +155,8 @@ pub fn wake(site: u64, object: Object, parent: Option<u32>, at: i32, member: &Me
     }
     for inner in containers(member.target) {
         for index in 0..count as u32 {
-            build(
-                site,
-                object,
-                record,
-                (index * inner.stride + inner.pointer) as i32,
-                inner,
-            );
+            let at = (index * inner.stride + inner.pointer) as i32;
+            build(site, object, record, at, inner);
         }
     }
 }

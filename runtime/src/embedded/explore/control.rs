@@ -2,7 +2,7 @@
 
 use super::expr::Value;
 use super::{calls, outcome, run, trace};
-use crate::abi::{Code, Concretised, Ending, EventKind, LoopStep, Op, c, mask, option};
+use crate::abi::{Code, Concretised, Ending, EventKind, LoopStep, Op, c, mask, mix, option};
 use crate::{sys, thread, undefined};
 
 /// Records a decision of the program. Those of a model are not the user's branches.
@@ -10,12 +10,7 @@ use crate::{sys, thread, undefined};
 fn branch(site: u64, condition: Value) {
     match calls::model_call() {
         None => trace::decide(EventKind::Branch, site, condition, 0),
-        Some(_) => trace::decide(
-            EventKind::Choice,
-            site,
-            condition,
-            crate::abi::mix(0, site) as u32,
-        ),
+        Some(_) => trace::decide(EventKind::Choice, site, condition, mix(0, site) as u32),
     };
 }
 
@@ -33,11 +28,7 @@ pub fn uncover(site: u64, op: Op, undefined: u128, input: Value) {
             } else {
                 undefined
             };
-            trace::choose(
-                site,
-                input.binary(Op::And, undefined).binary(Op::Eq, hiding),
-                7,
-            );
+            trace::choose(site, input.and(undefined).binary(Op::Eq, hiding), 7);
         }
         Op::Shl | Op::LShr | Op::AShr if undefined.bits != all => {
             trace::concretise(site, input, Concretised::Address);
@@ -55,7 +46,7 @@ fn cover(site: u64, taken: bool) {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_branch(site: u64, label: u32, taken: u32, covered: &mut u8) {
     run::note_site(site);
-    let condition = Value::new(undefined::used(site, label), taken.into(), 1);
+    let condition = Value::used(site, label, taken.into(), 1);
     if condition.label != 0 {
         branch(site, condition);
     } else if *covered == 0 {
@@ -74,18 +65,14 @@ extern "C" fn __ucsan_switch(
     count: u32,
 ) {
     run::note_site(first);
-    let value = Value::new(undefined::used(first, label), bits, width);
-    let case_value = |case: &c::ucsan_case| {
-        Value::constant(
-            u128::from(case.value[1]) << 64 | u128::from(case.value[0]),
-            width,
-        )
-    };
-    for group in sys::slice(cases, if value.label == 0 { 0 } else { count })
-        .chunk_by(|a, b| a.target == b.target)
-    {
-        let hit = group.iter().fold(Value::constant(0, 1), |hit, case| {
-            hit.binary(Op::Or, value.binary(Op::Eq, case_value(case)))
+    let value = Value::used(first, label, bits, width);
+    if value.label == 0 {
+        return;
+    }
+    for group in sys::slice(cases, count).chunk_by(|a, b| a.target == b.target) {
+        let hit = group.iter().fold(Value::FALSE, |hit, case| {
+            let bits = u128::from(case.value[1]) << 64 | u128::from(case.value[0]);
+            hit.or(value.binary(Op::Eq, Value::constant(bits, width)))
         });
         branch(first + group[0].target, hit);
         if hit.is_true() {
@@ -123,20 +110,13 @@ extern "C" fn __ucsan_loop(site: u64, state: &mut c::ucsan_loop, step: u32) {
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_choose(site: u64, label: u32, taken: u32) {
-    trace::choose(
-        site,
-        Value::new(undefined::used(site, label), taken.into(), 1),
-        0,
-    );
+    trace::choose(site, Value::used(site, label, taken.into(), 1), 0);
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_concretise(site: u64, label: u32, bits: u64) {
-    trace::concretise(
-        site,
-        Value::address(undefined::used(site, label), bits),
-        Concretised::Address,
-    );
+    let target = Value::address(undefined::used(site, label), bits);
+    trace::concretise(site, target, Concretised::Address);
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
@@ -149,10 +129,8 @@ extern "C" fn __ucsan_divide(
     lb: u32,
     b: u128,
 ) {
-    let (a, b) = (
-        Value::new(undefined::split(la).0, a, width),
-        Value::new(undefined::split(lb).0, b, width),
-    );
+    let a = Value::new(undefined::split(la).0, a, width);
+    let b = Value::new(undefined::split(lb).0, b, width);
     let require = |condition: Value, code: Code| {
         let code = run::has(option::DIVISION).then_some(code);
         if !trace::check(site, condition, code) {
@@ -165,15 +143,10 @@ extern "C" fn __ucsan_divide(
     }
     require(b.with(Op::Ne, 0), Code::DivisionByZero);
     if signed != 0 {
-        let (least, minus_one) = (
-            Value::constant(1 << (width - 1), width),
-            Value::constant(mask(width), width),
-        );
-        require(
-            a.binary(Op::Ne, least)
-                .binary(Op::Or, b.binary(Op::Ne, minus_one)),
-            Code::DivisionOverflow,
-        );
+        let least = Value::constant(1 << (width - 1), width);
+        let minus_one = Value::constant(mask(width), width);
+        let fits = a.binary(Op::Ne, least).or(b.binary(Op::Ne, minus_one));
+        require(fits, Code::DivisionOverflow);
     }
 }
 

@@ -5,7 +5,7 @@ use core::cell::Cell;
 use super::expr::Value;
 use super::parts::Parts;
 use super::{pointees, run, trace};
-use crate::abi::{OBJECT_FRAMES, Op, Storage};
+use crate::abi::{InputRecord, OBJECT_FRAMES, Op, Storage};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
 
@@ -102,6 +102,12 @@ impl Object {
         self.detail().record.get().checked_sub(1)
     }
 
+    /// That record, which says what offsets the run has covered.
+    #[inline]
+    pub fn input_record(self) -> Option<InputRecord> {
+        self.input().map(|index| trace::input(index).get())
+    }
+
     /// Sets up the states of a range that is about to be accessed, if that has been put off.
     #[inline]
     pub fn cover(self, address: u64, length: u64) {
@@ -113,27 +119,18 @@ impl Object {
     /// for addresses with this label.
     #[inline]
     pub fn open(self, address: u64, label: u32) {
-        let (mut low, mut high) = self
-            .detail()
-            .parts
-            .ready_around(address.wrapping_sub(self.base()));
+        let offset = address.wrapping_sub(self.base());
+        let (mut low, mut high) = self.detail().parts.ready_around(offset);
         high = high.min(self.detail().proven.get() as i64);
-        if let Some(record) = self
-            .input()
-            .filter(|_| self.is(Storage::Input))
-            .map(|index| trace::input(index).get())
+        if self.is(Storage::Input)
+            && let Some(record) = self.input_record()
         {
-            let lazy = self.kind() == Kind::Lazy;
-            (low, high) = if lazy {
+            (low, high) = if self.kind() == Kind::Lazy {
                 (record.low.into(), record.high.into())
             } else {
                 (record.low.max(0).into(), high.min(record.high.into()))
             };
         }
-        self.allow(
-            self.base().wrapping_add_signed(low),
-            self.base().wrapping_add_signed(high),
-            label,
-        );
+        self.allow(self.at(low), self.at(high), label);
     }
 }

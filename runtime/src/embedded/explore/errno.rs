@@ -8,7 +8,7 @@ use super::stubs::Occurrence;
 use super::{inputs, run, trace};
 use crate::abi::{ERRNO_AFTER, ERRNO_AT_ENTRY, Loss, Op, option};
 use crate::cell::Static;
-use crate::{memory, shadow, sys};
+use crate::memory;
 
 pub const NO_MEMORY: u64 = 12;
 /// After so many failures in a run all calls succeed, which ends a loop that tries again.
@@ -41,15 +41,7 @@ pub fn reset() {
     STATE.set(State::Untouched);
     FAILURES.set(0);
     DRAWS.set(0);
-    sys::fill(address(), 0, 4);
-    shadow::set_states(address(), 4, shadow::PLAIN);
-}
-
-fn store(value: Value) {
-    for (at, byte) in (address()..).zip((value.get() as u32).to_le_bytes()) {
-        sys::write_byte(at, byte);
-    }
-    memory::write(address(), 4, value.label);
+    memory::clear(address(), 4);
 }
 
 /// Lets a call change `errno`, and says whether it did.
@@ -59,11 +51,12 @@ fn draw(call: Occurrence, name: u32) -> Value {
         trace::lose(call.site, Loss::Model);
     }
     if done >= MAX_DRAWS {
-        return Value::constant(0, 1);
+        return Value::FALSE;
     }
     let number = inputs::receive(call.output(name), 0, 8);
     let changes = number.with(Op::Ne, 0);
-    store(changes.ite(number.resize(32), memory::read(address(), 4).0));
+    let new = changes.ite(number.resize(32), memory::read(address(), 4).0);
+    memory::store(address(), new);
     changes
 }
 
@@ -80,7 +73,7 @@ pub fn locate(site: u64) -> u64 {
 
 pub fn set(number: u64) {
     STATE.set(State::InUse);
-    store(Value::word(number).resize(32));
+    memory::store(address(), Value::constant(number.into(), 32));
 }
 
 pub fn after_stub(stub: Occurrence) {
@@ -95,7 +88,7 @@ pub fn after_stub(stub: Occurrence) {
 pub fn fails(site: u64) -> Value {
     if FAILURES.get() == MAX_FAILURES {
         trace::lose(site, Loss::Model);
-        return Value::constant(0, 1);
+        return Value::FALSE;
     }
     locate(site);
     let fails = draw(Occurrence::aside(site, ERRNO_AFTER), ERRNO_AFTER);

@@ -5,6 +5,7 @@
 
 use super::{run, trace};
 use crate::abi::{Loss, Op, evaluate, mask};
+use crate::undefined;
 
 /// The bits that a value has in this run, and the label of its expression if it has one.
 #[derive(Clone, Copy)]
@@ -15,6 +16,8 @@ pub struct Value {
 }
 
 impl Value {
+    pub const FALSE: Self = Self::constant(0, 1);
+    pub const TRUE: Self = Self::constant(1, 1);
     /// A label that does not fit the bits is dropped, and that is recorded.
     #[inline]
     pub fn new(label: u32, bits: u128, width: u32) -> Self {
@@ -24,6 +27,12 @@ impl Value {
             Some(value) if (value.bits, value.width) == (plain.bits, width) => value,
             Some(value) => value.refit(plain),
         }
+    }
+
+    /// A value that the program now depends on, which is an error if any bit is uninitialised.
+    #[inline]
+    pub fn used(site: u64, label: u32, bits: u128, width: u32) -> Self {
+        Self::new(undefined::used(site, label), bits, width)
     }
 
     /// Old-style C may pass an integer of one width for another.
@@ -38,7 +47,7 @@ impl Value {
     }
 
     #[inline]
-    pub fn constant(bits: u128, width: u32) -> Self {
+    pub const fn constant(bits: u128, width: u32) -> Self {
         Self {
             bits: bits & mask(width),
             label: 0,
@@ -47,8 +56,8 @@ impl Value {
     }
 
     #[inline]
-    pub fn word(bits: u64) -> Self {
-        Self::constant(bits.into(), 64)
+    pub const fn word(bits: u64) -> Self {
+        Self::constant(bits as u128, 64)
     }
 
     /// A pointer, whose label may be off by a constant.
@@ -161,6 +170,16 @@ impl Value {
         self.plus(constant.wrapping_neg())
     }
 
+    #[inline]
+    pub fn and(self, other: Self) -> Self {
+        self.binary(Op::And, other)
+    }
+
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        self.binary(Op::Or, other)
+    }
+
     /// Applies an operator to it and a constant of its width.
     #[inline]
     pub fn with(self, op: Op, constant: u64) -> Self {
@@ -198,12 +217,11 @@ impl Value {
                     (Op::Add, _) if x.label == 0 => y,
                     (Op::Sub, _) if x.label == y.label => Self::constant(0, width),
                     (Op::Sub, Some((Op::Add, first, rest))) if first.label == y.label => rest,
-                    _ => Self::make(
-                        op,
-                        width,
-                        [x.node(), y.label, 0],
-                        evaluate(op, width, width, x.bits, y.bits),
-                    ),
+                    _ => {
+                        let operands = [x.node(), y.label, 0];
+                        let bits = evaluate(op, width, width, x.bits, y.bits);
+                        Self::make(op, width, operands, bits)
+                    }
                 };
                 Some(add(term, evaluate(op, width, width, a, b)))
             }
@@ -280,12 +298,8 @@ impl Value {
         if self.label == 0 || (a.label, a.bits) == (b.label, b.bits) {
             return chosen;
         }
-        Self::make(
-            Op::Ite,
-            a.width,
-            [self.label, a.node(), b.node()],
-            chosen.bits,
-        )
+        let operands = [self.label, a.node(), b.node()];
+        Self::make(Op::Ite, a.width, operands, chosen.bits)
     }
 
     /// A number that it cannot exceed, whatever the input.

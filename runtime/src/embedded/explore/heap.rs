@@ -7,27 +7,26 @@ use super::expr::Value;
 use super::locate::{self, Pointer};
 use super::{errno, inputs, pointees, run, stubs, trace};
 use crate::abi::layout::{HEAP, HEAP_SIZE, MAX_ALLOCATION, MAX_LAZY_SIZE};
-use crate::abi::{Access, Code, Op, Storage, option};
+use crate::abi::{Access, Code, Ending, Op, Storage, option};
 use crate::cell::{Area, Static, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Lookup, Object};
-use crate::{shadow, sys};
+use crate::{memory, shadow};
 
 const ALIGNMENT: u64 = 16;
 /// Until the arena is this full, no address is used twice.
 const REUSE_FROM: u64 = HEAP + HEAP_SIZE / 16;
 
-#[derive(Clone, Copy)]
 struct Block {
-    address: u64,
-    capacity: u64,
-    provenance: u64,
+    address: Cell<u64>,
+    capacity: Cell<u64>,
+    provenance: Cell<u64>,
     /// One more than the index of the next free block of its class.
-    next_free: u32,
+    next_free: Cell<u32>,
 }
 
 /// In order of address.
-const BLOCKS: Table<Cell<Block>> = Table::new(Area::Blocks);
+const BLOCKS: Table<Block> = Table::new(Area::Blocks);
 /// For each power of two, one more than the index of a free block that holds that many bytes.
 const FREE: Table<Cell<u32>> = Table::new(Area::FreeLists);
 
@@ -50,7 +49,7 @@ fn block_at(address: u64) -> Option<u32> {
     let (mut low, mut high) = (0, COUNT.get());
     while low < high {
         let middle = low.midpoint(high);
-        if BLOCKS.at(middle).get().address <= address {
+        if BLOCKS.at(middle).address.get() <= address {
             low = middle + 1
         } else {
             high = middle
@@ -62,20 +61,21 @@ fn block_at(address: u64) -> Option<u32> {
 /// The provenance of the block, alive or not, that holds an address in the arena, or 0.
 pub fn around(address: u64) -> u64 {
     block_at(address)
-        .map(|index| BLOCKS.at(index).get())
-        .filter(|block| address - block.address < block.capacity)
-        .map_or(0, |block| block.provenance)
+        .map(|index| BLOCKS.at(index))
+        .filter(|block| address - block.address.get() < block.capacity.get())
+        .map_or(0, |block| block.provenance.get())
 }
 
-fn take_block(site: u64, size: u64, alignment: u64) -> &'static Cell<Block> {
+fn take_block(site: u64, size: u64, alignment: u64) -> &'static Block {
     let mut capacity = size.max(1).next_multiple_of(ALIGNMENT);
     if TOP.get() > REUSE_FROM {
         capacity = capacity.next_power_of_two();
         let list = FREE.at(capacity.ilog2());
         if let Some(index) = list.get().checked_sub(1).filter(|_| alignment <= ALIGNMENT) {
-            list.set(BLOCKS.at(index).get().next_free);
-            shadow::wipe(BLOCKS.at(index).get().address, size);
-            return BLOCKS.at(index);
+            let block = BLOCKS.at(index);
+            list.set(block.next_free.get());
+            shadow::wipe(block.address.get(), size);
+            return block;
         }
     }
     // The gap keeps a pointer just past one block, if it has lost its provenance, out of the next.
@@ -86,13 +86,9 @@ fn take_block(site: u64, size: u64, alignment: u64) -> &'static Cell<Block> {
         run::stop(Code::ObjectTooLarge, site);
     }
     TOP.set(address + capacity);
-    let block = BLOCKS.at(COUNT.replace(COUNT.get() + 1));
-    block.set(Block {
-        address,
-        capacity,
-        provenance: 0,
-        next_free: 0,
-    });
+    let block = BLOCKS.at(COUNT.increment());
+    block.address.set(address);
+    block.capacity.set(capacity);
     block
 }
 
@@ -104,18 +100,22 @@ pub fn create(site: u64, size: Value, alignment: u64, initialised: bool) -> Obje
 /// The same, `offset` bytes after an aligned address.
 pub fn create_at(site: u64, size: Value, alignment: u64, offset: u64, initialised: bool) -> Object {
     let block = take_block(site, size.get() + offset, alignment);
-    let address = block.get().address + offset;
+    let address = block.address.get() + offset;
     let object = objects::create(Storage::Heap, site, address, size.get());
-    block.set(Block {
-        provenance: object.provenance(),
-        ..block.get()
-    });
+    block.provenance.set(object.provenance());
     object.set_size(size);
     run::remember_stack(&object.detail().created, site);
     if !initialised {
         object.detail().parts.start(object);
     }
     object
+}
+
+/// Ends the run where an allocation is too large, for the allocators that never return null.
+pub fn end_if_too_large(site: u64, size: Value) {
+    if !trace::choose(site, size.with(Op::Ule, MAX_ALLOCATION), 3) {
+        run::end(Ending::Returned, 0, site);
+    }
 }
 
 /// Whether an allocation of `count` times `size` bytes succeeds.
@@ -126,9 +126,7 @@ pub fn succeeds(site: u64, count: Value, size: Value) -> bool {
         (count, size)
     };
     let fits = match fixed.label {
-        _ if varying.upper_bound() * fixed.upper_bound() <= MAX_ALLOCATION.into() => {
-            Value::constant(1, 1)
-        }
+        _ if varying.upper_bound() * fixed.upper_bound() <= MAX_ALLOCATION.into() => Value::TRUE,
         0 => varying.with(Op::Ule, MAX_ALLOCATION / fixed.get().max(1)),
         _ => varying
             .resize(128)
@@ -157,39 +155,26 @@ pub fn is_null(site: u64, pointer: Pointer) -> bool {
 /// The block that a non-null pointer is the start of. None if it is not, and that checker is off.
 pub fn block_of(site: u64, pointer: Pointer) -> Option<Object> {
     run::note_site(site);
-    let attempt = |address: u64, object: Option<Object>| Attempt {
-        site,
-        access: Access::Free,
-        address,
-        length: 0,
-        object,
-    };
-    let input = pointer.input(pointer.value(site));
+    let attempt = |address| Attempt::new(site, Access::Free, address, 0);
+    let input = pointer.as_input(site);
     let Some((provenance, address)) = pointer.follow(input) else {
-        run::unrealised(attempt(pointer.address, None), input, false)
+        run::unrealised(attempt(pointer.address), input, false)
     };
     let checked = run::has(option::LIFETIMES);
     let (code, object) = match objects::lookup(provenance) {
         Lookup::Live(object) => {
-            let place = Pointer {
-                provenance: if address == pointer.address {
-                    provenance
-                } else {
-                    0
-                },
-                ..pointer
-            }
-            .locate(site, Access::Free, 0);
+            // A displaced pointer has to be followed again.
+            let known = if address == pointer.address {
+                provenance
+            } else {
+                0
+            };
+            let pointer = Pointer::new(pointer.address, pointer.label, known);
+            let place = pointer.locate(site, Access::Free, 0);
             let whole = object.whole();
             // A lazy object may start before the pointer that it was found by, but not after it.
-            let at_start = place.offset.with(
-                if whole.kind() == Kind::Lazy {
-                    Op::Sle
-                } else {
-                    Op::Eq
-                },
-                0,
-            );
+            let is_lazy = whole.kind() == Kind::Lazy;
+            let at_start = place.offset.with(if is_lazy { Op::Sle } else { Op::Eq }, 0);
             if (whole.is(Storage::Heap) || whole.is(Storage::Input))
                 && trace::check(site, at_start, checked.then_some(Code::InvalidFree))
             {
@@ -208,7 +193,7 @@ pub fn block_of(site: u64, pointer: Pointer) -> Option<Object> {
         Lookup::Unknown => (Code::InvalidFree, None),
     };
     if checked {
-        attempt(address, object).fail(code);
+        attempt(address).on(object).fail(code);
     }
     None
 }
@@ -221,14 +206,13 @@ pub fn destroy(site: u64, object: Object) {
     run::remember_stack(&object.detail().ended, site);
     object.kill(site);
     object.release();
-    if let Some(index) =
-        block_at(object.base()).filter(|_| TOP.get() > REUSE_FROM && object.is(Storage::Heap))
+    if TOP.get() > REUSE_FROM
+        && object.is(Storage::Heap)
+        && let Some(index) = block_at(object.base())
     {
-        let block = BLOCKS.at(index).get();
-        BLOCKS.at(index).set(Block {
-            next_free: FREE.at(block.capacity.ilog2()).replace(index + 1),
-            ..block
-        });
+        let block = BLOCKS.at(index);
+        let list = FREE.at(block.capacity.get().ilog2());
+        block.next_free.set(list.replace(index + 1));
     }
 }
 
@@ -263,8 +247,7 @@ pub fn reallocate(site: u64, pointer: Pointer, size: Value) -> Option<Object> {
         old.cover(old.base(), length);
         new.cover(new.base(), length);
         inputs::materialise(old, old.base(), length);
-        shadow::copy(new.base(), old.base(), length);
-        sys::copy(new.base(), old.base(), length);
+        memory::copy(new.base(), old.base(), length);
     }
     if let Some(old) = old {
         destroy(site, old);
@@ -291,8 +274,7 @@ extern "C" fn __ucsan_native_free(address: u64, to: u64, size: u64) {
     let site = run::current_site();
     if let Some(old) = block_of(site, Pointer::new(address, 0, 0)) {
         if to != 0 {
-            shadow::copy(to, address, size.min(old.size()));
-            sys::copy(to, address, size.min(old.size()));
+            memory::copy(to, address, size.min(old.size()));
         }
         destroy(site, old);
     }

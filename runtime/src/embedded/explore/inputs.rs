@@ -90,11 +90,8 @@ pub fn receive(record: u32, offset: i32, width: u32) -> Value {
 
 /// Gives labels to a range of memory that holds input whose offset 0 lies at `origin`.
 fn label(record: u32, origin: u64, mut address: u64, end: u64) {
-    widen(
-        record,
-        address.wrapping_sub(origin) as i32,
-        end.wrapping_sub(origin) as i32,
-    );
+    let offset = |at: u64| at.wrapping_sub(origin) as i32;
+    widen(record, offset(address), offset(end));
     while address < end {
         let offset = address.wrapping_sub(origin);
         let bytes = (8 - offset % 8).min(end - address) as u32;
@@ -134,9 +131,8 @@ pub fn materialise(object: Object, address: u64, length: u64) {
     if let Some(record) = object.input()
         && shadow::any(address, length, shadow::UNREAD)
     {
-        for (start, end) in stretches(address, address + length, |at| {
-            shadow::state(at) == shadow::UNREAD
-        }) {
+        let is_unread = |at| shadow::state(at) == shadow::UNREAD;
+        for (start, end) in stretches(address, address + length, is_unread) {
             label(record, object.base(), start, end);
         }
     }

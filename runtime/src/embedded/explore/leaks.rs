@@ -1,13 +1,14 @@
 //! The search for heap blocks that nothing points to once the entry has returned.
 
 use super::detail::Kind;
-use super::{statics, trace};
+use super::statics;
 use crate::abi::{Access, Code, Storage};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
 use crate::{shadow, thread};
 
-fn mark(provenance: u64) {
+/// Counts a block, and all that it leads to, as reachable.
+pub fn mark(provenance: u64) {
     if let Some(object) = objects::live(provenance).filter(|object| object.is(Storage::Heap))
         && !object.detail().marked.replace(true)
     {
@@ -30,12 +31,9 @@ pub fn check(result: Option<Object>) {
         .for_each(mark);
     statics::touched().for_each(|global| mark_from(global.base(), global.size()));
     for object in alive() {
-        match object.input().map(|record| trace::input(record).get()) {
+        match object.input_record() {
             Some(record) if !object.detail().marked.get() => {
-                mark_from(
-                    object.base().wrapping_add_signed(record.low.into()),
-                    (record.high - record.low) as u64,
-                );
+                mark_from(object.at(record.low), (record.high - record.low) as u64);
             }
             None if object.kind() == Kind::Native => mark(object.provenance()),
             _ => {}
@@ -45,18 +43,7 @@ pub fn check(result: Option<Object>) {
         alive().find(|object| object.is(Storage::Heap) && !object.detail().marked.get())
     {
         let site = leaked.record().created.get();
-        Attempt {
-            site,
-            access: Access::Free,
-            address: leaked.base(),
-            length: 0,
-            object: Some(leaked),
-        }
-        .fail(Code::Leak);
+        let attempt = Attempt::new(site, Access::Free, leaked.base(), 0);
+        attempt.on(Some(leaked)).fail(Code::Leak);
     }
-}
-
-/// Notes that code which we cannot see may have kept a pointer.
-pub fn hand_over(provenance: u64) {
-    mark(provenance);
 }

@@ -72,6 +72,23 @@ impl Pointer {
         belongs.then_some(base)
     }
 
+    /// The same, for a pointer that the program uses at this site.
+    pub fn as_input(self, site: u64) -> Option<Value> {
+        self.input(self.value(site))
+    }
+
+    /// As `follow`, for a pointer that the program uses at this site.
+    pub fn resolve(self, site: u64) -> Option<(u64, u64)> {
+        self.follow(self.as_input(site))
+    }
+
+    /// Reports a read through it if its object is dead.
+    pub fn check_alive(self, site: u64) {
+        if objects::is_dead(self.provenance) {
+            self.locate(site, Access::Read, 1);
+        }
+    }
+
     /// Its provenance and real address. None if it is input for which the seed has no object.
     pub fn follow(self, input: Option<Value>) -> Option<(u64, u64)> {
         if !matches!(objects::lookup(self.provenance), Lookup::Unknown) {
@@ -98,33 +115,15 @@ impl Pointer {
         run::note_site(site);
         let mut value = self.value(site);
         let input = self.input(value);
+        let attempt = |address| Attempt::new(site, access, address, length);
         let Some((provenance, address)) = self.follow(input) else {
-            run::unrealised(
-                Attempt {
-                    site,
-                    access,
-                    address: self.address,
-                    length,
-                    object: None,
-                },
-                input,
-                false,
-            )
+            run::unrealised(attempt(self.address), input, false)
         };
         if let Some(input) = input {
             pointees::dereference(site, input);
             value = pointers::grounded(value).plus(address.wrapping_sub(self.address));
         }
-        let fail = |object: Option<Object>, code: Code| {
-            Attempt {
-                site,
-                access,
-                address,
-                length,
-                object,
-            }
-            .fail(code)
-        };
+        let fail = |object, code| attempt(address).on(object).fail(code);
         let target = match objects::lookup(provenance) {
             Lookup::Live(object) => Some(object),
             Lookup::Dead(object) if run::has(option::LIFETIMES) => fail(object, Code::UseAfterFree),
@@ -132,14 +131,12 @@ impl Pointer {
                 trace::lose(site, Loss::Instruction);
                 run::discard(site)
             }
-            _ if address < NULL_LIMIT || pointers::is_from_null(value) => fail(
-                None,
+            _ if address < NULL_LIMIT || pointers::is_from_null(value) => {
                 if run::has(option::NULL) {
-                    Code::NullDereference
-                } else {
-                    Code::Signal
-                },
-            ),
+                    fail(None, Code::NullDereference);
+                }
+                fail(None, Code::Signal)
+            }
             // A program of its own would have nothing there.
             _ if (layout::STATES..layout::STACK).contains(&address) => fail(None, Code::Signal),
             _ => None,
@@ -158,10 +155,11 @@ impl Pointer {
         }
     }
 
-    /// Finds its object, and checks an access of a known length.
-    pub fn checked(self, site: u64, access: Access, length: u64) -> Place {
-        self.locate(site, access, length)
-            .check(access, Value::word(length))
+    /// Finds its object, and checks an access of at least one byte.
+    #[inline]
+    pub fn checked(self, site: u64, access: Access, length: Value) -> Place {
+        self.locate(site, access, length.get())
+            .check(access, length)
     }
 
     /// Checks an access of a known length, readies its bytes, and returns their real address.
@@ -169,7 +167,8 @@ impl Pointer {
         if length == 0 {
             return self.address;
         }
-        self.checked(site, access, length).settle(access, length)
+        let place = self.checked(site, access, Value::word(length));
+        place.settle(access, length)
     }
 }
 

@@ -22,14 +22,8 @@ impl Parts {
         if block.size() <= 4 * SMALLEST {
             return shadow::set_states(block.base(), block.size(), shadow::UNINITIALISED);
         }
-        self.shift.set(
-            block
-                .size()
-                .div_ceil(COUNT)
-                .max(SMALLEST)
-                .next_power_of_two()
-                .ilog2() as u8,
-        );
+        let part = block.size().div_ceil(COUNT).max(SMALLEST);
+        self.shift.set(part.next_power_of_two().ilog2() as u8);
         self.marked.iter().for_each(|word| word.set(0));
         block.allow(0, 0, 0);
     }
@@ -54,17 +48,12 @@ impl Parts {
         if shift == 0 || length == 0 {
             return;
         }
-        for part in
-            (offset >> shift..=(offset + length - 1) >> shift).filter(|&part| !self.is_marked(part))
-        {
-            self.word(part)
-                .set(self.word(part).get() | 1 << (part % 64));
+        let parts = offset >> shift..=(offset + length - 1) >> shift;
+        for part in parts.filter(|&part| !self.is_marked(part)) {
+            self.word(part).update(|word| word | 1 << (part % 64));
             let start = part << shift;
-            shadow::set_states(
-                block.base() + start,
-                block.size().saturating_sub(start).min(1 << shift),
-                shadow::UNINITIALISED,
-            );
+            let size = block.size().saturating_sub(start).min(1 << shift);
+            shadow::set_states(block.base() + start, size, shadow::UNINITIALISED);
         }
     }
 
@@ -76,12 +65,9 @@ impl Parts {
             return (0, i64::MAX);
         }
         let part = offset >> shift;
-        let first = (0..part)
-            .rfind(|&part| !self.is_marked(part))
-            .map_or(0, |before| before + 1);
-        let end = (part..COUNT)
-            .find(|&part| !self.is_marked(part))
-            .unwrap_or(COUNT);
+        let is_put_off = |part: &u64| !self.is_marked(*part);
+        let first = (0..part).rfind(is_put_off).map_or(0, |before| before + 1);
+        let end = (part..COUNT).find(is_put_off).unwrap_or(COUNT);
         ((first << shift) as i64, (end << shift) as i64)
     }
 }

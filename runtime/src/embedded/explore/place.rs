@@ -30,14 +30,9 @@ impl Place {
     pub fn offset_in_target(self) -> Value {
         match self.target {
             Some(field) if field.is_field() => {
-                let start = Value::word(field.base().wrapping_sub(field.whole().base()));
-                self.offset.binary(
-                    Op::Sub,
-                    Value {
-                        label: field.record().created.get() as u32,
-                        ..start
-                    },
-                )
+                let mut start = Value::word(field.base().wrapping_sub(field.whole().base()));
+                start.label = field.record().created.get() as u32;
+                self.offset.binary(Op::Sub, start)
             }
             _ => self.offset,
         }
@@ -62,54 +57,29 @@ impl Place {
             return self;
         };
         let whole = target.whole();
-        let fail = |object: Object, code: Code| {
-            Attempt {
-                site: self.site,
-                access,
-                address: self.address,
-                length: length.get(),
-                object: Some(object),
-            }
-            .fail(code)
-        };
-        if target.is_field()
-            && !within(
-                self.site,
-                self.offset_in_target(),
-                length,
-                Value::word(target.size()),
-            )
-        {
+        let attempt = Attempt::new(self.site, access, self.address, length.get());
+        let fail = |object, code| attempt.on(Some(object)).fail(code);
+        let size = Value::word(target.size());
+        if target.is_field() && !within(self.site, self.offset_in_target(), length, size) {
             if run::has(option::BOUNDS) {
                 fail(target, Code::OutOfBounds);
             }
             self.target = Some(whole);
         }
         if whole.kind() == Kind::Lazy {
-            if run::has(option::NO_UPCAST)
-                && !trace::check(
-                    self.site,
-                    Value::word(0).binary(Op::Sle, self.offset),
-                    Some(Code::Upcast),
-                )
-            {
+            if run::has(option::NO_UPCAST) && !self.is_from_start(Some(Code::Upcast)) {
                 fail(whole, Code::Upcast);
             }
         } else if whole.detail().open_ended.get()
             && (access == Access::Write || whole.is(Storage::Global))
         {
-            if !trace::check(
-                self.site,
-                Value::word(0).binary(Op::Sle, self.offset),
-                bounds_code(),
-            ) {
+            if !self.is_from_start(bounds_code()) {
                 fail(whole, Code::OutOfBounds);
             }
             let end = self.offset.binary(Op::Add, length);
             if whole.is(Storage::Global) {
-                let fits = length
-                    .with(Op::Ule, whole.size())
-                    .binary(Op::And, end.with(Op::Ule, whole.size()));
+                let size = whole.size();
+                let fits = length.with(Op::Ule, size).and(end.with(Op::Ule, size));
                 trace::assume(self.site, fits, Some(Code::ObjectTooLarge));
             } else if self.offset.bits + length.bits >= whole.size().into() {
                 whole.detail().kind.set(Kind::Lazy);
@@ -124,6 +94,11 @@ impl Place {
             };
         }
         self
+    }
+
+    /// Checks that the offset is not negative.
+    fn is_from_start(self, code: Option<Code>) -> bool {
+        trace::check(self.site, Value::word(0).binary(Op::Sle, self.offset), code)
     }
 
     fn fits(self, whole: Object, length: Value) -> bool {
@@ -151,15 +126,12 @@ impl Place {
     pub fn settle(self, access: Access, length: u64) -> u64 {
         let unbounded = self.whole().is_none_or(|whole| whole.kind() == Kind::Lazy)
             && !self.target.is_some_and(Object::is_field);
-        trace::concretise(
-            self.site,
-            self.offset,
-            if unbounded {
-                Concretised::Unbounded
-            } else {
-                Concretised::Address
-            },
-        );
+        let what = if unbounded {
+            Concretised::Unbounded
+        } else {
+            Concretised::Address
+        };
+        trace::concretise(self.site, self.offset, what);
         self.prepare(access, length)
     }
 
@@ -180,7 +152,7 @@ impl Place {
         }
         if let Some(label) = self.inline {
             whole.open(self.address, label);
-            if target.is_field() && target.record().created.get() == 0 {
+            if target.is_fixed_field() {
                 target.follow_whole();
             }
         }
@@ -198,13 +170,8 @@ fn within(site: u64, offset: Value, length: Value, size: Value) -> bool {
     let certain = size.label == 0 && offset.upper_bound() + length.upper_bound() <= size.bits;
     if offset.label | length.label | size.label != 0 && !certain {
         let code = bounds_code().map_or(0, |code| code as u8);
-        trace::event(
-            EventKind::Bounds,
-            site,
-            [offset.node(), length.node(), size.node()],
-            holds,
-            code,
-        );
+        let labels = [offset.node(), length.node(), size.node()];
+        trace::event(EventKind::Bounds, site, labels, holds, code);
     }
     holds
 }

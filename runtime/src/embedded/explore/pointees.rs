@@ -7,7 +7,7 @@ use super::expr::Value;
 use super::{containers, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{
-    Access, Code, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source, Storage,
+    Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source, Storage,
 };
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
@@ -15,7 +15,7 @@ use crate::objects::{self, Object};
 use crate::{shadow, sys};
 
 /// What this run has made of one slot.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Slot {
     /// It outlasts the object, so that a pointer that is loaded after a `free` is stale too.
     provenance: u64,
@@ -33,11 +33,8 @@ fn all() -> &'static [Pointee] {
 
 fn source_of(pointer: Value) -> Option<Source> {
     let (record, offset) = pointer.as_input()?;
-    Some(Source::new(
-        Origin::Pointee,
-        trace::input(record).get().key,
-        offset,
-    ))
+    let parent = trace::input(record).get().key;
+    Some(Source::new(Origin::Pointee, parent, offset))
 }
 
 fn own_slot(pointer: Value) -> Option<usize> {
@@ -59,8 +56,7 @@ fn provenance(slot: usize) -> u64 {
         object.allow(0, 0, 0);
         entry.set(Slot {
             provenance: object.provenance(),
-            record: 0,
-            layout: 0,
+            ..Slot::default()
         });
     }
     entry.get().provenance
@@ -76,42 +72,35 @@ pub fn direct(pointer: Value) -> u64 {
     let Some(slot) = slot_at(pointer.get()) else {
         return 0;
     };
-    match own_slot(pointer) {
-        // A buffer starts where its pointer points, wherever the solver has put that.
-        Some(own)
-            if own == slot
-                && all()[own].extent != Extent::Lazy as u8
-                && all()[own].address != pointer.get() =>
-        {
-            0
-        }
-        // A buffer or string has bounds of its own, so it shares with nothing.
-        Some(own) if own != slot && all()[own].extent != Extent::Lazy as u8 => 0,
-        _ => provenance(slot),
+    // A buffer or string has bounds of its own, so it shares with nothing. It starts where its
+    // pointer points, wherever the solver has put that.
+    if let Some(own) = own_slot(pointer)
+        && all()[own].extent != Extent::Lazy as u8
+        && (own != slot || all()[own].address != pointer.get())
+    {
+        return 0;
     }
+    provenance(slot)
 }
 
 /// The provenance of an input pointer's own object, and what to add to the pointer to reach it.
 pub fn displaced(pointer: Value) -> Option<(u64, u64)> {
     let slot = own_slot(pointer)?;
-    Some((
-        provenance(slot),
-        all()[slot].address.wrapping_sub(pointer.get()),
-    ))
+    let displacement = all()[slot].address.wrapping_sub(pointer.get());
+    Some((provenance(slot), displacement))
 }
 
 /// Ends the run if an input pointer has no object, so that it gets one if the path allows.
 pub fn prefer_object(site: u64, pointer: Value) {
     if locate::provenance_at(pointer.get()) == 0 && own_slot(pointer).is_none() {
-        let attempt = Attempt {
-            site,
-            access: Access::Read,
-            address: pointer.get(),
-            length: 0,
-            object: None,
-        };
-        run::unrealised(attempt, Some(pointer), true);
+        ask_for_object(site, pointer, pointer.get());
     }
+}
+
+/// Ends the run at an input pointer that needs an object, though null would be no error.
+pub fn ask_for_object(site: u64, pointer: Value, address: u64) -> ! {
+    let attempt = Attempt::new(site, Access::Read, address, 0);
+    run::unrealised(attempt, Some(pointer), true)
 }
 
 /// Tells the explorer, once, that the path now depends on where an input pointer points.
@@ -119,13 +108,7 @@ pub fn prefer_object(site: u64, pointer: Value) {
 pub fn dereference(site: u64, pointer: Value) {
     if trace::flag(pointer.label, ExprRecord::DEREFERENCED) {
         trace::flag(pointer.label, ExprRecord::POINTER);
-        trace::event(
-            crate::abi::EventKind::Dereference,
-            site,
-            [pointer.label, 0, 0],
-            true,
-            0,
-        );
+        trace::event(EventKind::Dereference, site, [pointer.label, 0, 0], true, 0);
         // A string compares its own address with that of its characters, and the two never meet.
         if containers::exist()
             && own_slot(pointer)
@@ -146,10 +129,8 @@ fn overlaps_in_part(pointer: Value) -> bool {
     let (Some(own), Some(slot)) = (source_of(pointer), slot_at(pointer.get())) else {
         return false;
     };
-    let (outer, offset) = (
-        all()[slot].source,
-        pointer.get().wrapping_sub(all()[slot].address),
-    );
+    let outer = all()[slot].source;
+    let offset = pointer.get().wrapping_sub(all()[slot].address);
     own != outer && offset != 0 && !containers::line_up(own, outer, offset as i32)
 }
 
@@ -168,7 +149,7 @@ pub fn wake(site: u64, object: Object) {
     });
     object.detail().record.set(record + 1);
     for (offset, byte) in reachable(record) {
-        sys::write_byte(object.base().wrapping_add_signed(offset.into()), byte);
+        sys::write_byte(object.at(offset), byte);
     }
     let (kind, size) = match Extent::from_number(pointee.extent).unwrap_or(Extent::Lazy) {
         Extent::Lazy => (Kind::Lazy, Value::word(0)),
@@ -214,31 +195,25 @@ fn reachable(record: u32) -> impl DoubleEndedIterator<Item = (i32, u8)> {
     inputs::seeded(record).filter(|(offset, _)| u64::from(offset.unsigned_abs()) < MAX_TOUCHED)
 }
 
+/// The input that gives an object's length or end.
+fn length_input(pointee: &Pointee, width: u32) -> Value {
+    let record = inputs::record(pointee.length_source);
+    inputs::receive(record, pointee.length_offset, width)
+}
+
 /// The explorer keeps the end within the object's address space.
 fn size_until(site: u64, pointee: &Pointee) -> Value {
-    let end = inputs::receive(
-        inputs::record(pointee.length_source),
-        pointee.length_offset,
-        64,
-    );
-    let size = end.minus(pointee.address);
+    let size = length_input(pointee, 64).minus(pointee.address);
     if pointee.size > 1 {
-        trace::assume(
-            site,
-            size.with(Op::URem, pointee.size).with(Op::Eq, 0),
-            None,
-        );
+        let is_whole = size.with(Op::URem, pointee.size).with(Op::Eq, 0);
+        trace::assume(site, is_whole, None);
     }
     size
 }
 
 fn counted_size(site: u64, pointee: &Pointee) -> Value {
     let width = u32::from(pointee.length_bytes.clamp(1, 8)) * 8;
-    let count = inputs::receive(
-        inputs::record(pointee.length_source),
-        pointee.length_offset,
-        width,
-    );
+    let count = length_input(pointee, width);
     let most = (crate::abi::mask(width - u32::from(pointee.length_signed != 0)) as u64)
         .min(MAX_BUFFER_SIZE / pointee.size.max(1));
     if u128::from(most) < crate::abi::mask(width) {
@@ -249,14 +224,12 @@ fn counted_size(site: u64, pointee: &Pointee) -> Value {
 
 /// The offsets that an input object may still grow to reach, as a first and a length.
 pub fn room(object: Object) -> (i64, u64) {
-    match object.input().map(|record| trace::input(record).get()) {
+    match object.input_record() {
         Some(record) if object.kind() == Kind::Lazy => {
-            let first = i64::from(record.high.max(0)) - i64::from(run::request().lazy_limit);
-            (
-                first,
-                (i64::from(record.low.min(0)) + i64::from(run::request().lazy_limit) - first).max(0)
-                    as u64,
-            )
+            let limit = i64::from(run::request().lazy_limit);
+            let first = i64::from(record.high.max(0)) - limit;
+            let end = i64::from(record.low.min(0)) + limit;
+            (first, (end - first).max(0) as u64)
         }
         _ => (0, MAX_TOUCHED),
     }
@@ -268,7 +241,7 @@ pub fn limit(site: u64, object: Object, offset: Value, length: Value) {
     let end = offset.minus(first as u64);
     if end.upper_bound() + length.upper_bound() > room.into() {
         let inside = end.binary(Op::Ule, Value::word(room).binary(Op::Sub, length));
-        let fits = length.with(Op::Ule, room).binary(Op::And, inside);
+        let fits = length.with(Op::Ule, room).and(inside);
         trace::assume(site, fits, Some(Code::ObjectTooLarge));
     }
 }
@@ -276,22 +249,16 @@ pub fn limit(site: u64, object: Object, offset: Value, length: Value) {
 /// Makes a range of an input object, within its [`room`], ready to be accessed.
 #[inline]
 pub fn cover(object: Object, address: u64, length: u64) {
-    let Some(record) = object
-        .input()
-        .filter(|_| length != 0 && object.is(Storage::Input))
-    else {
+    let Some(record) = object.input() else { return };
+    if length == 0 || !object.is(Storage::Input) {
         return;
-    };
+    }
     let low = address.wrapping_sub(object.base()) as i32;
     let high = low + length as i32;
     let (old_low, old_high) = inputs::widen(record, low, high);
     for (from, to) in [(low, old_low), (old_high, high)] {
         if from < to {
-            shadow::set_states(
-                object.base().wrapping_add_signed(from.into()),
-                (to - from) as u64,
-                shadow::UNREAD,
-            );
+            shadow::set_states(object.at(from), (to - from) as u64, shadow::UNREAD);
         }
     }
 }
@@ -304,24 +271,13 @@ pub fn known_end(object: Object) -> u64 {
             .map_or(0, |(offset, _)| offset + 2);
         seeded.max(trace::input(record).get().high)
     };
-    object
-        .base()
-        .wrapping_add_signed(object.input().map_or(0, end).into())
+    object.at(object.input().map_or(0, end))
 }
 
 /// Clears the slots that the run used.
 pub fn reset() {
     for (slot, pointee) in (0..).zip(all()) {
-        let Some(record) = SLOTS
-            .at(slot)
-            .replace(Slot {
-                provenance: 0,
-                record: 0,
-                layout: 0,
-            })
-            .record
-            .checked_sub(1)
-        else {
+        let Some(record) = SLOTS.at(slot).take().record.checked_sub(1) else {
             continue;
         };
         let at = |offset: i32| pointee.address.wrapping_add_signed(offset.into());

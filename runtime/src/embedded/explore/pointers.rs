@@ -11,7 +11,7 @@ use crate::abi::layout::NULL_LIMIT;
 use crate::abi::{ExprRecord, Op};
 use crate::cell::{Area, Table};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Link {
     /// The label of the input that it is derived from, [`NONE`], or 0 until that is asked.
     base: u32,
@@ -24,10 +24,7 @@ const LINKS: Table<Cell<Link>> = Table::new(Area::Links);
 
 #[inline]
 pub fn forget(label: u32) {
-    LINKS.at(label).set(Link {
-        base: 0,
-        grounded: 0,
-    });
+    LINKS.at(label).set(Link::default());
 }
 
 pub fn is_pointer(input: Value) -> bool {
@@ -125,10 +122,10 @@ pub fn is_shifted(address: Value) -> bool {
 
 /// Whether an address depends on the low bits of its pointer, as after aligning it.
 fn is_masked(address: Value, effort: u32) -> bool {
-    match address
-        .parts()
-        .filter(|_| effort > 0 && pointer_base(address).is_some())
-    {
+    if effort == 0 || pointer_base(address).is_none() {
+        return false;
+    }
+    match address.parts() {
         Some((Op::Add | Op::Sub, a, b)) => is_masked(a, effort - 1) || is_masked(b, effort - 1),
         parts => parts.is_some(),
     }

@@ -1,85 +1,55 @@
 //! The library functions that the runtime implements itself.
 
-use super::arguments::Call;
+use super::arguments::{Answer, Call, ZERO, start_of};
 use super::expr::Value;
-use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{bulk, errno, harness, heap, run, strings, stubs, trace};
-use crate::abi::layout::MAX_ALLOCATION;
 use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, Primitive};
-use crate::objects::Object;
 use crate::undefined;
 
-/// A result, with its provenance.
-pub type Answer = (Value, u64);
-
-pub const ZERO: Answer = (
-    Value {
-        bits: 0,
-        label: 0,
-        width: 64,
-    },
-    0,
-);
-
-pub fn start_of(object: Option<Object>) -> Answer {
-    object.map_or(ZERO, |object| {
-        (Value::word(object.base()), object.provenance())
-    })
-}
-
 fn allocate(site: u64, count: Value, size: Value, alignment: u64, zeroed: bool) -> Answer {
-    start_of(
-        heap::succeeds(site, count, size)
-            .then(|| heap::create(site, count.binary(Op::Mul, size), alignment, zeroed)),
-    )
+    if !heap::succeeds(site, count, size) {
+        return ZERO;
+    }
+    start_of(heap::create(
+        site,
+        count.binary(Op::Mul, size),
+        alignment,
+        zeroed,
+    ))
 }
 
 pub fn run(call: Call, primitive: Primitive) {
     let site = call.site;
-    let (pointer, integer) = (
-        |index: usize| call.pointer(index),
-        |index: usize| call.integer(index),
-    );
-    let inside = |pointer: Pointer, index: Value| {
-        (
-            pointer.value(site).binary(Op::Add, index),
-            pointer.provenance,
-        )
+    let pointer = |index| call.pointer(index);
+    let integer = |index| call.integer(index);
+    let inside = |index: Value| {
+        let start = pointer(0);
+        (start.value(site).binary(Op::Add, index), start.provenance)
     };
-    let find = |limit: Option<Value>| {
-        strings::find(site, pointer(0), integer(1).resize(8), limit)
-            .map_or(ZERO, |index| inside(pointer(0), index))
-    };
-    let compare = |limit: Value, terminated: bool| {
-        (
-            strings::compare(site, [pointer(0), pointer(1)], limit, terminated),
-            0,
-        )
-    };
+    let find =
+        |limit| strings::find(site, pointer(0), integer(1).resize(8), limit).map_or(ZERO, inside);
+    let compare =
+        |limit, terminated| strings::compare(site, [pointer(0), pointer(1)], limit, terminated);
+    let concretise = |what| trace::concretise(site, integer(0), what);
     let one = Value::word(1);
     let (value, provenance) = match primitive {
         Primitive::Malloc => allocate(site, one, integer(0), 0, false),
         Primitive::Calloc => allocate(site, integer(0), integer(1), 0, true),
-        Primitive::AlignedAlloc => allocate(
-            site,
-            one,
-            integer(1),
-            trace::concretise(site, integer(0), Concretised::Unbounded),
-            false,
-        ),
-        Primitive::Realloc => start_of(heap::reallocate(site, pointer(0), integer(1))),
+        Primitive::AlignedAlloc => {
+            let size = integer(1);
+            allocate(site, one, size, concretise(Concretised::Unbounded), false)
+        }
+        Primitive::Realloc => heap::reallocate(site, pointer(0), integer(1)).map_or(ZERO, start_of),
         Primitive::New => {
-            if !trace::choose(site, integer(0).with(Op::Ule, MAX_ALLOCATION), 3) {
-                run::end(Ending::Returned, 0, site);
-            }
+            heap::end_if_too_large(site, integer(0));
             // The second argument, if there is one, is the alignment.
-            start_of(Some(heap::create(
+            start_of(heap::create(
                 site,
                 integer(0),
                 integer(1).get().min(4096),
                 false,
-            )))
+            ))
         }
         Primitive::Free => {
             heap::free(site, pointer(0));
@@ -87,16 +57,16 @@ pub fn run(call: Call, primitive: Primitive) {
         }
         Primitive::Memmove => {
             bulk::copy(site, pointer(0), pointer(1), integer(2));
-            inside(pointer(0), ZERO.0)
+            inside(Value::word(0))
         }
         Primitive::Memset => {
             let byte = integer(1).resize(8);
-            bulk::fill(site, pointer(0), (byte.label, byte.bits as u8), integer(2));
-            inside(pointer(0), ZERO.0)
+            bulk::fill(site, pointer(0), byte.bits as u8, byte.label, integer(2));
+            inside(Value::word(0))
         }
-        Primitive::Memcmp => compare(integer(2), false),
-        Primitive::Strcmp => compare(NO_LIMIT, true),
-        Primitive::Strncmp => compare(integer(2), true),
+        Primitive::Memcmp => (compare(integer(2), false), 0),
+        Primitive::Strcmp => (compare(NO_LIMIT, true), 0),
+        Primitive::Strncmp => (compare(integer(2), true), 0),
         Primitive::Memchr => find(Some(integer(2))),
         Primitive::Strchr => find(None),
         Primitive::Strlen => (strings::length(site, pointer(0), NO_LIMIT), 0),
@@ -106,45 +76,24 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::StartThread => run::stop(Code::ThreadStarted, site),
         Primitive::Nothing => ZERO,
         Primitive::FillInput => {
-            if !bulk::is_empty(site, integer(1)) {
-                let place = pointer(0)
-                    .locate(site, Access::Write, integer(1).get())
-                    .check(Access::Write, integer(1));
-                let length = trace::concretise(site, integer(1), Concretised::Length);
-                let address = place.settle(Access::Write, length);
-                stubs::overwrite(
-                    site,
-                    stubs::Occurrence::next(site).output(0),
-                    address,
-                    address,
-                    address + length,
-                );
+            if let Some((address, length)) = bulk::prepare_write(site, pointer(0), integer(1)) {
+                let record = stubs::Occurrence::next(site).output(0);
+                stubs::overwrite(site, record, address, length);
             }
             ZERO
         }
-        Primitive::FreshInput => (
-            stubs::fresh(
-                site,
-                call.signature
-                    .results()
-                    .next()
-                    .map_or(64, |result| result.size.clamp(1, 64)),
-            ),
-            0,
-        ),
+        Primitive::FreshInput => {
+            let result = call.signature.results().next();
+            let width = result.map_or(64, |result| result.size.clamp(1, 64));
+            (stubs::fresh(site, width), 0)
+        }
         Primitive::Select => (integer(0).with(Op::Ne, 0).ite(integer(1), integer(2)), 0),
-        Primitive::Concretise => (
-            Value::word(trace::concretise(site, integer(0), Concretised::Length)),
-            0,
-        ),
+        Primitive::Concretise => (Value::word(concretise(Concretised::Length)), 0),
         Primitive::Imprecise => {
             trace::lose(site, Loss::Model);
             ZERO
         }
-        Primitive::ConcretiseOnce => (
-            Value::word(trace::concretise(site, integer(0), Concretised::Unbounded)),
-            0,
-        ),
+        Primitive::ConcretiseOnce => (Value::word(concretise(Concretised::Unbounded)), 0),
         Primitive::Sample => (Value::word(pointer(0).address), 0),
         Primitive::IsInput => (
             Value::word((undefined::split(pointer(0).label).0 != 0).into()),
@@ -155,11 +104,7 @@ pub fn run(call: Call, primitive: Primitive) {
             ZERO
         }
         Primitive::Check => {
-            if !bulk::is_empty(site, integer(1)) {
-                pointer(0)
-                    .locate(site, Access::Read, integer(1).get())
-                    .check(Access::Read, integer(1));
-            }
+            bulk::check(site, pointer(0), Access::Read, integer(1));
             ZERO
         }
         Primitive::One => (one, 0),

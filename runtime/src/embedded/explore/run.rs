@@ -12,7 +12,7 @@ use crate::abi::{
     option,
 };
 use crate::cell::Static;
-use crate::fault::{Attempt, NO_FAULT};
+use crate::fault::Attempt;
 use crate::objects::{self, Object};
 use crate::{globals, locals, sys, thread, undefined};
 
@@ -138,15 +138,7 @@ pub fn discard(site: u64) -> ! {
 
 /// Ends the run at an input pointer that has no object. If `optional`, null would be no error.
 pub fn unrealised(attempt: Attempt, pointer: Option<Value>, optional: bool) -> ! {
-    record_fault(
-        c::ucsan_fault {
-            address: attempt.address,
-            length: attempt.length,
-            access: attempt.access as u8,
-            ..NO_FAULT
-        },
-        None,
-    );
+    record_fault(attempt.describe(), None);
     outcome::pointer().set(pointer.map_or(0, |pointer| pointer.label));
     end(Ending::Unrealised, optional.into(), attempt.site)
 }
@@ -164,21 +156,16 @@ fn plan_of(unit: &c::ucsan_unit) -> Option<UnitPlan> {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_start() {
     objects::start();
-    sys::protect(
-        layout::SHARED,
-        core::mem::offset_of!(Shared, writable) as u64,
-    );
+    let read_only = core::mem::offset_of!(Shared, writable);
+    sys::protect(layout::SHARED, read_only as u64);
     sys::__ucsan_reserve(layout::STACK, layout::STACK_SIZE);
     sys::__ucsan_reserve(layout::HEAP, layout::HEAP_SIZE);
-    sys::__ucsan_reserve(
-        layout::POINTEES,
-        layout::POINTEE_SPAN * layout::MAX_POINTEES as u64,
-    );
+    let pointees_size = layout::POINTEE_SPAN * layout::MAX_POINTEES as u64;
+    sys::__ucsan_reserve(layout::POINTEES, pointees_size);
     calls::size_index(globals::units().map(|unit| unit.function_count).sum());
     for (unit, plan) in globals::units().filter_map(|unit| Some((unit, plan_of(unit)?))) {
-        for (index, &function) in
-            (plan.first_function..).zip(sys::slice(unit.functions, unit.function_count))
-        {
+        let functions = sys::slice(unit.functions, unit.function_count);
+        for (index, &function) in (plan.first_function..).zip(functions) {
             calls::register(index, function);
         }
         statics::define(unit, plan.first_global);
@@ -204,11 +191,8 @@ extern "C" fn body() -> ! {
     CONSTRUCTING.set(true);
     construct(globals::units());
     let plan = shared::plan();
-    for &index in plan
-        .initialisers
-        .iter()
-        .take(plan.initialiser_count as usize)
-    {
+    let count = plan.initialiser_count as usize;
+    for &index in plan.initialisers.iter().take(count) {
         calls::invoke(0, calls::function(index), Action::Run);
     }
     CONSTRUCTING.set(false);
@@ -222,23 +206,14 @@ extern "C" fn body() -> ! {
             Class::Copy | Class::Result => {
                 let object = heap::create(0, Value::word(scalar.size.into()), 64, false);
                 if scalar.class == Class::Copy {
-                    stubs::overwrite(
-                        0,
-                        record(),
-                        object.base(),
-                        object.base(),
-                        object.base() + object.size(),
-                    );
+                    stubs::overwrite(0, record(), object.base(), object.size());
                     object.detail().marked.set(true);
                 } else {
                     result = Some(object);
                 }
                 arguments::slot(Value::word(object.base()), object.provenance())
             }
-            class => arguments::input_slot(
-                inputs::receive(record(), scalar.offset.into(), scalar.size.clamp(1, 128)),
-                class,
-            ),
+            _ => arguments::input_slot(record(), scalar),
         };
         thread::arguments()[index].set(slot);
     }
@@ -294,24 +269,21 @@ extern "C" fn __ucsan_filter(length: &mut u16) -> *const u64 {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_run() -> Next {
     let index = shared::done().get() as usize;
+    let previous = |before: usize| shared::outcomes()[before].get();
     if index >= (shared::count().get() as usize).min(BATCH)
-        || !trace::begin(
-            index
-                .checked_sub(1)
-                .map(|previous| shared::outcomes()[previous].get()),
-        )
+        || !trace::begin(index.checked_sub(1).map(previous))
     {
         return Next::Wait;
     }
     outcome::INDEX.set(index);
     REQUEST.set(shared::requests()[index].get());
     OPTIONS.set(shared::plan().options);
-    STAMP.set(STAMP.get() + 1);
+    STAMP.increment();
     TICKS.set(0);
     SITE.set(0);
     trace::publish();
     outcome::ending().set(Ending::Unknown as u8);
-    outcome::fault().set(NO_FAULT);
+    outcome::fault().take();
     outcome::loop_entered().set(u64::MAX);
     outcome::stack()[0].set(0);
     outcome::created()[0].set(0);
@@ -320,7 +292,7 @@ extern "C" fn __ucsan_run() -> Next {
     thread::decisions().set(0);
     if has(option::LEAKS) {
         for result in thread::results() {
-            result.set(arguments::EMPTY_SLOT);
+            result.take();
         }
     }
     // SAFETY: `__ucsan_start` mapped the stack, and no other run is using it.
@@ -335,7 +307,7 @@ extern "C" fn __ucsan_run() -> Next {
 /// The processor-time timer has fired during a run, or the run has been found waiting for good.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_tick(is_blocked: bool) {
-    if is_blocked || TICKS.replace(TICKS.get() + 1) >= request().ticks {
+    if is_blocked || TICKS.increment() >= request().ticks {
         taint();
         stop(Code::Timeout, current_site());
     }

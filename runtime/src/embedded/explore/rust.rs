@@ -1,12 +1,10 @@
 //! Rust's global allocator, and what the driver of a Rust function asks of the runtime.
 
-use super::arguments::Call;
+use super::arguments::{Answer, Call, ZERO, start_of};
 use super::expr::Value;
-use super::primitives::{self, Answer, ZERO};
 use super::stubs::{self, Occurrence};
 use super::{bulk, heap, inputs, run, trace};
-use crate::abi::layout::MAX_ALLOCATION;
-use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, RustPrimitive, option};
+use crate::abi::{Access, Code, Concretised, Loss, Op, RustPrimitive, option};
 use crate::fault::{self, Attempt};
 use crate::objects::Object;
 use crate::{memory, shadow, sys};
@@ -29,7 +27,7 @@ fn perform(call: Call, primitive: RustPrimitive) -> Answer {
     match primitive {
         RustPrimitive::Allocate | RustPrimitive::AllocateZeroed => {
             let zeroed = primitive == RustPrimitive::AllocateZeroed;
-            return primitives::start_of(Some(allocate(site, integer(0), integer(1), zeroed)));
+            return start_of(allocate(site, integer(0), integer(1), zeroed));
         }
         RustPrimitive::Reallocate => {
             let (old, new) = (block(call), allocate(site, integer(3), integer(2), false));
@@ -37,14 +35,13 @@ fn perform(call: Call, primitive: RustPrimitive) -> Answer {
                 let length = old.size().min(new.size());
                 old.cover(old.base(), length);
                 new.cover(new.base(), length);
-                shadow::copy(new.base(), old.base(), length);
-                sys::copy(new.base(), old.base(), length);
+                memory::copy(new.base(), old.base(), length);
                 heap::destroy(site, old);
             }
-            return primitives::start_of(Some(new));
+            return start_of(new);
         }
         RustPrimitive::Free => block(call).into_iter().for_each(|b| heap::destroy(site, b)),
-        RustPrimitive::Buffer => return primitives::start_of(Some(buffer(call))),
+        RustPrimitive::Buffer => return start_of(buffer(call)),
         RustPrimitive::Input => {
             let result = call.signature.results().next();
             return (stubs::fresh(site, result.map_or(64, |r| r.size)), 0);
@@ -78,9 +75,7 @@ fn require(site: u64, condition: Value, code: Code) {
 
 /// A failed allocation aborts a Rust program, so one that is too large ends the run.
 fn allocate(site: u64, size: Value, alignment: Value, zeroed: bool) -> Object {
-    if !trace::choose(site, size.with(Op::Ule, MAX_ALLOCATION), 3) {
-        run::end(Ending::Returned, 0, site);
-    }
+    heap::end_if_too_large(site, size);
     let alignment = trace::concretise(site, alignment, Concretised::Unbounded);
     exactly_aligned(site, size, alignment, zeroed)
 }
@@ -103,14 +98,8 @@ fn block(call: Call) -> Option<Object> {
     if run::has(option::LIFETIMES)
         && !(is_aligned && trace::check(site, same_size, Some(Code::InvalidFree)))
     {
-        let attempt = Attempt {
-            site,
-            access: Access::Free,
-            address: object.base(),
-            length: size.get(),
-            object: Some(object),
-        };
-        attempt.fail(Code::InvalidFree);
+        let attempt = Attempt::new(site, Access::Free, object.base(), size.get());
+        attempt.on(Some(object)).fail(Code::InvalidFree);
     }
     Some(object)
 }
@@ -128,16 +117,10 @@ fn buffer(call: Call) -> Object {
     if supplied < filled {
         trace::lose(site, Loss::Model);
     }
-    stubs::overwrite(site, record, start, start, start + supplied);
-    shadow::set_states(
-        start + filled,
-        object.size() - filled,
-        shadow::UNINITIALISED,
-    );
+    stubs::overwrite(site, record, start, supplied);
+    shadow::set_initialised(start + filled, object.size() - filled, false);
     for at in (start..start + supplied).take_while(|_| mask != 0xff) {
-        let byte = memory::read(at, 1).0.with(Op::And, mask);
-        sys::write_byte(at, byte.bits as u8);
-        memory::write(at, 1, byte.label);
+        memory::store(at, memory::read(at, 1).0.with(Op::And, mask));
     }
     // An empty buffer is listed too, so that a report can name it.
     inputs::widen(record, 0, 1);
@@ -147,13 +130,10 @@ fn buffer(call: Call) -> Object {
 
 fn expose(call: Call) {
     let (site, length) = (call.site, call.integer(1));
-    if bulk::is_empty(site, length) {
+    let Some(place) = bulk::check(site, call.pointer(0), Access::Read, length) else {
         return;
-    }
-    let place = call.pointer(0).locate(site, Access::Read, length.get());
-    let start = place
-        .check(Access::Read, length)
-        .prepare(Access::Read, length.get());
+    };
+    let start = place.prepare(Access::Read, length.get());
     let end = start + length.get();
     if !shadow::is_plain(start, length.get()) && !(start..end).all(shadow::is_initialised) {
         fault::uninitialised(site);
@@ -161,19 +141,17 @@ fn expose(call: Call) {
     if call.integer(2).get() & 1 != 0 {
         // The bytes are those of this run, so the check says nothing of any other place or length.
         let is_same = |value: Value| value.with(Op::Eq, value.get());
-        let elsewhere = is_same(length)
-            .binary(Op::And, is_same(place.offset))
-            .with(Op::Eq, 0);
+        let elsewhere = is_same(length).and(is_same(place.offset)).with(Op::Eq, 0);
         let valid = is_utf8(start, end);
         if valid.label != 0 || !valid.is_true() {
-            require(site, valid.binary(Op::Or, elsewhere), Code::InvalidValue);
+            require(site, valid.or(elsewhere), Code::InvalidValue);
         }
     }
 }
 
 /// Each byte is judged by the three before it. A zero after the end shows a character cut short.
 fn is_utf8(start: u64, end: u64) -> Value {
-    let (zero, mut valid) = (Value::constant(0, 8), Value::constant(1, 1));
+    let (zero, mut valid) = (Value::constant(0, 8), Value::TRUE);
     let mut before = [zero; 3];
     for at in start..=end {
         let byte = match at {
@@ -181,19 +159,17 @@ fn is_utf8(start: u64, end: u64) -> Value {
             _ if at - start < MAX_VALIDATED => memory::read(at, 1).0,
             _ => Value::constant(sys::read(at, 1), 8),
         };
-        let [first, second, third] = core::mem::replace(&mut before, [zero; 3]);
+        let [first, second, third] = before;
         before = [byte, first, second];
-        if [byte, first, second, third]
-            .iter()
-            .all(|byte| byte.upper_bound() < 0x80)
-        {
+        let is_ascii = |byte: Value| byte.upper_bound() < 0x80;
+        if [byte, first, second, third].into_iter().all(is_ascii) {
             continue;
         }
         let from = |byte: Value, least: u8| Value::constant(least.into(), 8).binary(Op::Ule, byte);
-        let after = |lead: u64, wrong: Value| first.with(Op::Eq, lead).binary(Op::And, wrong);
+        let after = |lead: u64, wrong: Value| first.with(Op::Eq, lead).and(wrong);
         let expected = from(first, 0xc0)
-            .binary(Op::Or, from(second, 0xe0))
-            .binary(Op::Or, from(third, 0xf0));
+            .or(from(second, 0xe0))
+            .or(from(third, 0xf0));
         let faults = [
             expected.binary(Op::Xor, byte.with(Op::And, 0xc0).with(Op::Eq, 0x80)),
             byte.with(Op::And, 0xfe).with(Op::Eq, 0xc0),
@@ -204,7 +180,7 @@ fn is_utf8(start: u64, end: u64) -> Value {
             after(0xf4, from(byte, 0x90)),
         ];
         for fault in faults {
-            valid = valid.binary(Op::And, fault.with(Op::Eq, 0));
+            valid = valid.and(fault.with(Op::Eq, 0));
         }
     }
     valid

@@ -9,20 +9,19 @@ use crate::cell::{Area, Static, Table};
 use crate::objects::Object;
 use crate::{globals, shadow, sys};
 
-#[derive(Clone, Copy)]
 struct Variable {
-    /// Null unless it is input.
-    unit: *const c::ucsan_unit,
+    /// None unless it is input.
+    unit: Cell<Option<&'static c::ucsan_unit>>,
     /// Where its first bytes, then their states and their provenances, are kept; 0 until needed.
-    snapshot: u64,
+    snapshot: Cell<u64>,
     /// Whether its role is [`Role::Kept`].
-    kept: bool,
+    kept: Cell<bool>,
     /// Whether this run's constructors have touched it, and nothing has since.
-    constructed: bool,
+    constructed: Cell<bool>,
 }
 
 /// By slot.
-const VARIABLES: Table<Cell<Variable>> = Table::new(Area::Pointers);
+const VARIABLES: Table<Variable> = Table::new(Area::Pointers);
 const TOUCHED: Table<Cell<u32>> = Table::new(Area::TouchedGlobals);
 
 static TOUCHED_COUNT: Static<u32> = Static::new(0);
@@ -44,17 +43,11 @@ pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
         if global.flags & u64::from(c::UCSAN_GLOBAL_CONSTANT) != 0 && role != Some(Role::Input) {
             object.detail().kind.set(Kind::Constant);
         } else {
-            let unit = if role == Some(Role::Input) {
-                unit
-            } else {
-                core::ptr::null()
-            };
-            VARIABLES.at(object.0).set(Variable {
-                unit,
-                snapshot: 0,
-                kept: role == Some(Role::Kept),
-                constructed: false,
-            });
+            let variable = VARIABLES.at(object.0);
+            if role == Some(Role::Input) {
+                variable.unit.set(Some(unit));
+            }
+            variable.kept.set(role == Some(Role::Kept));
             sleep(object);
         }
     }
@@ -88,59 +81,40 @@ fn take_snapshot(object: Object, unit: Option<&c::ucsan_unit>) -> u64 {
 /// Readies a writable global for its first access in a run.
 pub fn wake(object: Object) {
     let (base, size, variable) = (object.base(), object.size(), VARIABLES.at(object.0));
-    if (variable.get().kept || variable.get().constructed) && !run::is_constructing() {
+    if (variable.kept.get() || variable.constructed.get()) && !run::is_constructing() {
         trace::lose(run::current_site(), Loss::Model);
     }
-    if set_constructed(object, false) {
+    if variable.constructed.replace(false) {
         return object.detail().kind.set(Kind::Plain);
     }
-    // SAFETY: it is null, or the static table that `define` was given.
-    let unit = unsafe { variable.get().unit.as_ref() };
-    if variable.get().snapshot == 0 {
-        variable.set(Variable {
-            snapshot: take_snapshot(object, unit),
-            ..variable.get()
-        });
+    let unit = variable.unit.get();
+    if variable.snapshot.get() == 0 {
+        variable.snapshot.set(take_snapshot(object, unit));
     }
-    TOUCHED
-        .at(TOUCHED_COUNT.replace(TOUCHED_COUNT.get() + 1))
-        .set(object.0);
+    TOUCHED.at(TOUCHED_COUNT.increment()).set(object.0);
     object.detail().kind.set(Kind::Plain);
     // What a constructor sets up has invariants that invented bytes would break.
     if unit.is_none() || run::is_constructing() {
         return;
     }
-    let record = inputs::record(Source::new(
-        Origin::Global,
-        object.record().created.get(),
-        0,
-    ));
+    let id = object.record().created.get();
+    let record = inputs::record(Source::new(Origin::Global, id, 0));
     object.detail().record.set(record + 1);
-    shadow::load_states(base, variable.get().snapshot + size, size);
+    shadow::load_states(base, variable.snapshot.get() + size, size);
     for (offset, byte) in inputs::seeded(record) {
-        let address = base.wrapping_add_signed(offset.into());
+        let address = object.at(offset);
         if (base..base + size).contains(&address) && shadow::state(address) == shadow::UNREAD {
             sys::write_byte(address, byte);
         }
     }
 }
 
-/// Returns what it was.
-fn set_constructed(object: Object, constructed: bool) -> bool {
-    let variable = VARIABLES.at(object.0);
-    let before = variable.replace(Variable {
-        constructed,
-        ..variable.get()
-    });
-    before.constructed
-}
-
 /// Has the next use of each global that the constructors kept from being input show as lost precision.
 pub fn end_construction() {
     for object in touched() {
-        let variable = VARIABLES.at(object.0).get();
-        if variable.kept || !variable.unit.is_null() {
-            set_constructed(object, true);
+        let variable = VARIABLES.at(object.0);
+        if variable.kept.get() || variable.unit.get().is_some() {
+            variable.constructed.set(true);
             sleep(object);
         }
     }
@@ -152,16 +126,14 @@ pub fn touched() -> impl Iterator<Item = Object> {
 
 pub fn reset() {
     for object in touched() {
-        let (base, size, snapshot) = (
-            object.base(),
-            object.size(),
-            VARIABLES.at(object.0).get().snapshot,
-        );
+        let (base, size) = (object.base(), object.size());
+        let variable = VARIABLES.at(object.0);
+        let snapshot = variable.snapshot.get();
         let (provenances, provenance_size) = shadow::provenance_range(base, size);
         sys::copy(base, snapshot, size);
         sys::copy(provenances, snapshot + 2 * size, provenance_size);
         shadow::set_states(base, size, shadow::PLAIN);
-        set_constructed(object, false);
+        variable.constructed.set(false);
         sleep(object);
     }
     TOUCHED_COUNT.set(0);

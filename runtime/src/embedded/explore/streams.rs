@@ -6,7 +6,7 @@ use super::stubs::{self, Occurrence};
 use super::trace;
 use crate::abi::{Access, Action, Dispatch, Loss, Op, StreamUse};
 use crate::objects::{self, Lookup};
-use crate::{shadow, sys};
+use crate::{memory, shadow, sys};
 
 /// So many numbers come from one place that reads `std::cin`; then the stream ends.
 const MAX_NUMBERS: u32 = 10;
@@ -24,18 +24,16 @@ enum Receiver {
 
 /// What lies behind the n-th pointer argument.
 fn receiver(call: Call, n: usize) -> Receiver {
-    match call.pointers().nth(n) {
-        Some((_, pointer)) if pointer.input(pointer.value(call.site)).is_some() => {
-            Receiver::Invented
-        }
-        Some((_, pointer)) => match pointer
-            .follow(None)
-            .map(|(provenance, _)| objects::lookup(provenance))
-        {
-            Some(Lookup::Unknown) => Receiver::Standard,
-            _ => Receiver::Constructed,
-        },
-        None => Receiver::Constructed,
+    let Some((_, pointer)) = call.pointers().nth(n) else {
+        return Receiver::Constructed;
+    };
+    if pointer.as_input(call.site).is_some() {
+        return Receiver::Invented;
+    }
+    let followed = pointer.follow(None);
+    match followed.map(|(provenance, _)| objects::lookup(provenance)) {
+        Some(Lookup::Unknown) => Receiver::Standard,
+        _ => Receiver::Constructed,
     }
 }
 
@@ -49,9 +47,7 @@ pub fn route(call: Call, action: Action, target: u32) -> Option<Action> {
         (Action::Insert, Receiver::Constructed) if target != Dispatch::NO_BODY => Some(Action::Run),
         (Action::Insert, Receiver::Invented | Receiver::Standard) => {
             for (_, pointer) in call.pointers() {
-                if matches!(objects::lookup(pointer.provenance), Lookup::Dead(_)) {
-                    pointer.locate(call.site, Access::Read, 1);
-                }
+                pointer.check_alive(call.site);
             }
             return_stream(call)
         }
@@ -102,7 +98,7 @@ fn number(call: Call, size: u64, stream: Receiver) -> Option<Action> {
         }
     }
     let to = call.pointer(1).reach(site, Access::Write, size);
-    stubs::overwrite(site, occurrence.output(1), to, to, to + size);
+    stubs::overwrite(site, occurrence.output(1), to, size);
     match stream {
         Receiver::Standard => return_stream(call),
         // The stream that a stub returns has a state of its own, so a loop of reads can end.
@@ -117,19 +113,14 @@ fn fill(call: Call, used: StreamUse, stream: Receiver) {
     if trace::choose(site, count.with(Op::Slt, 1), 0) {
         return;
     }
-    let buffer = call.pointer(1).locate(site, Access::Write, count.get());
-    let buffer = buffer.check(Access::Write, count);
+    let buffer = call.pointer(1).checked(site, Access::Write, count);
     if stream == Receiver::Invented {
         let to = buffer.settle(Access::Write, count.get());
-        let end = to + count.get() - u64::from(used == StreamUse::Text);
-        clear(end, to + count.get() - end);
-        stubs::overwrite(site, Occurrence::next(site).output(1), to, to, end);
+        let terminator = u64::from(used == StreamUse::Text);
+        let length = count.get() - terminator;
+        memory::clear(to + length, terminator);
+        stubs::overwrite(site, Occurrence::next(site).output(1), to, length);
     }
-}
-
-fn clear(address: u64, length: u64) {
-    sys::fill(address, 0, length);
-    shadow::set_states(address, length, shadow::PLAIN);
 }
 
 /// The library's headers touch a stream's buffer only if its sentry agrees, so this one refuses
@@ -144,13 +135,13 @@ fn construct_sentry(call: Call, used: StreamUse) -> Option<Action> {
         (StreamUse::OutputSentry, Receiver::Invented | Receiver::Standard) => SENTRY_SIZE,
         _ => return Some(Action::Native),
     };
-    clear(call.pointer(0).reach(site, Access::Write, size), size);
+    memory::clear(call.pointer(0).reach(site, Access::Write, size), size);
     None
 }
 
 /// A locale is one pointer, which is input if a stub made the locale.
 fn is_invented_locale(site: u64, locale: Pointer) -> bool {
     let holds_input = |address| shadow::is_initialised(address) && !shadow::is_plain(address, 1);
-    locale.input(locale.value(site)).is_some()
+    locale.as_input(site).is_some()
         || objects::live(locale.provenance).is_some() && holds_input(locale.address)
 }

@@ -34,9 +34,7 @@ struct Cursor {
 
 impl Cursor {
     fn new(site: u64, pointer: Pointer) -> Self {
-        let place = pointer
-            .locate(site, Access::Read, 1)
-            .check(Access::Read, Value::word(1));
+        let place = pointer.checked(site, Access::Read, Value::word(1));
         place.settle(Access::Read, 1);
         let (mut room, mut known) = (u64::MAX, None);
         if let Some(target) = place.target {
@@ -75,31 +73,18 @@ impl Cursor {
 
     /// Whether there is nothing to gain from looking at this index, past the end of the search.
     fn is_enough(&self, index: u64) -> bool {
+        let offset = self.place.offset.get().wrapping_add(index);
         match self.known {
-            Some(known) => {
-                index >= known
-                    && self
-                        .place
-                        .offset
-                        .get()
-                        .wrapping_add(index)
-                        .is_multiple_of(WINDOW)
-            }
+            Some(known) => index >= known && offset.is_multiple_of(WINDOW),
             None => self.place.target.is_none(),
         }
     }
 
     /// The number of non-zero bytes from an index past all that is known, and the byte after them.
     fn tail(&self, index: u64) -> Option<(Value, Value)> {
-        let record = self
-            .place
-            .whole()?
-            .input()
-            .filter(|_| self.known.is_some())?;
-        Some(tail(
-            record,
-            self.place.offset.get().wrapping_add(index) as i32,
-        ))
+        self.known?;
+        let offset = self.place.offset.get().wrapping_add(index);
+        Some(tail(self.place.whole()?.input()?, offset as i32))
     }
 
     /// Tells the explorer that the program takes an input object for a string.
@@ -143,12 +128,9 @@ pub fn peek(site: u64, to: Pointer, from: Pointer, length: u64) {
     if length == 0 {
         return;
     }
-    let (to, cursor) = (
-        to.reach(site, Access::Write, length),
-        Cursor::new(site, from),
-    );
-    sys::fill(to, 0, length);
-    shadow::set_states(to, length, shadow::PLAIN);
+    let to = to.reach(site, Access::Write, length);
+    let cursor = Cursor::new(site, from);
+    memory::clear(to, length);
     for index in 0..length.min(cursor.room) {
         if let (byte, true) = cursor.byte(index) {
             sys::write_byte(to + index, byte.bits as u8);
@@ -160,22 +142,18 @@ pub fn peek(site: u64, to: Pointer, from: Pointer, length: u64) {
 }
 
 fn tail_record(record: u32, offset: i32) -> u32 {
-    inputs::record(Source::new(
-        Origin::Tail,
-        trace::input(record).get().key,
-        offset,
-    ))
+    let string = trace::input(record).get().key;
+    inputs::record(Source::new(Origin::Tail, string, offset))
 }
 
 fn tail(record: u32, offset: i32) -> (Value, Value) {
     let tail = tail_record(record, offset);
-    (
-        Value::input(tail, 0, 24, 0).resize(64),
-        Value::input(tail, 3, 8, 0),
-    )
+    let count = Value::input(tail, 0, 24, 0).resize(64);
+    (count, Value::input(tail, 3, 8, 0))
 }
 
 /// Where a search stops, which is `limit` or more if it finds nothing, and its result there.
+#[derive(Clone, Copy)]
 struct Found {
     index: Value,
     result: Value,
@@ -190,7 +168,7 @@ fn search<const N: usize>(
     step: impl Fn([Value; N]) -> (Value, Value),
 ) -> Found {
     let mut cursors = pointers.map(|pointer| Cursor::new(site, pointer));
-    if (limit.label, limit.bits) == (0, NO_LIMIT.bits) {
+    if is_unlimited(limit) {
         cursors.iter().for_each(Cursor::mark_as_string);
     }
     let nothing = step([Value::constant(0, 8); N]).1;
@@ -204,9 +182,7 @@ fn search<const N: usize>(
             index: Value::word(index),
             result: nothing,
         };
-        if (index >= limit.get() && limit.label == 0)
-            || (ended.is_some() && stops == 0 && limit.label == 0)
-        {
+        if limit.label == 0 && (index >= limit.get() || ended.is_some() && stops == 0) {
             break (here, true);
         }
         if let Some(cursor) = cursors.iter_mut().find(|cursor| index >= cursor.room) {
@@ -226,20 +202,12 @@ fn search<const N: usize>(
         }
         let bytes = cursors.each_ref().map(|cursor| cursor.byte(index));
         if bytes.iter().any(|&(_, initialised)| !initialised) && run::has(option::UNINITIALISED) {
-            let reached = fold(stops, here)
-                .index
-                .with(Op::Eq, index)
-                .binary(Op::And, Value::word(index).binary(Op::Ult, limit));
+            let is_next = fold(stops, here).index.with(Op::Eq, index);
+            let reached = is_next.and(Value::word(index).binary(Op::Ult, limit));
             if !trace::check(site, reached.with(Op::Xor, 1), Some(Code::Uninitialised)) {
                 fault::uninitialised(site);
             }
-            break (
-                Found {
-                    index: Value::word(index),
-                    result: nothing,
-                },
-                true,
-            );
+            break (here, true);
         }
         let (stop, result) = step(bytes.map(|(byte, _)| byte));
         if stop.label != 0 {
@@ -254,13 +222,10 @@ fn search<const N: usize>(
         index += 1;
     };
     let found = fold(stops, last);
-    let count = if limit.label == 0 && limit.get() == u64::MAX {
+    let count = if is_unlimited(limit) {
         found.index.plus(1)
     } else {
-        found
-            .index
-            .binary(Op::Ult, limit)
-            .ite(found.index.plus(1), limit)
+        is_inside(found.index, limit).ite(found.index.plus(1), limit)
     };
     cursors
         .iter()
@@ -277,30 +242,20 @@ fn unseen<const N: usize>(
     all_zero: bool,
     step: impl Fn([Value; N]) -> (Value, Value),
 ) -> Found {
-    match cursors[0]
-        .tail(here.index.get())
-        .filter(|_| N == 1 && all_zero)
-    {
-        Some((count, byte)) => {
-            let (stop, result) = step([byte; N]);
-            // A zero follows that byte, and then zeros for ever.
-            let (stops_at_zero, at_zero) = step([Value::constant(0, 8); N]);
-            let index = here.index.binary(Op::Add, count);
-            Found {
-                index: stop.ite(
-                    index,
-                    stops_at_zero.ite(index.plus(1), Value::word(1 << 62)),
-                ),
-                result: stop.ite(result, at_zero),
-            }
-        }
-        None => {
-            let reaches = fold(stops, Found { ..here })
-                .index
-                .binary(Op::Eq, here.index);
-            trace::concretise(site, reaches, Concretised::Unbounded);
-            here
-        }
+    let tail = cursors[0].tail(here.index.get());
+    let Some((count, byte)) = tail.filter(|_| N == 1 && all_zero) else {
+        let reaches = fold(stops, here).index.binary(Op::Eq, here.index);
+        trace::concretise(site, reaches, Concretised::Unbounded);
+        return here;
+    };
+    let (stop, result) = step([byte; N]);
+    // A zero follows that byte, and then zeros for ever.
+    let (stops_at_zero, at_zero) = step([Value::constant(0, 8); N]);
+    let index = here.index.binary(Op::Add, count);
+    let later = stops_at_zero.ite(index.plus(1), Value::word(1 << 62));
+    Found {
+        index: stop.ite(index, later),
+        result: stop.ite(result, at_zero),
     }
 }
 
@@ -314,11 +269,11 @@ fn fold(stops: u32, last: Found) -> Found {
         })
 }
 
-pub const NO_LIMIT: Value = Value {
-    bits: u64::MAX as u128,
-    label: 0,
-    width: 64,
-};
+pub const NO_LIMIT: Value = Value::word(u64::MAX);
+
+fn is_unlimited(limit: Value) -> bool {
+    limit.label == 0 && limit.bits == NO_LIMIT.bits
+}
 
 fn is_zero(byte: Value) -> Value {
     byte.with(Op::Eq, 0)
@@ -326,8 +281,8 @@ fn is_zero(byte: Value) -> Value {
 
 /// Whether a search ended before its limit.
 fn is_inside(index: Value, limit: Value) -> Value {
-    if (limit.label, limit.bits) == (0, NO_LIMIT.bits) {
-        Value::constant(1, 1)
+    if is_unlimited(limit) {
+        Value::TRUE
     } else {
         index.binary(Op::Ult, limit)
     }
@@ -339,7 +294,7 @@ pub fn length(site: u64, string: Pointer, limit: Value) -> Value {
         return Value::word(0);
     }
     let found = search(site, [string], limit, |[byte]| {
-        (is_zero(byte), Value::constant(0, 1))
+        (is_zero(byte), Value::FALSE)
     });
     is_inside(found.index, limit).ite(found.index, limit)
 }
@@ -352,14 +307,14 @@ pub fn find(site: u64, string: Pointer, wanted: Value, limit: Option<Value>) -> 
     let found = search(site, [string], limit.unwrap_or(NO_LIMIT), |[byte]| {
         let matches = byte.binary(Op::Eq, wanted);
         if limit.is_some() {
-            (matches, Value::constant(1, 1))
+            (matches, Value::TRUE)
         } else {
-            (matches.binary(Op::Or, is_zero(byte)), matches)
+            (matches.or(is_zero(byte)), matches)
         }
     });
     let present = found
         .result
-        .binary(Op::And, is_inside(found.index, limit.unwrap_or(NO_LIMIT)));
+        .and(is_inside(found.index, limit.unwrap_or(NO_LIMIT)));
     trace::choose(site, present, 2).then_some(found.index)
 }
 
@@ -369,22 +324,20 @@ pub fn compare(site: u64, strings: [Pointer; 2], limit: Value, terminated: bool)
     if bulk::is_empty(site, limit) {
         return equal;
     }
-    for string in strings.into_iter().filter(|_| !terminated) {
-        string
-            .locate(site, Access::Read, limit.get())
-            .check(Access::Read, limit);
+    if !terminated {
+        for string in strings {
+            string.checked(site, Access::Read, limit);
+        }
     }
     let found = search(site, strings, limit, |[a, b]| {
         let known = if b.label == 0 { b } else { a };
         let ends = if terminated {
             is_zero(known)
         } else {
-            Value::constant(0, 1)
+            Value::FALSE
         };
-        (
-            a.binary(Op::Ne, b).binary(Op::Or, ends),
-            a.resize(32).binary(Op::Sub, b.resize(32)),
-        )
+        let stop = a.binary(Op::Ne, b).or(ends);
+        (stop, a.resize(32).binary(Op::Sub, b.resize(32)))
     });
     is_inside(found.index, limit).ite(found.result, equal)
 }
@@ -392,20 +345,15 @@ pub fn compare(site: u64, strings: [Pointer; 2], limit: Value, terminated: bool)
 /// Whether an input string has at least `size` bytes, given those that it is proven to have.
 pub fn reaches(string: Object, size: u64) -> Value {
     let Some(record) = string.input() else {
-        return Value::constant(1, 1);
+        return Value::TRUE;
     };
     if size > string.size() + WINDOW {
         return Value::word(size).binary(Op::Ule, self::size(string));
     }
-    (string.detail().proven.get().saturating_sub(1)..size - 1).fold(
-        Value::constant(1, 1),
-        |all, at| {
-            all.binary(
-                Op::And,
-                inputs::scalar(record, at as i32, 8).with(Op::Ne, 0),
-            )
-        },
-    )
+    let unproven = string.detail().proven.get().saturating_sub(1)..size - 1;
+    unproven.fold(Value::TRUE, |all, at| {
+        all.and(inputs::scalar(record, at as i32, 8).with(Op::Ne, 0))
+    })
 }
 
 /// The size that an input string came with, its terminator included.

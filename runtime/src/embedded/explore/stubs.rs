@@ -6,13 +6,13 @@ use super::arguments::{self, Call};
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{bulk, calls, containers, errno, inputs, leaks, pointees, run, trace};
+use super::{bulk, calls, errno, inputs, leaks, pointees, run, trace};
 use crate::abi::{
     Access, Action, Class, EventKind, GUESS, Loss, Op, Origin, Source, Storage, mix, option,
 };
 use crate::cell::{Area, Table};
 use crate::objects::{self, Lookup, Object};
-use crate::{shadow, sys, thread, undefined};
+use crate::{memory, shadow, sys, thread, undefined};
 
 /// The most bytes that one call makes input, or that are looked through for pointers.
 const MAX_OUTPUT: u64 = 1 << 16;
@@ -39,20 +39,16 @@ impl Occurrence {
     pub fn aside(site: u64, series: u32) -> Self {
         let site = calls::model_call().unwrap_or(site);
         let key = site ^ u64::from(series) << 56;
-        let entries = (0..SITES)
-            .map(|probe| OCCURRENCES.at((mix(0, key).wrapping_add(probe) % SITES) as u32));
-        let mut number = 0;
-        if let Some(entry) =
-            { entries }.find(|entry| entry.get().0 != run::stamp() || entry.get().1 == key)
-        {
-            number = if entry.get().0 == run::stamp() {
-                entry.get().2
-            } else {
-                0
-            };
-            entry.set((run::stamp(), key, number + 1));
+        for probe in 0..SITES {
+            let entry = OCCURRENCES.at((mix(0, key).wrapping_add(probe) % SITES) as u32);
+            let (stamp, owner, count) = entry.get();
+            if stamp != run::stamp() || owner == key {
+                let number = if stamp == run::stamp() { count } else { 0 };
+                entry.set((run::stamp(), key, number + 1));
+                return Self { site, number };
+            }
         }
-        Self { site, number }
+        Self { site, number: 0 }
     }
 
     fn result(self) -> u32 {
@@ -60,11 +56,8 @@ impl Occurrence {
     }
 
     pub fn output(self, argument: u32) -> u32 {
-        inputs::record(Source::new(
-            Origin::Output,
-            self.site,
-            (self.number << 8 | argument) as i32,
-        ))
+        let detail = (self.number << 8 | argument) as i32;
+        inputs::record(Source::new(Origin::Output, self.site, detail))
     }
 }
 
@@ -80,16 +73,16 @@ pub fn guess(site: u64) {
     }
 }
 
-/// Overwrites a checked range with input whose offset 0 lies at `origin`.
-pub fn overwrite(site: u64, record: u32, origin: u64, address: u64, end: u64) {
-    sys::fill(address, 0, end - address);
-    shadow::set_states(address, end - address, shadow::PLAIN);
-    inputs::supply(
-        record,
-        origin,
-        address,
-        end.min(origin + MAX_OUTPUT).max(address),
-    );
+/// Overwrites a checked range with input.
+pub fn overwrite(site: u64, record: u32, address: u64, length: u64) {
+    overwrite_part(site, record, address, address, address + length);
+}
+
+/// The same for part of an input whose offset 0 lies at `origin`.
+pub fn overwrite_part(site: u64, record: u32, origin: u64, address: u64, end: u64) {
+    memory::clear(address, end - address);
+    let supplied_end = end.min(origin + MAX_OUTPUT).max(address);
+    inputs::supply(record, origin, address, supplied_end);
     if end > origin + MAX_OUTPUT {
         trace::lose(site, Loss::Model);
     }
@@ -97,16 +90,15 @@ pub fn overwrite(site: u64, record: u32, origin: u64, address: u64, end: u64) {
 
 /// The writable object that a pointer leads to, and the addresses from there to its end.
 fn behind(site: u64, pointer: Pointer) -> Option<(Object, u64, u64)> {
-    let (provenance, address) = pointer.follow(pointer.input(pointer.value(site)))?;
+    let (provenance, address) = pointer.resolve(site)?;
     let Lookup::Live(target) = objects::lookup(provenance) else {
         return None;
     };
     let whole = target.whole();
     locate::wake(site, whole);
-    let at = |offset: i32| whole.base().wrapping_add_signed(offset.into());
-    let (start, mut end) = match whole.input().map(|record| trace::input(record).get()) {
+    let (start, mut end) = match whole.input_record() {
         _ if whole.kind() == Kind::Constant => return None,
-        Some(record) if whole.is(Storage::Input) => (at(record.low), at(record.high)),
+        Some(record) if whole.is(Storage::Input) => (whole.at(record.low), whole.at(record.high)),
         _ => (whole.base(), whole.base() + whole.size()),
     };
     if target.is_field() {
@@ -117,11 +109,8 @@ fn behind(site: u64, pointer: Pointer) -> Option<(Object, u64, u64)> {
         whole.cover(address, (end - address).min(MAX_OUTPUT + 1));
         whole.detail().parts.stop();
     }
-    (address >= start || whole.is(Storage::Input)).then_some((
-        whole,
-        address.max(start).min(end),
-        end,
-    ))
+    let from = address.max(start).min(end);
+    (address >= start || whole.is(Storage::Input)).then_some((whole, from, end))
 }
 
 /// Says whether that changed anything.
@@ -161,16 +150,15 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
     for (ordinal, (index, pointer)) in call.pointers().enumerate() {
         undefined::used(site, pointer.label);
         if action == Action::Output {
-            if matches!(objects::lookup(pointer.provenance), Lookup::Dead(_)) {
-                pointer.locate(site, Access::Read, 1);
-            }
+            pointer.check_alive(site);
             continue;
         }
         if run::has(option::LEAKS) {
-            leaks::hand_over(pointer.provenance);
+            // Code that we cannot see may keep the pointer.
+            leaks::mark(pointer.provenance);
         }
         // An input object has no uninitialised bytes, and waking it would tie the path to its extent.
-        if pointer.input(pointer.value(site)).is_some() && !run::has(option::RESIGN) {
+        if pointer.as_input(site).is_some() && !run::has(option::RESIGN) {
             continue;
         }
         let Some((_, address, end)) = behind(site, pointer) else {
@@ -182,51 +170,31 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
         }
         let writes = ordinal >= 8 || read_only >> ordinal & 1 == 0;
         if run::has(option::RESIGN) || (writes && !shadow::is_plain(address, end - address)) {
-            for (start, end) in inputs::stretches(address, end, |at| {
-                run::has(option::RESIGN) || !shadow::is_initialised(at)
-            }) {
-                overwrite(site, occurrence.output(index), address, start, end);
+            let is_written = |at| run::has(option::RESIGN) || !shadow::is_initialised(at);
+            for (start, end) in inputs::stretches(address, end, is_written) {
+                overwrite_part(site, occurrence.output(index), address, start, end);
             }
         }
     }
-    if let Some(first) = call
-        .signature
-        .arguments()
-        .next()
-        .filter(|first| first.class == Class::Result)
-    {
-        let address = call
-            .pointer(0)
-            .reach(site, Access::Write, first.size.into());
-        overwrite(
-            site,
-            occurrence.result(),
-            address,
-            address,
-            address + u64::from(first.size),
-        );
+    if let Some(result) = call.signature.result_address() {
+        let size = result.size.into();
+        let address = call.pointer(0).reach(site, Access::Write, size);
+        overwrite(site, occurrence.result(), address, size);
     }
     for (index, scalar) in call.signature.results().enumerate() {
         let slot = match scalar.class {
             Class::Extended => {
                 trace::lose(site, Loss::Model);
-                arguments::EMPTY_SLOT
+                Default::default()
             }
-            class => arguments::input_slot(
-                inputs::receive(
-                    occurrence.result(),
-                    scalar.offset.into(),
-                    scalar.size.clamp(1, 128),
-                ),
-                class,
-            ),
+            _ => arguments::input_slot(occurrence.result(), scalar),
         };
         thread::results()[index].set(slot);
     }
 }
 
 /// Puts the seed's bytes into the objects that the pointers in a range lead to, and into those
-/// behind input. Says whether any of them holds input.
+/// behind input, such as the elements of containers. Says whether any of them holds input.
 fn supply_deeper(site: u64, address: u64, end: u64) -> bool {
     let mut ranges = [(address, end); MAX_FOLLOWED];
     let (mut done, mut count, mut has_input) = (0, 1, false);
@@ -234,13 +202,13 @@ fn supply_deeper(site: u64, address: u64, end: u64) -> bool {
         done += 1;
         let end = end.min(address + MAX_OUTPUT).saturating_sub(7);
         for at in (address.next_multiple_of(8)..end).step_by(8) {
-            let word = sys::read(at, 8) as u64;
+            let word = sys::read_word(at);
             let provenance = match shadow::provenance(at, word) {
                 // An input pointer has none until the program loads it.
                 0 if shadow::state(at) != shadow::PLAIN => pointees::around(word),
                 provenance => provenance,
             };
-            let Some(object) = objects::live(provenance).map(Object::whole) else {
+            let Some(object) = objects::live(provenance) else {
                 continue;
             };
             locate::wake(site, object);
@@ -265,15 +233,11 @@ fn supply_deeper(site: u64, address: u64, end: u64) -> bool {
 /// Checks that the buffer which a native function fills is as large as the call says.
 fn check_room(call: Call, [count, element]: [u8; 2]) {
     let (site, pointer) = (call.site, call.pointer(0));
-    if element == 0 || pointer.address == 0 || pointer.input(pointer.value(site)).is_some() {
+    if element == 0 || pointer.address == 0 || pointer.as_input(site).is_some() {
         return;
     }
     let size = call.integer(count.into()).with(Op::Mul, element.into());
-    if !bulk::is_empty(site, size) {
-        pointer
-            .locate(site, Access::Write, size.get())
-            .check(Access::Write, size);
-    }
+    bulk::check(site, pointer, Access::Write, size);
 }
 
 /// Readies what an uninstrumented function may read or write, and records input that reaches it.
@@ -288,12 +252,10 @@ pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
         .any(|index| undefined::split(thread::arguments()[index].get().label).0 != 0);
     let result = call
         .signature
-        .arguments()
-        .next()
-        .filter(|first| first.class == Class::Result)
+        .result_address()
         .map(|_| (0, call.pointer(0)));
     for (_, pointer) in call.pointers().chain(result) {
-        if let Some(input) = pointer.input(pointer.value(site)) {
+        if let Some(input) = pointer.as_input(site) {
             pointees::prefer_object(site, input);
             if input.bits != 0 {
                 pointees::dereference(site, input);
@@ -301,12 +263,11 @@ pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
         }
         if let Some((object, address, end)) = behind(site, pointer) {
             inputs::materialise(object, address, (end - address).min(MAX_OUTPUT));
-            containers::wake_elements(site, address, (end - address).min(MAX_OUTPUT), 2);
             count_as_initialised(address, end);
             initialise_deeper(address, end);
             lost |= supply_deeper(site, address, end) || !shadow::is_plain(address, end - address);
             if run::has(option::LEAKS) {
-                leaks::hand_over(object.provenance());
+                leaks::mark(object.provenance());
             }
         }
     }

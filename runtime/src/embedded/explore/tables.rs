@@ -33,6 +33,7 @@ struct Window {
 
 /// The entries that an access may hit, before the path is confined to them.
 struct Candidates {
+    object: Object,
     window: Window,
     index: Value,
     /// If the bounds checks leave other entries possible, what selects this part of the array.
@@ -48,8 +49,7 @@ impl Window {
     fn prepare(self, object: Object) -> bool {
         let length = (self.count - 1) * self.stride + u64::from(self.bytes);
         object.cover(self.first, length);
-        let is_pointer =
-            |at: u64| self.bytes == 8 && shadow::provenance(at, sys::read(at, 8) as u64) != 0;
+        let is_pointer = |at: u64| self.bytes == 8 && shadow::provenance_at(at) != 0;
         if !self.addresses().any(is_pointer) && shadow::is_plain(self.first, length) {
             return true;
         }
@@ -74,14 +74,12 @@ impl Window {
             return first;
         }
         for (i, at) in (0..).zip(self.addresses()) {
-            let plain = Value::constant(sys::read(at, self.bytes), self.bytes * 8);
-            SCRATCH
-                .at(i)
-                .set(if shadow::is_plain(at, self.bytes.into()) {
-                    plain
-                } else {
-                    memory::read(at, self.bytes).0
-                });
+            let entry = if shadow::is_plain(at, self.bytes.into()) {
+                Value::constant(sys::read(at, self.bytes), self.bytes * 8)
+            } else {
+                memory::read(at, self.bytes).0
+            };
+            SCRATCH.at(i).set(entry);
         }
         let mut last = 0;
         for entry in (0..self.count as u32).map(|i| SCRATCH.at(i).get()) {
@@ -109,18 +107,15 @@ fn strided(offset: Value) -> (Value, u64, u64) {
             (common, rest) = (rest, common % rest);
         }
         if common > 1 {
-            return (
-                x.with(Op::Mul, sx / common)
-                    .binary(Op::Add, y.with(Op::Mul, sy / common)),
-                common,
-                constant,
-            );
+            let x = x.with(Op::Mul, sx / common);
+            let y = y.with(Op::Mul, sy / common);
+            return (x.binary(Op::Add, y), common, constant);
         }
     }
     (term, scale, constant)
 }
 
-fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates)> {
+fn candidates(place: Place, width: u32, most: u64) -> Option<Candidates> {
     let target = place
         .target
         .filter(|_| place.offset.label != 0 && width & POINTER_WIDTH == 0)?;
@@ -135,7 +130,7 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
         let (first, room) = pointees::room(whole);
         (low, high, partial) = (first.max(0), first + room as i64, true);
     }
-    if target.is_field() && target.record().created.get() == 0 {
+    if target.is_fixed_field() {
         let start = target.base().wrapping_sub(whole.base()) as i64;
         let end = start.saturating_add(target.size() as i64);
         partial &= start < low || end > high;
@@ -150,11 +145,9 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
     let reach = term.upper_bound().saturating_mul(stride.into());
     let start = constant as i64;
     if reach < 1 << 32 && start.unsigned_abs() < 1 << 40 {
-        partial &= start < low || start + reach as i64 + i64::from(bytes) > high;
-        (low, high) = (
-            low.max(start),
-            high.min(start + reach as i64 + i64::from(bytes)),
-        );
+        let end = start + reach as i64 + i64::from(bytes);
+        partial &= start < low || end > high;
+        (low, high) = (low.max(start), high.min(end));
     }
     let mut position = ((here - low) / step) as u64;
     let mut count = (high - i64::from(bytes) - here)
@@ -179,64 +172,44 @@ fn candidates(place: Place, width: u32, most: u64) -> Option<(Object, Candidates
         count,
         bytes,
     };
-    Some((
-        whole,
-        Candidates {
-            window,
-            index: term.plus(position.wrapping_sub(term.get())),
-            part: partial.then_some(part),
-        },
-    ))
-}
-
-impl Candidates {
-    fn confine(&self, site: u64, object: Object) {
-        if let Some(part) = self.part {
-            trace::concretise(site, part, Concretised::Unbounded);
-            // The part may end where the block does in this run.
-            if !object.is(Storage::Input) {
-                trace::concretise(site, object.size_value(), Concretised::Length);
-            }
-        }
-    }
+    Some(Candidates {
+        object: whole,
+        window,
+        index: term.plus(position.wrapping_sub(term.get())),
+        part: partial.then_some(part),
+    })
 }
 
 /// The value of a checked load, or none if the address has to be concretised instead.
 #[inline]
 pub fn load(place: Place, width: u32) -> Option<Value> {
-    let (object, found) = candidates(place, width, LOAD_ENTRIES)?;
-    let Candidates { window, index, .. } = found;
+    let found = candidates(place, width, LOAD_ENTRIES)?;
+    let Candidates { object, window, .. } = found;
     if !window.prepare(object) {
         return None;
     }
-    found.confine(place.site, object);
-    let operands = [index.node(), window.entries(object), window.count as u32];
-    Some(
-        Value::make(
-            Op::Table,
-            window.bytes * 8,
-            operands,
-            sys::read(place.address, window.bytes),
-        )
-        .extract(0, width),
-    )
+    if let Some(part) = found.part {
+        trace::concretise(place.site, part, Concretised::Unbounded);
+        // The part may end where the block does in this run.
+        if !object.is(Storage::Input) {
+            trace::concretise(place.site, object.size_value(), Concretised::Length);
+        }
+    }
+    let index = found.index.node();
+    let operands = [index, window.entries(object), window.count as u32];
+    let bits = sys::read(place.address, window.bytes);
+    Some(Value::make(Op::Table, window.bytes * 8, operands, bits).extract(0, width))
 }
 
 /// Records a checked store in every entry that it may hit. False if the address has to be concretised instead.
 #[inline]
 pub fn store(place: Place, width: u32, label: u32, bits: u64) -> bool {
-    let Some((
-        object,
-        Candidates {
-            window,
-            index,
-            part: None,
-        },
-    )) = candidates(place, width, STORE_ENTRIES)
-    else {
+    let Some(found) = candidates(place, width, STORE_ENTRIES) else {
         return false;
     };
-    if label & UNDEFINED != 0
+    let Candidates { object, window, .. } = found;
+    if found.part.is_some()
+        || label & UNDEFINED != 0
         || (width == 64 && super::locate::provenance_at(bits) != 0)
         || !window.prepare(object)
     {
@@ -244,14 +217,9 @@ pub fn store(place: Place, width: u32, label: u32, bits: u64) -> bool {
     }
     let value = Value::new(label, bits.into(), width).resize(window.bytes * 8);
     for (i, at) in (0..).zip(window.addresses()) {
-        memory::write(
-            at,
-            window.bytes,
-            index
-                .with(Op::Eq, i)
-                .ite(value, memory::read(at, window.bytes).0)
-                .label,
-        );
+        let is_hit = found.index.with(Op::Eq, i);
+        let entry = is_hit.ite(value, memory::read(at, window.bytes).0);
+        memory::write(at, window.bytes, entry.label);
     }
     true
 }

@@ -170,13 +170,8 @@ pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: 
 /// Records which way a labelled condition went. `inner` tells apart the decisions of one site.
 #[inline]
 pub fn decide(kind: EventKind, site: u64, condition: Value, inner: u32) -> bool {
-    event(
-        kind,
-        site,
-        [condition.label, inner, 0],
-        condition.is_true(),
-        0,
-    );
+    let labels = [condition.label, inner, 0];
+    event(kind, site, labels, condition.is_true(), 0);
     thread::decisions().set(EVENTS.get().length.into());
     condition.is_true()
 }
@@ -190,33 +185,26 @@ pub fn choose(site: u64, condition: Value, inner: u32) -> bool {
     }
 }
 
+/// Records a condition that the path requires, if it depends on input.
+#[inline]
+fn require(kind: EventKind, site: u64, condition: Value, code: Option<Code>) {
+    if condition.label != 0 {
+        let labels = [condition.label, 0, 0];
+        let detail = code.map_or(0, |code| code as u8);
+        event(kind, site, labels, condition.is_true(), detail);
+    }
+}
+
 /// Asks other runs to break the condition. With no code, it only keeps the path within it.
 pub fn check(site: u64, condition: Value, code: Option<Code>) -> bool {
-    if condition.label != 0 {
-        event(
-            EventKind::Check,
-            site,
-            [condition.label, 0, 0],
-            condition.is_true(),
-            code.map_or(0, |code| code as u8),
-        );
-    }
+    require(EventKind::Check, site, condition, code);
     condition.is_true()
 }
 
 /// Ends the run with `code` unless the condition holds. With none, the run does not count at all:
 /// its input is one that we take to be impossible.
 pub fn assume(site: u64, condition: Value, code: Option<Code>) {
-    if condition.label != 0 {
-        let detail = code.map_or(0, |code| code as u8);
-        event(
-            EventKind::Assume,
-            site,
-            [condition.label, 0, 0],
-            condition.is_true(),
-            detail,
-        );
-    }
+    require(EventKind::Assume, site, condition, code);
     match code {
         _ if condition.is_true() => {}
         Some(code) => run::stop(code, site),
@@ -228,13 +216,8 @@ pub fn assume(site: u64, condition: Value, code: Option<Code>) {
 pub fn concretise(site: u64, value: Value, what: Concretised) -> u64 {
     let core = value.linear().0;
     if core.label != 0 && flag(core.label, ExprRecord::CONCRETISED) {
-        event(
-            EventKind::Concretise,
-            site,
-            [core.label, 0, 0],
-            true,
-            what as u8,
-        );
+        let labels = [core.label, 0, 0];
+        event(EventKind::Concretise, site, labels, true, what as u8);
     }
     value.bits as u64
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::lists::{after, is_among};
+
 /// Each function, and the others that behave the same as far as a model can tell. An alias may take
 /// more arguments.
 const ALIASES: &[(&str, &str)] = &[
@@ -77,14 +79,9 @@ const CHECKED: &str = "memcpy memmove mempcpy memset explicit_bzero strcpy stpcp
     getcwd readlink gethostname";
 
 /// The name under which a library function is modelled, if it is: `strtol` for `__isoc23_strtoll`.
-pub fn library_name(symbol: &str) -> &str {
-    fn among<'a>(names: &str, name: Option<&'a str>) -> Option<&'a str> {
-        name.filter(|&name| names.split(' ').any(|listed| listed == name))
-    }
-    let mut name = ["__isoc99_", "__isoc23_"]
-        .iter()
-        .find_map(|prefix| symbol.strip_prefix(prefix))
-        .unwrap_or(symbol);
+pub fn library_name<'a>(symbol: &'a str) -> &'a str {
+    let among = |names, name: Option<&'a str>| name.filter(|name| is_among(names, name));
+    let mut name = after("__isoc99_ __isoc23_", symbol).unwrap_or(symbol);
     let checked = name
         .strip_suffix("_chk")
         .and_then(|name| name.strip_prefix("__"));
