@@ -108,7 +108,7 @@ fn is_dropped(flag: &str) -> bool {
 }
 
 fn is_link_input(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = crate::files::name(path);
     [".o", ".a", ".so"].iter().any(|end| name.ends_with(end)) || name.contains(".so.")
 }
 

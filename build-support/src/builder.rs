@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
+use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use ucsan_runtime::{MODEL_FILES, ModelFile};
 
@@ -19,7 +20,7 @@ use crate::link::{Link, Native};
 use crate::planner::Planner;
 use crate::source::Sources;
 use crate::units::{Compiled, Job, Workshop};
-use crate::{Recipe, database, tools};
+use crate::{Recipe, database, files, tools};
 
 /// LLVM recurses deeply on large functions, on the stack of the thread that forked it.
 const STACK_SIZE: usize = 256 << 20;
@@ -63,24 +64,16 @@ impl Builder<'_> {
 
     /// Builds what is not cached. A recipe that names a built executable only opens it.
     pub fn build(&self, recipe: &Recipe) -> Result<Built, Error> {
-        if let Some(executable) = recipe
-            .sources
-            .iter()
-            .find(|path| image::is_executable(path))
-        {
-            return match recipe.sources.len() {
+        let sources = &recipe.sources;
+        if let Some(executable) = sources.iter().find(|path| image::is_executable(path)) {
+            return match sources.len() {
                 1 => image::load(executable),
                 _ => Err(InputError::ExecutableAmongSources(executable.clone()).into()),
             };
         }
         // An interrupt also reaches the tools, whose failure is then not the cause.
-        self.compile_and_link(recipe).map_err(|error| {
-            if self.cancelled() {
-                Error::Cancelled
-            } else {
-                error
-            }
-        })
+        self.compile_and_link(recipe)
+            .map_err(|error| self.check_cancelled().err().unwrap_or(error))
     }
 
     fn compile_and_link(&self, recipe: &Recipe) -> Result<Built, Error> {
@@ -103,23 +96,17 @@ impl Builder<'_> {
         let search = SearchPath::new(&arguments.library_folders, Some(&clang.path));
         for name in &arguments.libraries {
             let library = search.library(name)?;
-            if library
-                .extension()
-                .is_some_and(|extension| extension == "a")
-                && arguments
-                    .library_folders
-                    .iter()
-                    .any(|folder| library.starts_with(folder))
-            {
+            let is_users = arguments
+                .library_folders
+                .iter()
+                .any(|own| library.starts_with(own));
+            if is_users && files::has_extension(&library, &["a"]) {
                 sources.add(&library)?;
             } else {
                 sources.native.push(library);
             }
         }
-        let mut commands = Vec::new();
-        for path in &recipe.databases {
-            commands.extend(database::read(path)?);
-        }
+        let commands = database::read_all(&recipe.databases)?;
         sources
             .units
             .retain(|source| commands.iter().all(|command| command.file != source.path));
@@ -129,27 +116,23 @@ impl Builder<'_> {
         let scratch = cache.scratch()?;
         let workshop = Workshop::new(&cache, &clang, scratch.path());
         let mut planner = Planner::new(recipe);
-        let mut jobs: Vec<_> = sources
-            .units
-            .into_iter()
-            .map(|source| planner.user(source, &arguments))
-            .collect();
+        let mut jobs = Vec::new();
+        for source in sources.units {
+            jobs.push(planner.user(source, &arguments, &recipe.folder));
+        }
         jobs.extend(commands.into_iter().map(|command| planner.listed(command)));
-        let mut made = self.make_all(&workshop, &jobs)?;
-        let foreign = self.make_all(&workshop, &planner.foreign(&jobs, &made.units)?)?;
-        made.units.extend(foreign.units);
-        made.skipped.extend(foreign.skipped);
-        let Made {
-            mut units,
-            mut skipped,
-        } = made;
+        let (mut units, mut skipped) = self.make_all(&workshop, &jobs)?;
+        let foreign = planner.foreign(&jobs, &units)?;
+        let (more_units, more_skipped) = self.make_all(&workshop, &foreign)?;
+        units.extend(more_units);
+        skipped.extend(more_skipped);
         if !skipped.is_empty() && (!self.keep_going || units.is_empty()) {
             return Err(skipped.swap_remove(0).1);
         }
         // The models are written for the default clang, whichever compiles the user's code.
         let default = Clang::find(&Recipe::default(), &cache);
         let workshop = Workshop::new(&cache, default.as_ref().unwrap_or(&clang), scratch.path());
-        self.add_models(&mut units, &mut planner, &workshop, &cache)?;
+        self.add_models(&mut units, &mut planner, &workshop)?;
         let link = Link {
             linker: &linker,
             units: &units,
@@ -171,7 +154,6 @@ impl Builder<'_> {
         units: &mut Vec<Compiled>,
         planner: &mut Planner<'_>,
         workshop: &Workshop<'_>,
-        cache: &Cache,
     ) -> Result<(), Error> {
         let mut unused: Vec<&ModelFile> = MODEL_FILES.iter().collect();
         loop {
@@ -182,22 +164,22 @@ impl Builder<'_> {
                 .map(|name| name.strip_prefix("__ucsan_model_").unwrap_or(name))
                 .flat_map(|name| [name, ucsan_runtime::library_name(name)])
                 .collect();
-            let jobs = unused
-                .extract_if(.., |file| {
-                    file.functions.iter().any(|name| named.contains(name))
-                })
-                .map(|file| planner.model(file, cache))
-                .collect::<Result<Vec<_>, _>>()?;
+            let is_needed =
+                |file: &mut &ModelFile| file.functions.iter().any(|own| named.contains(own));
+            let needed = unused.extract_if(.., is_needed);
+            let jobs: Vec<_> = needed
+                .map(|file| planner.model(file, workshop.cache))
+                .try_collect()?;
             if jobs.is_empty() {
                 return Ok(());
             }
-            let mut made = self.make_all(workshop, &jobs)?;
-            match made.skipped.into_iter().next() {
+            let (made, skipped) = self.make_all(workshop, &jobs)?;
+            match skipped.into_iter().next() {
                 Some((_, error @ Error::Compile { .. })) => {
                     return Err(InternalError::Model(error.into()).into());
                 }
                 Some((_, error)) => return Err(error),
-                None => units.append(&mut made.units),
+                None => units.extend(made),
             }
         }
     }
@@ -233,27 +215,25 @@ impl Builder<'_> {
                 |pool| pool.install(|| results.collect()),
             )
             .map_err(ToolError::Thread)?;
+        self.check_cancelled()?;
+        let outcomes = results.into_iter().map(|(index, result)| match result {
+            Ok((unit, _)) => Ok(unit),
+            Err(error) => Err((jobs[index].source.path.clone(), error)),
+        });
+        Ok(outcomes.partition_result())
+    }
+
+    fn cancelled(&self) -> bool {
+        self.cancel.is_some_and(|flag| flag.load(Relaxed))
+    }
+
+    pub(crate) fn check_cancelled(&self) -> Result<(), Error> {
         if self.cancelled() {
             return Err(Error::Cancelled);
         }
-        let mut made = Made::default();
-        for (index, result) in results {
-            match result {
-                Ok((unit, _)) => made.units.push(unit),
-                Err(error) => made.skipped.push((jobs[index].source.path.clone(), error)),
-            }
-        }
-        Ok(made)
-    }
-
-    pub(crate) fn cancelled(&self) -> bool {
-        self.cancel.is_some_and(|flag| flag.load(Relaxed))
+        Ok(())
     }
 }
 
-/// What came of the jobs that were started, in their order.
-#[derive(Default)]
-struct Made {
-    units: Vec<Compiled>,
-    skipped: Vec<(PathBuf, Error)>,
-}
+/// The units that were made and the files that failed, in the order of their jobs.
+type Made = (Vec<Compiled>, Vec<(PathBuf, Error)>);

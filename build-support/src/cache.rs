@@ -3,9 +3,9 @@
 //! Every file appears by a rename and is checked against a digest before use. So commands share the
 //! folder without locks, and a damaged file is only a miss.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::hash::Hash;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -70,6 +70,13 @@ impl Cache {
             ucsan_model::files::write_atomic(&path, text.as_bytes())
                 .map_err(Error::writing(&path))?;
         }
+        Ok(path)
+    }
+
+    /// Like [`Self::unpack`], for a shell script that other programs are to run.
+    pub fn unpack_script(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.unpack(&format!("bin/{name}"), text)?;
+        fs::set_permissions(&path, Permissions::from_mode(0o755)).map_err(Error::writing(&path))?;
         Ok(path)
     }
 

@@ -11,8 +11,8 @@ use ucsan_pass::{Options, Purpose};
 use ucsan_runtime::CHECK_OBJECT;
 
 use crate::error::{Error, InputError, LinkError, ToolError};
-use crate::field_marks::FieldMarks;
-use crate::{CompilerLine, Stage, process, source, tools, units};
+use crate::remap::Remap;
+use crate::{CompilerLine, Stage, clang, process, source, tools, units};
 
 /// After the user's flags.
 const TO_BITCODE: &[&str] = &[
@@ -48,10 +48,8 @@ impl CheckedBuild {
     pub fn new(words: &[String]) -> Result<Self, Error> {
         let mut words = crate::driver::expand(words)?;
         let mut take = |flag: &str| words.extract_if(.., |word| word == flag).count() > 0;
-        let (uninitialised, leaks) = (
-            take("--uninitialised") | take("--uninitialized"),
-            take("--leaks"),
-        );
+        let uninitialised = take("--uninitialised") | take("--uninitialized");
+        let leaks = take("--leaks");
         let field_bounds = !take("--no-field-bounds");
         let line = CompilerLine::parse(&words)?;
         Ok(Self {
@@ -83,19 +81,15 @@ impl CheckedBuild {
         // Libraries count only for what precedes them, so the order stays.
         let mut words = self.words.iter().enumerate();
         while let Some((at, word)) = words.next() {
-            if let Some(name) = word.strip_prefix("-x") {
-                let name = if name.is_empty() {
-                    words.next().map_or("", |next| next.1)
-                } else {
-                    name
-                };
+            if let Some(mut name) = word.strip_prefix("-x") {
+                if name.is_empty() {
+                    name = words.next().map_or("", |next| next.1);
+                }
                 language = Some(name).filter(|name| *name != "none");
             } else if inputs.next_if_eq(&&at).is_some() {
                 let made = scratch.path().join(format!("{at}.o"));
-                link_words.push(
-                    self.compile(&mut tools, word.as_ref(), language, made)?
-                        .into(),
-                );
+                let object = self.compile(&mut tools, word.as_ref(), language, made)?;
+                link_words.push(object.into());
             } else {
                 link_words.push(word.into());
             }
@@ -117,47 +111,35 @@ impl CheckedBuild {
         let is_source = language.map_or(source::is_c(input) || source::is_cpp(input), |name| {
             matches!(name, "c" | "c++" | "cpp-output" | "c++-cpp-output")
         });
-        if self.line.stage == Stage::Link && !is_source && language.is_none() {
+        let links = self.line.stage == Stage::Link;
+        if links && !is_source && language.is_none() {
             return Ok(input.to_owned());
         }
         let named = self.line.object_of(input);
-        let mut words: Vec<OsString> = self
-            .line
-            .flags
-            .iter()
-            .chain(&self.line.dependency_flags(&named))
-            .map(Into::into)
-            .collect();
+        let flags = [self.line.flags.clone(), self.line.dependency_flags(&named)].concat();
+        let mut words: Vec<OsString> = flags.iter().map(Into::into).collect();
         words.extend(["-x", language.unwrap_or("none")].map(Into::into));
         words.push(input.into());
-        let object = if self.line.stage == Stage::Link {
-            made
-        } else {
-            named
-        };
+        let object = if links { made } else { named };
         let failed = |output| Error::Compile {
             file: input.to_owned(),
             output,
         };
         if !is_source {
             words.extend(["-Qunused-arguments".into(), "-c".into()]);
-            if self.line.stage == Stage::Link || self.line.output.is_some() {
+            if links || self.line.output.is_some() {
                 words.extend(["-o".into(), object.clone().into()]);
             }
             return tools.clang(&words)?.map(|_| object).map_err(failed);
         }
         words.extend(TO_BITCODE.iter().map(Into::into));
-        let marks = self
-            .field_bounds
-            .then(|| FieldMarks::new(input, Path::new("")))
-            .flatten();
-        let marked = marks
-            .as_ref()
-            .map(|marks| tools.clang(&[&words, &marks.flags[..]].concat()))
-            .transpose()?;
-        let bitcode = match marked {
-            Some(Ok(bitcode)) => bitcode,
-            _ => tools.clang(&words)?.map_err(failed)?,
+        let bitcode = if self.field_bounds
+            && let Some(marks) = Remap::marking_fields(input, Path::new(""))
+            && let Ok(bitcode) = tools.clang(&[&words, &marks.flags[..]].concat())?
+        {
+            bitcode
+        } else {
+            tools.clang(&words)?.map_err(failed)?
         };
         let options = Options {
             purpose: Purpose::Check {
@@ -166,7 +148,7 @@ impl CheckedBuild {
             },
             unit_id: 0,
             is_model: false,
-            optimisation: self.optimisation(),
+            optimisation: clang::optimisation(&self.line.flags),
             field_bounds: self.field_bounds,
         };
         let bytes = units::instrument(input, &options, &bitcode)?.object;
@@ -179,20 +161,6 @@ impl CheckedBuild {
         };
         written.map_err(|cause| InputError::WriteObject(object.clone(), cause))?;
         Ok(object)
-    }
-
-    fn optimisation(&self) -> u8 {
-        match self
-            .line
-            .flags
-            .iter()
-            .rev()
-            .find_map(|flag| flag.strip_prefix("-O"))
-        {
-            None | Some("0") => 0,
-            Some("" | "1" | "g") => 1,
-            Some(_) => 2,
-        }
     }
 
     fn link(
@@ -211,20 +179,16 @@ impl CheckedBuild {
             let runtime = scratch.join("runtime.o");
             fs::write(&runtime, CHECK_OBJECT).map_err(Error::writing(&runtime))?;
             // Last, since its allocator is weak and would keep the program's own in its archive.
-            words.extend([
-                runtime.into(),
-                "-Wl,--export-dynamic-symbol=__ucsan_*".into(),
-            ]);
-            words.extend(
-                self.leaks
-                    .then(|| "-Wl,--defsym=__ucsan_finds_leaks=__ucsan_report".into()),
-            );
+            words.push(runtime.into());
+            words.push("-Wl,--export-dynamic-symbol=__ucsan_*".into());
+            if self.leaks {
+                words.push("-Wl,--defsym=__ucsan_finds_leaks=__ucsan_report".into());
+            }
         }
         words.push("-Qunused-arguments".into());
-        tools
-            .clang(&words)?
-            .map(drop)
-            .map_err(|output| LinkError::Clang { output }.into())
+        let linked = tools.clang(&words)?;
+        linked.map_err(|output| LinkError::Clang { output })?;
+        Ok(())
     }
 }
 

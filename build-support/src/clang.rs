@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::arguments::Arguments;
 use crate::cache::Cache;
 use crate::error::{Error, ToolError};
-use crate::field_marks::FieldMarks;
-use crate::utf16::Utf8Copies;
+use crate::remap::Remap;
 use crate::{Recipe, depfile, process, source, tools};
 
 /// Accepts old-style C, which clang has come to refuse. The user's flags may override these.
@@ -89,15 +88,11 @@ impl Clang {
         own.push(rule.path().into());
         let bitcode = self.run(file, flags, folder, own)?;
         let rule = fs::read(rule.path()).map_err(Error::writing(scratch))?;
-        let response_files = flags
-            .iter()
-            .filter_map(|flag| flag.strip_prefix('@'))
-            .map(PathBuf::from);
-        let read = depfile::prerequisites(&rule)
-            .into_iter()
-            .chain(response_files)
-            .chain([file.to_owned()]);
-        Ok((bitcode, read.map(|path| folder.join(path)).collect()))
+        let mut read = depfile::prerequisites(&rule);
+        let response_files = flags.iter().filter_map(|flag| flag.strip_prefix('@'));
+        read.extend(response_files.map(PathBuf::from));
+        read.push(file.to_owned());
+        Ok((bitcode, read.iter().map(|path| folder.join(path)).collect()))
     }
 
     fn run(
@@ -113,11 +108,8 @@ impl Clang {
         arguments.extend(flags.iter().map(Into::into));
         arguments.extend(REQUIRED.iter().map(Into::into));
         arguments.extend(own.iter().cloned());
-        arguments.extend([
-            "-idirafter".into(),
-            self.include.clone().into(),
-            file.into(),
-        ]);
+        arguments.extend(["-idirafter".into(), self.include.clone().into()]);
+        arguments.push(file.into());
         // A seed can outlive the folder that it was found from.
         let folder = if folder.is_dir() {
             folder
@@ -125,28 +117,24 @@ impl Clang {
             Path::new("/")
         };
         arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
-        let mut copies = Utf8Copies::default();
+        let mut copies = Vec::<Remap>::new();
         // The optimiser would be held up by the marks, and leaves no fields to tell apart.
-        let is_optimised = flags
-            .iter()
-            .rev()
-            .find(|flag| flag.starts_with("-O"))
-            .is_some_and(|flag| flag != "-O0");
-        let mut marks = (!is_optimised)
-            .then(|| FieldMarks::new(file, folder))
-            .flatten();
+        let mut marks = match optimisation(flags) {
+            0 => Remap::marking_fields(file, folder),
+            _ => None,
+        };
         let output = loop {
-            let marking = marks.iter().flat_map(|marks| &marks.flags);
-            let command = duct::cmd(&self.path, arguments.iter().chain(marking)).dir(folder);
+            let remaps = copies.iter().chain(&marks).flat_map(|remap| &remap.flags);
+            let command = duct::cmd(&self.path, arguments.iter().chain(remaps)).dir(folder);
             let output =
                 process::run(&command).map_err(|cause| ToolError::Run(self.path.clone(), cause))?;
             if output.status.success() {
                 return Ok(output.stdout);
             }
             let has_types = arguments.iter().position(|word| word == DECLARED_TYPES);
-            let blames = |word| String::from_utf8_lossy(&output.stderr).contains(word);
+            let errors = process::text(&output.stderr);
             if let Some(at) = has_types
-                && (blames(DECLARED_TYPES) || blames("callee_type"))
+                && (errors.contains(DECLARED_TYPES) || errors.contains("callee_type"))
             {
                 arguments.drain(at..at + 2);
                 continue;
@@ -154,22 +142,18 @@ impl Clang {
             if marks.take().is_some() {
                 continue;
             }
-            match copies.mend(&String::from_utf8_lossy(&output.stderr), folder) {
-                Some(flags) => arguments.extend(flags),
-                None => break output,
+            match Remap::as_utf8(&errors, folder) {
+                Some(copy) if copies.iter().all(|old| old.name != copy.name) => copies.push(copy),
+                _ => break output,
             }
         };
         let mut text = process::text(&output.stderr);
         // Flags that were meant for another compiler, as those of a compilation database often are.
         let is_known = |flag: &&String| {
-            let refusals = [
-                "unknown argument: ",
-                "unknown argument ",
-                "unsupported option ",
-            ];
-            !refusals
-                .iter()
-                .any(|refusal| text.contains(&format!("{refusal}'{flag}'")))
+            let refuses = |words| text.contains(&format!("{words} '{flag}'"));
+            !(refuses("unknown argument:")
+                || refuses("unknown argument")
+                || refuses("unsupported option"))
         };
         let known: Vec<String> = flags.iter().filter(is_known).cloned().collect();
         if self.forgiving && known.len() < flags.len() {
@@ -184,6 +168,15 @@ impl Clang {
             file: file.to_owned(),
             output: text,
         })
+    }
+}
+
+/// The level that the last `-O` asks for, from 0 to 2.
+pub(crate) fn optimisation(flags: &[String]) -> u8 {
+    match flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")) {
+        None | Some("0") => 0,
+        Some("" | "1" | "g") => 1,
+        Some(_) => 2,
     }
 }
 

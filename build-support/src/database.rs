@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{CommandError, Error, InputError};
-use crate::{CompilerLine, Stage, source};
+use crate::{CompilerLine, Stage, files, source};
 
 /// Programs that stand before the compiler on a command line.
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "env"];
@@ -31,8 +32,19 @@ pub(crate) struct Command {
     pub cpp: bool,
 }
 
+/// The commands of several databases, in order.
+pub(crate) fn read_all<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<Vec<Command>, Error> {
+    paths
+        .into_iter()
+        .map(|path| read(path))
+        .flatten_ok()
+        .collect()
+}
+
 /// The first command for each file of C or C++.
-pub(crate) fn read(path: &Path) -> Result<Vec<Command>, Error> {
+fn read(path: &Path) -> Result<Vec<Command>, Error> {
     let text = ucsan_model::files::read(path).map_err(InputError::File)?;
     let records: Vec<Record> = serde_json::from_str(&ucsan_model::plain_json(&text))
         .map_err(|cause| InputError::Database(path.into(), cause))?;
@@ -98,9 +110,7 @@ impl Command {
             Some("c") => false,
             Some("c++") => true,
             None if source::is_cpp(&file) => true,
-            None if source::is_c(&file) => Path::new(&driver)
-                .file_name()
-                .is_some_and(|name| name.to_string_lossy().contains("++")),
+            None if source::is_c(&file) => files::name(driver.as_ref()).contains("++"),
             _ => return Ok(None),
         };
         if line.stage == Stage::Other {
@@ -109,7 +119,7 @@ impl Command {
         let mut flags = meaningful(line.flags);
         flags.push(if cpp { "-xc++" } else { "-xc" }.into());
         Ok(Some(Self {
-            file: file.canonicalize().unwrap_or(file),
+            file: files::real(file),
             folder,
             flags,
             cpp,

@@ -6,29 +6,25 @@ use std::path::PathBuf;
 
 /// The prerequisites of the one rule in `text`, whose target has no colon.
 pub(crate) fn prerequisites(text: &[u8]) -> Vec<PathBuf> {
-    let mut rest = text
-        .splitn(2, |&byte| byte == b':')
-        .nth(1)
-        .unwrap_or_default();
-    let mut paths = vec![Vec::new()];
-    loop {
-        let (byte, tail) = match rest {
-            [] => break,
-            [b'\\', byte @ (b' ' | b'#'), tail @ ..] | [b'$', byte @ b'$', tail @ ..] => {
-                (Some(byte), tail)
-            }
-            [b'\\', b'\n', tail @ ..] | [b' ' | b'\n', tail @ ..] => (None, tail),
-            [byte, tail @ ..] => (Some(byte), tail),
-        };
-        rest = tail;
-        match (byte, paths.last_mut()) {
-            (Some(&byte), Some(path)) => path.push(byte),
-            _ => paths.push(Vec::new()),
+    let after_target = text
+        .iter()
+        .copied()
+        .skip_while(|&byte| byte != b':')
+        .skip(1);
+    let mut bytes = after_target.peekable();
+    let mut paths = Vec::new();
+    let mut path = Vec::new();
+    while let Some(byte) = bytes.next() {
+        match (byte, bytes.peek()) {
+            (b'\\', Some(b' ' | b'#')) | (b'$', Some(b'$')) => path.extend(bytes.next()),
+            (b'\\', Some(b'\n')) | (b' ' | b'\n', _) => paths.push(std::mem::take(&mut path)),
+            _ => path.push(byte),
         }
     }
+    paths.push(path);
+    paths.retain(|path| !path.is_empty());
     paths
         .into_iter()
-        .filter(|path| !path.is_empty())
         .map(|path| OsString::from_vec(path).into())
         .collect()
 }

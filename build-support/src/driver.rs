@@ -53,15 +53,16 @@ const NO_CODE: &[&str] = &[
 /// How many response files one line may name, with those that they name.
 const RESPONSE_FILES: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
     /// Preprocessing, or a question about the compiler: clang's own business.
     Other,
     Compile,
+    #[default]
     Link,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct CompilerLine {
     pub stage: Stage,
     pub inputs: Vec<PathBuf>,
@@ -75,14 +76,7 @@ pub struct CompilerLine {
 
 impl CompilerLine {
     pub fn parse(words: &[String]) -> Result<Self, Error> {
-        let mut line = Self {
-            stage: Stage::Link,
-            inputs: Vec::new(),
-            output: None,
-            flags: Vec::new(),
-            dependency_flags: Vec::new(),
-            positions: Vec::new(),
-        };
+        let mut line = Self::default();
         let mut no_code = false;
         let mut words = expand(words)?.into_iter().enumerate();
         while let Some((at, word)) = words.next() {
@@ -93,15 +87,10 @@ impl CompilerLine {
             no_code |= NO_CODE.contains(&&*word);
             if word == "-c" {
                 line.stage = Stage::Compile;
+            } else if word == "-o" {
+                line.output = Some(value()?.into());
             } else if let Some(path) = word.strip_prefix("-o") {
-                line.output = Some(
-                    if path.is_empty() {
-                        value()?
-                    } else {
-                        path.into()
-                    }
-                    .into(),
-                );
+                line.output = Some(path.into());
             } else if word == "-" || !word.starts_with('-') {
                 line.inputs.push(word.into());
                 line.positions.push(at);
@@ -131,17 +120,12 @@ impl CompilerLine {
 
     /// The flags that make clang write the dependency file that it would for `object`.
     pub fn dependency_flags(&self, object: &Path) -> Vec<String> {
-        let mut flags = self.dependency_flags.clone();
-        let has = |start: &str| {
-            self.dependency_flags
-                .iter()
-                .any(|flag| flag.starts_with(start))
-        };
+        let given = &self.dependency_flags;
+        let has = |start: &str| given.iter().any(|flag| flag.starts_with(start));
+        let mut flags = given.clone();
         if (has("-MD") || has("-MMD")) && !has("-MF") {
-            flags.extend([
-                "-MF".into(),
-                object.with_extension("d").display().to_string(),
-            ]);
+            let rule = object.with_extension("d");
+            flags.extend(["-MF".into(), rule.display().to_string()]);
         }
         if !flags.is_empty() && !has("-MT") && !has("-MQ") {
             flags.extend(["-MQ".into(), object.display().to_string()]);
@@ -155,10 +139,8 @@ pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
     let (mut done, mut left) = (Vec::new(), words.iter().rev().cloned().collect::<Vec<_>>());
     let mut files = 0;
     while let Some(word) = left.pop() {
-        let Some(path) = word
-            .strip_prefix('@')
-            .filter(|path| Path::new(path).is_file())
-        else {
+        let named = word.strip_prefix('@').map(Path::new);
+        let Some(path) = named.filter(|path| path.is_file()) else {
             done.push(word);
             continue;
         };
@@ -169,7 +151,7 @@ pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
                 limit: RESPONSE_FILES,
             }));
         }
-        let text = ucsan_model::files::read(path.as_ref()).map_err(InputError::File)?;
+        let text = ucsan_model::files::read(path).map_err(InputError::File)?;
         let inside = shlex::split(&text).ok_or_else(|| InputError::OpenQuote(path.into()))?;
         left.extend(inside.into_iter().rev());
     }
@@ -213,11 +195,7 @@ mod tests {
         std::fs::write(&path, "'a b.c'\r\n-DX").unwrap();
         assert_eq!(expand(&word).unwrap(), ["a b.c", "-DX"]);
         std::fs::write(&path, &word[0]).unwrap();
-        assert!(
-            expand(&word)
-                .unwrap_err()
-                .to_string()
-                .contains("name itself")
-        );
+        let message = expand(&word).unwrap_err().to_string();
+        assert!(message.contains("name itself"));
     }
 }

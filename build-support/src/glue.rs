@@ -79,15 +79,11 @@ impl Glue {
         let mut sizes = BTreeMap::<&str, u64>::new();
         for Compiled { unit, object, .. } in units {
             symbols.add(object)?;
-            for function in unit
-                .functions
-                .iter()
-                .filter(|function| function.body.is_none() && !function.local)
-            {
-                symbols
-                    .undefined
-                    .entry(format!("{}{SYMBOL_SUFFIX}", function.symbol))
-                    .or_default();
+            for function in &unit.functions {
+                if function.body.is_none() && !function.local {
+                    let symbol = format!("{}{SYMBOL_SUFFIX}", function.symbol);
+                    symbols.undefined.entry(symbol).or_default();
+                }
             }
             for global in unit.globals.iter().filter(|global| !global.defined) {
                 symbols.undefined.entry(global.symbol.clone()).or_default();
@@ -148,10 +144,8 @@ impl Glue {
             } else {
                 (SymbolKind::Data, StandardSection::UninitializedData)
             };
-            let (id, section) = (
-                object.add_symbol(symbol(name, kind)),
-                object.section_id(section),
-            );
+            let id = object.add_symbol(symbol(name, kind));
+            let section = object.section_id(section);
             object.add_symbol_bss(id, section, variable.size, ALIGNMENT);
         }
         object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);

@@ -51,12 +51,8 @@ pub(crate) fn encode(
 ) -> Result<Vec<u8>, Error> {
     let payload = postcard::to_stdvec(&(units, native, note))
         .map_err(|cause| InternalError::Encode("the program".into(), cause))?;
-    Ok([
-        VERSION.as_bytes(),
-        &xxh3_128(&payload).to_le_bytes(),
-        &payload,
-    ]
-    .concat())
+    let digest = xxh3_128(&payload).to_le_bytes();
+    Ok([VERSION.as_bytes(), &digest, &payload].concat())
 }
 
 /// Whether the file is a linked program of any origin, and not a source, an object or a library.
@@ -66,9 +62,7 @@ pub fn is_executable(path: &Path) -> bool {
         && File::open(path)
             .and_then(|mut file| file.read_exact(&mut header))
             .is_ok();
-    let named_like_a_library = path
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().contains(".so"));
+    let named_like_a_library = crate::files::name(path).contains(".so");
     let kind = object::elf::FileType(u16::from_le_bytes([header[16], header[17]]));
     read && header.starts_with(b"\x7fELF")
         && (kind == object::elf::ET_EXEC || kind == object::elf::ET_DYN && !named_like_a_library)

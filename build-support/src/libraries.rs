@@ -1,16 +1,18 @@
 //! Finds native libraries as the linker would, and reads which symbols they offer.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use itertools::iproduct;
 use object::elf::{STT_FUNC, STT_GNU_IFUNC};
 use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectKind, ObjectSymbol, ReadCache, ReadRef};
 
 use crate::error::{Error, InputError, ToolError};
+use crate::files::{children, name};
 
 const SYSTEM_FOLDERS: &[&str] = &[
     "/usr/local/lib",
@@ -41,11 +43,8 @@ impl SearchPath {
     }
 
     fn find(&self, names: &[&str]) -> Option<PathBuf> {
-        let candidates = self
-            .0
-            .iter()
-            .flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        candidates.into_iter().find(|path| path.is_file())
+        let mut candidates = iproduct!(&self.0, names).map(|(folder, name)| folder.join(name));
+        candidates.find(|path| path.is_file())
     }
 
     /// A start-up object of the C library or of GCC.
@@ -86,9 +85,7 @@ impl SearchPath {
         for name in script_inputs(&String::from_utf8_lossy(&start)) {
             let named = match name.strip_prefix("-l") {
                 Some(library) => self.library(library)?,
-                None => self
-                    .find(&[&name])
-                    .unwrap_or_else(|| path.with_file_name(&name)),
+                None => self.find(&[&name]).unwrap_or(path.with_file_name(&name)),
             };
             self.expand_within(named, files, depth - 1)?;
         }
@@ -98,30 +95,16 @@ impl SearchPath {
 
 /// The private folder of the newest GCC, preferring one with the C++ library.
 fn gcc_folder() -> Option<PathBuf> {
-    let children = |folder: &Path| {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-    };
-    let name = |path: &Path| {
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
     ["/usr/lib/gcc", "/usr/lib64/gcc"]
         .iter()
-        .flat_map(|root| children(Path::new(root)))
+        .flat_map(children)
         .filter(|target| name(target).starts_with("x86_64") && name(target).contains("linux"))
-        .flat_map(|target| children(&target))
+        .flat_map(children)
         .filter(|folder| folder.join("crtbegin.o").is_file())
         .max_by_key(|folder| {
-            let major = name(folder)
-                .split('.')
-                .next()
-                .and_then(|text| text.parse::<u32>().ok());
+            let version = name(folder);
+            let major = version.split('.').next().map(str::parse::<u32>);
+            let major = major.and_then(Result::ok);
             (folder.join("libstdc++.so").exists(), major)
         })
 }
@@ -170,7 +153,7 @@ impl Exports {
         Ok(())
     }
 
-    pub fn add_elf<'a>(&mut self, data: impl ReadRef<'a>) -> object::Result<()> {
+    fn add_elf<'a>(&mut self, data: impl ReadRef<'a>) -> object::Result<()> {
         let file = ElfFile64::<Endianness, _>::parse(data)?;
         let (endian, sections) = (file.endian(), file.elf_section_table());
         let symbols = match file.kind() {

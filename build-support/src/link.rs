@@ -72,25 +72,22 @@ impl Native {
         let cpp = units.iter().any(|made| made.unit.language == Language::Cpp)
             || symbols.any(|symbol| symbol.starts_with("_Z") || symbol.starts_with("__gxx_"));
         let mut run_path = arguments.library_folders.clone();
-        let shared = files
-            .iter()
-            .filter(|file| file.to_string_lossy().contains(".so"));
+        let is_shared = |file: &&PathBuf| file.to_string_lossy().contains(".so");
+        let shared = files.iter().filter(is_shared);
         run_path.extend(shared.filter_map(|file| Some(file.parent()?.to_owned())));
-        for name in cpp
-            .then_some(if libcxx { "c++" } else { "stdc++" })
-            .into_iter()
-            .chain(["m", "gcc_s", "gcc", "c"])
-        {
+        if cpp {
+            files.push(search.library(if libcxx { "c++" } else { "stdc++" })?);
+        }
+        for name in ["m", "gcc_s", "gcc", "c"] {
             files.push(search.library(name)?);
         }
         let mut after = Vec::new();
         for file in files {
             search.expand(file, &mut after)?;
         }
-        after.extend([
-            search.system_file("crtend.o")?,
-            search.system_file("crtn.o")?,
-        ]);
+        for name in ["crtend.o", "crtn.o"] {
+            after.push(search.system_file(name)?);
+        }
         let before = ["crt1.o", "crti.o", "crtbegin.o"].map(|name| search.system_file(name));
         Ok(Self {
             before: before.into_iter().collect::<Result<_, _>>()?,
@@ -110,21 +107,16 @@ impl Link<'_> {
         let key = self.key();
         let name = format!("programs/{key:032x}");
         let (path, record) = (cache.path(&name), format!("{name}.digest"));
-        if cache
-            .get::<Digest>(&record, key)
-            .is_some_and(|digest| cache::digest_file(&path) == Some(digest))
-        {
+        let recorded = cache.get::<Digest>(&record, key);
+        if recorded.is_some() && recorded == cache::digest_file(&path) {
             tracing::debug!(executable = name, "cache hit");
             cache.touch(&name);
             cache.touch(&record);
             return Ok(path);
         }
         let linked = self.link_in(scratch)?;
-        cache.put(
-            &record,
-            key,
-            &cache::digest_file(&linked).unwrap_or_default(),
-        )?;
+        let digest = cache::digest_file(&linked).unwrap_or_default();
+        cache.put(&record, key, &digest)?;
         fs::rename(linked, &path).map_err(Error::writing(&path))?;
         cache.prune();
         Ok(path)
@@ -132,20 +124,14 @@ impl Link<'_> {
 
     fn key(&self) -> Digest {
         let units: Vec<_> = self.units.iter().map(|made| made.digest).collect();
-        let files: Vec<_> = self
+        let files = self
             .native
             .files()
-            .map(|file| cache::identity(file))
-            .collect();
-        let tools = (cache::own_identity(), cache::identity(self.linker));
-        cache::digest(&(
-            units,
-            files,
-            tools,
-            &self.native,
-            &self.arguments.linker,
-            self.note,
-        ))
+            .map(PathBuf::as_path)
+            .chain([self.linker]);
+        let files: Vec<_> = files.map(cache::identity).collect();
+        let options = (&self.native, &self.arguments.linker, self.note);
+        cache::digest(&(units, files, cache::own_identity(), options))
     }
 
     fn glue(&self) -> Result<Vec<u8>, Error> {
@@ -155,11 +141,9 @@ impl Link<'_> {
         }
         let glue = Glue::plan(self.units, EXPLORE_OBJECT, &exports)?;
         let units: Vec<_> = self.units.iter().map(|made| &made.unit).collect();
-        glue.write(
-            image::SECTION,
-            &image::encode(&units, &glue.native, self.note)?,
-        )
-        .map_err(|cause| InternalError::WriteGlue(cause).into())
+        let description = image::encode(&units, &glue.native, self.note)?;
+        glue.write(image::SECTION, &description)
+            .map_err(|cause| InternalError::WriteGlue(cause).into())
     }
 
     fn link_in(&self, scratch: &Path) -> Result<PathBuf, Error> {

@@ -25,10 +25,9 @@ impl<'a> Planner<'a> {
         Self { recipe, ids }
     }
 
-    pub fn user(&mut self, source: Source, arguments: &Arguments) -> Job {
+    pub fn user(&mut self, source: Source, arguments: &Arguments, folder: &Path) -> Job {
         let flags = match source.content {
-            Content::C => arguments.for_compiling(false),
-            Content::Cpp => arguments.for_compiling(true),
+            Content::Clang { cpp } => arguments.for_compiling(cpp),
             Content::Ir(_) | Content::Rust(_) => Vec::new(),
         };
         // A bundled test is the same program wherever it is unpacked.
@@ -46,7 +45,7 @@ impl<'a> Planner<'a> {
         Job {
             source,
             flags,
-            folder: self.recipe.folder.clone(),
+            folder: folder.to_owned(),
             options,
             rust_entries: rust_entries.unwrap_or_default(),
         }
@@ -55,18 +54,11 @@ impl<'a> Planner<'a> {
     pub fn listed(&mut self, command: database::Command) -> Job {
         let source = Source {
             path: command.file,
-            content: if command.cpp {
-                Content::Cpp
-            } else {
-                Content::C
-            },
+            content: Content::Clang { cpp: command.cpp },
         };
         let flags = [command.flags, self.recipe.clang_args.clone()].concat();
-        let job = self.user(source, &Arguments::sort(&flags, &command.folder));
-        Job {
-            folder: command.folder,
-            ..job
-        }
+        let arguments = Arguments::sort(&flags, &command.folder);
+        self.user(source, &arguments, &command.folder)
     }
 
     /// The C beneath those crates of `jobs` that call any.
@@ -82,31 +74,19 @@ impl<'a> Planner<'a> {
                 databases.extend(&own.foreign);
             }
         }
-        let mut found = Vec::new();
-        for path in databases
-            .into_iter()
-            .filter(|path| !self.recipe.databases.contains(path))
-        {
-            found.extend(
-                database::read(path)?
-                    .into_iter()
-                    .map(|command| self.listed(command)),
-            );
-        }
-        Ok(found)
+        databases.retain(|path| !self.recipe.databases.contains(path));
+        let commands = database::read_all(databases)?.into_iter();
+        Ok(commands.map(|command| self.listed(command)).collect())
     }
 
     pub fn model(&mut self, file: &ModelFile, cache: &Cache) -> Result<Job, Error> {
         let stem = file.name.trim_end_matches(".c");
         let path = cache.unpack(&format!("models/{stem}.c"), file.source)?;
+        let content = Content::Clang { cpp: false };
+        let flags = ["-xc", "-std=gnu17", "-fno-builtin"].map(String::from);
         Ok(Job {
-            source: Source {
-                path,
-                content: Content::C,
-            },
-            flags: ["-xc", "-std=gnu17", "-fno-builtin"]
-                .map(String::from)
-                .into(),
+            source: Source { path, content },
+            flags: flags.into(),
             folder: cache.path("models"),
             rust_entries: Default::default(),
             options: Options {

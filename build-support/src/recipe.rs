@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::arguments::Arguments;
+use crate::{database, files};
+
 /// All that is needed to build a program again, from any folder. Seeds store it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,18 +36,15 @@ pub struct Recipe {
 
 impl Recipe {
     pub fn has_rust(&self) -> bool {
-        let is_rust = |path: &PathBuf| path.extension().is_some_and(|end| end == "rs");
+        let is_rust = |path: &PathBuf| files::has_extension(path, &["rs"]);
         !self.crates.is_empty() || self.sources.iter().any(is_rust)
     }
 
     /// A recipe with no flags. Relative `sources` start from `folder`, which is absolute.
     pub fn new(folder: &Path, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let absolute = |source: &Path| folder.join(source).components().collect();
+        let joined = sources.into_iter().map(|source| folder.join(source));
         Self {
-            sources: sources
-                .into_iter()
-                .map(|source| absolute(source.as_ref()))
-                .collect(),
+            sources: joined.map(|path| path.components().collect()).collect(),
             folder: folder.to_owned(),
             ..Self::default()
         }
@@ -56,21 +56,17 @@ impl Recipe {
         files: &[PathBuf],
         cpp: bool,
     ) -> Result<Vec<(Vec<String>, PathBuf)>, crate::Error> {
-        let mut commands = Vec::new();
-        for path in &self.databases {
-            commands.extend(crate::database::read(path)?);
-        }
+        let commands = database::read_all(&self.databases)?;
         let flags_of = |file: &PathBuf| {
             let real = file.canonicalize().ok();
-            let named = commands
-                .iter()
-                .filter(|command| command.file.file_name() == file.file_name());
-            let listed = { named }.find(|command| command.file.canonicalize().ok() == real);
+            let listed = commands.iter().find(|command| {
+                command.file.file_name() == file.file_name()
+                    && command.file.canonicalize().ok() == real
+            });
             let (own, folder) = listed.map_or((&[][..], &self.folder), |command| {
                 (&command.flags, &command.folder)
             });
-            let arguments =
-                crate::arguments::Arguments::sort(&[own, &self.clang_args].concat(), folder);
+            let arguments = Arguments::sort(&[own, &self.clang_args].concat(), folder);
             (arguments.for_compiling(cpp), folder.clone())
         };
         Ok(files.iter().map(flags_of).collect())

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use object::read::archive::ArchiveFile;
 
 use crate::error::{Error, InputError};
+use crate::files::{self, has_extension};
 use crate::rust::Crate;
 
 const C: &[&str] = &["c", "i"];
@@ -19,8 +20,10 @@ pub(crate) struct Source {
 }
 
 pub(crate) enum Content {
-    C,
-    Cpp,
+    /// C or C++.
+    Clang {
+        cpp: bool,
+    },
     /// Bitcode, or LLVM IR as text.
     Ir(Vec<u8>),
     Rust(Box<Crate>),
@@ -42,14 +45,12 @@ impl Sources {
         if !fs::metadata(path).map_err(Error::reading(path))?.is_file() {
             return Err(InputError::NotAFile(path.into()).into());
         }
-        let content = if is_c(path) {
-            Content::C
-        } else if is_cpp(path) {
-            Content::Cpp
+        let content = if is_c(path) || is_cpp(path) {
+            Content::Clang { cpp: is_cpp(path) }
         } else if has_extension(path, &["rs"]) {
             Content::Rust(Crate::of_file(path).into())
         } else {
-            let bytes = fs::read(path).map_err(Error::reading(path))?;
+            let bytes = files::read(path)?;
             if let Ok(archive) = ArchiveFile::parse(&*bytes) {
                 return self.add_archive(path, &archive, &bytes);
             } else if is_bitcode(&bytes) || has_extension(path, &["bc", "ll"]) {
@@ -61,20 +62,19 @@ impl Sources {
                 return Err(InputError::UnknownKind(path.into()).into());
             }
         };
-        self.units.push(Source {
-            path: path.to_owned(),
-            content,
-        });
+        self.push(path, content);
         Ok(())
+    }
+
+    fn push(&mut self, path: impl Into<PathBuf>, content: Content) {
+        let path = path.into();
+        self.units.push(Source { path, content });
     }
 
     /// Adds the crate that a file describes.
     pub fn add_crate(&mut self, description: &Path) -> Result<(), Error> {
         let own = Crate::load(description)?;
-        self.units.push(Source {
-            path: own.root.clone(),
-            content: Content::Rust(own.into()),
-        });
+        self.push(own.root.clone(), Content::Rust(own.into()));
         Ok(())
     }
 
@@ -94,10 +94,8 @@ impl Sources {
             if member.is_thin() {
                 self.add(&path.with_file_name(&*name))?;
             } else if is_bitcode(data) {
-                self.units.push(Source {
-                    path: format!("{}({name})", path.display()).into(),
-                    content: Content::Ir(data.to_vec()),
-                });
+                let member = format!("{}({name})", path.display());
+                self.push(member, Content::Ir(data.to_vec()));
             } else {
                 any_native = true;
             }
@@ -113,11 +111,6 @@ pub(crate) fn is_c(path: &Path) -> bool {
 
 pub(crate) fn is_cpp(path: &Path) -> bool {
     has_extension(path, CPP)
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|extension| own == *extension))
 }
 
 fn is_bitcode(bytes: &[u8]) -> bool {

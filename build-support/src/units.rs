@@ -43,7 +43,7 @@ type Inputs = Vec<(PathBuf, Digest)>;
 
 /// What the jobs of one build share.
 pub(crate) struct Workshop<'a> {
-    cache: &'a Cache,
+    pub cache: &'a Cache,
     clang: &'a Clang,
     scratch: &'a Path,
     /// Of the tools, and of what in the environment changes their output.
@@ -55,15 +55,12 @@ pub(crate) struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     pub fn new(cache: &'a Cache, clang: &'a Clang, scratch: &'a Path) -> Self {
         let variables = INCLUDE_VARIABLES.map(env::var_os);
+        let tools = (cache::own_identity(), cache::identity(&clang.path));
         Self {
             cache,
             clang,
             scratch,
-            stamp: cache::digest(&(
-                cache::own_identity(),
-                cache::identity(&clang.path),
-                variables,
-            )),
+            stamp: cache::digest(&(tools, variables)),
             digests: Mutex::default(),
         }
     }
@@ -71,19 +68,11 @@ impl<'a> Workshop<'a> {
     /// The unit, and whether it came from the cache.
     pub fn make(&self, job: &Job) -> Result<(Compiled, bool), Error> {
         let path = &job.source.path;
-        let name = format!(
-            "units/{:032x}",
-            cache::digest(&(
-                path,
-                &job.flags,
-                &job.folder,
-                &job.options,
-                &job.rust_entries
-            ))
-        );
+        let settings = (&job.flags, &job.folder, &job.options, &job.rust_entries);
+        let name = format!("units/{:032x}", cache::digest(&(path, settings)));
         let stamp = match &job.source.content {
             Content::Ir(ir) => cache::digest(&(self.stamp, ir)),
-            Content::C | Content::Cpp => self.stamp,
+            Content::Clang { .. } => self.stamp,
             Content::Rust(own) => {
                 cache::digest(&(self.stamp, own, rust::version(&own.rustc, &own.folder)?))
             }
@@ -97,10 +86,10 @@ impl<'a> Workshop<'a> {
             return Ok((compiled, true));
         }
         tracing::debug!(source = ?path, "cache miss");
+        let started = SystemTime::now();
         let (compiled, inputs) = match &job.source.content {
             Content::Ir(ir) => (instrument(path, &job.options, ir)?, Some(Inputs::new())),
-            Content::C | Content::Cpp => {
-                let started = SystemTime::now();
+            Content::Clang { .. } => {
                 let (ir, read) = self
                     .clang
                     .compile(path, &job.flags, &job.folder, self.scratch)?;
@@ -108,7 +97,6 @@ impl<'a> Workshop<'a> {
                 (instrument(path, &job.options, &ir)?, inputs)
             }
             Content::Rust(own) => {
-                let started = SystemTime::now();
                 let linked = rust::build(own, &job.rust_entries, &job.options, self.scratch)?;
                 let mut compiled = instrument(path, &job.options, &linked.bitcode)?;
                 compiled.digest ^= cache::digest(&postcard::to_stdvec(&linked.driver).ok());

@@ -64,12 +64,8 @@ impl<'a> Cargo<'a> {
     }
 
     pub fn metadata(&self, extra: &[String]) -> Result<Metadata, Error> {
-        let words = [
-            "metadata",
-            "--format-version=1",
-            "--filter-platform",
-            TARGET,
-        ];
+        let platform = format!("--filter-platform={TARGET}");
+        let words = ["metadata", "--format-version=1", &platform];
         let output = self.run(&words, extra, Vec::new())?;
         if !output.status.success() {
             let output = process::text(&output.stderr);
@@ -86,13 +82,8 @@ impl<'a> Cargo<'a> {
 
     /// Runs the build scripts, and goes on past a package that fails.
     pub fn build(&self, extra: &[String]) -> Result<Outcome, Error> {
-        let words = [
-            "check",
-            "--keep-going",
-            "--message-format=json-render-diagnostics",
-            "--target",
-            TARGET,
-        ];
+        let format = "--message-format=json-render-diagnostics";
+        let words = ["check", "--keep-going", format, "--target", TARGET];
         let mut variables = records::environment(self.cache, TARGET)?;
         variables.extend(crates::environment(self.cache, &self.target_output())?);
         variables.push(("CARGO_INCREMENTAL".into(), "0".into()));

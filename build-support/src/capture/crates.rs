@@ -2,22 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, Message, PackageId};
 
-use super::package::Package;
-use crate::Recipe;
-use crate::cache::{self, Cache};
+use super::package::{self, Package};
+use crate::cache::Cache;
 use crate::error::{Error, InputError};
+use crate::files;
 use crate::rust::{Crate, FLAGS};
 
 /// The variables under which cargo leaves bitcode in `output`, its folder for the target's crates.
 pub(super) fn environment(cache: &Cache, output: &Path) -> Result<Vec<(String, OsString)>, Error> {
-    let path = cache.unpack("bin/ucsan-rustc", include_str!("rustc.sh"))?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(Error::writing(&path))?;
+    let path = cache.unpack_script("ucsan-rustc", include_str!("rustc.sh"))?;
     Ok(vec![
         // This also displaces a compiler cache, which the cc crate would put before the C compiler.
         ("RUSTC_WRAPPER".into(), path.into()),
@@ -35,23 +32,14 @@ pub(super) fn package(
     messages: &[Message],
     cache: &Cache,
 ) -> Result<Option<Package>, Error> {
-    let manifest =
-        (own.manifest_path.canonicalize()).unwrap_or_else(|_| own.manifest_path.clone().into());
-    let root = manifest.parent().unwrap_or(&manifest).to_owned();
-    let mut recipe = Recipe::new(&root, None::<&Path>);
+    let mut package = Package::new(own);
     for mut found in crates(&own.id, beneath, messages)? {
         found.foreign = foreign.to_vec();
-        let text = serde_json::to_string_pretty(&found)
-            .map_err(|cause| InputError::RecordPackage(own.name.to_string(), cause))?;
-        let name = format!(
-            "crates/{}-{:08x}.json",
-            found.name,
-            cache::digest(&found) as u32
-        );
-        recipe.crates.push(cache.unpack(&name, &text)?);
+        let stem = format!("crates/{}", found.name);
+        let description = package::store(own, &stem, &found, &found, cache)?;
+        package.recipe.crates.push(description);
     }
-    let spec = super::select::spec(own);
-    Ok((!recipe.crates.is_empty()).then_some(Package { spec, root, recipe }))
+    Ok((!package.recipe.crates.is_empty()).then_some(package))
 }
 
 /// A package's library and programs.
@@ -73,7 +61,7 @@ fn crates(
                 };
                 if artifact.package_id == *id {
                     let path = bitcode.with_extension("command");
-                    let record = fs::read(&path).map_err(Error::reading(&path))?;
+                    let record = files::read(&path)?;
                     let mut own = parse(artifact, &String::from_utf8_lossy(&record))
                         .ok_or(InputError::CrateDescription(path, None))?;
                     own.environment.extend(environment.iter().cloned());
@@ -89,10 +77,8 @@ fn crates(
 }
 
 fn bitcode(artifact: &Artifact) -> Option<PathBuf> {
-    let metadata = artifact
-        .filenames
-        .iter()
-        .find(|file| file.extension() == Some("rmeta"))?;
+    let mut outputs = artifact.filenames.iter();
+    let metadata = outputs.find(|file| file.extension() == Some("rmeta"))?;
     let name = metadata.file_stem()?.strip_prefix("lib")?;
     Some(metadata.with_file_name(format!("{name}.bc")).into())
         .filter(|path: &PathBuf| path.is_file())
@@ -103,13 +89,9 @@ fn parse(artifact: &Artifact, record: &str) -> Option<Crate> {
     let (command, variables) = record.split_once("\0\0")?;
     let mut words = command.split('\0');
     let (folder, rustc) = (Path::new(words.next()?), words.next()?);
-    let (name, root) = (
-        artifact.target.name.replace('-', "_"),
-        &artifact.target.src_path,
-    );
+    let name = artifact.target.name.replace('-', "_");
     // Where the project is mirrored, reports still name the user's own files.
-    let root = root.canonicalize().unwrap_or_else(|_| root.into());
-    let mut own = Crate::new(&name, root, folder);
+    let mut own = Crate::new(&name, files::real(&artifact.target.src_path), folder);
     own.rustc = rustc.into();
     own.edition = Some(artifact.target.edition.as_str().to_owned());
     while let Some(word) = words.next() {
@@ -120,10 +102,11 @@ fn parse(artifact: &Artifact, record: &str) -> Option<Crate> {
             _ => {}
         }
     }
-    let pairs = variables
+    for (name, value) in variables
         .split('\0')
-        .filter_map(|pair| pair.split_once('='));
-    own.environment
-        .extend(pairs.map(|(name, value)| (name.into(), value.into())));
+        .filter_map(|pair| pair.split_once('='))
+    {
+        own.environment.push((name.into(), value.into()));
+    }
     Some(own)
 }

@@ -11,12 +11,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cargo_metadata::{BuildScript, Message, Metadata, PackageId};
+use itertools::Itertools;
 
 use self::cargo::Cargo;
 pub use self::package::Package;
 pub use self::select::Selection;
 use crate::cache::Cache;
-use crate::{Builder, Error};
+use crate::{Builder, Error, files};
 
 /// The names that packages give to the feature that compiles their own copy of a library.
 const BUNDLING: [&str; 5] = ["bundled", "vendored", "static", "builtin", "source"];
@@ -41,9 +42,7 @@ impl Builder<'_> {
     /// has no C, also stands for all the C beneath it. `folder` is the working folder.
     pub fn capture(&self, selection: &Selection, folder: &Path) -> Result<Capture, Error> {
         let result = capture(selection, folder, &Cache::open(&self.out)?, self.jobs);
-        if self.cancelled() {
-            return Err(Error::Cancelled);
-        }
+        self.check_cancelled()?;
         result
     }
 }
@@ -84,16 +83,9 @@ fn capture(
     for root in &roots {
         let beneath = select::beneath(&root.id, &metadata);
         let with_c = beneath.iter().filter_map(|id| compiled.get(id));
-        let foreign: Vec<_> = with_c
-            .flat_map(|own| own.recipe.databases.clone())
-            .collect();
-        rust.extend(crates::package(
-            root,
-            &beneath,
-            &foreign,
-            &outcome.messages,
-            cache,
-        )?);
+        let foreign = with_c.map(|own| own.recipe.databases.clone()).concat();
+        let found = crates::package(root, &beneath, &foreign, &outcome.messages, cache)?;
+        rust.extend(found);
     }
     let mut chosen = Vec::<&PackageId>::new();
     for root in &roots {
@@ -112,8 +104,7 @@ fn capture(
     capture.packages.sort_by(|a, b| a.spec.cmp(&b.spec));
     if let Some(output) = outcome.failure {
         if capture.packages.is_empty() {
-            let file = metadata.workspace_root.join("Cargo.toml");
-            let file = file.canonicalize().unwrap_or_else(|_| file.into());
+            let file = files::real(metadata.workspace_root.join("Cargo.toml"));
             return Err(Error::Compile { file, output });
         }
         let warning = format!("part of the project does not build, and is left out\n{output}");
@@ -124,10 +115,8 @@ fn capture(
 
 /// Says which library a build script links in place of compiling one, if it does.
 fn system_library(metadata: &Metadata, script: &BuildScript) -> Option<String> {
-    let names = script.linked_libs.iter().map(|library| {
-        let library = library.as_str();
-        library.rsplit('=').next().unwrap_or(library)
-    });
+    let libraries = script.linked_libs.iter();
+    let names = libraries.filter_map(|library| library.as_str().rsplit('=').next());
     let names: Vec<_> = names.filter(|name| !PLATFORM.contains(name)).collect();
     if names.is_empty() {
         return None;

@@ -1,5 +1,6 @@
 //! A package with code to explore, and the recipe for the C that its build script compiled.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -8,7 +9,7 @@ use cargo_metadata::{BuildScript, Metadata};
 use super::{records, select};
 use crate::cache::{self, Cache};
 use crate::error::{Error, InputError};
-use crate::{Recipe, database};
+use crate::{Recipe, database, files};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -18,6 +19,35 @@ pub struct Package {
     /// The folder of its manifest.
     pub root: PathBuf,
     pub recipe: Recipe,
+}
+
+impl Package {
+    /// With nothing in its recipe yet.
+    pub(super) fn new(own: &cargo_metadata::Package) -> Self {
+        let mut root = files::real(&own.manifest_path);
+        root.pop();
+        Self {
+            spec: select::spec(own),
+            recipe: Recipe::new(&root, None::<&Path>),
+            root,
+        }
+    }
+}
+
+/// Writes how a package builds to a JSON file of the cache, named for `stem` and `key`.
+pub(super) fn store(
+    own: &cargo_metadata::Package,
+    stem: &str,
+    key: &impl Hash,
+    value: &impl serde::Serialize,
+    cache: &Cache,
+) -> Result<PathBuf, Error> {
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|cause| InputError::RecordPackage(own.name.to_string(), cause))?;
+    cache.unpack(
+        &format!("{stem}-{:08x}.json", cache::digest(key) as u32),
+        &text,
+    )
 }
 
 /// None if the build script compiled nothing.
@@ -32,27 +62,12 @@ pub(super) fn of_script(
         return Ok(None);
     }
     let own = &metadata[&script.package_id];
-    let manifest = &own.manifest_path;
-    let manifest = manifest.canonicalize().unwrap_or_else(|_| manifest.into());
-    let root = manifest.parent().unwrap_or(&manifest).to_owned();
-    let text = serde_json::to_string_pretty(&records)
-        .map_err(|cause| InputError::RecordPackage(own.name.to_string(), cause))?;
-    let name = format!(
-        "commands/{}-{:08x}.json",
-        own.name,
-        cache::digest(&out_dir) as u32
-    );
-    let database = cache.unpack(&name, &text)?;
-    let recipe = Recipe {
-        interface: interface(own, &root, out_dir, &database)?,
-        databases: vec![database],
-        ..Recipe::new(&root, None::<&Path>)
-    };
-    Ok(Some(Package {
-        spec: select::spec(own),
-        root,
-        recipe,
-    }))
+    let stem = format!("commands/{}", own.name);
+    let database = store(own, &stem, &out_dir, &records, cache)?;
+    let mut package = Package::new(own);
+    package.recipe.interface = interface(own, &package.root, out_dir, &database)?;
+    package.recipe.databases = vec![database];
+    Ok(Some(package))
 }
 
 /// The headers that a package offers to others, and the Rust that may declare its functions.
@@ -70,10 +85,8 @@ fn interface(
     };
     let printed = String::from_utf8_lossy(&printed);
     let offered = printed.lines().filter_map(|line| {
-        let key = line
-            .strip_prefix("cargo::metadata=")
-            .or(line.strip_prefix("cargo:"));
-        key?.strip_prefix("include=")
+        line.strip_prefix("cargo::metadata=include=")
+            .or(line.strip_prefix("cargo:include="))
     });
     let mut paths: Vec<_> = offered
         .flat_map(|list| list.split([',', ':', ';']))
@@ -86,12 +99,10 @@ fn interface(
     let library = own
         .targets
         .iter()
-        .filter(|target| target.is_lib() || target.is_rlib());
+        .filter(|own| own.is_lib() || own.is_rlib());
     let library = library.filter_map(|target| target.src_path.as_std_path().parent());
-    let folders = library.chain([root, out_dir]).map(fs::read_dir);
-    let files = folders.flatten().flatten().flatten();
-    let rust = |path: &PathBuf| path.extension().is_some_and(|end| end == "rs");
-    paths.extend(files.map(|file| file.path()).filter(rust));
+    let beside = library.chain([root, out_dir]).flat_map(files::children);
+    paths.extend(beside.filter(|path| files::has_extension(path, &["rs"])));
     paths.retain(|path| !path.ends_with("build.rs"));
     paths.sort();
     paths.dedup();

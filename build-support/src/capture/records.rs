@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use object::read::archive::ArchiveFile;
+use walkdir::WalkDir;
 
 use crate::cache::Cache;
 use crate::database::Record;
-use crate::{CompilerLine, Error, Stage, clang, tools};
+use crate::{CompilerLine, Error, Stage, clang, files, tools};
 
 const SCRIPT: &str = include_str!("compiler.sh");
 
@@ -24,9 +24,7 @@ pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsSt
     ];
     // Found through PATH, since build tools split a compiler's path at spaces.
     for (variable, name) in [("CC", "ucsan-clang"), ("CXX", "ucsan-clang++")] {
-        let path = cache.unpack(&format!("bin/{name}"), SCRIPT)?;
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
-            .map_err(Error::writing(&path))?;
+        cache.unpack_script(name, SCRIPT)?;
         for variable in [variable.to_owned(), format!("{variable}_{host}")] {
             variables.push((variable.replace('-', "_"), name.into()));
             variables.push((variable, name.into()));
@@ -47,16 +45,11 @@ pub(super) fn read(out_dir: &Path) -> Result<Vec<Record>, Error> {
     if folder.exists() {
         for file in fs::read_dir(&folder).map_err(Error::reading(&folder))? {
             let path = file.map_err(Error::reading(&folder))?.path();
-            found.extend(parse(&fs::read(&path).map_err(Error::reading(&path))?));
+            found.extend(parse(&files::read(&path)?));
         }
     }
-    let mut archived = HashSet::new();
-    archive_members(out_dir, &mut archived);
-    let in_library = |object: &Path| {
-        object
-            .file_name()
-            .is_some_and(|name| archived.contains(name))
-    };
+    let archived = archive_members(out_dir);
+    let in_library = |object: &Path| archived.contains(&*files::name(object));
     if found.iter().any(|(_, object)| in_library(object)) {
         found.retain(|(_, object)| in_library(object));
     } else {
@@ -82,9 +75,7 @@ fn portable(mut record: Record, out_dir: &Path) -> Record {
             *word = format!("{}{}", &word[..word.len() - path.len()], real.display());
         }
     }
-    let out_dir = out_dir
-        .canonicalize()
-        .unwrap_or_else(|_| out_dir.to_owned());
+    let out_dir = files::real(out_dir);
     (record.arguments).push(format!("-fmacro-prefix-map={}=.", out_dir.display()));
     record
 }
@@ -106,7 +97,7 @@ fn parse(bytes: &[u8]) -> Vec<(Record, PathBuf)> {
         arguments.extend(line.flags.iter().cloned());
         arguments.extend(["-c".to_owned(), source.display().to_string()]);
         let record = Record {
-            directory: folder.canonicalize().unwrap_or_else(|_| folder.to_owned()),
+            directory: files::real(folder),
             file: folder.join(source),
             arguments,
             command: String::new(),
@@ -116,20 +107,19 @@ fn parse(bytes: &[u8]) -> Vec<(Record, PathBuf)> {
     line.inputs.iter().map(record).collect()
 }
 
-/// Gathers the file names of the members of every static library below `folder`.
-fn archive_members(folder: &Path, names: &mut HashSet<OsString>) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            archive_members(&path, names);
-        } else if path.extension().is_some_and(|end| end == "a")
-            && let Ok(bytes) = fs::read(&path)
+/// The file names of the members of every static library below `folder`.
+fn archive_members(folder: &Path) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for entry in WalkDir::new(folder).into_iter().flatten() {
+        if files::has_extension(entry.path(), &["a"])
+            && let Ok(bytes) = fs::read(entry.path())
             && let Ok(archive) = ArchiveFile::parse(&*bytes)
         {
-            names.extend(archive.members().flatten().filter_map(|member| {
-                let name = String::from_utf8_lossy(member.name());
-                Some(Path::new(&*name).file_name()?.to_owned())
-            }));
+            for member in archive.members().flatten() {
+                let path = String::from_utf8_lossy(member.name());
+                names.insert(files::name(Path::new(&*path)).into_owned());
+            }
         }
     }
+    names
 }

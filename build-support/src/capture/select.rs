@@ -70,17 +70,16 @@ pub(super) fn feature_flags(selection: &Selection, metadata: &Metadata) -> Vec<S
         .filter_map(|spec| self::named(spec, metadata).ok())
         .filter(|package| !metadata.workspace_members.contains(&package.id))
         .collect();
-    let features = selection.features.iter();
-    let mut flags: Vec<_> = features
-        .flat_map(|list| list.split([',', ' ']))
-        .filter(|feature| !feature.is_empty())
-        .map(
-            |feature| match outside.iter().find(|p| p.features.contains_key(feature)) {
+    let mut flags = Vec::new();
+    let lists = selection.features.join(",");
+    for feature in lists.split([',', ' ']).filter(|name| !name.is_empty()) {
+        flags.push(
+            match outside.iter().find(|p| p.features.contains_key(feature)) {
                 Some(package) => format!("--features={}/{feature}", package.name),
                 None => format!("--features={feature}"),
             },
-        )
-        .collect();
+        );
+    }
     flags.extend(selection.all_features.then(|| "--all-features".into()));
     flags.extend((selection.no_default_features).then(|| "--no-default-features".into()));
     flags

@@ -21,12 +21,14 @@ const CODES: CheckCodes = CheckCodes {
 /// The errors that opening the crate may mend.
 const PRIVACY: [&str; 5] = ["E0423", "E0451", "E0603", "E0616", "E0624"];
 
-pub(super) struct Attempt {
-    pub driver: Driver,
-    /// The plan's nodes that were refused, each with the reason. The driver compiled if there are none.
-    pub refused: Vec<(usize, String)>,
-    /// Whether something was refused for being private.
-    pub needs_opening: bool,
+pub(super) enum Attempt {
+    Compiled(Driver),
+    Refused {
+        /// The plan's nodes that do not compile, each with the reason.
+        nodes: Vec<(usize, String)>,
+        /// Whether something was refused for being private.
+        needs_opening: bool,
+    },
 }
 
 /// Tries to write `driver.bc` into `folder`, where the subject's metadata is.
@@ -49,27 +51,22 @@ pub(super) fn attempt(
     // Functions get the names that stable rustc gives, without the types of one instance.
     args.extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
     args.push(format!("--extern={}=libsubject.rmeta", subject.name).into());
-    args.push(joined(
-        "--remap-path-prefix=",
-        folder,
-        &format!("={DRIVER_FOLDER}"),
-    ));
+    let shown = format!("={DRIVER_FOLDER}");
+    args.push(joined("--remap-path-prefix=", folder, &shown));
     args.extend(subject.search.iter().map(Into::into));
     let command = duct::cmd(&tools.rustc, args).dir(folder);
-    let result = toolchain::run(
-        &command.env("RUSTC_BOOTSTRAP", "ucsan_driver"),
-        &tools.rustc,
-    )?;
+    let command = command.env("RUSTC_BOOTSTRAP", "ucsan_driver");
+    let Err(output) = toolchain::run(&command, &tools.rustc)? else {
+        return Ok(Attempt::Compiled(draft.driver));
+    };
 
     let mut refused = Vec::new();
     let mut needs_opening = false;
     let mut unexplained = String::new();
-    let messages = result
-        .as_ref()
-        .err()
-        .into_iter()
-        .flat_map(|output| output.lines());
-    for message in messages.filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+    for message in output
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+    {
         if message["level"] == "warning" {
             continue;
         }
@@ -80,22 +77,19 @@ pub(super) fn attempt(
         refused.extend(node.map(|node| (node, format!("no call of it compiles: {text}"))));
         unexplained += message["rendered"].as_str().unwrap_or_default();
     }
-    if let Err(output) = result
-        && refused.is_empty()
-    {
-        let output = if unexplained.is_empty() {
-            output
-        } else {
-            unexplained
-        };
-        let name = subject.name.clone();
-        return Err(InternalError::Driver { name, output }.into());
+    if !refused.is_empty() {
+        return Ok(Attempt::Refused {
+            nodes: refused,
+            needs_opening,
+        });
     }
-    Ok(Attempt {
-        driver: draft.driver,
-        refused,
-        needs_opening,
-    })
+    if unexplained.is_empty() {
+        unexplained = output;
+    }
+    Err(Error::Internal(InternalError::Driver {
+        name: subject.name.clone(),
+        output: unexplained,
+    }))
 }
 
 /// The line of the driver that a diagnostic blames.

@@ -8,6 +8,7 @@ use ucsan_drivers::rust::Api;
 
 use super::toolchain::Toolchain;
 use crate::error::{Error, InputError, ToolError};
+use crate::files;
 
 /// Code as a release build has it, with its debug information, before LLVM has touched it. Level 1
 /// marks lifetimes and valid ranges, and inlines nothing.
@@ -66,16 +67,12 @@ impl Crate {
         let is_taken = ["std", "core", "alloc", "self", "super", "crate", "_"].contains(&&*name)
             || name.starts_with(|c: char| c.is_ascii_digit());
         let prefix = if is_taken { "crate_" } else { "" };
-        Self::new(
-            &format!("{prefix}{name}"),
-            path.to_owned(),
-            path.parent().unwrap_or(path),
-        )
+        let folder = path.parent().unwrap_or(path);
+        Self::new(&format!("{prefix}{name}"), path.to_owned(), folder)
     }
 
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read(path).map_err(Error::reading(path))?;
-        match serde_json::from_slice::<Self>(&text) {
+        match serde_json::from_slice::<Self>(&files::read(path)?) {
             Ok(own) if own.schema == SCHEMA => Ok(own),
             other => Err(InputError::CrateDescription(path.into(), other.err()).into()),
         }
@@ -91,11 +88,9 @@ impl Crate {
     ) -> Result<(), Error> {
         let mut args: Vec<OsString> = vec![root.into(), "--crate-type=lib".into()];
         args.push(format!("--crate-name={}", self.name).into());
-        args.extend(
-            self.edition
-                .iter()
-                .map(|year| format!("--edition={year}").into()),
-        );
+        if let Some(year) = &self.edition {
+            args.push(format!("--edition={year}").into());
+        }
         args.extend(self.args.iter().chain(&self.search).map(Into::into));
         args.extend_from_slice(more);
         let mut command = duct::cmd(tool, args).dir(&self.folder);
@@ -105,12 +100,9 @@ impl Crate {
         if unstable {
             command = command.env("RUSTC_BOOTSTRAP", &self.name);
         }
-        super::toolchain::run(&command, tool)?
-            .map(drop)
-            .map_err(|output| Error::Compile {
-                file: self.root.clone(),
-                output,
-            })
+        let file = self.root.clone();
+        super::toolchain::run(&command, tool)?.map_err(|output| Error::Compile { file, output })?;
+        Ok(())
     }
 
     /// Writes `subject.bc`, `libsubject.rmeta` and `subject.d` into `out`. If `root` is a copy,
@@ -145,14 +137,11 @@ impl Crate {
         let mut args: Vec<OsString> = flags.split_whitespace().map(Into::into).collect();
         args.push(out.into());
         self.run(&tools.rustdoc, &self.root, &args, true)?;
-        let path = out.join(format!("{}.json", self.name));
-        let text = std::fs::read(&path).map_err(Error::reading(&path))?;
+        let text = files::read(&out.join(format!("{}.json", self.name)))?;
         Ok(Api::read(&text).map_err(ToolError::Rustdoc)?)
     }
 }
 
 pub(super) fn joined(before: &str, path: &Path, after: &str) -> OsString {
-    [before.as_ref(), path.as_os_str(), after.as_ref()]
-        .into_iter()
-        .collect()
+    OsString::from_iter([before.as_ref(), path.as_os_str(), after.as_ref()])
 }

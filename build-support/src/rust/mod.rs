@@ -20,10 +20,12 @@ use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
 
+use self::compile::Attempt;
 pub(crate) use self::krate::{Crate, FLAGS};
 use self::toolchain::Toolchain;
 pub(crate) use self::toolchain::version;
 use crate::error::{Error, InternalError};
+use crate::files::{read, real};
 use crate::{depfile, isolate};
 
 /// The editions that a lone file is tried with.
@@ -44,10 +46,7 @@ pub(crate) fn build(
 ) -> Result<Linked, Error> {
     let tools = &Toolchain::find(&subject.rustc, &subject.folder)?;
     let folder = tempfile::tempdir_in(scratch).map_err(Error::writing(scratch))?;
-    let folder = folder
-        .path()
-        .canonicalize()
-        .map_err(Error::writing(scratch))?;
+    let folder = real(folder.path());
     let subject = &compile_in_any_edition(subject, tools, &folder)?;
     let rule = read(&folder.join("subject.d"))?;
     let files =
@@ -63,44 +62,37 @@ pub(crate) fn build(
             .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     }
     let mut plan = Plan::new(&api, &instances.into_iter().collect(), wanted);
-    let mut needs_opening = plan.calls_private();
-    let mut is_open = false;
+    let mut is_open = plan.calls_private();
+    if is_open {
+        open(subject, tools, &api, &files, &folder)?;
+    }
     // Each round opens the crate, which happens once, or strikes out a node.
     let mut driver = loop {
-        if needs_opening {
-            is_open = true;
-            open(subject, tools, &api, &files, &folder)?;
-        }
-        let attempt = compile::attempt(subject, tools, &plan, &folder)?;
-        if attempt.refused.is_empty() {
-            break attempt.driver;
-        }
-        needs_opening = attempt.needs_opening && !is_open;
-        if !needs_opening {
-            for (node, reason) in attempt.refused {
-                tracing::debug!(node, reason, "rustc refused part of the driver");
-                plan.refuse(node, reason);
+        match compile::attempt(subject, tools, &plan, &folder)? {
+            Attempt::Compiled(driver) => break driver,
+            Attempt::Refused {
+                needs_opening: true,
+                ..
+            } if !is_open => {
+                is_open = true;
+                open(subject, tools, &api, &files, &folder)?;
+            }
+            Attempt::Refused { nodes, .. } => {
+                for (node, reason) in nodes {
+                    tracing::debug!(node, reason, "rustc refused part of the driver");
+                    plan.refuse(node, reason);
+                }
             }
         }
     };
-    let bitcode = link(
-        subject,
-        tools,
-        &mut driver,
-        *wanted != RustEntries::Unsound,
-        options,
-        &folder,
-    )?;
+    let all = *wanted != RustEntries::Unsound;
+    let bitcode = link(subject, tools, &mut driver, all, options, &folder)?;
     files.extend(subject.dependencies.iter().cloned());
     Ok(Linked {
         bitcode,
         driver,
         read: files,
     })
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).map_err(Error::reading(path))
 }
 
 /// Returns the crate with the edition in which it compiled.
@@ -194,11 +186,7 @@ fn unsafe_lines_of(file: &str) -> Result<Vec<RangeInclusive<u32>>, Box<dyn std::
 /// Gives an instrumented unit its driver. Each entry takes the place of the function that it calls.
 pub(crate) fn describe(unit: &mut Unit, subject: &Crate, driver: Driver) {
     unit.source = subject.root.to_string_lossy().into_owned();
-    let by_name: HashMap<_, _> = driver
-        .functions
-        .iter()
-        .map(|own| (&own.name, own))
-        .collect();
+    let by_name = HashMap::<_, _>::from_iter(driver.functions.iter().map(|own| (&own.name, own)));
     for function in &mut unit.functions {
         if let Some((own, body)) = by_name.get(&function.symbol).zip(function.body.as_mut()) {
             let file = unit.strings.len() as u32;

@@ -8,7 +8,7 @@ use object::{Object, ObjectSection};
 use ucsan_pass::LLVM_VERSION;
 
 use crate::error::{Error, InputError, ToolError};
-use crate::process;
+use crate::{files, process};
 
 /// The first release that can compile the driver.
 const OLDEST_MINOR: u32 = 85;
@@ -69,11 +69,11 @@ impl Toolchain {
         let mut modules = Vec::new();
         for library in LIBRARIES.split_whitespace() {
             let is_its = |path: &&PathBuf| {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let name = files::name(path);
                 name.starts_with(&format!("lib{library}-")) && name.ends_with(".rlib")
             };
             for path in files.iter().filter(is_its) {
-                let found = embedded(&fs::read(path).map_err(Error::reading(path))?)
+                let found = embedded(&files::read(path)?)
                     .map_err(|cause| InputError::Archive(path.clone(), cause))?;
                 modules.extend(found.into_iter().map(|bitcode| (library, bitcode)));
             }
@@ -99,15 +99,10 @@ fn embedded(rlib: &[u8]) -> object::Result<Vec<Vec<u8>>> {
 }
 
 fn check(version: &str) -> Result<(), ToolError> {
-    let field = |name| {
-        version
-            .lines()
-            .find_map(|line| line.strip_prefix(name))
-            .unwrap_or_default()
-    };
+    let field = |name| version.lines().find_map(|line| line.strip_prefix(name));
     let number = |text: &str, at| text.split('.').nth(at).and_then(|n| n.parse::<u32>().ok());
-    let release = field("release: ").to_owned();
-    match number(field("LLVM version: "), 0) {
+    let release = field("release: ").unwrap_or_default().to_owned();
+    match field("LLVM version: ").and_then(|text| number(text, 0)) {
         None => Err(ToolError::RustcWithoutLlvm { release }),
         Some(llvm) if llvm > LLVM_VERSION => Err(ToolError::NewRustc { release, llvm }),
         _ if number(&release, 1) < Some(OLDEST_MINOR) => Err(ToolError::OldRustc {

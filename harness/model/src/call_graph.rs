@@ -233,17 +233,10 @@ fn global(unit: &Unit, index: u32) -> Symbol {
 fn owners(units: &[Unit]) -> HashMap<String, GlobalId> {
     let mut best = HashMap::<&str, (u64, GlobalId)>::new();
     for unit in units {
-        for (index, global) in (0..).zip(&unit.globals).filter(|(_, own)| !own.local) {
-            let rank = if global.defined {
-                u64::MAX
-            } else {
-                global.size
-            };
-            if best
-                .get(&*global.symbol)
-                .is_none_or(|&(known, _)| rank > known)
-            {
-                best.insert(&global.symbol, (rank, GlobalId::new(unit.id, index)));
+        for (index, own) in (0..).zip(&unit.globals).filter(|(_, own)| !own.local) {
+            let rank = if own.defined { u64::MAX } else { own.size };
+            if best.get(&*own.symbol).is_none_or(|known| rank > known.0) {
+                best.insert(&own.symbol, (rank, GlobalId::new(unit.id, index)));
             }
         }
     }

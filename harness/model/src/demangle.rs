@@ -1,18 +1,19 @@
 //! Turns linker names back into the names that people write.
 
+use cpp_demangle::DemangleOptions;
+
 /// A linker name as people write it: C++ as `c++filt` prints it, Rust without its hash.
 /// Any other name is returned as it is.
 pub fn demangle(symbol: &str) -> String {
-    demangle_rust(symbol)
-        .or_else(|| demangle_cpp(symbol, &cpp_demangle::DemangleOptions::new()))
-        .unwrap_or_else(|| symbol.to_owned())
+    demangle_with(symbol, DemangleOptions::new())
 }
 
 /// Like [`demangle`], without a C++ function's parameters and result: `Pair::sum`.
 pub fn bare_name(symbol: &str) -> String {
-    let options = cpp_demangle::DemangleOptions::new()
-        .no_params()
-        .no_return_type();
+    demangle_with(symbol, DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with(symbol: &str, options: DemangleOptions) -> String {
     demangle_rust(symbol)
         .or_else(|| demangle_cpp(symbol, &options))
         .unwrap_or_else(|| symbol.to_owned())
@@ -25,7 +26,7 @@ fn demangle_rust(symbol: &str) -> Option<String> {
     (symbol.starts_with("_R") || with_hash != without).then_some(without)
 }
 
-fn demangle_cpp(symbol: &str, options: &cpp_demangle::DemangleOptions) -> Option<String> {
+fn demangle_cpp(symbol: &str, options: &DemangleOptions) -> Option<String> {
     // The demangler also accepts a lone type, and would turn the C function `f` into `float`.
     if !symbol.starts_with("_Z") {
         return None;

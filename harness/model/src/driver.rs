@@ -52,7 +52,10 @@ pub enum Make {
     /// Any value of a primitive type.
     Scalar(String),
     /// Any values of a primitive type other than `char`, side by side.
-    Buffer { element: String, holder: Holder },
+    Buffer {
+        element: String,
+        holder: Holder,
+    },
     /// A `String`.
     Text,
     /// An expression. `private` names the type whose private fields it sets.
@@ -63,20 +66,27 @@ pub enum Make {
     /// The input picks one.
     Choice(Vec<usize>),
     /// A `Vec` of up to `most` items.
-    List { item: usize, most: u8 },
+    List {
+        item: usize,
+        most: u8,
+    },
     /// The value of `start`, after up to `most` of `steps`, which know it as `value`.
     Steps {
         start: usize,
         steps: Vec<usize>,
         most: u8,
     },
-    /// The call of an entry. With `may_panic`, the input picks a call of a double that panics.
-    Call {
-        callee: String,
-        arguments: Vec<Argument>,
-        may_panic: bool,
-        is_unsafe: bool,
-    },
+    Call(Call),
+}
+
+/// The call of an entry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Call {
+    pub callee: String,
+    pub arguments: Vec<Argument>,
+    /// Whether the input picks a call of a double that panics.
+    pub may_panic: bool,
+    pub is_unsafe: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -124,7 +134,7 @@ impl Make {
             Self::Choice(options) => options.iter_mut().collect(),
             Self::List { item, .. } => vec![item],
             Self::Steps { start, steps, .. } => [start].into_iter().chain(steps).collect(),
-            Self::Call { arguments, .. } => arguments.iter_mut().map(|a| &mut a.node).collect(),
+            Self::Call(call) => call.arguments.iter_mut().map(|a| &mut a.node).collect(),
         }
     }
 

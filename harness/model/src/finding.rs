@@ -1,6 +1,6 @@
 //! A bug with all that a report says of it.
 
-use std::fmt;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -120,8 +120,21 @@ pub enum AssumptionKind {
 }
 
 /// A finding's grade. One that assumes nothing has the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Confidence {
     Low,
     Medium,
@@ -165,19 +178,19 @@ impl Finding {
     }
 
     /// Reports list the most confident findings first, and then go by place.
-    pub fn order(&self) -> (std::cmp::Reverse<Confidence>, String, u32, String) {
-        let confidence = std::cmp::Reverse(self.confidence);
+    pub fn order(&self) -> (Reverse<Confidence>, String, u32, String) {
+        let Place { file, line, .. } = &self.place;
         (
-            confidence,
-            self.place.file.clone(),
-            self.place.line,
+            Reverse(self.confidence),
+            file.clone(),
+            *line,
             self.id.clone(),
         )
     }
 
     /// The lowest is the best one to show, whatever the order of merging.
     pub(crate) fn rank(&self) -> impl Ord + '_ {
-        let confidence = std::cmp::Reverse(self.confidence);
+        let confidence = Reverse(self.confidence);
         (confidence, self.stack.len(), self.place.line, &self.entry)
     }
 
@@ -194,16 +207,6 @@ impl Finding {
         (self.also).retain(|seen| (&seen.id, &seen.entry) != (&self.id, &self.entry));
         self.also.sort();
         self.also.dedup();
-    }
-}
-
-impl fmt::Display for Confidence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        })
     }
 }
 

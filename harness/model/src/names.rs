@@ -1,5 +1,9 @@
 //! Function names as people write them, and finding a function by one.
 
+use std::path::Path;
+
+use itertools::Itertools;
+
 use crate::{Function, FunctionId, Program, bare_name, demangle};
 
 /// How many names an error lists.
@@ -95,10 +99,7 @@ impl Program {
     /// path. `FILE:NAME` tells static functions of one name apart.
     pub fn find_entry(&self, name: &str) -> Result<FunctionId, EntryError> {
         let (file, wanted) = split_file(name.trim());
-        let in_file = |id: FunctionId| {
-            let source = self.unit(id.unit()).map_or("", |unit| &unit.source);
-            file.is_none_or(|file| std::path::Path::new(source).ends_with(file))
-        };
+        let in_file = |id| file.is_none_or(|file| Path::new(self.source_of(id)).ends_with(file));
         let tests: [&dyn Fn(&str) -> bool; 6] = [
             &|symbol| symbol == wanted,
             &|symbol| names_match(symbol, wanted),
@@ -116,10 +117,9 @@ impl Program {
                 [] => {}
                 [one] => return Ok(one),
                 _ => {
-                    return Err(EntryError::Ambiguous {
-                        name: name.to_owned(),
-                        candidates: self.distinct_names(&found),
-                    });
+                    let name = name.to_owned();
+                    let candidates = self.distinct_names(&found);
+                    return Err(EntryError::Ambiguous { name, candidates });
                 }
             }
         }
@@ -128,21 +128,18 @@ impl Program {
 
     /// For each function, a name that [`Self::find_entry`] tells from the others.
     fn distinct_names(&self, ids: &[FunctionId]) -> Vec<String> {
-        let symbol = |id| self.function(id).map_or("", |f| f.symbol.as_str());
-        let plain: Vec<_> = ids.iter().map(|&id| demangle(symbol(id))).collect();
-        let distinct = ids.iter().zip(&plain).map(|(&id, name)| {
-            if plain.iter().filter(|other| *other == name).count() == 1 {
-                name.clone()
-            } else if ids.iter().filter(|&&o| symbol(o) == symbol(id)).count() == 1 {
-                symbol(id).to_owned()
-            } else {
-                let source = self.unit(id.unit()).map_or("", |unit| &unit.source);
-                format!("{source}:{name}")
-            }
-        });
-        let mut names: Vec<_> = distinct.collect();
-        names.sort();
-        names
+        let symbols = ids.iter().map(|&id| self.symbol(id)).counts();
+        let names = ids.iter().map(|&id| demangle(self.symbol(id))).counts();
+        let distinct = |&id: &FunctionId| match (self.symbol(id), demangle(self.symbol(id))) {
+            (_, name) if names[&name] == 1 => name,
+            (symbol, _) if symbols[symbol] == 1 => symbol.to_owned(),
+            (_, name) => format!("{}:{name}", self.source_of(id)),
+        };
+        ids.iter().map(distinct).sorted().collect()
+    }
+
+    fn source_of(&self, id: FunctionId) -> &str {
+        self.unit(id.unit()).map_or("", |unit| &unit.source)
     }
 
     fn missing(&self, name: &str, wanted: &str) -> EntryError {

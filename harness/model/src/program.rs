@@ -29,11 +29,7 @@ impl Program {
     /// `units` are in link order. `native` holds the symbols, of functions and data, that no unit
     /// defines and a linked native library does.
     pub fn new(executable: PathBuf, units: Vec<Unit>, native: BTreeSet<String>) -> Self {
-        let by_id = units
-            .iter()
-            .enumerate()
-            .map(|(at, unit)| (unit.id, at))
-            .collect();
+        let by_id = units.iter().map(|unit| unit.id).zip(0..).collect();
         let mut program = Self {
             file: Arc::new(Executable::new(executable)),
             units,

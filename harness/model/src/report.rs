@@ -91,10 +91,9 @@ impl Report {
         for report in reports {
             all.entries.extend(report.entries);
             all.hidden += report.hidden;
-            report
-                .findings
-                .into_iter()
-                .for_each(|finding| groups.add(finding));
+            for finding in report.findings {
+                groups.add(finding);
+            }
             for (file, more) in report.branches {
                 let known = branches.entry(file).or_default();
                 for branch in more {

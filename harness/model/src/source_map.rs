@@ -59,23 +59,19 @@ impl<'a> SourceMap<'a> {
 
     /// Where a function is defined.
     pub fn definition(&self, id: FunctionId) -> Place {
-        let (Some(unit), Some(function)) =
-            (self.program.unit(id.unit()), self.program.function(id))
-        else {
+        let Some(unit) = self.program.unit(id.unit()) else {
             return Place::default();
         };
-        let position = function.body.as_ref().and_then(|body| body.position);
-        let place = position.map_or_else(
-            || Place {
-                file: self.shown(&unit.source),
-                ..Place::default()
-            },
-            |at| self.place(unit.locate(&at)),
-        );
-        Place {
-            function: bare_name(&function.symbol),
-            ..place
+        let Some(function) = self.program.function(id) else {
+            return Place::default();
+        };
+        let mut place = Place::default();
+        match function.body.as_ref().and_then(|body| body.position) {
+            Some(at) => place = self.place(unit.locate(&at)),
+            None => place.file = self.shown(&unit.source),
         }
+        place.function = bare_name(&function.symbol);
+        place
     }
 
     /// The frames of a stack of sites, with inlined functions spelled out.
@@ -101,10 +97,10 @@ impl<'a> SourceMap<'a> {
         let frames = self.frames(stack);
         let own = frames.iter().find(|place| !place.is_system());
         // Where none of a Rust program's code is running, its entry is to blame.
-        let is_rust = stack
-            .first()
-            .is_some_and(|&site| self.program.in_rust_library(site));
-        own.or(frames.first().filter(|_| !is_rust)).cloned()
+        if own.is_none() && self.program.in_rust_library(*stack.first()?) {
+            return None;
+        }
+        own.or(frames.first()).cloned()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use object::{Object, ObjectSymbol};
 
 use crate::dwarf::Elf;
@@ -38,19 +39,12 @@ impl Program {
                 known.or_insert(Some(symbol.address()));
             }
         }
-        let mut targets = Targets::new();
-        for &id in self.call_graph().address_taken() {
-            let address = self
-                .function(id)
-                .and_then(|function| *addresses.get(&*function.symbol)?);
-            if let Some((address, signature)) = address.zip(self.signature(id)) {
-                targets
-                    .entry(spelling(&signature))
-                    .or_default()
-                    .push(address);
-            }
-        }
-        Ok(targets)
+        let target = |&id| {
+            let address = (*addresses.get(self.symbol(id))?)?;
+            Some((spelling(&self.signature(id)?), address))
+        };
+        let taken = self.call_graph().address_taken();
+        Ok(taken.iter().filter_map(target).into_group_map())
     }
 }
 
@@ -66,10 +60,7 @@ fn spelling(signature: &Signature) -> String {
         }
         format!("{}{stars},", ty.resolved().name())
     };
-    let parameters = signature
-        .parameters
-        .iter()
-        .map(|parameter| plain(&parameter.ty));
+    let parameters = signature.parameters.iter().map(|own| plain(&own.ty));
     let result = signature.result.as_ref().map(plain).unwrap_or_default();
     result + "(" + &parameters.collect::<String>()
 }

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use object::{Object, ObjectSection};
 use ucsan_model::{
-    Body, DebugInfoCause, Field, Function, FunctionId, Global, GlobalId, Program, Shape, Type, Unit,
+    Body, DebugInfoCause, Field, Function, FunctionId, Global, GlobalId, Program, Shape, Signature,
+    Type, Unit,
 };
 
 /// Links `sources`, and describes the first as defining `function` and `globals`.
@@ -24,12 +25,8 @@ fn build(
             .current_dir(folder.path())
             .status()
     };
-    assert!(
-        compile("clang-22")
-            .or_else(|_| compile("clang"))
-            .unwrap()
-            .success()
-    );
+    let status = compile("clang-22").or_else(|_| compile("clang"));
+    assert!(status.unwrap().success());
     let global = |symbol: &&str| Global {
         symbol: (*symbol).into(),
         ..Global::default()
@@ -58,15 +55,15 @@ fn fields_behind(pointer: &Type) -> Vec<Field> {
     fields
 }
 
+fn declared(signature: &Signature) -> Vec<String> {
+    let parameters = signature.parameters.iter();
+    parameters.map(|p| p.ty.declare(&p.name)).collect()
+}
+
 fn layout(pointer: &Type) -> Vec<String> {
     let line = |f: Field| {
-        format!(
-            "{} {} {:?} {:?}",
-            f.offset,
-            f.ty.declare(&f.name),
-            f.ty.size(),
-            f.bits
-        )
+        let declaration = f.ty.declare(&f.name);
+        format!("{} {declaration} {:?} {:?}", f.offset, f.ty.size(), f.bits)
     };
     fields_behind(pointer).into_iter().map(line).collect()
 }
@@ -89,11 +86,8 @@ fn c_types() {
         &["table", "f.calls"],
     );
     let signature = program.signature(FunctionId(0)).unwrap();
-    let declared: Vec<_> = (signature.parameters.iter())
-        .map(|p| p.ty.declare(&p.name))
-        .collect();
     assert_eq!(
-        declared,
+        declared(&signature),
         ["const node_t *n", "struct hidden *h", "size_t len"]
     );
     assert!(signature.variadic);
@@ -138,11 +132,8 @@ fn cpp_types() {
         &["_ZZNK3geo3Box4fitsERKS0_iE4seen"],
     );
     let signature = program.signature(FunctionId(0)).unwrap();
-    let declared: Vec<_> = (signature.parameters.iter())
-        .map(|p| p.ty.declare(&p.name))
-        .collect();
     assert_eq!(
-        declared,
+        declared(&signature),
         ["const geo::Box *this", "const geo::Box &other", "int arg2"]
     );
     assert!(matches!(signature.result.unwrap().shape(), Shape::Bool));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use ucsan_model::{Function, FunctionId, Language, Program, files};
+use ucsan_model::{Body, FunctionId, Language, Program, Unit, files};
 use walkdir::WalkDir;
 
 use super::tokens::{is_word, tokens};
@@ -56,20 +56,14 @@ impl Interface {
     /// Whether a header or an `extern` block declares the function. If those declare nothing of
     /// this program, whether it has external linkage.
     pub fn exports(&self, program: &Program, id: FunctionId) -> bool {
-        let (
-            Some(unit),
-            Some(Function {
-                local: false, body, ..
-            }),
-        ) = (program.unit(id.unit()), program.function(id))
-        else {
+        let Some(function) = program.function(id).filter(|own| !own.local) else {
             return false;
         };
-        unit.language == Language::Rust
+        let is_rust = |unit: &Unit| unit.language == Language::Rust;
+        let is_declared = |body: &Body| self.declared.contains(plain(&body.name));
+        program.unit(id.unit()).is_some_and(is_rust)
             || self.declared.is_empty()
-            || body
-                .as_ref()
-                .is_none_or(|body| self.declared.contains(plain(&body.name)))
+            || function.body.as_ref().is_none_or(is_declared)
     }
 }
 
@@ -82,11 +76,11 @@ fn is_header(file: &walkdir::DirEntry) -> bool {
 /// Every word of a header outside its directives, since macros hide which are functions, and each
 /// `fn` of Rust with no body.
 fn names_in(path: &Path) -> Result<Vec<String>, files::Error> {
-    let ends = |end: &str| path.extension().is_some_and(|own| own == end);
+    let is_rust = path.extension().is_some_and(|end| end == "rs");
     // Directives that rename symbols also name the internal ones.
     let mut lines = files::source_lines(path)?;
     lines.retain(|line| {
-        ends("rs") || !line.trim_ascii_start().starts_with(b"#") || opens_comment(line)
+        is_rust || !line.trim_ascii_start().starts_with(b"#") || opens_comment(line)
     });
     let text = lines.join(&b'\n');
     let tokens = tokens(&text);
@@ -96,8 +90,7 @@ fn names_in(path: &Path) -> Result<Vec<String>, files::Error> {
             && tokens[at - 1] == b"fn"
             && rest.find(|token| matches!(**token, b";" | b"{")) == Some(&&b";"[..])
     };
-    let words =
-        (0..tokens.len()).filter(|&at| is_word(tokens[at]) && (!ends("rs") || declares(at)));
+    let words = (0..tokens.len()).filter(|&at| is_word(tokens[at]) && (!is_rust || declares(at)));
     Ok(words
         .map(|at| String::from_utf8_lossy(tokens[at]).into_owned())
         .collect())

@@ -35,10 +35,8 @@ fn draw(program: &Program, origin: &Origin) -> Option<Draw> {
     else {
         return None;
     };
-    let stream = program
-        .symbol(program.owner(site))
-        .strip_prefix(INPUT_PREFIX)?;
-    Some((stream.to_owned(), occurrence))
+    let symbol = program.symbol(program.owner(site));
+    Some((symbol.strip_prefix(INPUT_PREFIX)?.to_owned(), occurrence))
 }
 
 impl<'a> Call<'a> {
@@ -50,11 +48,7 @@ impl<'a> Call<'a> {
             bytes.extend(&object.bytes);
             Some((draw(program, &object.origin)?, bytes))
         });
-        let objects: Vec<_> = objects.collect();
-        let tape = objects
-            .iter()
-            .map(|(draw, bytes)| (draw.clone(), &bytes[..]));
-        let replay = replay(driver, *function.call.as_ref().ok()?, &tape.collect());
+        let replay = replay(driver, *function.call.as_ref().ok()?, &objects.collect());
         Some(Self {
             crate_name: &driver.name,
             function,
@@ -98,12 +92,8 @@ impl<'a> Call<'a> {
             name: "the caller's code".into(),
             value: format!("a panic in its call number {call}"),
         });
-        self.replay
-            .arguments
-            .iter()
-            .map(binding)
-            .chain(panic)
-            .collect()
+        let arguments = self.replay.arguments.iter().map(binding);
+        arguments.chain(panic).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use ucsan_model::driver::{Argument, Driver, Holder, Lending, Make, Piece};
+use ucsan_model::driver::{Call, Driver, Holder, Lending, Make, Piece};
 
 use super::source::call_expression;
 
@@ -17,7 +17,7 @@ const WIDE_CHARACTERS: usize = 2;
 pub type Draw = (String, u32);
 
 /// The bytes that each draw gave. What is not listed was zero.
-pub type Tape<'a> = HashMap<Draw, &'a [u8]>;
+pub type Tape = HashMap<Draw, Vec<u8>>;
 
 /// The call of an entry on one input.
 #[derive(Clone, Debug, Default)]
@@ -39,13 +39,13 @@ pub struct Replay {
 
 struct Player<'a> {
     driver: &'a Driver,
-    tape: &'a Tape<'a>,
+    tape: &'a Tape,
     used: HashMap<String, u32>,
     replay: Replay,
 }
 
 /// Follows the node `call` of a driver, drawing from `tape` as the driver drew from the input.
-pub fn replay(driver: &Driver, call: usize, tape: &Tape<'_>) -> Replay {
+pub fn replay(driver: &Driver, call: usize, tape: &Tape) -> Replay {
     let mut player = Player {
         driver,
         tape,
@@ -72,16 +72,13 @@ fn number(bytes: &[u8], at: usize, size: usize) -> u128 {
 /// Without a suffix, since the callee's signature gives the type.
 fn literal(ty: &str, bits: u128) -> String {
     let spare = 128 - 8 * size_of(ty) as u32;
-    let float = |value: f64, text: String| match value.is_finite() {
-        true => text,
-        false => format!("{ty}::from_bits({bits:#x})"),
-    };
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits as u64));
     match ty {
         "bool" => (bits & 1 == 1).to_string(),
         "char" => format!("{:?}", char::from_u32(bits as u32).unwrap_or_default()),
-        "f32" => float(single.into(), format!("{single:?}")),
-        "f64" => float(double, format!("{double:?}")),
+        "f32" if single.is_finite() => format!("{single:?}"),
+        "f64" if double.is_finite() => format!("{double:?}"),
+        "f32" | "f64" => format!("{ty}::from_bits({bits:#x})"),
         _ if ty.starts_with('i') => ((bits << spare) as i128 >> spare).to_string(),
         _ if bits >= 1 << 24 => format!("{bits:#x}"),
         _ => bits.to_string(),
@@ -92,7 +89,7 @@ impl<'a> Player<'a> {
     fn draw(&mut self, stream: &str, name: Option<String>) -> &'a [u8] {
         let used = self.used.entry(stream.to_owned()).or_default();
         let draw = (stream.to_owned(), std::mem::replace(used, *used + 1));
-        let bytes = self.tape.get(&draw).copied().unwrap_or_default();
+        let bytes = self.tape.get(&draw).map_or(&[][..], Vec::as_slice);
         self.replay.names.extend(name.map(|name| (draw, name)));
         bytes
     }
@@ -140,7 +137,8 @@ impl<'a> Player<'a> {
                 format!("vec![{}]", items.join(", "))
             }
             Make::Steps { start, steps, most } => {
-                let (start, mut done) = (self.value(*start, None), String::new());
+                let mut value = self.value(*start, None);
+                let mut done = String::new();
                 for _ in 0..*most {
                     let step = self.pick().checked_sub(1);
                     let Some(&step) = step.and_then(|at| steps.get(at).or(steps.last())) else {
@@ -148,27 +146,21 @@ impl<'a> Player<'a> {
                     };
                     let _ = write!(done, "{} ", self.value(step, None));
                 }
-                match done.is_empty() {
-                    true => start,
-                    false => format!("{{ let mut value = {start}; {done}value }}"),
+                if !done.is_empty() {
+                    value = format!("{{ let mut value = {value}; {done}value }}");
                 }
-                .replace("&mut *value", "&mut value")
+                value.replace("&mut *value", "&mut value")
             }
-            Make::Call {
-                callee,
-                arguments,
-                may_panic,
-                is_unsafe,
-            } => {
-                self.call(callee, arguments, *may_panic, *is_unsafe);
+            Make::Call(call) => {
+                self.call(call);
                 String::new()
             }
         }
     }
 
-    fn call(&mut self, callee: &str, arguments: &[Argument], may_panic: bool, is_unsafe: bool) {
+    fn call(&mut self, call: &Call) {
         let mut passed = Vec::new();
-        for argument in arguments {
+        for argument in &call.arguments {
             let value = self.value(argument.node, Some(&argument.name));
             let variable = match argument.name.as_str() {
                 "self" => "this",
@@ -186,15 +178,14 @@ impl<'a> Player<'a> {
             replay.arguments.push((argument.name.clone(), value));
             passed.push(format!("{lent}{variable}"));
         }
-        if may_panic && let call @ 1.. = self.pick() as u8 {
-            self.replay.panic_at = Some(call);
-            self.replay.statements.push(format!("panic_at({call});"));
+        if call.may_panic
+            && let number @ 1.. = self.pick() as u8
+        {
+            self.replay.panic_at = Some(number);
+            self.replay.statements.push(format!("panic_at({number});"));
         }
-        let call = format!(
-            "let result = {};",
-            call_expression(callee, &passed, is_unsafe)
-        );
-        self.replay.statements.push(call);
+        let call = call_expression(call, &passed);
+        self.replay.statements.push(format!("let result = {call};"));
     }
 
     fn buffer(&mut self, element: &str, holder: Holder, name: Option<&str>) -> String {
@@ -203,10 +194,9 @@ impl<'a> Player<'a> {
             Holder::Array(length) => length,
             _ => self.length(size, name),
         };
-        let spare = if holder == Holder::Vec {
-            self.pick()
-        } else {
-            0
+        let spare = match holder {
+            Holder::Vec => self.pick(),
+            _ => 0,
         };
         let bytes = self.draw("buffer", name.map(str::to_owned));
         let item = |index: usize| literal(element, number(bytes, index * size, size));
@@ -259,6 +249,8 @@ impl<'a> Player<'a> {
 
 #[cfg(test)]
 mod tests {
+    use ucsan_model::driver::Argument;
+
     use super::*;
 
     #[test]
@@ -272,12 +264,12 @@ mod tests {
             Make::Scalar("i16".into()),
             Make::List { item: 0, most: 3 },
             Make::Text,
-            Make::Call {
+            Make::Call(Call {
                 callee: "f".into(),
                 arguments: vec![argument("list", 1), argument("text", 2)],
                 may_panic: false,
                 is_unsafe: false,
-            },
+            }),
         ];
         let draws: [(&str, u32, &[u8]); 7] = [
             ("pick", 0, &[1]),
@@ -288,7 +280,7 @@ mod tests {
             ("pick", 3, &[1]),
             ("char", 0, &[0xe9]),
         ];
-        let tape = draws.map(|(stream, n, bytes)| ((stream.to_owned(), n), bytes));
+        let tape = draws.map(|(stream, n, bytes)| ((stream.to_owned(), n), bytes.to_vec()));
         let driver = Driver {
             nodes,
             ..Driver::default()

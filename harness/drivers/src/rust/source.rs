@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use ucsan_model::driver::{Argument, Holder, Lending, Make, Piece};
+use ucsan_model::driver::{Argument, Call, Holder, Lending, Make, Piece};
 
 /// Safe stand-ins for what a caller supplies to generic code. The driver and reproducers include it.
 pub const DOUBLES: &str = include_str!("doubles.rs");
@@ -44,12 +44,7 @@ pub fn driver_code(make: &Make) -> String {
                 choice(&arms)
             )
         }
-        Make::Call {
-            callee,
-            arguments,
-            may_panic,
-            is_unsafe,
-        } => call(callee, arguments, *may_panic, *is_unsafe),
+        Make::Call(call) => watched_call(call),
     }
 }
 
@@ -64,9 +59,9 @@ fn choice(arms: &[String]) -> String {
 }
 
 /// What the callee may have changed is watched, so it is examined also after a panic.
-fn call(callee: &str, arguments: &[Argument], may_panic: bool, is_unsafe: bool) -> String {
+fn watched_call(call: &Call) -> String {
     let (mut text, mut passed) = (String::new(), Vec::new());
-    for (index, Argument { node, lending, .. }) in arguments.iter().enumerate() {
+    for (index, Argument { node, lending, .. }) in call.arguments.iter().enumerate() {
         let (value, argument) = match lending {
             Lending::Moved => (format!("n{node}()"), format!("a{index}")),
             Lending::Shared => (format!("n{node}()"), format!("&a{index}")),
@@ -76,20 +71,17 @@ fn call(callee: &str, arguments: &[Argument], may_panic: bool, is_unsafe: bool) 
         let _ = write!(text, "let mut a{index} = {value}; ");
         passed.push(argument);
     }
-    if may_panic {
+    if call.may_panic {
         text += "panic_at(input::pick()); ";
     }
-    format!(
-        "{text}watch::result({});",
-        call_expression(callee, &passed, is_unsafe)
-    )
+    format!("{text}watch::result({});", call_expression(call, &passed))
 }
 
-pub(super) fn call_expression(callee: &str, arguments: &[String], is_unsafe: bool) -> String {
-    let call = format!("{callee}({})", arguments.join(", "));
-    if is_unsafe {
-        format!("unsafe {{ {call} }}")
+pub(super) fn call_expression(call: &Call, passed: &[String]) -> String {
+    let text = format!("{}({})", call.callee, passed.join(", "));
+    if call.is_unsafe {
+        format!("unsafe {{ {text} }}")
     } else {
-        call
+        text
     }
 }

@@ -110,10 +110,8 @@ impl Test<'_> {
             text += &format!("\n{READ}");
         }
         let without_methods = body.replace("::leak(", "").replace(".leak(", "");
-        if DOUBLE_NAMES
-            .iter()
-            .any(|name| without_methods.contains(name))
-        {
+        let is_used = |name: &&str| without_methods.contains(name);
+        if DOUBLE_NAMES.iter().any(is_used) {
             text += &format!("\n{DOUBLES}");
         }
         text
@@ -124,11 +122,8 @@ impl Test<'_> {
             Some(finding) => format!("{} at {}", finding.headline(), finding.place),
             None => "An input on which no fault occurs.".into(),
         }];
-        notes.extend([
-            String::new(),
-            format!("    {}", self.command()),
-            String::new(),
-        ]);
+        let command = format!("    {}", self.command());
+        notes.extend([String::new(), command, String::new()]);
         if !self.is_lone() {
             notes.push("It belongs in the package's tests folder.".into());
         }

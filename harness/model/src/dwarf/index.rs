@@ -10,6 +10,14 @@ use crate::demangle;
 pub(super) type Reader = gimli::EndianArcSlice<gimli::LittleEndian>;
 pub(super) type Die = gimli::DebuggingInformationEntry<Reader>;
 
+const C: [gimli::DwLang; 5] = [
+    dw::DW_LANG_C,
+    dw::DW_LANG_C89,
+    dw::DW_LANG_C99,
+    dw::DW_LANG_C11,
+    dw::DW_LANG_C17,
+];
+
 /// A compilation unit, with the executable that records its failed reads.
 #[derive(Clone, Copy)]
 pub(super) struct Unit<'a> {
@@ -98,16 +106,9 @@ impl Index {
         let defined = !die.has_attr(dw::DW_AT_declaration);
         match die.tag() {
             dw::DW_TAG_compile_unit => {
-                self.is_c = matches!(
-                    die.attr_value(dw::DW_AT_language),
-                    Some(AttributeValue::Language(
-                        dw::DW_LANG_C
-                            | dw::DW_LANG_C89
-                            | dw::DW_LANG_C99
-                            | dw::DW_LANG_C11
-                            | dw::DW_LANG_C17
-                    ))
-                );
+                let language = die.attr_value(dw::DW_AT_language);
+                self.is_c =
+                    matches!(language, Some(AttributeValue::Language(own)) if C.contains(&own));
                 None
             }
             dw::DW_TAG_namespace => string(unit, die, dw::DW_AT_name).map(qualify),

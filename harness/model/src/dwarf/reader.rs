@@ -204,10 +204,7 @@ impl Entry {
         let header = unit.dwarf.line_program.as_ref()?.header();
         let file = header.file(self.number(dw::DW_AT_decl_file)?)?;
         let mut path = PathBuf::from(unit.dwarf.comp_dir.as_ref().map(text).unwrap_or_default());
-        path.extend(
-            file.directory(header)
-                .and_then(|folder| unit.string(folder)),
-        );
+        path.extend(file.directory(header).and_then(|name| unit.string(name)));
         path.push(unit.string(file.path_name())?);
         Some((path, self.number(dw::DW_AT_decl_line)? as u32))
     }

@@ -21,24 +21,16 @@ impl Type {
             return join("void", &inner);
         };
         let target = Self::of(entry);
+        let bare = target.unqualified();
         if let Some(word) = qualifier(entry.tag()) {
-            if target
-                .unqualified()
-                .entry
-                .as_ref()
-                .and_then(sigil)
-                .is_some()
-            {
+            if bare.entry.as_ref().and_then(sigil).is_some() {
                 return target.spell(join(word, &inner), depth);
             }
             return format!("{word} {}", target.spell(inner, depth));
         }
         if let Some(sigil) = sigil(entry) {
-            let binds_tighter = matches!(
-                target.unqualified().entry.map(|target| target.tag()),
-                Some(dw::DW_TAG_array_type | dw::DW_TAG_subroutine_type)
-            );
-            if binds_tighter {
+            // Brackets after a name bind tighter than a sigil before it.
+            if let Some(dw::DW_TAG_array_type | dw::DW_TAG_subroutine_type) = bare.tag() {
                 return target.spell(format!("({sigil}{inner})"), depth);
             }
             return target.spell(format!("{sigil}{inner}"), depth);

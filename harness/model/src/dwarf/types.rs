@@ -119,26 +119,20 @@ impl Type {
 
     /// This type, then what each typedef or qualifier stands for.
     fn layers(&self) -> impl Iterator<Item = Self> + use<> {
-        let inner = |ty: &Self| {
-            (ty.entry
-                .as_ref()
-                .filter(|e| !ty.referenced && is_alias(e.tag())))
-            .map(Self::of)
+        let inner = |ty: &Self| match &ty.entry {
+            Some(entry) if !ty.referenced && is_alias(entry.tag()) => Some(Self::of(entry)),
+            _ => None,
         };
         std::iter::successors(Some(self.clone()), inner).take(DEPTH_LIMIT)
     }
 
     /// The type of a parameter as its argument has it.
     pub(super) fn as_passed(&self) -> Self {
-        let convention = self
-            .resolved()
-            .entry
-            .and_then(|entry| entry.value(dw::DW_AT_calling_convention));
+        let by_reference = AttributeValue::CallingConvention(dw::DW_CC_pass_by_reference);
+        let entry = self.resolved().entry;
+        let convention = entry.and_then(|entry| entry.value(dw::DW_AT_calling_convention));
         Self {
-            referenced: convention
-                == Some(AttributeValue::CallingConvention(
-                    dw::DW_CC_pass_by_reference,
-                )),
+            referenced: convention == Some(by_reference),
             ..self.clone()
         }
     }
@@ -148,16 +142,14 @@ impl Type {
         self.referenced
     }
 
-    fn tag(&self) -> Option<DwTag> {
+    pub(super) fn tag(&self) -> Option<DwTag> {
         self.entry.as_ref().map(Entry::tag)
     }
 
     /// The type without its outer qualifiers; a typedef is kept.
     pub fn unqualified(&self) -> Self {
-        let plain = self
-            .layers()
-            .find(|ty| ty.tag().and_then(qualifier).is_none());
-        plain.unwrap_or_else(|| self.clone())
+        let is_plain = |ty: &Self| ty.tag().and_then(qualifier).is_none();
+        self.layers().find(is_plain).unwrap_or_else(|| self.clone())
     }
 
     /// The type behind all outer typedefs and qualifiers, complete if any unit defines it.
@@ -176,20 +168,13 @@ impl Type {
 
     /// Whether a value of this type is read-only; for a pointer, the pointer itself.
     pub fn is_const(&self) -> bool {
-        let mut ty = self.clone();
-        for _ in 0..DEPTH_LIMIT {
-            if ty
-                .layers()
-                .any(|ty| ty.tag() == Some(dw::DW_TAG_const_type))
-            {
-                return true;
-            }
-            match ty.layers().last().and_then(|ty| ty.entry) {
-                Some(array) if array.tag() == dw::DW_TAG_array_type => ty = Self::of(&array),
-                _ => break,
-            }
-        }
-        false
+        let element = |ty: &Self| {
+            let entry = ty.layers().last()?.entry?;
+            (entry.tag() == dw::DW_TAG_array_type).then(|| Self::of(&entry))
+        };
+        let nested = std::iter::successors(Some(self.clone()), element).take(DEPTH_LIMIT);
+        let mut layers = nested.flat_map(|ty| ty.layers());
+        layers.any(|ty| ty.tag() == Some(dw::DW_TAG_const_type))
     }
 
     /// In bytes. None for `void`, functions and incomplete types.
@@ -366,12 +351,9 @@ fn field(entry: &Entry) -> Option<Field> {
         offset = lowest / 8;
         bits = Some(((lowest % 8) as u32, u32::try_from(width).ok()?));
     }
+    let name = if base { Some(ty.name()) } else { entry.name() };
     Some(Field {
-        name: if base {
-            ty.name()
-        } else {
-            entry.name().unwrap_or_default()
-        },
+        name: name.unwrap_or_default(),
         offset,
         ty,
         bits,

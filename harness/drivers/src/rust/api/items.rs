@@ -133,7 +133,7 @@ impl Api {
 
     fn substitute_within(&self, ty: &Ty, bindings: &Bindings, depth: usize) -> Ty {
         let Some(depth) = depth.checked_sub(1) else {
-            return Ty::new(Kind::Foreign("a type that contains itself".into()), []);
+            return Ty::foreign("a type that contains itself");
         };
         let inner = |ty: &Ty| self.substitute_within(ty, bindings, depth);
         let args: Vec<_> = ty.args.iter().map(inner).collect();
@@ -174,7 +174,7 @@ impl Api {
         !ty.has(&|part| matches!(part.kind, Kind::Own(id) if !self.is_exported(id)))
     }
 
-    fn is_exported(&self, id: Id) -> bool {
+    pub fn is_exported(&self, id: Id) -> bool {
         self.paths.get(&id).is_none_or(|path| path.public.is_some())
     }
 

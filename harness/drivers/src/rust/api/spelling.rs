@@ -29,11 +29,8 @@ impl Api {
     }
 
     fn spell_with(&self, ty: &Ty, is_static: bool) -> String {
-        let args: Vec<_> = ty
-            .args
-            .iter()
-            .map(|arg| self.spell_with(arg, is_static))
-            .collect();
+        let inner = |arg| self.spell_with(arg, is_static);
+        let args: Vec<_> = ty.args.iter().map(inner).collect();
         let first = args.first().map_or("", String::as_str);
         let named = |path: &str, lifetimes: usize| {
             let lifetimes = vec!["'static".to_owned(); if is_static { lifetimes } else { 0 }];
@@ -93,10 +90,10 @@ impl Api {
                 format!("{}::{name}{explicit}", spell(ty).replacen('<', "::<", 1))
             }
             Owner::Type { ty, of_trait } => {
-                let as_trait = of_trait
-                    .iter()
-                    .map(|bound| self.spell_trait(bound, bindings));
-                let as_trait: String = as_trait.map(|path| format!(" as {path}")).collect();
+                let as_trait = match of_trait {
+                    Some(bound) => format!(" as {}", self.spell_trait(bound, bindings)),
+                    None => String::new(),
+                };
                 format!("<{}{as_trait}>::{name}{explicit}", spell(ty))
             }
         }
@@ -109,11 +106,8 @@ impl Api {
             Owner::Type { ty, of_trait } => (ty, of_trait.as_ref()),
         };
         let (name, spelt) = (&function.name, self.spell(ty));
-        let long = match of_trait {
-            Some(bound) => format!(
-                "<{spelt} as {}>::{name}",
-                self.spell_trait(bound, &Bindings::new())
-            ),
+        let long = match of_trait.map(|bound| self.spell_trait(bound, &Bindings::new())) {
+            Some(of_trait) => format!("<{spelt} as {of_trait}>::{name}"),
             None => format!("{spelt}::{name}"),
         };
         let owner = match &ty.kind {

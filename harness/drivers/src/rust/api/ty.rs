@@ -82,6 +82,14 @@ impl Ty {
         Self::new(Kind::Library { path, lifetimes: 0 }, args)
     }
 
+    pub fn foreign(what: &str) -> Self {
+        Self::new(Kind::Foreign(what.into()), [])
+    }
+
+    pub fn string() -> Self {
+        Self::library("String", [])
+    }
+
     pub fn unit() -> Self {
         Self::new(Kind::Tuple, [])
     }
@@ -109,19 +117,12 @@ impl Ty {
         }
     }
 
-    /// Whether it or any part of it passes a test.
-    pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.args.iter().any(|arg| arg.has(test))
-    }
-
     /// Binds the parameters in it so that it becomes `other`, if that can be done.
     pub fn unify(&self, other: &Self, bindings: &mut Bindings) -> bool {
         let same_kind = match (&self.kind, &other.kind) {
             (Kind::Parameter(name), _) => {
-                return bindings
-                    .entry(name.clone())
-                    .or_insert_with(|| other.clone())
-                    == other;
+                let bound = bindings.entry(name.clone());
+                return bound.or_insert_with(|| other.clone()) == other;
             }
             // The compiler refuses the call later if the associated type is another.
             (Kind::Associated(_), _) => return true,

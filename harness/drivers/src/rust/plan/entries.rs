@@ -1,9 +1,11 @@
 //! Decides which of a crate's functions the driver calls, and plans each call.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use itertools::Itertools;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::driver::{self as rust, Argument, Lending, Make};
+use ucsan_model::driver::{self as rust, Argument, Call, Lending, Make};
 use ucsan_model::names_path;
 
 use super::generics;
@@ -36,12 +38,9 @@ pub(super) fn plan(
 ) -> (Graph, Vec<rust::Function>) {
     let mut planner = Planner::new(api);
     let entry = |(function, name): (&Function, String)| {
+        let matches = |text: &String| name.contains(text) || function.span.file.ends_with(text);
         let refusal = match wanted {
-            RustEntries::Matching(texts)
-                if !texts
-                    .iter()
-                    .any(|text| name.contains(text) || function.span.file.ends_with(text)) =>
-            {
+            RustEntries::Matching(texts) if !texts.iter().any(matches) => {
                 Some("--filter does not match it")
             }
             RustEntries::Named(wanted) if !names_path(&name, wanted) => Some("it is not the entry"),
@@ -67,10 +66,7 @@ pub(super) fn plan(
 /// Gives each function a name that no other has.
 fn names(api: &Api) -> Vec<String> {
     let all: Vec<_> = api.functions.iter().map(|own| api.names(own)).collect();
-    let mut uses = HashMap::<String, usize>::new();
-    for [short, _] in &all {
-        *uses.entry(short.clone()).or_default() += 1;
-    }
+    let uses = all.iter().map(|[short, _]| short.clone()).counts();
     let mut taken = HashSet::new();
     let name = |([short, long], function): ([String; 2], &Function)| {
         let is_inherent = matches!(function.owner, Owner::Type { of_trait: None, .. });
@@ -91,10 +87,7 @@ impl Planner<'_> {
         let existing = existing.of(self.api, function).into_iter().take(EXISTING);
         for fixed in existing.chain(generics::instances(self.api, function)) {
             let attempts = generics::attempts(self.api, &function.generics, &fixed);
-            let calls = attempts
-                .iter()
-                .map(|bindings| self.call(function, bindings))
-                .collect();
+            let calls = Vec::from_iter(attempts.iter().map(|types| self.call(function, types)));
             instances.push(self.graph.join(CALL, calls, Form::First));
         }
         self.graph.join(CALL, instances, graph::choice)
@@ -127,13 +120,13 @@ impl Planner<'_> {
         } else if is_display {
             callee = "ToString::to_string".into();
         }
-        let call = Make::Call {
+        let call = Call {
             callee,
             arguments,
             may_panic,
             is_unsafe: function.is_unsafe,
         };
-        Ok(self.graph.add(CALL, Form::Make(call)))
+        Ok(self.graph.add(CALL, Form::Make(Make::Call(call))))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Chooses types for generic parameters. The compiler has the last word, so these are only guesses,
 //! the most telling first.
 
+use itertools::Itertools;
+
 use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Kind, Ty};
 
 /// How many choices are tried for one function.
@@ -46,18 +48,12 @@ fn attempts_within(
 pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
     let single = |name: &String, ty: Ty| Bindings::from([(name.clone(), ty)]);
     for own in &function.generics {
-        let impls = api.impls.iter().filter(|candidate| {
-            let of_trait = &candidate.of_trait;
-            own.bounds
-                .iter()
-                .any(|bound| bound.id == of_trait.id && api.paths.contains_key(&bound.id))
-        });
-        let mut types = Vec::new();
-        for candidate in impls.filter(|candidate| candidate.generics.is_empty()) {
-            if !types.contains(&candidate.ty) {
-                types.push(candidate.ty.clone());
-            }
-        }
+        let is_required = |id| api.paths.contains_key(id) && own.bounds.iter().any(|b| b.id == *id);
+        let impls = api
+            .impls
+            .iter()
+            .filter(|it| it.generics.is_empty() && is_required(&it.of_trait.id));
+        let types = impls.map(|it| it.ty.clone()).unique().collect_vec();
         if types.len() > 1 {
             let types = types.into_iter().take(INSTANCES);
             return types.map(|ty| single(&own.name, ty)).collect();
@@ -91,11 +87,12 @@ fn candidates(api: &Api, generic: &Generic, depth: usize) -> Vec<Ty> {
         None => {}
     }
     // The crate's own traits narrow the choice most.
-    let (own, library): (Vec<_>, Vec<_>) = generic
-        .bounds
-        .iter()
-        .partition(|bound| bound.library.is_none());
-    let bounds = || own.iter().chain(&library);
+    let bounds = || {
+        generic
+            .bounds
+            .iter()
+            .sorted_by_key(|own| own.library.is_some())
+    };
     let mut types: Vec<_> = bounds()
         .flat_map(|bound| implementors(api, bound, depth))
         .collect();
@@ -104,7 +101,7 @@ fn candidates(api: &Api, generic: &Generic, depth: usize) -> Vec<Ty> {
     }
     if types.is_empty() || types == [owner()] {
         types.extend(["u32", "u8", "f64"].map(Ty::plain));
-        types.push(Ty::library("String", []));
+        types.push(Ty::string());
     }
     types
 }
@@ -114,46 +111,37 @@ pub(super) fn implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
     let bytes = Ty::vec(&Ty::plain("u8"));
     let cursor = Ty::library("std::io::Cursor", [bytes.clone()]);
     let range = |ty: &Ty| Ty::library("std::ops::Range", [ty.clone()]);
-    match (
-        bound.library.as_deref().unwrap_or_default(),
-        &bound.args[..],
-    ) {
+    let library = bound.library.as_deref().unwrap_or_default();
+    match (library, &bound.args[..]) {
         ("", _) => own_implementors(api, bound, depth),
         ("std::ops::Fn" | "std::ops::FnMut" | "std::ops::FnOnce", inputs) => {
             let result = bound.binding("Output").cloned().unwrap_or_else(Ty::unit);
             vec![Ty::new(Kind::Closure, [inputs, &[result]].concat())]
         }
         ("Iterator" | "IntoIterator" | "ExactSizeIterator" | "DoubleEndedIterator", _) => {
-            let items = match bound.binding("Item") {
-                Some(item) => vec![item.clone()],
-                None => vec![owner(), Ty::plain("u32"), Ty::plain("u8")],
-            };
-            items
-                .into_iter()
-                .map(|item| Ty::library("Items", [item]))
-                .collect()
+            let items = |item| Ty::library("Items", [item]);
+            match bound.binding("Item") {
+                Some(item) => vec![items(item.clone())],
+                None => [owner(), Ty::plain("u32"), Ty::plain("u8")]
+                    .map(items)
+                    .into(),
+            }
         }
         (
             "AsRef" | "AsMut" | "Into" | "std::borrow::Borrow" | "std::convert::TryInto",
             [target],
         ) => {
-            vec![match &target.args[..] {
-                [element] if target.kind == Kind::Slice => Ty::vec(element),
-                _ if target.is_plain("str") => Ty::library("String", []),
-                _ if matches!(
-                    target.library_path(),
-                    Some("std::path::Path" | "std::ffi::OsStr")
-                ) =>
-                {
-                    Ty::library("String", [])
-                }
+            vec![match (&target.args[..], target.library_path()) {
+                ([element], _) if target.kind == Kind::Slice => Ty::vec(element),
+                (_, Some("std::path::Path" | "std::ffi::OsStr")) => Ty::string(),
+                _ if target.is_plain("str") => Ty::string(),
                 _ => target.clone(),
             }]
         }
         ("std::io::Read", _) => vec![Ty::library("Reader", []), cursor],
         ("std::io::BufRead" | "std::io::Seek", _) => vec![cursor],
         ("std::io::Write", _) => vec![bytes],
-        ("std::fmt::Write", _) => vec![Ty::library("String", [])],
+        ("std::fmt::Write", _) => vec![Ty::string()],
         ("std::ops::RangeBounds", [index]) => vec![range(index)],
         ("std::slice::SliceIndex", _) => vec![Ty::plain("usize"), range(&Ty::plain("usize"))],
         ("std::hash::Hasher", _) => vec![Ty::library("std::hash::DefaultHasher", [])],
@@ -166,25 +154,18 @@ fn own_implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
     let Some(depth) = depth.checked_sub(1) else {
         return Vec::new();
     };
-    let mut impls: Vec<_> = api
-        .impls
-        .iter()
-        .filter(|own| own.of_trait.id == bound.id)
-        .collect();
-    impls.sort_by_key(|own| {
+    let impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
+    let impls = impls.sorted_by_key(|own| {
         let other_length =
             own.ty.kind == Kind::Array && !own.ty.args[1].is_plain(&CAPACITY.to_string());
         (!api.is_nameable(&own.ty), other_length)
     });
     let mut types = Vec::new();
-    for own in impls.into_iter().take(ATTEMPTS) {
+    for own in impls.take(ATTEMPTS) {
         let attempts = attempts_within(api, &own.generics, &Bindings::new(), depth);
-        types.extend(
-            attempts
-                .iter()
-                .take(3)
-                .map(|bindings| api.substitute(&own.ty, bindings)),
-        );
+        for bindings in attempts.iter().take(3) {
+            types.push(api.substitute(&own.ty, bindings));
+        }
     }
     types
 }

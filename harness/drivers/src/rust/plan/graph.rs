@@ -4,6 +4,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use indexmap::IndexSet;
+use itertools::Itertools;
 use ucsan_model::driver::{CALL_PREFIX, Make};
 
 use crate::rust::source::driver_code;
@@ -24,8 +26,7 @@ pub(super) const CALL: &str = "()";
 #[derive(Default)]
 pub(super) struct Graph {
     /// Each node has the signature of its function, from the parameters on.
-    nodes: Vec<(String, Form)>,
-    known: HashMap<(String, Form), usize>,
+    nodes: IndexSet<(String, Form)>,
     refused: HashMap<usize, String>,
 }
 
@@ -36,15 +37,12 @@ pub(super) struct Selection<'a> {
     /// For each of `nodes`, the one of the graph that it stands for.
     pub origins: Vec<usize>,
     visited: HashMap<usize, Found>,
+    faults: HashMap<usize, Option<String>>,
 }
 
 impl Graph {
     pub fn add(&mut self, signature: &str, form: Form) -> usize {
-        let node = (signature.to_owned(), form);
-        *self.known.entry(node.clone()).or_insert_with(|| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
-        })
+        self.nodes.insert_full((signature.to_owned(), form)).0
     }
 
     /// Joins those of several attempts that came to something.
@@ -54,12 +52,7 @@ impl Graph {
         attempts: Vec<Found>,
         form: fn(Vec<usize>) -> Form,
     ) -> Found {
-        let mut nodes = Vec::new();
-        for &node in attempts.iter().flatten() {
-            if !nodes.contains(&node) {
-                nodes.push(node);
-            }
-        }
+        let nodes = attempts.iter().flatten().copied().unique().collect_vec();
         match nodes[..] {
             [] => (attempts.into_iter().next()).unwrap_or_else(|| Err("no type fits".into())),
             [one] => Ok(one),
@@ -77,29 +70,8 @@ impl Graph {
             nodes: Vec::new(),
             origins: Vec::new(),
             visited: HashMap::new(),
+            faults: HashMap::new(),
         }
-    }
-
-    /// The reason why a node cannot be had, if there is one.
-    fn fault(&self, node: usize, memo: &mut HashMap<usize, Option<String>>) -> Option<String> {
-        if let Some(known) = memo.get(&node) {
-            return known.clone();
-        }
-        let mut fault = |node: usize| self.fault(node, memo);
-        let found = self
-            .refused
-            .get(&node)
-            .cloned()
-            .or_else(|| match &self.nodes[node].1 {
-                Form::First(options) | Form::Make(Make::Choice(options)) => {
-                    let all: Option<Vec<_>> = options.iter().map(|&node| fault(node)).collect();
-                    all?.into_iter().next()
-                }
-                Form::Make(Make::Steps { start, .. }) => fault(*start),
-                Form::Make(make) => make.parts().into_iter().find_map(fault),
-            });
-        memo.insert(node, found.clone());
-        found
     }
 }
 
@@ -108,36 +80,48 @@ pub(super) fn choice(options: Vec<usize>) -> Form {
 }
 
 impl Selection<'_> {
-    /// Returns the root's index in `nodes`.
-    pub fn add(&mut self, root: usize) -> Found {
-        self.visit(root, &mut HashMap::new())
+    /// The reason why a node cannot be had, if there is one.
+    fn fault(&mut self, node: usize) -> Option<String> {
+        let graph = self.graph;
+        if let Some(reason) = graph.refused.get(&node) {
+            return Some(reason.clone());
+        }
+        if let Some(known) = self.faults.get(&node) {
+            return known.clone();
+        }
+        let found = match &graph.nodes[node].1 {
+            Form::First(options) | Form::Make(Make::Choice(options)) => {
+                let all: Option<Vec<_>> = options.iter().map(|&node| self.fault(node)).collect();
+                all.and_then(|all| all.into_iter().next())
+            }
+            Form::Make(Make::Steps { start, .. }) => self.fault(*start),
+            Form::Make(make) => make.parts().into_iter().find_map(|part| self.fault(part)),
+        };
+        self.faults.insert(node, found.clone());
+        found
     }
 
-    fn visit(&mut self, node: usize, faults: &mut HashMap<usize, Option<String>>) -> Found {
+    /// Adds a node of the graph with all that it needs, and returns its index in `nodes`.
+    pub fn add(&mut self, node: usize) -> Found {
         if let Some(known) = self.visited.get(&node) {
             return known.clone();
         }
-        let graph = self.graph;
-        if let Some(fault) = graph.fault(node, faults) {
+        if let Some(fault) = self.fault(node) {
             return Err(fault);
         }
-        let mut form = graph.nodes[node].1.clone();
+        let mut form = self.graph.nodes[node].1.clone();
         if let Form::First(options)
         | Form::Make(Make::Choice(options) | Make::Steps { steps: options, .. }) = &mut form
         {
-            options.retain(|&option| graph.fault(option, faults).is_none());
+            options.retain(|&option| self.fault(option).is_none());
         }
         let found = match form {
-            Form::First(options) => self.visit(options[0], faults),
-            Form::Make(Make::Choice(options)) if options.len() == 1 => {
-                self.visit(options[0], faults)
-            }
-            Form::Make(Make::Steps { start, steps, .. }) if steps.is_empty() => {
-                self.visit(start, faults)
-            }
+            Form::First(options) => self.add(options[0]),
+            Form::Make(Make::Choice(options)) if options.len() == 1 => self.add(options[0]),
+            Form::Make(Make::Steps { start, steps, .. }) if steps.is_empty() => self.add(start),
             Form::Make(mut make) => {
                 for part in make.parts_mut() {
-                    *part = self.visit(*part, faults)?;
+                    *part = self.add(*part)?;
                 }
                 self.nodes.push(make);
                 self.origins.push(node);

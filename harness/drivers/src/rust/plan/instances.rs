@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::rust::api::{Api, Bindings, Function, Kind, Ty};
+use itertools::Itertools;
+
+use crate::rust::api::{Api, Bindings, Function, Kind, Path, Ty};
 
 const PRIMITIVES: [&str; 2] = ["char", "str"];
 
@@ -13,28 +15,21 @@ pub struct Instances(HashMap<(PathBuf, u32), Vec<String>>);
 
 impl FromIterator<(String, u32, String)> for Instances {
     fn from_iter<I: IntoIterator<Item = (String, u32, String)>>(found: I) -> Self {
-        let mut all = Self::default();
-        for (file, line, name) in found {
-            all.0.entry((file.into(), line)).or_default().push(name);
-        }
-        all.0.values_mut().for_each(|names| names.sort());
-        all
+        let by_place = |(file, line, name): (String, _, _)| ((PathBuf::from(file), line), name);
+        Self(found.into_iter().map(by_place).sorted().into_group_map())
     }
 }
 
 impl Instances {
     /// A parameter whose type the driver cannot name, such as a closure, is left open.
     pub(super) fn of(&self, api: &Api, function: &Function) -> Vec<Bindings> {
-        let names = self
-            .0
-            .get(&(function.span.file.clone(), function.span.line));
+        let span = &function.span;
+        let names = self.0.get(&(span.file.clone(), span.line));
         let mut generics: Vec<_> = function.generics.iter().map(|own| &own.name).collect();
         generics.sort_by_key(|name| *name != "Self");
         let bindings = |name: &String| {
-            let args = name
-                .strip_prefix(&function.name)?
-                .strip_prefix('<')?
-                .strip_suffix('>')?;
+            let args = name.strip_prefix(&function.name)?;
+            let args = args.strip_prefix('<')?.strip_suffix('>')?;
             let args = Some(split(args, ',')).filter(|args| args.len() == generics.len())?;
             let pairs = generics.iter().zip(args);
             let bindings: Bindings = (pairs
@@ -68,10 +63,8 @@ fn parse(api: &Api, text: &str) -> Option<Ty> {
             mutable: target.starts_with("mut "),
             is_static: false,
         };
-        return Some(Ty::new(
-            kind,
-            [parse(api, target.trim_start_matches("mut "))?],
-        ));
+        let target = parse(api, target.trim_start_matches("mut "))?;
+        return Some(Ty::new(kind, [target]));
     } else if let Some(members) = within('(', ')') {
         return Some(Ty::new(Kind::Tuple, all(&split(members, ','))?));
     } else if let Some(parts) = within('[', ']') {
@@ -98,15 +91,12 @@ fn parse(api: &Api, text: &str) -> Option<Ty> {
         | "alloc::string::String"
         | "core::option::Option" => Some(Ty::library(path.rsplit("::").next()?, all(&args)?)),
         _ => {
-            let is_it = |id| {
-                api.paths
-                    .get(id)
-                    .is_some_and(|own| own.defined == path && own.public.is_some())
-            };
-            Some(Ty::new(
-                Kind::Own(*api.types.keys().find(|id| is_it(id))?),
-                all(&args)?,
-            ))
+            let is_it = |own: &Path| own.defined == path && own.public.is_some();
+            let id = api
+                .types
+                .keys()
+                .find(|id| api.paths.get(id).is_some_and(is_it))?;
+            Some(Ty::new(Kind::Own(*id), all(&args)?))
         }
     }
 }

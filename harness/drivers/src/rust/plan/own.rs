@@ -3,11 +3,12 @@
 //! Private fields may hold an invariant, so such a type comes from the crate's constructors and is
 //! changed by its methods. Its fields are only set directly if no constructor can be called.
 
+use itertools::Itertools;
 use ucsan_model::driver::Make;
 
 use super::generics;
-use super::graph::{self, Form, Found};
-use super::values::{Planner, code};
+use super::graph::{Form, Found};
+use super::values::{Planner, code, holes};
 use crate::rust::api::{Api, Bindings, Function, Id, Kind, Ty, Variant};
 
 /// How many ways to build a value are planned.
@@ -44,41 +45,29 @@ impl Planner<'_> {
         let (Some(definition), Some(effort)) = (api.types.get(&id), EFFORT.get(depth)) else {
             return self.unknown(ty);
         };
-        let signature = self.signature(ty);
-        let mut bindings: Bindings = (definition.parameters.iter().cloned())
-            .zip(ty.args.clone())
-            .collect();
+        let names = definition.parameters.iter().cloned();
+        let mut bindings: Bindings = names.zip(ty.args.clone()).collect();
         bindings.insert("Self".into(), ty.clone());
         let literals = |this: &mut Self, public: bool| {
-            let fitting = definition
-                .variants
-                .iter()
-                .filter(|variant| variant.public == public);
-            let mut options: Vec<_> = fitting
+            let fitting = definition.variants.iter().filter(|it| it.public == public);
+            let options = fitting
                 .map(|variant| this.literal(id, ty, variant, &bindings, depth + 1))
                 .collect();
-            options.push(this.unknown(ty));
-            this.graph.join(&signature, options, graph::choice)
+            this.choice(ty, options)
         };
         if let Ok(node) = literals(self, true) {
             return Ok(node);
         }
         let mut starts = self.constructors(ty, depth + 1);
         starts.truncate(effort.constructors);
-        let built = self
-            .graph
-            .join(&signature, starts, graph::choice)
-            .map(|start| {
-                let steps = self.steps(ty, depth + 1, effort.methods);
-                let most = effort.calls;
-                self.graph
-                    .add(&signature, Form::Make(Make::Steps { start, steps, most }))
-            });
-        let invented = literals(self, false);
-        (self
-            .graph
-            .join(&signature, vec![built, invented], Form::First))
-        .or(self.unknown(ty))
+        let built = self.choice(ty, starts).and_then(|start| {
+            let steps = self.steps(ty, depth + 1, effort.methods);
+            let most = effort.calls;
+            self.add(ty, Make::Steps { start, steps, most })
+        });
+        let options = vec![built, literals(self, false)];
+        let first = self.graph.join(&self.signature(ty), options, Form::First);
+        first.or(self.unknown(ty))
     }
 
     fn literal(
@@ -89,33 +78,31 @@ impl Planner<'_> {
         bindings: &Bindings,
         depth: usize,
     ) -> Found {
-        let api = self.api;
-        let types: Vec<_> = variant
-            .fields
-            .iter()
-            .map(|(_, ty)| api.substitute(ty, bindings))
-            .collect();
-        let nodes = self.values(&types, depth)?;
-        let Some(path) = api.paths.get(&id) else {
+        let nodes = self.members(&variant.fields, bindings, depth)?;
+        let Some(path) = self.api.paths.get(&id) else {
             return self.unknown(ty);
         };
-        let names = variant.fields.iter().map(|(name, _)| name);
+        let mut named = variant.fields.iter().map(|(name, _)| format!("{name}: $"));
         let fields = match variant.fields.first() {
             None if variant.name.is_some() => String::new(),
-            Some((name, _)) if name == "0" => format!("({})", vec!["$"; nodes.len()].join(", ")),
-            _ => format!(
-                " {{ {} }}",
-                Vec::from_iter(names.map(|name| format!("{name}: $"))).join(", ")
-            ),
+            Some((name, _)) if name == "0" => format!("({})", holes(nodes.len())),
+            _ => format!(" {{ {} }}", named.join(", ")),
         };
-        let name: String = variant
-            .name
-            .iter()
-            .map(|name| format!("::{name}"))
-            .collect();
+        let name = variant.name.iter().map(|name| format!("::{name}")).join("");
         let private = (!variant.public).then(|| path.defined.clone());
         let form = code(&format!("{}{name}{fields}", path.usable()), &nodes, private);
         Ok(self.graph.add(&self.signature(ty), form))
+    }
+
+    /// A node for each of some fields or parameters.
+    fn members(
+        &mut self,
+        members: &[(String, Ty)],
+        bindings: &Bindings,
+        depth: usize,
+    ) -> Result<Vec<usize>, String> {
+        let node = |(_, ty): &(String, Ty)| self.value(&self.api.substitute(ty, bindings), depth);
+        members.iter().map(node).collect()
     }
 
     fn constructors(&mut self, ty: &Ty, depth: usize) -> Vec<Found> {
@@ -123,10 +110,8 @@ impl Planner<'_> {
         let signature = self.signature(ty);
         let mut found = Vec::new();
         for function in callable(api, ty) {
-            let is_fallible = function
-                .result
-                .library_path()
-                .is_some_and(|path| path == "Option" || path.ends_with("::Result"));
+            let wrapper = function.result.library_path().unwrap_or_default();
+            let is_fallible = wrapper == "Option" || wrapper.ends_with("::Result");
             let (result, role) = match function.result.args.first() {
                 Some(inner) if is_fallible => (inner, Role::FallibleConstructor),
                 _ => (&function.result, Role::Constructor),
@@ -139,10 +124,8 @@ impl Planner<'_> {
             {
                 // One that takes elements reaches more states than one that takes nothing.
                 let takes = function.parameters.len().min(1);
-                let uses_own = function
-                    .parameters
-                    .iter()
-                    .any(|(_, ty)| ty.has(&|part| matches!(part.kind, Kind::Own(_))));
+                let is_own = |part: &Ty| matches!(part.kind, Kind::Own(_));
+                let uses_own = function.parameters.iter().any(|(_, ty)| ty.has(&is_own));
                 found.push(((uses_own, 1 - takes), node));
             }
         }
@@ -150,25 +133,21 @@ impl Planner<'_> {
             if (path.public.is_some() || !api.is_nameable(ty))
                 && own.unify(ty, &mut Bindings::new())
             {
-                found.push((
-                    (false, 1),
-                    self.graph.add(&signature, code(path.usable(), &[], None)),
-                ));
+                let node = self.graph.add(&signature, code(path.usable(), &[], None));
+                found.push(((false, 1), node));
             }
         }
         // The plainest comes first, as every search starts with it.
         let plainest = found.iter().position(|(rank, _)| *rank == (false, 1));
         let plainest = plainest.map(|index| found.remove(index));
         found.sort_by_key(|(rank, _)| *rank);
-        plainest
-            .into_iter()
-            .chain(found)
-            .map(|(_, node)| Ok(node))
-            .collect()
+        let ordered = plainest.into_iter().chain(found);
+        ordered.map(|(_, node)| Ok(node)).collect()
     }
 
     fn steps(&mut self, ty: &Ty, depth: usize, most: usize) -> Vec<usize> {
         let signature = format!("(value: &mut {})", self.api.spell_static(ty));
+        let is_pointer = |part: &Ty| matches!(part.kind, Kind::Pointer { .. });
         let mut methods = Vec::new();
         for function in callable(self.api, ty) {
             let mut fixed = Bindings::new();
@@ -178,9 +157,7 @@ impl Planner<'_> {
                 && this.args[0].unify(ty, &mut fixed)
                 && !mentions(others, &ty.kind)
                 && !function.implements("Drop")
-                && !function
-                    .result
-                    .has(&|part| matches!(part.kind, Kind::Pointer { .. }))
+                && !function.result.has(&is_pointer)
             {
                 methods.push((rank(function, others), function, fixed));
             }
@@ -205,9 +182,7 @@ impl Planner<'_> {
         let api = self.api;
         let given = usize::from(role == Role::Step);
         let attempt = |bindings: Bindings| {
-            let types = function.parameters[given..].iter();
-            let types: Vec<_> = types.map(|(_, ty)| api.substitute(ty, &bindings)).collect();
-            let nodes = self.values(&types, depth)?;
+            let nodes = self.members(&function.parameters[given..], &bindings, depth)?;
             let arguments = [vec!["&mut *value"; given], vec!["$"; nodes.len()]]
                 .concat()
                 .join(", ");
@@ -227,7 +202,7 @@ impl Planner<'_> {
 
 /// The safe functions that whoever can name a type can also call.
 fn callable<'a>(api: &'a Api, ty: &Ty) -> Vec<&'a Function> {
-    let is_internal = matches!(ty.kind, Kind::Own(id) if api.paths.get(&id).is_some_and(|path| path.public.is_none()));
+    let is_internal = matches!(ty.kind, Kind::Own(id) if !api.is_exported(id));
     let fits = |function: &&Function| {
         !function.is_unsafe
             && !function.is_async

@@ -28,7 +28,7 @@ pub(super) fn owned(api: &Api, ty: &Ty) -> Option<Ty> {
         (_, Some("std::ffi::CStr")) => Ty::library("std::ffi::CString", []),
         (_, Some("std::ffi::OsStr")) => Ty::library("std::ffi::OsString", []),
         (_, Some("std::path::Path")) => Ty::library("std::path::PathBuf", []),
-        _ if ty.is_plain("str") => Ty::library("String", []),
+        _ if ty.is_plain("str") => Ty::string(),
         _ => return None,
     })
 }
@@ -41,6 +41,11 @@ pub(super) fn code(template: &str, nodes: &[usize], private: Option<String>) -> 
         pieces.extend(nodes.next().map(|&node| Piece::Node(node)));
     }
     Form::Make(Make::Code { pieces, private })
+}
+
+/// A list of `count` places for [`code`] to fill.
+pub(super) fn holes(count: usize) -> String {
+    vec!["$"; count].join(", ")
 }
 
 impl<'a> Planner<'a> {
@@ -68,30 +73,25 @@ impl<'a> Planner<'a> {
         found
     }
 
-    pub fn values<'t>(
-        &mut self,
-        types: impl IntoIterator<Item = &'t Ty>,
-        depth: usize,
-    ) -> Result<Vec<usize>, String> {
-        types.into_iter().map(|ty| self.value(ty, depth)).collect()
+    /// Lets the input pick among those of `options` that came to something.
+    pub fn choice(&mut self, ty: &Ty, mut options: Vec<Found>) -> Found {
+        options.push(self.unknown(ty));
+        self.graph.join(&self.signature(ty), options, graph::choice)
     }
 
     pub fn unknown(&self, ty: &Ty) -> Found {
-        Err(format!(
-            "no way is known to build a `{}`",
-            self.api.spell(ty)
-        ))
+        let spelt = self.api.spell(ty);
+        Err(format!("no way is known to build a `{spelt}`"))
     }
 
-    fn add(&mut self, ty: &Ty, make: Make) -> Found {
+    pub fn add(&mut self, ty: &Ty, make: Make) -> Found {
         Ok(self.graph.add(&self.signature(ty), Form::Make(make)))
     }
 
     fn compose(&mut self, ty: &Ty, template: &str, parts: &[Ty], depth: usize) -> Found {
-        let nodes = self.values(parts, depth)?;
-        Ok(self
-            .graph
-            .add(&self.signature(ty), code(template, &nodes, None)))
+        let nodes = parts.iter().map(|part| self.value(part, depth));
+        let form = code(template, &nodes.collect::<Result<Vec<_>, _>>()?, None);
+        Ok(self.graph.add(&self.signature(ty), form))
     }
 
     fn buffer(&mut self, ty: &Ty, element: &str, holder: Holder) -> Found {
@@ -100,7 +100,6 @@ impl<'a> Planner<'a> {
     }
 
     fn build(&mut self, ty: &Ty, depth: usize) -> Found {
-        let holes = |count: usize| vec!["$"; count].join(", ");
         match (&ty.kind, &ty.args[..]) {
             (Kind::Plain(name), _) if ty.number().is_some() || name == "char" => {
                 self.add(ty, Make::Scalar(name.clone()))
@@ -120,17 +119,15 @@ impl<'a> Planner<'a> {
                     self.compose(ty, templates[0], &ty.args, depth),
                     self.compose(ty, templates[1], &[], depth),
                 ];
-                self.graph.join(&self.signature(ty), options, graph::choice)
+                self.choice(ty, options)
             }
             (Kind::Array, [element, length]) => {
                 match (element.number(), self.api.spell(length).parse()) {
                     (Some(element), Ok(length)) => self.buffer(ty, element, Holder::Array(length)),
-                    (None, Ok(length @ ..=ARRAY_LENGTH)) => self.compose(
-                        ty,
-                        &format!("[{}]", holes(length)),
-                        &vec![element.clone(); length],
-                        depth,
-                    ),
+                    (None, Ok(length @ ..=ARRAY_LENGTH)) => {
+                        let elements = vec![element.clone(); length];
+                        self.compose(ty, &format!("[{}]", holes(length)), &elements, depth)
+                    }
                     _ => self.unknown(ty),
                 }
             }
@@ -145,12 +142,8 @@ impl<'a> Planner<'a> {
                     let template = format!("({head} {{ tick(); Default::default() }}) as {spelt}");
                     self.compose(ty, &template, &[], depth)
                 } else if *result == Ty::unit() {
-                    self.compose(
-                        ty,
-                        &format!("Box::new({head} tick()) as {spelt}"),
-                        &[],
-                        depth,
-                    )
+                    let template = format!("Box::new({head} tick()) as {spelt}");
+                    self.compose(ty, &template, &[], depth)
                 } else {
                     let results = vec![result.clone(); LIST_LENGTH.into()];
                     let template = format!(
@@ -181,12 +174,10 @@ impl<'a> Planner<'a> {
             Some(holder) if !matches!(target.kind, Kind::Dyn(_)) => {
                 self.compose(ty, &format!("{borrow}**leak($)"), &[holder], depth)
             }
-            holder => self.compose(
-                ty,
-                &format!("{borrow}*leak($)"),
-                &[holder.unwrap_or(target.clone())],
-                depth,
-            ),
+            holder => {
+                let holder = holder.unwrap_or(target.clone());
+                self.compose(ty, &format!("{borrow}*leak($)"), &[holder], depth)
+            }
         }
     }
 
@@ -198,14 +189,9 @@ impl<'a> Planner<'a> {
                 if let Some(element) = element.number() {
                     return self.buffer(ty, element, Holder::Vec);
                 }
+                let most = LIST_LENGTH;
                 return match self.value(element, depth) {
-                    Ok(item) => self.add(
-                        ty,
-                        Make::List {
-                            item,
-                            most: LIST_LENGTH,
-                        },
-                    ),
+                    Ok(item) => self.add(ty, Make::List { item, most }),
                     // An empty vector ends a recursive type, as at the leaves of a tree.
                     Err(_) if depth > 0 => self.compose(ty, "Vec::new()", &[], depth),
                     error => error,
@@ -230,7 +216,7 @@ impl<'a> Planner<'a> {
                 Source::Second => ty.args.get(1)?.clone(),
                 Source::VecOfFirst => Ty::vec(first?),
                 Source::VecOfPairs => Ty::vec(&Ty::new(Kind::Tuple, ty.args.get(..2)?)),
-                Source::Text => Ty::library("String", []),
+                Source::Text => Ty::string(),
                 Source::Bytes => Ty::vec(&Ty::plain("u8")),
                 Source::Plain(name) => Ty::plain(name),
             })
@@ -246,7 +232,6 @@ impl<'a> Planner<'a> {
         if let Some(alias) = c_type(path) {
             return self.value(&Ty::plain(alias), depth);
         }
-        options.push(self.unknown(ty));
-        self.graph.join(&self.signature(ty), options, graph::choice)
+        self.choice(ty, options)
     }
 }

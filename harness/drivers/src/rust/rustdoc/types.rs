@@ -33,7 +33,6 @@ impl<'a> TypeReader<'a> {
     }
 
     pub fn ty(&mut self, ty: &Type) -> Ty {
-        let foreign = |what: &str| Ty::new(Kind::Foreign(what.into()), []);
         match ty {
             Type::Primitive(name) => Ty::plain(name),
             Type::Generic(name) => Ty::parameter(name),
@@ -70,12 +69,12 @@ impl<'a> TypeReader<'a> {
                 args.push(self.or_unit(&function.sig.output));
                 Ty::new(Kind::Function, args)
             }
-            Type::FunctionPointer(_) => foreign("function pointer"),
+            Type::FunctionPointer(_) => Ty::foreign("function pointer"),
             Type::DynTrait(object) => match object.traits.first() {
                 Some(first) => Ty::new(Kind::Dyn(self.bound(&first.trait_)), []),
-                None => foreign("dyn trait"),
+                None => Ty::foreign("dyn trait"),
             },
-            Type::Pat { .. } => foreign("pat"),
+            Type::Pat { .. } => Ty::foreign("pat"),
             Type::Infer => Ty::unit(),
         }
     }
@@ -107,7 +106,7 @@ impl<'a> TypeReader<'a> {
         }
         let item = match self.document.index.get(&name.id) {
             Some(item) if item.is_local() && self.depth < DEPTH_LIMIT => item,
-            _ => return Ty::new(Kind::Foreign(name.path.clone()), []),
+            _ => return Ty::foreign(&name.path),
         };
         self.depth += 1;
         let mut bindings = Bindings::new();
@@ -129,7 +128,7 @@ impl<'a> TypeReader<'a> {
         }
         let ty = match &item.inner {
             ItemEnum::TypeAlias(alias) => replaced(&self.ty(&alias.type_), &bindings),
-            ItemEnum::ExternType => Ty::new(Kind::Foreign(name.path.clone()), []),
+            ItemEnum::ExternType => Ty::foreign(&name.path),
             _ => Ty::new(Kind::Own(name.id), args),
         };
         self.depth -= 1;
