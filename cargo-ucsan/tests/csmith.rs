@@ -3,9 +3,10 @@
 //! `CSMITH_SEEDS=1..1151 cargo test --test csmith -- --nocapture` tries over a thousand.
 #![cfg(feature = "engine")]
 
-use std::fs;
-use std::path::Path;
-use std::process::{Command, Output};
+#[expect(dead_code, reason = "the tests of the commands use the rest")]
+#[path = "ucsan/support.rs"]
+mod support;
+
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -13,38 +14,20 @@ use ucsan_build::{Builder, Recipe};
 use ucsan_explorer::{Reason, Summary, Task, explore};
 use ucsan_model::Program;
 
+use crate::support::{Folder, UCSAN};
+
 const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 const SMALL: &str =
     "--max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 4 --no-argc";
 const SAME_CHECKSUM: u8 = 200;
 
-fn output(command: &mut Command) -> Output {
-    command
-        .output()
-        .unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"))
-}
-
-fn succeed(command: &mut Command) {
-    let done = output(command);
-    assert!(
-        done.status.success(),
-        "{command:?}: {}",
-        String::from_utf8_lossy(&done.stderr)
-    );
-}
-
 /// What the program prints when this compiler builds it. None if it takes more than so many seconds.
-fn printed(compiler: &mut Command, folder: &Path, seconds: u32) -> Option<String> {
-    succeed(
-        compiler
-            .args(FLAGS)
-            .args(["random.c", "-o", "random"])
-            .current_dir(folder),
-    );
-    let script = format!("ulimit -t {seconds}; exec ./random");
-    let done = output(Command::new("sh").args(["-c", &script]).current_dir(folder));
-    let text = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-    (done.status.success() || !text.is_empty()).then_some(text)
+fn printed(folder: &Folder, compiler: &str, flags: &str, seconds: u32) -> Option<String> {
+    let line = format!("{flags} {} random.c -o random", FLAGS.join(" "));
+    folder.run(compiler, &line).exits(0);
+    let done = folder.shell(&format!("ulimit -t {seconds}; exec ./random"));
+    let text = done.stdout + &done.stderr;
+    (done.code == Some(0) || !text.is_empty()).then_some(text)
 }
 
 fn search(program: &Program, adjust: impl FnOnce(&mut Task)) -> Summary {
@@ -54,21 +37,18 @@ fn search(program: &Program, adjust: impl FnOnce(&mut Task)) -> Summary {
 }
 
 /// What is wrong with the program at one level of optimisation.
-fn faults(folder: &Path, level: &str, native: &str) -> Vec<String> {
+fn faults(folder: &Folder, level: &str, native: &str) -> Vec<String> {
     let mut faults = Vec::new();
-    let mut cc = Command::new(env!("CARGO_BIN_EXE_cargo-ucsan"));
-    let checked = printed(cc.args(["ucsan", "cc", level]), folder, 60);
+    let checked = printed(folder, UCSAN, &format!("ucsan cc {level}"), 60);
     if checked.as_deref() != Some(native) {
         faults.push(format!(
             "with the checkers it prints {checked:?}, not {native:?}"
         ));
     }
-    let mut recipe = Recipe::new(folder, ["check.c"]);
+    let mut recipe = Recipe::new(&folder.path(""), ["check.c"]);
     recipe.clang_args = FLAGS.into_iter().chain([level]).map(String::from).collect();
-    let program = Builder::new(folder.join("out"))
-        .build(&recipe)
-        .unwrap()
-        .program;
+    let built = Builder::new(folder.path("out")).build(&recipe);
+    let program = built.unwrap().program;
     let concrete = search(&program, |task| task.switches.concrete_globals = true);
     if !concrete.exits.keys().eq([&SAME_CHECKSUM]) {
         faults.push(format!(
@@ -101,18 +81,13 @@ fn random_programs_keep_their_checksums() {
     let (first, end) = range
         .split_once("..")
         .expect("CSMITH_SEEDS is a range such as 1..100");
-    let scratch = tempfile::tempdir().unwrap();
-    let (folder, mut all) = (scratch.path(), Vec::new());
+    let folder = &Folder::with(&[]);
+    let mut all = Vec::new();
     for seed in first.parse::<u32>().unwrap()..end.parse().unwrap() {
-        let seeded = ["--seed", &seed.to_string(), "--output", "random.c"];
-        succeed(
-            Command::new("csmith")
-                .args(SMALL.split(' '))
-                .args(seeded)
-                .current_dir(folder),
-        );
+        let line = format!("{SMALL} --seed {seed} --output random.c");
+        folder.run("csmith", &line).exits(0);
         // Some never end.
-        let Some(native) = printed(&mut Command::new("cc"), folder, 1) else {
+        let Some(native) = printed(folder, "cc", "", 1) else {
             continue;
         };
         let checksum = native.trim().strip_prefix("checksum = ").unwrap();
@@ -120,15 +95,13 @@ fn random_programs_keep_their_checksums() {
             "#include \"random.c\"\n#include <stdlib.h>\n\
              void check(void) {{ main(); exit(~crc32_context == 0x{checksum}u ? {SAME_CHECKSUM} : 1); }}\n"
         );
-        fs::write(folder.join("check.c"), check).unwrap();
+        folder.write("check.c", check);
         for level in ["-O0", "-O2"] {
             let faults = faults(folder, level, &native);
             println!("seed {seed} at {level}: {faults:?}");
-            all.extend(
-                faults
-                    .iter()
-                    .map(|fault| format!("seed {seed} at {level}: {fault}")),
-            );
+            for fault in faults {
+                all.push(format!("seed {seed} at {level}: {fault}"));
+            }
         }
     }
     assert!(all.is_empty(), "{all:#?}");

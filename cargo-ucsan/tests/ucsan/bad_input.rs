@@ -1,6 +1,6 @@
 //! Each mistake gets its cause, its remedy and its exit code.
 
-use crate::support::{Folder, OVERFLOW, UCSAN, finish};
+use crate::support::{Folder, OVERFLOW};
 
 #[test]
 fn mistakes_of_the_command_line_give_2() {
@@ -39,13 +39,10 @@ fn mistakes_of_the_command_line_give_2() {
         ("test --filter nothing-like-it", "no selected test"),
         ("test src", "no programs in tests/"),
     ] {
-        let done = folder.ucsan(line).exits(2).says(message);
+        let done = folder.refuses(line, message);
         assert_eq!(done.stdout, "", "{line}");
     }
-    assert_eq!(
-        std::fs::read_to_string(folder.path("a.c")).unwrap(),
-        OVERFLOW
-    );
+    assert_eq!(folder.read("a.c"), OVERFLOW);
 }
 
 #[test]
@@ -65,20 +62,16 @@ fn code_that_does_not_build_gives_3() {
         ("cut.bc", "cannot read the LLVM IR"),
         ("arm.ll", "only x86-64"),
     ] {
-        folder
-            .ucsan(&format!("run {file} --entry f"))
-            .exits(3)
-            .says(message);
+        let line = format!("run {file} --entry f");
+        folder.ucsan(&line).exits(3).says(message);
     }
 }
 
 #[test]
 fn a_missing_clang_comes_with_its_install_command() {
     let folder = Folder::with(&[("a.c", OVERFLOW)]);
-    let mut command = folder.command(UCSAN, "run a.c --entry store");
-    finish(command.env("PATH", folder.path("nothing")))
-        .exits(2)
-        .says("apt-get install clang-");
+    let done = folder.ucsan_with_path("run a.c --entry store", "nothing");
+    done.exits(2).says("apt-get install clang-");
 }
 
 #[test]
@@ -88,12 +81,6 @@ fn metadata_that_expands_without_end_is_refused() {
         text += &format!("a{0}: &a{0} [*a{level}, *a{level}]\n", level + 1);
     }
     let folder = Folder::with(&[("a.c", OVERFLOW), ("m.yaml", &text)]);
-    folder
-        .ucsan("run a.c --metadata m.yaml")
-        .exits(2)
-        .says("limit");
-    folder
-        .ucsan("run a.c --metadata /dev/zero")
-        .exits(2)
-        .says("limit");
+    folder.refuses("run a.c --metadata m.yaml", "limit");
+    folder.refuses("run a.c --metadata /dev/zero", "limit");
 }

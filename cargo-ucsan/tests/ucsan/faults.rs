@@ -27,11 +27,9 @@ fn seeds(folder: &Folder) -> Vec<PathBuf> {
 
 /// A long search in a process group of its own, once it has saved its finding.
 fn searching(folder: &Folder) -> Child {
-    let mut command = folder.command(
-        UCSAN,
-        &format!("run {LINE} --budget 100s -j 2 --format json"),
-    );
-    let child = command
+    let line = format!("run {LINE} --budget 100s -j 2 --format json");
+    let child = folder
+        .command(UCSAN, &line)
         .process_group(0)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -48,10 +46,8 @@ fn ctrl_c_prints_what_was_found_and_leaves_no_process() {
     let child = searching(&folder);
     // SAFETY: the group is the child's own, and a terminal signals all of it too.
     unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGINT) };
-    let report = Done::from(child.wait_with_output().unwrap())
-        .exits(130)
-        .json();
-    assert_eq!(findings(&report), [(152, 3)]);
+    let done = Done::from(child.wait_with_output().unwrap());
+    assert_eq!(findings(&done.exits(130).json()), [(152, 3)]);
     assert!(!folder.has_process());
 }
 
@@ -65,10 +61,7 @@ fn a_killed_command_leaves_whole_seeds_and_no_process() {
     for seed in seeds(&folder) {
         ucsan_findings::Seed::load(&seed).unwrap();
     }
-    assert_eq!(
-        findings(&folder.report(&format!("{LINE} --budget 1s"), 1)),
-        [(152, 3)]
-    );
+    folder.finds_overflow(&format!("{LINE} --budget 1s"));
 }
 
 #[test]
@@ -87,7 +80,7 @@ fn a_damaged_cache_is_rebuilt() {
             damage(&mut bytes);
             fs::write(file, bytes).unwrap();
         }
-        assert_eq!(findings(&folder.report(LINE, 1)), [(152, 3)]);
+        folder.finds_overflow(LINE);
     }
 }
 
@@ -96,7 +89,7 @@ fn commands_can_share_an_output_folder() {
     let folder = Folder::with(&[("a.c", OVERFLOW)]);
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| assert_eq!(findings(&folder.report(LINE, 1)), [(152, 3)]));
+            scope.spawn(|| folder.finds_overflow(LINE));
         }
     });
     assert_eq!(seeds(&folder).len(), 1);
@@ -127,18 +120,15 @@ fn a_disk_without_room_spoils_nothing() {
     let done = finish(limited.args([UCSAN, "run", "b.c", "--entry", "store"]));
     done.exits(2).says("File too large");
     assert_eq!(fs::read(&seeds(&folder)[0]).unwrap(), before);
-    assert_eq!(findings(&folder.report("b.c --entry store", 1)), [(152, 3)]);
+    folder.finds_overflow("b.c --entry store");
 }
 
 #[test]
 fn an_output_folder_that_cannot_be_written_is_named() {
     // Not even root can write there.
     let line = format!("run {LINE} --out /proc/self/results");
-    Folder::with(&[("a.c", OVERFLOW)])
-        .ucsan(&line)
-        .exits(2)
-        .says("/proc/self/results")
-        .says("--out");
+    let folder = Folder::with(&[("a.c", OVERFLOW)]);
+    folder.refuses(&line, "/proc/self/results").says("--out");
 }
 
 #[test]
@@ -149,14 +139,9 @@ fn a_compiler_that_crashes_is_named_and_leaves_nothing_in_the_cache() {
         &name,
         "[ \"$1\" = --version ] && echo clang version 14.0 && exit; printf BC; kill -SEGV $$",
     );
-    finish(
-        folder
-            .command(UCSAN, &format!("run {LINE}"))
-            .env("PATH", path),
-    )
-    .exits(3)
-    .says("SIGSEGV");
-    assert_eq!(findings(&folder.report(LINE, 1)), [(152, 3)]);
+    let done = folder.ucsan_with_path(&format!("run {LINE}"), &path);
+    done.exits(3).says("SIGSEGV");
+    folder.finds_overflow(LINE);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn metadata_and_task_files_mean_the_same_in_any_encoding() {
     ] {
         for bytes in encodings(text) {
             folder.write(name, bytes);
-            assert_eq!(findings(&folder.report(line, 1)), [(152, 3)]);
+            folder.finds_overflow(line);
         }
     }
 }
@@ -43,7 +43,7 @@ fn annotated_sources_mean_the_same_in_any_encoding() {
     for (index, bytes) in encodings(&text).into_iter().chain([latin1]).enumerate() {
         folder.write(format!("tests/saved{index}.c"), bytes);
     }
-    folder.ucsan("test .").exits(0).prints("4 passed");
+    folder.succeeds("test .").prints("4 passed");
 }
 
 #[test]
@@ -55,22 +55,16 @@ fn odd_paths_never_become_shell_syntax() {
     ]);
     let run = || {
         let mut command = folder.command(UCSAN, "run --entry store --format json -v");
-        command.arg(format!("{odd}/-a b.c")).args([
-            "--out",
-            &format!("{odd}/o\\ut"),
-            "--",
-            &format!("-I{odd}/inc"),
-        ]);
+        command.arg(format!("{odd}/-a b.c"));
+        command.args(["--out", &format!("{odd}/o\\ut")]);
+        command.args(["--", &format!("-I{odd}/inc")]);
         finish(&mut command).exits(1)
     };
     let report = run().json();
     assert_eq!(findings(&report), [(152, 3)]);
     assert_eq!(report["findings"][0]["file"], format!("{odd}/inc/body.h"));
-    assert!(
-        folder
-            .path(report["findings"][0]["seed"].as_str().unwrap())
-            .is_file()
-    );
+    let seed = report["findings"][0]["seed"].as_str().unwrap();
+    assert!(folder.path(seed).is_file());
     run().says("Fresh");
     assert!(!folder.path("oops").exists());
 }

@@ -1,6 +1,6 @@
 //! The build lines and files that UCSan's users have.
 
-use crate::support::{Done, Folder, KO_CLANG, OVERFLOW, clang, exits, findings, finish};
+use crate::support::{Folder, OVERFLOW, exits};
 
 const CAL: &str = "#include <stdlib.h>
 int helper(int), outside(int);
@@ -26,22 +26,6 @@ fn project() -> Folder {
     ])
 }
 
-/// Runs `line` in a shell that finds both commands.
-fn shell(folder: &Folder, line: &str) -> Done {
-    finish(&mut folder.command(KO_CLANG, "--version"))
-        .exits(0)
-        .prints("clang version");
-    let ours = std::path::Path::new(KO_CLANG).parent().unwrap().display();
-    let path = format!("{ours}:{}", std::env::var("PATH").unwrap());
-    finish(
-        folder
-            .command("sh", "-ec")
-            .arg(line)
-            .env("PATH", path)
-            .env("CLANG", clang()),
-    )
-}
-
 #[test]
 fn the_c_build_line_works_with_each_solver() {
     let folder = project();
@@ -50,21 +34,15 @@ fn the_c_build_line_works_with_each_solver() {
             "METADATA=note.yaml KO_CC=$CLANG KO_USE_{solver}=1 KO_TRACE_BB=1 KO_DONT_OPTIMIZE=1 \
              KO_WRAP_INDIRECT_CALL=1 ko-clang -o example.ucsan -g -O3 cal.c helper.c"
         );
-        shell(&folder, &line).exits(0);
-        let carried = ucsan_build::load(&folder.path("example.ucsan"))
-            .unwrap()
-            .note;
+        folder.shell(&line).exits(0);
+        let built = ucsan_build::load(&folder.path("example.ucsan")).unwrap();
         let name = solver
             .replace("THOROUPY", "Auto")
             .replace("FASTGEN", "Fast");
-        assert!(
-            carried.contains(&format!("\"solving\":\"{name}\"")),
-            "{carried}"
-        );
-        assert_eq!(
-            exits(&folder.report("example.ucsan --out results", 0)),
-            ["200"]
-        );
+        let carried = format!("\"solving\":\"{name}\"");
+        assert!(built.note.contains(&carried), "{}", built.note);
+        let report = folder.report("example.ucsan --out results", 0);
+        assert_eq!(exits(&report), ["200"]);
     }
     assert!(!folder.path("target").exists());
 }
@@ -81,7 +59,7 @@ fn the_cxx_build_line_works_with_each_solver() {
             "METADATA=note.yaml KO_CXX=clang++-12 KO_USE_{solver}=1 KO_USE_NATIVE_LIBCXX=1 KO_TRACE_BB=1 \
              KO_DONT_OPTIMIZE=1 ko-clang++ -o example.ucsan -g example.cpp"
         );
-        shell(&folder, &line).exits(0);
+        folder.shell(&line).exits(0);
         assert_eq!(exits(&folder.report("example.ucsan", 0)), ["200"]);
     }
 }
@@ -94,23 +72,17 @@ fn make_compiles_archives_and_links_separately() {
         "CFLAGS = -Wall -MMD -MP\nprogram: cal.o libhelper.a\n\t$(CC) -o $@ cal.o -L. -lhelper -lm\n\
          libhelper.a: helper.o\n\t$(AR) rcs $@ $^\n-include helper.d\n",
     );
-    shell(&folder, "METADATA=note.yaml make CC=ko-clang").exits(0);
+    folder.shell("METADATA=note.yaml make CC=ko-clang").exits(0);
     assert_eq!(exits(&folder.report("program", 0)), ["200"]);
-    let dependencies = std::fs::read_to_string(folder.path("helper.d")).unwrap();
-    assert!(
-        dependencies.starts_with("helper.o: helper.c factor.h"),
-        "{dependencies}"
-    );
+    let rule = folder.read("helper.d");
+    assert!(rule.starts_with("helper.o: helper.c factor.h"), "{rule}");
 }
 
 #[test]
 fn objects_remember_the_metadata_that_they_were_compiled_under() {
     let folder = project();
-    shell(
-        &folder,
-        "METADATA=note.yaml ko-clang -c cal.c helper.c; ko-clang cal.o helper.o",
-    )
-    .exits(0);
+    let line = "METADATA=note.yaml ko-clang -c cal.c helper.c; ko-clang cal.o helper.o";
+    folder.shell(line).exits(0);
     assert_eq!(exits(&folder.report("a.out", 0)), ["200"]);
 }
 
@@ -118,21 +90,20 @@ fn objects_remember_the_metadata_that_they_were_compiled_under() {
 fn mistakes_and_questions_are_answered_as_a_compiler_does() {
     let folder = project();
     folder.write("bad.c", "(");
-    shell(&folder, "ko-clang -E helper.c")
-        .exits(0)
-        .prints("* 2;");
-    shell(&folder, "ko-clang -c bad.c")
-        .exits(3)
-        .says("bad.c:1:");
-    shell(&folder, "METADATA=gone.yaml ko-clang cal.c")
-        .exits(2)
-        .says("gone.yaml");
-    shell(&folder, "KO_CC=no-such-cc ko-clang cal.c")
-        .exits(2)
-        .says("no-such-cc");
-    shell(&folder, "ko-clang -shared cal.c")
-        .exits(2)
-        .says("archive");
+    for (line, text) in [
+        ("ko-clang --version", "clang version"),
+        ("ko-clang -E helper.c", "* 2;"),
+    ] {
+        folder.shell(line).exits(0).prints(text);
+    }
+    for (line, code, message) in [
+        ("ko-clang -c bad.c", 3, "bad.c:1:"),
+        ("METADATA=gone.yaml ko-clang cal.c", 2, "gone.yaml"),
+        ("KO_CC=no-such-cc ko-clang cal.c", 2, "no-such-cc"),
+        ("ko-clang -shared cal.c", 2, "archive"),
+    ] {
+        folder.shell(line).exits(code).says(message);
+    }
     assert!(!folder.path("a.out").exists() && !folder.path("bad.o").exists());
 }
 
@@ -140,20 +111,13 @@ fn mistakes_and_questions_are_answered_as_a_compiler_does() {
 fn bitcode_is_a_target_alone_in_a_task_file_or_under_files() {
     let folder = project();
     folder.write("a.c", OVERFLOW);
-    shell(&folder, "$CLANG -g -S -emit-llvm a.c; mkdir net; cd net; $CLANG -O2 -c -emit-llvm ../cal.c ../helper.c").exits(0);
-    assert_eq!(
-        findings(&folder.report("a.ll --entry store", 1)),
-        [(152, 3)]
-    );
+    folder.shell( "$CLANG -g -S -emit-llvm a.c; mkdir net; cd net; $CLANG -O2 -c -emit-llvm ../cal.c ../helper.c").exits(0);
+    folder.finds_overflow("a.ll --entry store");
     let task = r#"{"_path": "net/cal.bc", "entry": "cal", "objs": ["net/helper.bc"], "scope": ["helper"]}"#;
     folder.write("task.json", task);
     assert_eq!(exits(&folder.report("task.json", 0)), ["200"]);
-    folder.write(
-        "net/files.yaml",
-        "entry: cal\nscope: [helper]\nfiles: [cal.bc, helper.bc]",
-    );
-    assert_eq!(
-        exits(&folder.report("--metadata net/files.yaml", 0)),
-        ["200"]
-    );
+    let metadata = "entry: cal\nscope: [helper]\nfiles: [cal.bc, helper.bc]";
+    folder.write("net/files.yaml", metadata);
+    let report = folder.report("--metadata net/files.yaml", 0);
+    assert_eq!(exits(&report), ["200"]);
 }

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod bad_input;
+mod cc;
 mod diagnostics;
 mod faults;
 mod files;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Done, Folder, KO_CLANG, OVERFLOW, UCSAN, clang, finish};
+use crate::support::{Folder, OVERFLOW, clang, package};
 
 /// These build or test the checkout itself, which is what runs this test.
 const OF_THE_CHECKOUT: [&str; 4] = ["./x ", "cargo install ", "cargo test ", "cargo run "];
@@ -29,9 +29,6 @@ fn checkout() -> &'static Path {
 }
 
 fn project() -> Folder {
-    let package = |name: &str, rest: &str| {
-        format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{rest}")
-    };
     let needs = "[dependencies]\nlibz-sys.path = 'z'\nrustdx.path = 'dx'";
     let record = fs::read_to_string(checkout().join("examples/record.c")).unwrap();
     let folder = Folder::with(&[
@@ -67,17 +64,6 @@ fn project() -> Folder {
     folder.write("build/compile_commands.json", command.to_string());
     folder.fake_tool("clang", &format!("exec '{}' \"$@\"", clang().display()));
     folder
-}
-
-fn shell(folder: &Folder, line: &str) -> Done {
-    let ours = Path::new(UCSAN).parent().unwrap();
-    assert_eq!(Some(ours), Path::new(KO_CLANG).parent());
-    let (bin, rest) = (folder.path("bin"), std::env::var("PATH").unwrap());
-    let path = format!("{}:{}:{rest}", ours.display(), bin.display());
-    let mut command = folder.command("sh", "-ec");
-    // Cargo looks among the installed commands first, unless their folder is on the path.
-    let home = std::env::var("CARGO_HOME").unwrap_or_default();
-    finish(command.arg(line).env("PATH", format!("{path}:{home}/bin")))
 }
 
 /// Saves the seed of an entry's first finding under a name that a page uses.
@@ -120,7 +106,7 @@ fn every_command_that_is_shown_works() {
     let mut count = 0;
     for page in pages {
         for (line, shown) in commands(&fs::read_to_string(&page).unwrap()) {
-            let done = shell(&folder, &line.replace("mset test", ONE_CASE));
+            let done = folder.shell(&line.replace("mset test", ONE_CASE));
             // 1 is for findings, and for a reproducer that the sanitizer stops.
             let finds = [
                 "ucsan run",

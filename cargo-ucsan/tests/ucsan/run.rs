@@ -1,13 +1,12 @@
 //! `run`, `build`, and the small subcommands.
 
-use crate::support::{ENDLESS, Folder, OVERFLOW, UCSAN, exits, findings, finish};
+use crate::support::{ENDLESS, Folder, OVERFLOW, exits, findings};
 
 #[test]
 fn a_bundled_test_runs_from_an_empty_folder() {
     let folder = Folder::with(&[]);
     folder
-        .ucsan("run linklist")
-        .exits(0)
+        .succeeds("run linklist")
         .prints("no findings")
         .says("code 200");
     assert!(folder.path("target/ucsan/cal").is_dir());
@@ -51,11 +50,7 @@ fn flags_change_the_search() {
         "--solver fast",
         "--checkers bounds",
     ] {
-        assert_eq!(
-            findings(&folder.report(&format!("a.c --entry store {flags}"), 1)),
-            [(152, 3)],
-            "{flags}"
-        );
+        folder.finds_overflow(&format!("a.c --entry store {flags}"));
     }
     folder.report("a.c --entry store --checkers null", 0);
     let cut_short = folder.report("many.c --entry store --checkers none --budget 300ms", 0);
@@ -69,14 +64,10 @@ fn hidden_findings_do_not_fail_the_command() {
     let source =
         "unsigned pick(void);\nint get(void) { char few[2] = {0}; return few[pick() % 3]; }";
     let folder = Folder::with(&[("a.c", source)]);
-    assert_eq!(
-        folder.report("a.c --entry get", 1)["findings"][0]["confidence"],
-        "low"
-    );
-    assert_eq!(
-        findings(&folder.report("a.c --entry get --min-confidence medium", 0)),
-        []
-    );
+    let report = folder.report("a.c --entry get", 1);
+    assert_eq!(report["findings"][0]["confidence"], "low");
+    let report = folder.report("a.c --entry get --min-confidence medium", 0);
+    assert_eq!(findings(&report), []);
 }
 
 #[test]
@@ -84,12 +75,8 @@ fn a_changed_header_is_noticed_and_nothing_else_is_rebuilt() {
     let source = "#include \"limit.h\"\nint get(unsigned i) { char few[4] = {0}; return i < LIMIT ? few[i] : 0; }";
     let folder = Folder::with(&[("a.c", source), ("inc/limit.h", "#define LIMIT 4")]);
     let line = "run a.c --entry get -v -- -Iinc";
-    folder
-        .ucsan(line)
-        .exits(0)
-        .says("Compiled")
-        .prints("complete");
-    folder.ucsan(line).exits(0).says("Fresh");
+    folder.succeeds(line).says("Compiled").prints("complete");
+    folder.succeeds(line).says("Fresh");
     folder.write("inc/limit.h", "#define LIMIT 5");
     folder.ucsan(line).exits(1).says("Compiled");
 }
@@ -103,15 +90,10 @@ fn a_built_executable_carries_its_setup_and_has_every_entry() {
         ("b.c", other),
         ("m.yaml", "entry: other"),
     ]);
-    folder
-        .ucsan("build a.c b.c --metadata m.yaml -o out/program --out cache")
-        .exits(0);
+    folder.succeeds("build a.c b.c --metadata m.yaml -o out/program --out cache");
     std::fs::remove_dir_all(folder.path("cache")).unwrap();
     assert_eq!(exits(&folder.report("out/program", 0)), ["9"]);
-    assert_eq!(
-        findings(&folder.report("out/program --entry store", 1)),
-        [(152, 3)]
-    );
+    folder.finds_overflow("out/program --entry store");
 }
 
 #[test]
@@ -123,14 +105,8 @@ fn explored_code_cannot_change_files() {
         ("m.yaml", "entry: wipe\nscope: [unlink]"),
     ]);
     let victim = folder.path("victim");
-    let report = folder.report(
-        &format!(
-            "a.c --metadata m.yaml -- '-DVICTIM=\"{}\"'",
-            victim.display()
-        ),
-        0,
-    );
-    assert_eq!(exits(&report), ["7"]);
+    let line = format!("a.c --metadata m.yaml -- '-DVICTIM={victim:?}'");
+    assert_eq!(exits(&folder.report(&line, 0)), ["7"]);
     assert!(victim.is_file());
 }
 
@@ -147,15 +123,8 @@ fn the_example_has_its_one_bug() {
 #[test]
 fn doctor_names_the_command_that_mends_a_missing_tool() {
     let folder = Folder::with(&[]);
-    folder
-        .ucsan("doctor")
-        .exits(0)
-        .prints("explored it confined");
-    let bare = finish(
-        folder
-            .command(UCSAN, "doctor")
-            .env("PATH", folder.path("nothing")),
-    );
+    folder.succeeds("doctor").prints("explored it confined");
+    let bare = folder.ucsan_with_path("doctor", "nothing");
     bare.exits(2)
         .prints("apt-get install clang-")
         .prints("apt-get install lld-");
@@ -166,14 +135,10 @@ fn help_has_examples_and_shells_have_completions() {
     let folder = Folder::with(&[]);
     for command in ["", "run", "test", "build", "completions"] {
         folder
-            .ucsan(&format!("{command} --help"))
-            .exits(0)
+            .succeeds(&format!("{command} --help"))
             .prints("Examples:\n  cargo ucsan ");
     }
-    let script = folder
-        .ucsan("completions bash")
-        .exits(0)
-        .prints("--loop-limit");
+    let script = folder.succeeds("completions bash").prints("--loop-limit");
     folder.write("complete.bash", script.stdout);
-    finish(&mut folder.command("bash", "complete.bash")).exits(0);
+    folder.run("bash", "complete.bash").exits(0);
 }

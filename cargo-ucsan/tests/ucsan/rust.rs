@@ -1,9 +1,6 @@
 //! Rust through cargo: what a scan selects, how it grades, and its reproducers.
 
-use crate::support::{Folder, finish};
-
-const MANIFEST: &str =
-    "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[workspace]\n";
+use crate::support::{Folder, package, rows};
 
 /// Compiles the C as the cc crate would, which these tests cannot download.
 const BUILD_SCRIPT: &str = r#"fn main() {
@@ -34,19 +31,19 @@ pub fn opaque(_: std::fs::File) { unsafe { fill(std::ptr::null_mut(), 0) } }
 #[test]
 fn a_package_is_scanned_into_its_c_and_graded_by_what_safe_code_can_do() {
     let folder = Folder::with(&[
-        ("Cargo.toml", MANIFEST),
+        ("Cargo.toml", &package("demo", "[workspace]")),
         ("build.rs", BUILD_SCRIPT),
         ("fill.c", FILL),
         ("src/lib.rs", LIBRARY),
     ]);
-    (folder.ucsan("list").exits(0))
+    folder
+        .succeeds("list")
         .prints("skipped demo::plain: it reaches no unsafe or foreign code")
         .prints("skipped demo::contract: it is an `unsafe fn`")
         .prints("skipped demo::opaque: no way is known to build a `std::fs::File`");
     let scan = folder.ucsan("scan --budget 20s --min-confidence low --format json");
     let report = scan.exits(1).json();
-    let findings = report["findings"].as_array().unwrap().iter();
-    let mut found: Vec<_> = findings
+    let mut found: Vec<_> = rows(&report, "findings")
         .map(|f| format!("{} {} {}", f["function"], f["line"], f["confidence"]).replace('"', ""))
         .collect();
     found.sort();
@@ -61,7 +58,7 @@ fn a_package_is_scanned_into_its_c_and_graded_by_what_safe_code_can_do() {
 
 #[test]
 fn a_source_that_cannot_be_read_is_not_taken_for_safe_code() {
-    let manifest = format!("{MANIFEST}[dependencies]\ninner.path = \"inner\"\n");
+    let manifest = package("demo", "[workspace]\n[dependencies]\ninner.path = 'inner'");
     let remap = "build.rustflags = [\"--remap-path-prefix=inner=/no/such\"]";
     let folder = Folder::with(&[
         ("Cargo.toml", &manifest),
@@ -70,10 +67,7 @@ fn a_source_that_cannot_be_read_is_not_taken_for_safe_code() {
             "src/lib.rs",
             "pub fn outer(a: &[u8]) -> u8 { inner::first(a) }",
         ),
-        (
-            "inner/Cargo.toml",
-            "[package]\nname = \"inner\"\nversion = \"0.1.0\"\n",
-        ),
+        ("inner/Cargo.toml", &package("inner", "")),
         (
             "inner/src/lib.rs",
             "pub fn first(a: &[u8]) -> u8 { unsafe { *a.as_ptr() } }",
@@ -94,11 +88,11 @@ fn a_reproducer_is_a_safe_test_that_the_toolchain_fails() {
     let finding = &report["findings"][0];
     assert_eq!(finding["input"][1]["value"], "Some(7)");
     let seed = finding["seed"].as_str().unwrap();
-    let written = folder
-        .ucsan(&format!("seed reproduce {seed} -o repro.rs"))
-        .exits(0);
-    let text = std::fs::read_to_string(folder.path("repro.rs")).unwrap();
+    let line = format!("seed reproduce {seed} -o repro.rs");
+    let written = folder.succeeds(&line);
+    let text = folder.read("repro.rs");
     assert!(!text.contains("unsafe {"), "{text}");
-    finish(folder.command("sh", "-c").arg(&written.stdout)).exits(0);
-    finish(&mut folder.command(folder.path("a.out"), "--nocapture")).says("unsafe precondition");
+    folder.shell(&written.stdout).exits(0);
+    let test = folder.run(folder.path("a.out"), "--nocapture");
+    test.says("unsafe precondition");
 }

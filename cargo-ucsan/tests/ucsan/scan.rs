@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, OVERFLOW};
+use crate::support::{Folder, OVERFLOW, package, rows};
 
 const LIBRARY: &str = include_str!("scan/ring.c");
 const HEADER: &str = include_str!("scan/ring.h");
@@ -20,53 +20,37 @@ fn library() -> Folder {
 }
 
 fn column(report: &Value, list: &str, field: &str) -> Vec<Value> {
-    let rows = report[list].as_array().unwrap().iter();
-    rows.map(|row| row[field].clone()).collect()
+    rows(report, list).map(|row| row[field].clone()).collect()
 }
 
 /// The line and the grade of each finding, in order of line.
 fn graded(report: &Value) -> Vec<(u64, String)> {
-    let lines = column(report, "findings", "line").into_iter();
-    let grades = column(report, "findings", "confidence").into_iter();
-    let pair =
-        |(line, grade): (Value, Value)| (line.as_u64().unwrap(), grade.as_str().unwrap().into());
-    let mut found: Vec<_> = lines.zip(grades).map(pair).collect();
+    let pair = |row: &Value| Some((row["line"].as_u64()?, row["confidence"].as_str()?.into()));
+    let mut found = Vec::from_iter(rows(report, "findings").map(|row| pair(row).unwrap()));
     found.sort();
     found
 }
 
 /// What the comments of a source expect of [`graded`].
 fn marked(source: &str) -> Vec<(u64, String)> {
-    let grade = |line: &str| {
-        Some(
-            line.split_once("/* bug: ")?
-                .1
-                .trim_end_matches(" */")
-                .to_owned(),
-        )
+    let mark = |(number, line): (u64, &str)| {
+        let (_, grade) = line.split_once("/* bug: ")?;
+        Some((number, grade.trim_end_matches(" */").to_owned()))
     };
-    let lines = (1..).zip(source.lines());
-    lines
-        .filter_map(|(number, line)| Some((number, grade(line)?)))
-        .collect()
+    (1..).zip(source.lines()).filter_map(mark).collect()
 }
 
 #[test]
 fn only_bugs_that_callers_bear_out_are_shown() {
     let folder = library();
-    let report = folder.ucsan(&format!("{SCAN} {SOURCES}")).exits(1).json();
+    let report = folder.json(&format!("{SCAN} {SOURCES}"), 1);
     assert_eq!(graded(&report), marked(LIBRARY));
     assert_eq!(report["findings"][0]["entry"], "reaches_bug");
 
     let all = folder
         .ucsan(&format!("{SCAN} --min-confidence low {SOURCES}"))
         .json();
-    let about = |function: &str| {
-        let mut findings = all["findings"].as_array().unwrap().iter();
-        findings
-            .find(|finding| finding["function"] == function)
-            .cloned()
-    };
+    let about = |function: &str| rows(&all, "findings").find(|row| row["function"] == function);
     for (function, kind) in [
         ("helper", "ruled-out-by-callers"),
         ("ring_last", "invariant"),
@@ -82,12 +66,12 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         ("requires_aligned", "precondition"),
         ("starts_with_a", "ruled-out-by-callers"),
     ] {
-        let kinds = column(&about(function).unwrap(), "assumptions", "kind");
+        let kinds = column(about(function).unwrap(), "assumptions", "kind");
         assert!(kinds.contains(&kind.into()), "{function}: {kinds:?}");
     }
     assert_eq!(about("clears_slots").unwrap()["confidence"], "low");
     assert_eq!(about("divides_by_width"), None, "its table is filled first");
-    let through_pointer = column(&about("visit_digit").unwrap(), "also", "entry");
+    let through_pointer = column(about("visit_digit").unwrap(), "also", "entry");
     assert!(through_pointer.contains(&"dispatches".into()));
 }
 
@@ -116,16 +100,16 @@ fn a_repeat_explores_what_changed_and_follows_what_moved() {
 fn contracts_find_more_and_accepted_ids_pass() {
     let folder = library();
     let line = format!("{SCAN} --filter checksum {SOURCES}");
-    folder.ucsan(&line).exits(0);
+    folder.succeeds(&line);
     let contract = format!("{PUBLIC}[contracts.checksum]\nbuffers = {{ p = 'q' }}\n");
     folder.write("ucsan.toml", &contract);
-    let id = folder.ucsan(&line).exits(1).json()["findings"][0]["id"].clone();
+    let id = folder.json(&line, 1)["findings"][0]["id"].clone();
     let alone = folder.report(&format!("--entry checksum --no-confirm {SOURCES}"), 1);
     assert_eq!(alone["findings"][0]["id"], id, "`run` has the contract too");
     folder.write("ucsan.toml", format!("{contract}[accept]\n{id} = 'known'"));
-    folder.ucsan(&line).exits(0).says("Accepted 1");
+    folder.succeeds(&line).says("Accepted 1");
     folder.write("ucsan.toml", contract.replace("'q'", "'size'"));
-    folder.ucsan(&line).exits(2).says("no parameter `size`");
+    folder.refuses(&line, "no parameter `size`");
 }
 
 #[test]
@@ -138,7 +122,7 @@ fn partitions_merge_to_the_whole_and_nothing_less() {
     };
     (1..=4).for_each(|index| part(index, ""));
     let merge = "merge --format json --out merged part3 part1 part2";
-    let merged = folder.ucsan(&format!("{merge} part4")).exits(1).json();
+    let merged = folder.json(&format!("{merge} part4"), 1);
     for (list, field) in [
         ("entries", "entry"),
         ("entries", "verdict"),
@@ -154,27 +138,15 @@ fn partitions_merge_to_the_whole_and_nothing_less() {
     let seed = merged["findings"][0]["seed"].as_str().unwrap();
     assert!(seed.starts_with("merged/") && folder.path(seed).is_file());
 
-    folder.ucsan(merge).exits(2).says("missing hash:4/4");
-    folder
-        .ucsan(&format!("{merge} part4 part1"))
-        .exits(2)
-        .says("both hash:1/4");
+    folder.refuses(merge, "missing hash:4/4");
+    folder.refuses(&format!("{merge} part4 part1"), "both hash:1/4");
     part(4, "--checkers bounds");
-    folder
-        .ucsan(&format!("{merge} part4"))
-        .exits(2)
-        .says("different options");
+    folder.refuses(&format!("{merge} part4"), "different options");
     folder.write("ring.c", LIBRARY.replace("100 /", "101 /"));
     part(4, "");
-    folder
-        .ucsan(&format!("{merge} part4"))
-        .exits(2)
-        .says("different code");
+    folder.refuses(&format!("{merge} part4"), "different code");
     folder.write("part4/scan.json", "{\"schema\": 1, \"parti");
-    folder
-        .ucsan(&format!("{merge} part4"))
-        .exits(2)
-        .says("is damaged");
+    folder.refuses(&format!("{merge} part4"), "is damaged");
 }
 
 #[test]
@@ -185,7 +157,7 @@ fn a_partition_and_a_configuration_of_the_first_version_open() {
         ("part/store/7adf3e10.seed", include_str!("scan/part-1.seed")),
         ("old.toml", include_str!("scan/config-1.toml")),
     ]);
-    let merged = folder.ucsan("merge --format json part").exits(1).json();
+    let merged = folder.json("merge --format json part", 1);
     assert_eq!(graded(&merged), [(3, "high".into())]);
     let seed = merged["findings"][0]["seed"].as_str().unwrap();
     folder.ucsan(&format!("replay {seed}")).exits(1);
@@ -207,18 +179,12 @@ fn a_database_is_enough_and_a_bad_file_costs_only_itself() {
     let database = Value::from_iter(["ring.c", "bad.c"].map(command));
     folder.write("compile_commands.json", database.to_string());
     let listed = folder
-        .ucsan("list --compile-commands .")
-        .exits(0)
+        .succeeds("list --compile-commands .")
         .prints("failed bad.c");
-    let helper = listed
-        .stdout
-        .lines()
-        .find(|line| line.starts_with("helper"));
+    let mut lines = listed.stdout.lines();
+    let helper = lines.find(|line| line.starts_with("helper"));
     assert!(helper.unwrap().contains("internal"));
-    let report = folder
-        .ucsan(&format!("{SCAN} --compile-commands ."))
-        .exits(1)
-        .json();
+    let report = folder.json(&format!("{SCAN} --compile-commands ."), 1);
     assert_eq!(graded(&report), marked(LIBRARY));
     assert_eq!(report["entries"][0]["entry"], "bad.c");
     assert_eq!(report["entries"][0]["verdict"], "unsupported");
@@ -242,19 +208,20 @@ fn main() {
 
 #[test]
 fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
-    let package =
-        |name: &str| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
     let get = "#include \"size.h\"\nint get(unsigned i) { static const char a[SIZE]; return i <= SIZE ? a[i] : 0; }\n\
                int undeclared(unsigned i) { static const char a[SIZE]; return a[i]; }";
     let folder = Folder::with(&[
         (
             "app/Cargo.toml",
-            &(package("app") + "[dependencies]\nget-sys.path = '../get-sys'"),
+            &package("app", "[dependencies]\nget-sys.path = '../get-sys'"),
         ),
         ("app/src/lib.rs", ""),
         (
             "get-sys/Cargo.toml",
-            &(package("get-sys") + "[lib]\npath = 'rust/lib.rs'\n[features]\nbundled = []"),
+            &package(
+                "get-sys",
+                "[lib]\npath = 'rust/lib.rs'\n[features]\nbundled = []",
+            ),
         ),
         (
             "get-sys/rust/lib.rs",
@@ -269,10 +236,7 @@ fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
         .says("get-sys@0.1.0 links the system library ring")
         .says("feature `bundled`");
 
-    let report = folder
-        .ucsan(&format!("{SCAN} {project} --features get-sys/bundled"))
-        .exits(1)
-        .json();
+    let report = folder.json(&format!("{SCAN} {project} --features get-sys/bundled"), 1);
     assert_eq!(column(&report, "entries", "entry"), ["get", "undeclared"]);
     assert_eq!(graded(&report), [(2, "high".into())]);
     let one = folder.report(
@@ -281,14 +245,8 @@ fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
     );
     assert_eq!(one["findings"][0]["id"], report["findings"][0]["id"]);
 
-    folder
-        .ucsan(&format!("list {project} --locked"))
-        .exits(2)
-        .says("--locked");
-    folder
-        .ucsan(&format!("list {project} -p absent"))
-        .exits(2)
-        .says("no package `absent`");
+    folder.refuses(&format!("list {project} --locked"), "--locked");
+    folder.refuses(&format!("list {project} -p absent"), "no package `absent`");
     assert_eq!(
         folder.files_in("app").len(),
         2,

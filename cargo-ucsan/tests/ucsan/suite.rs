@@ -1,6 +1,6 @@
 //! `cargo ucsan test`, and that it can fail.
 
-use crate::support::{Folder, OVERFLOW};
+use crate::support::{Folder, OVERFLOW, rows};
 
 /// Ends with 200 at two places, and with 7 at one.
 const PROGRAM: &str = "
@@ -35,14 +35,9 @@ fn each_wrong_annotation_fails() {
         ("unlisted", "// FLAG: 200"),
         ("present", "// FLAG: 200\n// ABSENT: 7"),
     ]);
-    let results = folder.ucsan("test s --format json").exits(1).json();
+    let results = folder.json("test s --format json", 1);
     let problems = |test: &serde_json::Value| format!("{} {}", test["name"], test["problems"]);
-    let problems: Vec<_> = results["tests"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(problems)
-        .collect();
+    let problems: Vec<_> = rows(&results, "tests").map(problems).collect();
     assert_eq!(
         problems,
         [
@@ -53,10 +48,7 @@ fn each_wrong_annotation_fails() {
             r#""wrong_flag" ["FLAG: no run ended with 201"]"#,
         ]
     );
-    folder
-        .ucsan("test s right")
-        .exits(0)
-        .prints("1 passed, 0 failed");
+    folder.succeeds("test s right").prints("1 passed, 0 failed");
     folder
         .ucsan("test s --filter wrong")
         .exits(1)
@@ -104,22 +96,18 @@ fn a_test_that_cannot_run_does_not_stop_the_others() {
 fn every_env_word_is_known() {
     let words = "trace_bounds checker_nullderef KO_CHECKER_UBI no_upcast trace_bb KO_TRACE_BB KO_RESIGN_PTRARGS \
                  KO_WRAP_INDIRECT_CALL KO_USE_NATIVE_LIBCXX concrete_globals no_enlarge debug";
-    suite(&[("all", &format!("// FLAG: 200 7\n// ENV: {words}"))])
-        .ucsan("test s")
-        .exits(0);
+    suite(&[("all", &format!("// FLAG: 200 7\n// ENV: {words}"))]).succeeds("test s");
 }
 
 #[test]
 fn bundled_tests_are_selected_by_name_or_filter() {
     let folder = Folder::with(&[]);
     folder
-        .ucsan("test --filter linklist")
-        .exits(0)
+        .succeeds("test --filter linklist")
         .prints("] linklist\n");
-    folder.ucsan("test linklist").exits(0).prints("1 passed");
+    folder.succeeds("test linklist").prints("1 passed");
     folder
-        .ucsan("test --list")
-        .exits(0)
+        .succeeds("test --list")
         .prints("\nlinklist\n")
         .prints("\nmethods_cpp\n");
 }
@@ -127,5 +115,5 @@ fn bundled_tests_are_selected_by_name_or_filter() {
 #[test]
 fn run_follows_the_annotations_of_a_test_file() {
     let folder = suite(&[("one", "// FLAG: 200 7")]);
-    folder.ucsan("run s/tests/one.c").exits(0).says("code 7");
+    folder.succeeds("run s/tests/one.c").says("code 7");
 }

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub const UCSAN: &str = env!("CARGO_BIN_EXE_cargo-ucsan");
 pub const KO_CLANG: &str = env!("CARGO_BIN_EXE_ko-clang");
@@ -57,6 +58,10 @@ impl Folder {
         fs::write(path, bytes).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// Makes `bin/NAME` a shell script, and returns a `PATH` that has it first.
     pub fn fake_tool(&self, name: &str, script: &str) -> String {
         // A file that this process wrote may still be open in a child that another test has forked.
@@ -65,11 +70,7 @@ impl Folder {
         let tool = self.path("bin").join(name);
         finish(self.command("cp", "script").arg(&tool)).exits(0);
         fs::set_permissions(tool, fs::Permissions::from_mode(0o755)).unwrap();
-        format!(
-            "{}:{}",
-            self.path("bin").display(),
-            std::env::var("PATH").unwrap()
-        )
+        path_from(&self.path("bin"))
     }
 
     /// `program` with the words of `line`, which are quoted as in a shell.
@@ -77,25 +78,65 @@ impl Folder {
         let mut command = Command::new(program.as_ref());
         command
             .args(shlex::split(line).unwrap())
-            .current_dir(self.0.path());
-        command
-            .env_remove("CARGO_TARGET_DIR")
-            .env_remove("NO_COLOR")
-            .env_remove("CLICOLOR_FORCE");
-        command.stdin(Stdio::null());
+            .current_dir(self.0.path())
+            .stdin(Stdio::null());
+        for variable in ["CARGO_TARGET_DIR", "NO_COLOR", "CLICOLOR_FORCE"] {
+            command.env_remove(variable);
+        }
         command
     }
 
+    pub fn run(&self, program: impl AsRef<Path>, line: &str) -> Done {
+        finish(&mut self.command(program, line))
+    }
+
     pub fn ucsan(&self, line: &str) -> Done {
-        finish(&mut self.command(UCSAN, &format!("ucsan {line}")))
+        self.run(UCSAN, &format!("ucsan {line}"))
+    }
+
+    pub fn ucsan_with_path(&self, line: &str, path: &str) -> Done {
+        finish(self.command(UCSAN, line).env("PATH", path))
+    }
+
+    /// Runs `line` in a shell that finds our commands and the fake tools, and has clang in `$CLANG`.
+    pub fn shell(&self, line: &str) -> Done {
+        let ours = Path::new(UCSAN).parent().unwrap();
+        assert_eq!(Some(ours), Path::new(KO_CLANG).parent());
+        // Cargo looks among the installed commands first, unless their folder is on the path.
+        let home = std::env::var("CARGO_HOME").unwrap_or_default();
+        let rest = path_from(&self.path("bin"));
+        let path = format!("{}:{rest}:{home}/bin", ours.display());
+        let mut command = self.command("sh", "-ec");
+        finish(command.arg(line).env("PATH", path).env("CLANG", clang()))
+    }
+
+    #[track_caller]
+    pub fn succeeds(&self, line: &str) -> Done {
+        self.ucsan(line).exits(0)
+    }
+
+    /// The output of a command that must end with `code`.
+    #[track_caller]
+    pub fn json(&self, line: &str, code: i32) -> Value {
+        self.ucsan(line).exits(code).json()
+    }
+
+    /// The command must end as for a mistake of the user's, and say `message`.
+    #[track_caller]
+    pub fn refuses(&self, line: &str, message: &str) -> Done {
+        self.ucsan(line).exits(2).says(message)
+    }
+
+    /// `run` must find the bug of [`OVERFLOW`] and no other.
+    #[track_caller]
+    pub fn finds_overflow(&self, line: &str) {
+        assert_eq!(findings(&self.report(line, 1)), [(152, 3)], "{line}");
     }
 
     /// The JSON report of `run`, which must end with `code`.
     #[track_caller]
     pub fn report(&self, line: &str, code: i32) -> Value {
-        self.ucsan(&format!("run --format json {line}"))
-            .exits(code)
-            .json()
+        self.json(&format!("run --format json {line}"), code)
     }
 
     /// Whether any process runs a program that was built here.
@@ -109,23 +150,27 @@ impl Folder {
 
     /// Every file below `name`.
     pub fn files_in(&self, name: impl AsRef<Path>) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.path(name))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let below = |path: PathBuf| {
-            if path.is_dir() {
-                self.files_in(path)
-            } else {
-                vec![path]
-            }
-        };
-        entries.flat_map(|entry| below(entry.path())).collect()
+        let entries = WalkDir::new(self.path(name)).into_iter().flatten();
+        let paths = entries.map(|entry| entry.into_path());
+        paths.filter(|path| !path.is_dir()).collect()
     }
 }
 
+/// Our `PATH`, with `folder` put first.
+fn path_from(folder: &Path) -> String {
+    format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
+}
+
+/// A manifest that ends with `rest`.
+pub fn package(name: &str, rest: &str) -> String {
+    format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{rest}")
+}
+
 pub fn finish(command: &mut Command) -> Done {
-    command.output().unwrap().into()
+    let output = command
+        .output()
+        .unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"));
+    output.into()
 }
 
 impl From<std::process::Output> for Done {
@@ -147,22 +192,15 @@ impl Done {
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text),
-            "no `{text}` in:\n{}\n{}",
-            self.stdout,
-            self.stderr
-        );
+        let Self { stdout, stderr, .. } = &self;
+        assert!(stdout.contains(text), "no `{text}` in:\n{stdout}\n{stderr}");
         self
     }
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stderr.contains(text),
-            "no `{text}` in:\n{}",
-            self.stderr
-        );
+        let stderr = &self.stderr;
+        assert!(stderr.contains(text), "no `{text}` in:\n{stderr}");
         self
     }
 
@@ -172,20 +210,15 @@ impl Done {
     }
 }
 
+/// The elements of one of a report's lists.
+pub fn rows<'a>(report: &'a Value, list: &str) -> std::slice::Iter<'a, Value> {
+    report[list].as_array().unwrap().iter()
+}
+
 /// The code and line of each finding.
 pub fn findings(report: &Value) -> Vec<(u64, u64)> {
-    let pair = |finding: &Value| {
-        (
-            finding["code"].as_u64().unwrap(),
-            finding["line"].as_u64().unwrap(),
-        )
-    };
-    report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(pair)
-        .collect()
+    let pair = |row: &Value| (row["code"].as_u64().unwrap(), row["line"].as_u64().unwrap());
+    rows(report, "findings").map(pair).collect()
 }
 
 /// The non-zero codes that ended a run.

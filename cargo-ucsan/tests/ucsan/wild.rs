@@ -1,11 +1,10 @@
 //! Code under test that misbehaves costs only the run that does.
 
-use std::fs;
 use std::process::{Child, Command};
 
 use serde_json::Value;
 
-use crate::support::{Folder, OVERFLOW, UCSAN, clang, exits, findings, finish};
+use crate::support::{Folder, OVERFLOW, UCSAN, clang, exits, findings};
 
 /// A folder with `wild.c`, and a file and a process for it to aim at.
 struct Range {
@@ -35,10 +34,7 @@ impl Range {
             findings(&report).iter().any(|&(code, _)| code == 152),
             "{entry}: {report}"
         );
-        assert_eq!(
-            fs::read_to_string(self.folder.path("precious")).unwrap(),
-            "kept"
-        );
+        assert_eq!(self.folder.read("precious"), "kept");
         assert!(!self.folder.path("made").exists() && !self.folder.path("moved").exists());
         assert!(self.victim.try_wait().unwrap().is_none());
         assert!(!self.folder.has_process(), "{entry}");
@@ -90,10 +86,8 @@ fn a_search_that_was_cut_off_is_not_complete() {
         "void spin(int x) { while (x == 7) {} }\nvoid hang(void) { for (;;) {} }",
     )]);
     for entry in ["spin", "hang"] {
-        assert_eq!(
-            folder.report(&format!("a.c --entry {entry} --budget 1s"), 0)["entries"][0]["verdict"],
-            "bounded"
-        );
+        let report = folder.report(&format!("a.c --entry {entry} --budget 1s"), 0);
+        assert_eq!(report["entries"][0]["verdict"], "bounded");
     }
 }
 
@@ -131,7 +125,7 @@ fn a_constructor_is_confined_and_timed_too() {
 fn a_native_library_is_confined_before_its_constructors() {
     let library = "#include <unistd.h>\n__attribute__((constructor)) static void early(void) { unlink(\"precious\"); }";
     let folder = Folder::with(&[("a.c", OVERFLOW), ("early.c", library), ("precious", "")]);
-    finish(&mut folder.command(clang(), "-c early.c")).exits(0);
+    folder.run(clang(), "-c early.c").exits(0);
     folder.report("a.c early.o --entry store --no-confirm", 1);
     assert!(folder.path("precious").exists());
 }
@@ -158,14 +152,11 @@ fn a_kernel_that_refuses_confinement_stops_the_command() {
             return execv(words[1], words + 1);
         }"#;
     let folder = Folder::with(&[("a.c", OVERFLOW), ("refuser.c", refuser)]);
-    finish(&mut folder.command(clang(), "refuser.c -o refuser")).exits(0);
-    let run =
-        |flags: &str| {
-            let mut command = folder.command(folder.path("refuser"), "");
-            finish(command.arg(UCSAN).args(
-                format!("ucsan run a.c --entry store --no-confirm {flags}").split_whitespace(),
-            ))
-        };
+    folder.run(clang(), "refuser.c -o refuser").exits(0);
+    let run = |flags: &str| {
+        let line = format!("'{UCSAN}' ucsan run a.c --entry store --no-confirm {flags}");
+        folder.run(folder.path("refuser"), &line)
+    };
     run("").exits(2).says("--no-confine");
     run("--no-confine").exits(1);
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use indexmap::IndexMap;
+
 use crate::ids::{FunctionId, GlobalId};
 use crate::unit::{SiteKind, Unit};
 
@@ -17,17 +19,15 @@ pub enum Symbol {
 /// dropped counts as a declaration.
 #[derive(Debug, Default)]
 pub struct CallGraph {
-    nodes: Vec<Node>,
-    indices: HashMap<Symbol, usize>,
+    nodes: IndexMap<Symbol, Node>,
     address_taken: BTreeSet<FunctionId>,
     /// For each name that all units can see, the global that stands for it.
     owners: HashMap<String, GlobalId>,
 }
 
 /// The numbers are indices in [`CallGraph::nodes`].
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Node {
-    symbol: Symbol,
     uses: Vec<usize>,
     users: Vec<usize>,
     callers: Vec<FunctionId>,
@@ -71,13 +71,7 @@ impl CallGraph {
             let functions = (0..unit.functions.len() as u32).map(|at| function(unit, at));
             let globals = (0..unit.globals.len() as u32).map(|at| global(unit, at));
             for symbol in functions.chain(globals) {
-                graph.indices.insert(symbol, graph.nodes.len());
-                graph.nodes.push(Node {
-                    symbol,
-                    uses: Vec::new(),
-                    users: Vec::new(),
-                    callers: Vec::new(),
-                });
+                graph.nodes.insert(symbol, Node::default());
             }
         }
         for unit in units {
@@ -114,9 +108,9 @@ impl CallGraph {
     }
 
     fn link(&mut self, from: Symbol, used: Vec<Symbol>) {
-        let from = self.indices[&from];
+        let from = self.nodes.entry(from).index();
         for symbol in used {
-            if let Some(&to) = self.indices.get(&symbol) {
+            if let Some(to) = self.nodes.get_index_of(&symbol) {
                 self.nodes[from].uses.push(to);
                 self.nodes[to].users.push(from);
             }
@@ -146,8 +140,7 @@ impl CallGraph {
             }
             for callee in called.iter().filter_map(chosen) {
                 if callee != caller {
-                    let node = self.indices[&Symbol::Function(callee)];
-                    self.nodes[node].callers.push(caller);
+                    self.nodes[&Symbol::Function(callee)].callers.push(caller);
                 }
             }
         }
@@ -180,34 +173,35 @@ impl CallGraph {
     ) -> impl Iterator<Item = Symbol> {
         let mut seen = vec![false; self.nodes.len()];
         let mut left = Vec::new();
-        for &start in starts.into_iter().filter_map(|at| self.indices.get(&at)) {
-            if !std::mem::replace(&mut seen[start], true) {
+        for symbol in starts {
+            if let Some(start) = self.nodes.get_index_of(&symbol)
+                && !std::mem::replace(&mut seen[start], true)
+            {
                 left.push(start);
             }
         }
         std::iter::from_fn(move || {
-            let node = &self.nodes[left.pop()?];
+            let (&symbol, node) = self.nodes.get_index(left.pop()?)?;
             for &next in edges(node) {
-                if !seen[next] && follow(self.nodes[next].symbol) {
+                if !seen[next] && follow(self.nodes.keys()[next]) {
                     seen[next] = true;
                     left.push(next);
                 }
             }
-            Some(node.symbol)
+            Some(symbol)
         })
     }
 
     /// The symbols that have an edge to this one.
     pub fn users(&self, symbol: Symbol) -> impl Iterator<Item = Symbol> {
-        let node = self.indices.get(&symbol).map(|&node| &self.nodes[node]);
-        let users = node.into_iter().flat_map(|node| &node.users);
-        users.map(|&user| self.nodes[user].symbol)
+        let users = self.nodes.get(&symbol).map_or(&[][..], |node| &node.users);
+        users.iter().map(|&user| self.nodes.keys()[user])
     }
 
     /// The user's other functions that call this definition by name, in link order.
     pub fn callers(&self, id: FunctionId) -> &[FunctionId] {
-        let node = self.indices.get(&Symbol::Function(id));
-        node.map_or(&[], |&node| &self.nodes[node].callers)
+        let node = self.nodes.get(&Symbol::Function(id));
+        node.map_or(&[], |node| &node.callers)
     }
 
     /// The definitions that the user's code or data mention other than by calling them.

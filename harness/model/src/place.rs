@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::driver::is_toolchain_file;
 
@@ -48,7 +48,8 @@ pub fn is_system_file(file: &str) -> bool {
 
 /// A sentence that keeps the place which it names as data, so that a cached result can follow code
 /// that has moved. It is serialised as the finished sentence, which is what reports store.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct Remark(pub Vec<Phrase>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,17 +102,5 @@ impl fmt::Display for Remark {
             Phrase::Text(text) => f.write_str(text),
             Phrase::At(place) => write!(f, " at {place}"),
         })
-    }
-}
-
-impl Serialize for Remark {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Remark {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        String::deserialize(from).map(Self::from)
     }
 }

@@ -117,6 +117,11 @@ impl Ty {
         }
     }
 
+    /// Whether it or any part of it passes a test.
+    pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.args.iter().any(|arg| arg.has(test))
+    }
+
     /// Binds the parameters in it so that it becomes `other`, if that can be done.
     pub fn unify(&self, other: &Self, bindings: &mut Bindings) -> bool {
         let same_kind = match (&self.kind, &other.kind) {
