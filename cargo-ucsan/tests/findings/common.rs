@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::TempDir;
-use ucsan_findings::{Finding, Manager, Recipe, Report, Seed};
+use ucsan_findings::{AssumptionKind, Builder, Finding, Manager, Recipe, Report, Seed};
+use ucsan_model::Program;
 
 pub struct Explored {
     pub manager: Manager,
@@ -17,10 +18,8 @@ pub fn out() -> PathBuf {
 }
 
 pub fn recipe(file: &str) -> Recipe {
-    Recipe::new(
-        Path::new(env!("CARGO_MANIFEST_DIR")),
-        [format!("tests/programs/{file}")],
-    )
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    Recipe::new(folder, [format!("tests/programs/{file}")])
 }
 
 /// A folder with these files, and a recipe for them.
@@ -47,7 +46,30 @@ pub fn explore(file: &str, entry: &str) -> Explored {
     explore_with(recipe(file), entry, |_| {})
 }
 
+/// Explores each of some entries of one C file with this text.
+pub fn explore_text<const N: usize>(text: &str, entries: [&str; N]) -> [Explored; N] {
+    let (_folder, recipe) = written(&[("a.c", text)]);
+    entries.map(|entry| explore_with(recipe.clone(), entry, |_| {}))
+}
+
+pub fn build(seed: &Seed) -> Program {
+    Builder::new(out()).build(seed.recipe()).unwrap().program
+}
+
+/// The stored seed of `draw` in shapes.c, whose `index` is 4, and its program. The seed names a
+/// folder that does not exist; its source is found below the working one.
+pub fn stored() -> (Seed, Program) {
+    let mut seed = Seed::load("tests/fixtures/shapes-1.seed".as_ref()).unwrap();
+    seed.relocate(Path::new("/")).unwrap();
+    let program = build(&seed);
+    (seed, program)
+}
+
 impl Explored {
+    pub fn assumed(&self) -> Vec<AssumptionKind> {
+        self.only().assumptions.iter().map(|a| a.kind).collect()
+    }
+
     pub fn only(&self) -> &Finding {
         let [only] = &self.report.findings[..] else {
             panic!("expected one finding, not {:#?}", self.report);

@@ -1,17 +1,14 @@
-//! The output formats. `INSTA_UPDATE=always cargo test -p ucsan-findings` refreshes the snapshots.
+//! The output formats. `INSTA_UPDATE=always cargo test -p cargo-ucsan --test findings` refreshes the snapshots.
 
-use crate::common::{explore, explore_with, written};
-use serde_json::Value;
+use crate::common::{explore, explore_with, out, written};
+use quick_xml::events::Event;
+use serde_json::{Value, json};
 use ucsan_findings::{Entry, Format, Report, Style};
 
 /// Without what differs from one machine to the next.
 fn steady(mut report: Report) -> Report {
     for finding in &mut report.findings {
-        finding.seed = finding
-            .seed
-            .strip_prefix(crate::common::out())
-            .unwrap()
-            .into();
+        finding.seed = finding.seed.strip_prefix(out()).unwrap().into();
     }
     for entry in &mut report.entries {
         (entry.runs, entry.paths, entry.seconds) = (3, 2, 0.5);
@@ -38,9 +35,8 @@ fn text() {
     for entry in entries {
         report.merge(steady(explore("faults.c", entry).report));
     }
-    report
-        .entries
-        .push(Entry::unsupported("jump", "it is written in assembly"));
+    let unsupported = Entry::unsupported("jump", "it is written in assembly");
+    report.entries.push(unsupported);
     insta::assert_snapshot!(report.render(Format::Text, Style::default()));
 }
 
@@ -66,40 +62,26 @@ fn json_has_the_fields_that_scripts_rely_on_and_reads_back() {
     let text = report.render(Format::Json, Style::default());
     let json: Value = serde_json::from_str(&text).unwrap();
     let (entry, finding) = (&json["entries"][0], &json["findings"][0]);
-    assert_eq!(
-        (&json["schema"], &entry["verdict"]),
-        (&1.into(), &"bugs".into())
-    );
+    assert_eq!(json["schema"], 1);
+    assert_eq!(entry["verdict"], "bugs");
     assert!(entry["exits"]["152"].is_u64() && entry["coverage"]["covered"] == 4);
-    let fields = [
-        "kind",
-        "code",
-        "entry",
-        "function",
-        "file",
-        "line",
-        "confidence",
-    ];
-    let values = fields.map(|name| finding[name].to_string()).join(" ");
-    assert_eq!(
-        values,
-        r#""out-of-bounds" 152 "lookup" "lookup" "tests/programs/faults.c" 20 "high""#
-    );
+    let expected = json!({
+        "kind": "out-of-bounds", "code": 152, "entry": "lookup", "function": "lookup",
+        "file": "tests/programs/faults.c", "line": 20, "confidence": "high",
+    });
+    for (name, value) in expected.as_object().unwrap() {
+        assert_eq!(&finding[name], value, "{name}");
+    }
     assert_eq!(serde_json::from_str::<Report>(&text).unwrap(), report);
 }
 
 #[test]
 fn a_report_of_the_first_schema_opens() {
     let report = Report::load("tests/fixtures/report-1.json".as_ref()).unwrap();
-    assert_eq!(
-        (&*report.findings[0].kind, report.findings[0].place.line),
-        ("out-of-bounds", 25)
-    );
-    assert!(
-        report
-            .render(Format::Text, Style::default())
-            .contains("s->colour = BLUE")
-    );
+    assert_eq!(report.findings[0].kind, "out-of-bounds");
+    assert_eq!(report.findings[0].place.line, 25);
+    let text = report.render(Format::Text, Style::default());
+    assert!(text.contains("s->colour = BLUE"));
 }
 
 #[test]
@@ -118,10 +100,8 @@ fn names_and_source_stay_text() {
     let (mut reader, mut elements) = (quick_xml::Reader::from_str(&junit), Vec::new());
     loop {
         match reader.read_event().unwrap() {
-            quick_xml::events::Event::Start(element) => {
-                elements.push(format!("{:?}", element.name()))
-            }
-            quick_xml::events::Event::Eof => break,
+            Event::Start(element) => elements.push(format!("{:?}", element.name())),
+            Event::Eof => break,
             _ => {}
         }
     }
@@ -131,17 +111,10 @@ fn names_and_source_stay_text() {
     let sarif: Value = serde_json::from_str(&render(Format::Sarif)).unwrap();
     let result = &sarif["runs"][0]["results"][0];
     let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
-    assert!(
-        uri.as_str()
-            .unwrap()
-            .ends_with("/%3Cb%3E%20%24%28x%29%20%27%C3%A9%27%20%231.c")
-    );
-    assert_eq!(
-        result["ruleId"],
-        sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"]
-    );
-    assert_eq!(
-        result["partialFingerprints"]["ucsanId/v1"],
-        *report.findings[0].id
-    );
+    let uri = uri.as_str().unwrap();
+    assert!(uri.ends_with("/%3Cb%3E%20%24%28x%29%20%27%C3%A9%27%20%231.c"));
+    let rule = &sarif["runs"][0]["tool"]["driver"]["rules"][0];
+    assert_eq!(result["ruleId"], rule["id"]);
+    let fingerprints = &result["partialFingerprints"];
+    assert_eq!(fingerprints["ucsanId/v1"], *report.findings[0].id);
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::common::{Explored, explore_with, recipe, written};
 use ucsan_explorer::Scope;
-use ucsan_findings::{Manager, Replay};
+use ucsan_findings::{Recipe, Replay};
 
 fn assert_confirmed(explored: &Explored, error: &str) {
     let (finding, seed) = (explored.only(), explored.seed());
@@ -24,8 +24,9 @@ fn assert_confirmed(explored: &Explored, error: &str) {
     );
 }
 
-fn confirming(manager: &mut Manager) {
-    manager.confirm = true;
+fn assert_confirms(recipe: Recipe, entry: &str, error: &str) {
+    let explored = explore_with(recipe, entry, |manager| manager.confirm = true);
+    assert_confirmed(&explored, error);
 }
 
 #[test]
@@ -44,7 +45,7 @@ fn each_kind_of_fault() {
         ("divide", "FPE"),
         ("asserts", "ABRT"),
     ] {
-        assert_confirmed(&explore_with(recipe("faults.c"), entry, confirming), error);
+        assert_confirms(recipe("faults.c"), entry, error);
     }
 }
 
@@ -60,29 +61,16 @@ fn each_source_of_input() {
         "from_read",
         "from_file",
     ] {
-        assert_confirmed(
-            &explore_with(recipe("faults.c"), entry, confirming),
-            "overflow",
-        );
+        assert_confirms(recipe("faults.c"), entry, "overflow");
     }
-    assert_confirmed(
-        &explore_with(recipe("shapes.c"), "draw", confirming),
-        "overflow",
-    );
+    assert_confirms(recipe("shapes.c"), "draw", "overflow");
 }
 
 #[test]
 fn cpp() {
-    for (entry, error) in [
-        ("pick", "overflow"),
-        ("drain", "overflow"),
-        ("stale", "use-after-free"),
-    ] {
-        assert_confirmed(
-            &explore_with(recipe("classes.cpp"), entry, confirming),
-            error,
-        );
-    }
+    assert_confirms(recipe("classes.cpp"), "pick", "overflow");
+    assert_confirms(recipe("classes.cpp"), "drain", "overflow");
+    assert_confirms(recipe("classes.cpp"), "stale", "use-after-free");
 }
 
 #[test]
@@ -92,7 +80,7 @@ fn strings_of_libcxx() {
         "#include <string>\nint f(const std::string &s, std::wstring w) { int t[4] = {}; return s.size() == 1 && w.size() == 1 && w[0] == 300 ? t[s[0] & 7] : 0; }\n",
     )]);
     recipe.clang_args.push("-stdlib=libc++".into());
-    assert_confirmed(&explore_with(recipe, "f", confirming), "overflow");
+    assert_confirms(recipe, "f", "overflow");
 }
 
 #[test]
@@ -108,7 +96,7 @@ fn several_files_and_a_function_that_is_out_of_scope() {
         ),
     ]);
     let explored = explore_with(recipe, "f", |manager| {
-        confirming(manager);
+        manager.confirm = true;
         manager.task.scope = Scope::Listed(vec!["get".into()]);
     });
     assert_confirmed(&explored, "overflow");
@@ -116,19 +104,14 @@ fn several_files_and_a_function_that_is_out_of_scope() {
 
 #[test]
 fn one_file_at_an_odd_path_needs_nothing_but_the_sanitizer_and_passes_once_fixed() {
-    let (name, bad) = (
-        "a */ \"b\" $(c) é.c",
-        "void note(void);\nstatic int f(unsigned i) { int t[SIZE] = {0}; note(); return t[i]; }\nint (*keep)(unsigned) = f;\n",
-    );
+    let name = "a */ \"b\" $(c) é.c";
+    let bad = "void note(void);\nstatic int f(unsigned i) { int t[SIZE] = {0}; note(); return t[i]; }\nint (*keep)(unsigned) = f;\n";
     let (folder, mut recipe) = written(&[(name, bad)]);
     recipe.clang_args = vec!["-DSIZE=4".into(), "-O2".into()];
     let explored = explore_with(recipe, "f", |_| {});
     let seed = explored.seed();
-    let reproducer = seed
-        .bind(explored.manager.program())
-        .unwrap()
-        .reproducer(&folder.path().join("repro.c"))
-        .unwrap();
+    let seed = seed.bind(explored.manager.program()).unwrap();
+    let reproducer = seed.reproducer(&folder.path().join("repro.c")).unwrap();
     reproducer.save().unwrap();
     assert_eq!(reproducer.command(), "clang -g -fsanitize=address repro.c");
     let run = || {

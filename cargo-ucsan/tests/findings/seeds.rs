@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::common::{explore_with, written};
+use crate::common::{build, explore_with, stored, written};
 use serde_json::{Value, json};
-use ucsan_findings::{Builder, Error, Replay, Seed, SeedSolver};
+use ucsan_findings::{Error, Replay, Seed, SeedSolver};
 
 const STORED: &str = include_str!("../fixtures/shapes-1.seed");
 
@@ -17,25 +17,11 @@ fn load(bytes: &[u8]) -> Result<Seed, Error> {
     seed
 }
 
-/// The stored seed names a folder that does not exist; its source is found below the working one.
-fn stored() -> (Seed, ucsan_model::Program) {
-    let mut seed = load(STORED.as_bytes()).unwrap();
-    seed.relocate(Path::new("/")).unwrap();
-    let program = Builder::new(crate::common::out())
-        .build(seed.recipe())
-        .unwrap()
-        .program;
-    (seed, program)
-}
-
 #[test]
 fn a_seed_of_the_first_schema_replays() {
     let (seed, program) = stored();
-    let replayed = seed
-        .bind(&program)
-        .unwrap()
-        .replay(Path::new("seed"))
-        .unwrap();
+    let seed = seed.bind(&program).unwrap();
+    let replayed = seed.replay(Path::new("seed")).unwrap();
     assert!(
         matches!(&replayed, Replay::Occurs(finding) if STORED.contains(&finding.id)),
         "{replayed:#?}"
@@ -125,39 +111,24 @@ fn a_seed_outlives_edits_and_passes_once_the_bug_is_fixed() {
     let seed = explore_with(recipe, "f", |_| {}).seed();
     let after = |text: String| {
         fs::write(folder.path().join("a.c"), text).unwrap();
-        let program = Builder::new(crate::common::out())
-            .build(seed.recipe())
-            .unwrap()
-            .program;
+        let program = build(&seed);
         let seed = seed.bind(&program)?;
         Ok::<_, Error>((seed.replay(Path::new("seed"))?, seed.changes().join("; ")))
     };
-    assert!(
-        matches!(after(bad.into()).unwrap(), (Replay::Occurs(_), changes) if changes.is_empty())
-    );
+    let (replayed, changes) = after(bad.into()).unwrap();
+    assert!(matches!(replayed, Replay::Occurs(_)) && changes.is_empty());
     let grown = format!(
         "int other(void);\nint g(int n) {{ return n ? other() : 1; }}\n{}",
         bad.replace(" return", " other();\n return")
     );
-    assert!(
-        matches!(after(grown).unwrap(), (Replay::Occurs(_), changes) if changes.contains("a.c has changed"))
-    );
-    assert!(matches!(
-        after(bad.replace('7', "3")).unwrap().0,
-        Replay::Passes(_)
-    ));
-    assert!(
-        after(bad.replace("pick()", "0"))
-            .unwrap()
-            .1
-            .contains("`pick()` is no longer in the program")
-    );
-    assert!(
-        after(bad.replace(" f(", " h("))
-            .unwrap_err()
-            .to_string()
-            .contains("no longer defines `f`")
-    );
+    let (replayed, changes) = after(grown).unwrap();
+    assert!(matches!(replayed, Replay::Occurs(_)) && changes.contains("a.c has changed"));
+    let (replayed, _) = after(bad.replace('7', "3")).unwrap();
+    assert!(matches!(replayed, Replay::Passes(_)));
+    let (_, changes) = after(bad.replace("pick()", "0")).unwrap();
+    assert!(changes.contains("`pick()` is no longer in the program"));
+    let error = after(bad.replace(" f(", " h(")).unwrap_err();
+    assert!(error.to_string().contains("no longer defines `f`"));
 }
 
 #[test]
@@ -165,15 +136,8 @@ fn a_seed_cannot_turn_confinement_off() {
     let (_, program) = stored();
     let text = STORED.replace("\"unconfined\": false", "\"unconfined\": true");
     assert_ne!(text, STORED);
-    assert!(
-        !load(text.as_bytes())
-            .unwrap()
-            .bind(&program)
-            .unwrap()
-            .task
-            .switches
-            .unconfined
-    );
+    let seed = load(text.as_bytes()).unwrap();
+    assert!(!seed.bind(&program).unwrap().task.switches.unconfined);
 }
 
 /// Replaces one value somewhere in `value`.
@@ -258,11 +222,8 @@ fn no_seed_panics() {
         let mut solver = SeedSolver::new(&seed);
         assert!(solver.describe().starts_with("entry"));
         _ = solver.keep_path();
-        if case % 4 == 0
-            && solver
-                .add("buf[1] == 9 && s->next->wide".parse().unwrap())
-                .is_ok()
-        {
+        let constraint = "buf[1] == 9 && s->next->wide".parse().unwrap();
+        if case % 4 == 0 && solver.add(constraint).is_ok() {
             _ = solver.solve();
         }
         if case % 16 == 1 {

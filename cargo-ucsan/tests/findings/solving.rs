@@ -4,68 +4,50 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
-use ucsan_findings::{BoundSeed, Builder, Error, Replay, Seed, SeedSolver};
+use ucsan_findings::{BoundSeed, Error, Replay, Seed, SeedSolver};
 
-/// Gives `test` the stored seed of `draw` in shapes.c, whose `index` is 4.
-fn with_seed(test: impl FnOnce(&BoundSeed<'_>, &dyn Fn(&Seed) -> Outcome)) {
-    let mut seed = Seed::load("tests/fixtures/shapes-1.seed".as_ref()).unwrap();
-    seed.relocate(Path::new("/")).unwrap();
-    let program = Builder::new(crate::common::out())
-        .build(seed.recipe())
-        .unwrap()
-        .program;
-    let bound = seed.bind(&program).unwrap();
-    let before = values(&bound);
-    test(&bound, &|edited| {
-        let edited = edited.bind(&program).unwrap();
-        let changed = values(&edited)
-            .into_iter()
-            .filter(|(name, value)| match before.get(name) {
-                Some(old) => old != value,
-                None => !["0", "0.0", "NULL", "RED", "{00 00 00 00}"].contains(&&**value),
-            });
-        let changed: Vec<_> = changed
-            .map(|(name, value)| format!("{name} = {value}"))
-            .collect();
-        let fails = matches!(edited.replay(Path::new("seed")).unwrap(), Replay::Occurs(_));
-        Outcome {
-            changed: changed.join(", "),
-            fails,
-        }
-    });
-}
+use crate::common::{fuzz_cases, stored};
 
-#[derive(Debug, PartialEq)]
+/// What an edit did to the stored seed.
+#[derive(Debug)]
 struct Outcome {
+    /// The values that differ, as `name = value, ...`.
     changed: String,
     fails: bool,
 }
 
+/// Gives `test` the stored seed, and a way to compare an edited one with it.
+fn with_seed(test: impl FnOnce(&BoundSeed<'_>, &dyn Fn(&Seed) -> Outcome)) {
+    let (seed, program) = stored();
+    let bound = seed.bind(&program).unwrap();
+    let before = values(&bound);
+    test(&bound, &|edited| {
+        let edited = edited.bind(&program).unwrap();
+        let mut after = values(&edited);
+        after.retain(|name, value| match before.get(name) {
+            Some(old) => old != value,
+            None => !["0", "0.0", "NULL", "RED", "{00 00 00 00}"].contains(&&**value),
+        });
+        let changed = after
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"));
+        Outcome {
+            changed: Vec::from_iter(changed).join(", "),
+            fails: matches!(edited.replay(Path::new("seed")).unwrap(), Replay::Occurs(_)),
+        }
+    });
+}
+
 fn values(seed: &BoundSeed<'_>) -> BTreeMap<String, String> {
     let json: Value = serde_json::from_str(&seed.describe().to_json()).unwrap();
-    let fields = json["objects"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .flat_map(|o| o["fields"].as_array().unwrap());
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .unwrap()
-            .split('(')
-            .next()
-            .unwrap()
-            .trim()
-            .to_owned()
-    };
-    fields
-        .map(|field| {
-            (
-                field["name"].as_str().unwrap().to_owned(),
-                text(&field["value"]),
-            )
-        })
-        .collect()
+    let mut values = BTreeMap::new();
+    for object in json["objects"].as_array().unwrap() {
+        for field in object["fields"].as_array().unwrap() {
+            let value = field["value"].as_str().unwrap().split('(').next().unwrap();
+            values.insert(field["name"].as_str().unwrap().into(), value.trim().into());
+        }
+    }
+    values
 }
 
 fn solve(seed: &BoundSeed<'_>, text: &str, keep_path: bool) -> Result<Option<Seed>, Error> {
@@ -108,15 +90,8 @@ fn only_what_must_change_does() {
                 false,
             ),
         ] {
-            let edited = solve(seed, text, false).unwrap().unwrap();
-            assert_eq!(
-                outcome(&edited),
-                Outcome {
-                    changed: changed.into(),
-                    fails
-                },
-                "{text}"
-            );
+            let edited = outcome(&solve(seed, text, false).unwrap().unwrap());
+            assert_eq!((&*edited.changed, edited.fails), (changed, fails), "{text}");
         }
     });
 }
@@ -124,9 +99,8 @@ fn only_what_must_change_does() {
 #[test]
 fn a_global_keeps_the_rest_of_its_initialiser() {
     with_seed(|seed, outcome| {
-        let edited = solve(seed, "settings.first > 10 && settings.third >= 30", false)
-            .unwrap()
-            .unwrap();
+        let text = "settings.first > 10 && settings.third >= 30";
+        let edited = solve(seed, text, false).unwrap().unwrap();
         let expected = "settings.first = 11, settings.second = 20, settings.third = 30";
         assert_eq!(outcome(&edited).changed, expected);
     });
@@ -135,16 +109,9 @@ fn a_global_keeps_the_rest_of_its_initialiser() {
 #[test]
 fn the_kept_path_says_whether_it_can_still_fail() {
     with_seed(|seed, outcome| {
-        let edited = solve(seed, "index != 4 && index != 5", true)
-            .unwrap()
-            .unwrap();
-        assert_eq!(
-            outcome(&edited),
-            Outcome {
-                changed: "index = 6".into(),
-                fails: true
-            }
-        );
+        let edited = solve(seed, "index != 4 && index != 5", true).unwrap();
+        let edited = outcome(&edited.unwrap());
+        assert_eq!((&*edited.changed, edited.fails), ("index = 6", true));
         for text in ["index < 4", "index > 6", "s->colour != BLUE"] {
             assert!(solve(seed, text, true).unwrap().is_none(), "{text}");
         }
@@ -183,11 +150,8 @@ fn mistakes_name_the_remedy() {
             let error = solve(seed, text, false).unwrap_err().to_string();
             assert!(error.contains(message), "{text}: {error}");
         }
-        assert!(
-            solve(seed, &("1+".repeat(499) + "1"), false)
-                .unwrap()
-                .is_some()
-        );
+        let longest = "1+".repeat(499) + "1";
+        assert!(solve(seed, &longest, false).unwrap().is_some());
     });
 }
 
@@ -199,31 +163,22 @@ fn the_rust_interface() {
             .find(|&object| solver.available_fields(object).contains(&"origin.x".into()))
             .unwrap();
         assert!(solver.describe().contains(&format!("object {shape}: *s")));
-        assert!(
-            solver
-                .available_fields(shape)
-                .iter()
-                .all(|path| solver.field(shape, path).is_ok())
-        );
-        solver
-            .add(solver.param("index").unwrap().less(0u32))
-            .unwrap();
+        for path in solver.available_fields(shape) {
+            assert!(solver.field(shape, &path).is_ok(), "{path}");
+        }
+        let index = solver.param("index").unwrap();
+        solver.add(index.less(0u32)).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("edited.seed");
         assert!(solver.save(&path).unwrap().is_none() && !path.exists());
         solver.reset();
-        let (x, measured) = (
-            solver.field(shape, "origin.x").unwrap(),
-            solver.external_return(0).unwrap(),
-        );
-        solver
-            .add(measured.clone().equals(77).and(x.equals(measured + 1)))
-            .unwrap();
+        let x = solver.field(shape, "origin.x").unwrap();
+        let measured = solver.external_return(0).unwrap();
+        let both = measured.clone().equals(77).and(x.equals(measured + 1));
+        solver.add(both).unwrap();
         solver.save(&path).unwrap();
-        assert_eq!(
-            outcome(&Seed::load(&path).unwrap()).changed,
-            "s->origin.x = 78"
-        );
+        let edited = Seed::load(&path).unwrap();
+        assert_eq!(outcome(&edited).changed, "s->origin.x = 78");
     });
 }
 
@@ -238,30 +193,21 @@ fn no_text_panics() {
         [atoms, noise, operators].map(|words| words.split(' ').collect::<Vec<_>>());
     with_seed(|seed, _| {
         let (mut random, mut accepted) = (fastrand::Rng::with_seed(6), 0);
-        for _ in 0..crate::common::fuzz_cases(1500) {
+        for _ in 0..fuzz_cases(1500) {
             let mut text = String::new();
             for position in 0..2 * random.usize(0..4) + 1 {
                 while random.u8(0..6) == 0 {
                     text += random.choice(&noise).unwrap();
                 }
-                let word = *random
-                    .choice(if position % 2 == 0 {
-                        &atoms
-                    } else {
-                        &operators
-                    })
-                    .unwrap();
+                let word = *random.choice([&atoms, &operators][position % 2]).unwrap();
                 text += &match (position % 2, random.u8(0..8)) {
                     (0, 0) => format!("{word}[{}]", random.choice(&atoms).unwrap()),
                     _ => word.into(),
                 };
             }
             let mut solver = SeedSolver::new(seed);
-            if text
-                .parse()
-                .and_then(|constraint| solver.add(constraint))
-                .is_ok()
-            {
+            let added = text.parse().and_then(|constraint| solver.add(constraint));
+            if added.is_ok() {
                 accepted += 1;
                 // Products and quotients would only measure Z3.
                 if accepted % 8 == 0 && !text.contains(['*', '/', '%', '.']) {

@@ -1,6 +1,6 @@
 //! Grades, ids, root causes and minimised inputs.
 
-use crate::common::{explore, explore_with, written};
+use crate::common::{explore, explore_text};
 use ucsan_findings::AssumptionKind::*;
 use ucsan_findings::Confidence::{High, Low, Medium};
 use ucsan_findings::{Report, Verdict};
@@ -23,12 +23,8 @@ fn each_finding_is_graded_by_what_it_assumes() {
     ] {
         let explored = explore("faults.c", entry);
         let finding = explored.only();
-        let kinds: Vec<_> = finding.assumptions.iter().map(|a| a.kind).collect();
-        assert_eq!(
-            (finding.confidence, &kinds[..]),
-            (grade, assumed),
-            "{finding:#?}"
-        );
+        assert_eq!(finding.confidence, grade, "{finding:#?}");
+        assert_eq!(explored.assumed(), assumed, "{finding:#?}");
     }
 }
 
@@ -54,16 +50,8 @@ fn a_length_is_evident_if_it_wrapped_and_not_if_it_was_given() {
             if (s->used > 300 || s->most > 200) return;
             memcpy(s->to, from, s->most - s->used < n ? s->most - s->used : n < 256 ? n : 0);
         }";
-    let (_folder, recipe) = written(&[("a.c", text)]);
-    let grade = |entry| {
-        explore_with(recipe.clone(), entry, |_| {})
-            .only()
-            .confidence
-    };
-    assert_eq!(
-        ["wraps", "hidden", "clamps"].map(grade),
-        [Medium, Medium, Low]
-    );
+    let explored = explore_text(text, ["wraps", "hidden", "clamps"]);
+    assert_eq!(explored.map(|e| e.only().confidence), [Medium, Medium, Low]);
 }
 
 #[test]
@@ -71,22 +59,14 @@ fn a_pointer_that_strays_into_a_global_is_low_unless_the_code_names_it() {
     let text = "char small[8];
         int strays(const char *p) { return (unsigned long)p - (unsigned long)small < 4 ? p[8] : 0; }
         int names(const char *p) { return p == small ? p[8] : 0; }";
-    let (_folder, recipe) = written(&[("a.c", text)]);
-    let grade = |entry| {
-        explore_with(recipe.clone(), entry, |_| {})
-            .only()
-            .confidence
-    };
-    assert_eq!((grade("strays"), grade("names")), (Low, High));
+    let explored = explore_text(text, ["strays", "names"]);
+    assert_eq!(explored.map(|e| e.only().confidence), [Low, High]);
 }
 
 #[test]
 fn a_global_string_that_lost_its_terminator_is_invented() {
     let text = "#include <string.h>\nchar name[8] = \"abc\";\nint f(void) { return strlen(name); }";
-    let (_folder, recipe) = written(&[("a.c", text)]);
-    let explored = explore_with(recipe, "f", |_| {});
-    let kinds: Vec<_> = explored.only().assumptions.iter().map(|a| a.kind).collect();
-    assert_eq!(kinds, [InventedGlobal]);
+    assert_eq!(explore_text(text, ["f"])[0].assumed(), [InventedGlobal]);
 }
 
 #[test]
@@ -106,50 +86,35 @@ fn one_root_cause_is_one_finding() {
 #[test]
 fn the_input_is_minimised() {
     let explored = explore("faults.c", "decode");
-    let input = explored
-        .only()
-        .input
-        .iter()
-        .map(|part| (&*part.name, &*part.value));
-    assert_eq!(
-        input.collect::<Vec<_>>(),
-        [("buf", "{7f 01} (2 bytes)"), ("len", "2")]
-    );
+    let input = explored.only().input.iter();
+    let input: Vec<_> = input.map(|part| (&*part.name, &*part.value)).collect();
+    assert_eq!(input, [("buf", "{7f 01} (2 bytes)"), ("len", "2")]);
 }
 
 #[test]
 fn an_id_survives_edits_elsewhere_and_a_move() {
-    let id = |text: &str| {
-        let (_folder, recipe) = written(&[("a.c", text)]);
-        explore_with(recipe, "f", |_| {}).only().id.clone()
-    };
+    let id = |text: &str| explore_text(text, ["f"])[0].only().id.clone();
     let first = id("int f(unsigned i) {\n int t[4] = {0};\n return t[i];\n}\n");
     let edited = "int g(void) { return 1; }\r\n\r\nint f(unsigned i) {\r\n int t[4] = {0};\r\n t[0] = g();\r\n\treturn t[ i ];\r\n}";
     assert_eq!(id(edited), first);
-    assert_ne!(
-        id("int f(unsigned i) {\n int t[4] = {0};\n return t[i + 1];\n}\n"),
-        first
-    );
+    let changed = "int f(unsigned i) {\n int t[4] = {0};\n return t[i + 1];\n}\n";
+    assert_ne!(id(changed), first);
 }
 
 #[test]
 fn merging_keeps_the_most_confident_way_to_a_fault_in_any_order() {
     let text = "static int get(unsigned i) { int t[4] = {0}; return t[i]; }\nint api(unsigned i) { return get(i); }\n";
-    let (_folder, recipe) = written(&[("a.c", text)]);
-    let [inner, outer] =
-        ["get", "api"].map(|entry| explore_with(recipe.clone(), entry, |_| {}).report);
+    let [inner, outer] = explore_text(text, ["get", "api"]).map(|explored| explored.report);
     for order in [[&inner, &outer], [&outer, &inner]] {
         let mut merged = Report::default();
-        order
-            .into_iter()
-            .for_each(|report| merged.merge(report.clone()));
+        for report in order {
+            merged.merge(report.clone());
+        }
         let [finding] = &merged.findings[..] else {
             panic!("{merged:#?}")
         };
-        assert_eq!(
-            (&*finding.entry, finding.confidence, &*finding.also[0].entry),
-            ("api", High, "get")
-        );
+        assert_eq!((&*finding.entry, finding.confidence), ("api", High));
+        assert_eq!(finding.also[0].entry, "get");
     }
     let mut regraded = inner;
     regraded.findings[0].discharge(InternalFunction);

@@ -3,16 +3,13 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
-use ucsan_model::{Extent, Origin};
-use ucsan_model::{Shape, Type, demangle};
+use ucsan_model::words::{count, printable};
+use ucsan_model::{Extent, Field, Origin, Shape, SourceFiles, SourceMap, Type, demangle, stored};
 
-use crate::bound::BoundSeed;
-use crate::file::Expected;
-use crate::view::{Form, Selection, Target, View, bytes};
-use ucsan_model::SourceMap;
-use ucsan_model::words::count;
-use ucsan_model::words::printable;
+use crate::file::{BoundSeed, Expected};
+use crate::view::{Form, Leaf, Selection, Target, View, hex, pointee};
 
 const TYPE_LIMIT: usize = 200;
 
@@ -20,16 +17,16 @@ const TYPE_LIMIT: usize = 200;
 #[derive(Debug, Serialize)]
 pub struct Description {
     schema: u32,
-    entry: Entry,
+    entry: EntryFunction,
     finding: Expected,
     changes: Vec<String>,
     types: Vec<Definition>,
-    objects: Vec<Object>,
+    objects: Vec<DecodedObject>,
     references: Vec<Reference>,
 }
 
 #[derive(Debug, Serialize)]
-struct Entry {
+struct EntryFunction {
     name: String,
     signature: String,
     file: String,
@@ -63,21 +60,21 @@ struct Member {
 }
 
 #[derive(Debug, Serialize)]
-struct Object {
+struct DecodedObject {
     id: usize,
     name: String,
     r#type: Option<String>,
     origin: String,
     parent: Option<usize>,
-    /// Of the pointer in the parent.
-    offset: Option<i32>,
+    /// Where the pointer to this object lies in the parent.
+    offset: Option<i64>,
     start: i32,
     bytes: String,
-    fields: Vec<Value>,
+    fields: Vec<DecodedField>,
 }
 
 #[derive(Debug, Serialize)]
-struct Value {
+struct DecodedField {
     name: String,
     r#type: Option<String>,
     offset: i64,
@@ -98,40 +95,25 @@ struct Reference {
 /// The entry, its types and every object, decoded.
 pub fn describe(seed: &BoundSeed<'_>) -> Description {
     let view = seed.view();
-    let files = ucsan_model::SourceFiles::default();
+    let files = SourceFiles::default();
     let sources = SourceMap::new(seed.program, &files);
     let place = sources.definition(seed.task.entry);
-    let mut references = Vec::new();
-    for (from, typed) in view.objects.iter().enumerate() {
-        for leaf in typed
-            .leaves
-            .iter()
-            .filter(|leaf| leaf.form == Form::Pointer)
-        {
-            let (to, to_offset) = match view.target(from, leaf.offset) {
-                Target::Own(to) => (to, 0),
-                Target::Shared(to, offset) => (to, offset),
-                _ => continue,
-            };
-            let (pointer, offset) = (leaf.path.to_string(), leaf.offset);
-            references.push(Reference {
-                from,
-                pointer,
-                offset,
-                to,
-                to_offset,
-            });
-        }
-    }
+    let reference = |(from, leaf): (usize, &Leaf)| {
+        let (to, to_offset) = view.target(from, leaf.offset).destination()?;
+        Some(Reference {
+            from,
+            pointer: leaf.path.to_string(),
+            offset: leaf.offset,
+            to,
+            to_offset,
+        })
+    };
+    let object = |id| object(&view, id, &sources);
     Description {
-        schema: ucsan_model::stored::SCHEMA,
-        entry: Entry {
-            signature: (view
-                .call
-                .as_ref()
-                .map(|call| call.replay.statements.join(" ")))
-            .or_else(|| signature(&view, &place.function))
-            .unwrap_or_else(|| demangle(seed.program.symbol(seed.task.entry))),
+        schema: stored::SCHEMA,
+        entry: EntryFunction {
+            signature: signature(&view, &place.function)
+                .unwrap_or_else(|| demangle(seed.program.symbol(seed.task.entry))),
             name: place.function,
             file: place.file,
             line: place.line,
@@ -139,52 +121,45 @@ pub fn describe(seed: &BoundSeed<'_>) -> Description {
         finding: seed.seed.finding.clone(),
         changes: seed.changes.clone(),
         types: definitions(&view, &sources),
-        objects: (0..view.objects.len())
-            .map(|id| object(&view, id, &sources))
-            .collect(),
-        references,
+        objects: (0..view.objects.len()).map(object).collect(),
+        references: view.pointers().filter_map(reference).collect(),
     }
 }
 
 impl Description {
     pub fn to_json(&self) -> String {
-        ucsan_model::stored::to_json_document(self)
+        stored::to_json_document(self)
     }
 }
 
 fn signature(view: &View<'_>, name: &str) -> Option<String> {
+    if let Some(call) = &view.call {
+        return Some(call.replay.statements.join(" "));
+    }
     let signature = view.signature.as_ref()?;
-    let mut list: Vec<String> = signature
-        .parameters
-        .iter()
-        .map(|p| p.ty.declare(&p.name))
-        .collect();
-    list.extend(signature.variadic.then(|| "...".into()));
-    let call = format!(
-        "{name}({})",
-        if list.is_empty() {
-            "void".into()
-        } else {
-            list.join(", ")
-        }
-    );
-    Some(
-        signature
-            .result
-            .as_ref()
-            .map_or_else(|| format!("void {call}"), |ty| ty.declare(&call)),
-    )
+    let parameters = view.parameters().map(|p| p.ty.declare(&p.name));
+    let list = parameters
+        .chain(signature.variadic.then(|| "...".into()))
+        .join(", ");
+    let call = format!("{name}({})", if list.is_empty() { "void" } else { &list });
+    Some(match &signature.result {
+        Some(ty) => ty.declare(&call),
+        None => format!("void {call}"),
+    })
 }
 
 /// The records and enums of the parameters and objects, and those that they hold by value.
 fn definitions(view: &View<'_>, sources: &SourceMap<'_>) -> Vec<Definition> {
-    let parameters = view.signature.iter().flat_map(|s| &s.parameters);
-    let parameters =
-        parameters.map(|p| crate::view::pointee(&p.ty).map_or(p.ty.clone(), |(to, _)| to));
+    let parameters = view
+        .parameters()
+        .map(|p| pointee(&p.ty).unwrap_or(p.ty.clone()));
     let objects = view.objects.iter().filter_map(|object| object.ty.clone());
     let mut queue: VecDeque<Type> = parameters.chain(objects).collect();
-    let (mut definitions, mut seen) = (Vec::new(), BTreeSet::new());
-    while let Some(ty) = queue.pop_front().filter(|_| definitions.len() < TYPE_LIMIT) {
+    let mut definitions = Vec::new();
+    let mut seen = BTreeSet::new();
+    while definitions.len() < TYPE_LIMIT
+        && let Some(ty) = queue.pop_front()
+    {
         let (kind, fields, enumerators) = match ty.shape() {
             Shape::Array { element, .. } => {
                 queue.push_front(element);
@@ -196,19 +171,15 @@ fn definitions(view: &View<'_>, sources: &SourceMap<'_>) -> Vec<Definition> {
             Shape::Enum { enumerators, .. } => ("enum", Vec::new(), enumerators),
             _ => continue,
         };
-        let name = ty.unqualified().name();
-        let at = ty
-            .declared_at()
-            .map(|(file, line)| format!("{}:{line}", sources.shown(file)));
+        let at = ty.declared_at();
+        let at = at.map(|(file, line)| format!("{}:{line}", sources.shown(file)));
         let names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
         if !seen.insert((ty.resolved().name(), at.clone(), names)) {
             continue;
         }
         queue.extend(fields.iter().map(|field| field.ty.clone()));
-        let member = |field: ucsan_model::Field| Member {
-            declaration: field
-                .ty
-                .declare(if field.base { "(base)" } else { &field.name }),
+        let member = |field: Field| Member {
+            declaration: (field.ty).declare(if field.base { "(base)" } else { &field.name }),
             r#type: field.ty.name(),
             size: field.ty.size(),
             offset: field.offset,
@@ -216,183 +187,135 @@ fn definitions(view: &View<'_>, sources: &SourceMap<'_>) -> Vec<Definition> {
             base: field.base,
             name: field.name,
         };
-        let (size, fields) = (ty.size(), fields.into_iter().map(member).collect());
         definitions.push(Definition {
-            name,
+            name: ty.unqualified().name(),
             kind,
-            size,
+            size: ty.size(),
             at,
-            fields,
+            fields: fields.into_iter().map(member).collect(),
             enumerators,
         });
     }
     definitions
 }
 
-fn object(view: &View<'_>, id: usize, sources: &SourceMap<'_>) -> Object {
-    let stored = &view.input.objects[id];
+/// Says where an object comes from.
+fn origin(view: &View<'_>, id: usize, sources: &SourceMap<'_>) -> String {
     let call = |site, occurrence: u32| {
         let place = sources.innermost(&[site]).unwrap_or_default();
-        format!(
-            "call {} of `{}` at {place}",
-            u64::from(occurrence) + 1,
-            view.callee(site)
-        )
+        let number = u64::from(occurrence) + 1;
+        format!("call {number} of `{}` at {place}", view.callee(site))
     };
-    let is_result = |o: &&ucsan_model::InputObject| matches!(o.origin, Origin::Result { .. });
-    let (origin, pointer) = match stored.origin {
-        Origin::Parameter { index } => (format!("parameter {index}"), None),
-        Origin::Global { .. } => ("a global".into(), None),
+    let objects = &view.input.objects;
+    match objects[id].origin {
+        Origin::Parameter { index } => format!("parameter {index}"),
+        Origin::Global { .. } => "a global".into(),
         Origin::Result { site, occurrence } => {
-            let number = view.input.objects[..id].iter().filter(is_result).count();
-            (
-                format!("result({number}), from {}", call(site, occurrence)),
-                None,
-            )
+            let number = objects[..id].iter().filter(|o| o.is_result()).count();
+            format!("result({number}), from {}", call(site, occurrence))
         }
         Origin::Output {
             site,
             occurrence,
             argument,
-        } => (
-            format!(
-                "written through argument {argument} by {}",
-                call(site, occurrence)
-            ),
-            None,
-        ),
-        Origin::Pointee {
-            parent,
-            offset,
-            extent,
-            ..
         } => {
-            let size =
-                bytes::extent(view.input, id).map(|size| format!(", {}", count(size, "byte")));
-            let guessed = matches!(
-                extent,
-                Extent::Counted { guessed: true, .. } | Extent::String { guessed: true }
-            );
-            let guessed = if guessed { " by a guess" } else { "" };
-            let text = format!(
-                "behind offset {offset} of object {parent}{}{guessed}",
-                size.unwrap_or_default()
-            );
-            (text, Some((parent, offset)))
+            let call = call(site, occurrence);
+            format!("written through argument {argument} by {call}")
         }
-    };
-    let value = |leaf: crate::view::Leaf| {
-        let binding = view.binding(id, &leaf, 4096);
-        let listed = bytes::clip(stored, leaf.range());
-        let unknown = listed.is_empty() && matches!(stored.origin, Origin::Global { .. });
-        Value {
+        Origin::Pointee { parent, offset, .. } => {
+            let mut text = format!("behind offset {offset} of object {parent}");
+            if let Some(size) = view.input.size(id) {
+                text += &format!(", {}", count(size, "byte"));
+            }
+            if let Some(Extent::Counted { guessed: true, .. } | Extent::String { guessed: true }) =
+                objects[id].extent()
+            {
+                text += " by a guess";
+            }
+            text
+        }
+    }
+}
+
+fn object(view: &View<'_>, id: usize, sources: &SourceMap<'_>) -> DecodedObject {
+    let stored = &view.input.objects[id];
+    let field = |leaf: &Leaf| {
+        let binding = view.binding(id, leaf, 4096);
+        let mut listed = stored.clip(leaf.range());
+        DecodedField {
             name: binding.name,
             r#type: leaf.ty.as_ref().map(Type::name),
             offset: leaf.offset,
             size: leaf.size,
             value: match (leaf.form, view.target(id, leaf.offset)) {
-                _ if unknown => "as initialised".into(),
+                _ if listed.is_empty() && stored.is_global() => "as initialised".into(),
                 (Form::Pointer, Target::Own(to)) => format!("&object({to})"),
                 _ => binding.value,
             },
-            read: listed
-                .into_iter()
-                .any(|offset| bytes::was_read(stored, offset)),
+            read: listed.any(|offset| stored.was_read(offset)),
         }
     };
-    Object {
+    DecodedObject {
         id,
         name: view.name(id),
         r#type: view.objects[id].ty.as_ref().map(Type::name),
-        origin,
-        parent: pointer.map(|(parent, _)| parent),
-        offset: pointer.map(|(_, offset)| offset),
+        origin: origin(view, id, sources),
+        parent: stored.pointer().map(|(parent, _)| parent),
+        offset: stored.pointer().map(|(_, offset)| offset),
         start: stored.start,
-        bytes: bytes::hex(&stored.bytes),
-        fields: view
-            .leaves(id, Selection::All)
-            .into_iter()
-            .map(value)
-            .collect(),
+        bytes: hex(&stored.bytes),
+        fields: view.leaves(id, Selection::All).iter().map(field).collect(),
     }
 }
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |text: &str| writeln!(f, "{}", printable(text));
         let (entry, found) = (&self.entry, &self.finding);
-        let mut lines = vec![
-            format!("entry    {}", entry.signature),
-            format!("         at {}:{}", entry.file, entry.line),
-            format!(
-                "finding  {}: {} in `{}` at {}:{}",
-                found.id, found.kind, found.function, found.file, found.line
-            ),
-        ];
+        line(&format!("entry    {}", entry.signature))?;
+        line(&format!("         at {}:{}", entry.file, entry.line))?;
+        line(&format!(
+            "finding  {}: {} in `{}` at {}:{}",
+            found.id, found.kind, found.function, found.file, found.line
+        ))?;
         for ty in &self.types {
-            let size = ty
-                .size
-                .map_or("incomplete".into(), |size| count(size, "byte"));
-            let at = ty
-                .at
-                .as_ref()
-                .map(|at| format!(", at {at}"))
-                .unwrap_or_default();
-            lines.extend([String::new(), format!("{}: {size}{at}", ty.name)]);
-            lines.extend(ty.fields.iter().map(|field| match field.bits {
-                Some((low, width)) => format!(
-                    "{:>6}  {} : {width}, from bit {low}",
-                    field.offset, field.declaration
-                ),
-                None => format!("{:>6}  {}", field.offset, field.declaration),
-            }));
-            lines.extend(
-                ty.enumerators
-                    .iter()
-                    .map(|(name, value)| format!("        {name} = {value}")),
-            );
+            let size = ty.size.map_or("incomplete".into(), |n| count(n, "byte"));
+            let at = ty.at.as_ref().map(|at| format!(", at {at}"));
+            line("")?;
+            line(&format!("{}: {size}{}", ty.name, at.unwrap_or_default()))?;
+            for field in &ty.fields {
+                let mut text = format!("{:>6}  {}", field.offset, field.declaration);
+                if let Some((low, width)) = field.bits {
+                    text += &format!(" : {width}, from bit {low}");
+                }
+                line(&text)?;
+            }
+            for (name, value) in &ty.enumerators {
+                line(&format!("        {name} = {value}"))?;
+            }
         }
         for object in &self.objects {
-            let ty = object
-                .r#type
-                .as_ref()
-                .map(|ty| format!(" ({ty})"))
-                .unwrap_or_default();
-            lines.extend([
-                String::new(),
-                format!(
-                    "object {}: {}{ty}, {}",
-                    object.id, object.name, object.origin
-                ),
-            ]);
-            lines.extend(object.fields.iter().map(|field| {
+            let mut name = object.name.clone();
+            name.extend(object.r#type.as_ref().map(|ty| format!(" ({ty})")));
+            line("")?;
+            line(&format!("object {}: {name}, {}", object.id, object.origin))?;
+            for field in &object.fields {
+                let DecodedField { name, value, .. } = field;
                 let unread = if field.read { "" } else { "  (not read)" };
-                format!(
-                    "{:>6}  {} = {}{unread}",
-                    field.offset, field.name, field.value
-                )
-            }));
+                line(&format!("{:>6}  {name} = {value}{unread}", field.offset))?;
+            }
         }
         if !self.references.is_empty() {
-            lines.extend([String::new(), "references".into()]);
+            line("")?;
+            line("references")?;
         }
-        lines.extend(self.references.iter().map(
-            |Reference {
-                 from,
-                 pointer,
-                 to,
-                 to_offset,
-                 ..
-             }| {
-                let within = if *to_offset == 0 {
-                    String::new()
-                } else {
-                    format!(" at offset {to_offset}")
-                };
-                format!("  object {from} --> object {to}{within}, by {pointer}")
-            },
-        ));
-        lines
-            .iter()
-            .try_for_each(|line| writeln!(f, "{}", printable(line)))
+        for reference in &self.references {
+            let mut text = format!("  object {} --> object {}", reference.from, reference.to);
+            if reference.to_offset != 0 {
+                text += &format!(" at offset {}", reference.to_offset);
+            }
+            line(&format!("{text}, by {}", reference.pointer))?;
+        }
+        Ok(())
     }
 }

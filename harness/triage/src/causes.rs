@@ -2,30 +2,30 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use ucsan_explorer::Witness;
-use ucsan_model::Origin;
-use ucsan_model::{GlobalId, Program, SiteId, SiteKind};
+use ucsan_model::{Program, SiteId, SiteKind};
 use ucsan_runtime::abi::Code;
+use ucsan_seeds::view::{Form, Target, View};
 use ucsan_solver::{Answer, Concretisations, Formula};
 
 use crate::fault::code_of;
 use crate::rerun::{self, Rerun};
-use ucsan_seeds::view::{Form, Target, View, bytes};
 
 /// Conditions further from the fault than this many are taken to be needed.
 const FLIP_LIMIT: usize = 48;
 
 /// One fault, and what it needs in order to occur.
 pub(crate) struct Needs<'a> {
-    /// Of the witness's input.
+    /// This decodes the witness's input.
     pub view: &'a View<'a>,
     pub witness: &'a Witness,
     /// Indices of the conditions that were not shown to be beside the point, in order.
     pub conditions: Vec<usize>,
     /// Stubs that the code calls in place of preventing the fault, as it would call `fatal`.
     pub handlers: BTreeSet<SiteId>,
-    /// Globals that have the values of their initialisers.
-    pub initialised: BTreeSet<GlobalId>,
+    /// The objects of the globals that have the values of their initialisers.
+    pub initialised: BTreeSet<usize>,
 }
 
 enum Flipped {
@@ -63,35 +63,22 @@ impl<'a> Needs<'a> {
             }
         }
         conditions.reverse();
-        let initialised = view
-            .input
-            .objects
-            .iter()
-            .filter_map(|object| match object.origin {
-                Origin::Global { global } if bytes::is_initialiser(view.program, object) => {
-                    Some(global)
-                }
-                _ => None,
-            });
-        let initialised = initialised.collect();
+        let is_initial = |&index: &usize| view.input.objects[index].is_initialiser(view.program);
         Self {
             view,
             witness,
             conditions,
             handlers,
-            initialised,
+            initialised: (0..view.objects.len()).filter(is_initial).collect(),
         }
     }
 }
 
 /// The index of the condition that says that the check at the fault fails.
 pub(crate) fn broken_check(program: &Program, witness: &Witness) -> Option<usize> {
-    let last = witness
-        .conditions
-        .last()
-        .filter(|last| last.taken.is_none())?;
+    let last = witness.conditions.last()?;
     let at_fault = witness.stack.first() == Some(&last.site) || program.in_model(last.site);
-    at_fault.then(|| witness.conditions.len() - 1)
+    (at_fault && last.taken.is_none()).then(|| witness.conditions.len() - 1)
 }
 
 /// Whether a condition says where a call through a pointer goes.
@@ -103,16 +90,14 @@ pub(crate) fn chooses_callee(program: &Program, witness: &Witness, index: usize)
 /// Whether a condition is about nothing but an ordinary pointer that was passed or returned.
 fn only_wants_an_object(view: &View<'_>, formula: &Formula, index: usize) -> bool {
     let parts = view.parts_in(formula, &[index]);
-    parts.len() == 1
-        && parts.iter().all(|(&(object, offset), leaf)| {
-            let origin = &view.input.objects[object].origin;
-            matches!(origin, Origin::Parameter { .. } | Origin::Result { .. })
-                && leaf.form == Form::Pointer
-                && matches!(
-                    view.target(object, offset),
-                    Target::Own(_) | Target::Unused(4096..)
-                )
-        })
+    let Ok((&(object, offset), leaf)) = parts.iter().exactly_one() else {
+        return false;
+    };
+    let holder = &view.input.objects[object];
+    let target = view.target(object, offset);
+    (holder.is_parameter() || holder.is_result())
+        && leaf.form == Form::Pointer
+        && matches!(target, Target::Own(_) | Target::Unused(4096..))
 }
 
 /// Runs an input that differs at this condition, and if it can at no other.
@@ -120,18 +105,18 @@ fn flip(witness: &Witness, index: usize, rerun: &mut Rerun<'_>) -> Flipped {
     let Some((solver, conditions)) = rerun.conditions(witness) else {
         return Flipped::Unknown;
     };
-    conditions[..index]
-        .iter()
-        .for_each(|&earlier| solver.assume(earlier));
+    for &earlier in &conditions[..index] {
+        solver.assume(earlier);
+    }
     let opposite = solver.not(conditions[index]);
     let changes = match solver.solve(&[opposite], Concretisations::Keep) {
         Answer::Sat(changes) => changes,
         Answer::Unsat => return Flipped::Impossible,
         Answer::Unknown => return Flipped::Unknown,
     };
-    conditions[index + 1..]
-        .iter()
-        .for_each(|&later| solver.assume(later));
+    for &later in &conditions[index + 1..] {
+        solver.assume(later);
+    }
     let changes = match solver.solve(&[opposite], Concretisations::Keep) {
         Answer::Sat(gentler) => gentler,
         _ => changes,
@@ -144,17 +129,14 @@ fn flip(witness: &Witness, index: usize, rerun: &mut Rerun<'_>) -> Flipped {
 fn handlers_of(program: &Program, witness: &Witness, index: usize, other: &Witness) -> Vec<SiteId> {
     let branch = witness.conditions[index];
     // No condition shows that a run passed a dereference or a division that was safe.
-    let rejoins = matches!(
-        code_of(witness),
-        Some(Code::NullDereference | Code::DivisionByZero)
-    ) || witness.conditions.last().is_some_and(|check| {
-        check.taken.is_none() && other.conditions.iter().any(|c| c.site == check.site)
-    });
+    let code = code_of(witness);
+    let rejoins = matches!(code, Some(Code::NullDereference | Code::DivisionByZero))
+        || witness.conditions.last().is_some_and(|check| {
+            check.taken.is_none() && other.conditions.iter().any(|c| c.site == check.site)
+        });
+    let location = |site| program.locations(site).next();
     let follows = |stub: &SiteId| {
-        let places = program
-            .locations(branch.site)
-            .next()
-            .zip(program.locations(*stub).next());
+        let places = location(branch.site).zip(location(*stub));
         !other.stubs.contains(stub)
             && places.is_some_and(|(test, call)| {
                 test.function == call.function && (test.line..=test.line + 3).contains(&call.line)

@@ -65,31 +65,22 @@ fn branches(sources: &SourceMap<'_>, summary: &Summary) -> Report {
     let program = sources.program;
     let mut report = Report::default();
     let mut shown_names = HashMap::new();
-    let mut last_index = HashMap::new();
+    let mut next_index = HashMap::new();
     for (&site, &taken) in &summary.coverage.sites {
         let at = program.locations(site).next();
         let Some(at) = at.filter(|at| at.line > 0 && !is_system_file(at.file)) else {
             continue;
         };
-        let position = (program.owner(site), at);
-        let index = *last_index
-            .entry(position)
-            .and_modify(|n| *n += 1)
-            .or_insert(0);
-        let file = shown_names
-            .entry(at.file)
-            .or_insert_with(|| sources.shown(at.file));
-        let branch = Branch {
+        let index = next_index.entry((program.owner(site), at)).or_insert(0);
+        let file = (shown_names.entry(at.file)).or_insert_with(|| sources.shown(at.file));
+        let in_file = report.branches.entry(file.clone()).or_default();
+        in_file.push(Branch {
             line: at.line,
             column: at.column,
-            index,
+            index: *index,
             taken,
-        };
-        report
-            .branches
-            .entry(file.clone())
-            .or_default()
-            .push(branch);
+        });
+        *index += 1;
     }
     report
 }

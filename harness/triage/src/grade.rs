@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_drivers::rust::Call;
-use ucsan_explorer::{Container, Storage, Witness};
+use ucsan_explorer::{Container, Witness};
 use ucsan_model::AssumptionKind::*;
-use ucsan_model::{ERRNO_AT_ENTRY, Extent, Finding, Origin, Remark, Shape, SiteId, SourceMap};
+use ucsan_model::{ERRNO_AT_ENTRY, Extent, Finding, Origin, Remark, SiteId, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_runtime::abi::layout::NULL_LIMIT;
-use ucsan_seeds::view::{Leaf, Target, View, bytes, comparands};
+use ucsan_seeds::view::{Leaf, Target, View, comparands};
 
 use crate::beliefs::Beliefs;
 use crate::causes::Needs;
 use crate::codebase::Codebase;
-use crate::fault::{code_of, region_of};
+use crate::fault::{branches, code_of, faulting_object, region_of};
 use crate::scale::Grading;
 
 /// The input that a fault needs, by who would have to supply it.
@@ -30,15 +30,14 @@ struct Suppliers {
     globals: BTreeSet<usize>,
 }
 
-/// `exported` says whether the entry is part of the program's public API.
 pub(crate) fn grade(
     finding: &mut Finding,
     needs: &Needs<'_>,
     sources: &SourceMap<'_>,
     codebase: &Codebase,
-    exported: bool,
 ) {
     let Needs { view, witness, .. } = *needs;
+    let exported = codebase.exports(view.program, view.entry);
     let mut suppliers = Suppliers::of(needs);
     if let Some(call) = &view.call {
         grade_driven(finding, call);
@@ -73,10 +72,8 @@ pub(crate) fn grade(
     }
     for global in suppliers.globals {
         let name = view.name(global);
-        finding.assume(
-            InventedGlobal,
-            format!("the global `{name}` can have the value shown"),
-        );
+        let text = format!("the global `{name}` can have the value shown");
+        finding.assume(InventedGlobal, text);
     }
     for (one, other) in aliases(view, witness) {
         let text = format!("a caller passes one object as `{one}` and `{other}`");
@@ -117,10 +114,10 @@ impl Suppliers {
         }
         // A global that no condition mentions can still be needed, as a pointer that is not null is.
         for object in 0..view.objects.len() {
-            let root = view.root(object);
-            if let Origin::Global { global } = view.input.objects[root].origin
-                && root != object
-                && !needs.initialised.contains(&global)
+            let root = view.input.root(object);
+            if root != object
+                && view.input.objects[root].is_global()
+                && !needs.initialised.contains(&root)
             {
                 suppliers.globals.insert(root);
             }
@@ -130,11 +127,11 @@ impl Suppliers {
 
     fn add(&mut self, needs: &Needs<'_>, object: usize, leaf: &Leaf) {
         let Needs { view, witness, .. } = *needs;
-        let root = view.root(object);
+        let root = view.input.root(object);
         let origin = &view.input.objects[root].origin;
         match *origin {
             Origin::Output { site, argument, .. } if origin.is_errno() => {
-                let number = bytes::byte(&view.input.objects[root], 0);
+                let number = view.input.objects[root].byte(0);
                 let callee = view.callee(site);
                 if number == 0 {
                     return;
@@ -164,19 +161,13 @@ impl Suppliers {
                     });
                 }
             }
-            Origin::Global { global } if needs.initialised.contains(&global) => {}
+            Origin::Global { .. } if needs.initialised.contains(&root) => {}
             Origin::Global { .. } => _ = self.globals.insert(root),
             Origin::Parameter { .. } | Origin::Pointee { .. } => {
                 self.caller = true;
                 let ty = view.objects[object].ty.as_ref();
-                let in_record = ty.is_some_and(|ty| matches!(ty.shape(), Shape::Record { .. }));
-                let unbounded = matches!(
-                    view.input.objects[object].origin,
-                    Origin::Pointee {
-                        extent: Extent::Lazy,
-                        ..
-                    }
-                );
+                let in_record = view.objects[object].is_record();
+                let unbounded = view.input.objects[object].extent() == Some(Extent::Lazy);
                 // A caller may pass a container of any length.
                 if (in_record || unbounded) && ty.and_then(Container::of).is_none() {
                     let name = view.binding(object, leaf, 0).name;
@@ -190,25 +181,18 @@ impl Suppliers {
 /// The bounds that the fault breaks, if nobody declared them.
 fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
     let region = region_of(witness)?;
-    let Storage::Input(index) = region.storage else {
-        return None;
-    };
-    let Origin::Pointee { extent, .. } = view.input.objects.get(index)?.origin else {
-        return None;
-    };
+    let index = faulting_object(witness)?;
+    let buffer = &view.input.objects[index];
     if region.field.is_some() || !region.freed.is_empty() {
         return None;
     }
     let name = view.handle(index);
-    match extent {
+    match buffer.extent()? {
         Extent::Counted {
-            object,
-            offset,
-            element,
-            guessed: true,
-            ..
-        } => {
-            let count = &view.leaf_at(object, offset.into())?.path;
+            element, guessed, ..
+        } if guessed => {
+            let (holder, offset) = buffer.counted_by()?;
+            let count = &view.leaf_at(holder, offset)?.path;
             let unit = if element == 1 { "bytes" } else { "elements" };
             Some(format!("`{name}` points to `{count}` {unit}"))
         }
@@ -223,17 +207,15 @@ fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
 
 /// Pairs of parameters that are one object although the code never compares them.
 fn aliases(view: &View<'_>, witness: &Witness) -> Vec<(String, String)> {
-    let is_parameter = |i: usize| matches!(view.input.objects[i].origin, Origin::Parameter { .. });
-    let branches =
-        || (0..witness.conditions.len()).filter(|&i| witness.conditions[i].taken.is_some());
+    let branches = branches(witness);
     let mut pairs = Vec::new();
-    for (object, leaf) in view.pointers().filter(|&(object, _)| is_parameter(object)) {
-        if let Target::Shared(target, 0) = view.target(object, leaf.offset)
-            && let Origin::Pointee { parent, offset, .. } = view.input.objects[target].origin
-            && !branches().any(|index| {
+    for (object, leaf) in view.pointers() {
+        if view.input.objects[object].is_parameter()
+            && let Target::Shared(target, 0) = view.target(object, leaf.offset)
+            && let Some(owner) = view.input.objects[target].pointer()
+            && !branches.iter().any(|&index| {
                 let parts = view.parts_in(&witness.formula, &[index]);
-                parts.contains_key(&(object, leaf.offset))
-                    && parts.contains_key(&(parent, offset.into()))
+                parts.contains_key(&(object, leaf.offset)) && parts.contains_key(&owner)
             })
         {
             pairs.push((view.handle(target), leaf.path.to_string()));
@@ -257,12 +239,8 @@ fn stray_pointer(view: &View<'_>, witness: &Witness) -> Option<String> {
         let Target::Unused(address @ NULL_LIMIT..) = view.target(object, leaf.offset) else {
             return false;
         };
-        let to_code = match leaf.ty.as_ref().map(|ty| ty.shape()) {
-            Some(Shape::Pointer { to, .. }) => matches!(to.shape(), Shape::Function),
-            _ => false,
-        };
-        let root = &view.input.objects[view.root(object)].origin;
-        matches!(root, Origin::Parameter { .. }) && !to_code && !is_named(address)
+        let root = &view.input.objects[view.input.root(object)];
+        root.is_parameter() && !leaf.is_function_pointer() && !is_named(address)
     };
     let mut unused = view.pointers().filter(is_stray).peekable();
     unused.peek()?;

@@ -3,45 +3,33 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ucsan_explorer::{Access, Storage, Witness};
-use ucsan_model::{Program, SiteId};
+use ucsan_explorer::{Access, Witness};
+use ucsan_model::{Finding, Place, Program, SiteId, SourceMap};
 use ucsan_runtime::abi::Code;
+use ucsan_seeds::view::View;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::causes;
-use crate::fault::code_of;
-use ucsan_model::SourceMap;
-use ucsan_model::{Finding, Place};
-use ucsan_seeds::view::View;
+use crate::fault::{code_of, faulting_object, region_of};
 
 /// Hashes the kind, the file's name, the function, and the text of the line without its spacing.
 /// Equal lines of one function are told apart by their order.
-pub(crate) fn id(
-    program: &Program,
-    sources: &SourceMap<'_>,
-    witness: &Witness,
-    kind: &str,
-    place: &Place,
-) -> String {
+pub(crate) fn id(sources: &SourceMap<'_>, witness: &Witness, kind: &str, place: &Place) -> String {
+    let program = sources.program;
     let definitions =
         (witness.stack.iter()).filter_map(|&site| Some(sources.definition(program.owner(site)?)));
     let mut enclosing = definitions.filter(|at| at.function == place.function);
     let start = enclosing.next().map_or(0, |at| at.line).min(place.line) as usize;
     let squeezed = |line: &Vec<u8>| -> Vec<u8> {
-        line.iter()
-            .copied()
-            .filter(|byte| !byte.is_ascii_whitespace())
-            .collect()
+        let words = line.split(u8::is_ascii_whitespace);
+        words.flatten().copied().collect()
     };
     let lines = sources.lines(&place.file);
     let within = match lines.get(start.saturating_sub(1)..place.line as usize) {
         Some([before @ .., line]) => {
             let text = squeezed(line);
-            let equal = before
-                .iter()
-                .filter(|other| squeezed(other) == text)
-                .count();
-            format!("{} {equal}", text.escape_ascii())
+            let equal = before.iter().filter(|other| squeezed(other) == text);
+            format!("{} {}", text.escape_ascii(), equal.count())
         }
         _ if place.line > 0 => format!("line {}", place.line as usize - start),
         _ => format!("site {}", rank(program, witness.stack.first()).unwrap_or(0)),
@@ -53,7 +41,7 @@ pub(crate) fn id(
 
 /// How many sites precede this one in its function.
 fn rank(program: &Program, site: Option<&SiteId>) -> Option<u32> {
-    let body = program.function(program.owner(*site?)?)?.body.as_ref()?;
+    let body = program.body(program.owner(*site?)?)?;
     site?.index().checked_sub(body.sites.start)
 }
 
@@ -79,8 +67,7 @@ pub(crate) enum Root {
 
 impl Root {
     pub fn of(view: &View<'_>, witness: &Witness, finding: &Finding) -> Self {
-        let fault = witness.fault.as_ref();
-        let region = fault.and_then(|fault| fault.region.as_ref());
+        let region = region_of(witness);
         if let Some(region) = region {
             let uninitialised = code_of(witness) == Some(Code::Uninitialised);
             if !region.freed.is_empty() || uninitialised && !region.allocated.is_empty() {
@@ -95,18 +82,18 @@ impl Root {
         let Some(check) = causes::broken_check(view.program, witness) else {
             return Self::Alone;
         };
-        let object = region.map(|region| match region.storage {
-            Storage::Input(index) if index < view.objects.len() => view.name(index),
-            other => format!("{other:?} {:?}", region.allocated.first()),
+        let object = region.zip(witness.fault.as_ref()).map(|(region, fault)| {
+            let name = match faulting_object(witness) {
+                Some(index) => view.name(index),
+                None => format!("{:?} {:?}", region.storage, region.allocated.first()),
+            };
+            (format!("{name} {:?}", region.field), fault.access)
         });
-        let field = region.map(|region| region.field);
         let parts = view.parts_in(&witness.formula, &[check]);
         Self::Test {
             code: witness.code,
             function: finding.place.function.clone(),
-            object: object
-                .zip(fault)
-                .map(|(name, fault)| (format!("{name} {field:?}"), fault.access)),
+            object,
             inputs: parts.values().map(|leaf| leaf.path.to_string()).collect(),
         }
     }

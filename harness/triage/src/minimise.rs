@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use ucsan_explorer::Witness;
-use ucsan_model::Shape;
-use ucsan_model::{Extent, Input, Origin};
+use ucsan_model::{Extent, Input, InputObject, Shape};
 use ucsan_runtime::abi::{Op, mask, signed};
+use ucsan_seeds::view::{Form, Leaf, View, byte_of, reader};
 use ucsan_solver::{Answer, Byte, Concretisations};
 
 use crate::fault::region_of;
 use crate::rerun::{self, Rerun};
-use ucsan_seeds::view::{Form, Leaf, View, bytes};
 
 /// How many bytes of one buffer are simplified bit by bit.
 const THINNING_LIMIT: usize = 32;
@@ -29,10 +28,11 @@ pub(crate) fn minimise(witness: Witness, rerun: &mut Rerun<'_>) -> Witness {
         return minimiser.best;
     }
     minimiser.restore_globals();
-    for key in minimiser.keys() {
+    // A global is left out from here on, as zero is nothing special there.
+    for key in minimiser.keys(|object| !object.is_global()) {
         minimiser.shorten(key);
     }
-    for key in minimiser.keys() {
+    for key in minimiser.keys(|object| !object.is_global()) {
         minimiser.simplify(key);
     }
     minimiser.best
@@ -59,28 +59,23 @@ impl Minimiser<'_, '_> {
         smaller.map(|smaller| self.best = smaller).is_some()
     }
 
-    /// Keys outlast reruns, and indices do not. A global is left out, as zero is nothing special there.
-    fn keys(&self) -> Vec<u64> {
-        let objects = self.best.input.objects.iter();
-        let plain = objects.filter(|object| !matches!(object.origin, Origin::Global { .. }));
-        plain.map(|object| object.key).collect()
+    /// Objects are known by their keys, since those outlast reruns and indices do not.
+    fn keys(&self, wanted: impl FnMut(&&InputObject) -> bool) -> Vec<u64> {
+        let objects = self.best.input.objects.iter().filter(wanted);
+        objects.map(|object| object.key).collect()
     }
 
+    /// Once the time is spent no object is found, which ends every step.
     fn index(&self, key: u64) -> Option<usize> {
-        let position = self.best.input.objects.iter().position(|o| o.key == key);
-        position.filter(|_| !self.rerun.is_spent())
+        (!self.rerun.is_spent()).then_some(self.best.input.position(key)?)
     }
 
     /// Lets each global keep its initialiser if it can.
     fn restore_globals(&mut self) {
-        let is_invented = |object: &&ucsan_model::InputObject| {
-            matches!(object.origin, Origin::Global { .. })
-                && !bytes::is_initialiser(self.rerun.program, object)
-        };
-        let invented = self.best.input.objects.iter().filter(is_invented);
-        for key in invented.map(|object| object.key).collect::<Vec<_>>() {
+        let program = self.rerun.program;
+        for key in self.keys(|object| object.is_global() && !object.is_initialiser(program)) {
             if let Some(index) = self.index(key) {
-                self.accept(&bytes::without(&self.best.input, index));
+                self.accept(&self.best.input.without(index));
             }
         }
     }
@@ -90,40 +85,25 @@ impl Minimiser<'_, '_> {
         let elements = |this: &Self| {
             let index = this.index(key)?;
             let object = &this.best.input.objects[index];
-            let element = match object.origin {
-                Origin::Pointee {
-                    extent: Extent::Counted { element, .. },
-                    ..
-                } => element.max(1),
-                Origin::Pointee {
-                    extent: Extent::String { .. },
-                    ..
-                } => 1,
-                _ => return None,
-            };
-            let size = bytes::extent(&this.best.input, index)?.min(object.bytes.len() as u64);
+            let size = this.best.input.size(index)?.min(object.bytes.len() as u64);
             let plain = object.start == 0 && object.pointers.is_empty();
-            plain.then_some((index, size as usize / element as usize))
+            plain.then_some((index, size as usize / element_size(object)?))
         };
         let mut piece = elements(self).map_or(0, |(_, count)| count.div_ceil(2));
         while piece > 0 {
             let mut at = 0;
             while let Some((index, _)) = elements(self).filter(|&(_, count)| at + piece <= count) {
                 let shorter = cut(&self.best.input, index, at..at + piece);
+                let size = shorter.size(index);
                 if shorter == self.best.input || !self.accept(&shorter) {
                     at += if piece <= 4 { 1 } else { piece };
-                } else if elements(self).is_none_or(|(now, _)| {
-                    bytes::extent(&self.best.input, now) != bytes::extent(&shorter, index)
-                }) || bytes::extent(&shorter, index) <= Some(1)
+                } else if size <= Some(1)
+                    || elements(self).is_none_or(|(now, _)| self.best.input.size(now) != size)
                 {
                     return;
                 }
             }
-            piece = if piece <= 4 {
-                piece - 1
-            } else {
-                piece.div_ceil(2)
-            };
+            piece -= if piece <= 4 { 1 } else { piece / 2 };
         }
     }
 
@@ -131,7 +111,7 @@ impl Minimiser<'_, '_> {
     fn simplify(&mut self, key: u64) {
         let Some(index) = self.index(key) else { return };
         let view = View::new(self.rerun.program, self.rerun.task.entry, &self.best.input);
-        let is_parameter = matches!(view.input.objects[index].origin, Origin::Parameter { .. });
+        let is_parameter = view.input.objects[index].is_parameter();
         for leaf in view.objects[index].leaves.clone() {
             match leaf.form {
                 // A null argument would be one more assumption.
@@ -150,25 +130,22 @@ impl Minimiser<'_, '_> {
     /// Clears the bits in a range of bytes that the path's formula does not ask for.
     fn thin(&mut self, key: u64, range: Range<i64>) -> Option<()> {
         let object = &self.best.input.objects[self.index(key)?];
-        let set = bytes::clip(object, range).filter(|&offset| bytes::byte(object, offset) != 0);
+        let set = object
+            .clip(range)
+            .filter(|&offset| object.byte(offset) != 0);
         for offset in set.take(THINNING_LIMIT).collect::<Vec<_>>() {
-            let before = bytes::byte(&self.best.input.objects[self.index(key)?], offset);
+            let object = &self.best.input.objects[self.index(key)?];
+            let before = object.byte(offset);
+            let byte = byte_of(object, offset);
             let (solver, conditions) = self.rerun.conditions(&self.best)?;
-            let byte = Byte {
-                object: key,
-                offset: offset as i32,
-            };
-            let holds = |value| {
-                conditions
-                    .iter()
-                    .all(|&c| solver.value_with(c, &[(byte, value)]) == 1)
-            };
-            let thinner = |value: u8, bit: u8| {
-                Some(value & !(1 << bit)).filter(|&less| less != value && holds(less))
-            };
-            let after = (0..8)
-                .rev()
-                .fold(before, |value, bit| thinner(value, bit).unwrap_or(value));
+            let mut after = before;
+            for bit in (0..8).rev().filter(|bit| before & 1 << bit != 0) {
+                let less = after & !(1 << bit);
+                let holds = |&condition| solver.value_with(condition, &[(byte, less)]) == 1;
+                if conditions.iter().all(holds) {
+                    after = less;
+                }
+            }
             if after != before {
                 self.accept(&rerun::changed(&self.best.input, &[(byte, after)]));
             }
@@ -183,7 +160,7 @@ impl Minimiser<'_, '_> {
         };
         let mut input = self.best.input.clone();
         let object = &mut input.objects[index];
-        for offset in bytes::clip(object, range) {
+        for offset in object.clip(range) {
             object.bytes[(offset - i64::from(object.start)) as usize] = 0;
         }
         input == self.best.input || self.accept(&input)
@@ -199,35 +176,24 @@ impl Minimiser<'_, '_> {
 
     /// Asks the path's formula for the value nearest to zero of a large integer.
     fn reduce(&mut self, key: u64, leaf: &Leaf) -> Option<()> {
-        let is_signed = match leaf.ty.as_ref().map(|ty| ty.shape()) {
+        let is_signed = match leaf.shape() {
             Some(Shape::Integer { signed, .. }) => signed,
             None => true,
             _ => return None,
         };
-        let (size, index) = (leaf.size.min(16) as u32, self.index(key)?);
-        let value = bytes::number(&self.best.input.objects[index], leaf.offset, leaf.size);
+        let size = leaf.size.min(16) as u32;
+        let object = &self.best.input.objects[self.index(key)?];
+        let value = object.number(leaf.offset, leaf.size);
         let negative = is_signed && signed(value, 8 * size) < 0;
-        if (if negative {
-            !value & mask(8 * size)
-        } else {
-            value
-        }) < 16
-        {
+        let magnitude = if negative { !value } else { value } & mask(8 * size);
+        if magnitude < 16 {
             return None;
         }
         let (solver, conditions) = self.rerun.conditions(&self.best)?;
-        conditions
-            .into_iter()
-            .for_each(|condition| solver.assume(condition));
-        let offset = leaf.offset as i32;
-        let number = solver.input(
-            Byte {
-                object: key,
-                offset,
-            },
-            size,
-            value,
-        );
+        for condition in conditions {
+            solver.assume(condition);
+        }
+        let number = solver.input(byte_of(object, leaf.offset), size, value);
         let cost = if negative { solver.not(number) } else { number };
         let now = solver.value(cost);
         let now = solver.constant(8 * size, now);
@@ -235,13 +201,12 @@ impl Minimiser<'_, '_> {
         let Answer::Sat(changes) = solver.minimise(&[less], cost, Concretisations::Keep) else {
             return None;
         };
-        let before = bytes::reader(&self.best.input);
+        let before = reader(&self.best.input);
         let no_worse = |&(byte, value): &(Byte, u8)| {
             byte.object == key && leaf.range().contains(&byte.offset.into()) || value < before(byte)
         };
-        let untouched = |object: &ucsan_model::InputObject| {
-            !matches!(object.origin, Origin::Global { .. })
-                || changes.iter().all(|(byte, _)| byte.object != object.key)
+        let untouched = |object: &InputObject| {
+            !object.is_global() || changes.iter().all(|(byte, _)| byte.object != object.key)
         };
         let fits = changes.iter().all(no_worse) && self.best.input.objects.iter().all(untouched);
         drop(before);
@@ -249,28 +214,30 @@ impl Minimiser<'_, '_> {
     }
 }
 
+/// The size of one element of a buffer or string. Other objects have no elements to cut.
+fn element_size(object: &InputObject) -> Option<usize> {
+    match object.extent()? {
+        Extent::Counted { element, .. } => Some(element.max(1) as usize),
+        Extent::String { .. } => Some(1),
+        _ => None,
+    }
+}
+
 /// `input` without some elements of a buffer or string, and with its count to match.
 fn cut(input: &Input, index: usize, elements: Range<usize>) -> Input {
-    let (mut input, mut size) = (input.clone(), 1);
-    if let Origin::Pointee { extent, .. } = input.objects[index].origin
-        && let Extent::Counted {
-            object,
-            offset,
-            width,
-            element,
-            ..
-        } = extent
-        && let Some(holder) = input.objects.get_mut(object)
+    let mut input = input.clone();
+    if let Some(Extent::Counted { width, .. }) = input.objects[index].extent()
+        && let Some((holder, offset)) = input.objects[index].counted_by()
+        && let Some(holder) = input.objects.get_mut(holder)
     {
-        let count = bytes::number(holder, offset.into(), width.into());
+        let count = holder.number(offset, width.into());
         let count = count.saturating_sub(elements.len() as u128);
-        bytes::set_number(holder, offset, width.into(), count);
-        size = element.max(1) as usize;
+        holder.set_number(offset as i32, width.into(), count);
     }
     let object = &mut input.objects[index];
-    object
-        .bytes
-        .drain(elements.start * size..elements.end * size);
+    let size = element_size(object).unwrap_or(1);
+    let removed = elements.start * size..elements.end * size;
+    object.bytes.drain(removed);
     object.read.truncate(object.bytes.len());
     input
 }

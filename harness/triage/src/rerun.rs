@@ -3,16 +3,14 @@
 use std::time::{Duration, Instant};
 
 use ucsan_explorer::{Ending, Replayer, Task, Witness};
-use ucsan_model::Input;
-use ucsan_model::Program;
+use ucsan_model::{Input, Program};
+use ucsan_seeds::view::reader;
 use ucsan_solver::{Byte, Expr, Mode, Solver};
-
-use ucsan_seeds::view::bytes;
 
 pub(crate) struct Rerun<'a> {
     pub program: &'a Program,
     pub task: &'a Task,
-    /// None once running has failed.
+    /// This is cleared once running has failed, so that nothing more is tried.
     deadline: Option<Instant>,
     replayer: Option<Replayer<'a>>,
     solver: Option<Solver>,
@@ -55,9 +53,8 @@ impl<'a> Rerun<'a> {
         let solver = self.solver.get_or_insert_with(|| Solver::new(Mode::Auto));
         solver.set_timeout(Duration::from_millis(100));
         solver.begin_path();
-        let roots = solver
-            .import(&witness.formula, &bytes::reader(&witness.input))
-            .ok()?;
+        let current = reader(&witness.input);
+        let roots = solver.import(&witness.formula, &current).ok()?;
         (roots.len() == witness.conditions.len()).then_some((solver, roots))
     }
 }
@@ -70,8 +67,8 @@ pub(crate) fn is_same_fault(a: &Witness, b: &Witness) -> bool {
 pub(crate) fn changed(input: &Input, changes: &[(Byte, u8)]) -> Input {
     let mut input = input.clone();
     for &(byte, value) in changes {
-        if let Some(object) = input.objects.iter_mut().find(|o| o.key == byte.object) {
-            bytes::set(object, byte.offset, value);
+        if let Some(index) = input.position(byte.object) {
+            input.objects[index].set(byte.offset, value);
         }
     }
     input

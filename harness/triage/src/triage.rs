@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use ucsan_build::Recipe;
 use ucsan_explorer::{Summary, Task, Witness};
@@ -51,14 +52,13 @@ impl<'a> Triage<'a> {
         task: &'a Task,
         out: &'a Path,
     ) -> Self {
-        let sources = SourceMap::new(program, &codebase.files);
         Self {
             codebase,
             program,
             recipe,
             task,
             out,
-            sources,
+            sources: SourceMap::new(program, &codebase.files),
         }
     }
 
@@ -88,7 +88,7 @@ impl<'a> Triage<'a> {
         let mut needs = Needs::find(&view, witness, &mut no_reruns);
         needs.conditions = Beliefs::new(&view, witness, &needs.conditions).decisive();
         let mut at_best = self.locate(witness);
-        self.grade(&mut at_best, &needs);
+        grade(&mut at_best, &needs, &self.sources, self.codebase);
         Candidate { witness, at_best }
     }
 
@@ -134,17 +134,12 @@ impl<'a> Triage<'a> {
         let needs = Needs::find(&view, witness, &mut rerun);
         let mut finding = self.locate(witness);
         describe(&mut finding, &needs, &self.sources);
-        self.grade(&mut finding, &needs);
+        grade(&mut finding, &needs, &self.sources, self.codebase);
         finding
     }
 
     fn view<'w>(&'w self, witness: &'w Witness) -> View<'w> {
         View::new(self.program, self.task.entry, &witness.input)
-    }
-
-    fn grade(&self, finding: &mut Finding, needs: &Needs<'_>) {
-        let exported = self.codebase.exports(self.program, self.task.entry);
-        grade(finding, needs, &self.sources, self.codebase, exported);
     }
 
     /// Runs the reproducers of the first few findings, as many at once as the task has jobs.
@@ -172,7 +167,7 @@ impl<'a> Triage<'a> {
         let entry = self.sources.definition(self.task.entry);
         let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(|| entry.clone());
         let kind = code_of(witness).map_or("unknown", Code::name);
-        let id = identity::id(self.program, &self.sources, witness, kind, &place);
+        let id = identity::id(&self.sources, witness, kind, &place);
         let folder = self.out.join(folder_name(&entry.function));
         Finding {
             seed: folder.join(format!("{id}.seed")),
@@ -205,9 +200,9 @@ impl<'a> Triage<'a> {
 /// A function's name, cut down to what needs no quoting in any file system or shell.
 fn folder_name(function: &str) -> String {
     let parts = function.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let parts: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
-    match parts.join("-").chars().take(60).collect::<String>() {
-        name if name.is_empty() => "entry".into(),
-        name => name,
+    let name = parts.filter(|part| !part.is_empty()).join("-");
+    if name.is_empty() {
+        return "entry".into();
     }
+    name.chars().take(60).collect()
 }

@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{FunctionId, GlobalId, Program, SiteId, SiteKind};
-
-use ucsan_model::SourceMap;
+use ucsan_model::{FunctionId, GlobalId, Program, SiteId, SiteKind, SourceMap};
 
 /// A function or a global.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Symbol {
+pub(super) struct SymbolName {
     /// The linker name.
     pub symbol: String,
     /// The main source file of its unit, which tells static ones apart.
@@ -19,23 +17,22 @@ pub(super) struct Symbol {
 
 /// A call in the source.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Call {
-    caller: Symbol,
-    /// Empty for a call through a pointer.
+pub(super) struct CallName {
+    caller: SymbolName,
+    /// The name is empty for a call through a pointer.
     callee: String,
     /// Which of the caller's calls to it, from 0 in the order of the source.
     ordinal: usize,
-    /// `file:line`, for people.
+    /// This `file:line` is only for people who read the file.
     #[serde(default)]
     at: String,
 }
 
-impl Symbol {
+impl SymbolName {
     fn new(program: &Program, unit: u64, symbol: &str) -> Self {
-        let unit = program.unit(unit).map(|unit| unit.source.clone());
         Self {
             symbol: symbol.to_owned(),
-            unit: unit.unwrap_or_default(),
+            unit: source_of(program, unit).to_owned(),
         }
     }
 
@@ -50,7 +47,7 @@ impl Symbol {
 
     /// How many trailing components a unit's path shares with this one's, as sources may move.
     fn likeness(&self, program: &Program, unit: u64) -> usize {
-        let source = program.unit(unit).map_or("", |unit| &unit.source);
+        let source = source_of(program, unit);
         let pairs = (Path::new(source).iter().rev()).zip(Path::new(&self.unit).iter().rev());
         pairs.take_while(|(a, b)| a == b).count()
     }
@@ -72,12 +69,12 @@ impl Symbol {
     }
 }
 
-impl Call {
+impl CallName {
     pub fn of(program: &Program, site: SiteId, sources: &SourceMap<'_>) -> Self {
         let caller = program.owner(site).unwrap_or(FunctionId(0));
         let callee = callee_name(program, site).unwrap_or_default();
         Self {
-            caller: Symbol::of_function(program, caller),
+            caller: SymbolName::of_function(program, caller),
             ordinal: calls(program, caller, callee)
                 .take_while(|&s| s != site)
                 .count(),
@@ -91,7 +88,11 @@ impl Call {
     }
 }
 
-/// None for a site that cannot supply input.
+fn source_of(program: &Program, unit: u64) -> &str {
+    program.unit(unit).map_or("", |unit| &unit.source)
+}
+
+/// A site that cannot supply input has no name.
 fn callee_name(program: &Program, site: SiteId) -> Option<&str> {
     match program.site(site)?.kind {
         SiteKind::Call { .. } => Some(program.symbol(program.callee(site))),
@@ -101,8 +102,6 @@ fn callee_name(program: &Program, site: SiteId) -> Option<&str> {
 }
 
 fn calls(program: &Program, caller: FunctionId, callee: &str) -> impl Iterator<Item = SiteId> {
-    let body = program.function(caller).and_then(|f| f.body.as_ref());
-    (body.map_or(0..0, |body| body.sites.clone()))
-        .map(move |index| SiteId::new(caller.unit(), index))
-        .filter(move |&site| callee_name(program, site) == Some(callee))
+    let sites = program.sites_of(caller);
+    sites.filter(move |&site| callee_name(program, site) == Some(callee))
 }

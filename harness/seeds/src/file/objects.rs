@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ucsan_model::{Extent, Input, InputObject, Origin, Program, SourceMap};
 
-use super::names::{Call, Symbol};
+use super::names::{CallName, SymbolName};
 use crate::view::View;
 
 const OBJECT_LIMIT: usize = 100_000;
@@ -12,15 +12,15 @@ const OBJECT_LIMIT: usize = 100_000;
 pub(crate) const OFFSET_LIMIT: i64 = 1 << 28;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Object {
-    /// For people.
+pub(super) struct StoredObject {
+    /// The name is only for people who read the file.
     #[serde(default)]
     name: String,
     #[serde(flatten)]
-    origin: Origin<Symbol, Call>,
+    origin: Origin<SymbolName, CallName>,
     #[serde(default)]
     start: i32,
-    #[serde(with = "hex")]
+    #[serde(with = "spaced_hex")]
     bytes: Vec<u8>,
     /// The half-open ranges of offsets that the run read.
     #[serde(default)]
@@ -29,18 +29,16 @@ pub(super) struct Object {
     pointers: Vec<i32>,
 }
 
-impl Object {
+impl StoredObject {
     pub fn of(view: &View<'_>, index: usize, sources: &SourceMap<'_>) -> Option<Self> {
         let (program, object) = (view.program, &view.input.objects[index]);
         let origin = object.origin.rename(
-            |&global| Some(Symbol::of_global(program, global)),
-            |&site| Some(Call::of(program, site, sources)),
+            |&global| Some(SymbolName::of_global(program, global)),
+            |&site| Some(CallName::of(program, site, sources)),
         )?;
         let mut read: Vec<(i32, i32)> = Vec::new();
-        for (offset, _) in (object.start..)
-            .zip(&object.read)
-            .filter(|(_, read)| **read)
-        {
+        for offset in object.span().filter(|&at| object.was_read(at)) {
+            let offset = offset as i32;
             match read.last_mut() {
                 Some((_, end)) if *end == offset => *end += 1,
                 _ => read.push((offset, offset + 1)),
@@ -56,26 +54,45 @@ impl Object {
         })
     }
 
-    /// The origin in `program`, where `indices` says what became of each earlier object.
-    fn origin(&self, program: &Program, indices: &[Option<usize>]) -> Option<Origin> {
-        let mut origin =
-            (self.origin).rename(|global| global.global(program), |call| call.site(program))?;
-        if let Origin::Pointee { parent, .. } = &mut origin {
-            *parent = (*indices.get(*parent)?)?;
-        }
-        Some(origin)
+    /// The object in `program`, unless that no longer has its global or its call.
+    fn bind(&self, program: &Program, key: u64) -> Option<InputObject> {
+        let was_read = |offset: i32| {
+            let next = self.read.partition_point(|&(_, end)| end <= offset);
+            self.read.get(next).is_some_and(|&(from, _)| from <= offset)
+        };
+        let offsets = (self.start..).take(self.bytes.len());
+        Some(InputObject {
+            origin: (self.origin).rename(|name| name.global(program), |call| call.site(program))?,
+            key,
+            start: self.start,
+            bytes: self.bytes.clone(),
+            read: offsets.map(was_read).collect(),
+            pointers: self.pointers.clone(),
+        })
     }
 }
 
+/// Why the objects of a seed are refused. A number is the index of the object at fault.
+#[derive(Debug, thiserror::Error)]
+pub enum ObjectError {
+    #[error("it has more than the limit of {OBJECT_LIMIT} objects")]
+    TooMany,
+    #[error("object {0} does not come after its parent")]
+    BeforeParent(usize),
+    #[error("object {0} is counted by an integer that does not exist")]
+    NoCount(usize),
+    #[error("object {0} has an offset beyond the limit of {OFFSET_LIMIT}")]
+    FarOffset(usize),
+    #[error("object {0} has `read` ranges that are out of order")]
+    UnsortedReads(usize),
+}
+
 /// Makes sure that indices and offsets are in range, so that nothing later has to.
-pub(super) fn check(objects: &[Object]) -> Result<(), String> {
+pub(super) fn check(objects: &[StoredObject]) -> Result<(), ObjectError> {
     if objects.len() > OBJECT_LIMIT {
-        return Err(format!(
-            "it has more than the limit of {OBJECT_LIMIT} objects"
-        ));
+        return Err(ObjectError::TooMany);
     }
     for (index, object) in objects.iter().enumerate() {
-        let wrong = |what: &str| Err(format!("object {index} {what}"));
         let end = i64::from(object.start) + object.bytes.len() as i64;
         let mut offsets = vec![object.start.into(), end];
         offsets.extend(object.pointers.iter().map(|&offset| i64::from(offset)));
@@ -88,7 +105,7 @@ pub(super) fn check(objects: &[Object]) -> Result<(), String> {
         {
             offsets.push(offset.into());
             if parent >= index {
-                return wrong("does not come after its parent");
+                return Err(ObjectError::BeforeParent(index));
             }
             if let Extent::Counted {
                 object,
@@ -99,76 +116,47 @@ pub(super) fn check(objects: &[Object]) -> Result<(), String> {
             {
                 offsets.push(offset.into());
                 if object >= objects.len() || !(1..=8).contains(&width) {
-                    return wrong("is counted by an integer that does not exist");
+                    return Err(ObjectError::NoCount(index));
                 }
             }
         }
         if offsets.iter().any(|offset| offset.abs() > OFFSET_LIMIT) {
-            return wrong(&format!("has an offset beyond the limit of {OFFSET_LIMIT}"));
+            return Err(ObjectError::FarOffset(index));
         }
-        if !object
-            .read
-            .iter()
-            .flat_map(|&(from, to)| [from, to])
-            .is_sorted()
-        {
-            return wrong("has `read` ranges that are out of order");
+        let bounds = object.read.iter().flat_map(|&(from, to)| [from, to]);
+        if !bounds.is_sorted() {
+            return Err(ObjectError::UnsortedReads(index));
         }
     }
     Ok(())
 }
 
 /// Leaves out, with a note in `changes`, what the program no longer has a place for.
-pub(super) fn bind(objects: &[Object], program: &Program, changes: &mut Vec<String>) -> Input {
-    let (mut input, mut indices) = (Input::default(), Vec::new());
-    for (key, object) in (0..).zip(objects) {
-        let origin = object.origin(program, &indices);
-        indices.push(origin.is_some().then_some(input.objects.len()));
-        let Some(origin) = origin else {
-            if !matches!(object.origin, Origin::Pointee { .. }) {
-                changes.push(format!("`{}` is no longer in the program", object.name));
-            }
-            continue;
-        };
-        let was_read = |offset: i32| {
-            let next = object.read.partition_point(|&(_, end)| end <= offset);
-            object
-                .read
-                .get(next)
-                .is_some_and(|&(from, _)| from <= offset)
-        };
-        input.objects.push(InputObject {
-            origin,
-            key,
-            start: object.start,
-            bytes: object.bytes.clone(),
-            read: (object.start..)
-                .take(object.bytes.len())
-                .map(was_read)
-                .collect(),
-            pointers: object.pointers.clone(),
-        });
-    }
-    crate::view::bytes::renumber_counts(&mut input, &indices);
-    input
+pub(super) fn bind(
+    objects: &[StoredObject],
+    program: &Program,
+    changes: &mut Vec<String>,
+) -> Input {
+    Input::of_remaining((0..).zip(objects).map(|(key, object)| {
+        let bound = object.bind(program, key);
+        if bound.is_none() {
+            changes.push(format!("`{}` is no longer in the program", object.name));
+        }
+        bound
+    }))
 }
 
 /// Bytes as pairs of hexadecimal digits.
-mod hex {
+mod spaced_hex {
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
 
     pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&crate::view::bytes::hex(bytes))
+        to.serialize_str(&crate::view::hex(bytes))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
-        let wrong = || D::Error::custom("`bytes` must be pairs of hexadecimal digits");
-        let text = String::deserialize(from)?;
-        let digits = text.chars().filter(|c| !c.is_whitespace());
-        let digits: Option<Vec<u8>> = digits.map(|c| Some(c.to_digit(16)? as u8)).collect();
-        match digits.ok_or_else(wrong)?.as_chunks() {
-            (pairs, []) => Ok(pairs.iter().map(|[high, low]| high << 4 | low).collect()),
-            _ => Err(wrong()),
-        }
+        let digits = String::deserialize(from)?.replace(char::is_whitespace, "");
+        hex::decode(digits)
+            .map_err(|_| D::Error::custom("`bytes` must be pairs of hexadecimal digits"))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::chain;
+
 use super::seed::Seed;
 use crate::error::Error;
 
@@ -12,10 +14,8 @@ impl Seed {
     /// gone, they are also looked for below each folder that holds the seed.
     pub fn relocate(&mut self, path: &Path) -> Result<(), Error> {
         let recipe = &mut self.recipe;
-        let (old, here) = (
-            recipe.folder.clone(),
-            std::env::current_dir().unwrap_or_default(),
-        );
+        let old = recipe.folder.clone();
+        let here = std::env::current_dir().unwrap_or_default();
         let moved = |file: &Path, root: &Path| -> PathBuf {
             file.strip_prefix(&old)
                 .map_or(file.into(), |rest| root.join(rest))
@@ -31,22 +31,18 @@ impl Seed {
             None => return Ok(()),
             Some(missing) => {
                 let mut roots = std::iter::once(&*here).chain(path.ancestors().skip(1));
-                roots.find(holds_all).ok_or_else(|| {
-                    Error::Input(format!(
-                        "the seed's source {} is gone; restore it, run from the folder that \
-                         replaces {}, or edit `recipe` in the seed",
-                        missing.display(),
-                        old.display()
-                    ))
+                roots.find(holds_all).ok_or_else(|| Error::SourceGone {
+                    file: missing.clone(),
+                    folder: old.clone(),
                 })?
             }
         };
-        for files in [
+        for file in chain!(
             &mut recipe.sources,
             &mut recipe.databases,
-            &mut recipe.interface,
-        ] {
-            files.iter_mut().for_each(|file| *file = moved(file, root));
+            &mut recipe.interface
+        ) {
+            *file = moved(file, root);
         }
         for flag in &mut recipe.clang_args {
             let (name, value) = flag.split_at(if flag.starts_with("-I") { 2 } else { 0 });

@@ -1,20 +1,19 @@
 //! What a seed file holds, and making one from a run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
-use ucsan_model::{Finding, Program, SourceFiles, SourceMap, is_system_file, stored};
+use ucsan_model::{Finding, Program, SourceMap, is_system_file, stored};
 use ucsan_solver::{Formula, Term};
 
-use super::names::Symbol;
-use super::objects::{self, Object};
-use crate::bound::BoundSeed;
+use super::names::SymbolName;
+use super::objects::{self, StoredObject};
 use crate::error::Error;
-use crate::view::{View, bytes};
+use crate::view::View;
 
 /// A longer path is not stored, so that every seed stays far below the size limit of text files.
 const TERM_LIMIT: usize = 200_000;
@@ -26,19 +25,19 @@ const TERM_LIMIT: usize = 200_000;
 pub struct Seed {
     schema: u32,
     pub finding: Expected,
-    entry: Symbol,
+    pub(super) entry: SymbolName,
     /// How to build the program.
     pub recipe: Recipe,
     #[serde(default)]
-    options: Options,
+    pub(super) options: Options,
     /// A digest of the code of every function.
     #[serde(default)]
-    code: String,
+    pub(super) code: String,
     /// Digests of the files that the run passed through.
     #[serde(default)]
     pub(super) sources: BTreeMap<PathBuf, String>,
-    objects: Vec<Object>,
-    /// None if the path is not known.
+    pub(super) objects: Vec<StoredObject>,
+    /// These are missing if the path is not known.
     #[serde(default)]
     pub(crate) conditions: Option<Vec<Condition>>,
     /// Input bytes are named by their index in `objects`.
@@ -60,7 +59,7 @@ pub struct Expected {
 /// What the path required of the input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Condition {
-    /// `file:line`, for people.
+    /// This `file:line` is only for people who read the file.
     pub at: String,
     /// Which way a branch went; none for a check.
     pub taken: Option<bool>,
@@ -70,8 +69,8 @@ pub(crate) struct Condition {
 /// The parts of a task that change what one run does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-struct Options {
-    /// None for every function with a body.
+pub(super) struct Options {
+    /// Without a list, every function with a body is in scope.
     scope: Option<Vec<String>>,
     custom: BTreeMap<String, Custom>,
     shims: Vec<String>,
@@ -86,8 +85,9 @@ impl Seed {
     /// Reads and checks a seed file, which is never changed.
     pub fn load(path: &Path) -> Result<Self, Error> {
         let seed: Self = stored::load(path, "seed")?;
-        objects::check(&seed.objects).map_err(|why| {
-            Error::Input(format!("{} is not a valid seed: {why}", path.display()))
+        objects::check(&seed.objects).map_err(|source| Error::Invalid {
+            path: path.to_owned(),
+            source,
         })?;
         Ok(seed)
     }
@@ -117,7 +117,7 @@ impl Seed {
     ) -> Self {
         let program = sources.program;
         let passed = witness.conditions.iter().map(|condition| &condition.site);
-        let files: std::collections::BTreeSet<&str> = (passed.chain(&witness.stack))
+        let files: BTreeSet<&str> = (passed.chain(&witness.stack))
             .filter(|&&site| !program.in_model(site))
             .flat_map(|&site| program.locations(site))
             .map(|at| at.file)
@@ -134,36 +134,29 @@ impl Seed {
                 file: finding.place.file.clone(),
                 line: finding.place.line,
             },
-            entry: Symbol::of_function(program, task.entry),
+            entry: SymbolName::of_function(program, task.entry),
             recipe: recipe.clone(),
             options: Options::of(task),
             code: code_digest(program),
             sources: files.into_iter().filter_map(digest).collect(),
             objects: Vec::new(),
             conditions: None,
-            terms: witness.formula.terms.clone(),
+            terms: Vec::new(),
         };
-        let roots = &witness.formula.roots;
-        if seed.terms.len() <= TERM_LIMIT && roots.len() <= TERM_LIMIT {
-            let condition = |(condition, &term): (&ucsan_explorer::Condition, &u32)| Condition {
+        let Formula { terms, roots } = &witness.formula;
+        if terms.len() <= TERM_LIMIT && roots.len() <= TERM_LIMIT {
+            let conditions = witness.conditions.iter().zip(roots);
+            let conditions = conditions.map(|(condition, &term)| Condition {
                 at: (sources.innermost(&[condition.site]))
                     .map_or_else(String::new, |at| at.to_string()),
                 taken: condition.taken,
                 term,
-            };
-            seed.conditions = Some(
-                witness
-                    .conditions
-                    .iter()
-                    .zip(roots)
-                    .map(condition)
-                    .collect(),
-            );
-        } else {
-            seed.terms.clear();
+            });
+            seed.conditions = Some(conditions.collect());
+            seed.terms.clone_from(terms);
         }
         let mut input = witness.input.clone();
-        (input.objects.iter_mut()).for_each(|object| bytes::restore_unread(program, object));
+        (input.objects.iter_mut()).for_each(|object| object.restore_unread(program));
         seed.set_input(&View::new(program, task.entry, &input), sources);
         seed
     }
@@ -177,7 +170,7 @@ impl Seed {
             let unlisted = (1 << 32) + indices.len() as u64;
             byte.object = *indices.entry(byte.object).or_insert(unlisted);
         }
-        let store = |index| Object::of(view, index, sources);
+        let store = |index| StoredObject::of(view, index, sources);
         self.objects = (0..objects.len()).filter_map(store).collect();
     }
 
@@ -192,35 +185,6 @@ impl Seed {
     /// Drops the path, once the input no longer follows it.
     pub(crate) fn forget_path(&mut self) {
         (self.conditions, self.terms) = (None, Vec::new());
-    }
-
-    /// The seed in the terms of one build of its program, which may have been edited since.
-    pub fn bind<'a>(&'a self, program: &'a Program) -> Result<BoundSeed<'a>, Error> {
-        let entry = self.entry.function(program).ok_or_else(|| {
-            Error::Input(format!(
-                "the program no longer defines `{}`, the entry of this seed; \
-                 run the new entry for a new seed",
-                ucsan_model::demangle(&self.entry.symbol)
-            ))
-        })?;
-        let files = SourceFiles::default();
-        let sources = SourceMap::new(program, &files);
-        let mut changes: Vec<String> = (self.sources.iter())
-            .filter(|(path, digest)| files.digest(path).is_some_and(|now| now != **digest))
-            .map(|(path, _)| sources.shown(path))
-            .map(|file| format!("{file} has changed since the seed was saved"))
-            .collect();
-        if changes.is_empty() && self.code != code_digest(program) {
-            changes.push("the program has changed since the seed was saved".into());
-        }
-        let input = objects::bind(&self.objects, program, &mut changes);
-        Ok(BoundSeed {
-            seed: self,
-            program,
-            task: self.options.task(Task::new(entry)),
-            input,
-            changes,
-        })
     }
 }
 
@@ -247,7 +211,7 @@ impl Options {
         }
     }
 
-    fn task(&self, defaults: Task) -> Task {
+    pub(super) fn task(&self, defaults: Task) -> Task {
         Task {
             scope: self.scope.clone().map_or(Scope::Reachable, Scope::Listed),
             custom: self.custom.clone(),
@@ -272,7 +236,7 @@ fn portable(switches: Switches) -> Switches {
     }
 }
 
-fn code_digest(program: &Program) -> String {
+pub(super) fn code_digest(program: &Program) -> String {
     let bodies = program.entries().filter_map(|(_, f)| f.body.as_ref());
     let sum = bodies.fold(0u64, |sum, body| sum.wrapping_add(body.hash));
     format!("{sum:016x}")

@@ -3,8 +3,9 @@
 use ucsan_runtime::abi::Op;
 use ucsan_solver::Expr;
 
+use super::error::{ConstraintError, Result};
 use super::expression::{Integer, Primitive};
-use super::lower::{Lowering, Outcome};
+use super::state::Lowering;
 
 #[derive(Clone, Copy)]
 pub(super) enum Number {
@@ -34,12 +35,11 @@ fn promoted(ty: Integer) -> Integer {
 }
 
 impl Lowering<'_> {
-    /// None for `void`.
-    pub fn convert(&mut self, number: Number, to: Primitive) -> Option<Number> {
+    pub fn convert(&mut self, number: Number, to: Primitive) -> Result<Number> {
         match to {
-            Primitive::Void => None,
-            Primitive::Integer(ty) => Some(self.make_integer(number, ty)),
-            Primitive::Float(width) => Some(self.make_float(number, width)),
+            Primitive::Void => Err(ConstraintError::Void),
+            Primitive::Integer(ty) => Ok(self.make_integer(number, ty)),
+            Primitive::Float(width) => Ok(self.make_float(number, width)),
         }
     }
 
@@ -83,10 +83,9 @@ impl Lowering<'_> {
     /// One bit: whether the number is not zero.
     pub fn truth(&mut self, number: Number) -> Expr {
         let zero = self.solver.constant(self.solver.width(number.bits()), 0);
-        let op = if matches!(number, Number::Float(_)) {
-            Op::FEq
-        } else {
-            Op::Eq
+        let op = match number {
+            Number::Float(_) => Op::FEq,
+            Number::Integer(..) => Op::Eq,
         };
         let is_zero = self.solver.binary(op, number.bits(), zero);
         self.solver.not(is_zero)
@@ -102,7 +101,7 @@ impl Lowering<'_> {
         a.with(self.solver.ite(condition, a.bits(), b.bits()))
     }
 
-    pub fn unary(&mut self, symbol: char, number: Number) -> Outcome<Number> {
+    pub fn unary(&mut self, symbol: char, number: Number) -> Result<Number> {
         let minus_one = Number::Integer(self.solver.constant(32, u32::MAX.into()), Integer::INT);
         match symbol {
             '-' => self.combine("*", number, minus_one),
@@ -114,13 +113,12 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn combine(&mut self, symbol: &str, a: Number, b: Number) -> Outcome<Number> {
+    pub fn combine(&mut self, symbol: &str, a: Number, b: Number) -> Result<Number> {
         let (a, b) = match (symbol, a) {
             ("&&" | "||", _) => {
                 let (a, b) = (self.truth(a), self.truth(b));
-                let both = self
-                    .solver
-                    .binary(if symbol == "&&" { Op::And } else { Op::Or }, a, b);
+                let op = if symbol == "&&" { Op::And } else { Op::Or };
+                let both = self.solver.binary(op, a, b);
                 return Ok(self.of_truth(both, true));
             }
             (">", _) => return self.combine("<", b, a),
@@ -150,18 +148,16 @@ impl Lowering<'_> {
         let op = match a {
             Number::Integer(_, ty) if ty.signed => signed,
             Number::Integer(..) => unsigned,
-            Number::Float(_) => {
-                float.ok_or("that operator needs integers, not floating-point numbers")?
-            }
+            Number::Float(_) => float.ok_or(ConstraintError::NeedsIntegers)?,
         };
         if matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem) {
             let divisor = self.truth(b);
             self.goals.push(divisor);
         }
         let result = self.solver.binary(op, a.bits(), b.bits());
-        Ok(match op.is_comparison() {
-            true => self.of_truth(result, symbol != "!="),
-            false => a.with(result),
-        })
+        if op.is_comparison() {
+            return Ok(self.of_truth(result, symbol != "!="));
+        }
+        Ok(a.with(result))
     }
 }

@@ -1,29 +1,25 @@
 //! C expressions over an input, as a tree.
 
-use std::str::FromStr;
-
-use crate::Error;
-
-/// A C expression. Parse one from text, or combine those that a [`SeedSolver`](super::SeedSolver)
+/// A C expression. Parse one from text, or combine those that a [`SeedSolver`](crate::SeedSolver)
 /// gives.
 #[derive(Clone, Debug)]
-pub struct Expression(pub(super) Node);
+pub struct Expression(pub(super) Syntax);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Node {
+pub(super) enum Syntax {
     Integer(u128, Integer),
     Real(f64),
     Name(String),
     /// `name()` or `name(N)`, where the name may end in `#N`.
     Call(String, Option<usize>),
-    Member(Box<Node>, String),
-    Index(Box<Node>, Box<Node>),
+    Member(Box<Syntax>, String),
+    Index(Box<Syntax>, Box<Syntax>),
     /// One of `- ~ ! * &`.
-    Unary(char, Box<Node>),
-    Binary(&'static str, Box<Node>, Box<Node>),
-    Conditional(Box<[Node; 3]>),
+    Unary(char, Box<Syntax>),
+    Binary(&'static str, Box<Syntax>, Box<Syntax>),
+    Conditional(Box<[Syntax; 3]>),
     /// To this type behind so many pointers.
-    Cast(Primitive, usize, Box<Node>),
+    Cast(Primitive, usize, Box<Syntax>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,31 +45,23 @@ impl Integer {
     }
 }
 
-impl FromStr for Expression {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        super::parse::parse(text).map(Self).map_err(Error::Input)
-    }
-}
-
 impl Expression {
     /// A constant of an integer type, whose low `bits` count.
     pub fn integer(value: u128, bits: u32, signed: bool) -> Self {
-        Self(Node::Integer(value, Integer::new(bits, signed)))
+        Self(Syntax::Integer(value, Integer::new(bits, signed)))
     }
 
     pub fn real(value: f64) -> Self {
-        Self(Node::Real(value))
+        Self(Syntax::Real(value))
     }
 
     /// `operator` is spelt as in C.
     pub fn binary(self, operator: &'static str, other: Self) -> Self {
-        Self(Node::Binary(operator, self.0.into(), other.0.into()))
+        Self(Syntax::Binary(operator, self.0.into(), other.0.into()))
     }
 
     /// C's `!`.
     pub fn negated(self) -> Self {
-        Self(Node::Unary('!', self.0.into()))
+        Self(Syntax::Unary('!', self.0.into()))
     }
 }

@@ -2,8 +2,8 @@
 
 use ucsan_model::{Field, Shape, Type};
 
+use super::error::{ConstraintError, Result};
 use super::expression::{Integer, Primitive};
-use super::lower::Outcome;
 use crate::file::OFFSET_LIMIT;
 
 /// A declared type, or one that a cast names.
@@ -16,7 +16,7 @@ pub(super) enum Kind {
 
 /// A part of an input object.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct Lvalue {
     pub object: usize,
     pub offset: i64,
     pub bits: Option<(u32, u32)>,
@@ -24,7 +24,11 @@ pub(super) struct Place {
 }
 
 impl Kind {
-    pub const BYTE: Self = Self::Primitive(Primitive::Integer(Integer::new(8, false)));
+    pub const BYTE: Self = Self::integer(8, false);
+
+    pub const fn integer(bits: u32, signed: bool) -> Self {
+        Self::Primitive(Primitive::Integer(Integer::new(bits, signed)))
+    }
 
     pub fn size(&self) -> u64 {
         match self {
@@ -44,6 +48,10 @@ impl Kind {
         }
     }
 
+    pub fn is_array(&self) -> bool {
+        matches!(self.shape(), Some(Shape::Array { .. }))
+    }
+
     pub fn pointee(&self) -> Option<Self> {
         match (self, self.shape()) {
             (Self::Pointer(to), _) => Some((**to).clone()),
@@ -56,18 +64,28 @@ impl Kind {
     }
 }
 
-impl Place {
-    pub fn shifted(self, bytes: i128) -> Outcome<Self> {
-        let offset = bytes.saturating_add(self.offset.into());
-        match offset.unsigned_abs() <= OFFSET_LIMIT as u128 {
-            true => Ok(Self {
-                offset: offset as i64,
-                ..self
-            }),
-            false => Err(format!(
-                "the offset {offset} is beyond the limit of {OFFSET_LIMIT}"
-            )),
+impl Lvalue {
+    pub fn new(object: usize, offset: i64, kind: Kind) -> Self {
+        Self {
+            object,
+            offset,
+            bits: None,
+            kind,
         }
+    }
+
+    /// The same bytes, read as another type.
+    pub fn retyped(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub fn shifted(mut self, bytes: i128) -> Result<Self> {
+        let offset = bytes.saturating_add(self.offset.into());
+        if offset.unsigned_abs() > OFFSET_LIMIT as u128 {
+            return Err(ConstraintError::FarOffset(offset));
+        }
+        self.offset = offset as i64;
+        Ok(self)
     }
 }
 
@@ -76,18 +94,13 @@ pub(super) fn fields_of(ty: &Type, depth: u32) -> Vec<Field> {
     let (Shape::Record { fields, .. }, 1..) = (ty.shape(), depth) else {
         return Vec::new();
     };
-    let (merged, mut named): (Vec<_>, Vec<_>) = fields
-        .into_iter()
-        .partition(|field| field.base || field.name.is_empty());
+    let is_merged = |field: &Field| field.base || field.name.is_empty();
+    let (merged, mut named): (Vec<_>, Vec<_>) = fields.into_iter().partition(is_merged);
     for outer in merged {
-        named.extend(
-            fields_of(&outer.ty, depth - 1)
-                .into_iter()
-                .map(|mut field| {
-                    field.offset = field.offset.saturating_add(outer.offset);
-                    field
-                }),
-        );
+        for mut field in fields_of(&outer.ty, depth - 1) {
+            field.offset = field.offset.saturating_add(outer.offset);
+            named.push(field);
+        }
     }
     named
 }
@@ -95,10 +108,8 @@ pub(super) fn fields_of(ty: &Type, depth: u32) -> Vec<Field> {
 /// What follows a value of this type to reach each number in it, as in `.origin.x` or `.slots[0]`.
 pub(super) fn paths_in(ty: &Type, depth: u32) -> Vec<String> {
     let below = |step: String, ty: &Type| -> Vec<String> {
-        paths_in(ty, depth - 1)
-            .iter()
-            .map(|rest| format!("{step}{rest}"))
-            .collect()
+        let paths = paths_in(ty, depth - 1);
+        paths.iter().map(|rest| format!("{step}{rest}")).collect()
     };
     match ty.shape() {
         _ if depth == 0 => Vec::new(),

@@ -1,13 +1,19 @@
 //! Reads the text of a `--where` expression.
 
-use super::expression::{Integer, Node, Primitive};
+use std::str::FromStr;
+
+use itertools::iproduct;
+
+use super::error::{ConstraintError, Result};
+use super::expression::{Expression, Integer, Primitive, Syntax};
+use crate::error::Error;
 
 /// These bound the depth of the tree, and so that of all recursion over it.
 const TOKEN_LIMIT: usize = 1000;
 const DEPTH_LIMIT: usize = 64;
 
 /// Longer ones first.
-const SYMBOLS: &[&str] = &[
+const PUNCTUATORS: &[&str] = &[
     "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "&", "|", "^",
     "~", "!", "<", ">", "(", ")", "[", "]", ".", "?", ":",
 ];
@@ -29,8 +35,8 @@ const PRECEDENCE: &[&[&str]] = &[
 #[derive(Clone, PartialEq)]
 enum Token<'a> {
     Word(&'a str),
-    Literal(Node),
-    Symbol(&'static str),
+    Literal(Syntax),
+    Punctuator(&'static str),
 }
 
 struct Parser<'a> {
@@ -40,51 +46,46 @@ struct Parser<'a> {
     depth: usize,
 }
 
-pub(super) fn parse(text: &str) -> Result<Node, String> {
-    let mut parser = Parser {
-        tokens: tokens(text)?,
-        next: 0,
-        depth: 0,
-    };
-    let node = parser.expression()?;
-    match parser.peek() {
-        None => Ok(node),
-        Some(_) => Err(parser.expected("an operator")),
+impl FromStr for Expression {
+    type Err = Error;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Error> {
+        let mut parser = Parser {
+            tokens: tokens(text)?,
+            next: 0,
+            depth: 0,
+        };
+        let syntax = parser.expression()?;
+        match parser.peek() {
+            None => Ok(Self(syntax)),
+            Some(_) => Err(parser.expected("an operator").into()),
+        }
     }
 }
 
-fn excerpt(rest: &str) -> String {
-    rest.chars().take(20).collect()
-}
-
-fn tokens(text: &str) -> Result<Vec<(Token<'_>, &str)>, String> {
+fn tokens(text: &str) -> Result<Vec<(Token<'_>, &str)>> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         let (token, length) = if first.is_ascii_digit() {
-            let length = number_length(rest);
-            let wrong = || format!("`{}` is not a number that fits", excerpt(&rest[..length]));
-            (
-                Token::Literal(number(&rest[..length]).ok_or_else(wrong)?),
-                length,
-            )
+            let digits = &rest[..number_length(rest)];
+            let number = number(digits).ok_or_else(|| ConstraintError::BadNumber(digits.into()))?;
+            (Token::Literal(number), digits.len())
         } else if first.is_alphabetic() || first == '_' {
             let length = word_length(rest);
             (Token::Word(&rest[..length]), length)
         } else if first == '\'' {
-            character(rest).ok_or_else(|| format!("`{}` is not a character", excerpt(rest)))?
-        } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-            (Token::Symbol(symbol), symbol.len())
+            character(rest).ok_or_else(|| ConstraintError::BadCharacter(rest.into()))?
+        } else if let Some(symbol) = PUNCTUATORS.iter().find(|symbol| rest.starts_with(**symbol)) {
+            (Token::Punctuator(symbol), symbol.len())
         } else {
             return Err(match first {
-                '=' => "`=` assigns; compare with `==`".into(),
-                '"' => "strings cannot be compared; compare characters, as in s[0] == 'a'".into(),
-                _ => format!("`{}` is not part of a C expression", first.escape_debug()),
+                '=' => ConstraintError::Assignment,
+                '"' => ConstraintError::StringLiteral,
+                _ => ConstraintError::Stray(first),
             });
         };
         if tokens.len() == TOKEN_LIMIT {
-            return Err(format!(
-                "the expression has more than the limit of {TOKEN_LIMIT} tokens; split it"
-            ));
+            return Err(ConstraintError::TooLong(TOKEN_LIMIT));
         }
         tokens.push((token, rest));
         rest = rest[length..].trim_start();
@@ -94,22 +95,19 @@ fn tokens(text: &str) -> Result<Vec<(Token<'_>, &str)>, String> {
 
 /// A name may hold `::`, and `#` for the number of a call.
 fn word_length(text: &str) -> usize {
-    let end = |text: &str| text.find(|c: char| !c.is_alphanumeric() && !"_$#".contains(c));
-    let mut length = 0;
+    let mut rest = text;
     loop {
-        length += end(&text[length..]).unwrap_or(text.len() - length);
-        match text[length..].starts_with("::") {
-            true => length += 2,
-            false => return length,
+        rest = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_$#".contains(c));
+        match rest.strip_prefix("::") {
+            Some(after) => rest = after,
+            None => return text.len() - rest.len(),
         }
     }
 }
 
 fn number_length(text: &str) -> usize {
-    let (bytes, is_hex) = (
-        text.as_bytes(),
-        text.starts_with("0x") || text.starts_with("0X"),
-    );
+    let bytes = text.as_bytes();
+    let is_hex = text.starts_with("0x") || text.starts_with("0X");
     let continues = |&at: &usize| match bytes[at] {
         b'+' | b'-' => !is_hex && bytes[at - 1].eq_ignore_ascii_case(&b'e'),
         byte => byte.is_ascii_alphanumeric() || byte == b'.',
@@ -118,16 +116,14 @@ fn number_length(text: &str) -> usize {
 }
 
 /// A literal, of the first type that holds it, as in C.
-fn number(text: &str) -> Option<Node> {
+fn number(text: &str) -> Option<Syntax> {
     let text = text.to_ascii_lowercase();
     if !text.starts_with("0x") && text.contains(['.', 'e']) {
-        let real = Node::Real(text.trim_end_matches('f').parse().ok()?);
-        let single = text.ends_with('f');
-        return Some(if single {
-            Node::Cast(Primitive::Float(32), 0, real.into())
-        } else {
-            real
-        });
+        let real = Syntax::Real(text.trim_end_matches('f').parse().ok()?);
+        if text.ends_with('f') {
+            return Some(Syntax::Cast(Primitive::Float(32), 0, real.into()));
+        }
+        return Some(real);
     }
     let digits = text.trim_end_matches(['u', 'l']);
     let suffix = &text[digits.len()..];
@@ -138,17 +134,15 @@ fn number(text: &str) -> Option<Node> {
         _ => (10, digits),
     };
     let value = u128::from_str_radix(digits, radix).ok()?;
-    let types = [32, 64, 128]
-        .into_iter()
-        .flat_map(|bits| [true, false].map(|s| Integer::new(bits, s)));
+    let types = iproduct!([32, 64, 128], [true, false]).map(|(bits, s)| Integer::new(bits, s));
     let mut fitting =
         types.filter(|ty| 128 - value.leading_zeros() + u32::from(ty.signed) <= ty.bits);
-    let allowed = |ty: &Integer| match ty.signed {
-        _ if ty.bits == 32 && suffix.contains('l') => false,
-        true => !suffix.contains('u'),
-        false => suffix.contains('u') || radix != 10 || ty.bits > 32,
+    let allowed = |ty: &Integer| match ty {
+        Integer { bits: 32, .. } if suffix.contains('l') => false,
+        Integer { signed: true, .. } => !suffix.contains('u'),
+        _ => suffix.contains('u') || radix != 10 || ty.bits > 32,
     };
-    Some(Node::Integer(value, fitting.find(allowed)?))
+    Some(Syntax::Integer(value, fitting.find(allowed)?))
 }
 
 fn character(text: &str) -> Option<(Token<'_>, usize)> {
@@ -166,10 +160,8 @@ fn character(text: &str) -> Option<(Token<'_>, usize)> {
         [b'\\', ..] => u8::from_str_radix(&text[2..end], 8).ok()?,
         _ => return None,
     };
-    Some((
-        Token::Literal(Node::Integer(byte as i8 as u128, Integer::INT)),
-        end + 1,
-    ))
+    let value = Syntax::Integer(byte as i8 as u128, Integer::INT);
+    Some((Token::Literal(value), end + 1))
 }
 
 /// The type that some words of a cast name.
@@ -188,14 +180,9 @@ fn primitive(words: &[&str]) -> Option<Primitive> {
             "size_t" | "uintptr_t" => ty = Integer::ADDRESS,
             "ssize_t" | "intptr_t" | "ptrdiff_t" => ty = Integer::LONG,
             _ => {
-                let bits = word
-                    .trim_start_matches('u')
-                    .strip_prefix("int")?
-                    .strip_suffix("_t")?;
-                let bits = bits
-                    .parse()
-                    .ok()
-                    .filter(|bits| [8, 16, 32, 64].contains(bits))?;
+                let signed = word.trim_start_matches('u');
+                let bits = signed.strip_prefix("int")?.strip_suffix("_t")?;
+                let bits = bits.parse().ok().filter(|n| [8, 16, 32, 64].contains(n))?;
                 ty = Integer::new(bits, !word.starts_with('u'));
             }
         }
@@ -209,89 +196,84 @@ impl<'a> Parser<'a> {
     }
 
     fn take(&mut self, symbols: &[&'static str]) -> Option<&'static str> {
-        let found = symbols
-            .iter()
-            .find(|&&s| self.peek() == Some(&Token::Symbol(s)))?;
+        let is_next = |&&symbol: &&_| self.peek() == Some(&Token::Punctuator(symbol));
+        let found = symbols.iter().find(is_next)?;
         self.next += 1;
         Some(found)
     }
 
-    fn expected(&self, what: &str) -> String {
-        match self.tokens.get(self.next) {
-            Some((_, rest)) => format!("expected {what} at `{}`", excerpt(rest)),
-            None => format!("expected {what} at the end"),
+    fn expected(&self, what: &str) -> ConstraintError {
+        let what = what.to_owned();
+        match self.tokens.get(self.next).map(|(_, rest)| rest.to_string()) {
+            Some(rest) => ConstraintError::Expected { what, rest },
+            None => ConstraintError::ExpectedAtEnd(what),
         }
     }
 
-    fn require(&mut self, symbol: &'static str) -> Result<(), String> {
+    fn require(&mut self, symbol: &'static str) -> Result<()> {
         let found = self.take(&[symbol]).map(drop);
         found.ok_or_else(|| self.expected(&format!("`{symbol}`")))
     }
 
-    fn nested(&mut self, rule: fn(&mut Self) -> Result<Node, String>) -> Result<Node, String> {
+    fn nested(&mut self, rule: fn(&mut Self) -> Result<Syntax>) -> Result<Syntax> {
         if self.depth == DEPTH_LIMIT {
-            return Err(format!(
-                "the expression nests deeper than the limit of {DEPTH_LIMIT}"
-            ));
+            return Err(ConstraintError::TooDeep(DEPTH_LIMIT));
         }
         self.depth += 1;
-        let node = rule(self);
+        let syntax = rule(self);
         self.depth -= 1;
-        node
+        syntax
     }
 
-    fn expression(&mut self) -> Result<Node, String> {
+    fn expression(&mut self) -> Result<Syntax> {
         let condition = self.binary(0)?;
         if self.take(&["?"]).is_none() {
             return Ok(condition);
         }
         let then = self.nested(Self::expression)?;
         self.require(":")?;
-        Ok(Node::Conditional(
-            [condition, then, self.nested(Self::expression)?].into(),
-        ))
+        let otherwise = self.nested(Self::expression)?;
+        Ok(Syntax::Conditional([condition, then, otherwise].into()))
     }
 
     /// Operands joined by operators of this level or a tighter one.
-    fn binary(&mut self, lowest: usize) -> Result<Node, String> {
+    fn binary(&mut self, lowest: usize) -> Result<Syntax> {
         let mut left = self.unary()?;
         while let Some((level, symbol)) = (lowest..PRECEDENCE.len())
             .find_map(|level| Some((level, self.take(PRECEDENCE[level])?)))
         {
-            left = Node::Binary(symbol, left.into(), self.binary(level + 1)?.into());
+            left = Syntax::Binary(symbol, left.into(), self.binary(level + 1)?.into());
         }
         Ok(left)
     }
 
-    fn unary(&mut self) -> Result<Node, String> {
+    fn unary(&mut self) -> Result<Syntax> {
         if let Some(symbol) = self.take(&["-", "~", "!", "*", "&", "+"]) {
             let operand = self.nested(Self::unary)?;
             return Ok(match symbol.chars().next() {
                 Some('+') | None => operand,
-                Some(symbol) => Node::Unary(symbol, operand.into()),
+                Some(symbol) => Syntax::Unary(symbol, operand.into()),
             });
         }
         let start = self.next;
         if let Some((ty, pointers)) = self.cast() {
-            return Ok(Node::Cast(ty, pointers, self.nested(Self::unary)?.into()));
+            return Ok(Syntax::Cast(ty, pointers, self.nested(Self::unary)?.into()));
         }
         self.next = start;
-        let mut node = self.primary()?;
+        let mut syntax = self.primary()?;
         while let Some(symbol) = self.take(&[".", "->", "["]) {
             if symbol == "[" {
-                node = Node::Index(node.into(), self.nested(Self::expression)?.into());
+                syntax = Syntax::Index(syntax.into(), self.nested(Self::expression)?.into());
                 self.require("]")?;
                 continue;
             }
             let name = self.word().ok_or_else(|| self.expected("a field"))?;
-            let record = if symbol == "." {
-                node
-            } else {
-                Node::Unary('*', node.into())
-            };
-            node = Node::Member(record.into(), name.to_owned());
+            if symbol == "->" {
+                syntax = Syntax::Unary('*', syntax.into());
+            }
+            syntax = Syntax::Member(syntax.into(), name.to_owned());
         }
-        Ok(node)
+        Ok(syntax)
     }
 
     fn word(&mut self) -> Option<&'a str> {
@@ -310,34 +292,30 @@ impl<'a> Parser<'a> {
         Some((primitive(&words)?, pointers))
     }
 
-    fn primary(&mut self) -> Result<Node, String> {
+    fn primary(&mut self) -> Result<Syntax> {
         if self.take(&["("]).is_some() {
-            let node = self.nested(Self::expression)?;
-            return self.require(")").map(|()| node);
+            let syntax = self.nested(Self::expression)?;
+            return self.require(")").map(|()| syntax);
         }
-        if let Some(Token::Literal(node)) = self.peek().cloned() {
+        if let Some(Token::Literal(syntax)) = self.peek().cloned() {
             self.next += 1;
-            return Ok(node);
+            return Ok(syntax);
         }
         let name = self
             .word()
             .ok_or_else(|| self.expected("a name or a number"))?;
         if matches!(name, "struct" | "union" | "enum") {
-            return Err(
-                "a cast can name only numbers and pointers to them, as in `*(int *)p`".into(),
-            );
+            return Err(ConstraintError::CastToRecord);
         }
         if self.take(&["("]).is_none() {
-            return Ok(Node::Name(name.to_owned()));
+            return Ok(Syntax::Name(name.to_owned()));
         }
-        let number = match self.peek() {
-            Some(&Token::Literal(Node::Integer(number, _))) => {
-                Some(number.try_into().unwrap_or(usize::MAX))
-            }
-            _ => None,
-        };
-        self.next += usize::from(number.is_some());
+        let mut number = None;
+        if let Some(&Token::Literal(Syntax::Integer(value, _))) = self.peek() {
+            number = Some(value.try_into().unwrap_or(usize::MAX));
+            self.next += 1;
+        }
         self.require(")")?;
-        Ok(Node::Call(name.to_owned(), number))
+        Ok(Syntax::Call(name.to_owned(), number))
     }
 }

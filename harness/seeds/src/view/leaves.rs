@@ -4,13 +4,29 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ucsan_explorer::{Container, has_invariants, is_optional};
-use ucsan_model::{Extent, InputObject, Origin};
-use ucsan_model::{Field, Shape, Type};
+use ucsan_model::{Extent, Field, Input, InputObject, Shape, Type};
 
-use super::{Path, View, bytes};
+use super::path::Path;
 
 /// Records and arrays are entered this deep; damaged debug information may hold a cycle.
 const DEPTH_LIMIT: usize = 32;
+
+pub struct TypedObject {
+    /// What lies at offset 0.
+    pub path: Path,
+    pub ty: Option<Type>,
+    /// The parts that the run read, in order.
+    pub leaves: Vec<Leaf>,
+}
+
+impl TypedObject {
+    pub fn is_record(&self) -> bool {
+        matches!(
+            self.ty.as_ref().map(Type::shape),
+            Some(Shape::Record { .. })
+        )
+    }
+}
 
 /// A part of an object that is shown as one value.
 #[derive(Clone, Debug)]
@@ -45,8 +61,34 @@ pub enum Selection {
 }
 
 impl Leaf {
+    fn new(path: Path, offset: i64, size: i64, form: Form, ty: Option<&Type>) -> Self {
+        Self {
+            path,
+            offset,
+            size: size as u64,
+            bits: None,
+            form,
+            ty: ty.cloned(),
+            counts: None,
+            invented: None,
+        }
+    }
+
     pub fn range(&self) -> Range<i64> {
         self.offset..self.offset.saturating_add_unsigned(self.size)
+    }
+
+    pub fn shape(&self) -> Option<Shape> {
+        self.ty.as_ref().map(Type::shape)
+    }
+
+    /// The type that the leaf is declared to point to.
+    pub fn pointee(&self) -> Option<Type> {
+        pointee(self.ty.as_ref()?)
+    }
+
+    pub fn is_function_pointer(&self) -> bool {
+        matches!(self.pointee().map(|to| to.shape()), Some(Shape::Function))
     }
 }
 
@@ -65,68 +107,61 @@ struct Walk<'a> {
     leaves: Vec<Leaf>,
 }
 
-impl View<'_> {
-    /// In order of offset, but for the members of unions.
-    pub fn leaves(&self, index: usize, selection: Selection) -> Vec<Leaf> {
-        let (object, typed) = (&self.input.objects[index], &self.objects[index]);
-        let pointers = object.pointers.iter().map(|&offset| offset.into());
-        let pointers: BTreeSet<i64> = pointers.chain(self.child_offsets(index)).collect();
-        let is_used = |at: &i64| bytes::was_read(object, *at) || pointers.contains(at);
-        let mut walk = Walk {
-            object,
-            used: bytes::span(object).filter(is_used).collect(),
-            pointers,
-            selection,
-            in_container: false,
-            invented: Vec::new(),
-            is_valid: matches!(
-                self.input.objects[self.root(index)].origin,
-                Origin::Parameter { .. }
-            ),
-            leaves: Vec::new(),
-        };
-        let indirect = matches!(
-            object.origin,
-            Origin::Pointee { .. } | Origin::Output { .. }
-        ) && !object.origin.is_errno();
-        let extent = bytes::extent(self.input, index);
-        match &typed.ty {
-            Some(ty) if indirect && !is_byte(ty) => walk.sequence(ty, &typed.path, extent),
-            Some(ty) if !indirect => walk.value(ty, typed.path.clone(), 0, 0),
-            _ => {}
-        }
-        // Where the code read a pointer, the declared type does not overrule it.
-        let Walk {
-            leaves, pointers, ..
-        } = &mut walk;
-        leaves.retain(|leaf| {
-            let mut within = pointers.range(leaf.range());
-            selection == Selection::All
-                || within.all(|&at| at == leaf.offset && leaf.form == Form::Pointer)
-        });
-        walk.remainder(&typed.path, typed.ty.as_ref(), indirect);
-        for leaf in &mut walk.leaves {
-            let around = walk
-                .invented
-                .iter()
-                .rfind(|(range, _)| range.contains(&leaf.offset));
-            leaf.invented = around.map(|(_, path)| path.clone());
-        }
-        if selection == Selection::Read {
-            walk.leaves.sort_by_key(|leaf| leaf.offset);
-        }
-        walk.leaves
+/// `followed` has the offsets of the object's pointers that lead to objects of their own.
+pub(super) fn split(
+    input: &Input,
+    index: usize,
+    typed: &TypedObject,
+    followed: impl Iterator<Item = i64>,
+    selection: Selection,
+) -> Vec<Leaf> {
+    let object = &input.objects[index];
+    let pointers = object.pointers.iter().map(|&offset| offset.into());
+    let pointers: BTreeSet<i64> = pointers.chain(followed).collect();
+    let is_used = |at: &i64| object.was_read(*at) || pointers.contains(at);
+    let mut walk = Walk {
+        object,
+        used: object.span().filter(is_used).collect(),
+        pointers,
+        selection,
+        in_container: false,
+        invented: Vec::new(),
+        is_valid: input.objects[input.root(index)].is_parameter(),
+        leaves: Vec::new(),
+    };
+    let indirect = object.pointer().is_some() || object.is_output() && !object.origin.is_errno();
+    match &typed.ty {
+        Some(ty) if indirect && !is_byte(ty) => walk.sequence(ty, &typed.path, input.size(index)),
+        Some(ty) if !indirect => walk.value(ty, typed.path.clone(), 0, 0),
+        _ => {}
+    }
+    // Where the code read a pointer, the declared type does not overrule it.
+    walk.leaves.retain(|leaf| {
+        let mut within = walk.pointers.range(leaf.range());
+        selection == Selection::All
+            || within.all(|&at| at == leaf.offset && leaf.form == Form::Pointer)
+    });
+    walk.remainder(&typed.path, typed.ty.as_ref(), indirect);
+    for leaf in &mut walk.leaves {
+        let around = (walk.invented.iter()).rfind(|(range, _)| range.contains(&leaf.offset));
+        leaf.invented = around.map(|(_, path)| path.clone());
+    }
+    if selection == Selection::Read {
+        walk.leaves.sort_by_key(|leaf| leaf.offset);
+    }
+    walk.leaves
+}
+
+/// What a pointer or reference type points to.
+pub fn pointee(ty: &Type) -> Option<Type> {
+    match ty.shape() {
+        Shape::Pointer { to, .. } => Some(to),
+        _ => None,
     }
 }
 
 fn is_byte(ty: &Type) -> bool {
-    matches!(
-        ty.shape(),
-        Shape::Integer {
-            character: true,
-            ..
-        }
-    )
+    matches!(ty.shape(), Shape::Integer { character, .. } if character)
 }
 
 fn holds_pointer(ty: &Type) -> bool {
@@ -135,9 +170,8 @@ fn holds_pointer(ty: &Type) -> bool {
 }
 
 fn size_of(ty: &Type) -> Option<i64> {
-    i64::try_from(ty.size()?)
-        .ok()
-        .filter(|&size| size < 1 << 40)
+    let size = ty.size()?;
+    (size < 1 << 40).then_some(size as i64)
 }
 
 impl Walk<'_> {
@@ -151,27 +185,20 @@ impl Walk<'_> {
     }
 
     /// What a pointer leads to: one value, or several side by side.
-    fn sequence(&mut self, ty: &Type, path: &Path, extent: Option<u64>) {
-        let (span, size) = (bytes::span(self.object), size_of(ty).unwrap_or(1).max(1));
-        let (first, end) = (
-            span.start.div_euclid(size),
-            (span.end - 1).div_euclid(size) + 1,
-        );
+    fn sequence(&mut self, ty: &Type, path: &Path, bound: Option<u64>) {
+        let (span, size) = (self.object.span(), size_of(ty).unwrap_or(1).max(1));
+        let first = span.start.div_euclid(size);
+        let end = (span.end - 1).div_euclid(size) + 1;
         let indices = match ty.shape() {
             Shape::Record { fields, .. } if fields.last().is_some_and(is_flexible) => 0..1,
             // What precedes a record is the rest of a larger one, not another of its kind.
             Shape::Record { .. } => first.max(0)..end.max(1),
             _ => first..end,
         };
-        let alone = indices == (0..1) && extent.is_none_or(|extent| extent == size as u64);
+        let alone = indices == (0..1) && bound.is_none_or(|bound| bound == size as u64);
         let is_record = matches!(ty.shape(), Shape::Record { .. });
-        let is_counted = matches!(
-            self.object.origin,
-            Origin::Pointee {
-                extent: Extent::Counted { guessed: false, .. },
-                ..
-            }
-        );
+        let extent = self.object.extent();
+        let is_counted = matches!(extent, Some(Extent::Counted { guessed: false, .. }));
         for index in indices {
             let path = match index {
                 0 if alone || is_record => path.clone(),
@@ -191,46 +218,23 @@ impl Walk<'_> {
     }
 
     fn value(&mut self, ty: &Type, path: Path, offset: i64, depth: usize) {
-        let listed = bytes::span(self.object);
+        let listed = self.object.span();
         let size = size_of(ty).filter(|&size| size > 0);
         let size = size.unwrap_or(listed.end - offset);
         let shape = ty.shape();
-        let is_record = matches!(shape, Shape::Record { .. });
-        let reach = if is_record && depth == 0 {
-            listed.end.max(offset + size)
-        } else {
-            offset + size
-        };
+        let mut reach = offset + size;
+        if depth == 0 && matches!(shape, Shape::Record { .. }) {
+            reach = reach.max(listed.end);
+        }
         let skipped = self.selection == Selection::Read && !self.touched(offset..reach);
         if skipped || depth > DEPTH_LIMIT || size <= 0 {
             return;
         }
-        let leaf = |path, form| Leaf {
-            path,
-            offset,
-            size: size as u64,
-            bits: None,
-            form,
-            ty: Some(ty.clone()),
-            counts: None,
-            invented: None,
-        };
+        let leaf = |path, form| Leaf::new(path, offset, size, form, Some(ty));
         match shape {
-            Shape::Record {
-                union: true,
-                mut fields,
-                ..
-            } => {
-                if self.selection == Selection::Read {
-                    // A string that was made valid is in its long form.
-                    let is_short = |field: &Field| self.in_container && !holds_pointer(&field.ty);
-                    let best = fields
-                        .drain(..)
-                        .min_by_key(|f| (is_short(f), self.misfit(f, offset..reach)));
-                    fields.extend(best);
-                }
-                for field in &fields {
-                    self.valid_if(false, |walk| walk.field(field, &path, offset, depth + 1));
+            Shape::Record { union, fields, .. } if union => {
+                for member in self.members(&fields, offset..reach) {
+                    self.valid_if(false, |walk| walk.field(member, &path, offset, depth + 1));
                 }
             }
             Shape::Record { fields, .. } => self.record(ty, &fields, &path, offset..reach, depth),
@@ -239,16 +243,12 @@ impl Walk<'_> {
             }
             Shape::Array { element, .. } => {
                 let step = size_of(&element).unwrap_or(1).max(1);
-                let part = bytes::clip(self.object, offset..offset + size);
+                let part = self.object.clip(offset..offset + size);
                 for index in (part.start - offset) / step..(part.end - offset + step - 1) / step {
-                    self.valid_if(index < Container::MAX_ARRAY as i64, |walk| {
-                        walk.value(
-                            &element,
-                            path.element(index),
-                            offset + index * step,
-                            depth + 1,
-                        );
-                    });
+                    let is_valid = index < Container::MAX_ARRAY as i64;
+                    let path = path.element(index);
+                    let at = offset + index * step;
+                    self.valid_if(is_valid, |walk| walk.value(&element, path, at, depth + 1));
                 }
             }
             Shape::Pointer { .. } => self.leaves.push(leaf(path, Form::Pointer)),
@@ -271,19 +271,10 @@ impl Walk<'_> {
         for field in fields {
             match field.ty.shape() {
                 // Its other member is a placeholder.
-                Shape::Record {
-                    union: true,
-                    fields: members,
-                    ..
-                } if is_optional => {
-                    if let Some(value) = members.iter().max_by_key(|member| member.ty.size()) {
-                        let path = path.member(&field.name);
-                        self.field(
-                            value,
-                            &path,
-                            start + field.offset.min(1 << 40) as i64,
-                            depth + 1,
-                        );
+                Shape::Record { union, fields, .. } if union && is_optional => {
+                    if let Some(value) = fields.iter().max_by_key(|member| member.ty.size()) {
+                        let at = start + field.offset.min(1 << 40) as i64;
+                        self.field(value, &path.member(&field.name), at, depth + 1);
                     }
                 }
                 _ => self.field(field, path, start, depth + 1),
@@ -316,19 +307,23 @@ impl Walk<'_> {
         let Some((low, width)) = field.bits else {
             return self.value(&field.ty, path, offset, depth);
         };
-        let leaf = Leaf {
-            path,
-            offset,
-            size: (u64::from(low) + u64::from(width)).div_ceil(8),
-            bits: field.bits,
-            form: Form::Scalar,
-            ty: Some(field.ty.clone()),
-            counts: None,
-            invented: None,
-        };
+        let size = (u64::from(low) + u64::from(width)).div_ceil(8) as i64;
+        let mut leaf = Leaf::new(path, offset, size, Form::Scalar, Some(&field.ty));
+        leaf.bits = field.bits;
         if self.selection == Selection::All || self.touched(leaf.range()) {
             self.leaves.push(leaf);
         }
+    }
+
+    /// The members to show of the union in `range`.
+    fn members<'f>(&self, all: &'f [Field], range: Range<i64>) -> Vec<&'f Field> {
+        if self.selection == Selection::All {
+            return all.iter().collect();
+        }
+        // A string that was made valid is in its long form.
+        let is_short = |member: &Field| self.in_container && !holds_pointer(&member.ty);
+        let cost = |member: &&Field| (is_short(member), self.misfit(member, range.clone()));
+        Vec::from_iter(all.iter().min_by_key(cost))
     }
 
     /// How badly a member of the union in `range` explains what the run read there.
@@ -341,51 +336,46 @@ impl Walk<'_> {
             Shape::Pointer { .. } => !has_pointer,
             _ => has_pointer,
         };
-        let own = bytes::clip(self.object, range.start..end.min(range.end));
+        let own = self.object.clip(range.start..end.min(range.end));
         let unread = own.clone().count() - self.count_used(own);
-        (
-            wrong_kind,
-            unread + self.count_used(end..range.end),
-            matches!(shape, Shape::Array { .. }),
-        )
+        let unexplained = unread + self.count_used(end..range.end);
+        let is_array = matches!(shape, Shape::Array { .. });
+        (wrong_kind, unexplained, is_array)
     }
 
     /// Adds what the run read and no declared type explains.
     fn remainder(&mut self, path: &Path, ty: Option<&Type>, indirect: bool) {
-        let span = bytes::span(self.object);
+        let span = self.object.span();
         let mut open = vec![true; self.object.bytes.len()];
         let slot = |at: i64| (at - span.start) as usize;
         let mut explained = BTreeSet::new();
         for leaf in &self.leaves {
-            bytes::clip(self.object, leaf.range()).for_each(|at| open[slot(at)] = false);
+            self.object
+                .clip(leaf.range())
+                .for_each(|at| open[slot(at)] = false);
             explained.extend((leaf.form == Form::Pointer).then_some(leaf.offset));
         }
         let untyped = self.leaves.is_empty() && ty.is_none() && !indirect;
-        let leaf = |offset, size: i64, form, pointer: &str| Leaf {
-            path: match form {
-                Form::Bytes if ty.is_some_and(is_byte) => path.neighbour(offset),
-                Form::Bytes if ty.is_none() && indirect => path.neighbour(offset),
+        let leaf = |offset, size: i64, form, pointer: &str| {
+            let path = match form {
+                Form::Bytes if ty.map_or(indirect, is_byte) => path.neighbour(offset),
                 _ if untyped && (offset..offset + size) == span => path.clone(),
                 _ => path.reinterpreted(offset, pointer),
-            },
-            offset,
-            size: size as u64,
-            bits: None,
-            form,
-            ty: None,
-            counts: None,
-            invented: None,
+            };
+            Leaf::new(path, offset, size, form, None)
         };
         for &at in self.pointers.difference(&explained) {
-            bytes::clip(self.object, at..at + 8).for_each(|at| open[slot(at)] = false);
+            self.object
+                .clip(at..at + 8)
+                .for_each(|at| open[slot(at)] = false);
             self.leaves.push(leaf(at, 8, Form::Pointer, "void **"));
         }
         // A buffer is shown whole, so that the offsets in it can be counted.
         let is_number = ty.is_none()
-            && matches!(self.object.origin, Origin::Output { .. })
+            && self.object.is_output()
             && matches!((span.start, span.end), (0, 2 | 4 | 8));
         let buffer = indirect && ty.is_none_or(is_byte) && self.pointers.is_empty() && !is_number;
-        let wanted = |at: i64| open[slot(at)] && (buffer || bytes::was_read(self.object, at));
+        let wanted = |at: i64| open[slot(at)] && (buffer || self.object.was_read(at));
         let mut at = span.start;
         while at < span.end {
             let size = (at..span.end).take_while(|&at| wanted(at)).count() as i64;
@@ -403,11 +393,5 @@ impl Walk<'_> {
 }
 
 fn is_flexible(field: &Field) -> bool {
-    matches!(
-        field.ty.shape(),
-        Shape::Array {
-            count: None | Some(0),
-            ..
-        }
-    )
+    matches!(field.ty.shape(), Shape::Array { count, .. } if count.unwrap_or(0) == 0)
 }

@@ -17,12 +17,8 @@ pub enum Path {
     Element(Rc<Path>, i64),
     /// The value so many places after this one.
     Neighbour(Rc<Path>, i64),
-    /// A value that the declared type says nothing of; `pointer` is the type of a pointer to it.
-    Cast {
-        base: Rc<Path>,
-        offset: i64,
-        pointer: String,
-    },
+    /// A value at this offset that the declared type says nothing of, and the type of a pointer to it.
+    Cast(Rc<Path>, i64, String),
 }
 
 /// As the operand of a postfix operator.
@@ -57,11 +53,7 @@ impl Path {
     }
 
     pub fn reinterpreted(&self, offset: i64, pointer: &str) -> Self {
-        Self::Cast {
-            base: self.clone().into(),
-            offset,
-            pointer: pointer.into(),
-        }
+        Self::Cast(self.clone().into(), offset, pointer.into())
     }
 
     /// This path, and then each that the one before is a part of or lies behind.
@@ -72,7 +64,7 @@ impl Path {
             | Self::Member(base, _)
             | Self::Element(base, _)
             | Self::Neighbour(base, _)
-            | Self::Cast { base, .. } => Some(base),
+            | Self::Cast(base, ..) => Some(base),
         })
     }
 
@@ -129,16 +121,10 @@ impl fmt::Display for Path {
                 let (array, index) = self.subscript().unwrap_or_default();
                 write!(f, "{array}[{index}]")
             }
-            Self::Cast {
-                base,
-                offset: 0,
-                pointer,
-            } => write!(f, "*({pointer}){}", base.address()),
-            Self::Cast {
-                base,
-                offset,
-                pointer,
-            } => write!(f, "*({pointer})({})", base.displaced(*offset)),
+            Self::Cast(base, 0, pointer) => write!(f, "*({pointer}){}", base.address()),
+            Self::Cast(base, offset, pointer) => {
+                write!(f, "*({pointer})({})", base.displaced(*offset))
+            }
         }
     }
 }

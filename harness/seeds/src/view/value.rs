@@ -1,12 +1,12 @@
 //! Prints the values of an input as the source would write them.
 
-use ucsan_model::{Extent, Origin};
-use ucsan_model::{Shape, Type};
+use itertools::Itertools;
+use ucsan_model::words::count;
+use ucsan_model::{Binding, Extent, Shape, Type};
 use ucsan_runtime::abi::{mask, signed};
 
-use super::{Form, Leaf, Target, View, bytes};
-use ucsan_model::Binding;
-use ucsan_model::words::count;
+use super::leaves::{Form, Leaf};
+use super::objects::{Target, View};
 
 /// Longer runs of one byte are counted instead of listed.
 const RUN_LIMIT: usize = 8;
@@ -14,7 +14,7 @@ const RUN_LIMIT: usize = 8;
 impl View<'_> {
     /// The bits of a scalar.
     pub fn number(&self, object: usize, leaf: &Leaf) -> u128 {
-        let whole = bytes::number(&self.input.objects[object], leaf.offset, leaf.size);
+        let whole = self.input.objects[object].number(leaf.offset, leaf.size);
         (leaf.bits).map_or(whole, |(low, width)| whole >> low.min(127) & mask(width))
     }
 
@@ -42,7 +42,7 @@ impl View<'_> {
     fn pointer(&self, object: usize, offset: i64) -> String {
         match self.target(object, offset) {
             Target::Null => "NULL".into(),
-            Target::Own(index) => match bytes::extent(self.input, index) {
+            Target::Own(index) => match self.input.size(index) {
                 Some(size) => format!("a buffer of {}", count(size, "byte")),
                 None => "non-null".into(),
             },
@@ -55,22 +55,10 @@ impl View<'_> {
     fn run_of_bytes(&self, index: usize, leaf: &Leaf, room: usize) -> String {
         let object = &self.input.objects[index];
         let whole = leaf.ty.is_none() && leaf.offset == 0 && object.pointers.is_empty();
-        let extent = bytes::extent(self.input, index).filter(|_| whole);
+        let extent = self.input.size(index).filter(|_| whole);
         let size = extent.unwrap_or(leaf.size);
-        let listed = (bytes::span(object).end - leaf.offset).max(0) as u64;
-        let mut data = bytes::slice(object, leaf.offset..leaf.offset + size.min(listed) as i64);
-        let is_string = matches!(
-            object.origin,
-            Origin::Pointee {
-                extent: Extent::String { .. },
-                ..
-            }
-        );
-        data.truncate(
-            data.iter()
-                .rposition(|&byte| byte != 0)
-                .map_or(0, |last| last + 1),
-        );
+        let data = object.trimmed(leaf.offset..leaf.offset.saturating_add_unsigned(size));
+        let is_string = matches!(object.extent(), Some(Extent::String { .. }));
         let printable = data.len() > 1 && data.iter().all(|byte| (b' '..=b'~').contains(byte));
         let mut text = if is_string && whole || printable {
             format!("\"{}\"", data.escape_ascii())
@@ -88,34 +76,37 @@ impl View<'_> {
     }
 }
 
+/// Spells bytes as `00 1f ff`.
+pub fn hex(bytes: &[u8]) -> String {
+    format!("{:02x}", bytes.iter().format(" "))
+}
+
 /// `{01 02 00*40}` for `data` and then `zeros` zero bytes.
 fn listing(data: &[u8], zeros: u64) -> String {
-    let runs = data
-        .chunk_by(|a, b| a == b)
-        .map(|run| (run[0], run.len() as u64));
+    let runs = data.iter().dedup_with_count();
+    let runs = runs.map(|(length, &byte)| (byte, length as u64));
     let runs = runs.chain((zeros > 0).then_some((0, zeros)));
     let spell = |(byte, length): (u8, u64)| match usize::try_from(length) {
-        Ok(length) if length <= RUN_LIMIT => bytes::hex(&vec![byte; length]),
+        Ok(length) if length <= RUN_LIMIT => hex(&vec![byte; length]),
         _ => format!("{byte:02x}*{length}"),
     };
-    format!("{{{}}}", runs.map(spell).collect::<Vec<_>>().join(" "))
+    format!("{{{}}}", runs.map(spell).join(" "))
 }
 
 /// With no type, the bits are taken for a signed integer.
 pub fn scalar(bits: u128, width: u32, ty: Option<&Type>) -> String {
-    let integer = |is_signed| match is_signed {
-        true => signed(bits, width).to_string(),
-        false if bits >= 1 << 24 => format!("{bits:#x}"),
-        false => bits.to_string(),
+    let integer = |is_signed| match bits {
+        _ if is_signed => signed(bits, width).to_string(),
+        0x100_0000.. => format!("{bits:#x}"),
+        _ => bits.to_string(),
     };
     match ty.map(Type::shape) {
         Some(Shape::Bool) if bits < 2 => (bits == 1).to_string(),
         Some(Shape::Float) if width == 32 => format!("{:?}", f32::from_bits(bits as u32)),
         Some(Shape::Float) if width == 64 => format!("{:?}", f64::from_bits(bits as u64)),
-        Some(Shape::Integer {
-            signed: true,
-            character: true,
-        }) if (32..127).contains(&bits) => {
+        Some(Shape::Integer { signed, character })
+            if signed && character && (32..127).contains(&bits) =>
+        {
             format!("{bits} ('{}')", [bits as u8].escape_ascii())
         }
         Some(Shape::Enum {

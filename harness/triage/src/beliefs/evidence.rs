@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use ucsan_model::SiteId;
-use ucsan_model::{Extent, Origin};
 use ucsan_runtime::abi::{Op, mask, signed};
-use ucsan_solver::{Answer, Byte, Concretisations, Formula, Mode, Solver};
+use ucsan_seeds::view::{Form, Parts, byte_of, comparands, reader, reads_in};
+use ucsan_solver::{Answer, Concretisations, Formula, Mode, Solver};
 
-use super::facts::{Beliefs, Parts};
+use super::facts::Beliefs;
 use crate::causes;
-use ucsan_seeds::view::{Form, bytes, comparands, reads_in};
 
 /// A test that lets through no more than this many bad values was meant to let through none.
 const NEAR_MISS: u128 = 16;
@@ -24,15 +23,7 @@ impl<'a> Beliefs<'a> {
     pub(super) fn is_led_by_data(&self) -> bool {
         let decisive = self.decisive().into_iter();
         let mut read = decisive.flat_map(|index| self.needed[&index].keys());
-        let is_counted = |buffer: usize| {
-            matches!(
-                self.view.input.objects[buffer].origin,
-                Origin::Pointee {
-                    extent: Extent::Counted { .. },
-                    ..
-                }
-            )
-        };
+        let is_counted = |buffer: usize| self.view.input.objects[buffer].counted_by().is_some();
         self.buffer().is_some_and(is_counted) && read.any(|&(object, _)| self.is_data(object))
     }
 
@@ -74,7 +65,7 @@ impl<'a> Beliefs<'a> {
         }
         // A test of the length itself passed it as the lesser of two absurd values.
         let (mut solver, terms) = (Solver::new(Mode::Fast), formula.terms.clone());
-        let compared = solver.import(&Formula { terms, roots }, &bytes::reader(self.view.input));
+        let compared = solver.import(&Formula { terms, roots }, &reader(self.view.input));
         compared.into_iter().flatten().all(|expr| {
             let (value, width) = (solver.value(expr), solver.width(expr));
             value as u64 != fault.length && signed(value, width) as u64 != fault.length
@@ -96,18 +87,11 @@ impl<'a> Beliefs<'a> {
             return false;
         };
         let site = self.witness.conditions[test].site;
-        let in_loop = self
-            .witness
-            .conditions
-            .iter()
-            .filter(|other| other.site == site)
-            .count()
-            > 1;
-        let (holder, width) = (
-            &self.view.input.objects[object],
-            8 * leaf.size.min(8) as u32,
-        );
-        let (value, most) = (bytes::number(holder, offset, leaf.size), mask(width) >> 1);
+        let conditions = self.witness.conditions.iter();
+        let in_loop = conditions.filter(|other| other.site == site).count() > 1;
+        let holder = &self.view.input.objects[object];
+        let width = 8 * leaf.size.min(8) as u32;
+        let (value, most) = (holder.number(offset, leaf.size), mask(width) >> 1);
         let is_before = self
             .region()
             .is_some_and(|region| region.offset < region.field.map_or(0, |(start, _)| start));
@@ -122,15 +106,10 @@ impl<'a> Beliefs<'a> {
         let mut solver = Solver::new(Mode::Auto);
         solver.set_timeout(Duration::from_millis(50));
         solver.begin_path();
-        let Ok(roots) = solver.import(&self.witness.formula, &bytes::reader(self.view.input))
-        else {
+        let Ok(roots) = solver.import(&self.witness.formula, &reader(self.view.input)) else {
             return false;
         };
-        let first = Byte {
-            object: holder.key,
-            offset: offset as i32,
-        };
-        let index = solver.input(first, width / 8, value);
+        let index = solver.input(byte_of(holder, offset), width / 8, value);
         let beyond = solver.constant(width, value + NEAR_MISS);
         let far = solver.binary(Op::Slt, beyond, index);
         solver.assume(roots[check]);

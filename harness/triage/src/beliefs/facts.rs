@@ -2,14 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ucsan_explorer::{Region, Storage, Witness};
-use ucsan_model::{Body, Extent, Origin, Shape, SiteId};
-use ucsan_seeds::view::{Leaf, View};
+use ucsan_explorer::{Region, Witness};
+use ucsan_model::{Body, Extent, SiteId};
+use ucsan_seeds::view::{Parts, View};
 
-use crate::fault::region_of;
-
-/// Parts of the input, by object and offset.
-pub(super) type Parts<'a> = BTreeMap<(usize, i64), &'a Leaf>;
+use crate::fault::{faulting_object, region_of};
 
 pub(crate) struct Beliefs<'a> {
     pub(super) view: &'a View<'a>,
@@ -33,9 +30,10 @@ impl<'a> Beliefs<'a> {
         let Some((&last, parts)) = self.needed.last_key_value() else {
             return Vec::new();
         };
+        let objects = &self.view.input.objects;
         let mut reached: BTreeSet<_> = parts.keys().copied().collect();
         // What a buffer's pointer is compared with says how far the code takes it to reach.
-        reached.extend(self.buffer().and_then(|buffer| self.pointer_to(buffer)));
+        reached.extend(self.buffer().and_then(|at| objects[at].pointer()));
         let mut found = BTreeSet::from([last]);
         loop {
             let before = found.len();
@@ -52,8 +50,7 @@ impl<'a> Beliefs<'a> {
 
     pub(super) fn entry(&self) -> Option<&'a Body> {
         let program = self.view.program;
-        let entry = program.owner(*self.witness.stack.last()?)?;
-        program.function(entry)?.body.as_ref()
+        program.body(program.owner(*self.witness.stack.last()?)?)
     }
 
     pub(super) fn region(&self) -> Option<&'a Region> {
@@ -62,33 +59,14 @@ impl<'a> Beliefs<'a> {
 
     /// The buffer or string in which the fault lies.
     pub(super) fn buffer(&self) -> Option<usize> {
-        match self.region()?.storage {
-            Storage::Input(object) if object < self.view.objects.len() && self.is_data(object) => {
-                Some(object)
-            }
-            _ => None,
-        }
-    }
-
-    /// The part of the input that an object was made for.
-    pub(super) fn pointer_to(&self, object: usize) -> Option<(usize, i64)> {
-        match self.view.input.objects[object].origin {
-            Origin::Pointee { parent, offset, .. } => Some((parent, offset.into())),
-            _ => None,
-        }
+        faulting_object(self.witness).filter(|&object| self.is_data(object))
     }
 
     /// Whether an object is a buffer of plain values, or a string.
     pub(super) fn is_data(&self, object: usize) -> bool {
-        let shape = self.view.objects[object].ty.as_ref().map(|ty| ty.shape());
-        !matches!(shape, Some(Shape::Record { .. }))
-            && matches!(
-                self.view.input.objects[object].origin,
-                Origin::Pointee {
-                    extent: Extent::Counted { .. } | Extent::String { .. },
-                    ..
-                }
-            )
+        let extent = self.view.input.objects[object].extent();
+        matches!(extent, Some(Extent::Counted { .. } | Extent::String { .. }))
+            && !self.view.objects[object].is_record()
     }
 
     pub(super) fn is_on_stack(&self, index: usize, frames: usize) -> bool {

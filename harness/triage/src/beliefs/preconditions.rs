@@ -1,14 +1,12 @@
 //! What a function asks of its arguments without a test.
 
-use ucsan_model::Origin;
-use ucsan_model::SiteId;
+use ucsan_model::AssumptionKind::Precondition;
+use ucsan_model::{Finding, Origin, SiteId};
 use ucsan_runtime::abi::Op;
+use ucsan_seeds::view::{Form, Target};
 
 use super::facts::Beliefs;
 use crate::scale::Grading;
-use ucsan_model::AssumptionKind::Precondition;
-use ucsan_model::Finding;
-use ucsan_seeds::view::{Form, Target, bytes};
 
 impl Beliefs<'_> {
     /// The names of a null parameter that the path used, and of a length after it that is not zero.
@@ -22,7 +20,7 @@ impl Beliefs<'_> {
             };
             let at = objects.iter().position(|object| object.origin == origin)?;
             let leaf = used.get(&(at, 0))?;
-            Some((leaf.form, bytes::number(&objects[at], 0, leaf.size)))
+            Some((leaf.form, objects[at].number(0, leaf.size)))
         };
         let pairs = self.view.signature.as_ref()?.parameters.windows(2);
         pairs.enumerate().find_map(|(index, pair)| {
@@ -76,9 +74,8 @@ impl Beliefs<'_> {
         let all: Vec<_> = (0..self.witness.conditions.len()).collect();
         let mentioned = self.view.parts_in(&self.witness.formula, &all);
         let argument = mentioned.iter().find_map(|(&(object, offset), &leaf)| {
-            let origin = &self.view.input.objects[object].origin;
             let is_pointer =
-                matches!(origin, Origin::Parameter { .. }) && leaf.form == Form::Pointer;
+                self.view.input.objects[object].is_parameter() && leaf.form == Form::Pointer;
             (is_pointer && self.view.target(object, offset) == Target::Null).then_some(leaf)
         });
         let null = nulls.last().map(|&(_, leaf)| leaf);
@@ -112,7 +109,8 @@ impl Beliefs<'_> {
     }
 
     fn steps_back_from(&self, buffer: usize) -> bool {
-        let Some(((parent, _), entry)) = self.pointer_to(buffer).zip(self.entry()) else {
+        let pointer = self.view.input.objects[buffer].pointer();
+        let Some(((parent, _), entry)) = pointer.zip(self.entry()) else {
             return false;
         };
         let origin = &self.view.input.objects[parent].origin;
@@ -122,7 +120,7 @@ impl Beliefs<'_> {
     /// The name of another pointer that leads into the same object as that of a buffer.
     fn neighbour_of(&self, buffer: usize) -> Option<String> {
         let view = self.view;
-        let own = self.pointer_to(buffer);
+        let own = view.input.objects[buffer].pointer();
         view.pointers()
             .find_map(|(object, leaf)| match view.target(object, leaf.offset) {
                 Target::Shared(other, _) if own == Some((object, leaf.offset)) => {

@@ -1,16 +1,14 @@
 //! Objects of the C++ library that are input byte by byte, and so may be in no state that it allows.
 
-use ucsan_explorer::{Container, Storage, has_invariants};
-use ucsan_model::Origin;
-use ucsan_model::{SiteId, bare_name};
+use ucsan_explorer::{Container, has_invariants};
+use ucsan_model::AssumptionKind::Invariant;
+use ucsan_model::{Finding, Origin, SiteId, bare_name};
 use ucsan_runtime::abi::Code;
+use ucsan_seeds::view::{Form, Leaf, Target};
 
 use super::facts::Beliefs;
-use crate::fault::code_of;
+use crate::fault::{code_of, faulting_object};
 use crate::scale::Grading;
-use ucsan_model::AssumptionKind::Invariant;
-use ucsan_model::Finding;
-use ucsan_seeds::view::{Form, Leaf, Target};
 
 /// An object with no known type is taken for one of the library's from this size on.
 const SMALLEST_OBJECT: usize = 16;
@@ -33,12 +31,7 @@ impl Beliefs<'_> {
                 self.invented(object, Some(leaf)).or_else(untyped)
             })
         });
-        let accessed = || match self.region()?.storage {
-            Storage::Input(object) if object < self.view.objects.len() => {
-                self.invented(object, None)
-            }
-            _ => None,
-        };
+        let accessed = || self.invented(faulting_object(self.witness)?, None);
         let unseen = || is_inside.then(|| self.overlapped().or_else(|| self.crashed_on()))?;
         if let Some(name) = read.or_else(accessed).or_else(unseen) {
             let text = format!(
@@ -60,21 +53,18 @@ impl Beliefs<'_> {
     }
 
     /// The name of the outermost such object that holds a part of the input, or that leads to it.
-    fn invented(&self, mut object: usize, leaf: Option<&Leaf>) -> Option<String> {
+    fn invented(&self, object: usize, leaf: Option<&Leaf>) -> Option<String> {
         let mut found = leaf.and_then(|leaf| leaf.invented.as_ref());
-        while let Origin::Pointee { parent, offset, .. } = self.view.input.objects[object].origin
-            && parent < object
-        {
-            let pointer = self.view.leaf_at(parent, offset.into());
+        for (_, (parent, offset)) in self.view.input.ancestry(object) {
+            let pointer = self.view.leaf_at(parent, offset);
             found = pointer.and_then(|leaf| leaf.invented.as_ref()).or(found);
-            object = parent;
         }
         found.map(ToString::to_string)
     }
 
     /// The name of an object that no unit defines, if the part that the library reads may be its own.
     fn untyped(&self, object: usize, leaf: &Leaf) -> Option<String> {
-        let root = self.view.root(object);
+        let root = self.view.input.root(object);
         let size = match self.view.input.objects[root].origin {
             Origin::Global { global } => self.view.program.global(global)?.size as usize,
             Origin::Result { site, .. } | Origin::Output { site, .. }
@@ -84,7 +74,7 @@ impl Beliefs<'_> {
             }
             _ => return None,
         };
-        let is_output = matches!(self.view.input.objects[root].origin, Origin::Output { .. });
+        let is_output = self.view.input.objects[root].is_output();
         let is_linked = leaf.form == Form::Pointer && (object != root || is_output);
         (self.view.objects[root].ty.is_none()
             && (is_linked || size >= SMALLEST_OBJECT && !is_output))

@@ -1,15 +1,13 @@
 //! The state that a library keeps for itself, which no caller chooses.
 
-use ucsan_model::{Extent, Origin};
-use ucsan_model::{FunctionId, Shape, Symbol};
+use ucsan_model::AssumptionKind::{Invariant, Precondition};
+use ucsan_model::{Extent, Finding, FunctionId, InputObject, Origin, Shape, Symbol};
+use ucsan_seeds::view::{Form, Leaf, Path, Target};
 
 use super::facts::Beliefs;
 use crate::causes;
 use crate::codebase::Codebase;
 use crate::scale::Grading;
-use ucsan_model::AssumptionKind::{Invariant, Precondition};
-use ucsan_model::Finding;
-use ucsan_seeds::view::{Form, Leaf, Path, Target, bytes};
 
 impl Beliefs<'_> {
     /// Lowers a finding if the `deciding` conditions read such state.
@@ -63,26 +61,17 @@ impl Beliefs<'_> {
             // An argument that a stub is given has its object held at the same site.
             matches!(self.view.target(object, leaf.offset), Target::Unused(_))
                 && leaf.form == Form::Pointer
-                && !bytes::is_initialiser(program, &objects[object])
+                && !objects[object].is_initialiser(program)
         })?;
         Some(leaf)
     }
 
     /// The object at or above this one that lies behind a `void *` or a pointer to an undefined
     /// struct, with no length. Data comes with a length or is `const`, so this is a handle.
-    fn opaque_handle(&self, mut object: usize) -> Option<usize> {
-        while let Origin::Pointee {
-            parent,
-            offset,
-            extent,
-            ..
-        } = self.view.input.objects[object].origin
-            && parent < object
-        {
-            let pointer = self.view.leaf_at(parent, offset.into());
-            let declared = pointer.and_then(|leaf| leaf.ty.as_ref());
-            if let Some(Shape::Pointer { to, .. }) = declared.map(|ty| ty.shape())
-                && extent == Extent::Lazy
+    fn opaque_handle(&self, object: usize) -> Option<usize> {
+        for (object, (parent, offset)) in self.view.input.ancestry(object) {
+            if let Some(to) = self.view.leaf_at(parent, offset).and_then(Leaf::pointee)
+                && self.view.input.objects[object].extent() == Some(Extent::Lazy)
                 && match to.shape() {
                     Shape::Void => !to.is_const(),
                     Shape::Record { .. } => to.size().is_none(),
@@ -91,29 +80,21 @@ impl Beliefs<'_> {
             {
                 return Some(object);
             }
-            object = parent;
         }
         None
     }
 
     /// The struct past whose end a place lies or is reached. That is how a handle looks which the
     /// library casts to a larger type of its own.
-    fn cast_handle(&self, (mut object, mut offset): (usize, i64)) -> Option<usize> {
-        while let Origin::Pointee {
-            parent,
-            offset: at,
-            extent,
-            ..
-        } = self.view.input.objects[object].origin
-            && parent < object
-        {
-            let ty = self.view.objects[object].ty.as_ref();
-            let record = ty.filter(|ty| matches!(ty.shape(), Shape::Record { .. }));
-            let size = record.and_then(|ty| ty.size());
-            if extent == Extent::Lazy && size.is_some_and(|size| offset >= size as i64) {
+    fn cast_handle(&self, (object, mut offset): (usize, i64)) -> Option<usize> {
+        for (object, (_, at)) in self.view.input.ancestry(object) {
+            let typed = &self.view.objects[object];
+            let size = typed.ty.as_ref().and_then(|ty| ty.size());
+            let is_lazy = self.view.input.objects[object].extent() == Some(Extent::Lazy);
+            if is_lazy && typed.is_record() && size.is_some_and(|size| offset >= size as i64) {
                 return Some(object);
             }
-            (object, offset) = (parent, at.into());
+            offset = at;
         }
         None
     }
@@ -126,7 +107,7 @@ impl Beliefs<'_> {
         };
         let found = program
             .global(global)
-            .filter(|_| bytes::is_initialiser(program, own))?;
+            .filter(|_| own.is_initialiser(program))?;
         let running: Vec<_> = (self.witness.stack.iter())
             .filter_map(|&site| program.owner(site))
             .collect();
@@ -146,17 +127,9 @@ impl Beliefs<'_> {
     }
 
     /// Whether it is reached through a field that the library sets, and is no buffer or length of one.
-    fn is_own_state(
-        &self,
-        (object, offset): (usize, i64),
-        leaf: &Leaf,
-        codebase: &Codebase,
-    ) -> bool {
-        let counts = |other: &ucsan_model::InputObject| {
-            matches!(other.origin, Origin::Pointee { extent: Extent::Counted { object: holder, offset: at, .. }, .. }
-                if (holder, i64::from(at)) == (object, offset))
-        };
-        if self.is_data(object) || self.view.input.objects.iter().any(counts) {
+    fn is_own_state(&self, part: (usize, i64), leaf: &Leaf, codebase: &Codebase) -> bool {
+        let counts = |other: &InputObject| other.counted_by() == Some(part);
+        if self.is_data(part.0) || self.view.input.objects.iter().any(counts) {
             return false;
         }
         let maintained = codebase.maintained(self.view.program);

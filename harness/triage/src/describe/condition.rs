@@ -2,9 +2,8 @@
 
 use ucsan_model::Shape;
 use ucsan_runtime::abi::{Op, mask, signed};
+use ucsan_seeds::view::{Form, Leaf, Path, View, scalar};
 use ucsan_solver::{Formula, Term};
-
-use ucsan_seeds::view::{Form, Leaf, Path, View, value};
 
 const DEPTH_LIMIT: u32 = 6;
 const LENGTH_LIMIT: usize = 56;
@@ -15,10 +14,8 @@ struct Writer<'a> {
 }
 
 pub(super) fn condition(view: &View<'_>, formula: &Formula, index: usize) -> Option<String> {
-    let writer = Writer {
-        view,
-        terms: &formula.terms,
-    };
+    let terms = &formula.terms;
+    let writer = Writer { view, terms };
     let text = writer.truth(writer.term(*formula.roots.get(index)?)?, true, DEPTH_LIMIT)?;
     (text.len() <= LENGTH_LIMIT).then_some(text)
 }
@@ -44,17 +41,11 @@ impl<'a> Writer<'a> {
                 self.truth(a, wanted == (b.value == Some(0)), depth + 1)
             }
             (Op::And | Op::Or, Some((a, b))) => {
-                let joint = if (term.op == Op::And) == wanted {
-                    "&&"
-                } else {
-                    "||"
-                };
                 let (a, b) = (self.truth(a, wanted, depth)?, self.truth(b, wanted, depth)?);
-                let group = |text: String| match text.contains("||") && joint == "&&" {
-                    true => format!("({text})"),
-                    false => text,
-                };
-                Some(format!("{} {joint} {}", group(a), group(b)))
+                if (term.op == Op::And) != wanted {
+                    return Some(format!("{a} || {b}"));
+                }
+                Some(format!("{} && {}", conjunct(a), conjunct(b)))
             }
             (Op::Eq | Op::Ne | Op::Ult | Op::Ule | Op::Slt | Op::Sle, Some((a, b))) => {
                 self.comparison(term.op, (a, b), wanted, depth)
@@ -75,10 +66,8 @@ impl<'a> Writer<'a> {
             (Op::Extract, _) => {
                 let whole = self.number(self.operand(term, 0)?, depth)?;
                 let bit = 1u128.checked_shl(term.value?.try_into().ok()?)?;
-                Some(format!(
-                    "({whole} & {bit:#x}) {} 0",
-                    if wanted { "!=" } else { "==" }
-                ))
+                let relation = if wanted { "!=" } else { "==" };
+                Some(format!("({whole} & {bit:#x}) {relation} 0"))
             }
             _ => None,
         }
@@ -109,23 +98,17 @@ impl<'a> Writer<'a> {
             let cast = match self.is_signed(term) {
                 Some(true) if is_order && !is_signed => "(unsigned)",
                 Some(false) if is_signed && term.op == Op::Input => "(signed)",
-                _ => "",
+                _ => return self.side(term, depth),
             };
-            match cast {
-                "" => self.side(term, depth),
-                _ => Some(format!("{cast}{}", self.number(term, depth)?)),
-            }
+            Some(format!("{cast}{}", self.number(term, depth)?))
         };
         let right = match (b.op, self.leaf(a)) {
             (Op::Const, Some((_, leaf))) if leaf.form == Form::Pointer && b.value == Some(0) => {
                 "NULL".into()
             }
             (Op::Const, Some((_, leaf))) if !is_order && leaf.form == Form::Scalar => {
-                value::scalar(
-                    b.value?,
-                    b.width,
-                    leaf.ty.as_ref().filter(|_| leaf.bits.is_none()),
-                )
+                let ty = leaf.ty.as_ref().filter(|_| leaf.bits.is_none());
+                scalar(b.value?, b.width, ty)
             }
             (Op::Const, _) if is_signed => signed(b.value?, b.width).to_string(),
             _ => side(b)?,
@@ -135,10 +118,8 @@ impl<'a> Writer<'a> {
 
     /// The input object that a constant points into, and the offset there.
     fn address(&self, term: &Term) -> Option<(usize, i64)> {
-        self.view.near(
-            term.value
-                .filter(|_| term.op == Op::Const && term.width == 64)? as u64,
-        )
+        let is_address = term.op == Op::Const && term.width == 64;
+        self.view.near(is_address.then_some(term.value?)? as u64)
     }
 
     /// As the operand of a comparison, which binds less tightly than arithmetic.
@@ -155,16 +136,15 @@ impl<'a> Writer<'a> {
     /// The part of the input in which an `Input` term starts.
     fn leaf(&self, term: &Term) -> Option<(i64, &'a Leaf)> {
         let first = term.first?;
-        let leaf = self
-            .view
-            .leaf_at(self.view.holder(first)?, first.offset.into())?;
+        let object = self.view.holder(first)?;
+        let leaf = self.view.leaf_at(object, first.offset.into())?;
         Some((i64::from(first.offset) - leaf.offset, leaf))
     }
 
     fn is_signed(&self, term: &Term) -> Option<bool> {
         match term.op {
             Op::SExt => Some(true),
-            _ => match self.leaf(term)?.1.ty.as_ref()?.shape() {
+            _ => match self.leaf(term)?.1.shape()? {
                 Shape::Integer { signed, .. } | Shape::Enum { signed, .. } => Some(signed),
                 _ => None,
             },
@@ -212,10 +192,8 @@ impl<'a> Writer<'a> {
         let left = self.number(a, depth)?;
         Some(match (term.op, b.value.filter(|_| b.op == Op::Const)) {
             (Op::Add, Some(value)) if signed(value, b.width) < 0 => {
-                format!(
-                    "({left} - {})",
-                    constant(signed(value, b.width).unsigned_abs())
-                )
+                let subtracted = constant(signed(value, b.width).unsigned_abs());
+                format!("({left} - {subtracted})")
             }
             (Op::And | Op::Or | Op::Xor, Some(value)) => format!("({left} {spelling} {value:#x})"),
             _ => format!("({left} {spelling} {})", self.number(b, depth)?),
@@ -223,16 +201,16 @@ impl<'a> Writer<'a> {
     }
 
     fn input(&self, term: &Term) -> Option<String> {
-        let (within, leaf) = self.leaf(term)?;
+        let (within, leaf) = self
+            .leaf(term)
+            .filter(|(_, leaf)| self.can_spell(&leaf.path))?;
         if leaf.form != Form::Bytes {
             let whole = within == 0 && u64::from(term.width) == 8 * leaf.size;
-            return (whole && leaf.bits.is_none() && self.can_spell(&leaf.path))
-                .then(|| leaf.path.to_string());
+            return (whole && leaf.bits.is_none()).then(|| leaf.path.to_string());
         }
         let (array, first) = leaf.path.subscript()?;
         let index = first + within;
         match term.width {
-            _ if !self.can_spell(&leaf.path) => None,
             8 => Some(format!("{array}[{index}]")),
             _ if self.view.call.is_some() => None,
             width => Some(format!("*(uint{width}_t *)&{array}[{index}]")),
@@ -241,7 +219,7 @@ impl<'a> Writer<'a> {
 
     /// Whether the entry's language has a name for a part of the input. Rust has no casts of C's kind.
     fn can_spell(&self, path: &Path) -> bool {
-        let has_cast = path.steps().any(|step| matches!(step, Path::Cast { .. }));
+        let has_cast = path.steps().any(|step| matches!(step, Path::Cast(..)));
         self.view.call.is_none() || !has_cast && !path.is_drawn()
     }
 }
@@ -251,5 +229,14 @@ fn constant(value: u128) -> String {
         value.to_string()
     } else {
         format!("{value:#x}")
+    }
+}
+
+/// As an operand of `&&`, which binds more tightly than `||`.
+fn conjunct(text: String) -> String {
+    if text.contains("||") {
+        format!("({text})")
+    } else {
+        text
     }
 }

@@ -1,12 +1,12 @@
 //! Puts a fault into words: what happened, and to which object.
 
-use ucsan_explorer::{Access, Fault, Region, Storage, Witness};
+use ucsan_explorer::{Access, Region, Storage, Witness};
 use ucsan_model::words::count;
 use ucsan_model::{Shape, SiteKind, Type, bare_name};
 use ucsan_runtime::abi::Code;
-use ucsan_seeds::view::{Path, View, bytes};
+use ucsan_seeds::view::{Path, View};
 
-use crate::fault::{code_of, region_of};
+use crate::fault::{code_of, faulting_object, region_of};
 
 /// Whether a local was used after its scope ended.
 pub(super) fn is_out_of_scope(witness: &Witness) -> bool {
@@ -16,18 +16,14 @@ pub(super) fn is_out_of_scope(witness: &Witness) -> bool {
 
 /// `inside` is the library function to name as the one in which it happened.
 pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
-    let access = match &witness.fault {
-        Some(Fault {
-            access: Access::Write,
-            length,
-            ..
-        }) => format!("write of {}", count(*length, "byte")),
-        Some(Fault {
-            access: Access::Read,
-            length,
-            ..
-        }) => format!("read of {}", count(*length, "byte")),
-        _ => "access".into(),
+    let (verb, length) = match &witness.fault {
+        Some(fault) if fault.access == Access::Read => ("read", fault.length),
+        Some(fault) if fault.access == Access::Write => ("write", fault.length),
+        _ => ("", 0),
+    };
+    let access = match verb {
+        "" => "access".into(),
+        _ => format!("{verb} of {}", count(length, "byte")),
     };
     let text = match code_of(witness) {
         Some(Code::OutOfBounds) => format!("out-of-bounds {access}"),
@@ -48,11 +44,6 @@ pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
     };
     // "Double free by `free`" would say nothing more.
     let kind = code_of(witness).map_or("", Code::name);
-    let verb = match witness.fault.as_ref().map(|fault| fault.access) {
-        Some(Access::Read) => "read",
-        Some(Access::Write) => "write",
-        _ => "",
-    };
     match inside.filter(|&name| !kind.contains(name) && name != verb) {
         Some(name) => format!("{text} by `{}`", bare_name(name)),
         None => text,
@@ -77,30 +68,27 @@ pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
     };
     let object = object_name(view, region);
     let offset = region.offset;
+    let size = count(region.size, "byte");
     let sized = match &object {
-        Some(name) => format!("{}, which is {}", quote(name), count(region.size, "byte")),
-        None if region.storage == Storage::Heap => {
-            format!("a heap block of {}", count(region.size, "byte"))
-        }
-        None => format!("an object of {}", count(region.size, "byte")),
+        Some(name) => format!("{}, which is {size}", quote(name)),
+        None if region.storage == Storage::Heap => format!("a heap block of {size}"),
+        None => format!("an object of {size}"),
     };
     let named = object.as_ref().map_or_else(|| sized.clone(), quote);
+    // An input object may have no size of its own to name.
+    let is_unbounded = |index| view.input.size(index).is_none();
+    let is_lazy = region.size == 0 && faulting_object(witness).is_some_and(is_unbounded);
     Some(match (code, region.field) {
         (Code::OutOfBounds, Some((start, size))) => {
             let field = array_name(view, region, start);
             let field = field.map_or_else(|| "an array field".into(), |name| quote(&name));
+            let size = count(size, "byte");
             match offset.wrapping_sub(start) {
                 offset @ ..0 => format!("at offset {offset} of {field}"),
-                offset => format!(
-                    "at offset {offset} of {field}, which is {}",
-                    count(size, "byte")
-                ),
+                offset => format!("at offset {offset} of {field}, which is {size}"),
             }
         }
-        (Code::OutOfBounds, None) if is_lazy(view, region) => {
-            format!("at offset {offset} of {named}")
-        }
-        (Code::OutOfBounds, None) => format!("at offset {offset} of {sized}"),
+        (Code::OutOfBounds, None) if !is_lazy => format!("at offset {offset} of {sized}"),
         (Code::DoubleFree, _) => format!("{named} is already free"),
         (Code::Leak, _) => format!("{named} is never freed"),
         (Code::InvalidFree, _) if offset == 0 && region.storage != Storage::Heap => {
@@ -110,12 +98,6 @@ pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
         (Code::Uninitialised, _) => format!("it comes from {named}"),
         _ => format!("at offset {offset} of {named}"),
     })
-}
-
-/// Whether it is an input object that has no size of its own.
-fn is_lazy(view: &View<'_>, region: &Region) -> bool {
-    matches!(region.storage, Storage::Input(index) if index < view.objects.len()
-        && region.size == 0 && bytes::extent(view.input, index).is_none())
 }
 
 fn object_name(view: &View<'_>, region: &Region) -> Option<Path> {
@@ -133,9 +115,8 @@ fn object_name(view: &View<'_>, region: &Region) -> Option<Path> {
             let SiteKind::Variable { name } = program.site(site)?.kind else {
                 return None;
             };
-            Some(Path::Name(
-                program.unit(site.unit())?.string(name?).to_owned(),
-            ))
+            let name = program.unit(site.unit())?.string(name?);
+            Some(Path::Name(name.to_owned()))
         }
         Storage::Heap => None,
     }
@@ -168,12 +149,8 @@ fn find_array(ty: &Type, path: Path, offset: u64, depth: u32) -> Option<Path> {
         }),
         Shape::Array { element, .. } => {
             let size = element.size().filter(|&size| size > 0)?;
-            find_array(
-                &element,
-                path.element((offset / size) as i64),
-                offset % size,
-                depth,
-            )
+            let path = path.element((offset / size) as i64);
+            find_array(&element, path, offset % size, depth)
         }
         _ => None,
     }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use ucsan_explorer::Storage;
 use ucsan_model::{Binding, Cause, Origin, SourceMap};
-use ucsan_seeds::view::{Form, Target, bytes};
+use ucsan_seeds::view::{Form, Target};
 
 use super::condition::condition;
 use crate::causes::Needs;
-use crate::fault::region_of;
+use crate::fault::faulting_object;
 
 const CAUSE_LIMIT: usize = 4;
 const BINDING_LIMIT: usize = 64;
@@ -42,36 +41,31 @@ pub(super) fn bindings(needs: &Needs<'_>) -> Vec<Binding> {
     let Needs { view, witness, .. } = *needs;
     let needed = view.parts_in(&witness.formula, &needs.conditions);
     let objects = &view.input.objects;
-    let region = region_of(witness);
-    let faulted = |index| region.is_some_and(|region| region.storage == Storage::Input(index));
+    let faulted = |index| faulting_object(witness) == Some(index);
     let mut order: Vec<usize> = (0..objects.len()).collect();
-    order.sort_by_cached_key(|&index| match objects[view.root(index)].origin {
+    order.sort_by_cached_key(|&index| match objects[view.input.root(index)].origin {
         Origin::Parameter { index } => (index as usize, 0),
-        _ => (usize::MAX, view.root(index)),
+        _ => (usize::MAX, view.input.root(index)),
     });
     let mut shown = Vec::new();
     for index in order {
-        let root = &objects[view.root(index)].origin;
-        if matches!(root, Origin::Global { global } if needs.initialised.contains(global)) {
+        let object = &objects[index];
+        let root = &objects[view.input.root(index)].origin;
+        if needs.initialised.contains(&view.input.root(index)) {
             continue;
         }
         for leaf in &view.objects[index].leaves {
             let is_needed = needed.contains_key(&(index, leaf.offset));
-            let listed = bytes::clip(&objects[index], leaf.range());
             let is_zero = match leaf.bits {
                 Some(_) => view.number(index, leaf) == 0,
-                None => bytes::slice(&objects[index], listed)
-                    .iter()
-                    .all(|&byte| byte == 0),
+                None => (object.clip(leaf.range())).all(|at| object.byte(at) == 0),
             };
             let matters = match (leaf.form, view.target(index, leaf.offset)) {
                 // What it points to speaks for it, if there is anything to say.
                 (Form::Pointer, Target::Own(child)) => {
-                    let is_bytes = view.objects[child]
-                        .leaves
-                        .iter()
-                        .any(|l| l.form == Form::Bytes);
-                    let is_buffer = bytes::extent(view.input, child).is_some();
+                    let leaves = &view.objects[child].leaves;
+                    let is_bytes = leaves.iter().any(|leaf| leaf.form == Form::Bytes);
+                    let is_buffer = view.input.size(child).is_some();
                     let is_silent = !needed.keys().any(|&(object, _)| object == child);
                     faulted(child) && is_buffer && !is_bytes || is_needed && is_silent && !is_bytes
                 }
@@ -83,7 +77,8 @@ pub(super) fn bindings(needs: &Needs<'_>) -> Vec<Binding> {
             if matters && shown.len() < BINDING_LIMIT {
                 let mut binding = view.binding(index, leaf, ROOM);
                 // That of `read`, for one, draws how much is left to read and not the result.
-                if matches!(objects[index].origin, Origin::Result { site, .. } if !witness.stubs.contains(&site))
+                if let Origin::Result { site, .. } = object.origin
+                    && !witness.stubs.contains(&site)
                 {
                     binding.value += " (drawn by its model)";
                 }

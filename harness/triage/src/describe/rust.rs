@@ -57,20 +57,14 @@ fn message(witness: &Witness, stack: &[Place]) -> String {
 fn wrong_layout(witness: &Witness) -> Option<String> {
     let fault = witness.fault.as_ref()?;
     let size = region_of(witness)?.size;
-    if code_of(witness) != Some(Code::InvalidFree)
-        || fault.access != Access::Free
-        || fault.length == 0
-    {
+    let length = fault.length;
+    if code_of(witness) != Some(Code::InvalidFree) || fault.access != Access::Free || length == 0 {
         return None;
     }
-    Some(if fault.length == size {
+    Some(if length == size {
         "the block was allocated with another alignment".into()
     } else {
-        format!(
-            "a block of {} is freed as {}",
-            count(size, "byte"),
-            fault.length
-        )
+        format!("a block of {} is freed as {length}", count(size, "byte"))
     })
 }
 

@@ -1,47 +1,36 @@
 //! The call of the entry, and the variables that hold its arguments.
 
-use ucsan_model::{FunctionId, Passing, Shape, Type, demangle};
+use std::collections::BTreeMap;
+
+use ucsan_model::{Passing, Shape, Type, demangle};
+use ucsan_seeds::view::View;
 
 use super::parts::Parts;
 use super::syntax::{self, comment};
-use ucsan_seeds::view::View;
 
 pub(super) fn by_name(parts: &mut Parts, view: &View<'_>, symbol: &str) -> String {
-    let parameters = view.signature.iter().flat_map(|s| &s.parameters);
     let mut names = Vec::new();
-    for parameter in parameters {
-        let zero = if matches!(parameter.ty.shape(), Shape::Record { .. }) {
-            "{0}"
-        } else {
-            "0"
+    for parameter in view.parameters() {
+        let zero = match parameter.ty.shape() {
+            Shape::Record { .. } => "{0}",
+            _ => "0",
         };
-        let plain = parameter.ty.unqualified();
-        parts
-            .body
-            .push(format!("{} = {zero};", plain.declare(&parameter.name)));
+        let variable = parameter.ty.unqualified().declare(&parameter.name);
+        parts.body.push(format!("{variable} = {zero};"));
         names.push(&*parameter.name);
     }
     format!("{symbol}({});", names.join(", "))
 }
 
 /// Calls at the level of the calling convention, which also reaches what C++ keeps private.
-pub(super) fn by_symbol(
-    parts: &mut Parts,
-    view: &View<'_>,
-    entry: FunctionId,
-    symbol: &str,
-) -> String {
-    let body = view.program.function(entry).and_then(|f| f.body.as_ref());
-    let arguments = body.map_or(&[][..], |body| &body.arguments);
-    let (mut types, mut values, mut sizes) =
-        (Vec::new(), Vec::new(), std::collections::BTreeMap::new());
-    for argument in arguments {
+pub(super) fn by_symbol(parts: &mut Parts, view: &View<'_>, symbol: &str) -> String {
+    let body = view.program.body(view.entry);
+    let mut types = Vec::new();
+    let mut values = Vec::new();
+    let mut sizes = BTreeMap::new();
+    for argument in body.iter().flat_map(|body| &body.arguments) {
         let (parameter, offset) = (argument.parameter, argument.offset);
-        let declared = view
-            .signature
-            .as_ref()
-            .and_then(|s| s.parameters.get(parameter as usize));
-        let declared = declared.map(|parameter| &parameter.ty);
+        let declared = view.parameters().nth(parameter as usize).map(|p| &p.ty);
         let (ty, size) = match argument.passing {
             Passing::Result { size } => {
                 types.push("void *".to_owned());
@@ -51,10 +40,9 @@ pub(super) fn by_symbol(
             Passing::Pointer { .. } => ("void *".into(), 8),
             Passing::Copy { size } => {
                 let ty = format!("struct repro_copy_{parameter}");
-                parts.declarations.push(format!(
-                    "{ty} {{ long words[{}]; }};",
-                    size.div_ceil(8).max(3)
-                ));
+                let words = size.div_ceil(8).max(3);
+                let definition = format!("{ty} {{ long words[{words}]; }};");
+                parts.declarations.push(definition);
                 (ty, size.max(24) + 8)
             }
             Passing::Number { bits } => (number_type(bits, declared, offset.into()).into(), 16),
@@ -69,11 +57,10 @@ pub(super) fn by_symbol(
             "char *repro_argument_{parameter} = (char *)repro_new({size});"
         ));
     }
-    let types = if types.is_empty() {
-        "void".into()
-    } else {
-        types.join(", ")
-    };
+    if types.is_empty() {
+        types.push("void".into());
+    }
+    let types = types.join(", ");
     let (name, label) = (comment(&demangle(symbol)), syntax::string(symbol));
     parts.declarations.push(format!(
         "/* {name} */\nvoid repro_entry({types}) __asm__({label});"
@@ -83,15 +70,10 @@ pub(super) fn by_symbol(
 
 /// The C type of a number at `offset` in a parameter, which decides the register that passes it.
 fn number_type(bits: u32, declared: Option<&Type>, offset: u64) -> &'static str {
-    let is_signed = matches!(
-        declared.map(Type::shape),
-        Some(Shape::Integer { signed: true, .. })
-    );
-    match (
-        bits,
-        declared.is_some_and(|ty| holds_only_floats(ty, offset, 8)),
-        is_signed,
-    ) {
+    let shape = declared.map(Type::shape);
+    let is_signed = matches!(shape, Some(Shape::Integer { signed: true, .. }));
+    let is_real = declared.is_some_and(|ty| holds_only_floats(ty, offset, 8));
+    match (bits, is_real, is_signed) {
         (32, true, _) => "float",
         (64, true, _) => "double",
         (80, ..) => "long double",

@@ -86,10 +86,7 @@ impl Build {
         let defines = flags.extract_if(.., |flag| single && directive(flag).is_some());
         let defines = defines.filter_map(|flag| directive(&flag)).collect();
         let is_native = |path: &str| [".a", ".o", ".so"].iter().any(|end| path.ends_with(end));
-        let given = recipe
-            .sources
-            .iter()
-            .map(|path| path.to_string_lossy().into_owned());
+        let given = recipe.sources.iter().map(|path| path.display().to_string());
         let libraries = given.chain(joined(recipe.clang_args.clone(), &recipe.folder));
         let libraries = libraries.filter_map(|word| match word.get(..2) {
             Some("-l" | "-L") => Some(word),
@@ -118,31 +115,23 @@ impl Build {
     pub fn arguments(&self, sanitizer: &[&str], file: &Path) -> Vec<String> {
         let mut words: Vec<String> = ["-g"].iter().chain(sanitizer).map(|&w| w.into()).collect();
         words.extend(self.flags.iter().cloned());
-        let is_c = |path: &Path| path.extension().is_some_and(|end| end == "c");
-        let others = self
-            .others
-            .iter()
-            .map(|path| (&**path, self.any_cpp && !is_c(path)));
-        // Last, so that the other files' constructors have run before its own.
+        let others = self.others.iter();
+        let others = others.map(|path| (&**path, self.any_cpp && !has_extension(path, &["c"])));
+        // The reproducer comes last, so that the other files' constructors have run before its own.
         for (path, cpp) in others.chain([(file, self.cpp)]) {
-            let name = path.to_string_lossy();
-            let name = if name.starts_with(['-', '@']) {
-                format!("./{name}")
+            let mut name = path.display().to_string();
+            if name.starts_with(['-', '@']) {
+                name.insert_str(0, "./");
+            }
+            let (language, is_implied) = if cpp {
+                ("c++", has_extension(path, &["cpp", "cc", "cxx"]))
             } else {
-                name.into()
+                ("c", has_extension(path, &["c"]) && !self.any_cpp)
             };
-            let is_cpp = path
-                .extension()
-                .is_some_and(|end| end == "cpp" || end == "cc" || end == "cxx");
-            match if cpp {
-                is_cpp
+            if is_implied {
+                words.push(name);
             } else {
-                is_c(path) && !self.any_cpp
-            } {
-                true => words.push(name),
-                false => words.extend(
-                    ["-x", if cpp { "c++" } else { "c" }, &name, "-x", "none"].map(String::from),
-                ),
+                words.extend(["-x", language, &name, "-x", "none"].map(String::from));
             }
         }
         if self.libraries.is_empty() && words.last().is_some_and(|word| word == "none") {
@@ -151,6 +140,12 @@ impl Build {
         words.extend(self.libraries.iter().cloned());
         words
     }
+}
+
+fn has_extension(path: &Path, any_of: &[&str]) -> bool {
+    any_of
+        .iter()
+        .any(|end| path.extension() == Some(end.as_ref()))
 }
 
 /// The flags with each value joined to its flag, and with absolute paths.
@@ -192,17 +187,9 @@ fn source_of(unit: &Unit, recipe: &Recipe) -> Result<PathBuf, Error> {
     if unit.language == Language::Rust {
         return Err(Error::RustWithoutDriver { file: name.clone() });
     }
-    let named = unit
-        .strings
-        .iter()
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute() && path.ends_with(name));
-    let is_source = |path: &PathBuf| {
-        path.is_file()
-            && path
-                .extension()
-                .is_none_or(|end| end != "ll" && end != "bc")
-    };
+    let named = unit.strings.iter().map(PathBuf::from);
+    let named = named.filter(|path| path.is_absolute() && path.ends_with(name));
+    let is_source = |path: &PathBuf| path.is_file() && !has_extension(path, &["ll", "bc"]);
     let found = named.chain([recipe.folder.join(name)]).find(is_source);
     found.ok_or_else(|| Error::NoSource { file: name.clone() })
 }

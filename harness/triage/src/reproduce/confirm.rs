@@ -45,8 +45,8 @@ enum Unconfirmed {
     #[error("the sanitizer could not run: {line}")]
     SanitizerFailed { line: String },
     /// It has a known reason to see nothing.
-    #[error("{reason}")]
-    Blind { reason: String },
+    #[error("{0}")]
+    Blind(String),
     #[error("the sanitizer saw nothing; it misses accesses that land in another object")]
     NoOverflowSeen,
     #[error("the sanitizer saw nothing")]
@@ -123,9 +123,7 @@ fn silence(native: &Native) -> Unconfirmed {
         _ => native.caveats().next(),
     };
     match reason {
-        Some(reason) => Unconfirmed::Blind {
-            reason: reason.into(),
-        },
+        Some(reason) => Unconfirmed::Blind(reason.into()),
         None if sanitizer.code == Some(Code::OutOfBounds) => Unconfirmed::NoOverflowSeen,
         None => Unconfirmed::NothingSeen,
     }
@@ -175,13 +173,9 @@ fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
         .arg("-o")
         .arg(program)
         .stdin(Stdio::null());
+    let header = source.with_file_name("ucsan.h");
     let output = fs::write(&source, &native.text)
-        .and_then(|()| {
-            fs::write(
-                source.with_file_name("ucsan.h"),
-                ucsan_runtime::HARNESS_HEADER,
-            )
-        })
+        .and_then(|()| fs::write(header, ucsan_runtime::HARNESS_HEADER))
         .and_then(|()| command.output())
         .map_err(Unconfirmed::CannotBuild)?;
     if output.status.success() {
@@ -191,51 +185,41 @@ fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
     if text.contains("libclang_rt") && text.contains("No such file") {
         return Err(Unconfirmed::NoLibraries);
     }
-    let first_error = text
-        .lines()
-        .find_map(|line| match line.find("undefined reference") {
-            Some(at) => Some(&line[at..]),
-            None => Some(line.split_once("error: ")?.1),
-        });
+    let first_error = text.lines().find_map(|line| {
+        let from_linker = line.find("undefined reference").map(|at| &line[at..]);
+        from_linker.or_else(|| Some(line.split_once("error: ")?.1))
+    });
     let first_error = first_error.unwrap_or("clang failed").into();
     Err(Unconfirmed::DoesNotBuild { first_error })
 }
 
 /// The sanitizer that reported, and its name for the error.
 fn error_in(log: &str) -> Option<(&str, &str)> {
-    log.lines()
-        .find_map(|line| match line.split_once(": runtime error: ") {
-            Some((_, error)) => Some((
-                "UndefinedBehaviorSanitizer",
-                error.split(" for type").next()?,
-            )),
-            None => {
-                let (tool, rest) = line.strip_prefix("SUMMARY: ")?.split_once(": ")?;
-                Some((tool, rest.split(' ').next()?))
-            }
-        })
+    log.lines().find_map(|line| {
+        if let Some((_, error)) = line.split_once(": runtime error: ") {
+            let error = error.split(" for type").next()?;
+            return Some(("UndefinedBehaviorSanitizer", error));
+        }
+        let (tool, rest) = line.strip_prefix("SUMMARY: ")?.split_once(": ")?;
+        Some((tool, rest.split(' ').next()?))
+    })
 }
 
 /// The source positions of the first stack in a report. None without a symboliser.
 fn frames(clang: &Path, program: &Path, log: &str) -> Option<String> {
     let is_frame = |line: &&str| line.trim_start().starts_with('#');
-    let stack = log
-        .lines()
-        .skip_while(|line| !is_frame(line))
-        .take_while(is_frame);
+    let stack = log.lines().skip_while(|line| !is_frame(line));
     let offsets: Vec<&str> = stack
+        .take_while(is_frame)
         .filter_map(|line| line.split_once("/repro+")?.1.split(')').next())
         .collect();
-    let mut command = Command::new(clang.canonicalize().ok()?.with_file_name("llvm-symbolizer"));
-    command
-        .arg("--no-debuginfod")
-        .arg("--obj")
+    let output = Command::new(clang.canonicalize().ok()?.with_file_name("llvm-symbolizer"))
+        .args(["--no-debuginfod", "--obj"])
         .arg(program)
         .args(&offsets)
-        .stdin(Stdio::null());
-    let output = command
+        .stdin(Stdio::null())
         .output()
-        .ok()
-        .filter(|output| output.status.success() && !offsets.is_empty())?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+        .ok()?;
+    let is_usable = output.status.success() && !offsets.is_empty();
+    is_usable.then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }

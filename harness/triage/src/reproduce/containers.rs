@@ -1,8 +1,7 @@
 //! The fields of a C++ string or vector that are no input, since the runtime computes them.
 
 use ucsan_runtime::abi::MemberKind;
-
-use ucsan_seeds::view::{Leaf, View, pointee};
+use ucsan_seeds::view::{Leaf, View};
 
 /// The characters that a string of this length has room for.
 pub(super) fn allocation(length: u64) -> u64 {
@@ -16,10 +15,8 @@ pub(super) fn counts_characters(leaf: &Leaf) -> bool {
 
 /// Whether a pointer is a string's or a vector's, which leads to its elements whatever the input says.
 pub(super) fn owns(view: &View<'_>, object: usize, pointer: &Leaf) -> bool {
-    let mut all = view.objects[object]
-        .leaves
-        .iter()
-        .filter_map(|leaf| leaf.counts);
+    let leaves = &view.objects[object].leaves;
+    let mut all = leaves.iter().filter_map(|leaf| leaf.counts);
     all.any(|(container, start)| {
         container.kind.is_some() && start + container.pointer as i64 == pointer.offset
     })
@@ -37,22 +34,15 @@ pub(super) fn statements(
             continue;
         };
         let count = view.number(object, leaf) as u64;
-        let (pointer, capacity) = (
-            start + container.pointer as i64,
-            start + container.capacity as i64,
-        );
+        let pointer = start + container.pointer as i64;
+        let capacity = start + container.capacity as i64;
         let mut set =
             |offset, value: &str| lines.push(format!("repro_point({}, {value});", at(offset)));
         match container.kind {
             Some(MemberKind::Vector) => {
-                let element = view
-                    .leaf_at(object, pointer)
-                    .and_then(|leaf| pointee(leaf.ty.as_ref()?)?.0.size());
-                let end = format!(
-                    "*(char **)({}) + {}",
-                    at(pointer),
-                    count.saturating_mul(element.unwrap_or(1))
-                );
+                let element = view.leaf_at(object, pointer).and_then(Leaf::pointee);
+                let size = count.saturating_mul(element.and_then(|ty| ty.size()).unwrap_or(1));
+                let end = format!("*(char **)({}) + {size}", at(pointer));
                 set(leaf.offset, &end);
                 set(capacity, &end);
             }

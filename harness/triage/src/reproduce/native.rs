@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use ucsan_model::Finding;
+use ucsan_model::words::{printable, quoted};
 use ucsan_seeds::view::View;
 
 use super::command::Build;
@@ -37,26 +39,19 @@ pub(super) struct Native {
 impl Native {
     /// `finding` is none for a run without a fault.
     pub fn new(run: Run<'_>, finding: Option<&Finding>, path: &Path) -> Result<Self, Error> {
-        let Run {
-            program,
-            recipe,
-            task,
-            witness,
-        } = run;
-        let view = View::new(program, task.entry, &witness.input);
-        let build = Build::new(program, task.entry, recipe)?;
-        let sanitizer = Sanitizer::of(witness);
+        let view = View::new(run.program, run.task.entry, &run.witness.input);
+        let build = Build::new(run.program, view.entry, run.recipe)?;
         let mut parts = Parts::default();
-        stubs::write(&mut parts, &view, task, witness, &build);
-        input::write(&mut parts, &view, task.entry, witness, &build);
+        stubs::write(&mut parts, &view, run, &build);
+        input::write(&mut parts, &view, run.witness, &build);
         let mut reproducer = Self {
             path: path.to_owned(),
             text: String::new(),
             build,
-            sanitizer,
+            sanitizer: Sanitizer::of(run.witness),
             caveats: std::mem::take(&mut parts.caveats),
         };
-        let has_main = program.definition_of("main");
+        let has_main = run.program.definition_of("main");
         let has_main = has_main.is_some_and(|id| reproducer.build.units.contains(&id.unit()));
         reproducer.text = reproducer.heading(finding) + &reproducer.code(&parts, has_main)?;
         Ok(reproducer)
@@ -67,11 +62,7 @@ impl Native {
         let name = Path::new(self.path.file_name().unwrap_or_default());
         let mut words = vec![self.build.driver().to_owned()];
         words.extend(self.build.arguments(self.sanitizer.flags(), name));
-        let words: Vec<String> = words
-            .iter()
-            .map(|word| ucsan_model::words::quoted(word))
-            .collect();
-        words.join(" ")
+        words.iter().map(|word| quoted(word)).join(" ")
     }
 
     pub fn caveats(&self) -> impl Iterator<Item = &str> {
@@ -79,35 +70,26 @@ impl Native {
     }
 
     fn heading(&self, finding: Option<&Finding>) -> String {
-        let mut lines = vec![match finding {
-            Some(finding) => {
-                let headline = finding.headline();
-                comment(&format!("{headline} at {}", finding.place))
-            }
+        let title = match finding {
+            Some(finding) => comment(&format!("{} at {}", finding.headline(), finding.place)),
             None => "An input on which no fault occurs.".into(),
-        }];
+        };
         // Each `*` of the command is inside single quotes, where two more change nothing.
-        let command = self.command().replace("*/", "*''/").replace("/*", "/''*");
-        let command = ucsan_model::words::printable(&command);
-        lines.extend([
-            String::new(),
-            format!("    {command} && ./a.out"),
-            String::new(),
-        ]);
-        lines.push("To try another copy of the source, add -DREPRO_SOURCE='\"path\"'.".into());
-        lines.push("If it uses new symbols, add the files or libraries that define them.".into());
-        let blind = self.sanitizer.blindness().filter(|_| finding.is_some());
-        lines.extend(
-            blind
-                .into_iter()
-                .chain(self.caveats())
-                .map(|text| comment(&format!("Note: {text}."))),
+        let command = printable(&self.command().replace("*/", "*''/").replace("/*", "/''*"));
+        let mut text = format!(
+            "{title}\n\n    {command} && ./a.out\n\n\
+             To try another copy of the source, add -DREPRO_SOURCE='\"path\"'.\n\
+             If it uses new symbols, add the files or libraries that define them.\n"
         );
-        let lines: Vec<String> = lines
-            .iter()
-            .map(|line| format!(" * {line}").trim_end().into())
-            .collect();
-        format!("/{}\n */\n", lines.join("\n").trim_start())
+        let blind = finding.and(self.sanitizer.blindness());
+        for note in blind.into_iter().chain(self.caveats()) {
+            text += &format!("Note: {}.\n", comment(note));
+        }
+        let starred = |line| format!(" * {line}").trim_end().to_owned();
+        format!(
+            "/{}\n */\n",
+            text.lines().map(starred).join("\n").trim_start()
+        )
     }
 
     fn code(&self, parts: &Parts, has_main: bool) -> Result<String, Error> {
@@ -123,11 +105,7 @@ impl Native {
              #pragma clang diagnostic ignored \"-Weverything\"\n",
             syntax::header_name(&build.source)?
         ));
-        let body = parts
-            .body
-            .iter()
-            .map(|statement| format!("    {statement}\n"));
-        let (body, options) = (body.collect::<String>(), self.sanitizer.options());
+        let body = syntax::indented(&parts.body);
         let start = match (has_main, build.cpp) {
             (false, _) => "int main(void) {\n    repro_run();\n    repro_finish();\n}",
             (true, false) => {
@@ -145,10 +123,9 @@ impl Native {
             parts.stubs.join("\n"),
             format!("static void repro_run(void) {{\n{body}}}"),
             start.into(),
-            options,
+            self.sanitizer.options(),
         ];
-        let rest: Vec<String> = rest.into_iter().filter(|part| !part.is_empty()).collect();
-        let rest = rest.join("\n\n");
+        let rest = rest.iter().filter(|part| !part.is_empty()).join("\n\n");
         lines.extend([syntax::helpers_for(&rest), rest]);
         Ok(lines.join("\n") + "\n")
     }

@@ -1,5 +1,6 @@
 //! Which stock sanitizer can see a fault, and what it calls that.
 
+use itertools::Itertools;
 use ucsan_explorer::{Storage, Witness};
 use ucsan_runtime::abi::Code;
 
@@ -19,13 +20,12 @@ impl Sanitizer {
     pub fn of(witness: &Witness) -> Self {
         let region = region_of(witness);
         let code = code_of(witness);
-        let within_object =
-            code == Some(Code::OutOfBounds) && region.is_some_and(|r| r.field.is_some());
+        let storage = region.map(|region| region.storage);
         Self {
             code,
-            within_object,
-            off_heap: region
-                .is_some_and(|r| matches!(r.storage, Storage::Stack | Storage::Global(_))),
+            within_object: code == Some(Code::OutOfBounds)
+                && region.is_some_and(|r| r.field.is_some()),
+            off_heap: matches!(storage, Some(Storage::Stack | Storage::Global(_))),
         }
     }
 
@@ -67,10 +67,7 @@ impl Sanitizer {
         options
             .extend((self.code != Some(Code::InvalidFree)).then_some("alloc_dealloc_mismatch=0"));
         options.push("new_delete_type_mismatch=0");
-        let lines: Vec<String> = options
-            .chunks(3)
-            .map(|line| format!("\"{} \"", line.join(" ")))
-            .collect();
+        let mut lines = (options.chunks(3)).map(|line| format!("\"{} \"", line.join(" ")));
         format!(
             "const char *repro_options(void) __asm__(\"__asan_default_options\");\n\
              const char *repro_options(void) {{\n    return {};\n}}",

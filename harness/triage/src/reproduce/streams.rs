@@ -2,9 +2,7 @@
 //!
 //! A model draws the number of bytes left in the stream as a result, and then the data, unless that was zero.
 
-use ucsan_model::Origin;
-
-use ucsan_seeds::view::{View, bytes};
+use ucsan_seeds::view::View;
 
 /// Each function, and its body. `left` and `data` describe this call; `size` is the length of `data`.
 const READERS: &[(&[&str], &str)] = &[
@@ -55,29 +53,22 @@ pub(super) fn stand_in(view: &View<'_>, symbol: &str, objects: &[usize]) -> Opti
         return Some(format!("    {body}\n"));
     }
     let body = body_of(READERS, symbol)?;
-    let is_output =
-        |index: usize| matches!(view.input.objects[index].origin, Origin::Output { .. });
-    let is_data = |&&index: &&usize| is_output(index) || CHARACTER_READERS.contains(&symbol);
-    let (mut objects, mut cases) = (objects.iter().peekable(), String::new());
+    let object = |index: usize| &view.input.objects[index];
+    let is_data = |&index: &usize| object(index).is_output() || CHARACTER_READERS.contains(&symbol);
+    let mut indices = objects.iter().copied().peekable();
+    let mut cases = String::new();
     for call in 0.. {
-        let Some(&first) = objects.next() else { break };
-        let (left, data) = match is_output(first) {
-            true => (u32::MAX, Some(first)),
-            false => (
-                bytes::number(&view.input.objects[first], 0, 4) as u32,
-                objects.next_if(is_data).copied(),
-            ),
+        let Some(first) = indices.next() else { break };
+        let (left, data) = if object(first).is_output() {
+            (u32::MAX, Some(first))
+        } else {
+            (object(first).number(0, 4) as u32, indices.next_if(is_data))
         };
-        let data = data.map(|index| {
-            format!(
-                " data = repro_{index}; size = {};",
-                bytes::span(&view.input.objects[index]).end
-            )
-        });
-        cases += &format!(
-            "    case {call}: left = {left};{} break;\n",
-            data.unwrap_or_default()
-        );
+        cases += &format!("    case {call}: left = {left};");
+        if let Some(at) = data {
+            cases += &format!(" data = repro_{at}; size = {};", object(at).span().end);
+        }
+        cases += " break;\n";
     }
     Some(format!(
         "    static int calls;\n    long left = 0, size = 0;\n    const char *data = \"\";\n    \

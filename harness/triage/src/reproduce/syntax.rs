@@ -3,8 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use crate::error::Error;
+use itertools::Itertools;
 use ucsan_model::words::printable;
+
+use crate::error::Error;
 
 /// Text for the inside of a block comment.
 pub(super) fn comment(text: &str) -> String {
@@ -20,10 +22,7 @@ pub(super) fn string(text: &str) -> String {
 pub(super) fn data(bytes: &[u8]) -> String {
     let is_text = bytes.len() > 1 && bytes.iter().all(|byte| (b' '..=b'~').contains(byte));
     let lines = bytes.chunks(if is_text { 72 } else { 20 });
-    lines
-        .map(|line| literal(line, is_text))
-        .collect::<Vec<_>>()
-        .join("\n        ")
+    lines.map(|line| literal(line, is_text)).join("\n        ")
 }
 
 fn literal(bytes: &[u8], is_text: bool) -> String {
@@ -38,6 +37,11 @@ fn literal(bytes: &[u8], is_text: bool) -> String {
         };
     }
     text + "\""
+}
+
+/// The lines of a block.
+pub(super) fn indented(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("    {line}\n")).collect()
 }
 
 /// What follows `#include`, where no character can be escaped.
