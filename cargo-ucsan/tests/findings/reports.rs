@@ -94,7 +94,9 @@ fn names_and_source_stay_text() {
         assert!(!render(format).contains(['\x1b', '\u{202e}']), "{format:?}");
     }
     let html = render(Format::Html);
-    assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>"));
+    assert!(
+        html.contains("&#60;script&#62;") && !html.contains("<script") && !html.contains("<b>")
+    );
 
     let junit = render(Format::Junit);
     let (mut reader, mut elements) = (quick_xml::Reader::from_str(&junit), Vec::new());
@@ -106,7 +108,7 @@ fn names_and_source_stay_text() {
         }
     }
     assert_eq!(elements.len(), 5, "{elements:?}");
-    assert!(junit.contains(r#"tests="1" failures="1""#));
+    assert!(junit.contains(r#"tests="1" skipped="0" failures="1""#));
 
     let sarif: Value = serde_json::from_str(&render(Format::Sarif)).unwrap();
     let result = &sarif["runs"][0]["results"][0];

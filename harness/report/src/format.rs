@@ -1,8 +1,14 @@
-//! The output formats, and how text looks.
+//! The output formats.
 
-use std::str::FromStr;
+use strum::{EnumString, VariantNames};
+use ucsan_model::Report;
+use ucsan_model::stored::to_json_document;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+use crate::text::{self, Style};
+use crate::{html, junit, sarif};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_format)]
 #[non_exhaustive]
 pub enum Format {
     #[default]
@@ -13,26 +19,18 @@ pub enum Format {
     Html,
 }
 
-/// How text looks. The other formats ignore it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
-    /// Use ANSI colours.
-    pub colour: bool,
-    /// Shorten no list.
-    pub verbose: bool,
+fn unknown_format(_: &str) -> String {
+    let (last, others) = Format::VARIANTS.split_last().expect("there are formats");
+    format!("the formats are {} and {last}", others.join(", "))
 }
 
-impl FromStr for Format {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Ok(match text {
-            "text" => Self::Text,
-            "json" => Self::Json,
-            "sarif" => Self::Sarif,
-            "junit" => Self::Junit,
-            "html" => Self::Html,
-            _ => return Err("the formats are text, json, sarif, junit and html".into()),
-        })
+/// The whole document. HTML also reads the source files, to show coverage on them.
+pub fn render(report: &Report, format: Format, style: Style) -> String {
+    match format {
+        Format::Text => text::report(report, style),
+        Format::Json => to_json_document(report),
+        Format::Sarif => to_json_document(&sarif::log(report)),
+        Format::Junit => junit::document(report),
+        Format::Html => html::page(report),
     }
 }

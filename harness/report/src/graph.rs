@@ -1,8 +1,6 @@
 //! Draws the objects of an input and the pointers between them, as SVG.
 
-use std::fmt::{self, Write};
-
-use super::html::Escaped;
+use askama::Template;
 use ucsan_model::Object;
 
 /// In pixels.
@@ -12,101 +10,99 @@ const PADDING: usize = 8;
 const GAP: usize = 48;
 const TEXT_LIMIT: usize = 44;
 
+#[derive(Template)]
+#[template(path = "graph.html")]
+pub(crate) struct Graph<'a> {
+    objects: &'a [Object],
+    /// One for each object, in the same order.
+    frames: Vec<Frame>,
+    columns: Vec<Column>,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Frame {
     column: usize,
     top: usize,
 }
 
-fn rows(node: &Object) -> impl Iterator<Item = String> {
-    let fields = node
-        .fields
-        .iter()
-        .map(|field| match (field.target, &*field.name) {
+#[derive(Clone, Copy, Default)]
+struct Column {
+    width: usize,
+    /// The first free height in it.
+    bottom: usize,
+}
+
+fn rows(object: &Object) -> Vec<String> {
+    let mut rows = vec![object.name.clone()];
+    for field in &object.fields {
+        rows.push(match (field.target, &*field.name) {
             (Some(_), name) => name.to_owned(),
             (None, "") => field.value.clone(),
             (None, name) => format!("{name} = {}", field.value),
         });
-    std::iter::once(node.name.clone()).chain(fields).map(|row| {
-        match row.chars().count() > TEXT_LIMIT {
-            true => row.chars().take(TEXT_LIMIT - 1).chain(['…']).collect(),
-            false => row,
+    }
+    for row in &mut rows {
+        if row.chars().count() > TEXT_LIMIT {
+            *row = row.chars().take(TEXT_LIMIT - 1).chain(['…']).collect();
         }
-    })
+    }
+    rows
 }
 
-/// Each object stands one column to the right of the first that points to it.
-pub(super) fn draw(out: &mut String, nodes: &[Object]) -> fmt::Result {
-    if nodes.len() < 2 {
-        return Ok(());
-    }
-    let mut frames = vec![None::<Frame>; nodes.len()];
-    // The width of each column, and the first free height in it.
-    let mut columns = Vec::<(usize, usize)>::new();
-    for (index, node) in nodes.iter().enumerate() {
-        let mut frame = frames[index].unwrap_or_default();
-        columns.resize(columns.len().max(frame.column + 1), (0, 0));
-        let (width, free) = &mut columns[frame.column];
-        let longest = rows(node).map(|row| row.chars().count()).max().unwrap_or(0);
-        *width = (*width).max((longest as f64 * CHARACTER) as usize + 2 * PADDING);
-        frame.top = frame.top.max(*free);
-        *free = frame.top + (node.fields.len() + 1) * ROW + 2 * PADDING;
-        frames[index] = Some(frame);
-        for target in node.fields.iter().filter_map(|field| field.target) {
-            if let Some(slot @ None) = frames.get_mut(target) {
-                *slot = Some(Frame {
-                    column: frame.column + 1,
-                    ..frame
-                });
+impl<'a> Graph<'a> {
+    /// Each object stands one column to the right of the first that points to it.
+    pub(crate) fn new(objects: &'a [Object]) -> Self {
+        let mut frames = vec![None::<Frame>; objects.len()];
+        let mut columns = Vec::<Column>::new();
+        for (index, object) in objects.iter().enumerate() {
+            let frame = frames[index].get_or_insert_default();
+            columns.resize(columns.len().max(frame.column + 1), Column::default());
+            let column = &mut columns[frame.column];
+            let rows = rows(object);
+            let longest = rows.iter().map(|row| row.chars().count()).max();
+            let width = (longest.unwrap_or(0) as f64 * CHARACTER) as usize + 2 * PADDING;
+            column.width = column.width.max(width);
+            frame.top = frame.top.max(column.bottom);
+            column.bottom = frame.top + rows.len() * ROW + 2 * PADDING;
+            let mut beside = *frame;
+            beside.column += 1;
+            for target in object.fields.iter().filter_map(|field| field.target) {
+                if let Some(slot) = frames.get_mut(target) {
+                    slot.get_or_insert(beside);
+                }
             }
         }
-    }
-    let left = |column: usize| -> usize {
-        columns[..column]
-            .iter()
-            .map(|(width, _)| width + GAP)
-            .sum::<usize>()
-            + 1
-    };
-    let height = columns.iter().map(|&(_, free)| free).max().unwrap_or(0);
-    write!(
-        out,
-        "<div class=\"wide\"><svg role=\"img\" aria-label=\"the objects of the input\" \
-         width=\"{}\" height=\"{height}\">",
-        left(columns.len())
-    )?;
-    for (node, frame) in nodes.iter().zip(frames.iter().flatten()) {
-        let (x, y, width) = (left(frame.column), frame.top + 1, columns[frame.column].0);
-        let height = (node.fields.len() + 1) * ROW + PADDING;
-        write!(
-            out,
-            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"4\"/>"
-        )?;
-        for (row, text) in rows(node).enumerate() {
-            let class = if row == 0 { "title" } else { "field" };
-            let (x, y) = (x + PADDING, y + (row + 1) * ROW - 1);
-            write!(
-                out,
-                "<text class=\"{class}\" x=\"{x}\" y=\"{y}\">{}</text>",
-                Escaped(text)
-            )?;
-        }
-        for (row, field) in (2..).zip(&node.fields) {
-            let Some(to) = field.target.and_then(|target| *frames.get(target)?) else {
-                continue;
-            };
-            let (x1, y1, y2) = (x + width, y + row * ROW - 5, to.top + ROW - 4);
-            // An arrow that leads back, or to its own object, arrives from the right.
-            let (x2, bend, barb) = match to.column > frame.column {
-                true => (left(to.column), left(to.column) - GAP / 2, -6),
-                false => (left(to.column) + columns[to.column].0, x1 + GAP / 2, 6),
-            };
-            write!(
-                out,
-                "<path d=\"M{x1} {y1}C{} {y1} {bend} {y2} {x2} {y2}m{barb} -4L{x2} {y2}l{barb} 4\"/>",
-                x1 + GAP / 2
-            )?;
+        Self {
+            objects,
+            frames: frames.into_iter().flatten().collect(),
+            columns,
         }
     }
-    writeln!(out, "</svg></div>")
+
+    fn left(&self, column: usize) -> usize {
+        let before = self.columns[..column].iter();
+        before.map(|column| column.width + GAP).sum::<usize>() + 1
+    }
+
+    fn height(&self) -> usize {
+        self.columns.iter().map(|one| one.bottom).max().unwrap_or(0)
+    }
+
+    /// The SVG path from the pointer in field number `field` of `from`, if its target is drawn.
+    fn arrow(&self, from: &Frame, field: usize, target: &Option<usize>) -> Option<String> {
+        let to = self.frames.get((*target)?)?;
+        let right = |column| self.left(column) + self.columns[column].width;
+        let x1 = right(from.column);
+        let y1 = from.top + (field + 2) * ROW - 4;
+        let y2 = to.top + ROW - 4;
+        let out = x1 + GAP / 2;
+        // An arrow that leads back, or to its own object, arrives from the right.
+        let (x2, bend, barb) = if to.column > from.column {
+            (self.left(to.column), self.left(to.column) - GAP / 2, -6)
+        } else {
+            (right(to.column), out, 6)
+        };
+        let curve = format!("M{x1} {y1}C{out} {y1} {bend} {y2} {x2} {y2}");
+        Some(format!("{curve}m{barb} -4L{x2} {y2}l{barb} 4"))
+    }
 }

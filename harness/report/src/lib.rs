@@ -1,4 +1,6 @@
-//! Shows a [`Report`] in each output format. It needs the model alone.
+//! Shows a [`ucsan_model::Report`] in each output format. It needs the model alone.
+//!
+//! A new format is a file of its own, a variant of [`Format`] and an arm in [`render`].
 
 mod format;
 mod graph;
@@ -6,20 +8,8 @@ mod html;
 mod junit;
 mod sarif;
 mod text;
+mod wording;
 
-use ucsan_model::Report;
-use ucsan_model::stored::to_json_document;
-
-pub use format::{Format, Style};
-pub use text::{finding as render_finding, replay_command};
-
-/// The whole document. HTML also reads the source files, to show coverage on them.
-pub fn render(report: &Report, format: Format, style: Style) -> String {
-    match format {
-        Format::Text => text::report(report, style),
-        Format::Json => to_json_document(report),
-        Format::Sarif => to_json_document(&sarif::log(report)),
-        Format::Junit => junit::document(report),
-        Format::Html => html::page(report),
-    }
-}
+pub use format::{Format, render};
+pub use text::{Style, finding as render_finding};
+pub use wording::replay_command;

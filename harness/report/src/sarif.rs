@@ -1,14 +1,39 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
-
-use super::text;
 use ucsan_model::{Confidence, Finding, Place, Report};
 
-pub(super) fn log(report: &Report) -> Value {
+use crate::wording::{self, Section};
+
+/// The bytes of a path that a URI must escape.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<usize>,
+    physical_location: Value,
+    logical_locations: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
+}
+
+pub(crate) fn log(report: &Report) -> Value {
     let kinds: BTreeSet<&str> = report.findings.iter().map(|f| &*f.kind).collect();
     let gaps = (report.entries.iter()).flat_map(|entry| {
         let note = |gap| json!({ "level": "note", "message": message(&format!("{}: {gap}", entry.entry)) });
@@ -72,25 +97,23 @@ fn result(finding: &Finding) -> Value {
         "" => finding.headline(),
         detail => format!("{}: {detail}", finding.headline()),
     }];
-    let sections = text::sections(finding)
-        .into_iter()
-        .filter(|(label, ..)| *label != "stack");
-    lines.extend(sections.map(|(label, items, _)| format!("{label}: {}", items.join("; "))));
-    lines.push(format!("replay: {}", text::replay_command(finding)));
-    let related = (0..)
-        .zip(text::related(finding))
-        .map(|(id, (place, label))| {
-            let mut location = location(place, Some(label));
-            location["id"] = json!(id);
-            location
-        });
-    let causes = finding
-        .causes
-        .iter()
-        .map(|cause| (&cause.place, cause.condition.as_deref()));
-    let steps = causes.chain([(&finding.place, Some(finding.message.as_str()))]);
-    let step = |(place, label)| json!({ "location": location(place, label) });
-    let frames = finding.stack.iter().map(|place| step((place, None)));
+    for (section, items) in wording::sections(finding) {
+        // The stack has a field of its own.
+        if section != Section::Stack {
+            lines.push(format!("{section}: {}", items.join("; ")));
+        }
+    }
+    lines.push(format!("replay: {}", wording::replay_command(finding)));
+    let related = wording::related(finding).enumerate();
+    let related = related.map(|(id, (place, label))| Location {
+        id: Some(id),
+        ..location(place, Some(label))
+    });
+    let step = |place, label| json!({ "location": location(place, label) });
+    let causes = finding.causes.iter();
+    let steps = causes.map(|cause| step(&cause.place, cause.condition.as_deref()));
+    let steps = steps.chain([step(&finding.place, Some(&finding.message))]);
+    let frames = finding.stack.iter().map(|place| step(place, None));
     json!({
         "ruleId": finding.kind,
         "level": match finding.confidence {
@@ -100,8 +123,8 @@ fn result(finding: &Finding) -> Value {
         },
         "message": message(&lines.join("\n")),
         "locations": [location(&finding.place, None)],
-        "relatedLocations": related.collect::<Value>(),
-        "codeFlows": [{ "threadFlows": [{ "locations": steps.map(step).collect::<Value>() }] }],
+        "relatedLocations": related.collect::<Vec<_>>(),
+        "codeFlows": [{ "threadFlows": [{ "locations": steps.collect::<Value>() }] }],
         "stacks": [{ "frames": frames.collect::<Value>() }],
         "partialFingerprints": { "ucsanId/v1": finding.id },
         "properties": {
@@ -113,36 +136,30 @@ fn result(finding: &Finding) -> Value {
 }
 
 /// In a SARIF message, braces mark placeholders and `[text](target)` is a link.
-fn message(text: &str) -> Value {
+fn message(text: &str) -> Message {
     let text = text
         .replace('{', "{{")
         .replace('}', "}}")
         .replace("](", "] (");
-    json!({ "text": text })
+    Message { text }
 }
 
-fn location(place: &Place, label: Option<&str>) -> Value {
-    let mut location = json!({
-        "physicalLocation": { "artifactLocation": { "uri": uri(&place.file) } },
-        "logicalLocations": [{ "fullyQualifiedName": place.function, "kind": "function" }],
-    });
+fn location(place: &Place, label: Option<&str>) -> Location {
+    let scheme = if place.file.starts_with('/') {
+        "file://"
+    } else {
+        ""
+    };
+    let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, RESERVED));
+    let mut physical_location = json!({ "artifactLocation": { "uri": uri } });
     if place.line > 0 {
-        location["physicalLocation"]["region"] =
+        physical_location["region"] =
             json!({ "startLine": place.line, "startColumn": place.column.max(1) });
     }
-    if let Some(label) = label {
-        location["message"] = message(label);
+    Location {
+        id: None,
+        physical_location,
+        logical_locations: json!([{ "fullyQualifiedName": place.function, "kind": "function" }]),
+        message: label.map(message),
     }
-    location
-}
-
-fn uri(file: &str) -> String {
-    let mut uri = String::from(if file.starts_with('/') { "file://" } else { "" });
-    for byte in file.bytes() {
-        match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => uri.push(byte.into()),
-            false => _ = write!(uri, "%{byte:02X}"),
-        }
-    }
-    uri
 }
