@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::Result;
+use anyhow::{Result, ensure};
+
 use crate::measure::Cost;
 use crate::workload::{Workload, number_after};
 
@@ -19,79 +20,48 @@ int main(void) {
 }
 ";
 
-pub struct Ucsan<'a>(pub &'a Path);
-
-pub struct Klee<'a> {
-    pub path: &'a Path,
-    pub llvm: u32,
+pub fn ucsan(program: &Path, workload: &Workload, folder: &Path) -> Result<Cost> {
+    let flags = "--entry run --search paths -j 1 --budget 1h --format json -q --out";
+    let mut cost = Cost::default();
+    let mut command = Command::new(program);
+    command.arg("run").arg(&workload.source);
+    let output = cost.add(command.args(flags.split(' ')).arg(folder))?;
+    let report: serde_json::Value = serde_json::from_str(&output)?;
+    let [verdict, gaps, paths] = ["verdict", "gaps", "paths"].map(|key| &report["entries"][0][key]);
+    ensure!(
+        verdict == "complete",
+        "ucsan's verdict is {verdict}: {gaps}"
+    );
+    check("ucsan", paths.as_u64(), workload).map(|()| cost)
 }
 
-impl Ucsan<'_> {
-    pub fn run(&self, workload: &Workload, folder: &Path) -> Result<Cost> {
-        let flags = "--entry run --search paths -j 1 --budget 1h --format json -q --out";
-        let mut cost = Cost::default();
-        let output = cost.add(
-            Command::new(self.0)
-                .arg("run")
-                .arg(&workload.source)
-                .args(flags.split(' '))
-                .arg(folder),
-        )?;
-        let report: serde_json::Value = serde_json::from_str(&output)?;
-        let entry = &report["entries"][0];
-        if entry["verdict"] != "complete" {
-            return Err(
-                format!("ucsan's verdict is {}: {}", entry["verdict"], entry["gaps"]).into(),
-            );
-        }
-        check("ucsan", entry["paths"].as_u64(), workload).map(|()| cost)
+/// `llvm` is the version that this KLEE was built with.
+pub fn klee(program: &Path, llvm: u32, workload: &Workload, folder: &Path) -> Result<Cost> {
+    let tool = |name| Command::new(format!("{name}-{llvm}"));
+    let [main, first, second, linked] =
+        ["main.c", "main.bc", "run.bc", "all.bc"].map(|name| folder.join(name));
+    let bytes = workload.input.to_string();
+    fs::write(&main, KLEE_MAIN.replace("BYTES", &bytes))?;
+    let mut cost = Cost::default();
+    for (source, bitcode) in [(&main, &first), (&workload.source, &second)] {
+        let flags = ["-O0", "-g", "-emit-llvm", "-c", "-o"];
+        cost.add(tool("clang").args(flags).args([bitcode, source]))?;
     }
-}
-
-impl Klee<'_> {
-    pub fn run(&self, workload: &Workload, folder: &Path) -> Result<Cost> {
-        let tool = |name| Command::new(format!("{name}-{}", self.llvm));
-        let [main, first, second, linked] =
-            ["main.c", "main.bc", "run.bc", "all.bc"].map(|name| folder.join(name));
-        fs::write(
-            &main,
-            KLEE_MAIN.replace("BYTES", &workload.input.to_string()),
-        )?;
-        let mut cost = Cost::default();
-        for (source, bitcode) in [(&main, &first), (&workload.source, &second)] {
-            cost.add(
-                tool("clang")
-                    .args(["-O0", "-g", "-emit-llvm", "-c", "-o"])
-                    .args([bitcode, source]),
-            )?;
-        }
-        cost.add(
-            tool("llvm-link")
-                .args([&first, &second])
-                .arg("-o")
-                .arg(&linked),
-        )?;
-        let flags = [
-            "--solver-backend=stp",
-            "--write-no-tests",
-            "--use-forked-solver=false",
-        ];
-        let output = cost.add(Command::new(self.path).args(flags).arg(&linked))?;
-        if number_after(&output, "partially completed paths =") != Some(0) {
-            return Err(format!("KLEE did not finish every path:\n{output}").into());
-        }
-        check(
-            "KLEE",
-            number_after(&output, "done: completed paths ="),
-            workload,
-        )
-        .map(|()| cost)
-    }
+    cost.add(tool("llvm-link").arg("-o").args([&linked, &first, &second]))?;
+    let flags = "--solver-backend=stp --write-no-tests --use-forked-solver=false";
+    let output = cost.add(Command::new(program).args(flags.split(' ')).arg(&linked))?;
+    let partial = number_after(&output, "partially completed paths =");
+    ensure!(
+        partial == Some(0),
+        "KLEE did not finish every path:\n{output}"
+    );
+    let paths = number_after(&output, "done: completed paths =");
+    check("KLEE", paths, workload).map(|()| cost)
 }
 
 fn check(engine: &str, paths: Option<u64>, workload: &Workload) -> Result<()> {
-    match paths.unwrap_or(0) {
-        paths if paths == workload.paths => Ok(()),
-        paths => Err(format!("{engine} finished {paths} paths, not {}", workload.paths).into()),
-    }
+    let paths = paths.unwrap_or(0);
+    let all = workload.paths;
+    ensure!(paths == all, "{engine} finished {paths} paths, not {all}");
+    Ok(())
 }

@@ -7,13 +7,11 @@ mod workload;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
 
-use engines::{Klee, Ucsan};
 use measure::Cost;
 use workload::Workload;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Times cargo-ucsan beside KLEE with STP: one core each, compilation included, nothing cached
 #[derive(Parser)]
@@ -52,7 +50,7 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("error: {error}");
+            eprintln!("error: {error:#}");
             ExitCode::from(2)
         }
     }
@@ -75,18 +73,13 @@ fn compare(cli: &Cli) -> Result<bool> {
 }
 
 fn table(cli: &Cli, workloads: &[Workload]) -> bool {
-    let ucsan = Ucsan(&cli.ucsan);
-    let klee = (cli.klee.as_ref()).map(|path| Klee {
-        path,
-        llvm: cli.klee_llvm,
-    });
     let seconds = |cost: &Cost| {
-        if cli.cpu_time {
+        let time = if cli.cpu_time {
             cost.processor
         } else {
             cost.elapsed
-        }
-        .as_secs_f64()
+        };
+        time.as_secs_f64()
     };
     let median = |run: &dyn Fn(&Path) -> Result<Cost>| {
         let once = |_| run(tempfile::tempdir()?.path());
@@ -99,14 +92,14 @@ fn table(cli: &Cli, workloads: &[Workload]) -> bool {
     let (mut ratios, mut problems) = (Vec::new(), Vec::new());
     for workload in workloads {
         let Workload { name, paths, .. } = workload;
-        let mut noted = |result: Result<Cost>| {
-            result
-                .map_err(|error| problems.push(format!("{name}: {error}")))
-                .ok()
+        let mut measure = |run: &dyn Fn(&Path) -> Result<Cost>| {
+            let note = |error| problems.push(format!("{name}: {error:#}"));
+            median(run).map_err(note).ok()
         };
-        let ours = noted(median(&|folder| ucsan.run(workload, folder)));
-        let theirs =
-            (klee.as_ref()).and_then(|klee| noted(median(&|folder| klee.run(workload, folder))));
+        let ours = measure(&|folder| engines::ucsan(&cli.ucsan, workload, folder));
+        let theirs = (cli.klee.as_ref()).and_then(|klee| {
+            measure(&|folder| engines::klee(klee, cli.klee_llvm, workload, folder))
+        });
         let ratio = ours
             .zip(theirs)
             .map(|(ours, theirs)| seconds(&theirs) / seconds(&ours));
@@ -123,15 +116,13 @@ fn table(cli: &Cli, workloads: &[Workload]) -> bool {
         );
     }
     if ratios.len() == workloads.len() {
-        println!(
-            "\nGeometric mean of the ratios: {:.1}",
-            geometric_mean(&ratios)
-        );
+        let mean = geometric_mean(&ratios);
+        println!("\nGeometric mean of the ratios: {mean:.1}");
     }
     println!();
-    problems
-        .iter()
-        .for_each(|problem| eprintln!("error: {problem}"));
+    for problem in &problems {
+        eprintln!("error: {problem}");
+    }
     problems.is_empty()
 }
 

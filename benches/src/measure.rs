@@ -1,10 +1,11 @@
 //! What commands cost, with every process that they wait for.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::Result;
+use anyhow::{Context, Result, ensure};
+use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
@@ -24,10 +25,8 @@ impl Cost {
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?);
         let started = Instant::now();
-        let child = command
-            .spawn()
-            .map_err(|cause| format!("cannot run {name}: {cause}"))?
-            .id();
+        let child = command.spawn();
+        let child = child.with_context(|| format!("cannot run {name}"))?.id();
         let mut status = 0;
         // SAFETY: all zeros is a valid `rusage`, and both places are valid for the call.
         let usage = unsafe {
@@ -42,27 +41,16 @@ impl Cost {
             self.processor += Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
         }
         self.peak_bytes = self.peak_bytes.max(usage.ru_maxrss as u64 * 1024);
-        let mut output = String::new();
         log.rewind()?;
-        log.read_to_string(&mut output)?;
-        if status != 0 {
-            return Err(format!("{name} failed:\n{output}").into());
-        }
+        let output = io::read_to_string(log)?;
+        ensure!(status == 0, "{name} failed:\n{output}");
         Ok(output)
     }
 }
 
-/// Concretisations this process, and so all that it starts, to the core that it is on.
-pub fn keep_to_one_core() -> io::Result<()> {
-    // SAFETY: all zeros is the empty set, and the size that is passed is the set's.
-    let result = unsafe {
-        let mut cores: libc::cpu_set_t = std::mem::zeroed();
-        libc::CPU_SET(libc::sched_getcpu().max(0) as usize, &mut cores);
-        libc::sched_setaffinity(0, size_of_val(&cores), &cores)
-    };
-    if result == 0 {
-        Ok(())
-    } else {
-        Err(io::Error::last_os_error())
-    }
+/// Pins this process, and so all that it starts, to the core that it is on.
+pub fn keep_to_one_core() -> Result<()> {
+    let mut cores = CpuSet::new();
+    cores.set(sched_getcpu());
+    Ok(sched_setaffinity(None, &cores)?)
 }

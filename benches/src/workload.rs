@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
+use anyhow::{Context, Result, ensure};
 
 pub struct Workload {
     pub name: String,
@@ -17,8 +17,8 @@ pub struct Workload {
 impl Workload {
     /// The workloads in `folder`, by name. C files without the comment are passed over.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
-        let entries = fs::read_dir(folder)
-            .map_err(|cause| format!("cannot read {}: {cause}", folder.display()))?;
+        let shown = folder.display();
+        let entries = fs::read_dir(folder).with_context(|| format!("cannot read {shown}"))?;
         let mut workloads = Vec::new();
         for entry in entries {
             let source = entry?.path();
@@ -26,14 +26,10 @@ impl Workload {
                 continue;
             }
             let text = ucsan_model::files::read(&source)?;
-            if let Some((input, paths)) =
-                number_after(&text, "INPUT:").zip(number_after(&text, "PATHS:"))
+            if let Some(input) = number_after(&text, "INPUT:")
+                && let Some(paths) = number_after(&text, "PATHS:")
             {
-                let name = source
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned();
+                let name = source.file_stem().unwrap_or_default().display().to_string();
                 workloads.push(Self {
                     name,
                     source,
@@ -42,23 +38,16 @@ impl Workload {
                 });
             }
         }
-        if workloads.is_empty() {
-            return Err(format!(
-                "no C file in {} states its INPUT: and PATHS:",
-                folder.display()
-            )
-            .into());
-        }
+        ensure!(
+            !workloads.is_empty(),
+            "no C file in {shown} states its INPUT: and PATHS:"
+        );
         workloads.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(workloads)
     }
 }
 
 pub fn number_after(text: &str, label: &str) -> Option<u64> {
-    text.split_once(label)?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
+    let (_, rest) = text.split_once(label)?;
+    rest.split_whitespace().next()?.parse().ok()
 }
