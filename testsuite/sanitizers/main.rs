@@ -26,11 +26,8 @@ struct Sanitizer {
 
 impl Sanitizer {
     fn new(name: &str) -> Self {
-        let file = format!(
-            "{}/sanitizers/expected/{name}.txt",
-            env!("CARGO_MANIFEST_DIR")
-        );
-        let file = Path::new(&file);
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sanitizers/expected");
+        let file = &folder.join(format!("{name}.txt"));
         Self {
             config: Config::load(name.as_ref()).unwrap(),
             expected: file.exists().then(|| Expectations::load(file).unwrap()),
@@ -51,7 +48,9 @@ impl Sanitizer {
         });
         let result = match evaluator {
             Ok(evaluator) => evaluator.evaluate(case)?,
-            Err(Error::Missing { problem, .. }) => return Ok(Completion::ignored_with(problem)),
+            Err(Error::Missing { problem, .. }) => {
+                return Ok(Completion::ignored_with(problem.to_string()));
+            }
             Err(error) => return Err(error.into()),
         };
         let any = Expectations::parse("* missed|detected", "".as_ref())?;
@@ -73,11 +72,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::from_iter(words.map(|word| word.replace("--filter=", "")));
     let opted_in = arguments.ignored || arguments.include_ignored;
     let one_by_one = opted_in || arguments.list || arguments.filter.is_some();
-    let cases: Vec<_> = Suite::ALL
-        .into_iter()
-        .flat_map(generate::suite)
-        .map(Arc::new)
-        .collect();
+    let cases = Suite::ALL.into_iter().flat_map(generate::suite);
+    let cases: Vec<_> = cases.map(Arc::new).collect();
 
     let mut trials = Vec::new();
     for name in Config::shipped() {
@@ -86,23 +82,21 @@ fn main() -> ExitCode {
         if !one_by_one {
             // One line stands for all that a sanitizer leaves out, in place of thousands.
             shown.retain(|case| runs_by_default(name, case));
-            shown.extend(
-                cases
-                    .iter()
-                    .find(|case| !runs_by_default(name, case))
-                    .cloned(),
-            );
+            let left_out = cases.iter().find(|case| !runs_by_default(name, case));
+            shown.extend(left_out.cloned());
         }
         for case in shown {
-            let (sanitizer, test) = (sanitizer.clone(), format!("{name}::{}", case.name));
+            let sanitizer = sanitizer.clone();
+            let test = format!("{name}::{}", case.name);
             let opt_in = sanitizer.is_opt_in(&case);
             // The flag has no room for a reason, so only nextest's listing and `--ignored` get it.
             let flagged = (arguments.list || arguments.ignored) && !runs_by_default(name, &case);
-            let trial = Trial::ignorable_test(test, move || match opt_in && !opted_in {
-                true => Ok(Completion::ignored_with(
-                    "slow or random; add -- --include-ignored",
-                )),
-                false => sanitizer.test(&case),
+            let trial = Trial::ignorable_test(test, move || {
+                if opt_in && !opted_in {
+                    let reason = "slow or random; add -- --include-ignored";
+                    return Ok(Completion::ignored_with(reason));
+                }
+                sanitizer.test(&case)
             });
             trials.push(trial.with_ignored_flag(flagged));
         }

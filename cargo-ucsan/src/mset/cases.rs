@@ -2,8 +2,8 @@
 
 use ucsan_mset::{Case, Suite, folder, generate};
 
-use super::Context;
 use super::args::Suites;
+use super::context::Context;
 use crate::shell::Failure;
 
 /// Where cases come from.
@@ -27,10 +27,10 @@ impl Source {
 
     /// The generator, unless the user names a folder or the default one holds cases.
     pub(super) fn unless_written(context: &Context) -> Self {
-        match folder::has_sources(&context.folder) {
-            true => Self::Folder,
-            false => Self::unless_named(context),
+        if folder::has_sources(&context.folder) {
+            return Self::Folder;
         }
+        Self::unless_named(context)
     }
 }
 

@@ -1,40 +1,34 @@
 //! `cargo mset list`.
 
+use anstyle::AnsiColor;
 use serde_json::{Value, json};
 use ucsan_mset::{Config, Error, Evaluator, Side};
 
-use super::Context;
 use super::args::ListFormat;
 use super::cases::{self, Source};
+use super::context::Context;
 use crate::shell::Failure;
 
 fn print_json(context: &Context, key: &str, entries: Vec<Value>) -> Result<(), Failure> {
-    context
-        .console
-        .print(&format!("{:#}\n", json!({ "schema": 1, key: entries })))
+    let list = json!({ "schema": 1, key: entries });
+    context.console.print(&format!("{list:#}\n"))
 }
 
 pub(super) fn cases(context: &Context, format: ListFormat) -> Result<(), Failure> {
     let cases = cases::select(context, Source::unless_named(context))?;
-    match format {
-        ListFormat::Text => context.console.print(
-            &cases
-                .iter()
-                .flat_map(|case| [&case.name, "\n"])
-                .collect::<String>(),
-        ),
-        ListFormat::Json => {
-            let entries = cases.iter().map(|case| {
-                json!({
-                    "name": case.name,
-                    "suite": case.bug().suite().name(),
-                    "variants": case.variants.len(),
-                    "validations": case.validations.len(),
-                })
-            });
-            print_json(context, "cases", entries.collect())
-        }
+    if let ListFormat::Text = format {
+        let lines: String = cases.into_iter().map(|case| case.name + "\n").collect();
+        return context.console.print(&lines);
     }
+    let entries = cases.iter().map(|case| {
+        json!({
+            "name": case.name,
+            "suite": case.bug().suite().to_string(),
+            "variants": case.variants.len(),
+            "validations": case.validations.len(),
+        })
+    });
+    print_json(context, "cases", entries.collect())
 }
 
 /// A sanitizer is ready if it passes its control run.
@@ -46,7 +40,7 @@ pub(super) fn sanitizers(context: &Context, format: ListFormat) -> Result<(), Fa
         let config = Config::load(name.as_ref())?;
         let problem = match Evaluator::new(&config, Side::Sanitized, &settings) {
             Ok(_) => None,
-            Err(Error::Missing { problem, .. }) => Some(problem),
+            Err(Error::Missing { problem, .. }) => Some(problem.to_string()),
             Err(Error::Control { problem, .. }) => Some(format!(
                 "{problem}; `test --sanitizer {name}` shows the output"
             )),
@@ -72,23 +66,18 @@ pub(super) fn sanitizers(context: &Context, format: ListFormat) -> Result<(), Fa
 }
 
 fn describe(config: &Config, problem: Option<String>) -> String {
-    let state = match problem {
-        None => "\x1b[32mready  \x1b[0m",
-        Some(_) => "\x1b[33mmissing\x1b[0m",
+    let (color, state) = match problem {
+        None => (AnsiColor::Green.on_default(), "ready"),
+        Some(_) => (AnsiColor::Yellow.on_default(), "missing"),
     };
+    let name = &config.name;
     let description = config.description.as_deref().unwrap_or_default();
-    let mut text = format!("{:18}  {state}  {description}\n", config.name);
+    let mut text = format!("{name:18}  {color}{state:7}{color:#}  {description}\n");
     if let Some(problem) = problem {
-        let install = config
-            .install
-            .iter()
-            .map(|how| format!("to install it: {how}"));
-        text.extend(
-            [problem]
-                .into_iter()
-                .chain(install)
-                .map(|line| format!("{:29}{line}\n", "")),
-        );
+        text += &format!("{:29}{problem}\n", "");
+        if let Some(how) = &config.install {
+            text += &format!("{:29}to install it: {how}\n", "");
+        }
     }
     text
 }

@@ -8,9 +8,9 @@ use ucsan_mset::{
     Binaries, Case, Config, Evaluator, Expectations, Measurement, Settings, Side, Suite, folder,
 };
 
-use super::Context;
 use super::args::{Format, Measure};
 use super::cases::{self, Source};
+use super::context::Context;
 use crate::shell::{Failure, Status};
 
 /// A sanitizer and, if it is wanted, its baseline. Both have passed their control runs.
@@ -55,16 +55,11 @@ pub(super) fn test(
         return Err(Failure::usage(problem));
     }
     // Whatever can be wrong with the arguments shows before the first long measurement.
-    let configs: Vec<_> = sanitizers
-        .iter()
-        .map(|name| Config::load(name))
-        .collect::<Result<_, _>>()?;
+    let configs = sanitizers.iter().map(|name| Config::load(name));
+    let configs = configs.collect::<Result<Vec<_>, _>>()?;
     let cases = cases::select(context, source)?;
-    let expectations = options
-        .expect
-        .as_deref()
-        .map(Expectations::load)
-        .transpose()?;
+    let expectations = options.expect.as_deref().map(Expectations::load);
+    let expectations = expectations.transpose()?;
     if let Some(expectations) = &expectations {
         for config in &configs {
             expectations.check_covers(&config.name, &cases)?;
@@ -81,10 +76,10 @@ pub(super) fn test(
     } else if options.keep_binaries {
         settings.binaries = Binaries::Keep(folder::binaries(&context.folder));
     }
-    let evaluators = configs
-        .iter()
-        .map(|config| prepare(context, config, options.baseline, &settings));
-    let evaluators: Vec<_> = evaluators.collect::<Result<_, _>>()?;
+    let mut evaluators = Vec::new();
+    for config in &configs {
+        evaluators.push(prepare(context, config, options.baseline, &settings)?);
+    }
 
     let origin = match source {
         Source::Generator => String::new(),
@@ -114,24 +109,19 @@ pub(super) fn test(
 }
 
 fn show(context: &Context, options: &Measure, measurements: &[Measurement]) -> Result<(), Failure> {
-    let detail = match (context.console.verbose, context.console.quiet) {
-        (1.., _) => Detail::Programs,
-        (0, false) => Detail::Cases,
-        (0, true) => Detail::Scores,
+    let is_text = options.format == Format::Text;
+    let detail = match context.console.verbose {
+        0 if is_text && !context.console.quiet => Detail::Cases,
+        0 => Detail::Scores,
+        _ => Detail::Programs,
     };
-    if options.format != Format::Text {
+    let text = report::text(measurements, detail);
+    if !is_text {
         // Standard output is taken, and which results are cached or unbuilt must still be said.
-        let detail = if detail == Detail::Cases {
-            Detail::Scores
-        } else {
-            detail
-        };
-        context
-            .console
-            .note(report::text(measurements, detail).trim_end());
+        context.console.note(text.trim_end());
     }
     let mut text = match options.format {
-        Format::Text => report::text(measurements, detail),
+        Format::Text => text,
         Format::Json => report::json(measurements),
         Format::Markdown => report::markdown(measurements),
         Format::Html => report::html(measurements),
@@ -152,18 +142,13 @@ fn gate(
     let mut reasons = Vec::new();
     for measurement in measurements {
         let name = &measurement.name;
-        if let Some(expectations) = expectations {
-            let differences = measurement
-                .cases
-                .iter()
-                .filter_map(|case| expectations.difference(name, case));
-            reasons.extend(differences.map(|difference| format!("{name}: {difference}")));
+        for case in &measurement.cases {
+            let difference = expectations.and_then(|expected| expected.difference(name, case));
+            reasons.extend(difference.map(|difference| format!("{name}: {difference}")));
         }
         // Suites are scored apart, so the first one that was measured stands for the sanitizer.
-        let bugs = Suite::ALL
-            .iter()
-            .map(|suite| measurement.bugs(*suite))
-            .find(|bugs| !bugs.is_empty());
+        let suites = Suite::ALL.map(|suite| measurement.bugs(suite));
+        let bugs = suites.into_iter().find(|bugs| !bugs.is_empty());
         let score = measurement.score(&bugs.unwrap_or_default());
         if let Some(least) = min_score.filter(|least| score.mean() < *least) {
             reasons.push(format!(

@@ -2,41 +2,22 @@
 
 mod args;
 mod cases;
+mod context;
 mod list;
 mod measure;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::slice;
 
 use clap::Parser;
 use ucsan_mset::{Error, Settings};
 
-use crate::shell::{self, Console, Failure, Status};
-use args::{Choice, Cli, Command, Mset};
+use crate::shell::{self, Failure, Status};
+use args::{Cli, Command, Mset};
 use cases::Source;
-
-/// What the flags that every command takes come to.
-struct Context {
-    console: Console,
-    choice: Choice,
-    /// The folder of test cases, which need not exist.
-    folder: PathBuf,
-    settings: Settings,
-}
-
-impl Context {
-    /// `text` with its ANSI colours, if they are wanted.
-    fn print_colored(&self, text: &str) -> Result<(), Failure> {
-        match self.console.colored() {
-            true => self.console.print(text),
-            false => self
-                .console
-                .print(&anstream::adapter::strip_str(text).to_string()),
-        }
-    }
-}
+use context::Context;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -86,14 +67,8 @@ fn run(context: &Context, command: Command) -> Result<Status, Failure> {
         Command::Test { sanitizer, options } => {
             return measure::test(context, Source::unless_named(context), &sanitizer, &options);
         }
-        Command::List {
-            sanitizers: false,
-            format,
-        } => list::cases(context, format)?,
-        Command::List {
-            sanitizers: true,
-            format,
-        } => list::sanitizers(context, format)?,
+        Command::List { sanitizers, format } if sanitizers => list::sanitizers(context, format)?,
+        Command::List { format, .. } => list::cases(context, format)?,
         Command::Generate { clean_test_cases } => cases::generate(context, clean_test_cases)?,
         Command::Compile {
             sanitizer,
@@ -104,10 +79,8 @@ fn run(context: &Context, command: Command) -> Result<Status, Failure> {
 }
 
 fn run_as_mset(context: &Context, mset: &Mset) -> Result<Status, Failure> {
-    let evaluated = mset
-        .evaluate
-        .as_ref()
-        .or(mset.evaluate_prebuilt_binaries.as_ref());
+    let prebuilt = mset.evaluate_prebuilt_binaries.as_ref();
+    let evaluated = mset.evaluate.as_ref().or(prebuilt);
     if !mset.generate && mset.compile.is_none() && evaluated.is_none() {
         return Err(Failure::usage(
             "nothing to do; give a command such as `test`, or one of --evaluate, --generate, --compile and --evaluate-prebuilt-binaries",

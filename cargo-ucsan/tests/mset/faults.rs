@@ -49,8 +49,7 @@ fn kill_9_ends_all_programs_and_keeps_finished_results() {
 
 #[test]
 fn a_closed_pipe_leaves_the_exit_code_as_it_is() {
-    let sandbox = Sandbox::new();
-    sandbox.program("a_0", "return 42;");
+    let sandbox = Sandbox::with("a_0", "return 42;");
     for (arguments, code) in [("list".to_owned(), 0), (format!("{MINE} --min-score 1"), 1)] {
         let (_, closed) = std::io::pipe().unwrap();
         let mut command = sandbox.command(&arguments);
@@ -121,8 +120,7 @@ fn two_commands_share_an_output_folder() {
 
 #[test]
 fn two_commands_do_not_overwrite_each_others_binaries() {
-    let sandbox = Sandbox::new();
-    sandbox.program("a_0", "return 1;");
+    let sandbox = Sandbox::with("a_0", "return 1;");
     sandbox.write("cases/test_case_binaries/a_0", "another's");
     let script = format!("flock cases/test_case_binaries \"$0\" {MINE} --keep-binaries");
     sandbox.shell(&script).fails(2, "another command is using");
@@ -131,17 +129,9 @@ fn two_commands_do_not_overwrite_each_others_binaries() {
 
 #[test]
 fn endless_output_is_cut() {
-    let sandbox = Sandbox::new();
-    sandbox.program(
+    let sandbox = Sandbox::with(
         "a_0",
         "for (int i = 0; i < 5000000; i++) puts(\"\\xff noise\"); return 1;",
     );
-    assert!(
-        sandbox
-            .run(&format!("{MINE} -v"))
-            .prints("reported")
-            .out
-            .len()
-            < 100_000
-    );
+    assert!(sandbox.mine("-v").prints("reported").out.len() < 100_000);
 }

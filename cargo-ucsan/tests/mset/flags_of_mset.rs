@@ -30,17 +30,11 @@ fn evaluate_runs_the_files_in_the_folder() {
 
 #[test]
 fn run_all_variants_goes_on_after_a_miss() {
-    let sandbox = Sandbox::new();
-    sandbox.program("a_0", "return 42;");
+    let sandbox = Sandbox::with("a_0", "return 42;");
     sandbox.program("a_1", "return 1;");
     let arguments = "--evaluate mine.xml --test-case-dir cases --verbose";
-    assert!(
-        !sandbox
-            .run(arguments)
-            .prints("a_0.c: missed")
-            .out
-            .contains("a_1.c")
-    );
+    let ran = sandbox.run(arguments);
+    ran.prints("a_0.c: missed").omits("a_1.c");
     sandbox
         .run(&format!("{arguments} --run-all-variants"))
         .prints("a_1.c: reported");
@@ -92,9 +86,6 @@ fn cleaning_removes_test_cases_and_nothing_else() {
         .prints("");
     assert_eq!(ours.map(|file| sandbox.read(file)), [""; 2]);
     assert_eq!(theirs.map(|file| sandbox.read(file)), ["text"; 4]);
-    assert!(
-        sandbox
-            .read(&format!("cases/{CASE}_0.c"))
-            .contains("The bug: a block is freed twice")
-    );
+    let source = sandbox.read(&format!("cases/{CASE}_0.c"));
+    assert!(source.contains("The bug: a block is freed twice"));
 }

@@ -8,14 +8,8 @@ use crate::sandbox::Sandbox;
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
     let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mset/fixtures/.");
-    assert!(
-        sandbox
-            .start("cp")
-            .args(["-R", fixtures, "."])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let copied = sandbox.start("cp").args(["-R", fixtures, "."]).status();
+    assert!(copied.unwrap().success());
     sandbox
 }
 
@@ -58,16 +52,14 @@ fn each_format_shows_the_verdicts() {
     let report = |format| sandbox.run(&format!("{STORED} --format {format}"));
     report("markdown").prints("| Sanitizer | Linear OOBA | Double-free |\n|---|---|---|\n| <all> & tags | 0 (0%) | 1 (100%) |");
     report("junit")
-        .prints(r#"<testsuite name="&lt;all&gt; &amp; tags" tests="2" failures="1" errors="0" skipped="0">"#)
+        .prints(r#"<testsuite name="&lt;all&gt; &amp; tags" tests="2" skipped="0" errors="0" failures="1">"#)
         .fails(0, "2 of 2 results came from the cache");
     let html = report("html");
     html.prints(r#"<i class="missed" title="linear_ooba_stored: missed"#);
-    assert!(
-        ["<all>", "src=", "href=", "url("]
-            .iter()
-            .all(|text| !html.out.contains(text))
-    );
-    assert!(!report("text").out.contains('\x1b'));
+    for text in ["<all>", "src=", "href=", "url("] {
+        html.omits(text);
+    }
+    report("text").omits("\x1b");
     report("text --color always").prints("\x1b[32m    reported");
 }
 
@@ -76,14 +68,8 @@ fn lists_name_the_cases_and_what_each_sanitizer_lacks() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run("list").out.lines().count(), 232);
     let list = sandbox.run("list --sanitizers --format json").json();
-    let entry = |name| {
-        list["sanitizers"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|entry| entry["name"] == name)
-            .unwrap()
-    };
+    let entries = list["sanitizers"].as_array().unwrap();
+    let entry = |name| entries.iter().find(|entry| entry["name"] == name).unwrap();
     assert_eq!(entry("asan")["ready"], true);
     assert_eq!(
         entry("qasan")["problem"],

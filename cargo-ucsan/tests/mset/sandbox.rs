@@ -29,6 +29,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// A sandbox whose `cases` hold one program.
+    pub fn with(name: &str, body: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.program(name, body);
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -58,10 +65,8 @@ impl Sandbox {
     /// Writes a program into `cases`.
     pub fn program(&self, name: &str, body: &str) {
         let headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>";
-        self.write(
-            &format!("cases/{name}.c"),
-            &format!("{headers}\nint main(void) {{\n{body}\n}}\n"),
-        );
+        let source = format!("{headers}\nint main(void) {{\n{body}\n}}\n");
+        self.write(&format!("cases/{name}.c"), &source);
     }
 
     pub fn start(&self, program: &str) -> Command {
@@ -88,12 +93,15 @@ impl Sandbox {
         self.command(arguments).output().into()
     }
 
+    /// Runs [`MINE`] with more flags.
+    pub fn mine(&self, flags: &str) -> Ran {
+        self.run(&format!("{MINE} {flags}"))
+    }
+
     /// Runs a script in which `$0` is the command.
     pub fn shell(&self, script: &str) -> Ran {
-        self.start("sh")
-            .args(["-c", script, PROGRAM])
-            .output()
-            .into()
+        let mut shell = self.start("sh");
+        shell.args(["-c", script, PROGRAM]).output().into()
     }
 
     /// The first sanitizer of the JSON report.
@@ -117,19 +125,21 @@ impl From<std::io::Result<Output>> for Ran {
 impl Ran {
     #[track_caller]
     pub fn prints(&self, text: &str) -> &Self {
-        assert!(
-            self.code == Some(0) && self.out.contains(text),
-            "wanted {text:?}: {self:#?}"
-        );
+        let holds = self.code == Some(0) && self.out.contains(text);
+        assert!(holds, "wanted {text:?}: {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(&self, text: &str) -> &Self {
+        assert!(!self.out.contains(text), "unwanted {text:?}: {self:#?}");
         self
     }
 
     #[track_caller]
     pub fn fails(&self, code: i32, text: &str) -> &Self {
-        assert!(
-            self.code == Some(code) && self.err.contains(text),
-            "wanted {text:?}: {self:#?}"
-        );
+        let holds = self.code == Some(code) && self.err.contains(text);
+        assert!(holds, "wanted {text:?}: {self:#?}");
         self
     }
 
@@ -142,14 +152,8 @@ impl Ran {
 /// Each case's verdict, by name.
 pub fn verdicts(sanitizer: &Value) -> BTreeMap<&str, &str> {
     let cases = sanitizer["cases"].as_array().unwrap().iter();
-    cases
-        .map(|case| {
-            (
-                case["name"].as_str().unwrap(),
-                case["verdict"].as_str().unwrap(),
-            )
-        })
-        .collect()
+    let fields = cases.map(|case| ["name", "verdict"].map(|key| case[key].as_str().unwrap()));
+    fields.map(|[name, verdict]| (name, verdict)).collect()
 }
 
 /// A program that leaves a child asleep, whose number it writes to `child`, and sleeps itself.
@@ -161,10 +165,8 @@ pub const SLEEPER: &str = r#"int child = fork();
 pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(
-            start.elapsed() < Duration::from_secs(100),
-            "never happened: {what}"
-        );
+        let in_time = start.elapsed() < Duration::from_secs(100);
+        assert!(in_time, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

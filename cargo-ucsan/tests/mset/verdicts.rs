@@ -48,17 +48,15 @@ fn the_first_verdict_that_applies_holds() {
 
 #[test]
 fn a_timeout_is_a_miss_and_ends_the_whole_group() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with("slow_0", SLEEPER);
     sandbox.configure("clang", "", "<timeout_seconds>3</timeout_seconds>");
-    sandbox.program("slow_0", SLEEPER);
     sandbox.run(MINE).prints("missed  mine::slow  a timeout");
     assert_sleeper_ends(&sandbox);
 }
 
 #[test]
 fn a_sanitizer_that_does_not_work_gets_no_score() {
-    let sandbox = Sandbox::new();
-    sandbox.program("a_0", "return 1;");
+    let sandbox = Sandbox::with("a_0", "return 1;");
     sandbox.write("fails.sh", "echo no licence; exit 1");
     sandbox.write("hides.sh", "exit 42");
     let preload = |library| {
@@ -117,23 +115,19 @@ fn every_repeat_runs() {
 
 #[test]
 fn gates_close_on_a_changed_verdict_or_a_low_score() {
-    let sandbox = Sandbox::new();
-    sandbox.program("a_0", "return 1;");
-    sandbox.write(
-        "known.json",
-        &sandbox.run(&format!("{MINE} --format json")).out,
-    );
+    let sandbox = Sandbox::with("a_0", "return 1;");
+    sandbox.write("known.json", &sandbox.mine("--format json").out);
     sandbox
-        .run(&format!("{MINE} --expect known.json --min-score 1"))
+        .mine("--expect known.json --min-score 1")
         .prints("reported");
     sandbox.program("a_0", "return 42;");
     sandbox
-        .run(&format!("{MINE} --expect known.json --min-score 1"))
+        .mine("--expect known.json --min-score 1")
         .fails(1, "a is missed, but reported was expected")
         .fails(1, "mine scores 0");
     sandbox.write("others.txt", "b* missed");
     sandbox
-        .run(&format!("{MINE} --expect others.txt"))
+        .mine("--expect others.txt")
         .fails(2, "none of the selected cases");
 }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 /// Cases that are scored together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Suite {
     /// The 232 cases of MSET.
     Core,
@@ -15,14 +16,6 @@ pub enum Suite {
 
 impl Suite {
     pub const ALL: [Self; 3] = [Self::Core, Self::Extended, Self::Custom];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Core => "core",
-            Self::Extended => "extended",
-            Self::Custom => "custom",
-        }
-    }
 }
 
 /// The type of a bug: one column of the score.
@@ -94,7 +87,7 @@ pub struct Program {
 }
 
 /// One bug.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Case {
     pub name: String,
     /// Programs of the same structure without the bug. A sanitizer must let them finish.
@@ -104,14 +97,6 @@ pub struct Case {
 }
 
 impl Case {
-    pub(crate) fn new(name: String) -> Self {
-        Self {
-            name,
-            validations: Vec::new(),
-            variants: Vec::new(),
-        }
-    }
-
     pub fn bug(&self) -> Bug {
         Bug::of_case(&self.name)
     }

@@ -1,6 +1,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::measurement::Ending;
+
 /// Why there is no measurement. Each message is complete, with its cause and its remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -11,8 +13,11 @@ pub enum Error {
     Io {
         action: &'static str,
         path: PathBuf,
+        #[source]
         cause: io::Error,
     },
+    #[error("cannot start threads: {0}; ask for fewer with --jobs")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
     /// A configuration or a file of expected verdicts is malformed.
     #[error("{}:{line}: {problem}", path.display())]
     Malformed {
@@ -28,7 +33,7 @@ pub enum Error {
     #[error("{sanitizer} cannot run here: {problem}{}", remedy(install))]
     Missing {
         sanitizer: String,
-        problem: String,
+        problem: Absence,
         install: Option<String>,
     },
     /// A program whose result is known in advance gave another one.
@@ -38,7 +43,7 @@ pub enum Error {
     )]
     Control {
         sanitizer: String,
-        problem: String,
+        problem: ControlFault,
         transcript: String,
         install: Option<String>,
     },
@@ -52,6 +57,50 @@ pub enum Error {
     BinariesInUse(PathBuf),
     #[error("interrupted")]
     Interrupted,
+}
+
+/// What a sanitizer needs and this machine lacks.
+#[derive(Debug, thiserror::Error)]
+pub enum Absence {
+    #[error("`{0}` was not found")]
+    Program(PathBuf),
+    #[error("`{0}`, named in LD_PRELOAD, was not found")]
+    Preload(PathBuf),
+    #[error("--cc names `{0}`, which was not found")]
+    ChosenClang(PathBuf),
+    #[error("there is no clang or clang-N on the PATH; install one, or name it with --cc")]
+    Clang,
+    #[error("{0} holds none of its binaries; make them with --compile")]
+    Binaries(PathBuf),
+}
+
+/// What went wrong in a control run.
+#[derive(Debug, thiserror::Error)]
+pub enum ControlFault {
+    #[error("a small program did not build")]
+    Unbuilt,
+    #[error("a library in LD_PRELOAD was not loaded")]
+    NotPreloaded,
+    #[error(
+        "the run gave exit {0}, which the program never does; the wrapper must pass exit values on"
+    )]
+    ExitValueHidden(i32),
+    #[error("a program with no bug ended with {ending}, not exit {expected}")]
+    Stopped { ending: Ending, expected: i32 },
+}
+
+/// What is wrong with a text, and on which line.
+pub(crate) struct Fault(pub(crate) usize, pub(crate) String);
+
+impl Fault {
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        let Self(line, problem) = self;
+        Error::Malformed {
+            path: path.to_owned(),
+            line,
+            problem,
+        }
+    }
 }
 
 fn remedy(install: &Option<String>) -> String {

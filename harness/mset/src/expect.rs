@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
-use crate::{Case, CaseResult, Error, Verdict};
+use crate::error::{Error, Fault};
+use crate::{Case, CaseResult, Verdict};
 
 /// The verdicts that cases are expected to get.
 #[derive(Debug)]
@@ -36,75 +38,53 @@ impl Expectations {
 
     /// `path` only names the text in messages.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
-        let columns = match text.trim_start().starts_with('{') {
-            true => from_report(text),
-            false => from_table(text),
+        let columns = if text.trim_start().starts_with('{') {
+            from_report(text)
+        } else {
+            from_table(text)
         };
-        let path = path.to_owned();
-        match columns {
-            Ok(columns) => Ok(Self { path, columns }),
-            Err((line, problem)) => Err(Error::Malformed {
-                path,
-                line,
-                problem,
-            }),
-        }
+        Ok(Self {
+            path: path.to_owned(),
+            columns: columns.map_err(|fault| fault.in_file(path))?,
+        })
     }
 
     /// A file with a single column is for any sanitizer.
     fn column(&self, sanitizer: &str) -> Option<&Column> {
+        let is_named = |column: &&Column| column.sanitizer.eq_ignore_ascii_case(sanitizer);
         match &self.columns[..] {
             [only] => Some(only),
-            columns => columns
-                .iter()
-                .find(|column| column.sanitizer.eq_ignore_ascii_case(sanitizer)),
+            columns => columns.iter().find(is_named),
         }
     }
 
     fn rule(&self, sanitizer: &str, case: &str) -> Option<&Rule> {
-        self.column(sanitizer)?
-            .rules
-            .iter()
-            .find(|rule| rule.cases.matches(case))
+        let rules = &self.column(sanitizer)?.rules;
+        rules.iter().find(|rule| rule.cases.matches(case))
     }
 
     /// Fails if the file says nothing about these cases, since such a gate could never close.
     pub fn check_covers(&self, sanitizer: &str, cases: &[Case]) -> Result<(), Error> {
+        let is_named = |case: &Case| self.rule(sanitizer, &case.name).is_some();
         let problem = if self.column(sanitizer).is_none() {
-            let names: Vec<_> = self
-                .columns
-                .iter()
-                .map(|column| column.sanitizer.as_str())
-                .collect();
-            format!(
-                "there are no verdicts for {sanitizer}, only for: {}; add them",
-                names.join(", ")
-            )
-        } else if cases
-            .iter()
-            .all(|case| self.rule(sanitizer, &case.name).is_none())
-        {
+            let names = self.columns.iter().map(|one| &one.sanitizer).join(", ");
+            format!("there are no verdicts for {sanitizer}, only for: {names}; add them")
+        } else if !cases.iter().any(is_named) {
             "none of the selected cases is named here; check the names and --filter".to_owned()
         } else {
             return Ok(());
         };
-        Err(Error::Malformed {
-            path: self.path.clone(),
-            line: 1,
-            problem,
-        })
+        Err(Fault(1, problem).in_file(&self.path))
     }
 
     /// A sentence, if any repeat of the case got a verdict that the file rules out.
     pub fn difference(&self, sanitizer: &str, case: &CaseResult) -> Option<String> {
-        let rule = self.rule(sanitizer, &case.name)?;
-        let verdict = case
-            .verdicts
-            .iter()
-            .find(|verdict| !rule.allowed.contains(verdict))?;
+        let CaseResult { name, verdicts, .. } = case;
+        let rule = self.rule(sanitizer, name)?;
+        let verdict = verdicts.iter().find(|one| !rule.allowed.contains(one))?;
         Some(format!(
-            "{} is {verdict}, but {} was expected",
-            case.name, rule.spelling
+            "{name} is {verdict}, but {} was expected",
+            rule.spelling
         ))
     }
 }
@@ -116,7 +96,7 @@ impl Rule {
         for word in spelling.to_lowercase().split('|') {
             let before = allowed.len();
             allowed.extend(Verdict::ALL.into_iter().filter(|verdict| {
-                word == verdict.name() || word == "detected" && verdict.scores()
+                word == verdict.to_string() || word == "detected" && verdict.scores()
             }));
             if allowed.len() == before {
                 return None;
@@ -130,9 +110,7 @@ impl Rule {
     }
 }
 
-type Parsed = Result<Vec<Column>, (usize, String)>;
-
-fn from_report(text: &str) -> Parsed {
+fn from_report(text: &str) -> Result<Vec<Column>, Fault> {
     #[derive(Deserialize)]
     struct Report {
         schema: u32,
@@ -151,20 +129,13 @@ fn from_report(text: &str) -> Parsed {
         verdicts: Vec<Verdict>,
     }
 
-    let report: Report = serde_json::from_str(text).map_err(|error| {
-        (
-            error.line(),
-            format!("{error}; write the file with --format json"),
-        )
+    let Report { schema, sanitizers } = serde_json::from_str(text).map_err(|error| {
+        let problem = format!("{error}; write the file with --format json");
+        Fault(error.line(), problem)
     })?;
-    if report.schema != crate::report::SCHEMA {
-        return Err((
-            1,
-            format!(
-                "schema {} is not known; upgrade cargo mset, or write the file again",
-                report.schema
-            ),
-        ));
+    if schema != crate::report::SCHEMA {
+        let remedy = "upgrade cargo mset, or write the file again";
+        return Err(Fault(1, format!("schema {schema} is not known; {remedy}")));
     }
     let rule = |mut case: Stored| {
         case.verdicts.push(case.verdict);
@@ -173,22 +144,22 @@ fn from_report(text: &str) -> Parsed {
         if case.verdicts.iter().any(|verdict| luck.contains(verdict)) {
             case.verdicts.extend(luck);
         }
-        let seen = Verdict::ALL
-            .into_iter()
-            .filter(|verdict| case.verdicts.contains(verdict));
-        Rule::new(
-            &case.name,
-            &seen.map(Verdict::name).collect::<Vec<_>>().join("|"),
-        )
+        let mut allowed = Verdict::ALL.to_vec();
+        allowed.retain(|verdict| case.verdicts.contains(verdict));
+        Rule {
+            cases: WildMatch::new(&case.name),
+            spelling: allowed.iter().join("|"),
+            allowed,
+        }
     };
     let column = |sanitizer: Sanitizer| Column {
         sanitizer: sanitizer.name,
-        rules: sanitizer.cases.into_iter().filter_map(rule).collect(),
+        rules: sanitizer.cases.into_iter().map(rule).collect(),
     };
-    Ok(report.sanitizers.into_iter().map(column).collect())
+    Ok(sanitizers.into_iter().map(column).collect())
 }
 
-fn from_table(text: &str) -> Parsed {
+fn from_table(text: &str) -> Result<Vec<Column>, Fault> {
     let mut columns = vec![Column::default()];
     let rows = text.lines().zip(1..).filter_map(|(line, number)| {
         let line = line.split('#').next()?;
@@ -211,18 +182,13 @@ fn from_table(text: &str) -> Parsed {
                 columns.len(),
                 cells.len()
             );
-            return Err((number, problem));
+            return Err(Fault(number, problem));
         }
         for (column, cell) in columns.iter_mut().zip(cells) {
-            let names = || Verdict::ALL.map(Verdict::name).join(", ");
             let rule = Rule::new(cases, cell).ok_or_else(|| {
-                (
-                    number,
-                    format!(
-                        "`{cell}` is not a verdict; write one of: {}, detected",
-                        names()
-                    ),
-                )
+                let names = Verdict::ALL.iter().join(", ");
+                let problem = format!("`{cell}` is not a verdict; write one of: {names}, detected");
+                Fault(number, problem)
             })?;
             column.rules.push(rule);
         }

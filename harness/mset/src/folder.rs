@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::{Bug, Case, Error, Program};
 
 /// What a folder holds.
@@ -45,34 +47,28 @@ fn entries(folder: &Path) -> Result<Vec<String>, Error> {
         return Ok(Vec::new());
     }
     let listing = fs::read_dir(folder).map_err(Error::io("list", folder))?;
-    let mut names: Vec<String> = listing
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .collect();
-    names.sort();
-    Ok(names)
+    let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
+    Ok(listing.flatten().map(name).sorted().collect())
 }
 
 fn group(mut programs: Vec<(Name, Program)>) -> Contents {
     programs.sort_by(|a, b| a.0.cmp(&b.0));
-    let mut cases = BTreeMap::new();
+    let mut cases = BTreeMap::<_, Case>::new();
     for (name, program) in programs {
-        let case = cases
-            .entry((Bug::of_case(&name.case), name.case.clone()))
-            .or_insert_with(|| Case::new(name.case));
-        match name.validation {
-            true => case.validations.push(program),
-            false => case.variants.push(program),
+        let key = (Bug::of_case(&name.case), name.case.clone());
+        let case = cases.entry(key).or_default();
+        case.name = name.case;
+        if name.validation {
+            case.validations.push(program);
+        } else {
+            case.variants.push(program);
         }
     }
-    let (cases, bugless): (Vec<_>, Vec<_>) = cases
-        .into_values()
-        .partition(|case| !case.variants.is_empty());
-    let skipped = bugless.into_iter().flat_map(|case| case.validations);
-    Contents {
-        cases,
-        skipped: skipped.filter_map(|program| program.file).collect(),
-    }
+    let mut cases: Vec<Case> = cases.into_values().collect();
+    let bugless = cases.extract_if(.., |case| case.variants.is_empty());
+    let skipped = bugless.flat_map(|case| case.validations);
+    let skipped = skipped.filter_map(|program| program.file).collect();
+    Contents { cases, skipped }
 }
 
 /// Whether `folder` holds any C file.
@@ -102,10 +98,10 @@ pub fn read(folder: &Path) -> Result<Contents, Error> {
     }
     let mut contents = group(programs);
     contents.skipped.extend(misnamed);
-    match contents.cases.is_empty() {
-        true => Err(Error::NoCases(folder.to_owned())),
-        false => Ok(contents),
+    if contents.cases.is_empty() {
+        return Err(Error::NoCases(folder.to_owned()));
     }
+    Ok(contents)
 }
 
 /// The program that a binary was built from. A setup command may have added an extension.
@@ -124,9 +120,7 @@ pub fn read_prebuilt(folder: &Path) -> Result<Contents, Error> {
         return Err(Error::NoBinaries(binaries(folder)));
     }
     stems.extend(sources.iter().filter_map(|name| name.strip_suffix(".c")));
-    stems.sort_unstable();
-    stems.dedup();
-    let programs = stems.into_iter().filter_map(|stem| {
+    let programs = stems.into_iter().sorted().dedup().filter_map(|stem| {
         let name = Name::parse(stem).filter(|name| cases.iter().any(|c| c.case == name.case))?;
         let program = Program {
             name: stem.to_owned(),

@@ -16,7 +16,7 @@ pub mod report;
 
 pub use case::{Bug, Case, Program, Suite};
 pub use config::Config;
-pub use error::Error;
+pub use error::{Absence, ControlFault, Error};
 pub use evaluate::{Binaries, Evaluator, Settings, Side};
 pub use expect::Expectations;
 pub use measurement::{CaseResult, Ending, Measurement, ProgramResult, Spread, Verdict};

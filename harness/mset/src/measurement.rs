@@ -2,13 +2,18 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 use crate::{Bug, Suite};
 
 /// What became of a case. The first that applies to any of its programs holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Unbuilt,
     Invalid,
@@ -36,38 +41,21 @@ impl Verdict {
         self > Self::Missed
     }
 
-    pub fn name(self) -> &'static str {
-        self.words().0
-    }
-
     pub fn meaning(self) -> &'static str {
-        self.words().1
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Unbuilt => ("unbuilt", "a program did not compile"),
-            Self::Invalid => ("invalid", "a program with no bug was stopped"),
-            Self::Missed => ("missed", "the bug went through"),
-            Self::Crashed => ("crashed", "the program died with no report"),
-            Self::Reported => ("reported", "the sanitizer caught the bug"),
-            Self::Incompatible => ("incompatible", "not attempted: the bug needs glibc"),
-            Self::Precondition => (
-                "precondition",
-                "not attempted: the layout rules the bug out",
-            ),
+            Self::Unbuilt => "a program did not compile",
+            Self::Invalid => "a program with no bug was stopped",
+            Self::Missed => "the bug went through",
+            Self::Crashed => "the program died with no report",
+            Self::Reported => "the sanitizer caught the bug",
+            Self::Incompatible => "not attempted: the bug needs glibc",
+            Self::Precondition => "not attempted: the layout rules the bug out",
         }
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
 /// How a process ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
     Exit(i32),
@@ -132,11 +120,16 @@ impl CaseResult {
         self.verdicts[0]
     }
 
-    /// The first program that shows the verdict.
-    pub fn evidence(&self) -> Option<&ProgramResult> {
+    /// Whether its repeats got different verdicts.
+    pub fn varies(&self) -> bool {
+        !self.verdicts.iter().all_equal()
+    }
+
+    /// The first program that shows `verdict`.
+    pub fn evidence(&self, verdict: Verdict) -> Option<&ProgramResult> {
         self.programs
             .iter()
-            .find(|program| program.verdict == Some(self.verdict()))
+            .find(|run| run.verdict == Some(verdict))
     }
 
     /// Whether no program had to run.
@@ -177,8 +170,12 @@ impl Measurement {
         self.cases_of(bugs).count()
     }
 
-    /// How many of them have a verdict that `counts`.
-    pub fn count(&self, bugs: &[Bug], counts: impl Fn(Verdict) -> bool) -> Spread {
+    /// How many of them have `verdict`.
+    pub fn count(&self, bugs: &[Bug], verdict: Verdict) -> Spread {
+        self.count_if(bugs, |other| other == verdict)
+    }
+
+    fn count_if(&self, bugs: &[Bug], counts: impl Fn(Verdict) -> bool) -> Spread {
         let mut spread = vec![0; self.repeats()];
         for case in self.cases_of(bugs) {
             for (count, verdict) in spread.iter_mut().zip(&case.verdicts) {
@@ -190,7 +187,7 @@ impl Measurement {
 
     /// MSET's score for these bug types.
     pub fn score(&self, bugs: &[Bug]) -> Spread {
-        self.count(bugs, Verdict::scores)
+        self.count_if(bugs, Verdict::scores)
     }
 }
 
@@ -210,11 +207,8 @@ impl Spread {
     /// The sample standard deviation; 0 for a single repeat.
     pub fn sigma(&self) -> f64 {
         let mean = self.mean();
-        let squares: f64 = self
-            .0
-            .iter()
-            .map(|&count| (count as f64 - mean).powi(2))
-            .sum();
+        let square = |&count: &usize| (count as f64 - mean).powi(2);
+        let squares: f64 = self.0.iter().map(square).sum();
         (squares / (self.0.len() - 1).max(1) as f64).sqrt()
     }
 }

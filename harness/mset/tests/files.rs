@@ -53,16 +53,9 @@ fn every_spelling_gives_the_same_configuration() {
         (">5<", "> 5 <"),
     ];
     let edited = edits.map(|(old, new)| PLAIN.replace(old, new).into_bytes());
-    for bytes in edited
-        .into_iter()
-        .chain([windows.into_bytes(), utf16, latin1])
-    {
-        assert_eq!(
-            load(&bytes).as_ref(),
-            Ok(&expected),
-            "{}",
-            String::from_utf8_lossy(&bytes)
-        );
+    for bytes in [&edited[..], &[windows.into_bytes(), utf16, latin1]].concat() {
+        let text = String::from_utf8_lossy(&bytes);
+        assert_eq!(load(&bytes).as_ref(), Ok(&expected), "{text}");
     }
 }
 
@@ -171,36 +164,19 @@ fn a_table_may_come_from_a_spreadsheet() {
         let text = format!("# known\n\n{}", TABLE.replace('\t', separator));
         assert_eq!(format!("{:?}", parse(&text).unwrap()), expected);
     }
-    assert!(
-        parse("a missed\nb caught")
-            .unwrap_err()
-            .starts_with("t:2: `caught` is not a verdict")
-    );
-    assert!(
-        parse("{\"schema\": 2, \"sanitizers\": []}")
-            .unwrap_err()
-            .contains("upgrade")
-    );
-    let error = parse(TABLE)
-        .unwrap()
-        .check_covers("other", &generate::suite(Suite::Core));
-    assert!(
-        error
-            .unwrap_err()
-            .to_string()
-            .contains("only for: asan, mine")
-    );
+    let error = parse("a missed\nb caught").unwrap_err();
+    assert!(error.starts_with("t:2: `caught` is not a verdict"));
+    let error = parse("{\"schema\": 2, \"sanitizers\": []}").unwrap_err();
+    assert!(error.contains("upgrade"));
+    let cases = generate::suite(Suite::Core);
+    let error = parse(TABLE).unwrap().check_covers("other", &cases);
+    let error = error.unwrap_err().to_string();
+    assert!(error.contains("only for: asan, mine"));
 }
 
 #[test]
 fn damaged_files_load_or_name_a_line() {
-    let mut state = 1_u64;
-    let mut random = |below: usize| {
-        state = state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (state >> 33) as usize % below
-    };
+    let mut random = fastrand::Rng::with_seed(1);
     let pieces = [
         "<",
         ">",
@@ -221,33 +197,18 @@ fn damaged_files_load_or_name_a_line() {
     ];
     for sample in [PLAIN, TABLE].repeat(5000) {
         let mut text: Vec<char> = sample.chars().collect();
-        for _ in 0..=random(3) {
-            let start = random(text.len() + 1);
-            text.splice(
-                start..text.len().min(start + random(6)),
-                pieces[random(pieces.len())].chars(),
-            );
+        for _ in 0..random.usize(1..=3) {
+            let start = random.usize(..=text.len());
+            let end = text.len().min(start + random.usize(..6));
+            text.splice(start..end, random.choice(pieces).unwrap().chars());
         }
         let text = String::from_iter(text);
-        let path = Path::new("f");
-        for error in [
-            Config::parse(&text, path).err(),
-            Expectations::parse(&text, path).err(),
-        ]
-        .iter()
-        .flatten()
-        {
-            let line: usize = error
-                .to_string()
-                .split(':')
-                .nth(1)
-                .unwrap()
-                .parse()
-                .unwrap();
-            assert!(
-                (1..=text.lines().count() + 1).contains(&line),
-                "{error} for {text}"
-            );
+        let as_config = Config::parse(&text, "f".as_ref()).err();
+        let as_table = Expectations::parse(&text, "f".as_ref()).err();
+        for error in as_config.iter().chain(&as_table).map(ToString::to_string) {
+            let line: usize = error.split(':').nth(1).unwrap().parse().unwrap();
+            let lines = 1..=text.lines().count() + 1;
+            assert!(lines.contains(&line), "{error} for {text}");
         }
     }
 }

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use ucsan_mset::{Case, Suite, generate};
+use ucsan_mset::{Program, Suite, generate};
 
 fn sizes(suite: Suite) -> Vec<(&'static str, usize)> {
     let cases = generate::suite(suite);
@@ -31,38 +31,22 @@ fn the_suites_keep_their_sizes() {
 
 #[test]
 fn every_variant_differs_and_marks_its_bug() {
-    let cases: Vec<Case> = Suite::ALL.into_iter().flat_map(generate::suite).collect();
     let mut names = HashSet::new();
-    assert!(
-        cases
-            .iter()
-            .flat_map(Case::programs)
-            .all(|program| names.insert(&program.name))
-    );
-    for case in &cases {
-        assert!(
-            !case.validations.is_empty() && !case.variants.is_empty(),
-            "{}",
-            case.name
-        );
-        let mut bodies = HashSet::new();
-        for variant in &case.variants {
-            let (comment, body) = variant.source.split_once("*/").unwrap();
-            assert!(
-                comment.contains("The bug: ") && body.contains("/* The bug. */"),
-                "{}",
-                variant.name
-            );
-            assert!(
-                bodies.insert(body),
-                "{} repeats another variant",
-                variant.name
-            );
+    for case in Suite::ALL.into_iter().flat_map(generate::suite) {
+        for Program { name, .. } in case.programs() {
+            assert!(names.insert(name.clone()), "{name} is used twice");
         }
-        assert!(
-            case.validations
-                .iter()
-                .all(|program| !program.source.contains("The bug"))
-        );
+        assert!(!case.validations.is_empty(), "{}", case.name);
+        assert!(!case.variants.is_empty(), "{}", case.name);
+        let mut bodies = HashSet::new();
+        for Program { name, source, .. } in &case.variants {
+            let (comment, body) = source.split_once("*/").unwrap();
+            assert!(comment.contains("The bug: "), "{name}");
+            assert!(body.contains("/* The bug. */"), "{name}");
+            assert!(bodies.insert(body), "{name} repeats another variant");
+        }
+        for Program { name, source, .. } in &case.validations {
+            assert!(!source.contains("The bug"), "{name}");
+        }
     }
 }

@@ -5,8 +5,11 @@ mod xml;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::Error;
-use xml::{Element, Fault};
+use itertools::Itertools;
+use ucsan_sanitizer_configs::CONFIGS;
+
+use crate::error::{Absence, Error, Fault};
+use xml::Element;
 
 /// How to build and run programs under one sanitizer, and how to read their exit values.
 #[derive(Clone, Debug)]
@@ -61,56 +64,54 @@ const SCHEMA: [(&str, &str); 5] = [
 impl Config {
     /// The names of the configurations that come with the program.
     pub fn shipped() -> impl Iterator<Item = &'static str> {
-        ucsan_sanitizer_configs::CONFIGS
-            .iter()
-            .map(|(name, _)| *name)
+        CONFIGS.iter().map(|(name, _)| *name)
     }
 
     /// Loads a shipped configuration by its name, or any other by its path.
     pub fn load(name_or_path: &Path) -> Result<Self, Error> {
         let name = name_or_path.to_string_lossy();
-        let configs = ucsan_sanitizer_configs::CONFIGS;
-        if let Some((name, text)) = configs.iter().find(|(known, _)| *known == name) {
+        if let Some((name, text)) = CONFIGS.iter().find(|(known, _)| *known == name) {
             Self::parse(text, &PathBuf::from(format!("{name}.xml")))
         } else if name_or_path.exists() || name.contains(['/', '.']) {
             Self::parse(&ucsan_model::files::read(name_or_path)?, name_or_path)
         } else {
             Err(Error::UnknownSanitizer {
                 name: name.into_owned(),
-                known: Self::shipped().collect::<Vec<_>>().join(", "),
+                known: Self::shipped().join(", "),
             })
         }
     }
 
     /// Parses XML. `path` only names it in messages.
     pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
-        let read = || {
-            let root = xml::parse(text)?;
-            let mut config = Self::from_root(&root)?;
-            warn_of_unknown_tags(&root, path, &mut config.warnings);
-            Ok(config)
-        };
-        read().map_err(|Fault(line, problem)| Error::Malformed {
-            path: path.to_owned(),
-            line,
+        let root = xml::parse(text).map_err(|fault| fault.in_file(path))?;
+        let mut config = Self::from_root(&root).map_err(|fault| fault.in_file(path))?;
+        warn_of_unknown_tags(&root, path, &mut config.warnings);
+        Ok(config)
+    }
+
+    pub(crate) fn missing(&self, problem: Absence) -> Error {
+        Error::Missing {
+            sanitizer: self.name.clone(),
             problem,
-        })
+            install: self.install.clone(),
+        }
     }
 
     fn from_root(root: &Element) -> Result<Self, Fault> {
         if root.tag != "sanitizer" {
             return Err(root.fault("is not a configuration, which starts with <sanitizer>"));
         }
-        let prose = |tag| Ok(optional(root, tag)?.map(|element| one_line(&element.text)));
-        let expression = |tag, default: &str| match optional(root, tag)? {
-            Some(element) => content(element).map(one_line),
+        let prose = |tag| Ok(root.optional(tag)?.map(|element| one_line(&element.text)));
+        let expression = |tag, default: &str| match root.optional(tag)? {
+            Some(element) => element.content().map(one_line),
             None => Ok(default.to_owned()),
         };
-        let name = one_line(content(required(root, "name")?)?);
+        let name = one_line(root.required("name")?.content()?);
         let mut sanitized = commands(root, "setup", "run")?;
         sanitized.run_env = environment(root)?;
-        let timeout = match optional(root, "timeout_seconds")? {
-            Some(element) => number(element, 1, 1_000_000)?,
+        let timeout = match root.optional("timeout_seconds")? {
+            Some(element) => element.number(1, 1_000_000)?,
             None => 60,
         };
         Ok(Self {
@@ -128,102 +129,60 @@ impl Config {
     }
 }
 
-fn all<'a>(parent: &'a Element, tag: &'a str) -> impl Iterator<Item = &'a Element> {
-    parent.children.iter().filter(move |child| child.tag == tag)
-}
-
-fn optional<'a>(parent: &'a Element, tag: &'a str) -> Result<Option<&'a Element>, Fault> {
-    let mut found = all(parent, tag);
-    match (found.next(), found.next()) {
-        (Some(first), Some(second)) => Err(second.fault(format!(
-            "is on line {} already; keep one of the two",
-            first.line
-        ))),
-        (first, _) => Ok(first),
-    }
-}
-
-fn required<'a>(parent: &'a Element, tag: &'a str) -> Result<&'a Element, Fault> {
-    optional(parent, tag)?
-        .ok_or_else(|| parent.fault(format!("lacks <{tag}>; add <{tag}>...</{tag}> inside it")))
-}
-
-fn content(element: &Element) -> Result<&str, Fault> {
-    match element.text.trim() {
-        "" => Err(element.fault("is empty; give it a value")),
-        text => Ok(text),
-    }
-}
-
 /// Undoes the wrapping of a long line, with or without backslashes, and the no-break spaces that
 /// come with text from a web page.
 fn one_line(text: &str) -> String {
     let text = text.replace('\u{a0}', " ");
     let lines = text.lines().map(str::trim);
     let lines = lines.map(|line| line.strip_suffix('\\').unwrap_or(line).trim_end());
-    lines
-        .filter(|line| !line.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-fn number(element: &Element, least: i32, most: i32) -> Result<i32, Fault> {
-    let text = content(element)?;
-    let value = text.parse().ok().filter(|n| (least..=most).contains(n));
-    value.ok_or_else(|| {
-        element.fault(format!(
-            "holds `{text}`; give a whole number from {least} to {most}"
-        ))
-    })
+    lines.filter(|line| !line.is_empty()).join(" ")
 }
 
 fn commands(root: &Element, setup: &str, run: &str) -> Result<Commands, Fault> {
     let with_tokens = |element: &Element, tokens: &[&str]| {
-        let command = one_line(content(element)?);
-        let lacks = |token: &&&str| {
-            !command.contains(&format!("${token}")) && !command.contains(&format!("${{{token}}}"))
-        };
-        match tokens.iter().find(lacks) {
-            Some(token) => Err(element.fault(format!(
-                "lacks ${token}; put it where that file's path belongs"
-            ))),
-            None => Ok(command),
+        let command = one_line(element.content()?);
+        for token in tokens {
+            if !command.contains(&format!("${token}"))
+                && !command.contains(&format!("${{{token}}}"))
+            {
+                let problem = format!("lacks ${token}; put it where that file's path belongs");
+                return Err(element.fault(problem));
+            }
         }
+        Ok(command)
     };
-    let setup = required(root, setup)?;
+    let setup = root.required(setup)?;
+    let compile = setup.required("compile_cmd")?;
+    let after = setup.all("cmd").map(|cmd| cmd.text.trim().to_owned());
     Ok(Commands {
-        compile: with_tokens(
-            required(setup, "compile_cmd")?,
-            &["SOURCE_FILE", "GENERATED_BINARY"],
-        )?,
-        after: all(setup, "cmd")
-            .map(|cmd| cmd.text.trim().to_owned())
-            .collect(),
-        run: with_tokens(required(root, run)?, &["GENERATED_BINARY"])?,
+        compile: with_tokens(compile, &["SOURCE_FILE", "GENERATED_BINARY"])?,
+        after: after.collect(),
+        run: with_tokens(root.required(run)?, &["GENERATED_BINARY"])?,
         run_env: Vec::new(),
     })
 }
 
 fn environment(root: &Element) -> Result<Vec<(String, String)>, Fault> {
-    all(root, "run_env_args")
-        .flat_map(|list| all(list, "env_var"))
-        .map(|variable| match &variable.name {
-            Some(name) if !name.is_empty() && !name.contains('=') => {
-                Ok((name.clone(), variable.text.trim().to_owned()))
-            }
-            _ => {
-                Err(variable
-                    .fault("lacks a usable name; write <env_var name=\"NAME\">VALUE</env_var>"))
-            }
-        })
-        .collect()
+    let mut environment = Vec::new();
+    for variable in root
+        .all("run_env_args")
+        .flat_map(|list| list.all("env_var"))
+    {
+        let name = variable.name.clone().unwrap_or_default();
+        if name.is_empty() || name.contains('=') {
+            let problem = "lacks a usable name; write <env_var name=\"NAME\">VALUE</env_var>";
+            return Err(variable.fault(problem));
+        }
+        environment.push((name, variable.text.trim().to_owned()));
+    }
+    Ok(environment)
 }
 
 fn exit_values(root: &Element) -> Result<ExitValues, Fault> {
     let mut taken = Vec::new();
     let mut single = |tag, default| {
-        let element = optional(root, tag)?;
-        let value = element.map_or(Ok(default), |element| number(element, 0, 255))?;
+        let element = root.optional(tag)?;
+        let value = element.map_or(Ok(default), |element| element.number(0, 255))?;
         if taken.contains(&value) {
             return Err(clash(element.unwrap_or(root), value));
         }
@@ -234,8 +193,11 @@ fn exit_values(root: &Element) -> Result<ExitValues, Fault> {
     let precondition = single("precondition_not_met_exit_value", 43)?;
     let timeout = single("timeout_exit_value", 41)?;
     let mut detected = Vec::new();
-    for element in all(root, "bug_detected_exit_values").flat_map(|list| all(list, "value")) {
-        match number(element, 0, 255)? {
+    for element in root
+        .all("bug_detected_exit_values")
+        .flat_map(|list| list.all("value"))
+    {
+        match element.number(0, 255)? {
             value if taken.contains(&value) => return Err(clash(element, value)),
             value => detected.push(value),
         }
@@ -267,13 +229,9 @@ fn warn_of_unknown_tags(parent: &Element, path: &Path, warnings: &mut Vec<String
         if known.split(' ').any(|tag| tag == child.tag) {
             warn_of_unknown_tags(child, path, warnings);
         } else {
-            warnings.push(format!(
-                "{}:{}: <{}> means nothing inside <{}> and is ignored",
-                path.display(),
-                child.line,
-                child.tag,
-                parent.tag
-            ));
+            let place = format!("{}:{}", path.display(), child.line);
+            let problem = format!("<{}> means nothing inside <{}>", child.tag, parent.tag);
+            warnings.push(format!("{place}: {problem} and is ignored"));
         }
     }
 }

@@ -1,15 +1,15 @@
 //! XML as a small tree whose elements know their line.
 
+use itertools::Itertools;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use crate::error::Fault;
+
 /// A configuration has three levels and a few dozen elements.
 const DEPTH_LIMIT: usize = 32;
 const SIZE_LIMIT: usize = 1 << 20;
-
-/// What is wrong, and on which line.
-pub(super) struct Fault(pub(super) usize, pub(super) String);
 
 #[derive(Default)]
 pub(super) struct Element {
@@ -25,15 +25,43 @@ impl Element {
     pub(super) fn fault(&self, problem: impl AsRef<str>) -> Fault {
         Fault(self.line, format!("<{}> {}", self.tag, problem.as_ref()))
     }
+
+    pub(super) fn all(&self, tag: &str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.tag == tag)
+    }
+
+    pub(super) fn optional(&self, tag: &str) -> Result<Option<&Self>, Fault> {
+        if let Some((Self { line, .. }, second)) = self.all(tag).next_tuple() {
+            return Err(second.fault(format!("is on line {line} already; keep one of the two")));
+        }
+        Ok(self.all(tag).next())
+    }
+
+    pub(super) fn required(&self, tag: &str) -> Result<&Self, Fault> {
+        let lack = || self.fault(format!("lacks <{tag}>; add <{tag}>...</{tag}> inside it"));
+        self.optional(tag)?.ok_or_else(lack)
+    }
+
+    pub(super) fn content(&self) -> Result<&str, Fault> {
+        match self.text.trim() {
+            "" => Err(self.fault("is empty; give it a value")),
+            text => Ok(text),
+        }
+    }
+
+    pub(super) fn number(&self, least: i32, most: i32) -> Result<i32, Fault> {
+        let text = self.content()?;
+        let value = text.parse().ok().filter(|n| (least..=most).contains(n));
+        let problem = format!("holds `{text}`; give a whole number from {least} to {most}");
+        value.ok_or_else(|| self.fault(problem))
+    }
 }
 
 /// Returns the root element.
 pub(super) fn parse(text: &str) -> Result<Element, Fault> {
     if text.len() > SIZE_LIMIT {
-        return Err(Fault(
-            1,
-            "a configuration may have at most 1 MiB; is this the right file?".into(),
-        ));
+        let problem = "a configuration may have at most 1 MiB; is this the right file?";
+        return Err(Fault(1, problem.into()));
     }
     let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_at = |offset: u64| 1 + breaks.partition_point(|&at| (at as u64) < offset);
@@ -75,18 +103,12 @@ pub(super) fn parse(text: &str) -> Result<Element, Fault> {
     if !parents.is_empty() {
         return Err(current.fault(format!("is never closed; add </{}>", current.tag)));
     }
-    let mut roots = current.children.into_iter();
-    match (roots.next(), roots.next()) {
-        (Some(root), None) => Ok(root),
-        (_, Some(second)) => {
-            Err(second
-                .fault("follows the end of the configuration; keep one <sanitizer> in each file"))
-        }
-        (None, None) => Err(Fault(
-            1,
-            "there is no XML here; a configuration starts with <sanitizer>".into(),
-        )),
+    if let Some(second) = current.children.get(1) {
+        let problem = "follows the end of the configuration; keep one <sanitizer> in each file";
+        return Err(second.fault(problem));
     }
+    let problem = "there is no XML here; a configuration starts with <sanitizer>";
+    current.children.pop().ok_or(Fault(1, problem.into()))
 }
 
 fn open(start: &BytesStart, line: usize) -> Result<Element, Fault> {
@@ -95,22 +117,13 @@ fn open(start: &BytesStart, line: usize) -> Result<Element, Fault> {
         line,
         ..Element::default()
     };
-    let malformed = |error: String| {
-        element.fault(format!(
-            "has a malformed attribute: {error}; write name=\"VALUE\""
-        ))
-    };
-    if let Some(name) = start
-        .try_get_attribute("name")
-        .map_err(|e| malformed(e.to_string()))?
-    {
+    let remedy = "write name=\"VALUE\"";
+    let malformed = |error| element.fault(format!("has a malformed attribute: {error}; {remedy}"));
+    let name = start.try_get_attribute("name");
+    if let Some(name) = name.map_err(|error| malformed(error.to_string()))? {
         let value = name.normalized_value(XmlVersion::Implicit1_0);
-        element.name = Some(
-            value
-                .map_err(|e| malformed(e.to_string()))?
-                .trim()
-                .to_owned(),
-        );
+        let value = value.map_err(|error| malformed(error.to_string()))?;
+        element.name = Some(value.trim().to_owned());
     }
     Ok(element)
 }

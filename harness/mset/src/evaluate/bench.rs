@@ -13,13 +13,12 @@ use tempfile::TempDir;
 use super::driver::{self, Jobs};
 use super::process::{self, Finished};
 use super::recipe::{Recipe, Step};
-use super::{Settings, tools, write_if_changed};
-use crate::{Ending, Error, Program};
+use super::settings::Settings;
+use super::{out_folder, tools};
+use crate::{Ending, Error};
 
 /// A run's timeout says nothing about how long a compiler may take.
 const BUILD_TIMEOUT: Duration = Duration::from_secs(300);
-
-const SCRATCH_PREFIX: &str = "scratch-";
 
 /// A program, with a scratch folder that goes when this does.
 pub(super) struct Bench<'a> {
@@ -34,36 +33,6 @@ pub(super) struct Bench<'a> {
     pub(super) last_program: OsString,
 }
 
-/// The file that holds `program`. A generated program is written out.
-pub(super) fn source_file(program: &Program, settings: &Settings) -> Result<PathBuf, Error> {
-    if let Some(file) = &program.file {
-        return std::path::absolute(file).map_err(Error::io("find", file));
-    }
-    let file = settings.out.join(format!("sources/{}.c", program.name));
-    write_if_changed(&file, &program.source)?;
-    Ok(file)
-}
-
-fn scratch_folder(settings: &Settings) -> Result<TempDir, Error> {
-    let work = settings.work();
-    TempDir::with_prefix_in(SCRATCH_PREFIX, &work).map_err(Error::io("write in", &work))
-}
-
-/// Removes the scratch folders that killed commands left. A younger one may be in use.
-pub(super) fn sweep(work: &Path) {
-    for entry in work.read_dir().into_iter().flatten().flatten() {
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(SCRATCH_PREFIX)
-            && age() > Some(Duration::from_hours(24))
-        {
-            let _ = fs::remove_dir_all(entry.path());
-        }
-    }
-}
-
 /// Asks clang's driver for the commands that it runs, if `recipe` calls one.
 pub(super) fn ask_driver(recipe: &Recipe, settings: &Settings) -> Option<Jobs> {
     let dry_run = recipe.dry_run()?;
@@ -72,11 +41,13 @@ pub(super) fn ask_driver(recipe: &Recipe, settings: &Settings) -> Option<Jobs> {
     let folder = bench.scratch.path().to_owned();
     let source = folder.join(format!("{}.c", driver::SOURCE_STEM));
     fs::write(&source, "").ok()?;
-    let step = dry_run
-        .build_steps(&source, &folder.join(driver::BINARY_NAME), &folder)
-        .pop()?;
+    let binary = folder.join(driver::BINARY_NAME);
+    let step = dry_run.build_steps(&source, &binary, &folder).pop()?;
     let answer = bench.execute(step, BUILD_TIMEOUT).ok()?;
-    Jobs::parse(&answer.output, &driver, &folder).filter(|_| answer.ending == Ending::Exit(0))
+    if answer.ending != Ending::Exit(0) {
+        return None;
+    }
+    Jobs::parse(&answer.output, &driver, &folder)
 }
 
 impl<'a> Bench<'a> {
@@ -87,7 +58,7 @@ impl<'a> Bench<'a> {
         source: &Path,
         kept: Option<PathBuf>,
     ) -> Result<Self, Error> {
-        let scratch = scratch_folder(settings)?;
+        let scratch = out_folder::scratch_folder(settings)?;
         let binary =
             kept.unwrap_or_else(|| scratch.path().join(source.file_stem().unwrap_or_default()));
         Ok(Self {
@@ -105,10 +76,8 @@ impl<'a> Bench<'a> {
     pub(super) fn build(&mut self) -> Result<Option<Finished>, Error> {
         // A binary of an earlier build must not stand in for one that fails now.
         let _ = fs::remove_file(&self.binary);
-        for step in self
-            .recipe
-            .build_steps(&self.source, &self.binary, self.scratch.path())
-        {
+        let scratch = self.scratch.path();
+        for step in self.recipe.build_steps(&self.source, &self.binary, scratch) {
             let finished = self.execute(step, BUILD_TIMEOUT)?;
             if finished.ending != Ending::Exit(0) {
                 self.check_room(&finished)?;
@@ -120,9 +89,10 @@ impl<'a> Bench<'a> {
 
     /// A build that a full disk broke says nothing about the program.
     fn check_room(&self, build: &Finished) -> Result<(), Error> {
-        let probe = match build.output.contains("No space left on device") {
-            true => Err(ErrorKind::StorageFull.into()),
-            false => fs::write(self.scratch.path().join("room"), vec![0; 1 << 20]),
+        let probe = if build.output.contains("No space left on device") {
+            Err(ErrorKind::StorageFull.into())
+        } else {
+            fs::write(self.scratch.path().join("room"), vec![0; 1 << 20])
         };
         probe.map_err(Error::io("build in", &self.settings.work()))
     }
@@ -141,20 +111,15 @@ impl<'a> Bench<'a> {
 
     fn execute(&mut self, mut step: Step, timeout: Duration) -> Result<Finished, Error> {
         let stop = self.settings.stop;
-        let carry_on = || match stop.load(Ordering::Relaxed) {
-            true => Err(Error::Interrupted),
-            false => Ok(()),
-        };
-        carry_on()?;
+        if stop.load(Ordering::Relaxed) {
+            return Err(Error::Interrupted);
+        }
         step.command.env("TMPDIR", self.scratch.path());
         let finished = process::run(step.command, timeout, stop, self.reads.as_mut());
-        carry_on()?;
+        if stop.load(Ordering::Relaxed) {
+            return Err(Error::Interrupted);
+        }
         self.last_program = step.program;
         finished.map_err(Error::io("start", self.last_program.as_ref()))
     }
-}
-
-/// Whether `error` says that a command's program does not exist.
-pub(super) fn is_not_found(error: &Error) -> bool {
-    matches!(error, Error::Io { cause, .. } if cause.kind() == ErrorKind::NotFound)
 }

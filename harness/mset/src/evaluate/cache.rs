@@ -7,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ucsan_model::files::write_atomic;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::process::Finished;
@@ -38,26 +39,21 @@ impl Cache {
             .filter(|(name, _)| !incidental(&name.to_string_lossy()))
             .collect();
         // No tool can put a change time back, as one can a modification time.
-        let files: Vec<_> = reads
-            .iter()
-            .filter_map(|path| Some((path, path.metadata().ok().filter(|file| file.is_file())?)))
-            .map(|(path, file)| {
-                (
-                    path,
-                    file.ino(),
-                    file.len(),
-                    file.ctime(),
-                    file.ctime_nsec(),
-                )
-            })
-            .collect();
+        let stamp = |path| {
+            let file = fs::metadata(path).ok().filter(|file| file.is_file())?;
+            Some((
+                path,
+                file.ino(),
+                file.len(),
+                file.ctime(),
+                file.ctime_nsec(),
+            ))
+        };
+        let files: Vec<_> = reads.iter().filter_map(stamp).collect();
         let kernel = ["osrelease", "randomize_va_space"]
             .map(|name| fs::read_to_string(format!("/proc/sys/kernel/{name}")).ok());
-        let fingerprint = digest(&format!(
-            "{:?}",
-            (FORMAT, setup, environment, files, kernel)
-        ));
-        let folder = root.join(fingerprint);
+        let fingerprint = (FORMAT, setup, environment, files, kernel);
+        let folder = root.join(digest(&format!("{fingerprint:?}")));
         // A cache that cannot be written only costs time, so its errors are dropped throughout.
         let _ = fs::create_dir_all(&folder);
         let _ = File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
@@ -68,26 +64,22 @@ impl Cache {
     /// An entry is the digest of its JSON, a line feed, and the JSON. A damaged one is absent.
     pub(super) fn get(&self, source: &str) -> Option<Finished> {
         let entry = fs::read_to_string(self.folder.join(digest(source))).ok()?;
-        let (_, json) = entry
-            .split_once('\n')
-            .filter(|(sum, json)| *sum == digest(json))?;
+        let (sum, json) = entry.split_once('\n')?;
+        if sum != digest(json) {
+            return None;
+        }
         let (ending, output) = serde_json::from_str(json).ok()?;
         Some(Finished { ending, output })
     }
 
     /// Endings that a busy machine can cause are not kept.
     pub(super) fn put(&self, source: &str, run: &Finished) {
-        if !matches!(
-            run.ending,
-            Ending::Timeout | Ending::Signal(libc::SIGKILL | libc::SIGTERM)
-        ) && let Ok(json) = serde_json::to_string(&(run.ending, &run.output))
-        {
-            let entry = format!("{}\n{json}", digest(&json));
-            let _ = ucsan_model::files::write_atomic(
-                &self.folder.join(digest(source)),
-                entry.as_bytes(),
-            );
+        if let Ending::Timeout | Ending::Signal(libc::SIGKILL | libc::SIGTERM) = run.ending {
+            return;
         }
+        let json = serde_json::json!([run.ending, run.output]).to_string();
+        let entry = format!("{}\n{json}", digest(&json));
+        let _ = write_atomic(&self.folder.join(digest(source)), entry.as_bytes());
     }
 }
 

@@ -3,13 +3,17 @@
 //! Under a wrapper that always fails, every bug would look detected.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::bench::{self, Bench};
 use super::process::Finished;
 use super::recipe::Recipe;
-use super::{Settings, missing, tools};
-use crate::{Config, Ending, Error, generate};
+use super::settings::Settings;
+use super::{out_folder, tools};
+use crate::{Absence, Config, ControlFault, Ending, Error, generate};
 
 /// A recipe that passed.
 pub(super) struct Approved {
@@ -36,9 +40,7 @@ pub(super) fn approve(
     attempts.extend(traced.then(|| (exact.clone(), true)));
     for (recipe, traced) in attempts {
         match attempt(config, recipe, settings, traced) {
-            Err(Failure {
-                conclusive: false, ..
-            }) => {}
+            Err(failure) if !failure.conclusive => {}
             result => return result.map_err(|failure| failure.error),
         }
     }
@@ -66,27 +68,23 @@ fn attempt(
 ) -> Result<Approved, Failure> {
     let mut reads = traced.then(BTreeSet::new);
     for (program, has_bug) in generate::controls().iter().zip([false, true]) {
-        let source = bench::source_file(program, settings)?;
+        let source = out_folder::source_file(program, settings)?;
         let mut bench = Bench::new(&recipe, settings, &source, None)?;
         bench.reads = reads;
-        let reject = |problem: String, finished: &Finished, bench: &Bench| {
+        let reject = |problem, finished: &Finished, bench: &Bench| {
+            if finished.ending == Ending::Exit(127)
+                && let Some(error) = not_found(config, bench)
+            {
+                return error.into();
+            }
             let commands = recipe.transcript(&source, &settings.rerun_binary(&program.name));
-            let absent =
-                finished.ending == Ending::Exit(127) && is_absent(bench.last_program.as_ref());
             Failure {
-                conclusive: absent || finished.ending == Ending::Timeout,
-                error: match absent {
-                    true => not_found(config, bench),
-                    false => failed(config, problem, &commands, finished),
-                },
+                error: failed(config, problem, &commands, finished),
+                conclusive: finished.ending == Ending::Timeout,
             }
         };
         if let Some(build) = bench.build()? {
-            return Err(reject(
-                "a small program did not build".into(),
-                &build,
-                &bench,
-            ));
+            return Err(reject(ControlFault::Unbuilt, &build, &bench));
         }
         let run = run(config, &mut bench)?;
         if let Some(problem) = fault(config, &run, has_bug) {
@@ -109,29 +107,25 @@ fn attempt(
 
 /// Runs a control, and tells a missing wrapper from other trouble.
 pub(super) fn run(config: &Config, bench: &mut Bench) -> Result<Finished, Error> {
-    bench.run(config.timeout).map_err(|error| {
-        match bench::is_not_found(&error) && is_absent(bench.last_program.as_ref()) {
-            true => not_found(config, bench),
-            false => error,
+    bench.run(config.timeout).map_err(|error| match &error {
+        Error::Io { cause, .. } if cause.kind() == ErrorKind::NotFound => {
+            not_found(config, bench).unwrap_or(error)
         }
+        _ => error,
     })
 }
 
 /// What is wrong with the way that a control ended.
-pub(super) fn fault(config: &Config, run: &Finished, has_bug: bool) -> Option<String> {
+pub(super) fn fault(config: &Config, run: &Finished, has_bug: bool) -> Option<ControlFault> {
     let expected = config.values.not_detected;
-    let finished = run.ending == Ending::Exit(expected);
+    let ending = run.ending;
+    let finished = ending == Ending::Exit(expected);
     if run.output.contains("cannot be preloaded") {
-        Some("a library in LD_PRELOAD was not loaded".into())
+        Some(ControlFault::NotPreloaded)
     } else if has_bug && finished {
-        Some(format!(
-            "the run gave exit {expected}, which the program never does; the wrapper must pass exit values on"
-        ))
+        Some(ControlFault::ExitValueHidden(expected))
     } else if !has_bug && !finished {
-        Some(format!(
-            "a program with no bug ended with {}, not exit {expected}",
-            run.ending
-        ))
+        Some(ControlFault::Stopped { ending, expected })
     } else {
         None
     }
@@ -139,7 +133,7 @@ pub(super) fn fault(config: &Config, run: &Finished, has_bug: bool) -> Option<St
 
 pub(super) fn failed(
     config: &Config,
-    problem: String,
+    problem: ControlFault,
     commands: &[String],
     finished: &Finished,
 ) -> Error {
@@ -148,22 +142,17 @@ pub(super) fn failed(
     Error::Control {
         sanitizer: config.name.clone(),
         problem,
-        transcript: commands.chain(output).collect::<Vec<_>>().join("\n"),
+        transcript: commands.chain(output).join("\n"),
         install: config.install.clone(),
     }
 }
 
-/// Whether a command's first word is a program that is not there, rather than shell syntax.
-fn is_absent(word: &Path) -> bool {
+/// An error if the last command's first word is a program that is not there, and no shell syntax.
+fn not_found(config: &Config, bench: &Bench) -> Option<Error> {
+    let word = Path::new(&bench.last_program);
     let text = word.to_string_lossy();
     let syntax = text.contains(['=', '$', '(', '{', '~'])
         || ["cd", "exec", "export", "if", "set", "."].contains(&&*text);
-    !syntax && tools::find(word).is_none()
-}
-
-fn not_found(config: &Config, bench: &Bench) -> Error {
-    missing(
-        config,
-        format!("`{}` was not found", bench.last_program.display()),
-    )
+    let absent = !syntax && tools::find(word).is_none();
+    absent.then(|| config.missing(Absence::Program(word.to_owned())))
 }

@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
+use itertools::Itertools;
+
 /// The stem of the source and the name of the binary that the driver is asked about.
 pub(super) const SOURCE_STEM: &str = "mset_probe_source";
 pub(super) const BINARY_NAME: &str = "mset_probe_binary";
@@ -23,24 +25,17 @@ impl Jobs {
     /// program only through its files. So a wrapper that poses as clang is never bypassed.
     pub(super) fn parse(output: &str, driver: &Path, folder: &Path) -> Option<Self> {
         let lines = output.lines().filter(|line| line.starts_with(" \""));
-        let [compile, link]: [Vec<String>; 2] = lines
-            .map(words)
-            .collect::<Option<Vec<_>>>()?
-            .try_into()
-            .ok()?;
+        let [compile, link] = lines.map(shlex::split).collect_array()?;
+        let [compile, link] = [compile?, link?];
         let same_program =
             Path::new(&compile[0]).canonicalize().ok()? == driver.canonicalize().ok()?;
         if !same_program || compile.get(1)? != "-cc1" || output.contains("error:") {
             return None;
         }
         let folder = folder.to_str()?;
-        let object = compile
-            .iter()
-            .skip_while(|word| *word != "-o")
-            .nth(1)?
-            .clone();
+        let object = compile.iter().skip_while(|word| *word != "-o").nth(1)?;
         let blanks = [
-            (object, "object"),
+            (object.clone(), "object"),
             (format!("{folder}/{SOURCE_STEM}.c"), "source"),
             (format!("{folder}/{BINARY_NAME}"), "binary"),
             (format!("{SOURCE_STEM}.c"), "name"),
@@ -52,11 +47,8 @@ impl Jobs {
             blanks.iter().fold(word, blank)
         };
         let jobs = [compile, link].map(|job| job.into_iter().map(blank_out).collect::<Vec<_>>());
-        let mentions_probe = |word: &String| {
-            [folder, SOURCE_STEM, BINARY_NAME]
-                .iter()
-                .any(|text| word.contains(text))
-        };
+        let probe = [folder, SOURCE_STEM, BINARY_NAME];
+        let mentions_probe = |word: &String| probe.iter().any(|text| word.contains(text));
         (!jobs.iter().flatten().any(mentions_probe)).then_some(Self(jobs))
     }
 
@@ -80,24 +72,6 @@ impl Jobs {
             command
         })
     }
-}
-
-/// Each word stands in double quotes, with a backslash before `"`, `\` and `$`.
-fn words(line: &str) -> Option<Vec<String>> {
-    let mut words = Vec::new();
-    let mut characters = line.chars();
-    while characters.any(|character| character == '"') {
-        let mut word = String::new();
-        loop {
-            match characters.next()? {
-                '"' => break,
-                '\\' => word.push(characters.next()?),
-                character => word.push(character),
-            }
-        }
-        words.push(word);
-    }
-    Some(words)
 }
 
 #[cfg(test)]

@@ -1,18 +1,25 @@
 //! Runs one command in a process group of its own, and leaves nothing of it behind.
+//!
+//! Crates that wait with a timeout will not do: they reap the leader before its group can be
+//! killed, and take the events that the tracer needs.
 
 use std::collections::BTreeSet;
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+
+use super::trace;
 use super::watchdog::Group;
-use super::{join, trace};
 use crate::Ending;
 
 /// How much of a command's output is kept.
@@ -20,7 +27,7 @@ const OUTPUT_LIMIT: usize = 16 << 10;
 /// How soon a deadline or an interruption is noticed.
 const TICK: Duration = Duration::from_millis(50);
 /// The usual limit. An underflow from the stack grows it until it meets one.
-const STACK_LIMIT: libc::rlim_t = 8 << 20;
+const STACK_LIMIT: u64 = 8 << 20;
 
 pub(super) struct Finished {
     pub(super) ending: Ending,
@@ -61,7 +68,7 @@ fn supervise(
     unsafe { command.pre_exec(move || prepare_child(traced)) };
     let mut child = command.spawn()?;
     drop(command);
-    let group = child.id().cast_signed();
+    let group = Pid::from_child(&child);
     let guard = Group::adopt(group);
 
     thread::scope(|scope| {
@@ -70,7 +77,9 @@ fn supervise(
         let watcher = scope.spawn(move || watch(reader, group, deadline, stop, ended));
         let traced_status = reads.map(|reads| trace::follow(group, reads));
         if !traced {
-            wait_without_reaping(group);
+            // The leader stays a zombie, so that its number cannot pass to another group just yet.
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            let _ = retry_on_intr(|| process::waitid(WaitId::Pid(group), options));
         }
         drop((guard, alive));
         let (output, cut_off) = join(watcher);
@@ -85,37 +94,26 @@ fn supervise(
     })
 }
 
-fn prepare_child(traced: bool) -> io::Result<()> {
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: `limit` outlives the calls that are given its address.
-    unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &limit);
-        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 {
-            limit.rlim_cur = STACK_LIMIT.min(limit.rlim_max);
-            libc::setrlimit(libc::RLIMIT_STACK, &limit);
-        }
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-    }
-    if traced { trace::submit() } else { Ok(()) }
+fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
-/// Leaves the process a zombie, so that its number cannot pass to another group just yet.
-fn wait_without_reaping(pid: libc::pid_t) {
-    let mut info = std::mem::MaybeUninit::uninit();
-    let flags = libc::WEXITED | libc::WNOWAIT;
-    // SAFETY: `info` has room for the result, which is never read.
-    while unsafe { libc::waitid(libc::P_PID, pid.cast_unsigned(), info.as_mut_ptr(), flags) } != 0
-        && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
-    {}
+fn prepare_child(traced: bool) -> io::Result<()> {
+    let limit = |resource, soft: u64, maximum: Option<u64>| {
+        let current = Some(soft.min(maximum.unwrap_or(u64::MAX)));
+        let _ = process::setrlimit(resource, Rlimit { current, maximum });
+    };
+    limit(Resource::Core, 0, Some(0));
+    let stack = process::getrlimit(Resource::Stack);
+    limit(Resource::Stack, STACK_LIMIT, stack.maximum);
+    let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
+    if traced { trace::submit() } else { Ok(()) }
 }
 
 /// Collects output until `ended` hangs up. Also returns whether the group had to be killed.
 fn watch(
     mut pipe: PipeReader,
-    group: libc::pid_t,
+    group: Pid,
     deadline: Instant,
     stop: &AtomicBool,
     ended: Receiver<()>,
@@ -125,10 +123,9 @@ fn watch(
     let mut open = true;
     let mut chunk = [0; 8192];
     loop {
-        let over = match open {
-            true => ended.try_recv() == Err(TryRecvError::Disconnected),
-            false => ended.recv_timeout(TICK) == Err(RecvTimeoutError::Disconnected),
-        };
+        // While the pipe is open, the wait is for its output instead.
+        let patience = if open { Duration::ZERO } else { TICK };
+        let over = ended.recv_timeout(patience) == Err(RecvTimeoutError::Disconnected);
         let readable = open && is_readable(&pipe, if over { Duration::ZERO } else { TICK });
         if readable {
             match pipe.read(&mut chunk) {
@@ -148,11 +145,6 @@ fn watch(
 }
 
 fn is_readable(pipe: &PipeReader, patience: Duration) -> bool {
-    let mut request = libc::pollfd {
-        fd: pipe.as_raw_fd(),
-        events: libc::POLLIN,
-        revents: 0,
-    };
-    // SAFETY: `request` is the one entry that the call is told of.
-    unsafe { libc::poll(&mut request, 1, patience.as_millis() as libc::c_int) > 0 }
+    let mut request = [PollFd::new(pipe, PollFlags::IN)];
+    poll(&mut request, patience.try_into().ok().as_ref()) == Ok(1)
 }

@@ -5,11 +5,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::{Itertools, chain};
+
 use super::driver::Jobs;
+use super::settings::{Settings, Side};
 use super::shell::{self, Variables};
-use super::{Binaries, Settings, Side, tools};
-use crate::config::Commands;
-use crate::{Config, Error};
+use super::tools;
+use crate::{Absence, Config, Error};
 
 /// The sanitizers whose runtime is a large static library, which lld links much sooner, and the
 /// variable through which their slow symbolizer is turned off.
@@ -37,14 +39,17 @@ pub(super) struct Step {
     pub(super) program: OsString,
 }
 
+impl Step {
+    fn new(mut command: Command, variables: &Variables) -> Self {
+        command.envs(variables);
+        let program = command.get_program().to_owned();
+        Self { command, program }
+    }
+}
+
 impl Recipe {
     pub(super) fn new(config: &Config, side: Side, settings: &Settings) -> Result<Self, Error> {
-        let Commands {
-            compile,
-            after,
-            run,
-            run_env,
-        } = match side {
+        let commands = match side {
             Side::Sanitized => &config.sanitized,
             Side::Baseline => &config.baseline,
         };
@@ -57,37 +62,27 @@ impl Recipe {
             format!("-DMAX_OBJECT_SIZE={}", config.max_object_size),
         ]
         .map(|definition| shell::quote(&definition.into()));
-        let compile = format!("{compile} {}", macros.join(" "));
+        let compile = format!("{} {}", commands.compile, macros.join(" "));
         let sanitizers = env::var_os("MSET_SANITIZERS").unwrap_or_else(|| "sanitizers".into());
         let mut recipe = Self {
-            build: [&compile]
-                .into_iter()
-                .chain(after)
-                .map(|command| fit(command))
+            build: chain([&compile], &commands.after)
+                .map(|line| fit(line))
                 .collect(),
             jobs: None,
-            run: run.split_whitespace().map(str::to_owned).collect(),
-            run_env: run_env.clone(),
+            run: commands.run.split_whitespace().map(str::to_owned).collect(),
+            run_env: commands.run_env.clone(),
             variables: Variables::from([
                 ("CARGO_UCSAN", tools::cargo_ucsan().into()),
                 ("MSET_SANITIZERS", sanitizers),
                 ("MSET_SCRIPTS", settings.out.join("scripts").into()),
             ]),
         };
-        let builds = !matches!(settings.binaries, Binaries::Prebuilt(_));
-        if builds
-            && recipe
-                .build
-                .iter()
-                .any(|command| command.contains("MSET_CC"))
-        {
+        if settings.builds() && recipe.build.iter().any(|line| line.contains("MSET_CC")) {
             let clang = match &settings.cc {
-                Some(cc) => tools::find(cc)
-                    .ok_or_else(|| format!("--cc names `{}`, which was not found", cc.display())),
-                None => tools::find_any_version("clang")
-                    .ok_or_else(|| "there is no clang or clang-N on the PATH; install one, or name it with --cc".to_owned()),
+                Some(cc) => tools::find(cc).ok_or_else(|| Absence::ChosenClang(cc.clone())),
+                None => tools::find_any_version("clang").ok_or(Absence::Clang),
             };
-            let clang = clang.map_err(|problem| super::missing(config, problem))?;
+            let clang = clang.map_err(|absence| config.missing(absence))?;
             recipe.variables.insert("MSET_CC", clang.into());
         }
         Ok(recipe)
@@ -129,20 +124,18 @@ impl Recipe {
         }
         if let Some(name) = options {
             let configured = self.run_env.iter().rfind(|(key, _)| key == name);
-            let old = configured
-                .map(|(_, value)| value.clone())
-                .or(env::var(name).ok());
-            let old = old.unwrap_or_default();
+            let old = match configured {
+                Some((_, value)) => value.clone(),
+                None => env::var(name).unwrap_or_default(),
+            };
             // Suppressions are matched against symbols.
-            if !["symbolize", "suppressions", "include"]
-                .iter()
-                .any(|word| old.contains(word))
-            {
-                let new = format!("symbolize=0:{old}")
-                    .trim_end_matches(':')
-                    .to_owned();
+            let needs_symbols = ["symbolize", "suppressions", "include"];
+            if !needs_symbols.iter().any(|word| old.contains(word)) {
+                let new = format!("symbolize=0:{old}");
                 quick.run_env.retain(|(key, _)| key != name);
-                quick.run_env.push(((*name).to_owned(), new));
+                quick
+                    .run_env
+                    .push((name.to_string(), new.trim_end_matches(':').into()));
             }
         }
         quick
@@ -162,93 +155,63 @@ impl Recipe {
 
     /// The program that the compile command starts with.
     pub(super) fn compiler(&self) -> String {
-        self.first_word(&self.build[0])
-            .to_string_lossy()
-            .into_owned()
+        self.first_word(&self.build[0]).display().to_string()
     }
 
     pub(super) fn build_steps(&self, source: &Path, binary: &Path, scratch: &Path) -> Vec<Step> {
         let variables = self.variables(source, binary);
         let step = |line: &String| {
             let mut command = Command::new("/bin/sh");
-            command
-                .arg("-c")
-                .arg(shell::protect(line, &variables))
-                .envs(&variables);
-            Step {
-                command,
-                program: self.first_word(line),
-            }
+            let script = shell::protect(line, &variables);
+            command.args(["-c", &script]).envs(&variables);
+            let program = self.first_word(line);
+            Step { command, program }
         };
         let Some(jobs) = &self.jobs else {
             return self.build.iter().map(step).collect();
         };
-        let direct = jobs
-            .commands(source, &scratch.join("program.o"), binary)
-            .map(|mut command| {
-                command.envs(&variables);
-                let program = command.get_program().to_owned();
-                Step { command, program }
-            });
-        direct
-            .into_iter()
-            .chain(self.build[1..].iter().map(step))
-            .collect()
+        let direct = jobs.commands(source, &scratch.join("program.o"), binary);
+        let direct = direct.map(|command| Step::new(command, &variables));
+        chain(direct, self.build[1..].iter().map(step)).collect()
     }
 
     pub(super) fn run_step(&self, source: &Path, binary: &Path) -> Step {
         let variables = self.variables(source, binary);
         let expand = |word: &String| shell::expand(word, &variables);
-        let program = expand(&self.run[0]);
-        let mut command = Command::new(&program);
-        command
-            .args(self.run[1..].iter().map(expand))
-            .envs(&variables)
-            .envs(
-                self.run_env
-                    .iter()
-                    .map(|(name, value)| (name, expand(value))),
-            );
-        Step { command, program }
+        let mut step = Step::new(Command::new(expand(&self.run[0])), &variables);
+        step.command.args(self.run[1..].iter().map(expand));
+        for (name, value) in &self.run_env {
+            step.command.env(name, expand(value));
+        }
+        step
     }
 
     /// Whether the file that the run command is given exists. It may be `binary` with a suffix.
     pub(super) fn is_built(&self, binary: &Path) -> bool {
         let variables = self.variables(binary, binary);
-        let mut named = self
-            .run
-            .iter()
-            .filter(|word| word.contains("GENERATED_BINARY"));
-        named.any(|word| {
-            let path = &word[word.find('$').unwrap_or(0)..];
-            Path::new(&shell::expand(path, &variables)).exists()
+        self.run.iter().any(|word| {
+            let path = shell::expand(&word[word.find('$').unwrap_or(0)..], &variables);
+            word.contains("GENERATED_BINARY") && Path::new(&path).exists()
         })
     }
 
     /// Libraries that are to be preloaded by path. The loader would run on without a missing one.
-    pub(super) fn preloads(&self) -> Vec<PathBuf> {
+    pub(super) fn preloads(&self) -> impl Iterator<Item = PathBuf> {
         let lists = self.run_env.iter().filter(|(name, _)| name == "LD_PRELOAD");
         lists
             .flat_map(|(_, list)| list.split([':', ' ']))
             .map(|entry| PathBuf::from(shell::expand(entry, &self.variables)))
             .filter(|path| path.components().count() > 1 && !path.to_string_lossy().contains('$'))
-            .collect()
     }
 
     /// The build commands and then the run command, for a user to paste.
     pub(super) fn transcript(&self, source: &Path, binary: &Path) -> Vec<String> {
         let variables = self.variables(source, binary);
         let word = |word: &String| shell::quote(&shell::expand(word, &variables));
-        let assignments = self
-            .run_env
-            .iter()
-            .map(|(name, value)| format!("{name}={}", word(value)));
-        let run: Vec<String> = assignments.chain(self.run.iter().map(word)).collect();
-        let build = self
-            .build
-            .iter()
-            .map(|line| shell::spell_out(line, &variables));
-        build.chain([run.join(" ")]).collect()
+        let assign = |(name, value): &(String, String)| format!("{name}={}", word(value));
+        let run = chain(self.run_env.iter().map(assign), self.run.iter().map(word)).join(" ");
+        let spell_out = |line: &String| shell::spell_out(line, &variables);
+        self.build.iter().map(spell_out).chain([run]).collect()
     }
 }
 

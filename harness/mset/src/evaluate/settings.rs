@@ -1,5 +1,5 @@
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 /// Which half of a configuration is measured.
@@ -18,6 +18,15 @@ pub enum Binaries {
     Keep(PathBuf),
     /// Build nothing, and run what this folder holds.
     Prebuilt(PathBuf),
+}
+
+impl Binaries {
+    pub(super) fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Temporary => None,
+            Self::Keep(folder) | Self::Prebuilt(folder) => Some(folder),
+        }
+    }
 }
 
 /// How to evaluate.
@@ -59,6 +68,10 @@ impl Settings {
 
     pub(super) fn uses_cache(&self) -> bool {
         self.cache && self.repeat.get() == 1 && self.binaries == Binaries::Temporary
+    }
+
+    pub(super) fn builds(&self) -> bool {
+        !matches!(self.binaries, Binaries::Prebuilt(_))
     }
 
     /// The parent of the scratch folders.

@@ -93,13 +93,7 @@ pub(super) fn spell_out(command: &str, variables: &Variables) -> String {
 }
 
 pub(super) fn quote(word: &OsString) -> String {
-    let word = word.to_string_lossy();
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-+=/.,:@%".contains(c);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.into_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    ucsan_model::words::quoted(&word.to_string_lossy())
 }
 
 #[cfg(test)]

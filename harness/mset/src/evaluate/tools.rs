@@ -1,44 +1,26 @@
 //! Finds the programs that configurations rely on.
 
 use std::env;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-fn is_executable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-fn search_path() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
-}
-
-/// Looks for a program as a shell would.
+/// Looks for a program as a shell would. A path stays as the user wrote it.
 pub(super) fn find(program: &Path) -> Option<PathBuf> {
-    if program.components().count() > 1 {
-        return is_executable(program).then(|| program.to_owned());
-    }
-    let mut candidates = search_path().into_iter().map(|folder| folder.join(program));
-    candidates.find(|path| is_executable(path))
+    let found = which::which(program).ok()?;
+    let is_path = program.components().count() > 1;
+    Some(if is_path { program.to_owned() } else { found })
 }
 
 /// `name`, or where that is absent, `name-N` with the highest N.
 pub(super) fn find_any_version(name: &str) -> Option<PathBuf> {
     find(name.as_ref()).or_else(|| {
-        let folders = search_path().into_iter().rev();
-        let files = folders
-            .filter_map(|folder| folder.read_dir().ok())
-            .flatten()
-            .flatten();
-        let versioned = files.filter_map(|file| {
+        let path = env::var_os("PATH")?;
+        let folders = env::split_paths(&path).filter_map(|folder| folder.read_dir().ok());
+        let versioned = folders.flatten().flatten().filter_map(|file| {
             let file_name = file.file_name();
             let version = file_name.to_str()?.strip_prefix(name)?.strip_prefix('-')?;
-            Some((version.parse::<u32>().ok()?, file.path()))
+            Some((version.parse::<u32>().ok()?, find(file_name.as_ref())?))
         });
-        let usable = versioned.filter(|(_, path)| is_executable(path));
-        usable
-            .max_by_key(|(version, _)| *version)
-            .map(|(_, path)| path)
+        versioned.max().map(|(_, path)| path)
     })
 }
 
@@ -48,12 +30,8 @@ pub(super) fn cargo_ucsan() -> PathBuf {
     let name = "cargo-ucsan";
     let beside = || {
         let executable = env::current_exe().ok()?;
-        let mut candidates = executable
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .map(|folder| folder.join(name));
-        candidates.find(|path| is_executable(path))
+        let mut folders = executable.ancestors().skip(1).take(2);
+        folders.find_map(|folder| find(&folder.join(name)))
     };
     let chosen = env::var_os("CARGO_UCSAN").map(PathBuf::from);
     chosen.or_else(beside).unwrap_or_else(|| name.into())

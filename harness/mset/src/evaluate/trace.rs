@@ -11,6 +11,8 @@ use std::process::ExitStatus;
 use std::{fs, io, mem};
 
 use libc::{c_int, pid_t};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process, wait};
 
 const OPTIONS: c_int = libc::PTRACE_O_TRACESYSGOOD
     | libc::PTRACE_O_TRACEEXEC
@@ -56,39 +58,40 @@ pub(super) fn submit() -> io::Result<()> {
 }
 
 /// Follows `leader` and its descendants until it ends, and then ends the others.
-pub(super) fn follow(leader: pid_t, reads: &mut BTreeSet<PathBuf>) -> io::Result<ExitStatus> {
+pub(super) fn follow(leader: Pid, reads: &mut BTreeSet<PathBuf>) -> io::Result<ExitStatus> {
     // Each live process, and whether it is inside a call that opens a file.
-    let mut opening = HashMap::<pid_t, bool>::new();
+    let mut opening = HashMap::<Pid, bool>::new();
     let mut outcome = None;
     let mut blind = None;
     while (outcome.is_none() || !opening.is_empty())
-        && let Some((pid, status)) = next_event()
+        && let Some((process, status)) = next_event()
     {
-        if !libc::WIFSTOPPED(status) {
-            opening.remove(&pid);
-            if pid == leader {
-                outcome = Some(ExitStatus::from_raw(status));
+        let Some(stop) = status.stopping_signal() else {
+            opening.remove(&process);
+            if process == leader {
+                outcome = Some(ExitStatus::from_raw(status.as_raw()));
                 opening.keys().copied().for_each(kill);
             }
             continue;
-        }
+        };
         if outcome.is_some() {
-            kill(pid);
+            kill(process);
             continue;
         }
+        let pid = process.as_raw_pid();
         let mut signal = 0;
-        let stop = libc::WSTOPSIG(status);
-        if let Some(inside) = opening.get_mut(&pid) {
+        if let Some(inside) = opening.get_mut(&process) {
+            let event = status.as_raw() >> 16;
             if stop == libc::SIGTRAP | 0x80 {
                 blind = blind.or(note_call(pid, inside, reads).err());
-            } else if status >> 16 == libc::PTRACE_EVENT_EXEC {
+            } else if event == libc::PTRACE_EVENT_EXEC {
                 note_mappings(pid, reads);
-            } else if status >> 16 == 0 {
+            } else if event == 0 {
                 signal = stop;
             }
         } else {
             // The first stop of a process is caused by the tracing itself.
-            opening.insert(pid, false);
+            opening.insert(process, false);
             let _ = ptrace(libc::PTRACE_SETOPTIONS, pid, OPTIONS);
             note_mappings(pid, reads);
         }
@@ -101,23 +104,13 @@ pub(super) fn follow(leader: pid_t, reads: &mut BTreeSet<PathBuf>) -> io::Result
     }
 }
 
-fn next_event() -> Option<(pid_t, c_int)> {
-    let mut status = 0;
-    loop {
-        // SAFETY: `status` outlives the call.
-        let pid = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::__WNOTHREAD) };
-        if pid > 0 {
-            return Some((pid, status));
-        }
-        if io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
-            return None;
-        }
-    }
+fn next_event() -> Option<(Pid, WaitStatus)> {
+    let options = WaitOptions::from_bits_retain((libc::__WALL | libc::__WNOTHREAD).cast_unsigned());
+    retry_on_intr(|| wait(options)).ok()?
 }
 
-fn kill(pid: pid_t) {
-    // SAFETY: no memory is involved, and the process is one that we trace.
-    unsafe { libc::kill(pid, libc::SIGKILL) };
+fn kill(process: Pid) {
+    let _ = kill_process(process, Signal::KILL);
 }
 
 /// Fails on a kernel that cannot say which call a process is in.

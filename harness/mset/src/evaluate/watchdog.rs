@@ -2,17 +2,20 @@
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{ChildStdin, Command, Stdio};
 use std::sync::{LazyLock, Mutex, PoisonError};
+
+use itertools::Itertools;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 /// Each line lists the live groups. The input ends when this process does, however that happens.
 const SCRIPT: &str = "while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- -$group; done";
 
 struct Watchdog {
-    /// Absent if it could not be started. The kernel still ends each group's leader then.
-    shell: Option<Child>,
-    groups: Vec<libc::pid_t>,
+    /// Absent if the shell could not be started. The kernel still ends each group's leader then.
+    input: Option<ChildStdin>,
+    groups: Vec<Pid>,
 }
 
 static WATCHDOG: LazyLock<Mutex<Watchdog>> = LazyLock::new(|| {
@@ -24,30 +27,22 @@ static WATCHDOG: LazyLock<Mutex<Watchdog>> = LazyLock::new(|| {
         .process_group(0)
         .spawn();
     Mutex::new(Watchdog {
-        shell: shell.ok(),
+        input: shell.ok().and_then(|shell| shell.stdin),
         groups: Vec::new(),
     })
 });
 
-fn update(change: impl FnOnce(&mut Vec<libc::pid_t>)) {
+fn update(change: impl FnOnce(&mut Vec<Pid>)) {
     let watchdog = &mut *WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
     change(&mut watchdog.groups);
-    let line: String = watchdog
-        .groups
-        .iter()
-        .map(|group| format!("{group} "))
-        .collect();
-    if let Some(input) = watchdog
-        .shell
-        .as_mut()
-        .and_then(|shell| shell.stdin.as_mut())
-    {
+    if let Some(input) = &mut watchdog.input {
+        let line = watchdog.groups.iter().map(|id| id.as_raw_pid()).join(" ");
         let _ = input.write_all((line + "\n").as_bytes());
     }
 }
 
 /// A process group that cannot outlive this value, or this process.
-pub(super) struct Group(libc::pid_t);
+pub(super) struct Group(Pid);
 
 impl Group {
     /// Call before the group's first process starts, so that the watchdog is there in time.
@@ -55,14 +50,13 @@ impl Group {
         LazyLock::force(&WATCHDOG);
     }
 
-    pub(super) fn adopt(leader: libc::pid_t) -> Self {
+    pub(super) fn adopt(leader: Pid) -> Self {
         update(|groups| groups.push(leader));
         Self(leader)
     }
 
-    pub(super) fn kill(leader: libc::pid_t) {
-        // SAFETY: no memory is involved, and the group is one that we made.
-        unsafe { libc::killpg(leader, libc::SIGKILL) };
+    pub(super) fn kill(leader: Pid) {
+        let _ = kill_process_group(leader, Signal::KILL);
     }
 }
 

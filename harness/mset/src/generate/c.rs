@@ -188,10 +188,11 @@ pub(super) struct CaseBuilder {
 impl CaseBuilder {
     /// `summary` says what the bug is, as a sentence.
     pub(super) fn new(name: String, summary: String) -> Self {
-        Self {
-            case: Case::new(name),
-            summary,
-        }
+        let case = Case {
+            name,
+            ..Case::default()
+        };
+        Self { case, summary }
     }
 
     pub(super) fn variant(&mut self, how: &str, code: &Code) {
@@ -216,7 +217,7 @@ impl CaseBuilder {
     }
 }
 
-fn program(name: String, comment: &str, code: &Code) -> Program {
+pub(super) fn program(name: String, comment: &str, code: &Code) -> Program {
     Program {
         source: code.render(comment),
         name,

@@ -1,17 +1,18 @@
 //! Where the origin and the target of a spatial bug lie.
 
-use std::fmt;
-
 use super::c::Code;
 use super::parts::{Flow, Region};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::Display)]
 pub(super) enum Layout {
     /// Two objects.
+    #[strum(to_string = "{0}_{1}_inter_object")]
     Inter(Region, Region),
     /// Two fields of one struct.
+    #[strum(to_string = "{0}_{0}_intra_object")]
     Intra(Region),
     /// One object, and the byte next to it.
+    #[strum(to_string = "{0}_{0}_non_object")]
     Non(Region),
 }
 
@@ -112,16 +113,6 @@ fn pair(
     };
     code.main("published = &pair;");
     ("pair.origin", Some("pair.target"))
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Inter(origin, target) => write!(f, "{origin}_{target}_inter_object"),
-            Self::Intra(region) => write!(f, "{region}_{region}_intra_object"),
-            Self::Non(region) => write!(f, "{region}_{region}_non_object"),
-        }
-    }
 }
 
 impl Objects {

@@ -37,15 +37,10 @@ pub(crate) fn controls() -> [Program; 2] {
             memset(origin, 'X', length);"
         ));
         code.main(ending);
-        let source = code.render(summary);
-        Program {
-            name: name.to_owned(),
-            source: format!(
-                "{}\n{source}",
-                c::HEADERS.map(|(name, _)| c::include(name)).concat()
-            ),
-            file: None,
-        }
+        let mut program = c::program(name.to_owned(), summary, &code);
+        let includes = c::HEADERS.map(|(name, _)| c::include(name)).concat();
+        program.source = format!("{includes}\n{}", program.source);
+        program
     };
     [
         control(
@@ -67,16 +62,12 @@ pub(crate) fn controls() -> [Program; 2] {
 /// their build stands for its build too.
 pub(crate) fn covered_by_controls(source: &str) -> bool {
     let reads_a_file = |line: &&str| {
-        let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-        directive.is_some_and(|word| {
-            ["include", "embed", "import"]
-                .iter()
-                .any(|w| word.starts_with(w))
-        })
-    };
-    source.lines().filter(reads_a_file).all(|line| {
-        c::HEADERS
+        let directive = line.strip_prefix('#').unwrap_or_default().trim_start();
+        ["include", "embed", "import"]
             .iter()
-            .any(|(name, _)| c::include(name).trim() == line.trim())
-    })
+            .any(|word| directive.starts_with(word))
+    };
+    let covered = c::HEADERS.map(|(name, _)| c::include(name));
+    let mut includes = source.lines().map(str::trim).filter(reads_a_file);
+    includes.all(|line| covered.iter().any(|include| include.trim() == line))
 }

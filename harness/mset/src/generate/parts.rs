@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use itertools::iproduct;
+
 use super::c::Code;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Region {
     Stack,
     Heap,
@@ -37,16 +40,6 @@ impl Region {
     }
 }
 
-impl fmt::Display for Region {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Stack => "stack",
-            Self::Heap => "heap",
-            Self::Global => "global",
-        })
-    }
-}
-
 /// How memory is touched: the access and the action.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
@@ -56,9 +49,7 @@ pub(super) struct Touch {
 
 impl Touch {
     pub(super) fn all() -> impl Iterator<Item = Self> {
-        [(false, false), (false, true), (true, false), (true, true)]
-            .into_iter()
-            .map(|(stdlib, write)| Self { stdlib, write })
+        iproduct!([false, true], [false, true]).map(|(stdlib, write)| Self { stdlib, write })
     }
 
     /// The subject of a sentence about the bug.
@@ -101,7 +92,8 @@ impl fmt::Display for Touch {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Flow {
     Overflow,
     Underflow,
@@ -113,14 +105,5 @@ impl Flow {
         let up = Touch::all().map(|touch| (Self::Overflow, touch));
         let down = Touch::all().map(|touch| (Self::Underflow, touch));
         up.chain(down.filter(|(_, touch)| !touch.stdlib))
-    }
-}
-
-impl fmt::Display for Flow {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Overflow => "overflow",
-            Self::Underflow => "underflow",
-        })
     }
 }

@@ -1,15 +1,15 @@
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::SCHEMA;
 use crate::{Bug, CaseResult, Measurement, Spread, Suite, Verdict};
+
+/// The version of the JSON report.
+pub(crate) const SCHEMA: u32 = 1;
 
 /// The report for programs. `score` and `verdict` are those of the first repeat.
 pub fn json(measurements: &[Measurement]) -> String {
     let sanitizers: Vec<_> = measurements.iter().map(sanitizer).collect();
-    format!(
-        "{:#}\n",
-        json!({ "schema": SCHEMA, "sanitizers": sanitizers })
-    )
+    let report = json!({ "schema": SCHEMA, "sanitizers": sanitizers });
+    format!("{report:#}\n")
 }
 
 fn sanitizer(measurement: &Measurement) -> Value {
@@ -24,23 +24,24 @@ fn sanitizer(measurement: &Measurement) -> Value {
         let prefix = match suite {
             Suite::Core => String::new(),
             _ if measurement.bugs(suite).is_empty() => continue,
-            _ => format!("{}_", suite.name()),
+            _ => format!("{suite}_"),
         };
         let bugs: Vec<Bug> = Bug::all().filter(|bug| bug.suite() == suite).collect();
         let by_bug = |figure: &dyn Fn(&[Bug]) -> Value| -> Value {
-            let entries = bugs
-                .iter()
-                .map(|bug| (bug.name().to_owned(), figure(&[*bug])));
-            entries.collect::<Map<_, _>>().into()
+            bugs.iter()
+                .map(|bug| (bug.name(), figure(&[*bug])))
+                .collect()
         };
         let score = |figure: fn(Spread) -> Value| by_bug(&|bug| figure(measurement.score(bug)));
-        let parts = Verdict::ALL.map(|verdict| {
-            let count = measurement.count(&bugs, |v| v == verdict).each()[0];
-            (verdict.name().to_owned(), count.into())
-        });
+        let part = |verdict: Verdict| {
+            (
+                verdict.to_string(),
+                measurement.count(&bugs, verdict).each()[0],
+            )
+        };
         result[format!("{prefix}total")] = by_bug(&|bug| measurement.total(bug).into());
         result[format!("{prefix}score")] = score(|spread| spread.each()[0].into());
-        result[format!("{prefix}verdicts")] = Map::from_iter(parts).into();
+        result[format!("{prefix}verdicts")] = Value::from_iter(Verdict::ALL.map(part));
         if measurement.repeats() > 1 {
             result[format!("{prefix}scores")] = score(|spread| spread.each().into());
             result[format!("{prefix}mean")] = score(|spread| spread.mean().into());
@@ -56,14 +57,14 @@ fn sanitizer(measurement: &Measurement) -> Value {
 fn case(case: &CaseResult) -> Value {
     let mut result = json!({
         "name": case.name,
-        "suite": case.bug().suite().name(),
+        "suite": case.bug().suite().to_string(),
         "verdict": case.verdict(),
         "cached": case.cached(),
     });
     if case.verdicts.len() > 1 {
         result["verdicts"] = json!(case.verdicts);
     }
-    if let Some(program) = case.evidence() {
+    if let Some(program) = case.evidence(case.verdict()) {
         result["program"] = json!(program.name);
         result["ending"] = json!(program.ending.to_string());
         if program.verdict < Some(Verdict::Missed) {

@@ -1,6 +1,7 @@
-use std::collections::BTreeMap;
+use anstyle::{AnsiColor, Style};
+use itertools::{Itertools, chain};
 
-use super::{ending, score_table, suites, with_baselines};
+use super::tables::{Scores, Table, ending, row, score_cell, suites, with_baselines};
 use crate::{Bug, CaseResult, Ending, Measurement, ProgramResult, Verdict};
 
 /// How much of each case the text report shows before the scores.
@@ -19,25 +20,21 @@ const SHOWN_IN_FULL: usize = 3;
 
 /// The report for a terminal, with ANSI colours.
 pub fn text(measurements: &[Measurement], detail: Detail) -> String {
+    let suites = suites(measurements);
+    let columns = with_baselines(measurements);
+    let bold = Style::new().bold();
     let mut sections = Vec::new();
-    for measurement in with_baselines(measurements) {
+    for measurement in &columns {
+        let Measurement { name, compiler, .. } = measurement;
         sections.push(cases(measurement, detail));
-        for (suite, bugs) in suites(measurements) {
-            sections.push(format!(
-                "{}, {} suite, built with {}\n{}",
-                paint("1", &measurement.name),
-                suite.name(),
-                measurement.compiler,
-                scores(measurement, &bugs)
-            ));
+        for Scores { suite, bugs, .. } in &suites {
+            let title = format!("{bold}{name}{bold:#}, {suite} suite, built with {compiler}");
+            sections.push(format!("{title}\n{}", scores(measurement, bugs)));
         }
         sections.push(notes(measurement));
     }
-    if with_baselines(measurements).len() > 1 {
-        let tables = suites(measurements)
-            .into_iter()
-            .map(|(_, bugs)| score_table(measurements, &bugs));
-        sections.extend(tables.map(|table| align(&table)));
+    if columns.len() > 1 {
+        sections.extend(suites.iter().map(|scores| align(&scores.by_bug)));
     }
     sections.push(
         "The score is MSET's: reported + crashed + precondition + incompatible.\n\
@@ -50,28 +47,17 @@ pub fn text(measurements: &[Measurement], detail: Detail) -> String {
 
 /// All that is needed to repeat one program's run by hand.
 pub fn program(program: &ProgramResult) -> String {
-    let verdict = program.verdict.map_or("passed", Verdict::name);
+    let ProgramResult { source, ending, .. } = program;
+    let verdict = program.verdict.map_or("passed".into(), |it| it.to_string());
     let cached = if program.cached {
         ", from the cache"
     } else {
         ""
     };
-    let mut text = format!(
-        "{}: {verdict} ({}{cached})\n",
-        program.source, program.ending
-    );
-    text.extend(
-        program
-            .commands
-            .iter()
-            .map(|command| format!("  $ {command}\n")),
-    );
+    let mut text = format!("{source}: {verdict} ({ending}{cached})\n");
+    text.extend(program.commands.iter().map(|line| format!("  $ {line}\n")));
     text.extend(program.output.lines().map(|line| format!("  | {line}\n")));
     text
-}
-
-fn paint(style: &str, text: &str) -> String {
-    format!("\x1b[{style}m{text}\x1b[0m")
 }
 
 fn cases(measurement: &Measurement, detail: Detail) -> String {
@@ -87,7 +73,9 @@ fn cases(measurement: &Measurement, detail: Detail) -> String {
         if detail == Detail::Programs {
             text.extend(case.programs.iter().map(program));
             text.push('\n');
-        } else if let Some(run) = trouble.filter(|_| in_full < SHOWN_IN_FULL) {
+        } else if let Some(run) = trouble
+            && in_full < SHOWN_IN_FULL
+        {
             in_full += 1;
             text += &program(run);
         }
@@ -97,114 +85,86 @@ fn cases(measurement: &Measurement, detail: Detail) -> String {
 
 fn case_line(sanitizer: &str, case: &CaseResult) -> String {
     let style = match case.verdict() {
-        Verdict::Reported => "32",
-        Verdict::Crashed => "36",
-        Verdict::Precondition | Verdict::Incompatible => "2",
-        Verdict::Missed => "33",
-        Verdict::Invalid | Verdict::Unbuilt => "1;31",
+        Verdict::Reported => AnsiColor::Green.on_default(),
+        Verdict::Crashed => AnsiColor::Cyan.on_default(),
+        Verdict::Precondition | Verdict::Incompatible => Style::new().dimmed(),
+        Verdict::Missed => AnsiColor::Yellow.on_default(),
+        Verdict::Invalid | Verdict::Unbuilt => AnsiColor::Red.on_default().bold(),
     };
-    let verdict = paint(style, &format!("{:>12}", case.verdict()));
+    let verdict = format!("{style}{:>12}{style:#}", case.verdict());
     let line = format!("{verdict}  {sanitizer}::{}  {}", case.name, ending(case));
     format!("{}\n", line.trim_end())
 }
 
 fn scores(measurement: &Measurement, bugs: &[Bug]) -> String {
-    let count = |bugs: &[Bug], verdict| measurement.count(bugs, |v| v == verdict);
-    let usual = [
-        Verdict::Reported,
-        Verdict::Crashed,
-        Verdict::Precondition,
-        Verdict::Missed,
-    ];
+    let rare = [Verdict::Incompatible, Verdict::Invalid, Verdict::Unbuilt];
     let mut verdicts = Verdict::ALL.to_vec();
-    verdicts.retain(|verdict| usual.contains(verdict) || count(bugs, *verdict).mean() > 0.0);
-    let row = |title: &str, bugs: &[Bug]| {
-        let mut row = vec![
-            title.to_owned(),
-            measurement.total(bugs).to_string(),
-            super::score_cell(measurement, bugs),
-        ];
-        row.extend(
-            verdicts
-                .iter()
-                .map(|verdict| count(bugs, *verdict).to_string()),
-        );
-        row
+    verdicts.retain(|one| !rare.contains(one) || measurement.count(bugs, *one).mean() > 0.0);
+    let line = |title: &str, bugs: &[Bug]| {
+        let total = measurement.total(bugs).to_string();
+        let count = |verdict: &Verdict| measurement.count(bugs, *verdict).to_string();
+        let counts = verdicts.iter().map(count);
+        row(title, chain([total, score_cell(measurement, bugs)], counts))
     };
-    let titles = ["", "cases", "score"]
-        .into_iter()
-        .chain(verdicts.iter().map(|verdict| verdict.name()));
-    let mut rows = vec![titles.map(str::to_owned).collect()];
-    rows.extend(bugs.iter().map(|bug| row(bug.title(), &[*bug])));
+    let titles = verdicts.iter().map(Verdict::to_string);
+    let mut rows = vec![row("", chain(["cases".into(), "score".into()], titles))];
+    rows.extend(bugs.iter().map(|bug| line(bug.title(), &[*bug])));
     if bugs.len() > 1 {
-        rows.push(row("Total", bugs));
+        rows.push(line("Total", bugs));
     }
     align(&rows)
 }
 
 fn notes(measurement: &Measurement) -> String {
     let mut text = String::new();
-    let mut unconfigured = BTreeMap::<Ending, usize>::new();
-    let programs = measurement.cases.iter().flat_map(|case| &case.programs);
-    for run in programs
-        .clone()
-        .filter(|run| run.verdict == Some(Verdict::Crashed))
-    {
-        *unconfigured.entry(run.ending).or_default() += 1;
-    }
+    let cases = &measurement.cases;
+    let programs = || cases.iter().flat_map(|case| &case.programs);
+    let crashes = programs().filter(|run| run.verdict == Some(Verdict::Crashed));
+    let mut unconfigured = crashes.counts_by(|run| run.ending);
     unconfigured.remove(&Ending::Signal(libc::SIGSEGV));
-    for (ending, count) in unconfigured {
+    for (ending, count) in unconfigured.into_iter().sorted() {
         text += &format!(
             "{count} programs ended with {ending} and count as crashed. If that is a report, add it to <bug_detected_exit_values>.\n"
         );
     }
-    let timeouts = programs.filter(|run| run.ending == Ending::Timeout).count();
+    let timeouts = programs()
+        .filter(|run| run.ending == Ending::Timeout)
+        .count();
     if timeouts > 0 {
         text += &format!(
             "{timeouts} programs timed out, which counts against the sanitizer. <timeout_seconds> sets the limit.\n"
         );
     }
     if let Some(baseline) = &measurement.baseline {
-        let pairs = measurement.cases.iter().zip(&baseline.cases);
-        let gains = pairs.filter(|(with, without)| {
+        let gains = cases.iter().zip(&baseline.cases).filter(|(with, without)| {
             with.verdict().scores() && without.verdict() == Verdict::Missed
         });
-        text += &format!(
-            "{} cases that the baseline misses are in the score.\n",
-            gains.count()
-        );
+        let gains = gains.count();
+        text += &format!("{gains} cases that the baseline misses are in the score.\n");
     }
-    let cached = measurement
-        .cases
-        .iter()
-        .filter(|case| case.cached())
-        .count();
+    let cached = cases.iter().filter(|case| case.cached()).count();
     if cached > 0 {
         text += &format!(
             "{cached} of {} results came from the cache; --no-cache runs them again.\n",
-            measurement.cases.len()
+            cases.len()
         );
     }
     text
 }
 
 /// The first column is set flush left, and the others flush right.
-fn align(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| match (column, width(column)) {
-                (0, width) => format!("  {cell:width$}"),
-                (_, width) => format!("  {cell:>width$}"),
-            });
-        cells.collect::<String>() + "\n"
-    };
-    rows.iter().map(line).collect()
+fn align(rows: &Table) -> String {
+    let mut text = String::new();
+    for row in rows {
+        for (column, cell) in row.iter().enumerate() {
+            let widths = rows.iter().map(|row| row[column].chars().count());
+            let width = widths.max().unwrap_or(0);
+            text += &match column {
+                0 => format!("  {cell:width$}"),
+                _ => format!("  {cell:>width$}"),
+            };
+        }
+        text.push('\n');
+    }
+    text
 }
