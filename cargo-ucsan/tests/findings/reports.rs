@@ -1,4 +1,5 @@
-//! The output formats. `INSTA_UPDATE=always cargo test -p cargo-ucsan --test findings` refreshes the snapshots.
+//! The output formats.
+//! `INSTA_UPDATE=always cargo test -p cargo-ucsan --test findings` refreshes the snapshots.
 
 use crate::common::{explore, explore_with, out, written};
 use quick_xml::events::Event;

@@ -11,6 +11,8 @@ use crate::wording::{self, Section};
 
 /// With more entries than this, only those with findings and those that failed get a line.
 const ENTRY_LIMIT: usize = 12;
+/// The most characters to underline. The renderer keeps them all when it cuts a long line.
+const MARK_LIMIT: usize = 60;
 
 /// How text looks. The other formats ignore it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,7 +85,7 @@ fn excerpt(place: &Place, kind: AnnotationKind, label: &str) -> Vec<Element<'sta
     let line: Vec<char> = source.chars().collect();
     let marked = wording::marked(&line, place.column);
     let offset = |index: usize| line[..index].iter().map(|c| c.len_utf8()).sum();
-    let span = kind.span(offset(marked.start)..offset(marked.end));
+    let span = kind.span(offset(marked.start)..offset(marked.end.min(marked.start + MARK_LIMIT)));
     let snippet = Snippet::source(source).path(printable(&place.file));
     let snippet = snippet.line_start(place.line as usize);
     vec![snippet.annotation(span.label(label)).into()]
