@@ -85,7 +85,7 @@ fn table(cli: &Cli, workloads: &[Workload]) -> bool {
         let once = |_| run(tempfile::tempdir()?.path());
         let mut costs = (0..cli.repeat).map(once).collect::<Result<Vec<_>>>()?;
         costs.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
-        Result::Ok(costs[costs.len() / 2])
+        anyhow::Ok(costs[costs.len() / 2])
     };
     println!("| Workload | Paths | ucsan, s | KLEE, s |  Ratio | ucsan, MB | KLEE, MB |");
     println!("|----------|------:|---------:|--------:|-------:|----------:|---------:|");

@@ -25,7 +25,7 @@ impl Workload {
             if source.extension().is_none_or(|end| end != "c") {
                 continue;
             }
-            let text = ucsan_model::files::read(&source)?;
+            let text = ucsan_model::files::read(&source).map_err(anyhow::Error::msg)?;
             if let Some(input) = number_after(&text, "INPUT:")
                 && let Some(paths) = number_after(&text, "PATHS:")
             {
