@@ -27,7 +27,7 @@ pub enum Error {
     )]
     EntryGone(String),
     #[error(transparent)]
-    Constraint(#[from] ConstraintError),
+    Constraint(#[from] Box<ConstraintError>),
     #[error(
         "this seed has no path to keep: it was edited off it, or it was too long to store; \
          start from the finding's own seed"

@@ -37,7 +37,7 @@ fn promoted(ty: Integer) -> Integer {
 impl Lowering<'_> {
     pub fn convert(&mut self, number: Number, to: Primitive) -> Result<Number> {
         match to {
-            Primitive::Void => Err(ConstraintError::Void),
+            Primitive::Void => Err(ConstraintError::Void.into()),
             Primitive::Integer(ty) => Ok(self.make_integer(number, ty)),
             Primitive::Float(width) => Ok(self.make_float(number, width)),
         }

@@ -5,7 +5,9 @@ use ucsan_model::words::count;
 /// An object lists every byte between its first and its last, so one far offset could fill the memory.
 pub(super) const GROWTH_LIMIT: u64 = 4 << 20;
 
-pub(super) type Result<T> = std::result::Result<T, ConstraintError>;
+/// The error is boxed since lowering recurses once for each operator of a long expression, and
+/// every frame holds many results.
+pub(super) type Result<T> = std::result::Result<T, Box<ConstraintError>>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConstraintError {

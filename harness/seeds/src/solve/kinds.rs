@@ -82,7 +82,7 @@ impl Lvalue {
     pub fn shifted(mut self, bytes: i128) -> Result<Self> {
         let offset = bytes.saturating_add(self.offset.into());
         if offset.unsigned_abs() > OFFSET_LIMIT as u128 {
-            return Err(ConstraintError::FarOffset(offset));
+            return Err(ConstraintError::FarOffset(offset).into());
         }
         self.offset = offset as i64;
         Ok(self)

@@ -46,9 +46,9 @@ impl Lowering<'_> {
                 Shape::Float if size == 4 || size == 8 => (true, false),
                 Shape::Integer { signed, .. } | Shape::Enum { signed, .. } => (false, signed),
                 Shape::Bool => (false, false),
-                _ => return Err(ConstraintError::NotANumber(ty.name())),
+                _ => return Err(ConstraintError::NotANumber(ty.name()).into()),
             },
-            _ => return Err(ConstraintError::Void),
+            _ => return Err(ConstraintError::Void.into()),
         };
         self.within_extent(lvalue, lvalue.bits.map_or(size, |_| 1))?;
         let value = self.scalar(lvalue, size, signed)?;
@@ -87,7 +87,7 @@ impl Lowering<'_> {
                 }
                 Ok(bits as i128)
             }
-            _ => Err(ConstraintError::VariableIndex),
+            _ => Err(ConstraintError::VariableIndex.into()),
         }
     }
 
@@ -109,14 +109,16 @@ impl Lowering<'_> {
                     if let Some(count @ 2..) = count
                         && !(0..count.into()).contains(&index)
                     {
-                        return Err(ConstraintError::OutsideArray { index, count });
+                        return Err(ConstraintError::OutsideArray { index, count }.into());
                     }
                     lvalue.retyped(Kind::Declared(element))
                 }
-                (_, Some(Shape::Record { .. })) => return Err(ConstraintError::DereferencedRecord),
-                _ => return Err(ConstraintError::DereferencedNumber),
+                (_, Some(Shape::Record { .. })) => {
+                    return Err(ConstraintError::DereferencedRecord.into());
+                }
+                _ => return Err(ConstraintError::DereferencedNumber.into()),
             },
-            Value::Number(_) => return Err(ConstraintError::DereferencedResult),
+            Value::Number(_) => return Err(ConstraintError::DereferencedResult.into()),
         };
         let step = first.kind.size();
         first.shifted(index.saturating_mul(step.into()))
@@ -217,7 +219,7 @@ impl Lowering<'_> {
                 Some(lvalue) => lvalue,
                 None => match self.value(record)? {
                     Value::Lvalue(record) => self.member(record, name)?,
-                    _ => return Err(ConstraintError::FieldOfNumber(name.clone())),
+                    _ => return Err(ConstraintError::FieldOfNumber(name.clone()).into()),
                 },
             },
             Syntax::Index(array, index) => {
@@ -232,7 +234,7 @@ impl Lowering<'_> {
                 Value::Lvalue(lvalue) if lvalue.bits.is_none() => {
                     return Ok(Value::Address(lvalue));
                 }
-                _ => return Err(ConstraintError::NotAddressable),
+                _ => return Err(ConstraintError::NotAddressable.into()),
             },
             Syntax::Cast(to, pointers, operand) => {
                 let kind =

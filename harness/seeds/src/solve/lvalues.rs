@@ -79,7 +79,7 @@ impl Lowering<'_> {
         Some(lvalue)
     }
 
-    pub fn unknown(&self, name: &str) -> ConstraintError {
+    pub fn unknown(&self, name: &str) -> Box<ConstraintError> {
         let view = self.view;
         let parameters = view.parameters().map(|p| p.name.clone());
         let roots = (0..view.objects.len()).filter(|&index| view.input.root(index) == index);
@@ -88,9 +88,9 @@ impl Lowering<'_> {
         let known = known.unique().collect_vec();
         let name = name.to_owned();
         if known.is_empty() {
-            return ConstraintError::NoInput(name);
+            return ConstraintError::NoInput(name).into();
         }
-        ConstraintError::UnknownName { name, known }
+        ConstraintError::UnknownName { name, known }.into()
     }
 
     /// `object(N)`, `result(N)`, or a call's result by the function's name.
@@ -100,7 +100,7 @@ impl Lowering<'_> {
         let (among, number): (Vec<usize>, _) = match (name, number) {
             ("object", Some(number)) => (listed.collect(), number),
             ("result", Some(number)) => (listed.filter(is_result).collect(), number),
-            (_, Some(_)) => return Err(ConstraintError::NumberedCall(name.into())),
+            (_, Some(_)) => return Err(ConstraintError::NumberedCall(name.into()).into()),
             (_, None) => {
                 let name = format!("{}()", name.strip_suffix("#1").unwrap_or(name));
                 return self.root(&name).ok_or_else(|| self.unknown(&name));
@@ -111,7 +111,8 @@ impl Lowering<'_> {
                 name: name.into(),
                 number,
                 listed: among.len(),
-            });
+            }
+            .into());
         };
         if self.input.objects[object].is_global()
             && let Some(lvalue) = self.root(&self.view.handle(object))
@@ -134,18 +135,20 @@ impl Lowering<'_> {
     pub fn member(&mut self, record: Lvalue, name: &str) -> Result<Lvalue> {
         let name = name.to_owned();
         let ty = match &record.kind {
-            kind if kind.pointee().is_some() => return Err(ConstraintError::FieldOfPointer(name)),
+            kind if kind.pointee().is_some() => {
+                return Err(ConstraintError::FieldOfPointer(name).into());
+            }
             Kind::Declared(ty) => ty,
-            _ => return Err(ConstraintError::FieldOfUntyped(name)),
+            _ => return Err(ConstraintError::FieldOfUntyped(name).into()),
         };
         let fields = fields_of(ty, 16);
         let Some(field) = fields.iter().find(|field| field.name == name) else {
             let ty = ty.unqualified().name();
             if fields.is_empty() {
-                return Err(ConstraintError::NoFields { ty, name });
+                return Err(ConstraintError::NoFields { ty, name }.into());
             }
             let known = fields.into_iter().map(|field| field.name).collect();
-            return Err(ConstraintError::UnknownField { ty, name, known });
+            return Err(ConstraintError::UnknownField { ty, name, known }.into());
         };
         let mut lvalue = record.retyped(Kind::Declared(field.ty.clone()));
         lvalue.bits = field.bits;
@@ -207,10 +210,10 @@ impl Lowering<'_> {
         let Some(extent) = self.input.objects[lvalue.object].extent() else {
             return Ok(());
         };
-        let outside = || Err(ConstraintError::OutsideBuffer(lvalue.offset));
+        let outside = || Err(ConstraintError::OutsideBuffer(lvalue.offset).into());
         match extent {
             _ if lvalue.offset.unsigned_abs() > layout::MAX_TOUCHED => {
-                return Err(ConstraintError::BeyondRun(layout::MAX_TOUCHED));
+                return Err(ConstraintError::BeyondRun(layout::MAX_TOUCHED).into());
             }
             Extent::Lazy => {}
             _ if lvalue.offset < 0 => return outside(),
@@ -232,7 +235,7 @@ impl Lowering<'_> {
                 let needed = self.solver.constant(128, needed.into());
                 self.goals.push(self.solver.binary(Op::Sle, needed, count));
             }
-            Extent::String { .. } if end > 4096 => return Err(ConstraintError::LongString),
+            Extent::String { .. } if end > 4096 => return Err(ConstraintError::LongString.into()),
             Extent::String { .. } => {
                 for offset in 0..end - 1 {
                     let earlier = self.bytes(&Lvalue::new(lvalue.object, offset, Kind::BYTE), 1)?;

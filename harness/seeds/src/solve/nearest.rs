@@ -105,7 +105,7 @@ impl Lowering<'_> {
             let offset = byte.offset;
             grown += growth(input.objects[index].span(), offset.into());
             if grown > GROWTH_LIMIT {
-                return Err(ConstraintError::Growth { index, offset });
+                return Err(ConstraintError::Growth { index, offset }.into());
             }
             let value = changes.get(&byte).copied();
             let value = value.unwrap_or_else(|| self.current(index, offset.into()));

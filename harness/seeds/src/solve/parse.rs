@@ -78,14 +78,14 @@ fn tokens(text: &str) -> Result<Vec<(Token<'_>, &str)>> {
         } else if let Some(symbol) = PUNCTUATORS.iter().find(|symbol| rest.starts_with(**symbol)) {
             (Token::Punctuator(symbol), symbol.len())
         } else {
-            return Err(match first {
+            return Err(Box::new(match first {
                 '=' => ConstraintError::Assignment,
                 '"' => ConstraintError::StringLiteral,
                 _ => ConstraintError::Stray(first),
-            });
+            }));
         };
         if tokens.len() == TOKEN_LIMIT {
-            return Err(ConstraintError::TooLong(TOKEN_LIMIT));
+            return Err(ConstraintError::TooLong(TOKEN_LIMIT).into());
         }
         tokens.push((token, rest));
         rest = rest[length..].trim_start();
@@ -202,12 +202,15 @@ impl<'a> Parser<'a> {
         Some(found)
     }
 
-    fn expected(&self, what: &str) -> ConstraintError {
+    fn expected(&self, what: &str) -> Box<ConstraintError> {
         let what = what.to_owned();
-        match self.tokens.get(self.next).map(|(_, rest)| rest.to_string()) {
-            Some(rest) => ConstraintError::Expected { what, rest },
+        Box::new(match self.tokens.get(self.next) {
+            Some((_, rest)) => ConstraintError::Expected {
+                what,
+                rest: rest.to_string(),
+            },
             None => ConstraintError::ExpectedAtEnd(what),
-        }
+        })
     }
 
     fn require(&mut self, symbol: &'static str) -> Result<()> {
@@ -217,7 +220,7 @@ impl<'a> Parser<'a> {
 
     fn nested(&mut self, rule: fn(&mut Self) -> Result<Syntax>) -> Result<Syntax> {
         if self.depth == DEPTH_LIMIT {
-            return Err(ConstraintError::TooDeep(DEPTH_LIMIT));
+            return Err(ConstraintError::TooDeep(DEPTH_LIMIT).into());
         }
         self.depth += 1;
         let syntax = rule(self);
@@ -305,7 +308,7 @@ impl<'a> Parser<'a> {
             .word()
             .ok_or_else(|| self.expected("a name or a number"))?;
         if matches!(name, "struct" | "union" | "enum") {
-            return Err(ConstraintError::CastToRecord);
+            return Err(ConstraintError::CastToRecord.into());
         }
         if self.take(&["("]).is_none() {
             return Ok(Syntax::Name(name.to_owned()));

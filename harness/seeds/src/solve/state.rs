@@ -68,7 +68,7 @@ impl<'a> Lowering<'a> {
 
     pub fn bytes(&mut self, lvalue: &Lvalue, size: u64) -> Result<Expr> {
         if !(1..=16).contains(&size) {
-            return Err(ConstraintError::BadSize(size));
+            return Err(ConstraintError::BadSize(size).into());
         }
         let offsets = (lvalue.offset..lvalue.offset + size as i64).rev();
         let current = offsets.map(|offset| self.current(lvalue.object, offset));
