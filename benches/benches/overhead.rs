@@ -40,8 +40,12 @@ fn executing(program: &Program, entry: &str, count: u64) -> Duration {
     task.search = Search::Paths;
     let (mut time, mut runs) = (Duration::ZERO, 0);
     while runs < count {
-        let summary =
-            ucsan_explorer::explore(program, &task, &AtomicBool::new(false), &|_| ()).unwrap();
+        let summary = ucsan_explorer::explore(
+            program,
+            &task,
+            ucsan_explorer::Resources::minimal(&AtomicBool::new(false)),
+        )
+        .unwrap();
         assert!(
             summary.gaps.is_empty() && summary.witnesses.is_empty(),
             "{summary:?}"

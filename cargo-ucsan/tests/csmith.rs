@@ -33,7 +33,12 @@ fn printed(folder: &Folder, compiler: &str, flags: &str, seconds: u32) -> Option
 fn search(program: &Program, adjust: impl FnOnce(&mut Task)) -> Summary {
     let mut task = Task::new(program.definition_of("check").unwrap());
     adjust(&mut task);
-    explore(program, &task, &AtomicBool::new(false), &|_| ()).unwrap()
+    explore(
+        program,
+        &task,
+        ucsan_explorer::Resources::minimal(&AtomicBool::new(false)),
+    )
+    .unwrap()
 }
 
 /// What is wrong with the program at one level of optimisation.

@@ -29,6 +29,7 @@ pub fn run(suite: &Suite, name: &str, out: &Path, cancel: &AtomicBool) -> Result
     let pipeline = Pipeline {
         out,
         jobs: 1,
+        fuzzing: Default::default(),
         cancel,
         on_event: &|_| {},
     };

@@ -39,6 +39,7 @@ impl Context {
         work(&Pipeline {
             out: &self.out,
             jobs: self.jobs,
+            fuzzing: Default::default(),
             cancel: &shell::INTERRUPTED,
             on_event: &on_event,
         })

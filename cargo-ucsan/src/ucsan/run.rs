@@ -5,10 +5,10 @@ use std::time::Instant;
 use ucsan_explorer::Ending;
 use ucsan_model::driver::PANIC_CODE;
 use ucsan_pipeline::config::Config;
-use ucsan_pipeline::{Depth, Examined};
+use ucsan_pipeline::{Corpora, Depth, Examined, Pipeline};
 
 use super::context::Context;
-use super::flags::{ConfigFlag, SearchFlags, TargetFlags};
+use super::flags::{ConfigFlag, CorpusFlags, SearchFlags, TargetFlags};
 use super::output::ReportFlags;
 use super::stats;
 use crate::shell::{self, Failure, Status};
@@ -38,6 +38,8 @@ pub(super) struct Run {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
+    corpus: CorpusFlags,
+    #[command(flatten)]
     report: ReportFlags,
 }
 
@@ -64,7 +66,14 @@ impl Run {
         };
         let Examined {
             report, summary, ..
-        } = context.with_pipeline(|pipeline| pipeline.examine(&subject, &task, depth))?;
+        } = context.with_pipeline(|pipeline| {
+            let fuzzing = self.corpus.fuzzing(Corpora::Named);
+            Pipeline {
+                fuzzing,
+                ..*pipeline
+            }
+            .examine(&subject, &task, depth)
+        })?;
 
         let triage = subject.triage(&task, &context.out);
         let is_driven = subject.program.driven(task.entry).is_some();

@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use ucsan_pipeline::scan::{self, Partition};
-use ucsan_pipeline::{Event, Pipeline};
+use ucsan_pipeline::{Corpora, Event, Pipeline};
 
 use super::context::Context;
-use super::flags::{SearchFlags, SurveyFlags};
+use super::flags::{CorpusFlags, SearchFlags, SurveyFlags};
 use super::output::ReportFlags;
 use crate::shell::{Failure, Status};
 
@@ -29,6 +29,8 @@ pub(super) struct Scan {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
+    corpus: CorpusFlags,
+    #[command(flatten)]
     report: ReportFlags,
 }
 
@@ -49,6 +51,7 @@ impl Scan {
             };
             let pipeline = Pipeline {
                 on_event: &count,
+                fuzzing: self.corpus.fuzzing(Corpora::Shared),
                 ..*pipeline
             };
             let scan = scan::Scan::new(pipeline, &survey, &self.search.options())?;

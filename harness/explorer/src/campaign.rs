@@ -1,27 +1,56 @@
 //! What all engines of one search share: the target, the corpus, the statistics and the budget.
 
 use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use tracing::{Level, debug};
-use ucsan_model::SiteId;
+use ucsan_model::{Finder, SiteId};
 
-use crate::corpus::{Corpus, Side};
+use crate::clock::Clock;
+use crate::corpus::{Corpus, CorpusFolder, Pool, Side};
+use crate::executor::{RawInput, is_own_branch};
 use crate::gap::Reason;
 use crate::outcome::{Ending, Event, Progress, Summary, Witness};
 use crate::statistics::Statistics;
 use crate::target::Target;
 
+/// What the caller lends to a search.
+#[derive(Clone, Copy)]
+pub struct Resources<'a> {
+    pub cancel: &'a AtomicBool,
+    pub on_event: &'a (dyn Fn(Event<'_>) + Sync),
+    pub corpus: Option<&'a CorpusFolder>,
+    /// Files in the format of libFuzzer and AFL++.
+    pub dictionaries: &'a [PathBuf],
+    /// Gives the executable of the fast tier, if the program can have one. It is called at most once,
+    /// and the time that it takes is not counted.
+    pub fast_build: &'a (dyn Fn() -> Option<PathBuf> + Sync),
+}
+
+impl<'a> Resources<'a> {
+    /// With these a search is silent, starts from nothing, and has no fast tier.
+    pub fn minimal(cancel: &'a AtomicBool) -> Self {
+        Self {
+            cancel,
+            on_event: &|_| {},
+            corpus: None,
+            dictionaries: &[],
+            fast_build: &|| None,
+        }
+    }
+}
+
 /// A thread that needs several locks takes its engine's first, then the corpus, then the statistics.
 pub(crate) struct Campaign<'a> {
     pub target: Target<'a>,
-    cancel: &'a AtomicBool,
-    on_event: &'a (dyn Fn(Event<'_>) + Sync),
-    started: Instant,
+    pub resources: Resources<'a>,
+    clock: Clock,
+    fast_executable: OnceLock<Option<PathBuf>>,
     /// The microseconds by which new coverage has put off the end.
     overtime: AtomicU64,
     /// The task's aims at which a fault that assumes nothing has been seen.
@@ -37,20 +66,22 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Campaign<'a> {
-    pub fn new(
-        target: Target<'a>,
-        cancel: &'a AtomicBool,
-        on_event: &'a (dyn Fn(Event<'_>) + Sync),
-    ) -> Self {
+    pub fn new(target: Target<'a>, resources: Resources<'a>) -> Self {
+        let mut corpus = Corpus::default();
+        if let Some(folder) = resources.corpus
+            && target.keeps_corpus()
+        {
+            corpus.pool = Pool::open(folder.clone());
+        }
         Self {
             target,
-            cancel,
-            on_event,
-            started: Instant::now(),
+            resources,
+            clock: Clock::start(),
+            fast_executable: OnceLock::new(),
             overtime: AtomicU64::new(0),
             aims_hit: Mutex::default(),
             is_stopped: AtomicBool::new(false),
-            corpus: Mutex::default(),
+            corpus: Mutex::new(corpus),
             statistics: Mutex::default(),
         }
     }
@@ -64,7 +95,18 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.started.elapsed()
+        self.clock.elapsed_at(Instant::now())
+    }
+
+    /// The first call builds it, while the clock stands still.
+    pub fn fast_executable(&self) -> Option<&Path> {
+        let build = || self.clock.pause_for(self.resources.fast_build);
+        self.fast_executable.get_or_init(build).as_deref()
+    }
+
+    fn time_allowed(&self) -> Duration {
+        let overtime = Duration::from_micros(self.overtime.load(Relaxed));
+        self.target.task.budget.saturating_add(overtime)
     }
 
     /// Ends the search early, because a worker has failed or every aim has been hit.
@@ -77,18 +119,45 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn is_over_at(&self, now: Instant) -> bool {
-        let overtime = Duration::from_micros(self.overtime.load(Relaxed));
-        now - self.started >= self.target.task.budget.saturating_add(overtime)
+        self.clock.elapsed_at(now) >= self.time_allowed()
             || self.is_stopped.load(Relaxed)
-            || self.cancel.load(Relaxed)
+            || self.resources.cancel.load(Relaxed)
     }
 
     pub fn why_over(&self) -> Reason {
-        if self.cancel.load(Relaxed) {
+        if self.resources.cancel.load(Relaxed) {
             Reason::Cancelled
         } else {
             Reason::Budget
         }
+    }
+
+    /// Takes in the sides that a run took, and says whether any is new. The input of a concolic run
+    /// then joins the pool, which the inputs of other finders come from.
+    pub fn cover(
+        &self,
+        input: &RawInput,
+        sides: impl Iterator<Item = Side>,
+        finder: Finder,
+    ) -> bool {
+        let mut corpus = self.corpus();
+        let new = corpus.covered.add(input, sides);
+        if new.is_empty() {
+            return false;
+        }
+        let is_own = |side: &&Side| is_own_branch(self.target.program, SiteId(side.site));
+        let own = new.iter().filter(is_own).count() as u64;
+        if own > 0 {
+            corpus.timeline.add(self.elapsed(), finder, own);
+        }
+        if finder == Finder::Concolic
+            && self.target.keeps_corpus()
+            && let Some(flat) = &self.target.flat
+            && let Some(id) = corpus.pool.add(&flat.encode(input), finder)
+        {
+            corpus.pool.inspected(id, true);
+        }
+        true
     }
 
     /// A run has covered a new branch, so the search has half a budget left, as far as overtime goes.
@@ -102,10 +171,11 @@ impl<'a> Campaign<'a> {
     }
 
     /// Puts a witness in the corpus, and announces it if it is the first of its place and code.
-    pub fn keep(&self, place: u64, witness: Witness, assumptions: usize) {
+    pub fn keep(&self, place: u64, mut witness: Witness, assumptions: usize) {
+        witness.found_after = self.elapsed();
         let is_first = self.corpus().witnesses.keep(place, &witness, assumptions);
         if is_first {
-            (self.on_event)(Event::Witness(&witness));
+            (self.resources.on_event)(Event::Witness(&witness));
         }
         let aims = &self.target.task.aims;
         if witness.ending == Ending::Bug && assumptions == 0 && aims.contains(&SiteId(place)) {
@@ -117,21 +187,29 @@ impl<'a> Campaign<'a> {
         }
     }
 
+    pub fn report_problems(&self) {
+        let problems = std::mem::take(&mut self.corpus().pool.problems);
+        for problem in &problems {
+            (self.resources.on_event)(Event::Corpus(problem));
+        }
+    }
+
     pub fn report_progress(&self) {
         let progress = {
             let corpus = self.corpus();
             let statistics = self.statistics();
             let covered = corpus.covered.count();
             Progress {
-                runs: statistics.runs,
+                runs: statistics.runs + statistics.fast_runs,
                 paths: statistics.paths(),
                 covered,
                 branches: covered.max(self.target.plan.coverage.sites.len() as u64 * 2),
                 bugs: corpus.witnesses.bugs(),
                 elapsed: self.elapsed(),
+                left: self.time_allowed().saturating_sub(self.elapsed()),
             }
         };
-        (self.on_event)(Event::Progress(progress));
+        (self.resources.on_event)(Event::Progress(progress));
     }
 
     /// A site as `file:line:column`, for the log. Nothing is looked up until it is shown.

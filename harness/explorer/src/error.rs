@@ -32,6 +32,10 @@ pub enum TaskError {
     NoModel { symbol: String, model: String },
     #[error("`custom` gives `{symbol}` a `ucsan_idx` of {index}; no model has that many arguments")]
     NoModelArgument { symbol: String, index: u32 },
+    #[error(
+        "`--engine fuzz` needs C or C++ sources and an entry that takes only bytes and scalars, with no limit on its scope or its loops and no `--search paths`; use `--engine auto`"
+    )]
+    CannotFuzz,
     #[error(transparent)]
     Contract(#[from] ContractError),
     #[error(

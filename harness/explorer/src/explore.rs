@@ -1,31 +1,26 @@
 //! One search, from its task to its summary.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use ucsan_model::Program;
 
-use crate::campaign::Campaign;
-use crate::concolic::{self, Engine};
+use crate::campaign::{Campaign, Resources};
 use crate::error::{Error, InternalError, SystemError};
-use crate::outcome::{Event, Summary};
+use crate::outcome::Summary;
 use crate::target::Target;
 use crate::task::Task;
+use crate::worker::Engines;
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
-/// Explores until nothing is left, the budget is spent or `cancel` is set. No process outlives the call.
-pub fn explore(
-    program: &Program,
-    task: &Task,
-    cancel: &AtomicBool,
-    on_event: &(dyn Fn(Event<'_>) + Sync),
-) -> Result<Summary, Error> {
-    let campaign = Campaign::new(Target::new(program, task)?, cancel, on_event);
-    let engine = &Engine::new(&campaign);
+/// Explores until nothing is left, the budget is spent or it is cancelled. No process outlives the call.
+pub fn explore(program: &Program, task: &Task, resources: Resources<'_>) -> Result<Summary, Error> {
+    let campaign = Campaign::new(Target::new(program, task)?, resources);
+    campaign.report_problems();
+    let engines = &Engines::new(&campaign)?;
     // A scan makes many searches at once, so each line of the log names its entry.
     let span = &tracing::debug_span!("explore", entry = program.symbol(task.entry));
     let (sender, results) = mpsc::channel();
@@ -33,12 +28,13 @@ pub fn explore(
     thread::scope(|scope| {
         for sender in vec![sender; task.jobs.max(1)] {
             let work = move || {
-                let work = || span.in_scope(|| concolic::work(engine));
+                let work = || span.in_scope(|| engines.work());
                 let result = catch_unwind(AssertUnwindSafe(work));
-                sender.send(result.unwrap_or_else(|_| {
-                    engine.abandon();
-                    Err(InternalError::Panic.into())
-                }))
+                let result = result.unwrap_or_else(|_| Err(InternalError::Panic.into()));
+                if result.is_err() {
+                    engines.abandon();
+                }
+                sender.send(result)
             };
             let builder = thread::Builder::new().stack_size(16 << 20);
             if let Err(cause) = builder.spawn_scoped(scope, work) {
@@ -55,5 +51,6 @@ pub fn explore(
             }
         }
     });
+    campaign.report_problems();
     outcome.map(|()| span.in_scope(|| campaign.summarise()))
 }

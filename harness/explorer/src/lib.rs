@@ -7,6 +7,9 @@
 //! | `corpus` | keeps the coverage, the inputs that reached it, and the witnesses of faults |
 //! | `campaign` | is what the engines of one search share: target, corpus, statistics and budget |
 //! | `concolic` | is the engine that asks the solver for inputs which leave known paths |
+//! | `fuzz` | is the fast tier, which mutates inputs in their `flat` form |
+//! | `inspect` | runs what the fast tier found in the exploring build, for coverage and witnesses |
+//! | `worker`, `schedule` | give each thread's time to one engine or the other |
 //! | `symbolic` | turns a run's trace into the solver's expressions |
 //! | `shapes`, `types` | work out what lies behind each input pointer |
 //!
@@ -14,21 +17,29 @@
 //! line. The level `trace` adds each step and job that had to wait.
 
 mod campaign;
+mod clock;
 mod concolic;
 mod corpus;
 mod error;
 mod executor;
 mod explore;
+mod flat;
+mod fuzz;
 mod gap;
+mod inspect;
 mod outcome;
 mod replay;
+mod schedule;
 mod shapes;
 mod statistics;
 mod symbolic;
 mod target;
 mod task;
 mod types;
+mod worker;
 
+pub use campaign::Resources;
+pub use corpus::{CorpusError, CorpusFolder};
 pub use error::{
     ContractError, Error, InputError, InternalError, PathError, SystemError, TaskError,
 };
@@ -40,9 +51,9 @@ pub use outcome::{
     Witness,
 };
 pub use replay::{Replayer, debug_command, replay};
-pub use target::check;
+pub use target::{HARNESS, check};
 pub use task::{
-    Checkers, Contract, Custom, Heuristics, Limits, Scope, Search, Solving, Switches, Task,
+    Checkers, Contract, Custom, Engine, Heuristics, Limits, Scope, Search, Solving, Switches, Task,
 };
 pub use types::{Container, has_invariants, is_optional, optional_value};
 pub use ucsan_runtime::library::primitive;

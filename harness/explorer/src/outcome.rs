@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{GlobalId, Input, SiteId, Verdict};
+use ucsan_model::{CoveragePoint, GlobalId, Input, SetAside, SiteId, Verdict};
 
+use crate::corpus::CorpusError;
 use crate::gap::Gap;
 
 pub enum Event<'a> {
@@ -13,6 +14,7 @@ pub enum Event<'a> {
     Progress(Progress),
     /// The first run with this non-zero code at this place, as soon as it is known.
     Witness(&'a Witness),
+    Corpus(&'a CorpusError),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,17 +25,25 @@ pub struct Progress {
     pub branches: u64,
     pub bugs: u64,
     pub elapsed: Duration,
+    /// What remains of the budget.
+    pub left: Duration,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub verdict: Verdict,
     pub runs: u64,
+    /// How many of the runs were the fast tier's.
+    pub fast_runs: u64,
     /// Distinct sequences of input-dependent branch decisions that ran to an end.
     pub paths: u64,
     /// How many runs ended with each code.
     pub exits: BTreeMap<u8, u64>,
     pub coverage: Coverage,
+    pub timeline: Vec<CoveragePoint>,
+    /// The number of inputs in the corpus at the end.
+    pub corpus_size: usize,
+    pub set_aside: SetAside,
     /// One for each non-zero code at each place that ended a run, in order of place.
     pub witnesses: Vec<Witness>,
     /// Why the search is not complete, each gap once; empty if it is.
@@ -80,6 +90,9 @@ pub struct Witness {
     pub stubs: Vec<SiteId>,
     /// Calls whose models draw input that the real function might never deliver.
     pub guesses: Vec<SiteId>,
+    /// When a search first saw this code at this place.
+    #[serde(default)]
+    pub found_after: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,6 +30,7 @@ fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
         formula: Default::default(),
         stubs: Vec::new(),
         guesses: Vec::new(),
+        found_after: Default::default(),
     }
 }
 

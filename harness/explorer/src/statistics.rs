@@ -16,7 +16,9 @@ const MAX_PATHS: usize = 3 << 20;
 
 #[derive(Default)]
 pub(crate) struct Statistics {
+    /// The runs of the concolic engine.
     pub runs: u64,
+    pub fast_runs: u64,
     pub gaps: FxHashSet<Gap>,
     /// An input that was likely to diverge did so on its way to each of these. That is a gap only
     /// if no other run takes the side.
@@ -32,6 +34,7 @@ impl Statistics {
     pub fn restart(&mut self, corpus: &Corpus) {
         *self = Self {
             runs: self.runs,
+            fast_runs: self.fast_runs,
             timing: std::mem::take(&mut self.timing),
             exits: corpus.witnesses.codes().map(|code| (code, 1)).collect(),
             ..Self::default()
@@ -85,10 +88,14 @@ impl Statistics {
         };
         Summary {
             verdict,
-            runs: self.runs,
+            runs: self.runs + self.fast_runs,
+            fast_runs: self.fast_runs,
             paths,
             exits: self.exits,
             coverage,
+            timeline: corpus.timeline.into_points(),
+            corpus_size: corpus.pool.len(),
+            set_aside: corpus.pool.set_aside,
             witnesses: corpus.witnesses.in_source_order(program),
             gaps,
             timing: self.timing,

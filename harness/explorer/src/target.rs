@@ -6,8 +6,12 @@ use ucsan_model::Program;
 
 use crate::error::Error;
 use crate::executor::{Executor, Plan};
+use crate::flat::Flat;
 use crate::shapes::Shapes;
-use crate::task::{Limits, Task};
+use crate::task::{Engine, Limits, Scope, Search, Task};
+
+/// The entry of a harness for libFuzzer or AFL++.
+pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
 
 /// Every search and every replay starts by making one of these.
 pub(crate) struct Target<'a> {
@@ -16,6 +20,8 @@ pub(crate) struct Target<'a> {
     pub task: Task,
     pub plan: Arc<Plan>,
     pub shapes: Shapes<'a>,
+    /// An entry that takes only bytes and scalars has one.
+    pub flat: Option<Flat>,
 }
 
 impl<'a> Target<'a> {
@@ -24,12 +30,37 @@ impl<'a> Target<'a> {
         if task.limits == Limits::Annotated {
             task.use_ucsan_rules();
         }
+        let plan = Arc::new(Plan::new(program, &task)?);
+        let shapes = Shapes::new(program, &task)?;
         Ok(Self {
             program,
-            plan: Arc::new(Plan::new(program, &task)?),
-            shapes: Shapes::new(program, &task)?,
+            plan,
+            flat: Flat::new(&shapes),
+            shapes,
             task,
         })
+    }
+
+    pub fn is_harness(&self) -> bool {
+        self.program.symbol(self.task.entry) == HARNESS
+    }
+
+    /// Whether the search keeps a corpus. One for every path must make each run by itself, and one
+    /// with aims is a detour on behalf of another function.
+    pub fn keeps_corpus(&self) -> bool {
+        self.flat.is_some() && self.task.search == Search::Coverage && self.task.aims.is_empty()
+    }
+
+    /// Whether the fast tier takes part. It runs all code as it is, so it cannot follow a task that
+    /// replaces functions or bounds loops.
+    pub fn uses_fast_tier(&self) -> bool {
+        let task = &self.task;
+        task.engine != Engine::Concolic
+            && self.keeps_corpus()
+            && task.scope == Scope::Reachable
+            && task.limits == Limits::Growing
+            && task.custom.is_empty()
+            && task.shims.is_empty()
     }
 
     pub fn executor(&self) -> Executor<'a> {

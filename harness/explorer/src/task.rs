@@ -22,6 +22,8 @@ pub struct Task {
     pub checkers: Checkers,
     pub switches: Switches,
     pub search: Search,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub engine: Engine,
     pub solving: Solving,
     pub limits: Limits,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -30,6 +32,9 @@ pub struct Task {
     /// How long the search may go on past its budget, while it still covers new branches.
     #[serde(default)]
     pub overtime: Duration,
+    /// The fast tier goes on to the end of the budget, even when it has long found nothing new.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spend_budget: bool,
     /// If there are any, the search looks for a fault at these sites alone, and ends once it has all.
     #[serde(default)]
     pub aims: BTreeSet<SiteId>,
@@ -49,11 +54,13 @@ impl Task {
             checkers: Checkers::DEFAULT,
             switches: Switches::default(),
             search: Search::Coverage,
+            engine: Engine::Auto,
             solving: Solving::Auto,
             limits: Limits::Growing,
             heuristics: Heuristics::default(),
             budget: Duration::from_secs(60),
             overtime: Duration::ZERO,
+            spend_budget: false,
             aims: BTreeSet::new(),
             jobs: 1,
         }
@@ -210,6 +217,16 @@ pub enum Search {
     Coverage,
     /// Every feasible path once, depth first.
     Paths,
+}
+
+/// What makes new inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Engine {
+    /// Both of the others, where the fast tier can run the entry.
+    #[default]
+    Auto,
+    Concolic,
+    Fuzz,
 }
 
 /// How far loops and recursion may go.

@@ -43,6 +43,7 @@ impl Manager {
         let pipeline = Pipeline {
             out,
             jobs: Builder::new(out).jobs,
+            fuzzing: Default::default(),
             cancel: &AtomicBool::new(false),
             on_event: &log_warning,
         };
@@ -88,6 +89,7 @@ impl Manager {
         let pipeline = Pipeline {
             out: &self.out,
             jobs: self.task.jobs,
+            fuzzing: Default::default(),
             cancel,
             on_event: &relay,
         };

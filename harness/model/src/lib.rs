@@ -17,6 +17,7 @@ mod names;
 mod place;
 mod program;
 mod report;
+mod search;
 mod source_files;
 mod source_map;
 pub mod stored;
@@ -38,6 +39,7 @@ pub use names::{EntryError, names_match, names_path};
 pub use place::{Phrase, Place, Remark, is_system_file};
 pub use program::Program;
 pub use report::{Branch, Coverage, Entry, Report, Verdict};
+pub use search::{CoveragePoint, Finder, SetAside};
 pub use source_files::{Lines, SourceFiles};
 pub use source_map::{SourceMap, tidy};
 pub use unit::{

@@ -44,6 +44,7 @@ pub enum Warning<'a> {
     },
     UnreadHeader(&'a files::Error),
     DebugInfo(&'a DebugInfoError),
+    Corpus(&'a ucsan_explorer::CorpusError),
 }
 
 impl fmt::Display for Warning<'_> {
@@ -65,6 +66,7 @@ impl fmt::Display for Warning<'_> {
                 )
             }
             Self::DebugInfo(error) => error.fmt(f),
+            Self::Corpus(error) => error.fmt(f),
         }
     }
 }

@@ -5,6 +5,7 @@
 //! once, and a [`scan`] does so for every function.
 
 pub mod config;
+mod corpus;
 mod error;
 mod event;
 mod pipeline;
@@ -12,6 +13,7 @@ mod request;
 pub mod scan;
 mod target;
 
+pub use corpus::{Corpora, Fuzzing};
 pub use error::Error;
 pub use event::{Event, Stage, Warning};
 pub use pipeline::{Depth, Examined, Pipeline, Subject};

@@ -1,15 +1,17 @@
 //! The one way from a target to a report.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use ucsan_build::{Builder, Built, Recipe};
-use ucsan_explorer::{Ending, Summary, Task, Witness};
+use ucsan_explorer::{Ending, Resources, Summary, Task, Witness};
 use ucsan_model::{Finding, Program, Report, SiteId};
 use ucsan_triage::{Batch, Codebase, Shortlist, Triage};
 
 use crate::config::{Config, ConfigError};
+use crate::corpus::Fuzzing;
 use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
 use crate::target::Target;
@@ -23,6 +25,7 @@ pub struct Pipeline<'a> {
     /// The folder for the cache, the seeds and the results.
     pub out: &'a Path,
     pub jobs: usize,
+    pub fuzzing: Fuzzing<'a>,
     /// Once it is set, builds fail and searches end with what they have.
     pub cancel: &'a AtomicBool,
     /// Any thread may call it.
@@ -35,6 +38,8 @@ pub struct Subject {
     pub program: Program,
     pub recipe: Recipe,
     pub codebase: Codebase,
+    /// The executable of the fast tier, once a search has asked for it.
+    fast: OnceLock<Option<PathBuf>>,
 }
 
 /// How much triage the bugs of an entry get. `effort` is the time for the reruns of one bug.
@@ -66,6 +71,7 @@ impl Subject {
             program,
             recipe,
             codebase,
+            fast: OnceLock::new(),
         }
     }
 
@@ -115,6 +121,11 @@ impl Pipeline<'_> {
             builder.build(&recipe)
         })?;
         Ok((Subject::new(program, recipe), skipped))
+    }
+
+    /// The executable of the fast tier, if the program can have one. The first call builds it.
+    pub(crate) fn fast_build(&self, subject: &Subject) -> Option<PathBuf> {
+        subject.fast.get_or_init(|| None).clone()
     }
 
     /// Builds a target that names its entry, and makes the task that it and `config` ask for.
@@ -214,8 +225,17 @@ impl Pipeline<'_> {
                 note(run)
             }
             ucsan_explorer::Event::Witness(_) => {}
+            ucsan_explorer::Event::Corpus(problem) => self.warn(Warning::Corpus(problem)),
         };
-        let explore = |task| ucsan_explorer::explore(&subject.program, task, self.cancel, &relay);
+        let corpus = self.fuzzing.corpora.folder(&triage.folder());
+        let resources = Resources {
+            cancel: self.cancel,
+            on_event: &relay,
+            corpus: corpus.as_ref(),
+            dictionaries: self.fuzzing.dictionaries,
+            fast_build: &|| self.fast_build(subject),
+        };
+        let explore = |task| ucsan_explorer::explore(&subject.program, task, resources);
         let summary = explore(task)?;
         if summary.runs > 0 || is_alone {
             return Ok(summary);

@@ -62,6 +62,12 @@ impl<'a> Triage<'a> {
         }
     }
 
+    /// The folder of the entry's seeds.
+    pub fn folder(&self) -> PathBuf {
+        let entry = self.sources.definition(self.task.entry);
+        self.out.join(folder_name(&entry.function))
+    }
+
     /// Saves the seed of a bug as soon as the search sees it, so that a killed command loses nothing.
     /// It reruns nothing, so the grade may be too low.
     pub fn note(&self, witness: &Witness) -> Result<Finding, Error> {
@@ -168,9 +174,8 @@ impl<'a> Triage<'a> {
         let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(|| entry.clone());
         let kind = code_of(witness).map_or("unknown", Code::name);
         let id = identity::id(&self.sources, witness, kind, &place);
-        let folder = self.out.join(folder_name(&entry.function));
         Finding {
-            seed: folder.join(format!("{id}.seed")),
+            seed: self.folder().join(format!("{id}.seed")),
             id,
             kind: kind.into(),
             code: witness.code,

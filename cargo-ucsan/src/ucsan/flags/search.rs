@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use fundu::{CustomDurationParser, CustomTimeUnit, TimeUnit};
-use ucsan_explorer::{Checkers, Contract, Search, Solving, Switches};
+use ucsan_explorer::{Checkers, Contract, Engine, Search, Solving, Switches};
 use ucsan_pipeline::config::SearchOptions;
 
 /// Longer than anyone waits, and short enough to add to a clock.
@@ -17,6 +17,12 @@ pub struct SearchFlags {
     /// How long to search, such as 500ms, 30s, 5m or 2h [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     budget: Option<Duration>,
+    /// A limit on the whole search, after the build
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    time: Option<Duration>,
+    /// Mutate inputs, solve for them, or do both [default: auto]
+    #[arg(long, value_parser = choice(&[("auto", Engine::Auto), ("concolic", Engine::Concolic), ("fuzz", Engine::Fuzz)]))]
+    engine: Option<Engine>,
     /// Prefer new branches, or take every feasible path once [default: coverage]
     #[arg(long, value_name = "ORDER", value_parser = choice(&[("coverage", Search::Coverage), ("paths", Search::Paths)]))]
     search: Option<Search>,
@@ -60,7 +66,9 @@ impl SearchFlags {
         SearchOptions {
             ucsan_rules: false,
             budget: self.budget,
+            time: self.time,
             search: self.search,
+            engine: self.engine,
             solving: self.solver,
             checkers: self.checkers,
             loop_limit: self.loop_limit,

@@ -1,7 +1,7 @@
 //! What follows from one finished run: its count, its witness, and the jobs that come of it.
 
 use tracing::debug;
-use ucsan_model::SiteId;
+use ucsan_model::{Finder, SiteId};
 use ucsan_runtime::abi::{self, Code, Event, EventKind, Loss, mix};
 
 use super::engine::{Engine, Updates};
@@ -48,7 +48,7 @@ impl<'a> Analyser<'a> {
         // A process reports each concrete branch once, in whichever run comes first.
         let mut sides = trace.events_of(EventKind::Cover).map(Side::of).peekable();
         if sides.peek().is_some() {
-            job.is_new |= campaign.corpus().covered.add(&job.input, sides);
+            job.is_new |= campaign.cover(&job.input, sides, Finder::Concolic);
         }
         if self.engine.generation() != generation {
             return Ok(());
@@ -157,7 +157,7 @@ impl<'a> Analyser<'a> {
         // The step that the input was solved for is this run's own too.
         let own = self.steps[start.saturating_sub(1)..].iter();
         let sides = own.filter(is_branch).map(|step| Side::of(&step.event));
-        let is_new = campaign.corpus().covered.add(&job.input, sides);
+        let is_new = campaign.cover(&job.input, sides, Finder::Concolic);
         if !counts {
             return Ok(is_new);
         }

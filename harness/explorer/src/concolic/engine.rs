@@ -147,8 +147,14 @@ impl<'a> Engine<'a> {
         self.campaign.is_over().then(|| self.campaign.why_over())
     }
 
-    /// Waits for jobs, and returns none once the search is over.
-    pub(super) fn take(&self) -> Option<Batch> {
+    /// Whether no job waits or is under way.
+    pub fn is_exhausted(&self) -> bool {
+        let state = self.state();
+        state.frontier.is_empty() && state.busy == 0 && state.aliased.is_none()
+    }
+
+    /// The next jobs, if there are any. A caller that `waits` gets none only once the search is over.
+    pub(super) fn take(&self, waits: bool) -> Option<Batch> {
         let Self { campaign, task, .. } = self;
         let mut state = self.state();
         loop {
@@ -172,7 +178,7 @@ impl<'a> Engine<'a> {
                 }
                 campaign.statistics().gaps.insert(reason.anywhere());
             }
-            if state.busy == 0 {
+            if state.busy == 0 || !waits {
                 self.changed.notify_all();
                 return None;
             }

@@ -17,4 +17,4 @@ mod visit;
 mod worker;
 
 pub(crate) use engine::Engine;
-pub(crate) use worker::work;
+pub(crate) use worker::Worker;

@@ -13,26 +13,51 @@ use crate::executor::{BatchEnd, Executor, Run, RunLimits};
 use crate::gap::Reason;
 use crate::symbolic::path::PathBuilder;
 
-/// Works until the search is over.
-pub(crate) fn work(engine: &Engine) -> Result<(), Error> {
-    let solver = Solver::new(engine.task.solving);
-    let mut analyser = Analyser::new(engine, PathBuilder::new(solver));
-    let mut executor = engine.campaign.target.executor();
-    while let Some(batch) = engine.take() {
-        run(batch, &mut executor, &mut analyser)?;
+pub(crate) struct Worker<'a> {
+    analyser: Analyser<'a>,
+    executor: Executor<'a>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(engine: &'a Engine<'a>) -> Self {
+        let solver = Solver::new(engine.task.solving);
+        Self {
+            analyser: Analyser::new(engine, PathBuilder::new(solver)),
+            executor: engine.campaign.target.executor(),
+        }
     }
 
-    let statistics = analyser.builder.solver.statistics();
-    let total = &mut engine.campaign.statistics().timing;
-    total.executing += executor.time();
-    total.forks += executor.forks();
-    total.tiers.resize(Tier::ALL.len(), Default::default());
-    for (&tier, (name, queries, time)) in Tier::ALL.iter().zip(&mut total.tiers) {
-        *name = tier.name().into();
-        *queries += statistics.of(tier).queries();
-        *time += statistics.of(tier).time;
+    /// Works until the search is over, and waits for the jobs of other workers when it has none.
+    pub fn run_to_end(&mut self) -> Result<(), Error> {
+        while let Some(batch) = self.analyser.engine.take(true) {
+            run(batch, &mut self.executor, &mut self.analyser)?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Works until the deadline, or until no job is ready.
+    pub fn run_until(&mut self, deadline: Instant) -> Result<(), Error> {
+        while Instant::now() < deadline
+            && let Some(batch) = self.analyser.engine.take(false)
+        {
+            run(batch, &mut self.executor, &mut self.analyser)?;
+        }
+        Ok(())
+    }
+
+    /// Adds this worker's times to the statistics.
+    pub fn finish(self) {
+        let statistics = self.analyser.builder.solver.statistics();
+        let total = &mut self.analyser.engine.campaign.statistics().timing;
+        total.executing += self.executor.time();
+        total.forks += self.executor.forks();
+        total.tiers.resize(Tier::ALL.len(), Default::default());
+        for (&tier, (name, queries, time)) in Tier::ALL.iter().zip(&mut total.tiers) {
+            *name = tier.name().into();
+            *queries += statistics.of(tier).queries();
+            *time += statistics.of(tier).time;
+        }
+    }
 }
 
 fn run(mut batch: Batch, executor: &mut Executor, analyser: &mut Analyser) -> Result<(), Error> {

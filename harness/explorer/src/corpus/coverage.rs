@@ -32,17 +32,19 @@ pub(crate) struct Covered {
 }
 
 impl Covered {
-    /// Takes in the sides that a run took. If any is new, it keeps the input and returns true.
-    pub fn add(&mut self, input: &RawInput, sides: impl Iterator<Item = Side>) -> bool {
-        let before = self.sides.len();
+    /// Takes in the sides that a run took. It returns those that are new, and then keeps the input.
+    pub fn add(&mut self, input: &RawInput, sides: impl Iterator<Item = Side>) -> Vec<Side> {
+        let mut new = Vec::new();
         for side in sides {
-            self.sides.entry(side).or_insert(self.inputs.len());
+            self.sides.entry(side).or_insert_with(|| {
+                new.push(side);
+                self.inputs.len()
+            });
         }
-        let is_new = self.sides.len() > before;
-        if is_new {
+        if !new.is_empty() {
             self.inputs.push(input.clone());
         }
-        is_new
+        new
     }
 
     /// The first input that took a side, if any has.

@@ -37,11 +37,15 @@ impl Witnesses {
     /// Keeps a witness, and says whether it is the first of its place and code.
     pub fn keep(&mut self, place: u64, witness: &Witness, assumptions: usize) -> bool {
         let key = (place, witness.code);
-        let kept = Kept {
+        let mut kept = Kept {
             witness: witness.clone(),
             assumptions,
-            challenges: self.0.get(&key).map_or(0, |kept| kept.challenges),
+            challenges: 0,
         };
+        if let Some(earlier) = self.0.get(&key) {
+            kept.challenges = earlier.challenges;
+            kept.witness.found_after = earlier.witness.found_after;
+        }
         self.0.insert(key, kept).is_none()
     }
 

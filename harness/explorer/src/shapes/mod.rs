@@ -21,7 +21,8 @@ use crate::executor::{Binding, RawInput, Trace, pointee_of};
 use crate::task::Task;
 use crate::types::{self, Length, PointerField, is_byte, members, pointer_at, target};
 use evidence::Evidence;
-use rule::{Rule, parameter};
+use rule::Rule;
+pub(crate) use rule::parameter;
 
 pub(crate) struct Shapes<'a> {
     program: &'a Program,
@@ -68,6 +69,10 @@ impl<'a> Shapes<'a> {
             declared,
             known: Mutex::default(),
         })
+    }
+
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

@@ -32,7 +32,7 @@ pub(super) enum Rule {
     Until(Spot),
 }
 
-pub(super) fn parameter(index: usize) -> Source {
+pub(crate) fn parameter(index: usize) -> Source {
     Source::new(Origin::Parameter, index as u64, 0)
 }
 

@@ -104,6 +104,7 @@ pub(crate) fn build(
         stubs: stubs(0).collect(),
         guesses: stubs(abi::GUESS).collect(),
         input: gathered.input,
+        found_after: Default::default(),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ucsan_explorer::{Checkers, Contract, Limits, Search, Solving, Switches, Task};
+use ucsan_explorer::{Checkers, Contract, Engine, Limits, Search, Solving, Switches, Task};
 
 /// What is not given leaves the task as it is.
 #[derive(Clone, Debug, Default)]
@@ -10,7 +10,10 @@ pub struct SearchOptions {
     /// Start from the rules of UCSan's annotated tests instead of those of `cargo ucsan run`.
     pub ucsan_rules: bool,
     pub budget: Option<Duration>,
+    /// A limit on the whole search, which the fast tier then uses up.
+    pub time: Option<Duration>,
     pub search: Option<Search>,
+    pub engine: Option<Engine>,
     pub solving: Option<Solving>,
     pub checkers: Option<Checkers>,
     pub loop_limit: Option<u32>,
@@ -25,7 +28,10 @@ impl SearchOptions {
             task.use_ucsan_rules();
             task.infer_contracts = false;
         }
-        task.budget = self.budget.unwrap_or(task.budget);
+        let limits = self.budget.into_iter().chain(self.time);
+        task.budget = limits.min().unwrap_or(task.budget);
+        task.spend_budget |= self.time.is_some();
+        task.engine = self.engine.unwrap_or(task.engine);
         task.search = self.search.unwrap_or(task.search);
         task.solving = self.solving.unwrap_or(task.solving);
         task.checkers = self.checkers.unwrap_or(task.checkers);

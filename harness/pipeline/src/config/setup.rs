@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ucsan_explorer::{Custom, Scope, Solving, Switches, Task};
+use ucsan_explorer::{Custom, HARNESS, Scope, Solving, Switches, Task};
 use ucsan_model::{EntryError, Program, demangle};
 
 use super::error::{ConfigError, Problem};
@@ -52,7 +52,9 @@ impl Setup {
 
     /// The task with the defaults of `cargo ucsan run`.
     pub fn task(&self, program: &Program) -> Result<Task, NoEntry> {
-        let entry = self.entry.as_deref().ok_or_else(|| no_entry(program))?;
+        let harness = || program.find_entry(HARNESS).is_ok().then_some(HARNESS);
+        let entry = self.entry.as_deref().or_else(harness);
+        let entry = entry.ok_or_else(|| no_entry(program))?;
         let defaults = Task::new(program.find_entry(entry)?);
         Ok(Task {
             scope: self.scope.clone().map_or(Scope::Reachable, Scope::Listed),

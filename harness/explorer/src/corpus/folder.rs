@@ -1,0 +1,120 @@
+//! A corpus on disk: one raw file for each input, named by its SHA-1 as libFuzzer names them.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ucsan_model::files;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::flat::LONGEST_INPUT;
+
+/// Where a search finds the inputs of earlier ones, and leaves its own.
+#[derive(Clone, Debug)]
+pub struct CorpusFolder {
+    /// Its subfolders are read too, since AFL++ keeps its inputs in one.
+    pub path: PathBuf,
+    /// In a user's folder, the files that were there before are never deleted.
+    pub is_users: bool,
+    /// A folder of inputs for any entry. Only the files directly in it are read, and none is written.
+    pub common: Option<PathBuf>,
+    /// Where the inputs go that hang or ask for huge memory.
+    pub set_aside: PathBuf,
+}
+
+/// The search goes on without the file.
+#[derive(Debug, thiserror::Error)]
+pub enum CorpusError {
+    #[error("{} is skipped, since it cannot be read: {source}; mend or remove it", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{} is skipped, since it is no regular file; remove it", .0.display())]
+    NoFile(PathBuf),
+    #[error(
+        "{} is skipped, since it has {size} bytes and an input has at most {LONGEST_INPUT}; shorten or remove it",
+        path.display()
+    )]
+    TooLarge { path: PathBuf, size: u64 },
+    #[error("{} is skipped, since it is damaged: its name is not its SHA-1; remove or rename it", .0.display())]
+    Damaged(PathBuf),
+    #[error("the corpus is not saved, since {} cannot be written: {source}", path.display())]
+    Unwritable { path: PathBuf, source: io::Error },
+}
+
+pub(super) struct Stored {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+pub(super) fn name_of(bytes: &[u8]) -> String {
+    sha1_smol::Sha1::from(bytes).digest().to_string()
+}
+
+/// Writes an input in one step, so that a kill leaves all of it or none.
+pub(super) fn write(path: PathBuf, bytes: &[u8]) -> Result<PathBuf, CorpusError> {
+    match files::write_atomic(&path, bytes) {
+        Ok(()) => Ok(path),
+        Err(source) => Err(CorpusError::Unwritable { path, source }),
+    }
+}
+
+/// Hidden files are AFL++'s state, version control, or writes that a kill cut off.
+fn is_visible(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+impl CorpusFolder {
+    pub(super) fn read(&self) -> impl Iterator<Item = Result<Stored, CorpusError>> {
+        let common = self.common.iter();
+        let common = common.flat_map(|folder| self.read_below(folder, 1));
+        self.read_below(&self.path, usize::MAX).chain(common)
+    }
+
+    fn read_below(
+        &self,
+        folder: &Path,
+        depth: usize,
+    ) -> impl Iterator<Item = Result<Stored, CorpusError>> {
+        let walk = WalkDir::new(folder).follow_links(true).max_depth(depth);
+        let walk = folder.exists().then(|| walk.sort_by_file_name());
+        let entries = (walk.into_iter()).flat_map(|walk| walk.into_iter().filter_entry(is_visible));
+        entries.filter_map(move |entry| match entry {
+            Ok(entry) if entry.file_type().is_dir() => None,
+            Ok(entry) => Some(self.read_file(entry.into_path())),
+            Err(error) => Some(Err(CorpusError::Unreadable {
+                path: error.path().unwrap_or(folder).into(),
+                source: (error.into_io_error())
+                    .unwrap_or_else(|| io::Error::other("a loop of links")),
+            })),
+        })
+    }
+
+    fn read_file(&self, path: PathBuf) -> Result<Stored, CorpusError> {
+        let unreadable = |source| CorpusError::Unreadable {
+            path: path.clone(),
+            source,
+        };
+        let metadata = fs::metadata(&path).map_err(unreadable)?;
+        let size = metadata.len();
+        if !metadata.is_file() {
+            return Err(CorpusError::NoFile(path));
+        }
+        if size > LONGEST_INPUT as u64 {
+            return Err(CorpusError::TooLarge { path, size });
+        }
+        let bytes = fs::read(&path).map_err(unreadable)?;
+        if !self.is_users && is_named_by_digest(&path) && !path.ends_with(name_of(&bytes)) {
+            return Err(CorpusError::Damaged(path));
+        }
+        Ok(Stored { path, bytes })
+    }
+
+    /// Whether a file that was there before is one that a search wrote, and so may delete.
+    pub(super) fn owns(&self, path: &Path) -> bool {
+        !self.is_users && is_named_by_digest(path)
+    }
+}
+
+fn is_named_by_digest(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(|name| name.parse::<sha1_smol::Digest>().is_ok())
+}

@@ -1,0 +1,185 @@
+//! The flat inputs that the engines pass to each other, and that outlast the search.
+//!
+//! An input stays while it has a use: the fast tier knows no smaller one with its features, or it
+//! was the first to take some side of a branch.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use ucsan_model::{Finder, SetAside};
+
+use super::folder::{self, CorpusError, CorpusFolder};
+
+/// Of each kind of input that is set aside, this many get a file.
+const FILES_SET_ASIDE: usize = 16;
+/// Further suspects are dropped while this many wait.
+const WAITING_SUSPECTS: usize = 256;
+
+#[derive(Clone)]
+pub(crate) struct Kept {
+    pub id: u64,
+    pub bytes: Arc<[u8]>,
+    pub finder: Finder,
+}
+
+struct Entry {
+    kept: Kept,
+    /// Its file, if that is ours to delete.
+    file: Option<PathBuf>,
+    is_retired: bool,
+    /// Whether it was the first to take some side, once the exploring build has run it.
+    covers: Option<bool>,
+}
+
+/// How far one reader has followed the pool.
+#[derive(Default)]
+pub(crate) struct Cursor(u64);
+
+/// What the fast tier saw an input do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Suspicion {
+    /// A checker fired, or the run crashed or aborted.
+    Fault,
+    StackExhausted,
+}
+
+/// Why an input is not mutated or run again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Excess {
+    Time,
+    Memory,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    folder: Option<CorpusFolder>,
+    entries: BTreeMap<u64, Entry>,
+    present: FxHashSet<Arc<[u8]>>,
+    next_id: u64,
+    suspects: VecDeque<(Vec<u8>, Suspicion)>,
+    pub set_aside: SetAside,
+    /// What the user has not been told yet.
+    pub problems: Vec<CorpusError>,
+}
+
+impl Pool {
+    /// Starts with the inputs in a folder, the shortest first, and mirrors all changes to it.
+    pub fn open(folder: CorpusFolder) -> Self {
+        let mut pool = Self::default();
+        let mut files = Vec::new();
+        for file in folder.read() {
+            match file {
+                Ok(file) => files.push(file),
+                Err(problem) => pool.problems.push(problem),
+            }
+        }
+        files.sort_by_key(|file| file.bytes.len());
+        for file in files {
+            if let Some(entry) = pool.insert(&file.bytes, Finder::Earlier) {
+                entry.file = folder.owns(&file.path).then_some(file.path);
+            }
+        }
+        pool.folder = Some(folder);
+        pool
+    }
+
+    fn insert(&mut self, bytes: &[u8], finder: Finder) -> Option<&mut Entry> {
+        let bytes: Arc<[u8]> = bytes.into();
+        if !self.present.insert(bytes.clone()) {
+            return None;
+        }
+        let id = self.next_id;
+        self.next_id += 1;
+        Some(self.entries.entry(id).or_insert(Entry {
+            kept: Kept { id, bytes, finder },
+            file: None,
+            is_retired: false,
+            covers: None,
+        }))
+    }
+
+    /// After one failure nothing more is written, so that the user is told once.
+    fn write(&mut self, path: PathBuf, bytes: &[u8]) -> Option<PathBuf> {
+        let failed = |problem| {
+            self.problems.push(problem);
+            self.folder = None;
+        };
+        folder::write(path, bytes).map_err(failed).ok()
+    }
+
+    /// Keeps an input and returns its id, unless the pool has it already.
+    pub fn add(&mut self, bytes: &[u8], finder: Finder) -> Option<u64> {
+        let id = self.insert(bytes, finder)?.kept.id;
+        if let Some(folder) = &self.folder {
+            let file = self.write(folder.path.join(folder::name_of(bytes)), bytes);
+            self.entries.get_mut(&id)?.file = file;
+        }
+        Some(id)
+    }
+
+    /// The oldest input that this reader has not had.
+    pub fn next(&self, cursor: &mut Cursor) -> Option<Kept> {
+        let (id, entry) = self.entries.range(cursor.0..).next()?;
+        cursor.0 = id + 1;
+        Some(entry.kept.clone())
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The fast tier has no use for this input, or no more.
+    pub fn retire(&mut self, id: u64) {
+        self.update(id, |entry| entry.is_retired = true);
+    }
+
+    /// The exploring build has run this input, which was the first to take some side if it `covers`.
+    pub fn inspected(&mut self, id: u64, covers: bool) {
+        self.update(id, |entry| *entry.covers.get_or_insert(false) |= covers);
+    }
+
+    fn update(&mut self, id: u64, change: impl FnOnce(&mut Entry)) {
+        let Some(entry) = self.entries.get_mut(&id) else {
+            return;
+        };
+        change(entry);
+        if entry.is_retired && entry.covers == Some(false) {
+            self.present.remove(&entry.kept.bytes);
+            // A file that cannot be deleted only makes the corpus larger than it need be.
+            _ = entry.file.as_ref().map(fs::remove_file);
+            self.entries.remove(&id);
+        }
+    }
+
+    /// Queues an input on which the fast tier saw a fault, for the exploring build to judge.
+    pub fn suspect(&mut self, bytes: &[u8], suspicion: Suspicion) {
+        if self.suspects.len() < WAITING_SUSPECTS {
+            self.suspects.push_back((bytes.into(), suspicion));
+        }
+    }
+
+    pub fn take_suspect(&mut self) -> Option<(Vec<u8>, Suspicion)> {
+        self.suspects.pop_front()
+    }
+
+    /// Counts an input that hangs or asks for huge memory, and saves the first few for the user.
+    pub fn set_aside(&mut self, bytes: &[u8], excess: Excess) {
+        let (count, prefix) = match excess {
+            Excess::Time => (&mut self.set_aside.hangs, "timeout-"),
+            Excess::Memory => (&mut self.set_aside.out_of_memory, "oom-"),
+        };
+        *count += 1;
+        let Some(folder) = &self.folder else { return };
+        let folder = folder.set_aside.clone();
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let alike = files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix));
+        if alike.count() < FILES_SET_ASIDE {
+            let name = format!("{prefix}{}", folder::name_of(bytes));
+            self.write(folder.join(name), bytes);
+        }
+        self.set_aside.folder = Some(folder);
+    }
+}

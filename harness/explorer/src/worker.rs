@@ -1,0 +1,156 @@
+//! One thread of a search, which gives slices of its time to the engines.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use ucsan_model::CoveragePoint;
+
+use crate::campaign::{Campaign, lock};
+use crate::concolic;
+use crate::error::{Error, TaskError};
+use crate::fuzz::{self, Fuzzer};
+use crate::gap::Reason;
+use crate::inspect::{self, Inspector};
+use crate::schedule::{Schedule, Turn};
+use crate::task::Engine;
+
+const SLICE: Duration = Duration::from_millis(50);
+/// The solver has most functions finished by then, which saves the build for the fast tier. Under a
+/// short budget it has a quarter of that instead.
+const HEAD_START: Duration = Duration::from_secs(1);
+/// The fast tier is stagnant once it has found nothing in the latter half of the search, and this long.
+const STAGNANT: Duration = Duration::from_millis(500);
+/// How long the inputs that the budget's last moments found may still be inspected.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// What the threads of one search share.
+pub(crate) struct Engines<'a> {
+    campaign: &'a Campaign<'a>,
+    concolic: concolic::Engine<'a>,
+    fuzz: fuzz::Engine<'a>,
+    inspections: inspect::Queue,
+    schedule: Mutex<Schedule>,
+}
+
+impl<'a> Engines<'a> {
+    pub fn new(campaign: &'a Campaign<'a>) -> Result<Self, Error> {
+        Ok(Self {
+            campaign,
+            concolic: concolic::Engine::new(campaign),
+            fuzz: fuzz::Engine::new(campaign)?,
+            inspections: inspect::Queue::default(),
+            schedule: Mutex::default(),
+        })
+    }
+
+    /// Stops the search after a thread has failed, so that no other waits for it.
+    pub fn abandon(&self) {
+        self.concolic.abandon();
+    }
+
+    /// Works until the search is over.
+    pub fn work(&'a self) -> Result<(), Error> {
+        let campaign = self.campaign;
+        let target = &campaign.target;
+        let mut solver = concolic::Worker::new(&self.concolic);
+        let mut inspector = Inspector::new(campaign, &self.inspections);
+        // What earlier searches have covered is no work for this one.
+        while !inspector.run_until(Instant::now() + SLICE)? && !campaign.is_over() {}
+
+        if target.task.engine == Engine::Fuzz {
+            let mut fuzzer = self.fuzzer()?.ok_or(TaskError::CannotFuzz)?;
+            while !campaign.is_over() {
+                fuzzer.run_until(Instant::now() + SLICE)?;
+                inspector.run_until(Instant::now() + SLICE)?;
+            }
+            let gap = campaign.why_over().anywhere();
+            campaign.statistics().gaps.insert(gap);
+        } else {
+            if target.uses_fast_tier() {
+                self.alternate(&mut solver, &mut inspector)?;
+            }
+            solver.run_to_end()?;
+        }
+        if campaign.why_over() != Reason::Cancelled {
+            inspector.run_until(Instant::now() + GRACE)?;
+        }
+        solver.finish();
+        Ok(())
+    }
+
+    fn fuzzer(&'a self) -> Result<Option<Fuzzer<'a>>, Error> {
+        if !self.campaign.target.uses_fast_tier() {
+            return Ok(None);
+        }
+        let executable = self.campaign.fast_executable();
+        executable.map_or(Ok(None), |path| Fuzzer::new(&self.fuzz, path))
+    }
+
+    /// Runs both engines, until the fast tier has no more to add.
+    fn alternate(
+        &'a self,
+        solver: &mut concolic::Worker<'a>,
+        inspector: &mut Inspector<'a>,
+    ) -> Result<(), Error> {
+        let campaign = self.campaign;
+        let target = &campaign.target;
+        if !target.is_harness() {
+            let head_start = HEAD_START.min(target.task.budget / 4);
+            while campaign.elapsed() < head_start
+                && !campaign.is_over()
+                && !self.concolic.is_exhausted()
+            {
+                solver.run_until(Instant::now() + SLICE)?;
+                std::thread::yield_now();
+            }
+        }
+        if campaign.is_over() || self.is_settled(None) {
+            return Ok(());
+        }
+        let Some(mut fuzzer) = self.fuzzer()? else {
+            return Ok(());
+        };
+        let began = campaign.elapsed();
+        while !campaign.is_over() && !self.is_settled(Some(began)) {
+            let now = CoveragePoint {
+                seconds: campaign.elapsed().as_secs_f64(),
+                ..campaign.corpus().timeline.latest()
+            };
+            let turn = lock(&self.schedule).next(now);
+            let started = Instant::now();
+            if turn == Turn::Concolic {
+                solver.run_until(started + SLICE)?;
+            }
+            // The fast tier also gets what the solver leaves of its slice.
+            let used = started.elapsed();
+            fuzzer.run_until(started + SLICE)?;
+            inspector.run_until(Instant::now() + SLICE)?;
+            let mut schedule = lock(&self.schedule);
+            schedule.charge(Turn::Concolic, used);
+            schedule.charge(Turn::Fuzz, started.elapsed() - used);
+        }
+        Ok(())
+    }
+
+    /// Whether the solver has run out of paths, and mutation is not worth going on with. `began` is
+    /// when the fast tier started, if it has.
+    fn is_settled(&self, began: Option<Duration>) -> bool {
+        let campaign = self.campaign;
+        let target = &campaign.target;
+        if !self.concolic.is_exhausted() {
+            return false;
+        }
+        if campaign.statistics().gaps.is_empty() {
+            return true;
+        }
+        if target.task.spend_budget || target.is_harness() {
+            return false;
+        }
+        let latest = campaign.corpus().timeline.latest();
+        let Some(began) = began else {
+            return latest.total() >= 2 * target.plan.coverage.sites.len() as u64;
+        };
+        let news = began.max(Duration::from_secs_f64(latest.seconds));
+        campaign.elapsed() > news + news.max(STAGNANT)
+    }
+}
