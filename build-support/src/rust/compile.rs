@@ -54,7 +54,7 @@ pub(super) fn attempt(
     let shown = format!("={DRIVER_FOLDER}");
     args.push(joined("--remap-path-prefix=", folder, &shown));
     args.extend(subject.search.iter().map(Into::into));
-    let command = duct::cmd(&tools.rustc, args).dir(folder);
+    let command = duct::cmd(tools.rustc.as_os_str(), args).dir(folder);
     let command = command.env("RUSTC_BOOTSTRAP", "ucsan_driver");
     let Err(output) = toolchain::run(&command, &tools.rustc)? else {
         return Ok(Attempt::Compiled(draft.driver));

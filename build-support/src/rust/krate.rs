@@ -93,7 +93,8 @@ impl Crate {
         }
         args.extend(self.args.iter().chain(&self.search).map(Into::into));
         args.extend_from_slice(more);
-        let mut command = duct::cmd(tool, args).dir(&self.folder);
+        // Given a `Path`, duct would not look for a bare name in PATH.
+        let mut command = duct::cmd(tool.as_os_str(), args).dir(&self.folder);
         for (name, value) in &self.environment {
             command = command.env(name, value);
         }

@@ -1,7 +1,7 @@
 //! `cargo ucsan test`.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -133,16 +133,20 @@ fn run_all<'a>(
         .map_err(|cause| Failure::usage(format!("cannot start a thread: {cause}; lower -j")))?;
     let (sender, finished) = mpsc::channel();
     let abandoned = &AtomicBool::new(false);
-    pool.in_place_scope_fifo(|scope| {
-        for (name, sender) in names.iter().zip(std::iter::repeat(sender)) {
-            scope.spawn_fifo(move |_| {
-                if !shell::interrupted() && !abandoned.load(Relaxed) {
-                    let test = run_one(context, suite, name);
-                    // A search that was cut short proves nothing.
-                    abandoned.fetch_or(shell::interrupted() || sender.send(test).is_err(), Relaxed);
-                }
-            });
-        }
+    let next = &AtomicUsize::new(0);
+    pool.in_place_scope(|scope| {
+        // With a job for each test, a thread that waits for its build would start the next test on
+        // top of it, and so on until its stack is full.
+        scope.spawn_broadcast(move |_, _| {
+            while !shell::interrupted()
+                && !abandoned.load(Relaxed)
+                && let Some(name) = names.get(next.fetch_add(1, Relaxed))
+            {
+                let test = run_one(context, suite, name);
+                // A search that was cut short proves nothing.
+                abandoned.fetch_or(shell::interrupted() || sender.send(test).is_err(), Relaxed);
+            }
+        });
         finished.into_iter().try_for_each(on_finish)
     })
 }
