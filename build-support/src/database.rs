@@ -79,7 +79,13 @@ pub fn public_folders(database: &Path) -> Result<Vec<PathBuf>, Error> {
     let is_public = |folder: &PathBuf| {
         (folder.ends_with("include") || folder.ends_with("public")) && !folder.starts_with("/usr")
     };
-    Ok(folders.into_iter().filter(is_public).collect())
+    // Compilers ignore a folder that is not there, and so it is no header that could not be read.
+    let is_there = |folder: &PathBuf| folder.try_exists().unwrap_or(true);
+    Ok(folders
+        .into_iter()
+        .filter(is_public)
+        .filter(is_there)
+        .collect())
 }
 
 impl Command {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use ucsan_model::Finding;
 use ucsan_pipeline::config::Config;
-use ucsan_pipeline::{Depth, Examined, Pipeline};
+use ucsan_pipeline::{Depth, Event, Examined, Pipeline};
 
 use crate::annotations::Rules;
 use crate::error::Error;
@@ -26,15 +27,25 @@ pub struct Outcome {
 
 /// Builds and explores the test `name` on one core, with `out` as the output folder.
 pub fn run(suite: &Suite, name: &str, out: &Path, cancel: &AtomicBool) -> Result<Outcome, Error> {
+    let warnings = Mutex::new(Vec::new());
+    let collect = |event: Event<'_>| {
+        if let (Event::Warning(warning), Ok(mut warnings)) = (event, warnings.lock()) {
+            warnings.push(format!("warning: {warning}"));
+        }
+    };
     let pipeline = Pipeline {
         out,
         jobs: 1,
         fuzzing: Default::default(),
         cancel,
-        on_event: &|_| {},
+        on_event: &collect,
     };
     let seeds = out.join("tests").join(name);
-    Ok(check(pipeline, &suite.test(name)?, &seeds)?)
+    let mut outcome = check(pipeline, &suite.test(name)?, &seeds)?;
+    outcome
+        .details
+        .extend(warnings.into_inner().unwrap_or_default());
+    Ok(outcome)
 }
 
 fn check(

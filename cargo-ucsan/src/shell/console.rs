@@ -2,13 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Failure;
+use super::exit::{Failure, Status};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Console {
@@ -117,4 +119,18 @@ impl Console {
         }
         bar
     }
+}
+
+/// Runs a command and prints its failure, if it has one.
+pub fn conclude(console: &Console, command: impl FnOnce() -> Result<Status, Failure>) -> ExitCode {
+    let result = panic::catch_unwind(AssertUnwindSafe(command))
+        .unwrap_or_else(|_| Err(Failure::new(Status::Internal, "the command panicked")));
+    let status = result.unwrap_or_else(|failure| {
+        console.error(&failure.message);
+        if failure.status == Status::Internal {
+            console.note("this is a fault in cargo-ucsan; please report it with the command line");
+        }
+        failure.status
+    });
+    ExitCode::from(status as u8)
 }

@@ -1,10 +1,6 @@
 //! How a command ends.
 
 use std::fmt::Display;
-use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
-
-use super::Console;
 
 /// The exit codes. Scripts rely on these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,18 +34,4 @@ impl Failure {
     pub fn usage(message: impl Display) -> Self {
         Self::new(Status::Usage, message)
     }
-}
-
-/// Runs a command and prints its failure, if it has one.
-pub fn conclude(console: &Console, command: impl FnOnce() -> Result<Status, Failure>) -> ExitCode {
-    let result = panic::catch_unwind(AssertUnwindSafe(command))
-        .unwrap_or_else(|_| Err(Failure::new(Status::Internal, "the command panicked")));
-    let status = result.unwrap_or_else(|failure| {
-        console.error(&failure.message);
-        if failure.status == Status::Internal {
-            console.note("this is a fault in cargo-ucsan; please report it with the command line");
-        }
-        failure.status
-    });
-    ExitCode::from(status as u8)
 }

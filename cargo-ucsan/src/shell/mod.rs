@@ -9,8 +9,8 @@ use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-pub use console::Console;
-pub use exit::{Failure, Status, conclude};
+pub use console::{Console, conclude};
+pub use exit::{Failure, Status};
 pub use interrupt::{INTERRUPTED, catch_interrupts, interrupted};
 
 /// The flags that every subcommand takes.

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::ProgressBar;
-use ucsan_explorer::Progress;
 use ucsan_model::{Confidence, Finding};
 use ucsan_pipeline::{Event, Pipeline, Stage};
 
+use super::progress::{Meter, time_left};
 use crate::shell::{self, Console};
 
 pub(super) struct Context {
@@ -20,6 +20,7 @@ pub(super) struct Context {
 /// The state of the terminal while the pipeline works.
 struct Screen {
     bar: ProgressBar,
+    meter: Meter,
     /// Each entry of a scan may meet the same trouble.
     warnings: HashSet<String>,
 }
@@ -30,6 +31,7 @@ impl Context {
     pub fn with_pipeline<T>(&self, work: impl FnOnce(&Pipeline<'_>) -> T) -> T {
         let screen = Mutex::new(Screen {
             bar: ProgressBar::hidden(),
+            meter: Meter::new(),
             warnings: HashSet::new(),
         });
         let on_event = |event: Event<'_>| {
@@ -47,6 +49,13 @@ impl Context {
 }
 
 impl Screen {
+    fn advance(&mut self, console: &Console, verb: &str, line: String) {
+        if self.bar.is_hidden() && self.meter.is_due() {
+            console.status(verb, &line);
+        }
+        self.bar.set_message(line);
+    }
+
     fn show(&mut self, console: &Console, event: Event<'_>) {
         let verbose = console.verbose > 0;
         let bar = &self.bar;
@@ -58,6 +67,7 @@ impl Screen {
         match event {
             Event::Entered(stage) => {
                 bar.finish_and_clear();
+                self.meter = Meter::new();
                 self.bar = console.progress(match stage {
                     Stage::Building => "Building",
                     Stage::Exploring => "Exploring",
@@ -72,16 +82,10 @@ impl Screen {
                     bar.suspend(|| console.status(verb, progress.file.display()));
                 }
             }
-            Event::Searching(Progress {
-                runs,
-                paths,
-                covered,
-                branches,
-                bugs,
-                ..
-            }) => bar.set_message(format!(
-                "{runs} runs, {paths} paths, {covered}/{branches} branches, {bugs} faults"
-            )),
+            Event::Searching(progress) => {
+                let line = self.meter.line(&progress);
+                self.advance(console, "Exploring", line);
+            }
             Event::Found(finding) if verbose || !bar.is_hidden() => found(finding),
             Event::Found(_) => {}
             Event::Scanned {
@@ -89,8 +93,8 @@ impl Screen {
                 cached,
                 done,
                 total,
+                left,
             } => {
-                bar.set_message(format!("{done}/{total} functions"));
                 if verbose {
                     let verb = if cached { "Fresh" } else { "Explored" };
                     for entry in &report.entries {
@@ -101,6 +105,12 @@ impl Screen {
                     let is_high = |finding: &&Finding| finding.confidence == Confidence::High;
                     report.findings.iter().filter(is_high).for_each(found);
                 }
+                let left = left.map_or(String::new(), |left| format!(", {}", time_left(left)));
+                self.advance(
+                    console,
+                    "Scanning",
+                    format!("{done}/{total} functions{left}"),
+                );
             }
             Event::Warning(warning) => {
                 if self.warnings.insert(warning.to_string()) {

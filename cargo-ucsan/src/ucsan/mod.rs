@@ -10,6 +10,7 @@ mod flags;
 mod list;
 mod merge;
 mod output;
+mod progress;
 mod replay;
 mod run;
 mod scan;

@@ -35,9 +35,11 @@ pub(super) struct Replay {
 
 impl Replay {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
+        seed::with_seed(context, &self.seed, |seed| self.replay(context, seed))
+    }
+
+    fn replay(&self, context: &Context, mut seed: BoundSeed<'_>) -> Result<Status, Failure> {
         let console = &context.console;
-        let (seed, program) = seed::open(context, &self.seed)?;
-        let mut seed = seed::bind(context, &seed, &program)?;
         seed.task.switches.unconfined = self.no_confine;
         seed.task.switches.show_output = console.verbose > 1;
         let style = output::style(console);

@@ -63,12 +63,19 @@ enum Action {
 
 impl SeedCommand {
     pub fn execute(self, context: &Context) -> Result<Status, Failure> {
-        let console = &context.console;
         let (Action::Report { seed: path, .. }
         | Action::Solve { seed: path, .. }
         | Action::Reproduce { seed: path, .. }) = &self.action;
-        let (seed, program) = open(context, path)?;
-        let mut seed = bind(context, &seed, &program)?;
+        with_seed(context, path, |seed| self.act(context, path, seed))
+    }
+
+    fn act(
+        &self,
+        context: &Context,
+        path: &Path,
+        mut seed: BoundSeed<'_>,
+    ) -> Result<Status, Failure> {
+        let console = &context.console;
         match &self.action {
             Action::Report { format, .. } if format == "json" => {
                 console.print(&describe(&seed).to_json())?
@@ -147,7 +154,7 @@ fn solve(
 }
 
 /// Reads a seed, and builds its program from the sources as they are now.
-pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
+fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
     let mut seed = Seed::load(path)?;
     if let Some(name) = &seed.recipe.bundled {
         let unpacked = Suite::bundled(&context.out, parse_run_line)
@@ -170,15 +177,22 @@ pub(super) fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Fa
     Ok((seed, built.program))
 }
 
-pub(super) fn bind<'a>(
+/// Gives `work` the seed at `path`, bound to its program.
+pub(super) fn with_seed(
     context: &Context,
-    seed: &'a Seed,
-    program: &'a Program,
-) -> Result<BoundSeed<'a>, Failure> {
-    let bound = seed.bind(program)?;
-    bound
-        .changes
-        .iter()
-        .for_each(|change| context.console.note(change));
-    Ok(bound)
+    path: &Path,
+    work: impl FnOnce(BoundSeed<'_>) -> Result<Status, Failure>,
+) -> Result<Status, Failure> {
+    let console = &context.console;
+    let (seed, program) = open(context, path)?;
+    let bound = seed.bind(&program)?;
+    for change in &bound.changes {
+        console.note(change);
+    }
+    let status = work(bound);
+    // Debug information is read on demand, so its problems are known only now.
+    for problem in program.debug_info_problems() {
+        console.warn(problem);
+    }
+    status
 }

@@ -14,7 +14,11 @@ pub(super) fn table(building: Duration, total: Duration, summary: &Summary) -> S
         "where the time went, with the parts of the search summed over workers".to_owned();
     text += &row("build", building, String::new());
     text += &row("search", timing.elapsed, format!("{} paths", summary.paths));
-    let runs = format!("{} runs, {} forks", summary.runs, timing.forks);
+    let fast_runs = summary.search.fast_runs;
+    if fast_runs > 0 {
+        text += &row("  fast tier", timing.fuzzing, format!("{fast_runs} runs"));
+    }
+    let runs = format!("{} runs, {} forks", summary.runs - fast_runs, timing.forks);
     text += &row("  execution", timing.executing, runs);
     for (name, queries, time) in &timing.tiers {
         text += &row(

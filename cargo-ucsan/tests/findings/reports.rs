@@ -86,6 +86,18 @@ fn a_report_of_the_first_schema_opens() {
 }
 
 #[test]
+fn a_stored_use_after_scope_keeps_its_labels() {
+    let text = std::fs::read_to_string("tests/fixtures/report-1.json").unwrap();
+    let mut stored: Value = serde_json::from_str(&text).unwrap();
+    let finding = &mut stored["findings"][0];
+    finding["message"] = "use after scope: read of 4 bytes".into();
+    finding["freed"] = finding["stack"][0].clone();
+    let report: Report = serde_json::from_value(stored).unwrap();
+    let text = report.render(Format::Text, Style::default());
+    assert!(text.contains("its scope ends here"), "{text}");
+}
+
+#[test]
 fn names_and_source_stay_text() {
     let line = "int f(unsigned i) { int t[4] = {0}; return t[i]; } // </pre><script>]]> & \x1b[2J {0} \u{202e}";
     let (_folder, recipe) = written(&[("<b> $(x) 'é' #1.c", line)]);

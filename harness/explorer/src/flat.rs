@@ -304,3 +304,78 @@ impl Flat {
         bytes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ucsan_runtime::abi::Pointee;
+
+    use super::*;
+
+    fn binding(index: usize, extent: Extent, length: usize) -> Binding {
+        Binding {
+            pointee: Pointee {
+                source: pointee_of(parameter(index), 0),
+                extent: extent as u8,
+                length_source: parameter(length),
+                length_bytes: 1,
+                ..Pointee::default()
+            },
+            parent: parameter(index),
+        }
+    }
+
+    /// `(const char *name, uint8_t count, const short *items, short flags, char *from, char *end)`.
+    fn mixed() -> Flat {
+        Flat(vec![
+            Part::String(binding(0, Extent::String, 0)),
+            Part::Length {
+                of: 2,
+                size: 1,
+                binding: None,
+            },
+            Part::Buffer {
+                binding: binding(2, Extent::Counted, 1),
+                element: 2,
+                most: 255,
+            },
+            Part::Number {
+                size: 2,
+                is_bool: false,
+            },
+            Part::Buffer {
+                binding: binding(4, Extent::Until, 5),
+                element: 1,
+                most: usize::MAX,
+            },
+            Part::End { of: 4 },
+        ])
+    }
+
+    #[test]
+    fn fixed_parts_come_first_and_the_last_block_takes_the_rest() {
+        let block = |bytes: &'static [u8]| Argument::Block(bytes.into());
+        assert_eq!(
+            mixed().split(b"\x01\x02\x04\0ab\0c\x05\0vwxyzrest"),
+            [
+                block(b"ab\0"),
+                Argument::Number(2),
+                block(b"vwxy"),
+                Argument::Number(0x201),
+                block(b"rest"),
+                Argument::End { of: 4 },
+            ]
+        );
+    }
+
+    #[test]
+    fn any_bytes_give_arguments_that_survive_the_exploring_form() {
+        let flat = mixed();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for length in [0, 1, 3, 20, 900].repeat(100) {
+            let byte = |_| [0, 0, 1, 7, rng.u8(..)][rng.usize(..5)];
+            let bytes: Vec<u8> = (0..length).map(byte).collect();
+            let again = flat.encode(&flat.decode(&bytes));
+            assert_eq!(flat.split(&again), flat.split(&bytes), "{bytes:?}");
+        }
+    }
+}

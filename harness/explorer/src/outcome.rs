@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{CoveragePoint, GlobalId, Input, SetAside, SiteId, Verdict};
+use ucsan_model::{GlobalId, Input, SearchRecord, SiteId, Verdict};
 
 use crate::corpus::CorpusError;
 use crate::gap::Gap;
@@ -33,17 +33,12 @@ pub struct Progress {
 pub struct Summary {
     pub verdict: Verdict,
     pub runs: u64,
-    /// How many of the runs were the fast tier's.
-    pub fast_runs: u64,
     /// Distinct sequences of input-dependent branch decisions that ran to an end.
     pub paths: u64,
     /// How many runs ended with each code.
     pub exits: BTreeMap<u8, u64>,
     pub coverage: Coverage,
-    pub timeline: Vec<CoveragePoint>,
-    /// The number of inputs in the corpus at the end.
-    pub corpus_size: usize,
-    pub set_aside: SetAside,
+    pub search: SearchRecord,
     /// One for each non-zero code at each place that ended a run, in order of place.
     pub witnesses: Vec<Witness>,
     /// Why the search is not complete, each gap once; empty if it is.
@@ -62,6 +57,8 @@ pub struct Coverage {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Timing {
     pub elapsed: Duration,
+    pub fuzzing: Duration,
+    /// In the runs of the concolic engine.
     pub executing: Duration,
     pub forks: u64,
     /// The name of each solver tier, the queries that it answered, and its time.

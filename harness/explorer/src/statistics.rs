@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use ucsan_model::{SiteId, Verdict};
+use ucsan_model::{SearchRecord, SiteId, Verdict};
 use ucsan_runtime::abi::Code;
 
 use crate::corpus::{Corpus, Side};
@@ -89,13 +89,15 @@ impl Statistics {
         Summary {
             verdict,
             runs: self.runs + self.fast_runs,
-            fast_runs: self.fast_runs,
             paths,
             exits: self.exits,
             coverage,
-            timeline: corpus.timeline.into_points(),
-            corpus_size: corpus.pool.len(),
-            set_aside: corpus.pool.set_aside,
+            search: SearchRecord {
+                fast_runs: self.fast_runs,
+                corpus: corpus.pool.len() as u64,
+                set_aside: corpus.pool.set_aside,
+                timeline: corpus.timeline.into_points(),
+            },
             witnesses: corpus.witnesses.in_source_order(program),
             gaps,
             timing: self.timing,

@@ -73,6 +73,13 @@ pub fn check(program: &Program, task: &Task) -> Result<(), Error> {
     Target::new(program, task).map(drop)
 }
 
+/// Whether a search would ask for the fast tier's build, and has enough to mutate to be worth it.
+pub fn is_worth_fuzzing(program: &Program, task: &Task) -> bool {
+    let flat = Shapes::new(program, task).ok().as_ref().and_then(Flat::new);
+    flat.is_some_and(|flat| flat.takes_bytes() || task.engine == Engine::Fuzz)
+        && Target::new(program, task).is_ok_and(|target| target.uses_fast_tier())
+}
+
 #[cfg(test)]
 pub(crate) mod tests {
     use ucsan_model::{Body, Function, FunctionId, Unit};

@@ -60,7 +60,7 @@ impl<'a> Engines<'a> {
         if target.task.engine == Engine::Fuzz {
             let mut fuzzer = self.fuzzer()?.ok_or(TaskError::CannotFuzz)?;
             while !campaign.is_over() {
-                fuzzer.run_until(Instant::now() + SLICE)?;
+                self.fuzz_until(&mut fuzzer, Instant::now() + SLICE)?;
                 inspector.run_until(Instant::now() + SLICE)?;
             }
             let gap = campaign.why_over().anywhere();
@@ -84,6 +84,13 @@ impl<'a> Engines<'a> {
         }
         let executable = self.campaign.fast_executable();
         executable.map_or(Ok(None), |path| Fuzzer::new(&self.fuzz, path))
+    }
+
+    fn fuzz_until(&self, fuzzer: &mut Fuzzer<'a>, deadline: Instant) -> Result<(), Error> {
+        let started = Instant::now();
+        fuzzer.run_until(deadline)?;
+        self.campaign.statistics().timing.fuzzing += started.elapsed();
+        Ok(())
     }
 
     /// Runs both engines, until the fast tier has no more to add.
@@ -123,7 +130,7 @@ impl<'a> Engines<'a> {
             }
             // The fast tier also gets what the solver leaves of its slice.
             let used = started.elapsed();
-            fuzzer.run_until(started + SLICE)?;
+            self.fuzz_until(&mut fuzzer, started + SLICE)?;
             inspector.run_until(Instant::now() + SLICE)?;
             let mut schedule = lock(&self.schedule);
             schedule.charge(Turn::Concolic, used);

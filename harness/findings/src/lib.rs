@@ -20,6 +20,6 @@ pub use report::{
 pub use seed::{BoundSeed, Replay, Reproducer, Seed};
 pub use solver::{Expression, SeedSolver};
 pub use ucsan_build::{Builder, Recipe};
-pub use ucsan_model::{Confidence, Coverage, Verdict};
+pub use ucsan_model::{Confidence, Coverage, Program, Verdict};
 pub use ucsan_report::{Format, Style};
 pub use ucsan_seeds::Description;

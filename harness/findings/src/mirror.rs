@@ -33,6 +33,28 @@ convertible! {
     Confidence = Confidence, Coverage = Coverage, Verdict = Verdict
 }
 
+/// A field of the model's that this API does not offer. It is kept for saving and rendering, and
+/// takes no part in comparisons, since it may differ from run to run.
+#[derive(Clone, Debug)]
+pub(crate) struct Carried<T>(T);
+
+impl<T> PartialEq for Carried<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Carried<T> {}
+
+impl<T: Clone> Mirror<T> for Carried<T> {
+    fn of(inner: &T) -> Self {
+        Self(inner.clone())
+    }
+    fn inner(&self) -> T {
+        self.0.clone()
+    }
+}
+
 /// Each is a collection, what an item of it becomes, and the type with the model's items.
 macro_rules! collections {
     ($(<$($key:ident)?> $outer:ty = $inner:ty, |$all:ident, $convert:ident| $body:expr;)*) => {$(

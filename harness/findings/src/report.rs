@@ -9,7 +9,7 @@ use ucsan_report::{Format, Style};
 use ucsan_triage::Grading;
 
 use crate::error::{Error, of_seed};
-use crate::mirror::{Mirror, mirror};
+use crate::mirror::{Carried, Mirror, mirror};
 
 mirror! {
     /// Entries and their findings, the most confident first.
@@ -21,7 +21,7 @@ mirror! {
     Entry = Entry {
         pub entry: String, pub verdict: Verdict, pub runs: u64, pub paths: u64,
         pub exits: BTreeMap<u8, u64>, pub coverage: Coverage, pub file: String, pub line: u32,
-        pub seconds: f64, pub gaps: Vec<String>,
+        pub seconds: f64, pub gaps: Vec<String>, search: Carried<Option<model::SearchRecord>>,
     }
     /// A two-way decision in the source, and whether a run took each side.
     #[derive(Copy, Eq, PartialOrd, Ord)]
@@ -32,9 +32,10 @@ mirror! {
         pub id: String, pub kind: String, pub code: u8, pub entry: String, pub place: Place,
         pub confidence: Confidence, pub seed: PathBuf, pub message: String, pub detail: String,
         pub stack: Vec<Place>, pub allocated: Option<Place>, pub freed: Option<Place>,
-        out_of_scope: bool, pub input: Vec<Binding>, pub objects: Vec<Node>, pub causes: Vec<Cause>,
+        pub input: Vec<Binding>, pub objects: Vec<Node>, pub causes: Vec<Cause>,
         pub assumptions: Vec<Assumption>, pub evident: bool,
         pub confirmation: Option<Confirmation>, pub also: Vec<Sighting>,
+        out_of_scope: Carried<bool>, found_after: Carried<Option<f64>>,
     }
     /// A place in the source. Without debug information `line` is 0.
     #[derive(Default, Eq)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::place::{Place, Remark};
 
 /// One root cause.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The same from every entry, and after edits to other lines.
     pub id: String,
@@ -21,6 +21,9 @@ pub struct Finding {
     /// The lowest grade that any of `assumptions` allows.
     pub confidence: Confidence,
     pub seed: PathBuf,
+    /// The seconds from the start of the search to the first run with this fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found_after: Option<f64>,
     /// What happened: "out-of-bounds write of 4 bytes".
     #[serde(default)]
     pub message: String,

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::finding::{Confidence, Finding};
 use crate::place::Remark;
+use crate::search::SearchRecord;
 use crate::stored;
 
 /// Entries and their findings. Its JSON form is what `--format json` prints.
@@ -14,6 +15,7 @@ pub struct Report {
     pub schema: u32,
     pub entries: Vec<Entry>,
     /// Most confident first, then by place.
+    #[serde(deserialize_with = "upgraded")]
     pub findings: Vec<Finding>,
     /// How many findings [`Report::retain`] has left out.
     #[serde(default)]
@@ -41,6 +43,8 @@ pub struct Entry {
     /// The limits that were hit and the precision that was lost.
     #[serde(default)]
     pub gaps: Vec<Remark>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchRecord>,
 }
 
 /// Counts the sides of branches, two for each decision.
@@ -68,6 +72,15 @@ pub enum Verdict {
     Complete,
     Bounded,
     Unsupported,
+}
+
+/// Release 0.1.0 stored no `out_of_scope`, and said the same only in the message.
+fn upgraded<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Finding>, D::Error> {
+    let mut findings = Vec::<Finding>::deserialize(from)?;
+    for finding in &mut findings {
+        finding.out_of_scope |= finding.message.starts_with("use after scope");
+    }
+    Ok(findings)
 }
 
 impl Default for Report {
@@ -140,6 +153,7 @@ impl Entry {
             line: 0,
             seconds: 0.0,
             gaps: vec![reason.into()],
+            search: None,
         }
     }
 }

@@ -1,8 +1,21 @@
 //! What a report says of the engines that searched one entry.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+/// What the engines did in one search.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SearchRecord {
+    /// How many of the runs were the fast tier's.
+    pub fast_runs: u64,
+    /// The number of inputs in the corpus at the end.
+    pub corpus: u64,
+    pub set_aside: SetAside,
+    pub timeline: Vec<CoveragePoint>,
+}
 
 /// Where an input came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +46,7 @@ impl CoveragePoint {
     }
 
     pub fn total(&self) -> u64 {
-        self.earlier + self.fuzz + self.concolic
+        (self.earlier.saturating_add(self.fuzz)).saturating_add(self.concolic)
     }
 }
 
@@ -46,4 +59,9 @@ pub struct SetAside {
     /// It holds the first few of each kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,
+}
+
+/// A time as reports give it: in seconds, to the millisecond.
+pub fn in_seconds(time: Duration) -> f64 {
+    time.as_millis() as f64 / 1000.0
 }

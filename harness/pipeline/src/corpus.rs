@@ -1,17 +1,28 @@
 //! Where the corpus of each entry is kept.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use ucsan_explorer::CorpusFolder;
+use ucsan_model::stored::{self, SaveError};
+use walkdir::WalkDir;
 
 /// The name of an entry's own corpus, in the folder of its seeds.
-pub(crate) const CORPUS: &str = "corpus";
+const CORPUS: &str = "corpus";
 
 /// What searches start from, beyond the code itself.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fuzzing<'a> {
     pub corpora: Corpora<'a>,
     pub dictionaries: &'a [PathBuf],
+}
+
+impl Fuzzing<'_> {
+    /// Whether the user has given any of it, which may take a search further than the last one.
+    pub(crate) fn is_users(&self) -> bool {
+        matches!(self.corpora, Corpora::Named(_) | Corpora::Shared(_))
+            || !self.dictionaries.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,4 +63,25 @@ impl Corpora<'_> {
             }),
         }
     }
+}
+
+/// Adds the corpora in the output folder `from` to those in `out`. A file is named by its contents,
+/// so nothing is lost where both have it.
+pub(crate) fn unite(from: &Path, out: &Path) -> Result<(), SaveError> {
+    for file in WalkDir::new(from)
+        .min_depth(3)
+        .max_depth(3)
+        .into_iter()
+        .flatten()
+    {
+        let below = file.path().strip_prefix(from).unwrap_or(file.path());
+        let is_input = below
+            .parent()
+            .is_some_and(|folder| folder.ends_with(CORPUS));
+        let copy = out.join(below);
+        if is_input && file.file_type().is_file() && !copy.exists() {
+            stored::write(&copy, fs::read(file.path()))?;
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What the pipeline has to say while it works. It prints nothing itself.
 
 use std::fmt;
+use std::time::Duration;
 
 use ucsan_model::{DebugInfoError, Finding, Report, files};
 
@@ -18,6 +19,8 @@ pub enum Event<'a> {
         cached: bool,
         done: usize,
         total: usize,
+        /// What remains of a limit on the whole scan.
+        left: Option<Duration>,
     },
     Warning(Warning<'a>),
 }

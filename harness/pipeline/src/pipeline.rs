@@ -233,7 +233,11 @@ impl Pipeline<'_> {
             on_event: &relay,
             corpus: corpus.as_ref(),
             dictionaries: self.fuzzing.dictionaries,
-            fast_build: &|| self.fast_build(subject),
+            fast_build: &|| match depth {
+                Depth::Full { .. } => self.fast_build(subject),
+                // A scan builds it before it forks, or not at all.
+                Depth::Shortlist { .. } => subject.fast.get().cloned().flatten(),
+            },
         };
         let explore = |task| ucsan_explorer::explore(&subject.program, task, resources);
         let summary = explore(task)?;

@@ -8,10 +8,12 @@ use ucsan_model::words::{count, printable};
 use ucsan_model::{Finding, Place, Report, SourceFiles};
 
 use crate::graph::Graph;
+use crate::plot::Plot;
 use crate::wording;
 
 /// A longer file is shown only around its branches and findings.
 const WHOLE_FILE_LIMIT: usize = 400;
+const PLOT_LIMIT: usize = 6;
 const CONTEXT: usize = 3;
 /// The characters of a source line.
 const LINE_LIMIT: usize = 400;
@@ -64,6 +66,13 @@ pub(crate) fn page(report: &Report) -> String {
 impl Page<'_> {
     fn file_number(&self, path: &str) -> usize {
         self.files.range(..path).count()
+    }
+
+    /// The plots of the longest searches.
+    fn plots(&self) -> impl Iterator<Item = Plot<'_>> {
+        let entries = self.report.entries.iter();
+        let longest_first = entries.sorted_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        longest_first.filter_map(Plot::new).take(PLOT_LIMIT)
     }
 }
 

@@ -6,6 +6,7 @@ mod format;
 mod graph;
 mod html;
 mod junit;
+mod plot;
 mod sarif;
 mod text;
 mod wording;

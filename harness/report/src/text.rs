@@ -36,6 +36,12 @@ pub(crate) fn report(report: &Report, style: Style) -> String {
         if failed || style.verbose || report.entries.len() == 1 {
             let gaps = entry.gaps.iter().map(ToString::to_string);
             text += &list("limits", gaps.collect(), 4, style);
+            text += &list(
+                "set aside",
+                Vec::from_iter(wording::set_aside(entry)),
+                1,
+                style,
+            );
         }
     }
     text + &wording::totals(report) + "\n"

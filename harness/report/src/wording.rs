@@ -47,6 +47,23 @@ pub(crate) fn figures(entry: &Entry) -> String {
     format!("{runs}, {paths}, {covered} of {branches} branches, {seconds:.1} s")
 }
 
+/// `3 inputs ran out of time, and 1 input asked for huge memory; see DIR`, if there are any.
+pub(crate) fn set_aside(entry: &Entry) -> Option<String> {
+    let inputs = &entry.search.as_ref()?.set_aside;
+    let kinds = [
+        (inputs.hangs, "ran out of time"),
+        (inputs.out_of_memory, "asked for huge memory"),
+    ];
+    let seen = kinds.iter().filter(|(number, _)| *number > 0);
+    let mut text = seen
+        .map(|(number, deed)| format!("{} {deed}", count(*number, "input")))
+        .reduce(|first, second| format!("{first}, and {second}"))?;
+    if let Some(folder) = &inputs.folder {
+        text += &format!("; see {}", folder.display());
+    }
+    Some(text)
+}
+
 /// The shell command that runs a finding's seed.
 pub fn replay_command(finding: &Finding) -> String {
     let seed = quoted(&finding.seed.to_string_lossy());

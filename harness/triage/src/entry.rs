@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ucsan_explorer::Summary;
 use ucsan_model::{
     Branch, Coverage, Entry, Finding, FunctionId, Remark, Report, SourceMap, Verdict, bare_name,
-    is_system_file,
+    in_seconds, is_system_file,
 };
 
 pub(crate) fn report(
@@ -55,8 +55,9 @@ fn entry(sources: &SourceMap<'_>, function: FunctionId, summary: &Summary) -> En
         },
         file: definition.file,
         line: definition.line,
-        seconds: summary.timing.elapsed.as_millis() as f64 / 1000.0,
+        seconds: in_seconds(summary.timing.elapsed),
         gaps,
+        search: Some(summary.search.clone()),
     }
 }
 

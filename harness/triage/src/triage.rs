@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use ucsan_build::Recipe;
 use ucsan_explorer::{Summary, Task, Witness};
-use ucsan_model::{Finding, Place, Program, Report, SourceMap, bare_name};
+use ucsan_model::{Finding, Place, Program, Report, SourceMap, bare_name, in_seconds};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::Seed;
 use ucsan_seeds::view::View;
@@ -105,7 +105,9 @@ impl<'a> Triage<'a> {
             if !self.exists_to_abort(witness, summary) {
                 let mut rerun = Rerun::new(self.program, self.task, batch.effort / 2);
                 let smallest = minimise(witness.clone(), &mut rerun);
-                found.push((self.explain(&smallest, batch.effort / 2), smallest));
+                let mut finding = self.explain(&smallest, batch.effort / 2);
+                finding.found_after = Some(in_seconds(witness.found_after));
+                found.push((finding, smallest));
             }
         }
         // Of several on one line, which share a seed file, the most confident is saved.

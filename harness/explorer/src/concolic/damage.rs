@@ -124,7 +124,10 @@ fn no_trace_panics() {
         let mut rng = Rng::with_seed(case);
         let mut records = Records::sound(&mut rng);
         (0..rng.u8(..8)).for_each(|_| records.scribble(&mut rng));
-        let campaign = Campaign::new(Target::new(&program, &task).unwrap(), &cancel, &|_| {});
+        let campaign = Campaign::new(
+            Target::new(&program, &task).unwrap(),
+            crate::Resources::minimal(&cancel),
+        );
         let engine = Engine::new(&campaign);
         let mut analyser = Analyser::new(&engine, builder);
         let job = Job::root(RawInput::default(), limits::first(&task));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ucsan_model::{CoveragePoint, Finder};
+use ucsan_model::{CoveragePoint, Finder, in_seconds};
 
 /// A point takes in what follows it for this part of its own age, so a day has a few hundred.
 const RESOLUTION: f64 = 0.03;
@@ -17,7 +17,7 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub fn add(&mut self, elapsed: Duration, finder: Finder, sides: u64) {
-        let seconds = elapsed.as_millis() as f64 / 1000.0;
+        let seconds = in_seconds(elapsed);
         let mut point = self.latest();
         point.seconds = seconds.max(point.seconds);
         *point.by(finder) += sides;

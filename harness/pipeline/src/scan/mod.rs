@@ -4,6 +4,8 @@
 //! [`Partition`] of them, and gives a [`Part`]. Each entry's result depends on no other's, and is
 //! kept on disk until the code that it reaches changes.
 
+mod allowance;
+mod answer;
 mod callers;
 mod conclusion;
 mod examiner;

@@ -8,6 +8,7 @@ use ucsan_model::{Report, files, stored};
 
 use super::merge_error::MergeError;
 use super::partition::Partition;
+use crate::corpus;
 use crate::error::Error;
 
 const FILE_NAME: &str = "scan.json";
@@ -77,7 +78,7 @@ impl Part {
         serde_json::from_str(&text).map_err(damaged)
     }
 
-    /// The parts in `folders` as one whole scan in `out`, to which their seeds are copied.
+    /// The parts in `folders` as one whole scan in `out`, to which their seeds and corpora are copied.
     pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Self, Error> {
         let load = |folder| Self::load(folder).map(|part| (part, folder));
         let parts = folders.iter().map(PathBuf::as_path).map(load);
@@ -94,6 +95,7 @@ impl Part {
         };
         for (part, folder) in &mut parts {
             part.move_seeds(folder, out)?;
+            corpus::unite(folder, out)?;
         }
         let is_a_part =
             |(_, folder): &(Self, &Path)| folder.canonicalize().ok() == out.canonicalize().ok();

@@ -1,20 +1,20 @@
-//! Runs the entries on all cores, and passes the time that some leave to those that can use it.
+//! Runs the entries of a scan on all cores.
 
-use std::sync::Mutex;
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use ucsan_explorer::Task;
-use ucsan_model::{Entry, FunctionId, Report};
+use ucsan_model::{Entry, FunctionId, Report, Verdict};
 
-use super::callers::CallerSearch;
+use super::allowance::{Allowance, DEFAULT_BUDGET, Grant};
+use super::answer::{Answer, answer};
 use super::examiner::{Examiner, options_digest};
 use super::graph::digest;
 use super::listing::Listed;
 use super::part::{self, Part};
 use super::partition::Partition;
-use super::pool::{Finished, Pool};
+use super::pool::{Lost, Pool};
 use super::store::Store;
 use super::survey::Survey;
 use crate::config::SearchOptions;
@@ -22,9 +22,6 @@ use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
 use crate::pipeline::Pipeline;
 
-const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
-/// An entry that still covers new branches may go on for this many more budgets.
-const OVERTIME: u32 = 4;
 /// An entry is given up once it has taken this many budgets, and [`HUNG_MARGIN`] more.
 const HUNG_BUDGETS: u32 = 20;
 const HUNG_MARGIN: Duration = Duration::from_secs(60);
@@ -34,19 +31,7 @@ pub struct Scan<'a> {
     survey: &'a Survey,
     /// The model of every entry's task. Its entry is ignored.
     task: Task,
-}
-
-/// What the process of one entry answers. Errors and warnings cross the pipe as their messages.
-#[derive(Serialize, Deserialize)]
-enum Answer {
-    Explored {
-        report: Box<Report>,
-        warnings: Vec<String>,
-    },
-    Unsupported(String),
-    /// A mistake of the user's, or trouble that every other entry would meet too.
-    Fatal(String),
-    Interrupted,
+    options: SearchOptions,
 }
 
 impl<'a> Scan<'a> {
@@ -60,13 +45,14 @@ impl<'a> Scan<'a> {
             return Err(Error::ContractInScan);
         }
         let mut task = Task::new(FunctionId(0));
-        task.budget = DEFAULT_BUDGET;
         task.switches.run_initialisers = true;
         options.apply(&mut task);
+        task.budget = options.budget.unwrap_or(DEFAULT_BUDGET);
         Ok(Self {
             pipeline,
             survey,
             task,
+            options: options.clone(),
         })
     }
 
@@ -128,149 +114,129 @@ impl<'a> Scan<'a> {
         ))
     }
 
-    fn run_all(&self, entries: &[Listed], reports: &mut Vec<Report>) -> Result<(), Error> {
-        let Pipeline {
-            out,
-            cancel,
-            on_event,
-            ..
-        } = self.pipeline;
-        let store = Store::new(out);
-        let mut pool = Pool::new();
-        let mut deliver = |report: Report, cached| {
-            on_event(Event::Scanned {
-                report: &report,
-                cached,
-                done: reports.len() + 1,
-                total: entries.len(),
-            });
-            reports.push(report);
+    /// What an earlier scan found from an entry, if that still holds and no more could come of it.
+    fn kept(&self, store: &Store, listed: &Listed) -> Option<Report> {
+        let report = store.get(&listed.entry, &self.examiner(listed))?;
+        let goes_on = self.options.time.is_some() || self.pipeline.fuzzing.is_users();
+        let is_done = |entry: &Entry| entry.gaps.is_empty();
+        (!goes_on || report.entries.iter().all(is_done)).then_some(report)
+    }
+
+    /// Reads and builds what the processes of a program's entries would otherwise each have to.
+    fn prepare(&self, program: usize) {
+        let subject = &self.survey.indices[program].subject;
+        subject.codebase.read_ahead(&subject.program);
+        let is_worth_fuzzing = |listed: &Listed| {
+            let task = || self.examiner(listed).task(listed.function);
+            listed.program == program && ucsan_explorer::is_worth_fuzzing(&subject.program, &task())
         };
-        let budget = self.task.budget;
+        if self.survey.listing.entries.iter().any(is_worth_fuzzing) {
+            self.pipeline.fast_build(subject);
+        }
+    }
+
+    fn run_all(&self, entries: &[Listed], reports: &mut Vec<Report>) -> Result<(), Error> {
+        let store = Store::new(self.pipeline.out);
         let jobs = self.pipeline.jobs.max(1);
-        let limit = budget
-            .saturating_mul(HUNG_BUDGETS)
-            .saturating_add(HUNG_MARGIN);
-        // The budgets of the explored entries, and the time that they took.
-        let mut granted = Duration::ZERO;
-        let mut spent = Duration::ZERO;
+        let mut allowance = Allowance::new(&self.options, jobs);
+        let mut pool = Pool::new();
+        let mut prepared = HashSet::new();
         let mut waiting = entries.iter();
-        while !cancel.load(Relaxed) && waiting.len() + pool.len() > 0 {
-            if pool.len() < jobs
+        while !self.pipeline.cancel.load(Relaxed) && waiting.len() + pool.len() > 0 {
+            let mut cached = false;
+            let report = if pool.len() < jobs
                 && let Some(listed) = waiting.next()
             {
-                let examiner = self.examiner(listed);
-                if let Some(report) = store.get(&listed.entry, &examiner) {
-                    deliver(report, true);
-                    continue;
-                }
-                let subject = &examiner.index.subject;
-                subject.codebase.read_ahead(&subject.program);
-                let share = granted.saturating_sub(spent) / jobs as u32;
-                let overtime = share.min(budget.saturating_mul(OVERTIME));
-                let work = || {
-                    let answer = answer(examiner, listed, overtime, &store);
-                    serde_json::to_vec(&answer).unwrap_or_default()
-                };
-                pool.start(listed, limit, work).map_err(Error::Fork)?;
-            } else if let Some(Finished {
-                tag: listed,
-                elapsed,
-                answer,
-            }) = pool.wait()
-            {
-                granted = granted.saturating_add(budget);
-                spent += elapsed;
-                let answer = match answer {
-                    Ok(bytes) => serde_json::from_slice(&bytes)
-                        .unwrap_or_else(|cause| Answer::Unsupported(cause.to_string())),
-                    Err(lost) => Answer::Unsupported(lost.to_string()),
-                };
-                match answer {
-                    Answer::Explored { report, warnings } => {
-                        for warning in &warnings {
-                            self.pipeline.warn(Warning::Relayed(warning));
-                        }
-                        deliver(*report, false);
+                if let Some(report) = self.kept(&store, listed) {
+                    cached = true;
+                    Some(report)
+                } else {
+                    if prepared.insert(listed.program) {
+                        allowance.leave_out(|| self.prepare(listed.program));
                     }
-                    _ if cancel.load(Relaxed) => {}
-                    Answer::Interrupted => {}
-                    Answer::Fatal(message) => return Err(Error::Relayed { message }),
-                    Answer::Unsupported(reason) => {
-                        let entry = Entry {
-                            file: listed.file.clone(),
-                            line: listed.line,
-                            ..Entry::unsupported(&listed.entry, reason)
-                        };
-                        deliver(alone(entry), false);
+                    let grant = allowance.grant(waiting.len() + 1);
+                    if let Some(grant) = grant {
+                        self.start(&mut pool, listed, grant, &store)?;
                     }
+                    grant.is_none().then(|| {
+                        let reason = "the time ran out before its turn";
+                        unexplored(listed, Verdict::Bounded, reason.into())
+                    })
                 }
+            } else if let Some(finished) = pool.wait() {
+                let (listed, grant) = finished.tag;
+                allowance.settle(grant, finished.elapsed);
+                self.conclude(listed, finished.answer)?
+            } else {
+                None
+            };
+            if let Some(report) = report {
+                (self.pipeline.on_event)(Event::Scanned {
+                    report: &report,
+                    cached,
+                    done: reports.len() + 1,
+                    total: entries.len(),
+                    left: allowance.left(),
+                });
+                reports.push(report);
             }
         }
         Ok(())
     }
-}
 
-/// The work of a forked process, which must leave the terminal to its parent.
-fn answer(examiner: Examiner<'_>, listed: &Listed, overtime: Duration, store: &Store) -> Answer {
-    use ucsan_explorer::Error::{Internal, Task};
+    fn start<'l>(
+        &self,
+        pool: &mut Pool<(&'l Listed, Grant)>,
+        listed: &'l Listed,
+        grant: Grant,
+        store: &Store,
+    ) -> Result<(), Error> {
+        let limit = (grant.budget.max(self.task.budget))
+            .saturating_mul(HUNG_BUDGETS)
+            .saturating_add(HUNG_MARGIN);
+        let work = || {
+            let answer = answer(self.examiner(listed), listed, grant, store);
+            serde_json::to_vec(&answer).unwrap_or_default()
+        };
+        pool.start((listed, grant), limit, work)
+            .map_err(Error::Fork)
+    }
 
-    let warnings = Mutex::new(Vec::new());
-    let collect = |event: Event<'_>| {
-        if let (Event::Warning(warning), Ok(mut warnings)) = (event, warnings.lock()) {
-            warnings.push(warning.to_string());
+    /// The report in the answer of an entry's process. There is none if that was interrupted.
+    fn conclude(
+        &self,
+        listed: &Listed,
+        answer: Result<Vec<u8>, Lost>,
+    ) -> Result<Option<Report>, Error> {
+        let answer = match answer {
+            Ok(bytes) => serde_json::from_slice(&bytes)
+                .unwrap_or_else(|cause| Answer::Unsupported(cause.to_string())),
+            Err(lost) => Answer::Unsupported(lost.to_string()),
+        };
+        match answer {
+            Answer::Explored { report, warnings } => {
+                for warning in &warnings {
+                    self.pipeline.warn(Warning::Relayed(warning));
+                }
+                Ok(Some(*report))
+            }
+            _ if self.pipeline.cancel.load(Relaxed) => Ok(None),
+            Answer::Interrupted => Ok(None),
+            Answer::Fatal(message) => Err(Error::Relayed { message }),
+            Answer::Unsupported(reason) => {
+                Ok(Some(unexplored(listed, Verdict::Unsupported, reason)))
+            }
         }
-    };
-    let mut examiner = examiner;
-    examiner.pipeline.on_event = &collect;
-    let result = examine_and_store(&examiner, listed, overtime, store);
-    let has_contracts = !examiner.task(listed.function).contracts.is_empty();
-    match result {
-        Ok(None) => Answer::Interrupted,
-        Ok(Some(report)) => Answer::Explored {
-            report: report.into(),
-            warnings: warnings.into_inner().unwrap_or_default(),
-        },
-        Err(Error::Explorer(Task(why))) if has_contracts => {
-            Answer::Fatal(format!("in the contracts of `{}`: {why}", listed.entry))
-        }
-        Err(error @ Error::Explorer(Task(_) | Internal(_))) => {
-            Answer::Unsupported(error.to_string())
-        }
-        Err(error) => Answer::Fatal(error.to_string()),
     }
 }
 
-/// None if the search was cancelled, and so proves too little to be kept.
-fn examine_and_store(
-    examiner: &Examiner<'_>,
-    listed: &Listed,
-    overtime: Duration,
-    store: &Store,
-) -> Result<Option<Report>, Error> {
-    let task = Task {
-        overtime,
-        ..examiner.task(listed.function)
-    };
-    let examined = examiner.examine(&task)?;
-    let mut report = examined.report;
-    // The listing may have lengthened the function's name, to tell it from others.
-    let name = &listed.entry;
-    report.entries[0].entry.clone_from(name);
-    for finding in &mut report.findings {
-        finding.entry.clone_from(name);
-        for sighting in &mut finding.also {
-            sighting.entry.clone_from(name);
-        }
-    }
-    let mut callers = CallerSearch::new(examiner, listed.function);
-    callers.settle(&mut report.findings, &examined.sites)?;
-    if examiner.pipeline.cancel.load(Relaxed) {
-        return Ok(None);
-    }
-    store
-        .put(name, examiner, report, &callers.dependencies)
-        .map(Some)
+fn unexplored(listed: &Listed, verdict: Verdict, reason: String) -> Report {
+    alone(Entry {
+        verdict,
+        file: listed.file.clone(),
+        line: listed.line,
+        ..Entry::unsupported(&listed.entry, reason)
+    })
 }
 
 fn alone(entry: Entry) -> Report {

@@ -10,7 +10,7 @@ use z3::ast::{Ast, BV};
 
 use crate::facts::Facts;
 use crate::graph::{Byte, Graph};
-use crate::smt::term::number;
+use crate::smt::number::number;
 use crate::{Answer, Concretisations, Mode, Solver, Tier};
 use program::{Flavour, INPUT_BYTES, Input, Program};
 

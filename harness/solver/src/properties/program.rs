@@ -4,7 +4,8 @@ use fastrand::Rng;
 use ucsan_runtime::abi::{Op, evaluate, mask};
 use z3::ast::BV;
 
-use crate::smt::term::{Term, apply, number};
+use crate::smt::number::number;
+use crate::smt::term::{Term, apply};
 use crate::{Byte, Expr, Solver};
 
 pub const INPUT_BYTES: usize = 32;

@@ -4,7 +4,7 @@ use ucsan_runtime::abi::Op;
 use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
 use z3::{Context, Sort};
 
-use super::term::number;
+use super::number::number;
 
 /// An ordered comparison.
 pub(super) fn compare(op: Op, a: &BV, b: &BV) -> Bool {

@@ -1,6 +1,7 @@
 //! The last tier: Z3.
 
 mod float;
+pub(crate) mod number;
 pub(crate) mod term;
 mod watchdog;
 
@@ -14,7 +15,8 @@ use z3::{Params, SatResult};
 use crate::graph::{ByteId, Expr, Graph};
 use crate::path::Path;
 use crate::refine::{Backend, Reply};
-use term::{Term, number};
+use number::number;
+use term::Term;
 
 /// The deepest term that Z3 is given. It recurses on some, and heeds no timeout while it does.
 const DEPTH: u32 = 2000;

@@ -4,6 +4,7 @@ use ucsan_runtime::abi::{Op, mask};
 use z3::ast::{BV, Bool};
 
 use super::float;
+use super::number::number;
 
 /// One-bit values are Booleans where possible, which Z3 handles better.
 #[derive(Clone)]
@@ -25,14 +26,6 @@ impl Term {
             Self::Truth(truth) => truth.ite(&number(1, 1), &number(1, 0)),
             Self::Bits(bits) => bits.clone(),
         }
-    }
-}
-
-pub(crate) fn number(width: u32, value: u128) -> BV {
-    let low = BV::from_u64(value as u64, width.min(64));
-    match width {
-        ..=64 => low,
-        _ => BV::from_u64((value >> 64) as u64, width - 64).concat(low),
     }
 }
 

@@ -1,0 +1,134 @@
+//! How long each entry of a scan may search. The time that some leave goes to those that can use it.
+
+use std::time::{Duration, Instant};
+
+use ucsan_explorer::Task;
+
+use crate::config::SearchOptions;
+
+pub(super) const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
+/// An entry that still covers new branches may go on for this many more budgets.
+const OVERTIME: u32 = 4;
+/// With less than this, a search would be over before its program had started.
+const LEAST_BUDGET: Duration = Duration::from_millis(50);
+
+/// The time for one entry.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Grant {
+    pub budget: Duration,
+    pub overtime: Duration,
+    /// How long the scan had searched by then.
+    pub after: Duration,
+}
+
+impl Grant {
+    pub fn apply(&self, task: Task) -> Task {
+        Task {
+            budget: self.budget,
+            overtime: self.overtime,
+            ..task
+        }
+    }
+}
+
+pub(super) struct Allowance {
+    /// The limits that the user set, on one entry and on all.
+    budget: Option<Duration>,
+    time: Option<Duration>,
+    jobs: u32,
+    started: Instant,
+    /// The budgets of the entries that are done, and the time that they took.
+    granted: Duration,
+    spent: Duration,
+}
+
+impl Allowance {
+    pub fn new(options: &SearchOptions, jobs: usize) -> Self {
+        Self {
+            budget: options.budget,
+            time: options.time,
+            jobs: jobs as u32,
+            started: Instant::now(),
+            granted: Duration::ZERO,
+            spent: Duration::ZERO,
+        }
+    }
+
+    /// What remains of the limit on the whole scan.
+    pub fn left(&self) -> Option<Duration> {
+        Some(self.time?.saturating_sub(self.started.elapsed()))
+    }
+
+    /// Does work that is no part of the search.
+    pub fn leave_out(&mut self, work: impl FnOnce()) {
+        let before = Instant::now();
+        work();
+        self.started += before.elapsed();
+    }
+
+    /// The time for the first of the entries that are `waiting`. It is none once the time is up.
+    pub fn grant(&self, waiting: usize) -> Option<Grant> {
+        self.grant_at(self.started.elapsed(), waiting)
+    }
+
+    fn grant_at(&self, after: Duration, waiting: usize) -> Option<Grant> {
+        let Some(time) = self.time else {
+            let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
+            let share = self.granted.saturating_sub(self.spent) / self.jobs;
+            return Some(Grant {
+                budget,
+                overtime: share.min(budget.saturating_mul(OVERTIME)),
+                after,
+            });
+        };
+        let left = time.checked_sub(after)?;
+        let rounds = (waiting as u32).div_ceil(self.jobs).max(1);
+        let share = (left / rounds).max(LEAST_BUDGET);
+        Some(Grant {
+            budget: self.budget.map_or(share, |budget| budget.min(share)),
+            overtime: Duration::ZERO,
+            after,
+        })
+    }
+
+    /// Takes in that an entry is done.
+    pub fn settle(&mut self, grant: Grant, elapsed: Duration) {
+        self.granted = self.granted.saturating_add(grant.budget);
+        self.spent += elapsed;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seconds(count: u64) -> Duration {
+        Duration::from_secs(count)
+    }
+
+    #[test]
+    fn the_time_that_is_left_is_shared_by_the_entries_that_wait() {
+        let mut options = SearchOptions {
+            time: Some(seconds(60)),
+            ..SearchOptions::default()
+        };
+        let budget = |options: &SearchOptions, after, waiting| {
+            let grant = Allowance::new(options, 2).grant_at(seconds(after), waiting);
+            grant.map(|grant| grant.budget)
+        };
+        assert_eq!(budget(&options, 0, 20), Some(seconds(6)));
+        assert_eq!(budget(&options, 10, 1), Some(seconds(50)));
+        assert_eq!(budget(&options, 61, 1), None);
+        options.budget = Some(seconds(3));
+        assert_eq!(budget(&options, 10, 1), Some(seconds(3)));
+    }
+
+    #[test]
+    fn what_quick_entries_leave_becomes_overtime() {
+        let mut allowance = Allowance::new(&SearchOptions::default(), 2);
+        let first = allowance.grant(9).unwrap();
+        assert_eq!(first.overtime, Duration::ZERO);
+        allowance.settle(first, Duration::ZERO);
+        assert_eq!(allowance.grant(8).unwrap().overtime, seconds(1));
+    }
+}
