@@ -15,6 +15,10 @@ int visit(struct tree *t, unsigned len) {
     char slots[8] = {0};
     return t->left->right->slot < 8 && len > 7 && len < 12 ? slots[len] : 0;
 }";
+const HARNESS: &str = "int store(unsigned index);
+int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {
+    return size > 0 && store(data[0]);
+}";
 const PARSER: &str = "pub struct Parser;
 impl Parser {
     pub fn next(bytes: &[u8; 2], at: u8) -> u8 { unsafe { *bytes.as_ptr().add(at as usize % 3) } }
@@ -57,6 +61,9 @@ fn project() -> Folder {
         ("example.c", OVERFLOW),
         ("note.yaml", "entry: store"),
         ("tree.c", TREE),
+        ("harness.c", HARNESS),
+        ("lib.c", OVERFLOW),
+        ("json.dict", "\"null\""),
     ]);
     let command = serde_json::json!([
         { "directory": folder.path(""), "file": "util.c", "command": "cc -c util.c" }
