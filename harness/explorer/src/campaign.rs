@@ -104,6 +104,11 @@ impl<'a> Campaign<'a> {
         self.fast_executable.get_or_init(build).as_deref()
     }
 
+    /// Whether the fast tier has been built, and so takes part.
+    pub fn has_fast_tier(&self) -> bool {
+        self.fast_executable.get().is_some_and(Option::is_some)
+    }
+
     fn time_allowed(&self) -> Duration {
         let overtime = Duration::from_micros(self.overtime.load(Relaxed));
         self.target.task.budget.saturating_add(overtime)

@@ -5,13 +5,10 @@ use std::sync::Arc;
 use ucsan_model::Program;
 
 use crate::error::Error;
-use crate::executor::{Executor, Plan};
+use crate::executor::{Executor, Plan, RunLimits, limits};
 use crate::flat::Flat;
 use crate::shapes::Shapes;
 use crate::task::{Engine, Limits, Scope, Search, Task};
-
-/// The entry of a harness for libFuzzer or AFL++.
-pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
 
 /// Every search and every replay starts by making one of these.
 pub(crate) struct Target<'a> {
@@ -42,7 +39,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn is_harness(&self) -> bool {
-        self.program.symbol(self.task.entry) == HARNESS
+        self.program.is_harness(self.task.entry)
     }
 
     /// Whether the search keeps a corpus. One for every path must make each run by itself, and one
@@ -61,6 +58,33 @@ impl<'a> Target<'a> {
             && task.limits == Limits::Growing
             && task.custom.is_empty()
             && task.shims.is_empty()
+    }
+
+    /// Whether a run may go on without its trace, and past the limits that keep a trace short. A
+    /// flat input has no pointer that needs its label to find an object.
+    pub fn outlasts_traces(&self) -> bool {
+        self.flat.is_some() && self.task.limits == Limits::Growing
+    }
+
+    /// The limits that a search starts with.
+    pub fn first_limits(&self) -> RunLimits {
+        let first = limits::first(&self.task);
+        if self.outlasts_traces() && self.task.search == Search::Coverage {
+            return first.outlasting_trace();
+        }
+        first
+    }
+
+    /// Limits under which every run of a search can be repeated.
+    pub fn widest_limits(&self) -> RunLimits {
+        let mut widest = limits::widest(&self.task);
+        if self.outlasts_traces() {
+            widest = widest.lifted();
+        }
+        if self.task.switches.native_stack {
+            widest = widest.with_native_stack();
+        }
+        widest
     }
 
     pub fn executor(&self) -> Executor<'a> {

@@ -203,6 +203,9 @@ pub struct Switches {
     /// Files open, reads and writes succeed, and the first reads of a stream are never short.
     #[serde(skip_serializing_if = "is_default")]
     pub whole_reads: bool,
+    /// A replay that uses more stack than a process has is a bug. Seeds of that bug have it set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub native_stack: bool,
     /// Run without confinement, for kernels that refuse it.
     pub unconfined: bool,
     /// Let the program's output through to standard error.

@@ -10,6 +10,7 @@ pub mod driver;
 mod dwarf;
 pub mod files;
 mod finding;
+mod harness;
 mod ids;
 mod input;
 mod json;
@@ -32,6 +33,7 @@ pub use finding::{
     Assumption, AssumptionKind, Binding, Cause, Confidence, Confirmation, Finding, Object,
     ObjectField, Sighting,
 };
+pub use harness::{HARNESS, HARNESS_INITIALISER};
 pub use ids::{FunctionId, GlobalId, SiteId};
 pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
 pub use json::plain_json;

@@ -25,6 +25,6 @@ mod strategy;
 pub use answer::Answer;
 pub use formula::{Error, Formula, Term};
 pub use graph::{Byte, Expr};
-pub use solver::{Concretisations, Solver};
+pub use solver::{Concretisations, Solver, TableId};
 pub use statistics::{QueryCounts, Statistics, Tier};
 pub use strategy::Mode;

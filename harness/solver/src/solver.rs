@@ -30,6 +30,10 @@ pub enum Concretisations {
     Drop,
 }
 
+/// A list of entries to [look up](Solver::look_up) in. It lasts as long as an expression does.
+#[derive(Clone, Copy)]
+pub struct TableId(u32);
+
 /// Builds expressions, follows one path at a time, and answers queries about that path.
 ///
 /// Constructors simplify, and expect well-typed operands that were made since the last
@@ -168,6 +172,27 @@ impl Solver {
             return Some(self.constant(8, 0));
         }
         self.graph.checked(op, width, low_bit, operands)
+    }
+
+    /// It is none unless there are entries, and all have `width` bits.
+    pub fn table_of(&mut self, width: u32, entries: &[Expr]) -> Option<TableId> {
+        let fits = !entries.is_empty() && entries.iter().all(|&e| self.width(e) == width);
+        fits.then(|| TableId(self.graph.table_number(entries)))
+    }
+
+    /// As [`table_of`](Self::table_of) for constants, and much quicker if the table is known.
+    pub fn constant_table(
+        &mut self,
+        width: u32,
+        values: impl ExactSizeIterator<Item = u64>,
+    ) -> Option<TableId> {
+        let fits = values.len() > 0 && (1..=64).contains(&width);
+        fits.then(|| TableId(self.graph.constant_table(width, values)))
+    }
+
+    /// The entry that `index` selects, or zero past the end.
+    pub fn look_up(&mut self, table: TableId, index: Expr) -> Expr {
+        self.graph.look_up(table.0, index)
     }
 
     /// The number of bits in `e`.

@@ -103,9 +103,14 @@ impl<'a> Triage<'a> {
         let mut found = Vec::new();
         for &witness in &batch.bugs {
             if !self.exists_to_abort(witness, summary) {
-                let mut rerun = Rerun::new(self.program, self.task, batch.effort / 2);
+                let mut effort = batch.effort / 2;
+                // Our frames are larger than the program's own, so a smaller input would prove nothing.
+                if code_of(witness) == Some(Code::StackExhaustion) {
+                    effort = Duration::ZERO;
+                }
+                let mut rerun = Rerun::new(self.program, self.task, effort);
                 let smallest = minimise(witness.clone(), &mut rerun);
-                let mut finding = self.explain(&smallest, batch.effort / 2);
+                let mut finding = self.explain(&smallest, effort);
                 finding.found_after = Some(in_seconds(witness.found_after));
                 found.push((finding, smallest));
             }

@@ -24,6 +24,7 @@ numbered! {
         Unreachable = 167,
         Abort = 171,
         Signal = 180,
+        StackExhaustion = 181,
     }
 }
 
@@ -57,6 +58,7 @@ impl Code {
             Self::Unreachable => "unreachable",
             Self::Abort => "abort",
             Self::Signal => "fatal-signal",
+            Self::StackExhaustion => "stack-exhaustion",
         }
     }
 }

@@ -15,6 +15,8 @@ pub mod option {
     pub const STUB_ERRNO: u32 = 1 << 9;
     /// `errno` is input at the entry.
     pub const FIRST_ERRNO: u32 = 1 << 10;
+    /// The entry is a libFuzzer harness, whose first argument is no input but always leads to its bytes.
+    pub const HARNESS: u32 = 1 << 11;
     pub const VALIDITY: u32 = 1 << 16;
     pub const PANICS: u32 = 1 << 17;
 }
@@ -31,6 +33,8 @@ pub struct Plan {
     pub filter_length: u32,
     pub member_count: u32,
     pub initialiser_count: u32,
+    /// If not 0, one more than the index in `dispatch` of the harness's `LLVMFuzzerInitialize`.
+    pub harness_initialiser: u32,
     /// The indices in `dispatch` of the functions that run after the constructors.
     pub initialisers: [u32; MAX_INITIALISERS],
     pub arguments: [EntryArgument; super::c::UCSAN_ARGUMENTS as usize],

@@ -40,8 +40,8 @@ pub struct Shared {
 #[repr(C, align(4096))]
 pub struct PageBoundary([u8; 0]);
 
-/// A stretch of one of [`Shared`]'s arrays.
-#[derive(Clone, Copy, Default)]
+/// A stretch of one of [`Shared`]'s arrays, or of an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Span {
     pub start: u32,
@@ -70,7 +70,58 @@ pub struct Request {
     pub recursion_limit: u32,
     /// How far a lazy object may grow, at most `MAX_TOUCHED`.
     pub lazy_limit: u32,
+    /// More calls in progress than this are taken for endless recursion, whatever the input.
+    pub depth_limit: u32,
+    /// If not 0, a run that uses more bytes of stack has exhausted it, which is a bug.
+    pub stack_limit: u32,
     pub ticks: u32,
+    pub tracing: Tracing,
+}
+
+/// How much of a run is traced. The checkers see all of it in any case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Tracing {
+    /// The offsets that have labels, in each buffer or string that a parameter points to.
+    pub window: Span,
+    /// How often a site records steps that come out alike. After that it records ever fewer.
+    pub repeats: u32,
+    /// If not 0, the trace closes after this many events or a share of the nodes in proportion, and
+    /// the run goes on concretely. Otherwise a full trace ends the run.
+    pub closes_after: u32,
+    /// If 0, parameters and globals have no labels.
+    pub scalars: u32,
+}
+
+impl Tracing {
+    pub const ALL: Self = Self {
+        window: Span {
+            start: 0,
+            length: u32::MAX,
+        },
+        repeats: u32::MAX,
+        closes_after: 0,
+        scalars: 1,
+    };
+
+    /// The latest that a trace can close, which leaves room for the branches that are covered after.
+    pub const LATEST_CLOSE: u32 = MAX_EVENTS as u32 / 16 * 15;
+
+    /// Only what stubs and models deliver is still traced.
+    pub const NOTHING: Self = Self {
+        window: Span::EMPTY,
+        closes_after: Self::LATEST_CLOSE,
+        scalars: 0,
+        ..Self::ALL
+    };
+
+    /// Whether steps may be missing from a trace that does not say so.
+    pub fn is_partial(self) -> bool {
+        Self {
+            closes_after: 0,
+            ..self
+        } != Self::ALL
+    }
 }
 
 /// Up to eight bytes that a seed sets.

@@ -97,6 +97,7 @@ pub enum Area {
     Blocks,
     Tables,
     Scratch,
+    Repeats,
 }
 
 impl Area {

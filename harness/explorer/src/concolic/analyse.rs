@@ -2,7 +2,7 @@
 
 use tracing::debug;
 use ucsan_model::{Finder, SiteId};
-use ucsan_runtime::abi::{self, Code, Event, EventKind, Loss, mix};
+use ucsan_runtime::abi::{self, Code, Event, EventKind, mix};
 
 use super::engine::{Engine, Updates};
 use super::frontier::Priority;
@@ -57,12 +57,12 @@ impl<'a> Analyser<'a> {
             self.updates.gaps.push(Reason::Died.anywhere());
             return self.go_on(job, trace, false);
         }
-        if job.visit == Visit::First && target.shapes.learn(&trace) {
+        if job.visit == Visit::First && !job.is_sample() && target.shapes.learn(&trace) {
             debug!("an input has turned out to be a string, so the search starts again");
             self.engine.restart();
             return Ok(());
         }
-        if trace.ending == abi::Ending::Unrealised && job.visit == Visit::First {
+        if trace.ending == abi::Ending::Unrealised && job.is_first_visit() {
             self.builder.solver.set_timeout(self.engine.query_time());
             match pointers::realise(&mut self.builder.path(trace, &job.input), target)? {
                 Realised::Retry(input) => {
@@ -108,9 +108,12 @@ impl<'a> Analyser<'a> {
                 None => self.diverged(&mut job, anchor.side()),
             }
         }
-        let recorded = job.visit == Visit::First && self.record(&job, trace, start, counts)?;
+        let recorded = job.is_first_visit() && self.record(&job, trace, start, counts)?;
         if recorded {
             self.engine.campaign.extend_budget();
+        }
+        if job.visit == Visit::Witness {
+            return Ok(());
         }
         if recorded || job.anchor.is_none() && job.visit == Visit::First {
             self.try_targets(&job, trace);
@@ -140,6 +143,9 @@ impl<'a> Analyser<'a> {
             0 => 0,
             _ => witness::place(program, &trace),
         };
+        if job.is_sample() {
+            return Ok(self.record_sample(job, trace, place));
+        }
         if counts && ending == Ending::Limit && code != Code::AssumptionFalse as u8 {
             counts = self.hit_limit(job, trace, start, place);
         }
@@ -181,6 +187,23 @@ impl<'a> Analyser<'a> {
         Ok(is_new)
     }
 
+    /// A sample's trace is no whole path, so it is neither counted nor fit for a witness. Whatever it
+    /// leaves out is a gap of the search from zeros, or is explored there.
+    fn record_sample(&mut self, job: &Job, trace: Trace, place: u64) -> bool {
+        let campaign = self.engine.campaign;
+        let (ending, code) = trace.result();
+        if ending == Ending::Bug && campaign.corpus().witnesses.needs(place, code) {
+            let whole = Job {
+                role: Role::Probe,
+                visit: Visit::Witness,
+                ..Job::root(job.input.clone(), campaign.target.widest_limits())
+            };
+            self.updates.queue(whole, Priority::Urgent);
+        }
+        let sides = trace.events_of(EventKind::Branch).map(Side::of);
+        campaign.cover(&job.input, sides, Finder::Concolic)
+    }
+
     /// Goes on with wider limits if there are any. Says whether the run counts as having ended here.
     fn hit_limit(&mut self, job: &Job, trace: Trace, start: usize, place: u64) -> bool {
         let code = trace.outcome.code;
@@ -211,10 +234,7 @@ impl<'a> Analyser<'a> {
             }
             return false;
         }
-        let trace_is_full = trace.events.last().is_some_and(|event| {
-            (event.kind, event.detail) == (EventKind::Lost as u8, Loss::TraceFull as u8)
-        });
-        if job.role != Role::Probe && !trace_is_full {
+        if job.role != Role::Probe && !trace.is_full() {
             self.updates.gaps.push(Reason::of_limit(code).at(place));
         }
         // A loop is never asked to go past its limit, so a run that was solved to do that is void.

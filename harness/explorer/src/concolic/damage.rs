@@ -117,7 +117,7 @@ fn no_trace_panics() {
     };
     let cases = std::env::var("UCSAN_FUZZ_CASES").map_or(3000, |text| text.parse().unwrap());
     let cancel = AtomicBool::new(false);
-    let mut builder = PathBuilder::new(Solver::new(Mode::Fast));
+    let mut builder = PathBuilder::new(Solver::new(Mode::Fast), Vec::new());
     let mut refused = 0;
     let mut expanded = 0;
     for case in 0..cases {

@@ -9,8 +9,10 @@ use tracing::{debug, trace};
 use ucsan_runtime::abi::BATCH;
 
 use super::frontier::{Frontier, Priority};
-use super::job::Job;
+use super::intake::Intake;
+use super::job::{Job, Role};
 use super::novelty::Novelty;
+use super::specialist::Specialist;
 use super::steer::Aims;
 use crate::campaign::{Campaign, lock};
 use crate::corpus::Side;
@@ -21,6 +23,9 @@ use crate::task::{Search, Task};
 
 /// A search for coverage takes fewer at a time, since each run may change what should come next.
 const COVERAGE_BATCH: usize = 16;
+/// How many inputs of the pool become jobs at a time, and about how many steps each will take.
+const INTAKE: usize = 8;
+const SAMPLE_STEPS: u32 = 500;
 /// A search is stagnant after this many runs that did nothing new.
 const STAGNANT_RUNS: u64 = 500_000;
 /// Fewer runs are enough if they took [`STAGNANT_TIME`].
@@ -41,6 +46,10 @@ pub(crate) struct Engine<'a> {
 pub(super) struct State {
     frontier: Frontier,
     pub novelty: Novelty,
+    pub specialist: Specialist,
+    intake: Intake,
+    /// The time that loop extrapolation has taken.
+    pub extrapolating: Duration,
     /// The start of a second search, in which parameters share an object.
     aliased: Option<RawInput>,
     /// The number of workers that hold a batch.
@@ -72,6 +81,7 @@ pub(super) struct Updates {
     pub refunds: Vec<u64>,
     /// The kinds of loop exit that were extrapolated, with the trips that were solved for.
     pub extrapolated: Vec<(u64, u32)>,
+    pub extrapolating: Duration,
 }
 
 impl Updates {
@@ -130,7 +140,7 @@ impl<'a> Engine<'a> {
         }
         state.novelty = Novelty::new(task.heuristics);
         state.frontier = Frontier::default();
-        let root = Job::root(shapes.first_input(), limits::first(task));
+        let root = Job::root(shapes.first_input(), self.campaign.target.first_limits());
         state.frontier.push(root, Priority::Urgent);
     }
 
@@ -147,6 +157,37 @@ impl<'a> Engine<'a> {
         self.campaign.is_over().then(|| self.campaign.why_over())
     }
 
+    /// Queues samples of the pool's next inputs if none waits. A complete search has no use for any.
+    fn take_in(&self, state: &mut State) {
+        let campaign = self.campaign;
+        let target = &campaign.target;
+        let Some(flat) = &target.flat else { return };
+        if !target.keeps_corpus() || !target.outlasts_traces() {
+            return;
+        }
+        if state.frontier.has_only_samples()
+            && state.busy == 0
+            && campaign.statistics().gaps.is_empty()
+        {
+            state.frontier = Frontier::default();
+            return;
+        }
+        if state.frontier.has_samples() || self.reason_to_end(state).is_some() {
+            return;
+        }
+        let corpus = campaign.corpus();
+        let next = std::iter::from_fn(|| state.intake.next(&corpus.pool));
+        for (kept, window) in next.take(INTAKE) {
+            let limits = target.first_limits().sampled(window);
+            let sample = Job {
+                role: Role::Probe,
+                steps: SAMPLE_STEPS,
+                ..Job::root(flat.decode(&kept.bytes), limits)
+            };
+            state.frontier.push(sample, Priority::Promising);
+        }
+    }
+
     /// Whether no job waits or is under way.
     pub fn is_exhausted(&self) -> bool {
         let state = self.state();
@@ -159,13 +200,14 @@ impl<'a> Engine<'a> {
         let mut state = self.state();
         loop {
             // Findings that need no sharing should be the ones that are kept, so they get a start.
-            let idle = state.frontier.is_empty() && state.busy == 0;
+            let idle = state.frontier.has_only_samples() && state.busy == 0;
             if (idle || campaign.elapsed() > task.budget / 2)
                 && let Some(input) = state.aliased.take()
             {
                 let root = Job::root(input, limits::first(task));
                 state.frontier.push(root, Priority::Promising);
             }
+            self.take_in(&mut state);
             if !state.frontier.is_empty() {
                 let Some(reason) = self.reason_to_end(&state) else {
                     break;
@@ -227,6 +269,7 @@ impl<'a> Engine<'a> {
         for (kind, trips) in updates.extrapolated.drain(..) {
             state.novelty.note_extrapolation(kind, trips);
         }
+        state.extrapolating += std::mem::take(&mut updates.extrapolating);
         let mut statistics = campaign.statistics();
         statistics.runs += runs;
         statistics.missed.extend(updates.missed.drain(..));

@@ -23,6 +23,8 @@ const NOTICEABLE: Duration = Duration::from_micros(500);
 
 /// The time that a query gets at first in a search for coverage.
 const QUICK_QUERY: Duration = Duration::from_millis(4);
+/// A sample is one of very many, so even its hard queries get no more than this.
+const SAMPLE_QUERY: Duration = Duration::from_millis(100);
 
 /// What to do with one run's path.
 pub(super) struct Selection<'a> {
@@ -73,6 +75,8 @@ pub(super) fn expand(
     let is_quick = !is_hard && task.search == Search::Coverage && task.solving == Solving::Auto;
     let timeout = if is_quick {
         QUICK_QUERY
+    } else if selection.job.is_sample() {
+        engine.query_time().min(SAMPLE_QUERY)
     } else {
         engine.query_time()
     };
@@ -216,7 +220,13 @@ impl Expander<'_, '_> {
             concretisations = Concretisations::Drop;
             answer = self.solve(step, &goal, concretisations);
         }
-        if breaks && step.kind == EventKind::Bounds && matches!(answer, Answer::Sat(_)) {
+        // A sample's path lacks some steps, so most of what seems to break a check there does not.
+        let is_sample = self.selection.job.is_sample();
+        if breaks
+            && step.kind == EventKind::Bounds
+            && !is_sample
+            && matches!(answer, Answer::Sat(_))
+        {
             let excess = self.excess(step)?;
             let least = self.path.solver().minimise(&goal, excess, concretisations);
             answer = least.changes().map_or(answer, Answer::Sat);
@@ -237,7 +247,9 @@ impl Expander<'_, '_> {
                 };
                 self.push(input, index, role, breaks || flip.untaken.is_some());
             }
+            Answer::Unsat if is_sample => {}
             Answer::Unsat => self.updates.refunds.extend(flip.untaken),
+            Answer::Unknown if is_sample && !breaks && flip.untaken.is_none() => {}
             Answer::Unknown => self.give_up(Reason::Solver, index),
         }
         Ok(())
@@ -309,7 +321,9 @@ impl Expander<'_, '_> {
     fn extrapolate(&mut self, extrapolation: &Extrapolation) {
         let Extrapolation { exit, to_beat } = extrapolation;
         let step = self.selection.steps[exit.index];
+        let started = Instant::now();
         let solved = extrapolate::solve(self.path, exit, *to_beat);
+        self.updates.extrapolating += started.elapsed();
         debug!(
             at = %self.engine.campaign.at(step.event.site),
             from = exit.trips,

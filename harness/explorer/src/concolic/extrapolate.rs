@@ -131,13 +131,14 @@ fn extrapolate(
         Op::Extract | Op::Table if a.operands[1..] != b.operands[1..] => return None,
         _ => {}
     }
-    let mut operands = (0..path::arity(op))
+    let operands = (0..path::arity(op))
         .map(|i| extrapolate(path, a.operands[i], b.operands[i], ahead, nodes))
         .collect::<Option<Vec<_>>>()?;
     if op == Op::Table {
-        for entry in b.operands[1]..b.operands[1].checked_add(b.operands[2])? {
-            operands.push(path.expr(entry).ok()?);
-        }
+        // Building the node builds its entries.
+        path.expr(later).ok()?;
+        let table = path.table(&b)?;
+        return Some(path.solver().look_up(table, operands[0]));
     }
     path.solver().operation(op, width, b.operands[1], &operands)
 }

@@ -9,15 +9,17 @@ use super::job::{Job, Visit};
 use crate::corpus::Side;
 
 /// The most steps of a run in each lane, and the lane's part of the time while others have jobs.
-const SHARES: [(u32, u32); 5] = [
+const SHARES: [(u32, u32); 6] = [
     (200, 8),
     (2000, 2),
     (u32::MAX, 1),
     (u32::MAX, 1),
     (u32::MAX, 3),
+    (u32::MAX, 45),
 ];
 const VARIANTS: usize = 3;
 const HARD: usize = 4;
+const SAMPLES: usize = 5;
 const BATCH_STEPS: u32 = 4000;
 /// Past this many bytes of jobs in a lane, the newest are taken first, which keeps their number down.
 const CROWDED: usize = 16 << 20;
@@ -44,8 +46,8 @@ impl Priority {
     }
 }
 
-/// Long runs wait apart from short ones, and so do mere variants of a path and hard queries, so that
-/// none of these can use up the budget.
+/// Long runs wait apart from short ones, and so do mere variants of a path, hard queries and
+/// samples, so that none of these can use up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
     /// [`Frontier::lane_of`] gives the index of the lane for a job.
@@ -77,9 +79,19 @@ impl Frontier {
         self.lanes.iter().all(|lane| lane.count == 0)
     }
 
+    pub fn has_samples(&self) -> bool {
+        self.lanes[SAMPLES].count > 0
+    }
+
+    /// Whether no job waits that the search needs in order to be complete.
+    pub fn has_only_samples(&self) -> bool {
+        self.lanes[..SAMPLES].iter().all(|lane| lane.count == 0)
+    }
+
     fn lane_of(job: &Job) -> usize {
         match job.visit {
             Visit::Hard { .. } => HARD,
+            _ if job.is_sample() => SAMPLES,
             _ if job.is_variant => VARIANTS,
             _ => SHARES.partition_point(|&(most, _)| most < job.steps),
         }

@@ -39,6 +39,8 @@ pub(super) enum Visit {
         index: u32,
         site: u64,
     },
+    /// A sample has met a fault, and runs again with a whole trace for nothing but the witness.
+    Witness,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,6 +163,16 @@ impl Job {
             visit: Visit::First,
             retries: 0,
         }
+    }
+
+    /// Whether it descends from an input of the pool, and so is traced only in part.
+    pub fn is_sample(&self) -> bool {
+        self.limits.tracing.is_partial()
+    }
+
+    /// Whether the run's result has not been recorded yet.
+    pub fn is_first_visit(&self) -> bool {
+        matches!(self.visit, Visit::First | Visit::Witness)
     }
 
     /// The step that the job is for. The start of a search has none, and gives site 0.

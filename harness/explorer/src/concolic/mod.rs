@@ -2,6 +2,10 @@
 //!
 //! A `worker` takes `job`s from the `frontier` and runs them. For each run, `analyse` records the
 //! result, `visit` selects the steps to solve for, and `expand` solves for them, which gives new jobs.
+//!
+//! The search that starts from zeros traces its runs whole, and can be complete. Beside it, `intake`
+//! makes *samples* of the pool's inputs, which are traced only in part, and `specialist` selects
+//! their steps.
 
 mod analyse;
 #[cfg(test)]
@@ -10,8 +14,10 @@ mod engine;
 mod expand;
 mod extrapolate;
 mod frontier;
+mod intake;
 mod job;
 mod novelty;
+mod specialist;
 mod steer;
 mod visit;
 mod worker;

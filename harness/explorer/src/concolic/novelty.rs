@@ -41,7 +41,7 @@ pub(super) struct Flip {
 }
 
 /// What tells a step's place from others: one site may hold several choices and checks.
-fn place(step: &Step) -> u64 {
+pub(super) fn place(step: &Step) -> u64 {
     let inner = match step.kind {
         EventKind::Choice => step.event.labels[1],
         _ => step.event.detail.into(),
@@ -103,6 +103,11 @@ impl Novelty {
         *self.costs.entry(site).or_default() += cost;
     }
 
+    /// What the queries of a site have taken, where that was noticeable.
+    pub fn cost(&self, site: u64) -> Duration {
+        self.costs.get(&site).copied().unwrap_or_default()
+    }
+
     /// Takes in a run's steps. Says whether it did anything new, and which of the `open` steps,
     /// whose indices are in order, should be solved for now.
     pub fn select(
@@ -146,8 +151,7 @@ impl Novelty {
         let mut wanted = Vec::new();
         for &index in open {
             let step = &steps[index as usize];
-            let cost = self.costs.get(&step.event.site);
-            if cost.is_some_and(|&cost| cost > allowance) {
+            if self.cost(step.event.site) > allowance {
                 continue;
             }
             let (place, count, previous, times) = contexts[index as usize];

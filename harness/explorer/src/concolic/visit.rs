@@ -1,6 +1,9 @@
 //! Which of a run's steps are solved for now, and which wait for the run to be made again.
 
+use std::time::Duration;
+
 use tracing::{Level, trace};
+use ucsan_model::Finder;
 use ucsan_runtime::abi::EventKind;
 
 use super::engine::{Engine, Updates};
@@ -15,6 +18,33 @@ use crate::task::{Limits, Search};
 
 /// How many steps that promise nothing new are solved for in one visit to a run.
 const PER_VISIT: usize = 32;
+
+/// The time that something may take: some at first, and then a part of the search's.
+struct Allowance {
+    first: Duration,
+    one_part_in: u32,
+}
+
+impl Allowance {
+    fn after(&self, elapsed: Duration) -> Duration {
+        self.first + elapsed / self.one_part_in
+    }
+}
+
+const EXTRAPOLATION: Allowance = Allowance {
+    first: Duration::from_millis(500),
+    one_part_in: 8,
+};
+/// Mutation makes long inputs too, and far more cheaply.
+const EXTRAPOLATION_BESIDE_MUTATION: Allowance = Allowance {
+    first: Duration::from_millis(50),
+    one_part_in: 100,
+};
+/// The queries of one site in samples.
+const SAMPLED_SITE: Allowance = Allowance {
+    first: Duration::from_millis(10),
+    one_part_in: 400,
+};
 
 pub(super) struct Selector<'a> {
     pub engine: &'a Engine<'a>,
@@ -37,7 +67,7 @@ impl Selector<'_> {
     /// The indices of the steps that are still to be solved for.
     fn open(&self, visit: &Visit) -> Vec<u32> {
         let is_due = |index: &u32| match visit {
-            Visit::First => true,
+            Visit::First | Visit::Witness => true,
             Visit::Again(done) => done.binary_search(index).is_err(),
             Visit::Hard { index: hard, .. } => index == hard,
         };
@@ -59,17 +89,24 @@ impl Selector<'_> {
     /// The steps and loop exits that promise something new.
     fn promising(&mut self, open: &[u32]) -> (Vec<Flip>, Vec<Extrapolation>) {
         let Self { engine, steps, .. } = *self;
-        let exits = match engine.task.limits {
-            Limits::Growing => extrapolate::exits(steps, self.start),
-            _ => Vec::new(),
+        let elapsed = engine.campaign.elapsed();
+        let allowance = if engine.campaign.has_fast_tier() {
+            EXTRAPOLATION_BESIDE_MUTATION
+        } else {
+            EXTRAPOLATION
         };
+        let mut exits = Vec::new();
+        if engine.task.limits == Limits::Growing
+            && engine.state().extrapolating < allowance.after(elapsed)
+        {
+            exits = extrapolate::exits(steps, self.start);
+        }
         let mut state = engine.state();
         let extrapolations = exits.into_iter().filter_map(|exit| {
             let to_beat = state.novelty.trips_to_beat(exit.kind(), exit.trips)?;
             Some(Extrapolation { exit, to_beat })
         });
         let extrapolations = extrapolations.collect();
-        let elapsed = engine.campaign.elapsed();
         let (is_new, mut flips) = state.novelty.select(steps, open, self.is_new, elapsed);
         if is_new {
             self.is_new = true;
@@ -78,6 +115,38 @@ impl Selector<'_> {
         }
         flips.retain(|flip| engine.aims.is_on_the_way(&steps[flip.index as usize]));
         (flips, extrapolations)
+    }
+
+    /// The steps of a sample that mutation is unlikely to get past.
+    fn beyond_mutation(&mut self, job: &Job, trace: &Trace, open: &[u32]) -> Vec<Flip> {
+        let Self { engine, steps, .. } = *self;
+        let campaign = engine.campaign;
+        let elapsed = campaign.elapsed();
+        let mut state = engine.state();
+        let mut corpus = campaign.corpus();
+        let selected = state.specialist.select(trace, steps, open, &corpus.covered);
+        let mut flips = selected.flips;
+        // A constant that has been solved for takes no new side, but mutation may go on from it.
+        if selected.is_new
+            && job.anchor.is_some()
+            && campaign.has_fast_tier()
+            && let Some(flat) = &campaign.target.flat
+            && let Some(id) = corpus.pool.add(&flat.encode(&job.input), Finder::Concolic)
+        {
+            corpus.pool.inspected(id, false);
+        }
+        drop(corpus);
+        if !campaign.has_fast_tier() {
+            flips.extend(state.novelty.select(steps, open, self.is_new, elapsed).1);
+            flips.sort_by_key(|flip| flip.index);
+            flips.dedup_by_key(|flip| flip.index);
+        } else if job.anchor.is_none() && job.limits.tracing.window.start == 0 {
+            // The search from zeros need not aim at the trip counts that the fast tier has.
+            state.novelty.select(steps, &[], false, elapsed);
+        }
+        let cost = |flip: &Flip| state.novelty.cost(steps[flip.index as usize].event.site);
+        flips.retain(|flip| cost(flip) <= SAMPLED_SITE.after(elapsed));
+        flips
     }
 
     /// Logs the open steps that this visit does not solve for.
@@ -106,7 +175,9 @@ impl Selector<'_> {
         let due = open.iter().copied();
         let mut extrapolations = Vec::new();
         let mut flips;
-        if eager {
+        if eager && job.is_sample() {
+            flips = self.beyond_mutation(&job, &trace, &open);
+        } else if eager {
             (flips, extrapolations) = self.promising(&open);
             if job.retries > 0 {
                 let decisions = due.filter(|&index| self.steps[index as usize].is_decision());
@@ -138,7 +209,7 @@ impl Selector<'_> {
         // An eager visit tries only a few values of what was concretised.
         let solved = flips.iter().map(|flip| flip.index);
         let finished = solved.filter(|&index| !eager || !self.is_concretisation(index));
-        let is_dull_probe = job.role == Role::Probe && !self.is_new;
+        let is_dull_probe = job.is_sample() || (job.role == Role::Probe && !self.is_new);
         if tracing::enabled!(Level::TRACE) {
             let fate = if is_dull_probe { "dropped" } else { "deferred" };
             self.log_unsolved(&open, &flips, fate);

@@ -21,8 +21,9 @@ pub(crate) struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub fn new(engine: &'a Engine<'a>) -> Self {
         let solver = Solver::new(engine.task.solving);
+        let buffers = engine.campaign.target.shapes.buffers();
         Self {
-            analyser: Analyser::new(engine, PathBuilder::new(solver)),
+            analyser: Analyser::new(engine, PathBuilder::new(solver, buffers)),
             executor: engine.campaign.target.executor(),
         }
     }

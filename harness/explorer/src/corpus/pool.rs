@@ -127,6 +127,12 @@ impl Pool {
         Some(entry.kept.clone())
     }
 
+    /// An input that is still there, and whether it was the first to take some side.
+    pub fn get(&self, id: u64) -> Option<(&Kept, bool)> {
+        let entry = self.entries.get(&id)?;
+        Some((&entry.kept, entry.covers == Some(true)))
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -80,7 +80,8 @@ pub(crate) fn find<'a>(
     let mut found = Vec::new();
     let mut globals = FxHashSet::default();
     let mut used = None;
-    if !task.switches.run_initialisers {
+    // A harness calls all that it needs.
+    if !task.switches.run_initialisers || program.is_harness(task.entry) {
         return (found, globals);
     }
     let is_candidate = |body: &Body| {

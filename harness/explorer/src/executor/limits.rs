@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ucsan_runtime::abi::layout::{MAX_LAZY_SIZE, MAX_TOUCHED};
-use ucsan_runtime::abi::{Code, TICK_MICROSECONDS};
+use ucsan_runtime::abi::{Code, Span, TICK_MICROSECONDS, Tracing};
 
 use crate::task::{Limits, Task};
 
@@ -14,6 +14,16 @@ const FIRST_RECURSION: u32 = 20;
 const MAX_RECURSION: u32 = 10_240;
 const GROWTH: u32 = 8;
 
+const MAX_DEPTH: u32 = 20_000;
+/// The stack that Linux gives a process, in bytes.
+const NATIVE_STACK: u32 = 8 << 20;
+/// No call takes less than sixteen bytes of it.
+const NATIVE_DEPTH: u32 = NATIVE_STACK / 16;
+
+/// How many like steps of one site are traced in a sample, and how many steps in all.
+const SAMPLED_REPEATS: u32 = 24;
+const SAMPLED_EVENTS: u32 = 6000;
+
 /// How far one run may go.
 #[derive(Clone, Copy)]
 pub(crate) struct RunLimits {
@@ -21,10 +31,65 @@ pub(crate) struct RunLimits {
     pub recursion: u32,
     /// The bytes of a lazy object.
     pub lazy: u32,
+    /// The calls in progress, whatever leads to them.
+    pub depth: u32,
+    /// The bytes past which the stack is exhausted, or 0 if only the other limits apply.
+    pub stack: u32,
     pub ticks: u32,
+    pub tracing: Tracing,
 }
 
-fn ticks(time: Duration) -> u32 {
+impl RunLimits {
+    /// With these, only what would end a real process ends the run, or else its time.
+    pub fn lifted(self) -> Self {
+        Self {
+            loops: u32::MAX,
+            recursion: u32::MAX,
+            lazy: MAX_TOUCHED as u32,
+            depth: NATIVE_DEPTH,
+            ..self.outlasting_trace()
+        }
+    }
+
+    /// With these a run goes on concretely once its trace is full. That needs an input whose
+    /// pointers all lead to bytes and scalars.
+    pub fn outlasting_trace(mut self) -> Self {
+        self.tracing.closes_after = Tracing::LATEST_CLOSE;
+        self
+    }
+
+    pub fn untraced(self) -> Self {
+        Self {
+            tracing: Tracing::NOTHING,
+            ..self.lifted()
+        }
+    }
+
+    /// With these a run traces one window of its buffers, and only the first trips of each loop.
+    pub fn sampled(self, window: Span) -> Self {
+        let tracing = Tracing {
+            window,
+            repeats: SAMPLED_REPEATS,
+            closes_after: SAMPLED_EVENTS,
+            ..Tracing::ALL
+        };
+        Self {
+            tracing,
+            depth: MAX_DEPTH,
+            ..self.lifted()
+        }
+    }
+
+    /// With these it is a bug to use more stack than a process has.
+    pub fn with_native_stack(self) -> Self {
+        Self {
+            stack: NATIVE_STACK,
+            ..self
+        }
+    }
+}
+
+pub(crate) fn ticks(time: Duration) -> u32 {
     (time.as_micros() / u128::from(TICK_MICROSECONDS)) as u32
 }
 
@@ -37,11 +102,14 @@ pub(crate) fn first(task: &Task) -> RunLimits {
         loops,
         recursion: FIRST_RECURSION,
         lazy: MAX_LAZY_SIZE as u32,
+        depth: MAX_DEPTH,
+        stack: 0,
+        tracing: Tracing::ALL,
         ticks: ticks((task.budget / 12).clamp(Duration::from_millis(100), Duration::from_secs(60))),
     }
 }
 
-/// Limits under which every run of a search with this task can be repeated.
+/// The limits that those of a search can grow to.
 pub(crate) fn widest(task: &Task) -> RunLimits {
     let first = first(task);
     let ticks = first.ticks.max(ticks(Duration::from_secs(5)));
@@ -51,6 +119,7 @@ pub(crate) fn widest(task: &Task) -> RunLimits {
             recursion: MAX_RECURSION,
             lazy: MAX_TOUCHED as u32,
             ticks,
+            ..first
         },
         _ => RunLimits { ticks, ..first },
     }

@@ -106,7 +106,10 @@ impl Memory {
                 loop_limit: limits.loops,
                 recursion_limit: limits.recursion,
                 lazy_limit: limits.lazy,
+                depth_limit: limits.depth,
+                stack_limit: limits.stack,
                 ticks: limits.ticks,
+                tracing: limits.tracing,
             };
             count += 1;
         }

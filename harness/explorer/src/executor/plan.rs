@@ -21,6 +21,7 @@ pub(crate) struct Plan {
     options: u32,
     entry: u32,
     initialisers: Vec<u32>,
+    harness_initialiser: Option<u32>,
     arguments: Vec<EntryArgument>,
     units: Vec<UnitPlan>,
     dispatch: Vec<Dispatch>,
@@ -61,7 +62,9 @@ impl Plan {
         let (initialisers, tables) = initialisers::find(program, task);
         Ok(Self {
             initialisers: initialisers.iter().map(|&id| planner.index(id)).collect(),
-            options: options(task),
+            harness_initialiser: (program.harness_initialiser(task.entry))
+                .map(|id| planner.index(id)),
+            options: options(program, task),
             arguments: planner.arguments()?,
             entry: planner.index(task.entry),
             coverage: planner.reachable(&dispatch),
@@ -82,6 +85,7 @@ impl Plan {
         }
         plan.options = self.options;
         plan.entry = self.entry;
+        plan.harness_initialiser = self.harness_initialiser.map_or(0, |index| index + 1);
         let arguments = "scalar arguments to the entry";
         plan.argument_count = fill(&mut plan.arguments, &self.arguments, arguments)?;
         plan.initialiser_count = fill(&mut plan.initialisers, &self.initialisers, "initialisers")?;
@@ -93,7 +97,7 @@ impl Plan {
     }
 }
 
-fn options(task: &Task) -> u32 {
+fn options(program: &Program, task: &Task) -> u32 {
     let checkers = task.checkers;
     let switches = task.switches;
     let has_errno = !switches.concrete_errno;
@@ -109,6 +113,7 @@ fn options(task: &Task) -> u32 {
         (checkers.panics, option::PANICS),
         (switches.resign_pointer_arguments, option::RESIGN),
         (switches.fail_allocations, option::FAIL_ALLOCATIONS),
+        (program.is_harness(task.entry), option::HARNESS),
         (has_errno, option::STUB_ERRNO),
         (has_errno && !switches.concrete_globals, option::FIRST_ERRNO),
     ];
@@ -341,10 +346,15 @@ impl Planner<'_> {
             let call = dispatch.get(self.index(id) as usize);
             call.is_some_and(|call| call.action == Action::Run as u8)
         };
-        let entry = Symbol::Function(self.task.entry);
+        let entry = self.task.entry;
+        let roots = [entry]
+            .into_iter()
+            .chain(program.harness_initialiser(entry));
         let sites = program
             .call_graph()
-            .reachable([entry], |symbol| symbol.function().is_none_or(is_run))
+            .reachable(roots.map(Symbol::Function), |symbol| {
+                symbol.function().is_none_or(is_run)
+            })
             .filter_map(Symbol::function)
             .filter(|&id| program.resolve(id) == Some(id))
             .flat_map(|id| program.sites_of(id))

@@ -1,7 +1,7 @@
 //! What one run left in shared memory. Explored code can write over it, so nothing here is trusted.
 
 use ucsan_runtime::abi::{
-    self, Code, Event, EventKind, ExprRecord, InputRecord, Op, Origin, Outcome, Source,
+    self, Code, Event, EventKind, ExprRecord, InputRecord, Loss, Op, Origin, Outcome, Source,
 };
 use ucsan_solver::Byte;
 
@@ -118,6 +118,7 @@ impl<'a> Trace<'a> {
         })
     }
 
+    #[inline]
     pub fn node(&self, label: u32) -> Result<(Op, ExprRecord), Damaged> {
         let node = *self.nodes.get(label as usize).ok_or(Damaged)?;
         if label == 0 || !(1..=128).contains(&node.width) {
@@ -150,7 +151,11 @@ impl<'a> Trace<'a> {
     }
 
     pub fn pointers(&self) -> impl Iterator<Item = InputNode> {
-        self.input_nodes().filter(InputNode::is_pointer)
+        let flagged = (0..)
+            .zip(self.nodes)
+            .filter(|(_, node)| node.flags & ExprRecord::POINTER != 0);
+        let inputs = flagged.filter_map(|(label, _)| self.input(label));
+        inputs.filter(InputNode::is_pointer)
     }
 
     /// The records of what could follow the terminators of strings.
@@ -175,9 +180,24 @@ impl<'a> Trace<'a> {
         }
     }
 
+    /// Whether the trace ran out of room, which closed it or ended the run.
+    pub fn is_full(&self) -> bool {
+        let mut losses = self.events_of(EventKind::Lost);
+        losses.any(|event| event.detail == Loss::TraceFull as u8)
+    }
+
     /// The site that ended the run and the calls that led there, innermost first.
     pub fn stack(&self) -> &'a [u64] {
-        until_zero(&self.outcome.stack)
+        let stack = until_zero(&self.outcome.stack);
+        if self.outcome.code != Code::StackExhaustion as u8 {
+            return stack;
+        }
+        // A cycle of calls may run out of stack at any of them, and is the same bug at each.
+        let recurs = |&index: &usize| stack[index + 1..].contains(&stack[index]);
+        let first = (0..stack.len())
+            .filter(recurs)
+            .min_by_key(|&index| stack[index]);
+        &stack[first.unwrap_or(0)..]
     }
 }
 

@@ -21,8 +21,8 @@ use crate::executor::{Binding, RawInput, Trace, pointee_of};
 use crate::task::Task;
 use crate::types::{self, Length, PointerField, is_byte, members, pointer_at, target};
 use evidence::Evidence;
-use rule::Rule;
 pub(crate) use rule::parameter;
+use rule::{Rule, Spot};
 
 pub(crate) struct Shapes<'a> {
     program: &'a Program,
@@ -53,6 +53,14 @@ impl<'a> Shapes<'a> {
         let signature = program.signature(task.entry);
         let parameters = signature.map_or(Vec::new(), |signature| signature.parameters);
         let mut declared = FxHashMap::default();
+        if program.is_harness(task.entry)
+            && let Some(size) = parameters.get(1)
+        {
+            let length = Spot::parameter(1, &size.ty);
+            let guessed = false;
+            let data = pointee_of(parameter(0), 0);
+            declared.insert(data.key(), Rule::Counted { length, guessed });
+        }
         for contract in &task.contracts {
             let (pointer, rule) = contracts::resolve(contract, &parameters)?;
             declared.insert(pointer.pointee().key(), rule);
@@ -200,7 +208,18 @@ impl<'a> Shapes<'a> {
         !self.declared.contains_key(&key) && self.known().types.get(&key).is_some_and(is_mutable)
     }
 
-    /// The input that a search starts from. It is all zero, but a buffer and its end start out together.
+    /// The parameters that are certain to point to a counted buffer.
+    pub fn buffers(&self) -> Vec<Binding> {
+        let all = (0..self.parameters.len()).map(|index| self.binding(parameter(index), 0));
+        let is_counted = |binding: &Binding| binding.pointee.extent == Extent::Counted as u8;
+        let counted = all.filter(is_counted);
+        counted
+            .filter(|binding| binding.pointee.guessed == 0)
+            .collect()
+    }
+
+    /// The input that a search starts from. It is all zero, but a buffer and its end start out
+    /// together, and the data of a harness is never null.
     pub fn first_input(&self) -> RawInput {
         let mut input = RawInput::default();
         for index in 0..self.parameters.len() {
@@ -212,6 +231,12 @@ impl<'a> Shapes<'a> {
                     input.write(Byte { object, offset: 0 }, &address.to_le_bytes());
                 }
             }
+        }
+        if self.program.is_harness(self.entry)
+            && !self.parameters.is_empty()
+            && let Some(address) = self.address(&mut input, parameter(0), 0)
+        {
+            input.write(Byte::new(parameter(0).key(), 0), &address.to_le_bytes());
         }
         input
     }

@@ -2,4 +2,5 @@
 
 pub(crate) mod path;
 pub(crate) mod pointers;
+pub(crate) mod runner;
 pub(crate) mod witness;

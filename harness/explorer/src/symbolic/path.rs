@@ -1,7 +1,8 @@
 //! A trace as the solver's expressions and path, and the solver's answers as inputs.
 
+use rustc_hash::FxHashMap;
 use ucsan_runtime::abi::{Code, EventKind, ExprRecord, Extent, Op, Origin, Source, layout};
-use ucsan_solver::{Byte, Expr, Solver};
+use ucsan_solver::{Byte, Expr, Solver, TableId};
 
 use crate::executor::{Binding, Damaged, RawInput, Step, Trace};
 
@@ -15,6 +16,10 @@ pub(crate) struct PathBuilder {
     exprs: Vec<Option<Expr>>,
     pending: Vec<u32>,
     entries: Vec<Expr>,
+    /// The tables of this trace that have been built, by their first label and their length.
+    tables: FxHashMap<[u32; 2], TableId>,
+    /// The buffers among the parameters, which are real whether or not a run touches them.
+    buffers: Vec<Binding>,
 }
 
 pub(crate) struct Path<'a> {
@@ -24,12 +29,14 @@ pub(crate) struct Path<'a> {
 }
 
 impl PathBuilder {
-    pub fn new(solver: Solver) -> Self {
+    pub fn new(solver: Solver, buffers: Vec<Binding>) -> Self {
         Self {
             solver,
             exprs: Vec::new(),
             pending: Vec::new(),
             entries: Vec::new(),
+            tables: FxHashMap::default(),
+            buffers,
         }
     }
 
@@ -38,6 +45,10 @@ impl PathBuilder {
         self.solver.begin_path();
         self.exprs.clear();
         self.exprs.resize(trace.nodes.len(), None);
+        self.tables.clear();
+        for buffer in self.buffers.iter().chain(input.bindings()) {
+            keep_real(&mut self.solver, buffer, input);
+        }
         let mut path = Path {
             builder: self,
             trace,
@@ -52,6 +63,39 @@ impl PathBuilder {
     }
 }
 
+/// Assumes that a counted buffer could exist: it fits in memory, and its end does not wrap around.
+/// Code relies on that well before it touches the buffer, as in `malloc(size + 1)`.
+fn keep_real(solver: &mut Solver, buffer: &Binding, input: &RawInput) {
+    let pointee = &buffer.pointee;
+    // The input does not hold the initial value of a global.
+    let is_global = [buffer.parent, pointee.length_source]
+        .iter()
+        .any(|source| source.origin == Origin::Global as u32);
+    if pointee.extent != Extent::Counted as u8 || is_global {
+        return;
+    }
+    let bytes = pointee.length_bytes.clamp(1, 8).into();
+    let count = solver.input(buffer.length(), bytes, input.read(buffer.length(), bytes));
+    let start = solver.input(buffer.pointer(), 8, input.read(buffer.pointer(), 8));
+    // A negative length is left to the code to refuse.
+    let (extension, at_most) = match pointee.length_signed {
+        0 => (Op::ZExt, Op::Ule),
+        _ => (Op::SExt, Op::Sle),
+    };
+    let count = solver.unary(extension, count, 64);
+    let most = layout::MAX_BUFFER_SIZE / pointee.size.max(1);
+    let fits = solver.apply(at_most, count, most.into());
+    let is_low = solver.apply(Op::Ule, start, (!layout::MAX_BUFFER_SIZE).into());
+    let is_empty = solver.apply(at_most, count, 0);
+    let ends_in_time = solver.binary(Op::Or, is_low, is_empty);
+    for condition in [fits, ends_in_time] {
+        // An earlier run may have chosen the value before any knew of the buffer.
+        if solver.value(condition) == 1 {
+            solver.assume(condition);
+        }
+    }
+}
+
 /// How many of a node's `operands` are labels of other nodes.
 pub(crate) fn arity(op: Op) -> usize {
     match op {
@@ -62,15 +106,42 @@ pub(crate) fn arity(op: Op) -> usize {
     }
 }
 
-/// The labels that a node is made of.
-fn operands(op: Op, node: &ExprRecord) -> impl Iterator<Item = u32> + use<> {
-    let [_, first, length] = node.operands;
-    let length = if op == Op::Table { length } else { 0 };
-    let entries = first..first.saturating_add(length);
-    node.operands.into_iter().take(arity(op)).chain(entries)
-}
-
 impl Path<'_> {
+    /// The labels that must be built before a node can be.
+    fn operands(&mut self, op: Op, node: &ExprRecord) -> impl Iterator<Item = u32> + use<> {
+        let [_, first, mut length] = node.operands;
+        if op != Op::Table || self.table(node).is_some() {
+            length = 0;
+        }
+        let entries = first..first.saturating_add(length);
+        node.operands.into_iter().take(arity(op)).chain(entries)
+    }
+
+    /// The entries of a `Table` node, if they are constants or have been built. Many nodes share
+    /// them, so they are gone through only once.
+    pub fn table(&mut self, node: &ExprRecord) -> Option<TableId> {
+        let [_, first, length] = node.operands;
+        let builder = &mut *self.builder;
+        if let Some(&table) = builder.tables.get(&[first, length]) {
+            return Some(table);
+        }
+        let labels = first as usize..first as usize + length as usize;
+        let records = self.trace.nodes.get(labels.clone())?;
+        let width = node.width.into();
+        let table = if records.iter().all(|entry| entry.op == Op::Const as u8) {
+            let values = records.iter().map(|entry| entry.value as u64);
+            builder.solver.constant_table(width, values)?
+        } else {
+            builder.entries.clear();
+            for &entry in &builder.exprs[labels] {
+                builder.entries.push(entry?);
+            }
+            builder.solver.table_of(width, &builder.entries)?
+        };
+        builder.tables.insert([first, length], table);
+        Some(table)
+    }
+
     pub fn solver(&mut self) -> &mut Solver {
         &mut self.builder.solver
     }
@@ -91,17 +162,22 @@ impl Path<'_> {
     }
 
     pub fn expr(&mut self, root: u32) -> Result<Expr, Damaged> {
+        if let Some(&Some(built)) = self.builder.exprs.get(root as usize) {
+            return Ok(built);
+        }
         self.builder.pending.clear();
         let mut label = root;
         loop {
             let (op, node) = self.trace.node(label)?;
             let waiting = self.builder.pending.len();
             if self.builder.exprs[label as usize].is_none() {
-                for operand in operands(op, &node) {
+                for operand in self.operands(op, &node) {
                     if operand >= label {
                         return Err(Damaged);
                     }
-                    if self.builder.exprs[operand as usize].is_none() {
+                    if self.builder.exprs[operand as usize].is_none()
+                        && !self.build_constant(operand)
+                    {
                         if self.builder.pending.len() == waiting {
                             self.builder.pending.push(label);
                         }
@@ -121,6 +197,16 @@ impl Path<'_> {
                 None => return self.builder.exprs[root as usize].ok_or(Damaged),
             }
         }
+    }
+
+    /// Builds a node at once if it is a constant, as every other operand is, and says whether it did.
+    fn build_constant(&mut self, label: u32) -> bool {
+        let Ok((Op::Const, node)) = self.trace.node(label) else {
+            return false;
+        };
+        let constant = self.solver().constant(node.width.into(), node.value);
+        self.builder.exprs[label as usize] = Some(constant);
+        true
     }
 
     /// Assumes that a pointer which was there before the run leads to none of its locals and blocks.
@@ -155,8 +241,15 @@ impl Path<'_> {
                 let input = self.trace.input(label)?;
                 Some(solver.input(input.first, input.bytes(), node.value))
             }
+            Op::Table => {
+                let index = builder.exprs[node.operands[0] as usize]?;
+                let table = self.table(&node)?;
+                let entry = self.solver().look_up(table, index);
+                (self.solver().width(entry) == width).then_some(entry)
+            }
             _ => {
-                let built = operands(op, &node).filter_map(|label| builder.exprs[label as usize]);
+                let labels = node.operands[..arity(op)].iter();
+                let built = labels.filter_map(|&label| builder.exprs[label as usize]);
                 builder.entries.clear();
                 builder.entries.extend(built);
                 solver.operation(op, width, node.operands[1], &builder.entries)

@@ -78,7 +78,8 @@ pub(crate) fn build(
     let with_checks = trace.events.len() <= MAX_STEPS_WITH_CHECKS;
     let mut conditions = Vec::new();
     let mut roots = Vec::new();
-    let steps = trace.steps();
+    // A step with no site is a limit of ours on the arguments, and nothing that the code asked for.
+    let steps = trace.steps().filter(|step| step.event.site != 0);
     for step in steps.filter(|step| with_checks || !step.is_passed_check()) {
         roots.push(path.condition(&step)?);
         conditions.push(Condition {

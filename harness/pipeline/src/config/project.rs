@@ -82,10 +82,11 @@ impl Config {
         Ok(config)
     }
 
-    /// Gives a task the contracts of its entry.
+    /// Gives a task what is promised to its entry: its contracts, and for a harness a fresh process.
     pub fn apply(&self, program: &Program, task: &mut Task) {
         let name = bare_name(program.symbol(task.entry));
         task.contracts.extend(self.contracts(&name));
+        task.switches.concrete_globals |= program.is_harness(task.entry);
     }
 
     /// Headers and folders that declare public functions.

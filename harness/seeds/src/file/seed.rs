@@ -8,6 +8,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
 use ucsan_model::{Finding, Program, SourceMap, is_system_file, stored};
+use ucsan_runtime::abi::Code;
 use ucsan_solver::{Formula, Term};
 
 use super::names::SymbolName;
@@ -143,6 +144,7 @@ impl Seed {
             conditions: None,
             terms: Vec::new(),
         };
+        seed.options.switches.native_stack |= witness.code == Code::StackExhaustion as u8;
         let Formula { terms, roots } = &witness.formula;
         if terms.len() <= TERM_LIMIT && roots.len() <= TERM_LIMIT {
             let conditions = witness.conditions.iter().zip(roots);

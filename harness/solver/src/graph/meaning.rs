@@ -168,6 +168,49 @@ impl Graph {
         })
     }
 
+    /// The same for the commonest operators on two operands, of which either may be a constant.
+    fn tabulate_binary(
+        &self,
+        node: Operation,
+        operands: [Option<&Tabulation>; 2],
+    ) -> Option<Box<Tabulation>> {
+        fn zip(
+            mut left: Box<Tabulation>,
+            right: &Tabulation,
+            apply: impl Fn(u64, u64) -> u64,
+        ) -> Box<Tabulation> {
+            for (x, &y) in left.iter_mut().zip(right) {
+                *x = apply(*x, y);
+            }
+            left
+        }
+        if !node.op.is_binary() {
+            return None;
+        }
+        let [left, right] = [0, 1].map(|side| match operands[side] {
+            Some(table) => *table,
+            None => [self.range(node.args[side]).must; 256],
+        });
+        let left = Box::new(left);
+        let max = ones(node.width());
+        let sign = 1 << (self.width(node.args[0]) - 1);
+        Some(match node.op {
+            Op::Eq => zip(left, &right, |x, y| (x == y).into()),
+            Op::Ne => zip(left, &right, |x, y| (x != y).into()),
+            Op::Ult => zip(left, &right, |x, y| (x < y).into()),
+            Op::Ule => zip(left, &right, |x, y| (x <= y).into()),
+            Op::Slt => zip(left, &right, |x, y| (x ^ sign < y ^ sign).into()),
+            Op::Sle => zip(left, &right, |x, y| (x ^ sign <= y ^ sign).into()),
+            Op::And => zip(left, &right, |x, y| x & y),
+            Op::Or => zip(left, &right, |x, y| x | y),
+            Op::Xor => zip(left, &right, |x, y| x ^ y),
+            Op::Add => zip(left, &right, |x, y| x.wrapping_add(y) & max),
+            Op::Sub => zip(left, &right, |x, y| x.wrapping_sub(y) & max),
+            Op::Mul => zip(left, &right, |x, y| x.wrapping_mul(y) & max),
+            _ => return None,
+        })
+    }
+
     fn tabulate_with(&self, e: Expr, done: &mut Tabulations) -> Box<Tabulation> {
         let node = self.node(e);
         if node.op == Op::Input {
@@ -185,6 +228,9 @@ impl Graph {
         if let Some(first) = first
             && let Some(table) = self.tabulate_simple(node, first)
         {
+            return table;
+        }
+        if let Some(table) = self.tabulate_binary(node, [first, second].map(|table| table.map(Box::as_ref))) {
             return table;
         }
         Box::new(std::array::from_fn(|byte| {

@@ -110,6 +110,8 @@ pub(crate) struct Graph {
     wide_constants: FxHashMap<(u128, u8), Expr>,
     tables: Vec<Table>,
     table_numbers: FxHashMap<Arc<[Expr]>, u32>,
+    /// The tables that were given as numbers, by those numbers followed by their width.
+    constant_tables: FxHashMap<Box<[u64]>, u32>,
     table_entries: usize,
     tabulations: Tabulations,
     pub inputs: Inputs,
@@ -271,9 +273,34 @@ impl Graph {
 
     /// The entry that `index` selects, or zero past the end. There must be at least one entry.
     pub fn table(&mut self, index: Expr, entries: &[Expr]) -> Expr {
+        let number = self.table_number(entries);
+        self.look_up(number, index)
+    }
+
+    /// Names a list of at least one entry, so that each look-up need not go through it.
+    pub fn table_number(&mut self, entries: &[Expr]) -> u32 {
         let number = self.table_numbers.get(entries).copied();
-        let number = number.unwrap_or_else(|| self.new_table(entries));
-        let width = self.width(entries[0]);
+        number.unwrap_or_else(|| self.new_table(entries))
+    }
+
+    /// The same for constants, which are made only the first time. There must be at least one.
+    pub fn constant_table(&mut self, width: u32, values: impl Iterator<Item = u64>) -> u32 {
+        let key: Box<[u64]> = values.chain([width.into()]).collect();
+        if let Some(&number) = self.constant_tables.get(&key) {
+            return number;
+        }
+        let values = key[..key.len() - 1].iter();
+        let entries: Vec<Expr> = values
+            .map(|&value| self.constant(width, value.into()))
+            .collect();
+        let number = self.table_number(&entries);
+        self.table_entries += key.len();
+        self.constant_tables.insert(key, number);
+        number
+    }
+
+    pub fn look_up(&mut self, number: u32, index: Expr) -> Expr {
+        let width = self.width(self.tables[number as usize].entries[0]);
         self.build(Operation::new(Op::Table, width, [index], number))
     }
 

@@ -44,6 +44,7 @@ impl Path {
     /// Evaluates all that the changed bytes affect, and says whether every fact then holds.
     pub fn settle(&mut self, graph: &Graph) -> bool {
         self.step += 1;
+        let mut mended = 0;
         while let Some(Reverse(e)) = self.queue.pop() {
             self.work += 1;
             let value = self.compute(graph, e);
@@ -56,14 +57,31 @@ impl Path {
                 self.moved.push((e, state.value));
             }
             state.value = value;
-            if state.fact != 0 && !std::mem::replace(&mut state.suspect, true) {
-                self.suspects.push(e);
+            if let Some(index) = state.fact.checked_sub(1) {
+                let is_broken = !self.facts[index as usize].fact.set.contains(value as u64);
+                let was_broken = std::mem::replace(&mut state.suspect, is_broken);
+                if is_broken && !was_broken {
+                    self.suspects.push(e);
+                }
+                mended += usize::from(was_broken && !is_broken);
             }
             let users = state.users;
             self.enqueue(users);
         }
-        self.acquit();
+        self.drop_mended(mended);
         self.suspects.is_empty()
+    }
+
+    /// Takes this many facts that hold again off the list. A search mends the newest first, so a
+    /// query with thousands of broken goals has to look only at the end of the list.
+    fn drop_mended(&mut self, mut count: usize) {
+        let mut index = self.suspects.len();
+        while count > 0 {
+            index -= 1;
+            count -= usize::from(!self.nodes[self.suspects[index].index()].suspect);
+        }
+        let is_mended = |e: &mut Expr| !self.nodes[e.index()].suspect;
+        self.suspects.extract_if(index.., is_mended).for_each(drop);
     }
 
     fn acquit(&mut self) {

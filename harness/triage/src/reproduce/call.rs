@@ -2,11 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use ucsan_model::{Passing, Shape, Type, demangle};
+use ucsan_model::{HARNESS_INITIALISER, Passing, Shape, Type, demangle};
 use ucsan_seeds::view::View;
 
 use super::parts::Parts;
 use super::syntax::{self, comment};
+
+/// Starts a harness as libFuzzer does.
+pub(super) fn harness_initialiser(parts: &mut Parts) {
+    let label = syntax::string(HARNESS_INITIALISER);
+    let declaration = format!("int repro_initialise(int *, char ***) __asm__({label});");
+    parts.declarations.push(declaration);
+    let statements = [
+        "static char repro_name[] = \"fuzzer\", *repro_words[] = {repro_name, 0}, **repro_argv = repro_words;",
+        "static int repro_argc = 1;",
+        "repro_initialise(&repro_argc, &repro_argv);",
+    ];
+    parts.body.extend(statements.map(String::from));
+}
 
 pub(super) fn by_name(parts: &mut Parts, view: &View<'_>, symbol: &str) -> String {
     let mut names = Vec::new();

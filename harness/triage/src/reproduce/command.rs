@@ -202,6 +202,9 @@ fn reachable_units(program: &Program, entry: FunctionId) -> BTreeSet<u64> {
         let global = used.global().and_then(|id| program.global(id));
         global.is_none_or(|global| global.defined)
     };
-    let reached = (program.call_graph()).reachable([Symbol::Function(entry)], is_users);
+    let roots = [entry]
+        .into_iter()
+        .chain(program.harness_initialiser(entry));
+    let reached = (program.call_graph()).reachable(roots.map(Symbol::Function), is_users);
     reached.filter(is_needed).map(Symbol::unit).collect()
 }

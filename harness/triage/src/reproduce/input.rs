@@ -53,6 +53,9 @@ pub(super) fn write(parts: &mut Parts, view: &View<'_>, witness: &Witness, build
         by_name,
         addresses: Vec::new(),
     };
+    if program.harness_initialiser(view.entry).is_some() {
+        call::harness_initialiser(writer.parts);
+    }
     let call = if by_name {
         call::by_name(writer.parts, view, symbol)
     } else {

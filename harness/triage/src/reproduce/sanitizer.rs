@@ -61,8 +61,12 @@ impl Sanitizer {
             "handle_abort=1",
             "handle_sigill=1",
             "handle_sigtrap=1",
-            "detect_stack_use_after_return=1",
         ];
+        // Detecting it moves locals off the stack.
+        options.push(match self.code {
+            Some(Code::StackExhaustion) => "detect_stack_use_after_return=0",
+            _ => "detect_stack_use_after_return=1",
+        });
         options.extend((self.code != Some(Code::Leak)).then_some("detect_leaks=0"));
         options
             .extend((self.code != Some(Code::InvalidFree)).then_some("alloc_dealloc_mismatch=0"));
@@ -95,6 +99,7 @@ impl Sanitizer {
             Some(Code::InvalidFree) => &["bad-free", "mismatch", "SEGV"],
             Some(Code::Abort) => &["ABRT", "ILL", "TRAP"],
             Some(Code::Signal) => &["SEGV", "BUS", "ILL", "FPE", "TRAP", "stack-overflow"],
+            Some(Code::StackExhaustion) => &["stack-overflow"],
             _ => &[],
         };
         names.iter().any(|name| error.contains(name))

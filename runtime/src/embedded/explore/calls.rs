@@ -10,8 +10,6 @@ use crate::cell::{Area, Static, Table};
 use crate::signature::Signature;
 use crate::{thread, undefined};
 
-/// More calls in progress than this are taken for endless recursion, whatever the input.
-const MAX_DEPTH: u64 = 20_000;
 /// How many frames back a call looks for the same function.
 const RECURSION_REACH: u32 = 32;
 
@@ -72,7 +70,8 @@ pub fn function(index: u32) -> c::ucsan_function {
 
 /// The sites of the calls in progress, innermost first.
 pub fn stack() -> impl Iterator<Item = u64> {
-    (0..thread::depth().get().min(MAX_DEPTH) as u32)
+    let most = run::request().depth_limit;
+    (0..thread::depth().get().min(most.into()) as u32)
         .rev()
         .map(|depth| FRAMES.at(depth).get().site)
         .filter(|&site| site != 0)
@@ -95,7 +94,8 @@ fn push(site: u64, target: u64, action: Action) {
         0
     };
     let mut recursion = 0;
-    if action == Action::Run {
+    let request = run::request();
+    if action == Action::Run && request.recursion_limit != u32::MAX {
         let outer = (0..depth as u32)
             .rev()
             .take(RECURSION_REACH as usize)
@@ -105,7 +105,8 @@ fn push(site: u64, target: u64, action: Action) {
             outer.recursion + u32::from(outer.decisions != decisions)
         });
     }
-    if recursion > run::request().recursion_limit || depth >= MAX_DEPTH {
+    run::check_stack(site, &raw const recursion as u64);
+    if recursion > request.recursion_limit || depth >= request.depth_limit.into() {
         run::stop(Code::RecursionLimit, site);
     }
     FRAMES.at(depth as u32).set(Frame {

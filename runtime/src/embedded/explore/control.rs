@@ -5,13 +5,14 @@ use super::{calls, outcome, run, trace};
 use crate::abi::{Code, Concretised, Ending, EventKind, LoopStep, Op, c, mask, mix, option};
 use crate::{sys, thread, undefined};
 
-/// Records a decision of the program. Those of a model are not the user's branches.
+/// Records a decision of the program, and says whether it did. Those of a model are not the user's
+/// branches.
 #[inline]
-fn branch(site: u64, condition: Value) {
+fn branch(site: u64, condition: Value) -> bool {
     match calls::model_call() {
         None => trace::decide(EventKind::Branch, site, condition, 0),
         Some(_) => trace::decide(EventKind::Choice, site, condition, mix(0, site) as u32),
-    };
+    }
 }
 
 /// Where input decides whether the `undefined` bits of the other operand get into a result, asks
@@ -47,9 +48,8 @@ fn cover(site: u64, taken: bool) {
 extern "C" fn __ucsan_branch(site: u64, label: u32, taken: u32, covered: &mut u8) {
     run::note_site(site);
     let condition = Value::used(site, label, taken.into(), 1);
-    if condition.label != 0 {
-        branch(site, condition);
-    } else if *covered == 0 {
+    let is_recorded = condition.label != 0 && branch(site, condition);
+    if !is_recorded && *covered == 0 {
         *covered = 1;
         cover(site, taken != 0);
     }

@@ -88,6 +88,9 @@ impl Object {
         self.detail()
             .proven
             .set(if size.label == 0 { size.get() } else { 0 });
+        if self.is(Storage::Stack) {
+            run::check_stack(self.record().created.get(), self.base());
+        }
         if size.label != 0 {
             self.allow(0, 0, 0);
             if self.is(Storage::Stack) {

@@ -37,7 +37,8 @@ pub fn record(source: Source) -> u32 {
     }
 }
 
-fn words(record: u32) -> &'static [Word] {
+/// The seed's words for an object, in order.
+pub fn words(record: u32) -> &'static [Word] {
     let key = trace::input(record).get().key;
     let words = &shared::words()[run::request().words.range()];
     let words = &words[words.partition_point(|word| word.key < key)..];

@@ -17,6 +17,7 @@ mod heap;
 mod inputs;
 mod jumps;
 mod leaks;
+mod libfuzzer;
 mod locate;
 mod outcome;
 mod parts;

@@ -171,7 +171,7 @@ fn within(site: u64, offset: Value, length: Value, size: Value) -> bool {
     if offset.label | length.label | size.label != 0 && !certain {
         let code = bounds_code().map_or(0, |code| code as u8);
         let labels = [offset.node(), length.node(), size.node()];
-        trace::event(EventKind::Bounds, site, labels, holds, code);
+        trace::step(EventKind::Bounds, site, labels, holds, code);
     }
     holds
 }

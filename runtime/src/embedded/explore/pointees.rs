@@ -7,7 +7,8 @@ use super::expr::Value;
 use super::{containers, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{
-    Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source, Storage,
+    Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source,
+    Storage, Word,
 };
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
@@ -108,7 +109,7 @@ pub fn ask_for_object(site: u64, pointer: Value, address: u64) -> ! {
 pub fn dereference(site: u64, pointer: Value) {
     if trace::flag(pointer.label, ExprRecord::DEREFERENCED) {
         trace::flag(pointer.label, ExprRecord::POINTER);
-        trace::event(EventKind::Dereference, site, [pointer.label, 0, 0], true, 0);
+        trace::step(EventKind::Dereference, site, [pointer.label, 0, 0], true, 0);
         // A string compares its own address with that of its characters, and the two never meet.
         if containers::exist()
             && own_slot(pointer)
@@ -148,10 +149,11 @@ pub fn wake(site: u64, object: Object) {
         layout: member.map_or(0, |member| member.target),
     });
     object.detail().record.set(record + 1);
-    for (offset, byte) in reachable(record) {
-        sys::write_byte(object.at(offset), byte);
+    for word in reachable(record) {
+        // The bytes that a word does not set are zero, as the memory is.
+        sys::copy(object.at(word.offset), word.bytes.as_ptr() as u64, 8);
     }
-    let (kind, size) = match Extent::from_number(pointee.extent).unwrap_or(Extent::Lazy) {
+    let (mut kind, size) = match Extent::from_number(pointee.extent).unwrap_or(Extent::Lazy) {
         Extent::Lazy => (Kind::Lazy, Value::word(0)),
         Extent::Fixed => (Kind::Sized, Value::word(pointee.size)),
         Extent::Counted => (Kind::Sized, counted_size(site, &pointee)),
@@ -163,16 +165,39 @@ pub fn wake(site: u64, object: Object) {
             (Kind::String, Value::word(length as u64 + 1))
         }
     };
+    let is_string = kind == Kind::String;
+    if kind != Kind::Lazy && label_only_window(object, record, size.get()) {
+        // The end of a string is an expression over all of its bytes, so it has to stay where it is.
+        kind = Kind::Sized;
+    }
     object.detail().kind.set(kind);
     object.set_size(size);
     if kind == Kind::String {
         object.detail().proven.set(1);
-        object.detail().open_ended.set(pointee.growable != 0);
     }
+    object
+        .detail()
+        .open_ended
+        .set(is_string && pointee.growable != 0);
     if let Some(member) = member {
         let parent = awake(pointee.source.place).map(|slot| slot.record - 1);
         containers::wake(site, object, parent, pointee.source.detail, member);
     }
+}
+
+/// If the run's window leaves out part of an object, readies all of it with that part concrete, and
+/// says so.
+fn label_only_window(object: Object, record: u32, size: u64) -> bool {
+    let size = size.min(MAX_TOUCHED);
+    let window = run::request().tracing.window.range();
+    let start = size.min(window.start as u64);
+    let end = size.min(window.end as u64);
+    if end - start == size {
+        return false;
+    }
+    inputs::widen(record, 0, size as i32);
+    shadow::set_states(object.base() + start, end - start, shadow::UNREAD);
+    true
 }
 
 fn awake(key: u64) -> Option<Slot> {
@@ -191,14 +216,21 @@ pub fn layout_of(key: u64) -> Option<u32> {
         .or_else(|| (1..Member::FIRST_TYPE).find(is_parameter))
 }
 
-fn reachable(record: u32) -> impl DoubleEndedIterator<Item = (i32, u8)> {
-    inputs::seeded(record).filter(|(offset, _)| u64::from(offset.unsigned_abs()) < MAX_TOUCHED)
+/// The seed's words for an object, as far as a run may touch it.
+fn reachable(record: u32) -> impl DoubleEndedIterator<Item = &'static Word> {
+    let touched = -(MAX_TOUCHED as i32)..MAX_TOUCHED as i32;
+    let words = inputs::words(record).iter();
+    words.filter(move |word| touched.contains(&word.offset))
 }
 
 /// The input that gives an object's length or end.
 fn length_input(pointee: &Pointee, width: u32) -> Value {
     let record = inputs::record(pointee.length_source);
-    inputs::receive(record, pointee.length_offset, width)
+    let length = inputs::receive(record, pointee.length_offset, width);
+    if run::request().tracing.scalars == 0 {
+        return Value::constant(length.bits, width);
+    }
+    length
 }
 
 /// The explorer keeps the end within the object's address space.
@@ -267,6 +299,7 @@ pub fn cover(object: Object, address: u64, length: u64) {
 pub fn known_end(object: Object) -> u64 {
     let end = |record: u32| {
         let seeded = reachable(record)
+            .flat_map(|word| word.set_bytes())
             .rfind(|&(_, byte)| byte != 0)
             .map_or(0, |(offset, _)| offset + 2);
         seeded.max(trace::input(record).get().high)
@@ -281,7 +314,7 @@ pub fn reset() {
             continue;
         };
         let at = |offset: i32| pointee.address.wrapping_add_signed(offset.into());
-        reachable(record).for_each(|(offset, _)| sys::write_byte(at(offset), 0));
+        reachable(record).for_each(|word| sys::fill(at(word.offset), 0, 8));
         let covered = trace::input(record).get();
         shadow::wipe(at(covered.low), (covered.high - covered.low) as u64);
     }

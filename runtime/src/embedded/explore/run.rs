@@ -4,12 +4,13 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{
-    arguments, calls, errno, heap, inputs, leaks, outcome, pointees, shared, statics, stubs, trace,
+    arguments, calls, errno, heap, inputs, leaks, libfuzzer, outcome, pointees, shared, statics,
+    stubs, trace,
 };
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
-    Action, BATCH, Class, Code, Ending, Origin, Request, Scalar, Shared, Source, Span, UnitPlan, c,
-    option,
+    Action, BATCH, Class, Code, Ending, Origin, Request, Scalar, Shared, Source, Span, Tracing,
+    UnitPlan, c, option,
 };
 use crate::cell::Static;
 use crate::fault::Attempt;
@@ -24,7 +25,10 @@ static REQUEST: Static<Request> = Static::new(Request {
     loop_limit: 0,
     recursion_limit: 0,
     lazy_limit: 0,
+    depth_limit: 0,
+    stack_limit: 0,
     ticks: 0,
+    tracing: Tracing::ALL,
 });
 static STAMP: Static<u32> = Static::new(0);
 static SITE: Static<u64> = Static::new(0);
@@ -132,6 +136,17 @@ pub fn stop(code: Code, site: u64) -> ! {
     end(Ending::Stopped, code as u8, site)
 }
 
+/// Ends the run if it has a limit on its stack, and an address on that stack lies past the limit.
+#[inline]
+pub fn check_stack(site: u64, address: u64) {
+    let limit = u64::from(request().stack_limit);
+    if limit != 0 && address < layout::STACK + layout::STACK_SIZE - limit {
+        // The pages that the stack has touched go back with the process.
+        taint();
+        stop(Code::StackExhaustion, site);
+    }
+}
+
 pub fn discard(site: u64) -> ! {
     end(Ending::Discarded, 0, site)
 }
@@ -195,6 +210,9 @@ extern "C" fn body() -> ! {
     for &index in plan.initialisers.iter().take(count) {
         calls::invoke(0, calls::function(index), Action::Run);
     }
+    if let Some(index) = plan.harness_initialiser.checked_sub(1) {
+        libfuzzer::initialise(calls::function(index));
+    }
     CONSTRUCTING.set(false);
     statics::end_construction();
     let mut result = None;
@@ -202,7 +220,7 @@ extern "C" fn body() -> ! {
         let argument = shared::plan().arguments[index];
         let scalar = Scalar::unpack(argument.scalar);
         let record = || inputs::record(Source::new(Origin::Parameter, argument.parameter, 0));
-        let slot = match scalar.class {
+        let mut slot = match scalar.class {
             Class::Copy | Class::Result => {
                 let object = heap::create(0, Value::word(scalar.size.into()), 64, false);
                 if scalar.class == Class::Copy {
@@ -215,7 +233,15 @@ extern "C" fn body() -> ! {
             }
             _ => arguments::input_slot(record(), scalar),
         };
+        if request().tracing.scalars == 0 {
+            slot.label = 0;
+        } else if scalar.class == Class::Pointer && slot.provenance == 0 {
+            trace::keep_open();
+        }
         thread::arguments()[index].set(slot);
+    }
+    if has(option::HARNESS) {
+        libfuzzer::fix_buffer();
     }
     thread::signature().set(core::ptr::null());
     calls::invoke(0, calls::function(shared::plan().entry), Action::Run);
@@ -269,14 +295,15 @@ extern "C" fn __ucsan_filter(length: &mut u16) -> *const u64 {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_run() -> Next {
     let index = shared::done().get() as usize;
+    if index >= (shared::count().get() as usize).min(BATCH) {
+        return Next::Wait;
+    }
+    REQUEST.set(shared::requests()[index].get());
     let previous = |before: usize| shared::outcomes()[before].get();
-    if index >= (shared::count().get() as usize).min(BATCH)
-        || !trace::begin(index.checked_sub(1).map(previous))
-    {
+    if !trace::begin(index.checked_sub(1).map(previous)) {
         return Next::Wait;
     }
     outcome::INDEX.set(index);
-    REQUEST.set(shared::requests()[index].get());
     OPTIONS.set(shared::plan().options);
     STAMP.increment();
     TICKS.set(0);
@@ -317,6 +344,7 @@ extern "C" fn __ucsan_tick(is_blocked: bool) {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_signal(is_access: bool, address: u64, stack_pointer: u64) -> ! {
     taint();
+    check_stack(current_site(), stack_pointer);
     let code =
         if !(layout::STACK + 4096..=layout::STACK + layout::STACK_SIZE).contains(&stack_pointer) {
             Code::RecursionLimit

@@ -94,9 +94,10 @@ pub fn wake(object: Object) {
     TOUCHED.at(TOUCHED_COUNT.increment()).set(object.0);
     object.detail().kind.set(Kind::Plain);
     // What a constructor sets up has invariants that invented bytes would break.
-    if unit.is_none() || run::is_constructing() {
+    if unit.is_none() || run::is_constructing() || run::request().tracing.scalars == 0 {
         return;
     }
+    trace::keep_open();
     let id = object.record().created.get();
     let record = inputs::record(Source::new(Origin::Global, id, 0));
     object.detail().record.set(record + 1);

@@ -172,16 +172,21 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
         if run::has(option::RESIGN) || (writes && !shadow::is_plain(address, end - address)) {
             let is_written = |at| run::has(option::RESIGN) || !shadow::is_initialised(at);
             for (start, end) in inputs::stretches(address, end, is_written) {
+                trace::keep_open();
                 overwrite_part(site, occurrence.output(index), address, start, end);
             }
         }
     }
     if let Some(result) = call.signature.result_address() {
+        trace::keep_open();
         let size = result.size.into();
         let address = call.pointer(0).reach(site, Access::Write, size);
         overwrite(site, occurrence.result(), address, size);
     }
     for (index, scalar) in call.signature.results().enumerate() {
+        if scalar.class == Class::Pointer {
+            trace::keep_open();
+        }
         let slot = match scalar.class {
             Class::Extended => {
                 trace::lose(site, Loss::Model);

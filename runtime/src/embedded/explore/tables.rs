@@ -50,7 +50,8 @@ impl Window {
         let length = (self.count - 1) * self.stride + u64::from(self.bytes);
         object.cover(self.first, length);
         let is_pointer = |at: u64| self.bytes == 8 && shadow::provenance_at(at) != 0;
-        if !self.addresses().any(is_pointer) && shadow::is_plain(self.first, length) {
+        let has_pointer = self.bytes == 8 && self.addresses().any(is_pointer);
+        if !has_pointer && shadow::is_plain(self.first, length) {
             return true;
         }
         self.addresses().all(|at| {

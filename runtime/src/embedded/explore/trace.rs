@@ -6,9 +6,9 @@ use super::expr::Value;
 use super::{calls, outcome, pointers, run, shared};
 use crate::abi::{
     Code, Concretised, Event, EventKind, ExprRecord, InputRecord, Loss, MAX_EVENTS, MAX_INPUTS,
-    MAX_NODES, Op, Outcome, Span,
+    MAX_NODES, Op, Outcome, Span, Tracing, mix,
 };
-use crate::cell::Static;
+use crate::cell::{Area, Static, Table};
 use crate::thread;
 
 /// Where this run's records begin in the shared arrays, and how many it has written.
@@ -16,6 +16,23 @@ static NODES: Static<Span> = Static::new(Span::EMPTY);
 static EVENTS: Static<Span> = Static::new(Span::EMPTY);
 static INPUTS: Static<Span> = Static::new(Span::EMPTY);
 static LAST_LOSS: Static<(u64, u8)> = Static::new((0, 0));
+/// How many nodes and events the run may have before the trace closes or is full; 0 once it is closed.
+static NODE_ROOM: Static<u32> = Static::new(0);
+static EVENT_ROOM: Static<u32> = Static::new(0);
+static STATE: Static<State> = Static::new(State::Essential);
+
+const REPEAT_SLOTS: u64 = 1 << 12;
+/// How often the sites with one hash have come out one way, with the stamp of the run that counted.
+const REPEATS: Table<Cell<(u32, u32)>> = Table::new(Area::Repeats);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// The run cannot go on without its trace.
+    Essential,
+    Closable,
+    /// Every label counts as 0 from here on.
+    Closed,
+}
 
 /// Starts a trace behind that of the batch's previous run. False if there is too little room.
 pub fn begin(previous: Option<Outcome>) -> bool {
@@ -30,9 +47,49 @@ pub fn begin(previous: Option<Outcome>) -> bool {
     EVENTS.set(events);
     INPUTS.set(inputs);
     LAST_LOSS.set((0, 0));
+    match run::request().tracing.closes_after {
+        0 => use_all_room(),
+        events => {
+            let events = events.min(Tracing::LATEST_CLOSE);
+            STATE.set(State::Closable);
+            EVENT_ROOM.set(events);
+            NODE_ROOM.set(events * (MAX_NODES / MAX_EVENTS) as u32);
+        }
+    }
     nodes.start as usize + MAX_NODES <= shared::nodes().len()
         && events.start as usize + MAX_EVENTS <= shared::events().len()
         && inputs.start as usize + MAX_INPUTS <= shared::inputs().len()
+}
+
+fn use_all_room() {
+    STATE.set(State::Essential);
+    NODE_ROOM.set(MAX_NODES as u32);
+    // One event is kept free for saying that the trace is full.
+    EVENT_ROOM.set(MAX_EVENTS as u32 - 1);
+}
+
+/// Notes input that may hold a pointer with no object yet. Only its label tells such a pointer from
+/// null, so the run cannot outlast its trace.
+pub fn keep_open() {
+    if STATE.get() == State::Closed {
+        full();
+    }
+    use_all_room();
+}
+
+/// The trace has no more room, so it closes if it may. Otherwise the run ends.
+#[cold]
+fn close() {
+    match STATE.get() {
+        State::Essential => full(),
+        State::Closed => {}
+        State::Closable => {
+            STATE.set(State::Closed);
+            NODE_ROOM.set(0);
+            EVENT_ROOM.set(0);
+            lose(run::current_site(), Loss::TraceFull);
+        }
+    }
 }
 
 /// Tells the explorer where the records so far are.
@@ -80,7 +137,7 @@ fn full() -> ! {
 
 #[inline]
 pub fn has(label: u32) -> bool {
-    label != 0 && label < NODES.get().length
+    label != 0 && label < NODES.get().length && STATE.get() != State::Closed
 }
 
 #[inline]
@@ -98,8 +155,13 @@ pub fn op(label: u32) -> Op {
     Op::from_number(node(label).op).unwrap_or(Op::Const)
 }
 
+/// Adds a node and returns its label, which is 0 once the trace is closed.
 #[inline]
 pub fn push(op: Op, width: u32, operands: [u32; 3], value: u128) -> u32 {
+    if NODES.get().length >= NODE_ROOM.get() {
+        close();
+        return 0;
+    }
     let label = grow(&NODES, MAX_NODES);
     node_cell(label).set(ExprRecord {
         value,
@@ -149,10 +211,37 @@ fn event_cell(index: u32) -> &'static Cell<Event> {
     &shared::events()[(EVENTS.get().start + index) as usize]
 }
 
+/// Whether a step is left out, because its site has come out this way often enough in this run.
+#[inline]
+fn is_repeat(site: u64, taken: bool) -> bool {
+    let most = run::request().tracing.repeats;
+    if most == u32::MAX {
+        return false;
+    }
+    let slot = REPEATS.at((mix(site, taken.into()) % REPEAT_SLOTS) as u32);
+    let (stamp, before) = slot.get();
+    let count = if stamp == run::stamp() { before + 1 } else { 1 };
+    slot.set((run::stamp(), count));
+    count > most && !count.is_power_of_two()
+}
+
+/// Records an event that says something about the input, and says whether it did.
+#[inline]
+pub fn step(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: u8) -> bool {
+    if EVENTS.get().length >= EVENT_ROOM.get() {
+        close();
+        return false;
+    }
+    if is_repeat(calls::model_call().unwrap_or(site), taken) {
+        return false;
+    }
+    event(kind, site, labels, taken, detail);
+    true
+}
+
 /// Records an event. One inside a model belongs to the model's call.
 #[inline]
 pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: u8) {
-    // One event is kept free for saying that the trace is full.
     let index = grow(&EVENTS, MAX_EVENTS - 1);
     let site = calls::model_call().unwrap_or(site);
     event_cell(index).set(Event {
@@ -167,22 +256,24 @@ pub fn event(kind: EventKind, site: u64, labels: [u32; 3], taken: bool, detail: 
     publish();
 }
 
-/// Records which way a labelled condition went. `inner` tells apart the decisions of one site.
+/// Records which way a labelled condition went, and says whether it did. `inner` tells apart the
+/// decisions of one site.
 #[inline]
 pub fn decide(kind: EventKind, site: u64, condition: Value, inner: u32) -> bool {
     let labels = [condition.label, inner, 0];
-    event(kind, site, labels, condition.is_true(), 0);
-    thread::decisions().set(EVENTS.get().length.into());
-    condition.is_true()
+    let is_recorded = step(kind, site, labels, condition.is_true(), 0);
+    if is_recorded {
+        thread::decisions().set(EVENTS.get().length.into());
+    }
+    is_recorded
 }
 
 /// A decision of the runtime's own, which other runs make the other way.
 pub fn choose(site: u64, condition: Value, inner: u32) -> bool {
-    if condition.label == 0 {
-        condition.is_true()
-    } else {
-        decide(EventKind::Choice, site, condition, inner)
+    if condition.label != 0 {
+        decide(EventKind::Choice, site, condition, inner);
     }
+    condition.is_true()
 }
 
 /// Records a condition that the path requires, if it depends on input.
@@ -191,7 +282,7 @@ fn require(kind: EventKind, site: u64, condition: Value, code: Option<Code>) {
     if condition.label != 0 {
         let labels = [condition.label, 0, 0];
         let detail = code.map_or(0, |code| code as u8);
-        event(kind, site, labels, condition.is_true(), detail);
+        step(kind, site, labels, condition.is_true(), detail);
     }
 }
 
@@ -217,7 +308,7 @@ pub fn concretise(site: u64, value: Value, what: Concretised) -> u64 {
     let core = value.linear().0;
     if core.label != 0 && flag(core.label, ExprRecord::CONCRETISED) {
         let labels = [core.label, 0, 0];
-        event(EventKind::Concretise, site, labels, true, what as u8);
+        step(EventKind::Concretise, site, labels, true, what as u8);
     }
     value.bits as u64
 }
