@@ -1,4 +1,4 @@
-//! Compiles the runtime into the two objects that `lib.rs` embeds, and indexes the library models.
+//! Compiles the runtime into the three objects that `lib.rs` embeds, and indexes the library models.
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -9,6 +9,14 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// The allocator and the wrappers of the C library. The fast tier starts and reports in its own way.
+const SHARED_WITH_FAST: [&str; 4] = [
+    "c/check/files.c",
+    "c/check/formats.c",
+    "c/check/heap.c",
+    "c/check/strings.c",
+];
+
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for folder in ["c", "include", "models", "src/abi", "src/embedded"] {
@@ -16,6 +24,7 @@ fn main() -> Result<()> {
     }
     bindgen::builder()
         .header("include/abi.h")
+        .header("include/fast.h")
         .use_core()
         .layout_tests(false)
         .derive_default(true)
@@ -23,8 +32,14 @@ fn main() -> Result<()> {
         .formatter(bindgen::Formatter::None)
         .generate()?
         .write_to_file(out.join("abi.rs"))?;
-    for purpose in ["explore", "check"] {
-        let mut parts = vec![compile_rust(purpose, &out)?];
+    let exploring = compile_rust("explore", &out)?;
+    let checking = compile_rust("check", &out)?;
+    for (purpose, rust) in [
+        ("explore", &exploring),
+        ("check", &checking),
+        ("fast", &checking),
+    ] {
+        let mut parts = vec![rust.clone()];
         parts.extend(compile_c(purpose, &out)?);
         let mut linker = cc::Build::new()
             .cargo_metadata(false)
@@ -114,7 +129,11 @@ fn compile_rust(purpose: &str, out: &Path) -> Result<PathBuf> {
 }
 
 fn compile_c(purpose: &str, out: &Path) -> Result<Vec<PathBuf>> {
-    Ok(cc::Build::new()
+    let mut build = cc::Build::new();
+    if purpose == "fast" {
+        build.files(SHARED_WITH_FAST).define("UCSAN_FAST", None);
+    }
+    Ok(build
         .files(c_files(&Path::new("c").join(purpose))?)
         .include("include")
         .out_dir(out.join(purpose))

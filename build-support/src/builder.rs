@@ -8,6 +8,7 @@ use std::thread;
 
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use ucsan_pass::Purpose;
 use ucsan_runtime::{MODEL_FILES, ModelFile};
 
 use crate::arguments::Arguments;
@@ -50,6 +51,12 @@ pub struct Progress<'a> {
     pub total: usize,
 }
 
+pub(crate) struct Linked {
+    pub executable: PathBuf,
+    /// The files that [`Builder::keep_going`] left out.
+    pub skipped: Vec<(PathBuf, Error)>,
+}
+
 impl Builder<'_> {
     pub fn new(out: impl Into<PathBuf>) -> Self {
         Self {
@@ -71,12 +78,23 @@ impl Builder<'_> {
                 _ => Err(InputError::ExecutableAmongSources(executable.clone()).into()),
             };
         }
+        let Linked {
+            executable,
+            skipped,
+        } = self.build_for(Purpose::Explore, recipe)?;
+        Ok(Built {
+            skipped,
+            ..image::load(&executable)?
+        })
+    }
+
+    pub(crate) fn build_for(&self, purpose: Purpose, recipe: &Recipe) -> Result<Linked, Error> {
         // An interrupt also reaches the tools, whose failure is then not the cause.
-        self.compile_and_link(recipe)
+        self.compile_and_link(purpose, recipe)
             .map_err(|error| self.check_cancelled().err().unwrap_or(error))
     }
 
-    fn compile_and_link(&self, recipe: &Recipe) -> Result<Built, Error> {
+    fn compile_and_link(&self, purpose: Purpose, recipe: &Recipe) -> Result<Linked, Error> {
         let arguments = Arguments::sort(&recipe.clang_args, &recipe.folder);
         // Seeds and reports hold these paths as text.
         let mut named = recipe.sources.iter().chain([&recipe.folder, &self.out]);
@@ -115,7 +133,7 @@ impl Builder<'_> {
         }
         let scratch = cache.scratch()?;
         let workshop = Workshop::new(&cache, &clang, scratch.path());
-        let mut planner = Planner::new(recipe);
+        let mut planner = Planner::new(recipe, purpose);
         let mut jobs = Vec::new();
         for source in sources.units {
             jobs.push(planner.user(source, &arguments, &recipe.folder));
@@ -132,8 +150,11 @@ impl Builder<'_> {
         // The models are written for the default clang, whichever compiles the user's code.
         let default = Clang::find(&Recipe::default(), &cache);
         let workshop = Workshop::new(&cache, default.as_ref().unwrap_or(&clang), scratch.path());
-        self.add_models(&mut units, &mut planner, &workshop)?;
+        if purpose == Purpose::Explore {
+            self.add_models(&mut units, &mut planner, &workshop)?;
+        }
         let link = Link {
+            purpose,
             linker: &linker,
             units: &units,
             arguments: &arguments,
@@ -141,10 +162,9 @@ impl Builder<'_> {
             folder: &recipe.folder,
             note: &self.note,
         };
-        let executable = link.run(&cache, scratch.path())?;
-        Ok(Built {
+        Ok(Linked {
+            executable: link.run(&cache, scratch.path())?,
             skipped,
-            ..image::load(&executable)?
         })
     }
 

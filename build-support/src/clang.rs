@@ -43,6 +43,9 @@ const REQUIRED: &[&str] = &[
     "-",
 ];
 
+/// Makes clang leave all optimising to the pass, whatever `-O` says.
+pub(crate) const NO_PASSES: &str = "-disable-llvm-passes";
+
 /// Gives each declaration its type, which says what a stub may write to. An older clang refuses it.
 const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
 /// With that flag, clang 22 writes an invalid `callee_type` for an indirect call whose type is
@@ -119,10 +122,10 @@ impl Clang {
         arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
         let mut copies = Vec::<Remap>::new();
         // The optimiser would be held up by the marks, and leaves no fields to tell apart.
-        let mut marks = match optimisation(flags) {
-            0 => Remap::marking_fields(file, folder),
-            _ => None,
-        };
+        let mut marks = None;
+        if optimisation(flags) == 0 || flags.iter().any(|flag| flag == NO_PASSES) {
+            marks = Remap::marking_fields(file, folder);
+        }
         let output = loop {
             let remaps = copies.iter().chain(&marks).flat_map(|remap| &remap.flags);
             let command = duct::cmd(&self.path, arguments.iter().chain(remaps)).dir(folder);

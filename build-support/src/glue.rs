@@ -11,6 +11,7 @@ use object::{
     SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 use ucsan_model::SYMBOL_SUFFIX;
+use ucsan_runtime::abi::fast::UNDEFINED_FUNCTION;
 use ucsan_runtime::abi::layout::UNSIZED_GLOBAL;
 
 use crate::error::{Error, InternalError};
@@ -27,6 +28,8 @@ const LINKER_SYMBOLS: &[&str] = &["_GLOBAL_OFFSET_TABLE_", "_DYNAMIC", "__ehdr_s
 pub(crate) struct Glue {
     /// Each function, without its suffix, and whether it has native code to jump to.
     functions: BTreeMap<String, bool>,
+    /// In the fast tier: the functions whose call ends the run.
+    missing: BTreeSet<String>,
     variables: BTreeMap<String, Variable>,
     /// The symbols that no unit defines and native code does.
     pub native: BTreeSet<String>,
@@ -44,6 +47,8 @@ struct Symbols {
     defined: HashSet<String>,
     /// With whether it is thread-local.
     undefined: BTreeMap<String, bool>,
+    /// Those of them that some unit cannot do without, as it can a weak one.
+    required: HashSet<String>,
 }
 
 impl Symbols {
@@ -54,6 +59,9 @@ impl Symbols {
             if symbol.is_undefined() {
                 *self.undefined.entry(name.to_owned()).or_default() |=
                     symbol.kind() == SymbolKind::Tls;
+                if !symbol.is_weak() {
+                    self.required.insert(name.to_owned());
+                }
             } else {
                 self.defined.insert(name.to_owned());
             }
@@ -116,27 +124,48 @@ impl Glue {
         Ok(glue)
     }
 
+    /// Like [`Self::plan`] for the fast tier, whose functions have their own names.
+    pub fn plan_fast(units: &[Compiled], runtime: &[u8], exports: &Exports) -> Result<Self, Error> {
+        let mut symbols = Symbols::default();
+        symbols.add(runtime)?;
+        let mut functions = HashSet::new();
+        let mut sizes = BTreeMap::<&str, u64>::new();
+        for Compiled { unit, object, .. } in units {
+            symbols.add(object)?;
+            functions.extend(unit.functions.iter().map(|function| &function.symbol));
+            for global in &unit.globals {
+                let size = sizes.entry(&global.symbol).or_default();
+                *size = global.size.max(*size);
+            }
+        }
+        let mut glue = Self::default();
+        for (symbol, thread_local) in symbols.undefined {
+            let is_provided = symbols.defined.contains(&symbol) || exports.contains(&symbol);
+            if is_provided || !symbols.required.contains(&symbol) {
+                continue;
+            }
+            if functions.contains(&symbol) {
+                glue.missing.insert(symbol);
+            } else if !is_reserved(&symbol) {
+                let size = sizes.get(&*symbol).copied().unwrap_or(0);
+                let size = size.max(UNSIZED_GLOBAL);
+                glue.variables
+                    .insert(symbol, Variable { size, thread_local });
+            }
+        }
+        Ok(glue)
+    }
+
     /// The object, with `note` in a section that is not loaded.
     pub fn write(&self, section: &str, note: &[u8]) -> write::Result<Vec<u8>> {
         let mut object =
             write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-        let text = object.section_id(StandardSection::Text);
         for (name, &native) in &self.functions {
-            let stub =
-                object.add_symbol(symbol(&format!("{name}{SYMBOL_SUFFIX}"), SymbolKind::Text));
-            let code: &[u8] = if native { &JUMP } else { &TRAP };
-            let start = object.add_symbol_data(stub, text, code, ALIGNMENT);
-            if native {
-                let jump = Relocation {
-                    offset: start + 1,
-                    symbol: object.add_symbol(symbol(name, SymbolKind::Text)),
-                    addend: -4,
-                    flags: RelocationFlags::Elf {
-                        r_type: object::elf::R_X86_64_PLT32,
-                    },
-                };
-                object.add_relocation(text, jump)?;
-            }
+            let stub = format!("{name}{SYMBOL_SUFFIX}");
+            add_stub(&mut object, &stub, native.then_some(name))?;
+        }
+        for name in &self.missing {
+            add_stub(&mut object, name, Some(UNDEFINED_FUNCTION))?;
         }
         for (name, variable) in &self.variables {
             let (kind, section) = if variable.thread_local {
@@ -153,6 +182,25 @@ impl Glue {
         object.set_section_data(id, note, 1);
         object.write()
     }
+}
+
+/// Defines a function that jumps to `target`, or traps if there is none.
+fn add_stub(object: &mut write::Object<'_>, name: &str, target: Option<&str>) -> write::Result<()> {
+    let text = object.section_id(StandardSection::Text);
+    let stub = object.add_symbol(symbol(name, SymbolKind::Text));
+    let Some(target) = target else {
+        object.add_symbol_data(stub, text, &TRAP, ALIGNMENT);
+        return Ok(());
+    };
+    let jump = Relocation {
+        offset: object.add_symbol_data(stub, text, &JUMP, ALIGNMENT) + 1,
+        symbol: object.add_symbol(symbol(target, SymbolKind::Text)),
+        addend: -4,
+        flags: RelocationFlags::Elf {
+            r_type: object::elf::R_X86_64_PLT32,
+        },
+    };
+    object.add_relocation(text, jump)
 }
 
 /// Whether it is for the linker or the runtime to define, so that a stand-in would hide a fault.

@@ -13,6 +13,7 @@ mod database;
 mod depfile;
 mod driver;
 mod error;
+mod fast;
 mod files;
 mod glue;
 mod image;
@@ -39,6 +40,7 @@ pub use error::{
     CommandError, Error, ExecutableError, InputError, InternalError, LinkError, PassError,
     ToolError,
 };
+pub use fast::build_fast;
 pub use image::{Built, is_executable, load};
 pub use recipe::Recipe;
 pub use tools::{ToolCheck, check_tools, find_clang};

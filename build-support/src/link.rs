@@ -8,7 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ucsan_model::Language;
-use ucsan_runtime::EXPLORE_OBJECT;
+use ucsan_pass::Purpose;
+use ucsan_runtime::{EXPLORE_OBJECT, FAST_OBJECT};
 
 use crate::arguments::Arguments;
 use crate::cache::{self, Cache, Digest};
@@ -38,6 +39,7 @@ const FLAGS: &[&str] = &[
 
 /// One link, with every file found.
 pub(crate) struct Link<'a> {
+    pub purpose: Purpose,
     pub linker: &'a Path,
     pub units: &'a [Compiled],
     pub arguments: &'a Arguments,
@@ -139,11 +141,22 @@ impl Link<'_> {
         for file in self.native.files() {
             exports.add_file(file)?;
         }
-        let glue = Glue::plan(self.units, EXPLORE_OBJECT, &exports)?;
-        let units: Vec<_> = self.units.iter().map(|made| &made.unit).collect();
-        let description = image::encode(&units, &glue.native, self.note)?;
-        glue.write(image::SECTION, &description)
-            .map_err(|cause| InternalError::WriteGlue(cause).into())
+        let written = if self.purpose == Purpose::Explore {
+            let glue = Glue::plan(self.units, self.runtime(), &exports)?;
+            let units: Vec<_> = self.units.iter().map(|made| &made.unit).collect();
+            let description = image::encode(&units, &glue.native, self.note)?;
+            glue.write(image::SECTION, &description)
+        } else {
+            Glue::plan_fast(self.units, self.runtime(), &exports)?.write(image::SECTION, &[])
+        };
+        written.map_err(|cause| InternalError::WriteGlue(cause).into())
+    }
+
+    fn runtime(&self) -> &'static [u8] {
+        match self.purpose {
+            Purpose::Explore => EXPLORE_OBJECT,
+            _ => FAST_OBJECT,
+        }
     }
 
     fn link_in(&self, scratch: &Path) -> Result<PathBuf, Error> {
@@ -156,7 +169,7 @@ impl Link<'_> {
         let mut words: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
         words.extend(["-o".into(), output.clone().into()]);
         words.extend(self.native.before.iter().map(Into::into));
-        words.push(write("runtime.o", EXPLORE_OBJECT)?);
+        words.push(write("runtime.o", self.runtime())?);
         for (index, made) in self.units.iter().enumerate() {
             words.push(write(&format!("{index}.o"), &made.object)?);
         }

@@ -8,25 +8,32 @@ use ucsan_runtime::ModelFile;
 
 use crate::arguments::Arguments;
 use crate::cache::{self, Cache};
+use crate::clang::NO_PASSES;
 use crate::source::{Content, Source};
 use crate::units::{Compiled, Job};
 use crate::{Error, Recipe, database, rust};
 
 const UNIT_ID_MASK: u64 = (1 << 40) - 1;
+/// Code that is meant to be optimised, but still has the branches of its source.
+const FAST_FLAGS: [&str; 3] = ["-O2", "-Xclang", NO_PASSES];
 
 pub(crate) struct Planner<'a> {
     pub recipe: &'a Recipe,
+    purpose: Purpose,
     ids: HashSet<u64>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(recipe: &'a Recipe) -> Self {
-        let ids = HashSet::new();
-        Self { recipe, ids }
+    pub fn new(recipe: &'a Recipe, purpose: Purpose) -> Self {
+        Self {
+            recipe,
+            purpose,
+            ids: HashSet::new(),
+        }
     }
 
     pub fn user(&mut self, source: Source, arguments: &Arguments, folder: &Path) -> Job {
-        let flags = match source.content {
+        let mut flags = match source.content {
             Content::Clang { cpp } => arguments.for_compiling(cpp),
             Content::Ir(_) | Content::Rust(_) => Vec::new(),
         };
@@ -42,6 +49,10 @@ impl<'a> Planner<'a> {
             field_bounds: !self.recipe.no_field_bounds && !is_rust,
             ..self.options(cache::digest(&(name.to_string_lossy(), &flags)))
         };
+        // After the id has been chosen, which must be the same in every build of a unit.
+        if self.purpose != Purpose::Explore {
+            flags.extend(FAST_FLAGS.map(String::from));
+        }
         Job {
             source,
             flags,
@@ -103,10 +114,13 @@ impl<'a> Planner<'a> {
             unit_id = (unit_id + 1) & UNIT_ID_MASK;
         }
         Options {
-            purpose: Purpose::Explore,
+            purpose: self.purpose,
             unit_id,
             is_model: false,
-            optimisation: 0,
+            optimisation: match self.purpose {
+                Purpose::Fuzz(_) => 2,
+                _ => 0,
+            },
             field_bounds: true,
         }
     }

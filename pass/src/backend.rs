@@ -130,7 +130,7 @@ fn machine(options: &Options) -> Result<TargetMachine, Error> {
         1 => OptimizationLevel::Less,
         _ => OptimizationLevel::Default,
     };
-    let relocation = if options.explores() {
+    let relocation = if options.has_fixed_address() {
         RelocMode::Static
     } else {
         RelocMode::PIC

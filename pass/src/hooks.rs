@@ -47,10 +47,9 @@ impl Hooks {
     pub fn new(builder: Builder, options: &Options) -> Self {
         let ty = builder.int(8).array(size_of::<c::ucsan_thread>() as u64);
         let thread = builder.declare_variable("__ucsan_thread", ty).aligned(8);
-        if options.explores() {
+        thread.set_thread_local(!options.explores());
+        if options.has_fixed_address() {
             thread.set_dso_local();
-        } else {
-            thread.set_thread_local(true);
         }
         Self {
             builder,

@@ -2,9 +2,11 @@
 //!
 //! `unit` describes the module as it comes, `prepare` rewrites it to a few plain forms, `function`
 //! gives each instruction its shadows and checks, and `unit` then adds the runtime's tables.
+//! `fast` adds what only the fast tier needs.
 
 mod backend;
 mod error;
+mod fast;
 mod function;
 mod hooks;
 mod ir;
@@ -18,7 +20,7 @@ use inkwell::context::Context;
 use backend::Backend;
 pub use error::Error;
 use hooks::Hooks;
-pub use options::{FIELD_ANNOTATION, Options, Purpose};
+pub use options::{Entries, FIELD_ANNOTATION, Options, Purpose};
 use prepare::Assembly;
 use unit::Catalogue;
 
@@ -70,14 +72,25 @@ fn transform<T>(
     let builder = ir::Builder::new(&builder, ir::Module::new(&backend.module));
 
     prepare::first_fields::resolve(builder, options);
+    if let Purpose::Compare(entries) = options.purpose {
+        let unit = log_comparisons(&backend, Hooks::new(builder, options), entries, options)?;
+        return finish(&backend, unit);
+    }
     let constructors = prepare::globals(builder.module, options, assembly);
     prepare::library_calls(builder, options);
     let mut catalogue = Catalogue::new(builder, options);
     prepare::rename(builder.module, options);
-    let bodies = prepare::bodies(&backend, builder, options, assembly)?;
     let hooks = Hooks::new(builder, options);
+    if let Purpose::Fuzz(entries) = options.purpose {
+        fast::entries::add_table(hooks, entries, options.unit_id);
+    }
+    let bodies = prepare::bodies(&backend, builder, options, assembly)?;
     function::instrument_all(&bodies, hooks, &mut catalogue, options);
-    let unit = catalogue.finish(hooks, &constructors)?;
+    let mut unit = catalogue.finish(hooks, &constructors)?;
+    if let Purpose::Fuzz(_) = options.purpose {
+        fast::entries::describe(builder.module, &mut unit);
+        builder.drop_debug_information();
+    }
 
     if let Purpose::Check { lines_only, .. } = options.purpose
         && lines_only
@@ -91,4 +104,27 @@ fn transform<T>(
         backend.run(&format!("default<O{}>", options.optimisation.min(3)))?;
     }
     finish(&backend, unit)
+}
+
+/// All that [`Purpose::Compare`] does to a module. Few runs use it, so it is not optimised.
+fn log_comparisons(
+    backend: &Backend<'_>,
+    hooks: Hooks,
+    entries: Entries,
+    options: &Options,
+) -> Result<ucsan_model::Unit, Error> {
+    hooks.drop_debug_information();
+    let mut constants = fast::constants::Constants::new(hooks.module);
+    for function in prepare::instrumented(hooks.module) {
+        fast::comparisons::log(hooks, function, &mut constants);
+    }
+    constants.finish(options.unit_id);
+    fast::entries::add_table(hooks, entries, options.unit_id);
+    let mut unit = ucsan_model::Unit::default();
+    fast::entries::describe(hooks.module, &mut unit);
+    if cfg!(debug_assertions) {
+        backend.verify()?;
+    }
+    backend.run("default<O0>")?;
+    Ok(unit)
 }

@@ -15,6 +15,18 @@ pub enum Purpose {
         /// Keep only the line tables of the debug information, which makes optimising much quicker.
         lines_only: bool,
     },
+    /// The fast tier's program: the checkers alone, and a counter on each edge.
+    Fuzz(Entries),
+    /// Its companion, which checks nothing and logs the operands of comparisons.
+    Compare(Entries),
+}
+
+/// The functions that the fast tier can start at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entries {
+    Exported,
+    /// Also `static` and `inline` ones, which then stay in the program after they have been inlined.
+    All,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +47,11 @@ impl Options {
         self.purpose == Purpose::Explore
     }
 
+    /// Whether the code goes into an executable that is loaded at a fixed address.
+    pub(crate) fn has_fixed_address(&self) -> bool {
+        !matches!(self.purpose, Purpose::Check { .. })
+    }
+
     /// Whether the code is made as fast as it can be, with provenance as its only shadow.
     pub(crate) fn is_tuned(&self) -> bool {
         !self.has_labels() && self.optimisation > 0
@@ -44,6 +61,7 @@ impl Options {
         match self.purpose {
             Purpose::Explore => true,
             Purpose::Check { uninitialised, .. } => uninitialised,
+            Purpose::Fuzz(_) | Purpose::Compare(_) => false,
         }
     }
 }

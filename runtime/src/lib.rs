@@ -14,6 +14,9 @@ pub const EXPLORE_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/expl
 /// The runtime for whole programs with the checkers alone: a relocatable ELF object.
 pub const CHECK_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/check.o"));
 
+/// The runtime for the fast tier, with the checkers and `main`: a relocatable ELF object.
+pub const FAST_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fast.o"));
+
 /// The C library's functions that [`CHECK_OBJECT`] wraps. The wrapper of `f` is `__ucsan_libc_f`.
 pub const WRAPPED_FUNCTIONS: &[&str] = include!(concat!(env!("OUT_DIR"), "/wrapped.rs"));
 

@@ -8,6 +8,7 @@ mod call_graph;
 mod demangle;
 pub mod driver;
 mod dwarf;
+mod fast_program;
 pub mod files;
 mod finding;
 mod harness;
@@ -29,6 +30,7 @@ pub mod words;
 pub use call_graph::{CallGraph, Symbol};
 pub use demangle::{bare_name, demangle};
 pub use dwarf::{DebugInfoCause, DebugInfoError, Field, Parameter, Shape, Signature, Type};
+pub use fast_program::FastProgram;
 pub use finding::{
     Assumption, AssumptionKind, Binding, Cause, Confidence, Confirmation, Finding, Object,
     ObjectField, Sighting,

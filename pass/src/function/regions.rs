@@ -3,6 +3,7 @@
 
 use ucsan_runtime::abi::layout::{BOUNDS, PROVENANCES};
 
+use crate::fast::counters;
 use crate::hooks::Hooks;
 use crate::ir::{Opcode, Value};
 
@@ -10,6 +11,7 @@ const PROGRAM: &str = "program";
 const OBJECTS: &str = "objects";
 const CELLS: &str = "provenances";
 const SLOTS: &str = "slots";
+const COUNTERS: &str = "counters";
 const START_UP: &str = "start-up";
 
 /// For code without labels, where hooks leave the states alone.
@@ -44,6 +46,9 @@ fn of_address(b: Hooks, address: Value) -> &'static str {
     }
     if base.is_variable() && base.name() == "ucsan.provenances" {
         return START_UP;
+    }
+    if base.is_variable() && base.name().starts_with(counters::NAME) {
+        return COUNTERS;
     }
     if !base.is(Opcode::LLVMIntToPtr) {
         return PROGRAM;

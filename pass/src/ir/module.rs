@@ -3,6 +3,7 @@
 use std::ffi::CString;
 
 use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use inkwell::llvm_sys::target::LLVMGetModuleDataLayout;
 
@@ -107,6 +108,16 @@ impl Module {
         variable.aligned(8)
     }
 
+    /// A new variable in a section that the linker gathers from all units. It is external, since the
+    /// optimiser would remove a private one that nothing reads.
+    pub fn add_to_section(self, section: &str, name: &str, value: Value) -> Value {
+        let variable = self.declare_variable(name, value.ty());
+        variable.set_initialiser(value);
+        variable.set_dso_local();
+        llvm!(LLVMSetSection(variable.0, c_string(section).as_ptr()));
+        variable
+    }
+
     /// A new private array of constants that all have one type; null if there are none.
     pub fn add_table(self, name: &str, rows: &[Value], read_only: bool) -> Value {
         let Some(first) = rows.first() else {
@@ -129,6 +140,10 @@ impl Module {
             function.0,
             c_string(name).as_ptr()
         )))
+    }
+
+    pub fn drop_debug_information(self) {
+        llvm!(LLVMStripModuleDebugInfo(self.raw));
     }
 
     pub fn drop_assembly(self) {

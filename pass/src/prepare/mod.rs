@@ -15,8 +15,9 @@ mod vectors;
 
 use crate::backend::Backend;
 use crate::error::Error;
+use crate::fast::counters::Counters;
 use crate::ir::{Builder, Module, Opcode, Value};
-use crate::options::Options;
+use crate::options::{Options, Purpose};
 pub use assembly::Assembly;
 pub use fields::lies_within;
 pub use inlining::is_safe;
@@ -40,18 +41,25 @@ pub fn bodies(
     assembly: Assembly,
 ) -> Result<Vec<Value>, Error> {
     b.functions().into_iter().for_each(Value::strip_promises);
+    let mut counters = matches!(options.purpose, Purpose::Fuzz(_)).then(|| Counters::new(b));
     for function in instrumented(b.module) {
         if options.explores() {
             function.remove_attribute("optnone");
         }
         cleanups::thread(b, function);
         function.remove_unreachable_blocks();
+        if let Some(counters) = &mut counters {
+            counters.add_to(function);
+        }
         let follows_source =
             !options.explores() || !is_optimised(function) || crate::rust::is_users(function);
         if options.field_bounds {
             fields::mark(b, function, follows_source);
         }
         locals::promote(b, function, options, follows_source);
+    }
+    if let Some(counters) = counters {
+        counters.finish(options.unit_id);
     }
     if options.is_tuned() {
         [marks::NARROW, marks::WIDEN]
@@ -97,7 +105,7 @@ pub fn bodies(
     Ok(functions)
 }
 
-fn instrumented(module: Module) -> Vec<Value> {
+pub fn instrumented(module: Module) -> Vec<Value> {
     // The loader runs a resolver before the runtime has started.
     let resolvers: Vec<_> = module
         .indirect_functions()

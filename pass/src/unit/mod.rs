@@ -8,3 +8,4 @@ mod tables;
 mod thunks;
 
 pub use catalogue::Catalogue;
+pub use thunks::Thunks;

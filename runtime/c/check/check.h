@@ -28,6 +28,9 @@ provenance_t __ucsan_heap_resize(site_t, const void *address, provenance_t, uint
 uint32_t __ucsan_next_block(uint32_t *slot, struct ucsan_fault *block);
 void __ucsan_hold_lock(uint32_t held);
 
+/* In the fast tier: ends the run if an allocation has failed, or is too large. */
+HIDDEN void __ucsan_allocated(site_t, void *block, size_t size);
+
 HIDDEN void __ucsan_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 HIDDEN void __ucsan_print_site(const char *event, site_t);
 HIDDEN void __ucsan_print_stack(void);

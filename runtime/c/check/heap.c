@@ -15,6 +15,9 @@ void __libc_free(void *);
 
 /* What native code writes to its own blocks is not seen, so they count as initialised. */
 static void *begin(struct call *call, void *block, size_t size, int zeroed) {
+#ifdef UCSAN_FAST
+    __ucsan_allocated(call->site, block, size);
+#endif
     if (block) call->result = __ucsan_heap_begin(call->site, (address_t)block, size, zeroed || !call->instrumented);
     return block;
 }

@@ -30,12 +30,13 @@ macro_rules! numbered {
 
 mod calls;
 mod code;
+pub mod fast;
 pub mod layout;
 mod op;
 mod plan;
 mod trace;
 
-/// The declarations of `include/abi.h`.
+/// The declarations of `include/abi.h` and `include/fast.h`.
 #[allow(clippy::undocumented_unsafe_blocks)] // In the `Default` that bindgen writes.
 pub mod c {
     include!(concat!(env!("OUT_DIR"), "/abi.rs"));
