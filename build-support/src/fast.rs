@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use object::{Object, ObjectSection, ReadCache};
-use ucsan_model::{FastProgram, Function};
+use ucsan_model::FastProgram;
 use ucsan_pass::{Entries, Purpose};
 use ucsan_runtime::abi::fast::CONSTANT_SECTION;
 
@@ -14,18 +14,19 @@ use crate::error::{Error, InternalError};
 use crate::image;
 use crate::recipe::Recipe;
 
-/// Builds what is not cached. All exported entries share one program, and all others a second.
+/// Builds what is not cached. With `internal_entries`, runs can also start at functions that are
+/// `static` or `inline`, which takes longer to compile.
 ///
 /// There is none for Rust, or for a recipe that names an executable in place of its sources.
 pub fn build_fast(
     builder: &Builder<'_>,
     recipe: &Recipe,
-    entry: &Function,
+    internal_entries: bool,
 ) -> Result<Option<FastProgram>, Error> {
     if recipe.has_rust() || recipe.sources.iter().any(|path| image::is_executable(path)) {
         return Ok(None);
     }
-    let entries = if entry.local || entry.weak {
+    let entries = if internal_entries {
         Entries::All
     } else {
         Entries::Exported

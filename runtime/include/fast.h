@@ -30,7 +30,7 @@ struct ucsan_fast_entry {
 
 #define UCSAN_FAST_NUMBER 0 /* `value` */
 #define UCSAN_FAST_BUFFER 1 /* a new heap block that holds the `length` bytes at `value` in `bytes` */
-#define UCSAN_FAST_INSIDE 2 /* the address `length` bytes into the block of argument number `value` */
+#define UCSAN_FAST_END 2    /* the end of the block of the earlier argument number `value` */
 
 struct ucsan_fast_argument {
     uint64_t value;

@@ -7,6 +7,7 @@ mod cc;
 mod diagnostics;
 mod faults;
 mod files;
+mod fuzzing;
 mod harnesses;
 mod ko_clang;
 mod mangled;

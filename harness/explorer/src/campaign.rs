@@ -1,7 +1,7 @@
 //! What all engines of one search share: the target, the corpus, the statistics and the budget.
 
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use tracing::{Level, debug};
-use ucsan_model::{Finder, SiteId};
+use ucsan_model::{FastProgram, Finder, SiteId};
 
 use crate::clock::Clock;
 use crate::corpus::{Corpus, CorpusFolder, Pool, Side};
@@ -27,9 +27,9 @@ pub struct Resources<'a> {
     pub corpus: Option<&'a CorpusFolder>,
     /// Files in the format of libFuzzer and AFL++.
     pub dictionaries: &'a [PathBuf],
-    /// Gives the executable of the fast tier, if the program can have one. It is called at most once,
+    /// Gives the program as the fast tier runs it, if there can be one. It is called at most once,
     /// and the time that it takes is not counted.
-    pub fast_build: &'a (dyn Fn() -> Option<PathBuf> + Sync),
+    pub fast_build: &'a (dyn Fn() -> Option<FastProgram> + Sync),
 }
 
 impl<'a> Resources<'a> {
@@ -50,7 +50,7 @@ pub(crate) struct Campaign<'a> {
     pub target: Target<'a>,
     pub resources: Resources<'a>,
     clock: Clock,
-    fast_executable: OnceLock<Option<PathBuf>>,
+    fast_program: OnceLock<Option<FastProgram>>,
     /// The microseconds by which new coverage has put off the end.
     overtime: AtomicU64,
     /// The task's aims at which a fault that assumes nothing has been seen.
@@ -77,7 +77,7 @@ impl<'a> Campaign<'a> {
             target,
             resources,
             clock: Clock::start(),
-            fast_executable: OnceLock::new(),
+            fast_program: OnceLock::new(),
             overtime: AtomicU64::new(0),
             aims_hit: Mutex::default(),
             is_stopped: AtomicBool::new(false),
@@ -99,14 +99,14 @@ impl<'a> Campaign<'a> {
     }
 
     /// The first call builds it, while the clock stands still.
-    pub fn fast_executable(&self) -> Option<&Path> {
+    pub fn fast_program(&self) -> Option<&FastProgram> {
         let build = || self.clock.pause_for(self.resources.fast_build);
-        self.fast_executable.get_or_init(build).as_deref()
+        self.fast_program.get_or_init(build).as_ref()
     }
 
     /// Whether the fast tier has been built, and so takes part.
     pub fn has_fast_tier(&self) -> bool {
-        self.fast_executable.get().is_some_and(Option::is_some)
+        self.fast_program.get().is_some_and(Option::is_some)
     }
 
     fn time_allowed(&self) -> Duration {

@@ -36,6 +36,14 @@ pub enum TaskError {
         "`--engine fuzz` needs C or C++ sources and an entry that takes only bytes and scalars, with no limit on its scope or its loops and no `--search paths`; use `--engine auto`"
     )]
     CannotFuzz,
+    #[error("cannot read the dictionary {}: {source}", path.display())]
+    UnreadableDictionary { path: PathBuf, source: io::Error },
+    #[error("{}:{line}: {why}", path.display())]
+    Dictionary {
+        path: PathBuf,
+        line: usize,
+        why: DictionaryError,
+    },
     #[error(transparent)]
     Contract(#[from] ContractError),
     #[error(
@@ -54,6 +62,17 @@ pub enum ContractError {
     NotInteger { name: String, ty: String },
     #[error("cannot use `{path}` in a contract: {why}")]
     Path { path: String, why: PathError },
+}
+
+/// What is wrong with one line of a dictionary.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DictionaryError {
+    #[error(
+        r#"this is no entry of a dictionary; write `"word"` or `name="word"`, or start a comment with `#`"#
+    )]
+    NoEntry,
+    #[error(r#"a backslash starts no escape here; write `\\`, `\"`, or a byte such as `\x0a`"#)]
+    Escape,
 }
 
 /// Why a path such as `s->next_in` leads nowhere.
@@ -116,8 +135,16 @@ pub enum SystemError {
 pub enum InternalError {
     #[error("cannot build the seccomp filter: {0}")]
     Filter(#[from] seccompiler::BackendError),
+    #[error("LibAFL failed: {0}")]
+    Fuzzer(libafl::Error),
     #[error("a worker of the search panicked")]
     Panic,
+}
+
+impl From<libafl::Error> for Error {
+    fn from(error: libafl::Error) -> Self {
+        InternalError::Fuzzer(error).into()
+    }
 }
 
 fn list(names: &[String]) -> String {

@@ -193,6 +193,15 @@ impl Flat {
         self.0.iter().any(Part::is_variable)
     }
 
+    /// The bytes that come before its buffers and strings.
+    pub fn fixed_size(&self) -> usize {
+        let size = |part: &Part| match *part {
+            Part::Number { size, .. } | Part::Object { size, .. } => size,
+            _ => 0,
+        };
+        self.0.iter().map(size).sum()
+    }
+
     /// The arguments that `bytes` stand for, one for each parameter.
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Vec<Argument<'a>> {
         let mut rest = bytes;

@@ -41,7 +41,8 @@ mod worker;
 pub use campaign::Resources;
 pub use corpus::{CorpusError, CorpusFolder};
 pub use error::{
-    ContractError, Error, InputError, InternalError, PathError, SystemError, TaskError,
+    ContractError, DictionaryError, Error, InputError, InternalError, PathError, SystemError,
+    TaskError,
 };
 pub use executor::{confine, initialisers};
 pub use explore::explore;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use ucsan_model::{GlobalId, Input, SearchRecord, SiteId, Verdict};
 
 use crate::corpus::CorpusError;
+use crate::error::Error;
 use crate::gap::Gap;
 
 pub enum Event<'a> {
@@ -15,6 +16,8 @@ pub enum Event<'a> {
     /// The first run with this non-zero code at this place, as soon as it is known.
     Witness(&'a Witness),
     Corpus(&'a CorpusError),
+    /// The fast tier cannot run the entry, so the solver goes on alone.
+    NoFastTier(&'a Error),
 }
 
 #[derive(Clone, Copy, Debug)]

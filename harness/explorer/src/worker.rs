@@ -82,8 +82,8 @@ impl<'a> Engines<'a> {
         if !self.campaign.target.uses_fast_tier() {
             return Ok(None);
         }
-        let executable = self.campaign.fast_executable();
-        executable.map_or(Ok(None), |path| Fuzzer::new(&self.fuzz, path))
+        let program = self.campaign.fast_program();
+        program.map_or(Ok(None), |program| Fuzzer::new(&self.fuzz, program))
     }
 
     fn fuzz_until(&self, fuzzer: &mut Fuzzer<'a>, deadline: Instant) -> Result<(), Error> {

@@ -48,6 +48,8 @@ pub enum Warning<'a> {
     UnreadHeader(&'a files::Error),
     DebugInfo(&'a DebugInfoError),
     Corpus(&'a ucsan_explorer::CorpusError),
+    /// The fast tier could not be built or started.
+    NoFastTier(&'a dyn std::error::Error),
 }
 
 impl fmt::Display for Warning<'_> {
@@ -70,6 +72,7 @@ impl fmt::Display for Warning<'_> {
             }
             Self::DebugInfo(error) => error.fmt(f),
             Self::Corpus(error) => error.fmt(f),
+            Self::NoFastTier(error) => write!(f, "inputs cannot be mutated: {error}"),
         }
     }
 }

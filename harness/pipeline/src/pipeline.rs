@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ucsan_build::{Builder, Built, Recipe};
 use ucsan_explorer::{Ending, Resources, Summary, Task, Witness};
-use ucsan_model::{Finding, Program, Report, SiteId};
+use ucsan_model::{FastProgram, Finding, FunctionId, Program, Report, SiteId};
 use ucsan_triage::{Batch, Codebase, Shortlist, Triage};
 
 use crate::config::{Config, ConfigError};
@@ -38,8 +38,11 @@ pub struct Subject {
     pub program: Program,
     pub recipe: Recipe,
     pub codebase: Codebase,
-    /// The executable of the fast tier, once a search has asked for it.
-    fast: OnceLock<Option<PathBuf>>,
+    /// Whether the build left out files that do not compile.
+    lacks_files: bool,
+    /// The programs of the fast tier, once a search has asked for one: that for exported entries,
+    /// and that for all others.
+    fast: [OnceLock<Option<FastProgram>>; 2],
 }
 
 /// How much triage the bugs of an entry get. `effort` is the time for the reruns of one bug.
@@ -71,8 +74,19 @@ impl Subject {
             program,
             recipe,
             codebase,
-            fast: OnceLock::new(),
+            lacks_files: false,
+            fast: Default::default(),
         }
+    }
+
+    /// Whether a function is `static` or `inline`, so that an optimised build need not keep it.
+    fn is_internal(&self, function: FunctionId) -> bool {
+        let function = self.program.function(function);
+        function.is_some_and(|function| function.local || function.weak)
+    }
+
+    pub(crate) fn fast(&self, entry: FunctionId) -> &OnceLock<Option<FastProgram>> {
+        &self.fast[usize::from(self.is_internal(entry))]
     }
 
     /// Seeds go below `out`.
@@ -120,12 +134,29 @@ impl Pipeline<'_> {
             builder.keep_going = target.keep_going;
             builder.build(&recipe)
         })?;
-        Ok((Subject::new(program, recipe), skipped))
+        let mut subject = Subject::new(program, recipe);
+        subject.lacks_files = !skipped.is_empty();
+        Ok((subject, skipped))
     }
 
-    /// The executable of the fast tier, if the program can have one. The first call builds it.
-    pub(crate) fn fast_build(&self, subject: &Subject) -> Option<PathBuf> {
-        subject.fast.get_or_init(|| None).clone()
+    /// The program in which the fast tier can run an entry, if there is one. The first call builds it.
+    pub(crate) fn fast_build(&self, subject: &Subject, entry: FunctionId) -> Option<FastProgram> {
+        let is_internal = subject.is_internal(entry);
+        let build = || {
+            let mut builder = Builder::new(self.out);
+            builder.jobs = self.jobs;
+            builder.cancel = Some(self.cancel);
+            builder.keep_going = subject.lacks_files;
+            ucsan_build::build_fast(&builder, &subject.recipe, is_internal).unwrap_or_else(
+                |error| {
+                    if !self.cancel.load(Relaxed) {
+                        self.warn(Warning::NoFastTier(&error));
+                    }
+                    None
+                },
+            )
+        };
+        subject.fast(entry).get_or_init(build).clone()
     }
 
     /// Builds a target that names its entry, and makes the task that it and `config` ask for.
@@ -226,6 +257,7 @@ impl Pipeline<'_> {
             }
             ucsan_explorer::Event::Witness(_) => {}
             ucsan_explorer::Event::Corpus(problem) => self.warn(Warning::Corpus(problem)),
+            ucsan_explorer::Event::NoFastTier(error) => self.warn(Warning::NoFastTier(error)),
         };
         let corpus = self.fuzzing.corpora.folder(&triage.folder());
         let resources = Resources {
@@ -234,9 +266,9 @@ impl Pipeline<'_> {
             corpus: corpus.as_ref(),
             dictionaries: self.fuzzing.dictionaries,
             fast_build: &|| match depth {
-                Depth::Full { .. } => self.fast_build(subject),
+                Depth::Full { .. } => self.fast_build(subject, task.entry),
                 // A scan builds it before it forks, or not at all.
-                Depth::Shortlist { .. } => subject.fast.get().cloned().flatten(),
+                Depth::Shortlist { .. } => subject.fast(task.entry).get().cloned().flatten(),
             },
         };
         let explore = |task| ucsan_explorer::explore(&subject.program, task, resources);

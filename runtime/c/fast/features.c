@@ -48,7 +48,8 @@ static uint32_t take_depths(void) {
 
 struct features __ucsan_take_features(uint32_t owner) {
     struct features features = {.list = list};
-    for (uint32_t level = take_depths(); level > 0; level--) add(&features, (level - 1) * UCSAN_FAST_BUCKETS, owner);
+    uint32_t depths = take_depths();
+    for (uint32_t level = 0; level < depths; level++) add(&features, level * UCSAN_FAST_BUCKETS, owner);
     for (uint8_t *counters = __start_ucsan_counters; counters < __stop_ucsan_counters; counters += CHUNK) {
         __m128i *chunk = (__m128i *)counters;
         if (is_clear(chunk)) continue;

@@ -19,6 +19,7 @@ static struct ucsan_fast_result *result;
 static struct block {
     address_t address;
     provenance_t provenance;
+    size_t size;
 } blocks[UCSAN_ARGUMENTS];
 static uint32_t argument_count;
 
@@ -38,19 +39,19 @@ static struct block new_block(const struct ucsan_fast_argument *argument) {
     void *block = __libc_malloc(argument->length);
     if (!block) __ucsan_end_run(UCSAN_FAST_OUT_OF_MEMORY, 0, 0);
     memcpy(block, SHARED->bytes + argument->value, argument->length);
-    return (struct block){(address_t)block, __ucsan_heap_begin(0, (address_t)block, argument->length, 1)};
+    return (struct block){(address_t)block, __ucsan_heap_begin(0, (address_t)block, argument->length, 1), argument->length};
 }
 
 static __attribute__((noinline)) void call(const struct ucsan_fast_entry *entry, const struct ucsan_fast_request *request) {
     const struct ucsan_fast_argument *argument = SHARED->arguments + request->first_argument;
     for (uint32_t i = 0; i < least(request->argument_count, UCSAN_ARGUMENTS); i++, argument++) {
-        struct block passed = {argument->value, 0};
+        struct block passed = {.address = argument->value};
         blocks[i] = (struct block){0};
         argument_count = i + 1;
         if (argument->kind == UCSAN_FAST_BUFFER) passed = blocks[i] = new_block(argument);
-        if (argument->kind == UCSAN_FAST_INSIDE) {
+        if (argument->kind == UCSAN_FAST_END) {
             passed = blocks[argument->value % UCSAN_ARGUMENTS];
-            passed.address += argument->length;
+            passed.address += passed.size;
         }
         __ucsan_thread.arguments[i] = (struct ucsan_slot){.value = {passed.address}, .provenance = passed.provenance};
     }

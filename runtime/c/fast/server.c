@@ -98,6 +98,8 @@ static void make_run(const struct ucsan_fast_entry *entry, uint32_t index) {
     is_tainted |= result.ending != UCSAN_FAST_RETURNED;
     has_run = true;
     result.nanoseconds = lap();
+    /* A run that waits for something uses no processor, but costs the time all the same. */
+    if (result.ending == UCSAN_FAST_CUT_OFF) result.nanoseconds = SHARED->limit_microseconds * 1000ull;
     progress->batch_nanoseconds += result.nanoseconds;
     SHARED->results[index] = result;
     SHARED->done = index + 1;

@@ -178,6 +178,9 @@ impl Pool {
             Excess::Memory => (&mut self.set_aside.out_of_memory, "oom-"),
         };
         *count += 1;
+        if *count as usize > FILES_SET_ASIDE {
+            return;
+        }
         let Some(folder) = &self.folder else { return };
         let folder = folder.set_aside.clone();
         let files = fs::read_dir(&folder).into_iter().flatten().flatten();

@@ -2,7 +2,8 @@
 //!
 //! There are two seccomp filters. The outer one is in place before the executable is loaded and
 //! lists all that is allowed. The process that makes the runs adds the inner one, which takes away
-//! what only the loader and the fork server need. Whatever is refused fails with `EPERM`.
+//! what only the loader and the fork server need. The fast tier forks after the program's own
+//! constructors have run, so its inner filter asks for a key with those calls instead. Whatever is refused fails with `EPERM`.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,7 +15,7 @@ use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
     SeccompFilter, SeccompRule, TargetArch,
 };
-use ucsan_runtime::abi::SOCKET_DESCRIPTOR;
+use ucsan_runtime::abi::{SOCKET_DESCRIPTOR, c};
 
 use crate::error::{Error, InternalError};
 
@@ -134,10 +135,34 @@ pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
     compile(rules, SeccompAction::Allow, REFUSE)
 }
 
-pub(super) fn inner() -> Result<BpfProgram, InternalError> {
+/// Refuses the calls that only a server needs, if they match one of `rules`, or if there are none.
+fn taking_away(rules: &[SeccompRule]) -> Result<BpfProgram, InternalError> {
     let taken = STARTING.iter().chain(&[SYS_clone, SYS_wait4, SYS_prctl]);
-    let rules = taken.map(|&call| (call, Vec::new())).collect();
+    let rules = taken.map(|&call| (call, rules.to_vec())).collect();
     compile(rules, REFUSE, SeccompAction::Allow)
+}
+
+pub(super) fn inner() -> Result<BpfProgram, InternalError> {
+    taking_away(&[])
+}
+
+/// The inner filter of the fast tier. Its server passes the key as a sixth argument, which none of
+/// these calls has.
+pub(crate) fn keyed_filter() -> Result<BpfProgram, InternalError> {
+    let length = SeccompCmpArgLen::Qword;
+    let lacks_key = SeccompCondition::new(5, length, SeccompCmpOp::Ne, c::UCSAN_FAST_KEY)?;
+    taking_away(&[SeccompRule::new(vec![lacks_key])?])
+}
+
+/// Writes a filter as the kernel takes it, and returns the number of its steps.
+pub(crate) fn write_filter(filter: &BpfProgram, words: &mut [u64]) -> u32 {
+    for (word, step) in words.iter_mut().zip(filter) {
+        *word = u64::from(step.code)
+            | u64::from(step.jt) << 16
+            | u64::from(step.jf) << 24
+            | u64::from(step.k) << 32;
+    }
+    filter.len() as u32
 }
 
 /// Installs a filter once all else about the child is set up, so call this last.

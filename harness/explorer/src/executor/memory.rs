@@ -28,22 +28,31 @@ fn refused(cause: std::io::Error) -> Error {
     SystemError::SharedMemory(cause).into()
 }
 
+pub(crate) fn anonymous_file() -> Result<File, Error> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"ucsan".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(refused(std::io::Error::last_os_error()));
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(descriptor) })
+}
+
+/// Gives an empty file a length, which nothing else may change, and maps it.
+pub(crate) fn map_zeros(file: &File, length: usize) -> Result<MmapMut, Error> {
+    file.set_len(length as u64).map_err(refused)?;
+    // SAFETY: only the program under test writes to it too, and only while the explorer waits.
+    unsafe { MmapMut::map_mut(file) }.map_err(refused)
+}
+
 impl Memory {
     pub fn anonymous() -> Result<Self, Error> {
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"ucsan".as_ptr(), libc::MFD_CLOEXEC) };
-        if descriptor < 0 {
-            return Err(refused(std::io::Error::last_os_error()));
-        }
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        Self::in_file(unsafe { File::from_raw_fd(descriptor) })
+        Self::in_file(anonymous_file()?)
     }
 
     /// `file` is empty, and nothing else may change its length.
     pub fn in_file(file: File) -> Result<Self, Error> {
-        file.set_len(size_of::<Shared>() as u64).map_err(refused)?;
-        // SAFETY: only the program under test writes to it too, and only while the explorer waits.
-        let map = unsafe { MmapMut::map_mut(&file) }.map_err(refused)?;
+        let map = map_zeros(&file, size_of::<Shared>())?;
         Ok(Self { file, map })
     }
 
@@ -68,13 +77,7 @@ impl Memory {
         } else {
             confine::inner()?
         };
-        shared.filter_length = filter.len() as u32;
-        for (word, step) in shared.filter.iter_mut().zip(filter) {
-            *word = u64::from(step.code)
-                | u64::from(step.jt) << 16
-                | u64::from(step.jf) << 24
-                | u64::from(step.k) << 32;
-        }
+        shared.filter_length = confine::write_filter(&filter, &mut shared.filter);
         Ok(())
     }
 

@@ -1,38 +1,30 @@
 //! The fast tier: it mutates flat inputs, and runs them in an optimised build.
+//!
+//! A *feature* is an edge of the source with a range of counts for how often a run took it. The
+//! first input to have a feature *owns* it, and is kept for that, until a shorter or much quicker
+//! mutant has all that it owns.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `engine`, `owners` | what the workers share: the dictionary, who owns each feature, and the faults seen |
+//! | `fuzzer` | one worker's loop: choose inputs, mutate them, run a batch, take in the results |
+//! | `state` | LibAFL's state, and the weights by which its scheduler chooses |
+//! | `form`, `mutators`, `breeder` | what an input's bytes mean, and how they are changed |
+//! | `comparisons`, `dictionary` | the words and numbers that mutators write |
+//! | `limits` | how long an input may be, and how long it may run |
+//! | `runner` | the shared memory, and the server that makes the runs |
 
-use std::path::Path;
-use std::time::Instant;
+mod breeder;
+mod comparisons;
+mod dictionary;
+mod engine;
+mod form;
+mod fuzzer;
+mod limits;
+mod mutators;
+mod owners;
+mod runner;
+mod state;
 
-use crate::campaign::Campaign;
-use crate::error::Error;
-
-/// What the workers of the fast tier share.
-pub(crate) struct Engine<'a> {
-    campaign: &'a Campaign<'a>,
-}
-
-impl<'a> Engine<'a> {
-    /// It is made for every search, whether that comes to fuzz or not.
-    pub fn new(campaign: &'a Campaign<'a>) -> Result<Self, Error> {
-        Ok(Self { campaign })
-    }
-}
-
-/// One worker. It counts its runs in `Statistics::fast_runs`.
-pub(crate) struct Fuzzer<'a> {
-    engine: &'a Engine<'a>,
-}
-
-impl<'a> Fuzzer<'a> {
-    /// It is none if the executable cannot run the entry.
-    pub fn new(engine: &'a Engine<'a>, _executable: &'a Path) -> Result<Option<Self>, Error> {
-        _ = Self { engine };
-        Ok(None)
-    }
-
-    /// Works until the deadline, or until the search is over.
-    pub fn run_until(&mut self, _deadline: Instant) -> Result<(), Error> {
-        _ = self.engine.campaign;
-        Ok(())
-    }
-}
+pub(crate) use engine::Engine;
+pub(crate) use fuzzer::Fuzzer;

@@ -130,8 +130,10 @@ impl<'a> Scan<'a> {
             let task = || self.examiner(listed).task(listed.function);
             listed.program == program && ucsan_explorer::is_worth_fuzzing(&subject.program, &task())
         };
-        if self.survey.listing.entries.iter().any(is_worth_fuzzing) {
-            self.pipeline.fast_build(subject);
+        for listed in &self.survey.listing.entries {
+            if subject.fast(listed.function).get().is_none() && is_worth_fuzzing(listed) {
+                self.pipeline.fast_build(subject, listed.function);
+            }
         }
     }
 

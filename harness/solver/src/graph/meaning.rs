@@ -230,7 +230,9 @@ impl Graph {
         {
             return table;
         }
-        if let Some(table) = self.tabulate_binary(node, [first, second].map(|table| table.map(Box::as_ref))) {
+        if let Some(table) =
+            self.tabulate_binary(node, [first, second].map(|table| table.map(Box::as_ref)))
+        {
             return table;
         }
         Box::new(std::array::from_fn(|byte| {

@@ -1,0 +1,131 @@
+//! How long a mutant may be, and how long it may run.
+
+use std::time::Duration;
+
+/// Short inputs run quickly, and a mutation is likelier to hit the byte that matters. So the limit
+/// grows only while nothing new is found, by libFuzzer's rule.
+pub(super) struct LengthLimit {
+    bytes: usize,
+    quiet_runs: usize,
+}
+
+impl LengthLimit {
+    const FIRST: usize = 32;
+    const RUNS_FOR_A_BYTE: usize = 100;
+
+    pub fn new() -> Self {
+        Self {
+            bytes: Self::FIRST,
+            quiet_runs: 0,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// An earlier command has got this far.
+    pub fn allow(&mut self, bytes: usize) {
+        const LONGEST_TO_RESUME_AT: usize = 4096;
+        self.bytes = self.bytes.max(bytes.min(LONGEST_TO_RESUME_AT));
+    }
+
+    pub fn count_run(&mut self, is_news: bool) {
+        self.quiet_runs = if is_news { 0 } else { self.quiet_runs + 1 };
+        let step = self.bytes.ilog2() as usize;
+        if self.quiet_runs > step * Self::RUNS_FOR_A_BYTE {
+            self.bytes += step;
+            self.quiet_runs = 0;
+        }
+    }
+}
+
+/// Mutants are cut off soon, so that hangs cannot eat the time. As far as a tenth of the time allows,
+/// one that was cut off is run again under the full limit, and only then counts as a hang.
+pub(super) struct TimeLimit {
+    pub full: Duration,
+    /// The longest run of an input that has been kept.
+    slowest: Duration,
+    /// The time of all runs, and of those that were cut off at each limit.
+    spent: Duration,
+    lost_soon: Duration,
+    lost_in_full: Duration,
+}
+
+impl TimeLimit {
+    const AT_FIRST: Duration = Duration::from_millis(20);
+    const WHILE_MANY_HANG: Duration = Duration::from_micros(200);
+    const USUAL_RUNS_WHILE_MANY_HANG: u32 = 10;
+
+    pub fn new(budget: Duration) -> Self {
+        Self {
+            full: (budget / 40).clamp(Duration::from_millis(100), Duration::from_secs(1)),
+            slowest: Duration::ZERO,
+            spent: Duration::ZERO,
+            lost_soon: Duration::ZERO,
+            lost_in_full: Duration::ZERO,
+        }
+    }
+
+    /// `usual` is the time of a usual run.
+    pub fn for_mutants(&self, usual: Duration) -> Duration {
+        let limit = if self.lost_soon > self.spent / 10 {
+            Self::WHILE_MANY_HANG.max(usual * Self::USUAL_RUNS_WHILE_MANY_HANG)
+        } else {
+            Self::AT_FIRST.max(self.slowest * 2)
+        };
+        limit.min(self.full / 2)
+    }
+
+    pub fn can_run_in_full(&self) -> bool {
+        self.lost_in_full <= self.spent / 10
+    }
+
+    pub fn count_run(&mut self, time: Duration) {
+        self.spent += time;
+    }
+
+    /// The shortest limit also cuts off runs that would have finished, so those cannot keep it in force.
+    pub fn count_cut_off(&mut self, limit: Duration) {
+        if limit == self.full {
+            self.lost_in_full += limit;
+        } else if limit >= Self::AT_FIRST {
+            self.lost_soon += limit;
+        }
+    }
+
+    pub fn count_kept(&mut self, time: Duration) {
+        self.slowest = self.slowest.max(time);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_length_grows_only_without_news() {
+        let mut limit = LengthLimit::new();
+        let first = limit.bytes();
+        (0..10_000).for_each(|run| limit.count_run(run % 10 == 0));
+        assert_eq!(limit.bytes(), first);
+        (0..10_000).for_each(|_| limit.count_run(false));
+        assert!((first + 50..first + 1000).contains(&limit.bytes()));
+    }
+
+    #[test]
+    fn hangs_shorten_the_limit_until_other_runs_have_caught_up() {
+        let mut limit = TimeLimit::new(Duration::from_secs(20));
+        assert_eq!(limit.for_mutants(Duration::ZERO), TimeLimit::AT_FIRST);
+        limit.count_cut_off(TimeLimit::AT_FIRST);
+        limit.count_cut_off(limit.full);
+        assert_eq!(
+            limit.for_mutants(Duration::ZERO),
+            TimeLimit::WHILE_MANY_HANG
+        );
+        assert!(!limit.can_run_in_full());
+        limit.count_run(limit.full * 10);
+        assert_eq!(limit.for_mutants(Duration::ZERO), TimeLimit::AT_FIRST);
+        assert!(limit.can_run_in_full());
+    }
+}
