@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, findings, rows};
+use crate::support::{Folder, findings};
 
 const SOLVER: &str = "--engine concolic --corpus corpus -j 1";
 
@@ -163,5 +163,39 @@ fn the_solver_opens_a_branch_and_breaks_a_check_far_into_an_input_of_the_corpus(
         bytes.starts_with(&input[..3000]) && bytes != input
     };
     assert!(folder.files_in("corpus").iter().any(is_solved));
-    assert_eq!(rows(&report, "entries").count(), 1);
+}
+
+/// Each run must find the blocks of the set-up as that left them, whatever earlier runs did there.
+#[test]
+fn runs_share_one_set_up_and_leave_it_as_it_was() {
+    let set_up = "static struct state { int count; char name[4]; int unset; } *state; static char *name; \
+        int LLVMFuzzerInitialize(int *argc, char ***argv) { \
+            state = malloc(sizeof *state); state->count = 0; name = state->name; *name = 1; return 0; }";
+    let folder = harness(
+        set_up,
+        "if (state->count++ || (*name)++ != 1) abort();
+         if (n != 1) return 0;
+         if (in[0] < 9) state->unset = in[0];
+         if (in[0] == 20 && state->unset) return 1;
+         if (in[0] == 30) free(state);
+         return *name;",
+    );
+    let mut found = findings(&folder.report(&format!("a.c {SOLVER} --no-confirm"), 1));
+    found.sort_unstable();
+    assert_eq!(found, [(150, 9), (151, 11)]);
+}
+
+#[test]
+fn stack_exhaustion_is_a_finding_only_once_the_fast_tier_has_seen_it() {
+    let folder = harness(
+        "static int odd(const uint8_t *); static int even(const uint8_t *p) { volatile char pad[64]; pad[*p & 7] = 1; \
+         return (*p > 200 ? odd(p) : 0) + pad[*p & 7]; } \
+         static int odd(const uint8_t *p) { return even(p) * 3 + *p; }",
+        "if (n) return even(in);",
+    );
+    let report = folder.report(&format!("a.c {SOLVER} --budget 2s"), 0);
+    assert_eq!(report["entries"][0]["verdict"], "bounded");
+    let report = folder.report("a.c --engine fuzz --budget 2s -j 1", 1);
+    assert_eq!(report["findings"][0]["kind"], "stack-exhaustion");
+    assert_proven(&folder, &report, 181, 4);
 }

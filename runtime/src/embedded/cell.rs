@@ -98,6 +98,7 @@ pub enum Area {
     Tables,
     Scratch,
     Repeats,
+    KeptFields,
 }
 
 impl Area {

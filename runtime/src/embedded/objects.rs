@@ -112,7 +112,8 @@ pub fn lookup(provenance: u64) -> Lookup {
         return Lookup::Live(object);
     }
     let generation = ((provenance & !FIELD_BIT) >> 32) as u32;
-    if generation < RUN_START.get().1 {
+    let (first_slot, first_generation) = RUN_START.get();
+    if generation < first_generation && object.0 >= first_slot {
         return Lookup::Unknown;
     }
     let owns = |object: Object| {

@@ -105,6 +105,11 @@ pub fn is_initialised(address: u64) -> bool {
     }
 }
 
+/// Keeps the states of a range at `to`.
+pub fn save_states(address: u64, to: u64, length: u64) {
+    sys::copy(to, state_address(address), length);
+}
+
 /// Sets the states of a range from those kept at `from`.
 pub fn load_states(address: u64, from: u64, length: u64) {
     sys::copy(state_address(address), from, length);

@@ -17,7 +17,7 @@ pub enum Kind {
     /// A heap block that native code asked for.
     Native,
     Constant,
-    /// A writable global or an input object that this run has not touched.
+    /// A writable global, a kept heap block or an input object that this run has not touched.
     Dormant,
     /// The extents of an input object.
     Lazy,

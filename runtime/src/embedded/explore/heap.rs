@@ -32,13 +32,24 @@ const FREE: Table<Cell<u32>> = Table::new(Area::FreeLists);
 
 static COUNT: Static<u32> = Static::new(0);
 static TOP: Static<u64> = Static::new(HEAP);
+/// The blocks that outlast runs, and where they end.
+static KEPT_COUNT: Static<u32> = Static::new(0);
+static KEPT_TOP: Static<u64> = Static::new(HEAP);
 
 pub fn reset() {
     if TOP.get() > REUSE_FROM {
         (0..64).for_each(|class| FREE.at(class).set(0));
     }
-    shadow::wipe(HEAP, TOP.replace(HEAP) - HEAP);
-    COUNT.set(0);
+    let start = KEPT_TOP.get();
+    shadow::wipe(start, TOP.replace(start) - start);
+    COUNT.set(KEPT_COUNT.get());
+}
+
+/// Makes the blocks so far outlast runs. Those that are free are not used again.
+pub fn keep_all() {
+    KEPT_COUNT.set(COUNT.get());
+    KEPT_TOP.set(TOP.get());
+    reset();
 }
 
 pub fn holds(address: u64) -> bool {
@@ -199,6 +210,10 @@ pub fn block_of(site: u64, pointer: Pointer) -> Option<Object> {
 }
 
 pub fn destroy(site: u64, object: Object) {
+    if (HEAP..KEPT_TOP.get()).contains(&object.base()) {
+        // Only a new process can bring back a block of the set-up.
+        run::taint();
+    }
     object.detail().marked.set(true);
     if !run::has(option::LIFETIMES) {
         return;

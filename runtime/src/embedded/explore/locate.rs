@@ -175,8 +175,8 @@ impl Pointer {
 #[inline]
 pub fn wake(site: u64, object: Object) {
     match object.kind() {
-        Kind::Dormant if object.is(Storage::Global) => statics::wake(object),
-        Kind::Dormant => pointees::wake(site, object),
+        Kind::Dormant if object.is(Storage::Input) => pointees::wake(site, object),
+        Kind::Dormant => statics::wake(object),
         _ => {}
     }
 }

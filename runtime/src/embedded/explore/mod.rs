@@ -28,6 +28,7 @@ mod primitives;
 mod quick;
 pub mod run;
 mod rust;
+mod setup;
 mod shared;
 mod statics;
 mod streams;

@@ -4,8 +4,8 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{
-    arguments, calls, errno, heap, inputs, leaks, libfuzzer, outcome, pointees, shared, statics,
-    stubs, trace,
+    arguments, calls, errno, heap, inputs, leaks, libfuzzer, outcome, pointees, setup, shared,
+    statics, stubs, trace,
 };
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
@@ -16,6 +16,9 @@ use crate::cell::Static;
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
 use crate::{globals, locals, sys, thread, undefined};
+
+/// A harness is set up once for many runs, so that may take four seconds.
+const HARNESS_SETUP_TICKS: u32 = 400;
 
 static OPTIONS: Static<u32> = Static::new(0);
 /// A private copy of the run's request.
@@ -79,6 +82,17 @@ pub fn current_site() -> u64 {
 
 pub fn is_constructing() -> bool {
     CONSTRUCTING.get()
+}
+
+pub fn set_constructing(is_constructing: bool) {
+    CONSTRUCTING.set(is_constructing);
+}
+
+/// All that has happened so far is now part of every run of this process, so it need not be undone,
+/// and its time does not count.
+pub fn start_afresh() {
+    TAINTED.set(false);
+    TICKS.set(0);
 }
 
 /// Notes an effect that cannot be undone, so that this process makes no further run.
@@ -189,32 +203,9 @@ extern "C" fn __ucsan_start() {
     objects::keep_all();
 }
 
-/// Runs the constructors of the units from this one on, in link order.
-fn construct(mut units: impl Iterator<Item = &'static c::ucsan_unit>) {
-    let Some(unit) = units.by_ref().find(|unit| unit.constructor_count != 0) else {
-        return;
-    };
-    // The list has the last unit first.
-    construct(units);
-    for &constructor in sys::slice(unit.constructors, unit.constructor_count) {
-        calls::invoke(0, constructor, Action::Run);
-    }
-}
-
 extern "C" fn body() -> ! {
     errno::reset();
-    CONSTRUCTING.set(true);
-    construct(globals::units());
-    let plan = shared::plan();
-    let count = plan.initialiser_count as usize;
-    for &index in plan.initialisers.iter().take(count) {
-        calls::invoke(0, calls::function(index), Action::Run);
-    }
-    if let Some(index) = plan.harness_initialiser.checked_sub(1) {
-        libfuzzer::initialise(calls::function(index));
-    }
-    CONSTRUCTING.set(false);
-    statics::end_construction();
+    setup::perform();
     let mut result = None;
     for index in 0..shared::plan().argument_count as usize {
         let argument = shared::plan().arguments[index];
@@ -334,7 +325,11 @@ extern "C" fn __ucsan_run() -> Next {
 /// The processor-time timer has fired during a run, or the run has been found waiting for good.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_tick(is_blocked: bool) {
-    if is_blocked || TICKS.increment() >= request().ticks {
+    let mut limit = request().ticks;
+    if is_constructing() && has(option::HARNESS) {
+        limit = limit.max(HARNESS_SETUP_TICKS);
+    }
+    if is_blocked || TICKS.increment() >= limit {
         taint();
         stop(Code::Timeout, current_site());
     }

@@ -1,4 +1,6 @@
 //! Global variables: input from their first touch in a run, and put back after it.
+//!
+//! The heap blocks of a kept set-up are put back in the same way.
 
 use core::cell::Cell;
 
@@ -53,7 +55,8 @@ pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
     }
 }
 
-fn sleep(object: Object) {
+/// Sends the next access to an object to [`wake`].
+pub fn sleep(object: Object) {
     object.detail().kind.set(Kind::Dormant);
     object.detail().record.set(0);
     object.detail().marked.set(false);
@@ -74,6 +77,8 @@ fn take_snapshot(object: Object, unit: Option<&c::ucsan_unit>) -> u64 {
                 sys::fill(snapshot + size + pointer.offset, shadow::PLAIN, 8);
             }
         }
+    } else {
+        shadow::save_states(base, snapshot + size, size);
     }
     snapshot
 }
@@ -121,6 +126,21 @@ pub fn end_construction() {
     }
 }
 
+/// Whether every global that this run has touched is meant to have its real value.
+pub fn are_all_concrete() -> bool {
+    let mut variables = touched().map(|object| VARIABLES.at(object.0));
+    variables.all(|variable| variable.unit.get().is_none() && !variable.kept.get())
+}
+
+/// Makes the present values of the touched globals those that they are put back to.
+pub fn keep_touched() {
+    for object in touched() {
+        VARIABLES.at(object.0).snapshot.set(0);
+        sleep(object);
+    }
+    TOUCHED_COUNT.set(0);
+}
+
 pub fn touched() -> impl Iterator<Item = Object> {
     (0..TOUCHED_COUNT.get()).map(|index| Object(TOUCHED.at(index).get()))
 }
@@ -133,7 +153,10 @@ pub fn reset() {
         let (provenances, provenance_size) = shadow::provenance_range(base, size);
         sys::copy(base, snapshot, size);
         sys::copy(provenances, snapshot + 2 * size, provenance_size);
-        shadow::set_states(base, size, shadow::PLAIN);
+        match variable.unit.get() {
+            Some(_) => shadow::set_states(base, size, shadow::PLAIN),
+            None => shadow::load_states(base, snapshot + size, size),
+        }
         variable.constructed.set(false);
         sleep(object);
     }

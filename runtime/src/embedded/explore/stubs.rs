@@ -127,12 +127,13 @@ fn count_as_initialised(address: u64, end: u64) -> bool {
 
 /// Code that we cannot see may also write through the pointers that an argument leads to. Says
 /// whether anything there was uninitialised.
-fn initialise_deeper(address: u64, end: u64) -> bool {
+fn initialise_deeper(site: u64, address: u64, end: u64) -> bool {
     let pointers = shadow::pointers_in(address, (end - address).min(MAX_OUTPUT));
     let blocks = pointers
         .filter_map(objects::live)
         .filter(|object| object.is(Storage::Heap) || object.is(Storage::Stack));
     blocks.fold(false, |changed, object| {
+        locate::wake(site, object);
         let put_off = object.detail().parts.stop();
         count_as_initialised(object.base(), object.base() + object.size()) || put_off || changed
     })
@@ -165,7 +166,7 @@ pub fn answer(call: Call, action: Action, read_only: u8) {
             continue;
         };
         // What a stub would write there has no name as input.
-        if initialise_deeper(address, end) {
+        if initialise_deeper(site, address, end) {
             trace::lose(site, Loss::Model);
         }
         let writes = ordinal >= 8 || read_only >> ordinal & 1 == 0;
@@ -269,7 +270,7 @@ pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
         if let Some((object, address, end)) = behind(site, pointer) {
             inputs::materialise(object, address, (end - address).min(MAX_OUTPUT));
             count_as_initialised(address, end);
-            initialise_deeper(address, end);
+            initialise_deeper(site, address, end);
             lost |= supply_deeper(site, address, end) || !shadow::is_plain(address, end - address);
             if run::has(option::LEAKS) {
                 leaks::mark(object.provenance());

@@ -195,6 +195,10 @@ pub fn mark_read(label: u32) {
     }
 }
 
+pub fn has_input() -> bool {
+    INPUTS.get().length != 0
+}
+
 pub fn add_input(record: InputRecord) -> u32 {
     let index = grow(&INPUTS, MAX_INPUTS);
     input(index).set(record);
