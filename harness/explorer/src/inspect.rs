@@ -4,6 +4,7 @@
 //! These runs trace nothing. Only an input with a new fault runs once more, as its replay will, so
 //! every finding has a seed that reproduces it.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use ucsan_model::Finder;
 use ucsan_runtime::abi::{Code, EventKind};
 
 use crate::campaign::{Campaign, lock};
-use crate::corpus::{Cursor, Side, Suspicion};
+use crate::corpus::{Cursor, Kept, Side, Suspicion};
 use crate::error::Error;
 use crate::executor::{BatchEnd, RawInput, Run, RunLimits, Trace, limits};
 use crate::flat::Flat;
@@ -23,9 +24,16 @@ use crate::outcome::Ending;
 use crate::symbolic::runner::{Ran, Runner};
 use crate::symbolic::witness;
 
-const BATCH: usize = 32;
+const BATCH: usize = 16;
 /// An input on which the fast tier saw no fault gets this long.
 const ORDINARY_TIME: Duration = Duration::from_millis(500);
+/// One that the fast tier has just found gets less at first, so that slow ones hold up no others.
+const FIRST_TIME: Duration = Duration::from_millis(10);
+/// Of those that need more, the newest so many wait for it.
+const MOST_SLOW: usize = 256;
+/// Beside the fast tier, inputs with no known fault may take this long, and then a part of the time.
+const FIRST_ALLOWANCE: Duration = Duration::from_millis(200);
+const ONE_PART_IN: u32 = 12;
 /// How many inputs are replayed for one code at one place, if none of them gives a witness there.
 const REPLAYS: u32 = 4;
 
@@ -39,12 +47,24 @@ pub(crate) struct Inspector<'a> {
     runner: Runner<'a>,
     /// How many replays there have been, by the place and the code that led to them.
     replays: FxHashMap<(u64, u8), u32>,
+    slow: VecDeque<Inspection>,
+    /// The time that it has taken from the fast tier.
+    spent: Duration,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Sparing,
+    Finishing,
+}
+
+#[derive(Clone)]
 struct Inspection {
     input: RawInput,
     /// Those of its replay.
     limits: RunLimits,
+    /// How long its untraced run may take, if that is less than its replay may.
+    time: Option<Duration>,
     finder: Finder,
     /// Its id in the pool. A suspect has none.
     id: Option<u64>,
@@ -53,9 +73,7 @@ struct Inspection {
 impl Inspection {
     fn untraced(&self) -> Run<'_> {
         let mut limits = self.limits.untraced();
-        if self.id.is_some() {
-            limits.ticks = limits::ticks(ORDINARY_TIME);
-        }
+        limits.ticks = self.time.map_or(limits.ticks, limits::ticks);
         Run {
             input: &self.input,
             limits,
@@ -70,12 +88,23 @@ impl<'a> Inspector<'a> {
             queue,
             runner: Runner::new(&campaign.target),
             replays: FxHashMap::default(),
+            slow: VecDeque::new(),
+            spent: Duration::ZERO,
         }
     }
 
-    /// Runs the suspects and then the new inputs, until none is left or the deadline has passed.
-    /// That may lie past the end of the budget. It says whether it has caught up.
+    /// Runs the suspects and then the new inputs, until the deadline or until none is due. It says
+    /// whether none is.
     pub fn run_until(&mut self, deadline: Instant) -> Result<bool, Error> {
+        self.work(deadline, Pace::Sparing)
+    }
+
+    /// Runs what still waits at the end of a search. The deadline may lie past that of the budget.
+    pub fn finish(&mut self, deadline: Instant) -> Result<(), Error> {
+        self.work(deadline, Pace::Finishing).map(drop)
+    }
+
+    fn work(&mut self, deadline: Instant, pace: Pace) -> Result<bool, Error> {
         let campaign = self.campaign;
         let Some(flat) = &campaign.target.flat else {
             return Ok(true);
@@ -85,43 +114,73 @@ impl<'a> Inspector<'a> {
                 || (campaign.is_over() && Instant::now() > deadline + ORDINARY_TIME)
         };
         while Instant::now() < deadline && !give_up() {
-            let batch = self.take(flat);
+            let started = Instant::now();
+            let batch = self.take(flat, pace);
             if batch.is_empty() {
                 return Ok(true);
             }
             self.inspect(&batch, &give_up)?;
+            if campaign.has_fast_tier() {
+                self.spent += started.elapsed();
+            }
         }
         Ok(false)
     }
 
-    /// One suspect, or else some inputs of the pool.
-    fn take(&self, flat: &Flat) -> Vec<Inspection> {
-        let mut limits = self.campaign.target.widest_limits();
-        let mut cursor = lock(&self.queue.0);
-        let mut corpus = self.campaign.corpus();
-        if let Some((bytes, suspicion)) = corpus.pool.take_suspect() {
+    /// One suspect, or else some new inputs of the pool, or else one that was too slow before.
+    fn take(&mut self, flat: &Flat, pace: Pace) -> Vec<Inspection> {
+        let campaign = self.campaign;
+        let mut limits = campaign.target.widest_limits();
+        let suspect = campaign.corpus().pool.take_suspect();
+        if let Some((bytes, suspicion)) = suspect {
             if suspicion == Suspicion::StackExhausted {
                 limits = limits.with_native_stack();
             }
             return vec![Inspection {
                 input: flat.decode(&bytes),
                 limits,
+                time: None,
                 finder: Finder::Fuzz,
                 id: None,
             }];
         }
-        let all = std::iter::from_fn(|| corpus.pool.next(&mut cursor));
-        // The solver's own inputs have been through the exploring build already.
-        let new = all.filter(|kept| kept.finder != Finder::Concolic);
-        let new: Vec<_> = new.take(BATCH).collect();
-        drop((corpus, cursor));
-        let inspections = new.into_iter().map(|kept| Inspection {
+        if pace == Pace::Sparing && self.spent > FIRST_ALLOWANCE + campaign.elapsed() / ONE_PART_IN
+        {
+            return Vec::new();
+        }
+        let inspections = self.new_inputs().into_iter().map(|kept| Inspection {
             input: flat.decode(&kept.bytes),
             limits,
+            time: Some(match kept.finder {
+                Finder::Fuzz => FIRST_TIME,
+                _ => ORDINARY_TIME,
+            }),
             finder: kept.finder,
             id: Some(kept.id),
         });
-        inspections.collect()
+        let mut batch: Vec<_> = inspections.collect();
+        if batch.is_empty() && !campaign.is_over() {
+            batch.extend(self.slow.pop_back());
+        }
+        batch
+    }
+
+    fn new_inputs(&self) -> Vec<Kept> {
+        let mut cursor = lock(&self.queue.0);
+        let pool = &mut self.campaign.corpus().pool;
+        let mut new = Vec::new();
+        while new.len() < BATCH
+            && let Some(kept) = pool.next(&mut cursor)
+        {
+            match kept.finder {
+                // The solver's own inputs have been through the exploring build already.
+                Finder::Concolic => {}
+                // Smaller inputs with the same features have come since.
+                Finder::Fuzz if pool.is_retired(kept.id) => pool.inspected(kept.id, false),
+                Finder::Fuzz | Finder::Earlier => new.push(kept),
+            }
+        }
+        new
     }
 
     fn inspect(
@@ -137,9 +196,24 @@ impl<'a> Inspector<'a> {
             };
             let mut faults = Vec::new();
             for (index, inspection) in batch[..done].iter().enumerate() {
-                let trace = executor.trace(index).ok();
-                let fault = trace.and_then(|trace| record(self.campaign, inspection, trace));
-                faults.extend(fault.map(|fault| (inspection, fault)));
+                let Ok(trace) = executor.trace(index) else {
+                    continue;
+                };
+                record(self.campaign, inspection, trace);
+                let (ending, code) = trace.result();
+                let place = witness::place(self.campaign.target.program, &trace);
+                if is_worth_a_seed(ending, code) {
+                    faults.push((inspection, (place, code)));
+                } else if code == Code::Timeout as u8 && inspection.time == Some(FIRST_TIME) {
+                    self.slow.drain(..self.slow.len().saturating_sub(MOST_SLOW));
+                    self.slow.push_back(Inspection {
+                        time: Some(ORDINARY_TIME),
+                        ..inspection.clone()
+                    });
+                } else if code != 0 && code != Code::AssumptionFalse as u8 {
+                    let gap = Reason::of_limit(code).at(place);
+                    self.campaign.statistics().gaps.insert(gap);
+                }
             }
             for (inspection, fault) in faults {
                 self.replay(inspection, fault, give_up)?;
@@ -191,8 +265,8 @@ fn is_worth_a_seed(ending: Ending, code: u8) -> bool {
     code != 0 && ending != Ending::Limit
 }
 
-/// Takes in an untraced run. It returns the place and the code of a fault or an exit.
-fn record(campaign: &Campaign, inspection: &Inspection, trace: Trace) -> Option<(u64, u8)> {
+/// Takes in the sides of an untraced run.
+fn record(campaign: &Campaign, inspection: &Inspection, trace: Trace) {
     // What stubs and models deliver is still traced, so there may be branches on that.
     let events = [EventKind::Cover, EventKind::Branch].map(|kind| trace.events_of(kind));
     let sides = events.into_iter().flatten().map(Side::of);
@@ -203,11 +277,4 @@ fn record(campaign: &Campaign, inspection: &Inspection, trace: Trace) -> Option<
     if let Some(id) = inspection.id {
         campaign.corpus().pool.inspected(id, covers);
     }
-    let (ending, code) = trace.result();
-    let place = witness::place(campaign.target.program, &trace);
-    if ending == Ending::Limit && code != Code::AssumptionFalse as u8 {
-        let gap = Reason::of_limit(code).at(place);
-        campaign.statistics().gaps.insert(gap);
-    }
-    is_worth_a_seed(ending, code).then_some((place, code))
 }

@@ -72,7 +72,7 @@ impl<'a> Engines<'a> {
             solver.run_to_end()?;
         }
         if campaign.why_over() != Reason::Cancelled {
-            inspector.run_until(Instant::now() + GRACE)?;
+            inspector.finish(Instant::now() + GRACE)?;
         }
         solver.finish();
         Ok(())

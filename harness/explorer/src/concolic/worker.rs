@@ -68,7 +68,7 @@ fn run(mut batch: Batch, executor: &mut Executor, analyser: &mut Analyser) -> Re
     let runs = batch.jobs.iter().map(|job| Run {
         input: &job.input,
         limits: RunLimits {
-            ticks: batch.ticks,
+            ticks: batch.ticks.min(job.limits.ticks),
             ..job.limits
         },
     });

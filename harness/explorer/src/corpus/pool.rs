@@ -133,6 +133,10 @@ impl Pool {
         Some((&entry.kept, entry.covers == Some(true)))
     }
 
+    pub fn is_retired(&self, id: u64) -> bool {
+        self.entries.get(&id).is_none_or(|entry| entry.is_retired)
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -19,10 +19,14 @@ const MAX_DEPTH: u32 = 20_000;
 const NATIVE_STACK: u32 = 8 << 20;
 /// No call takes less than sixteen bytes of it.
 const NATIVE_DEPTH: u32 = NATIVE_STACK / 16;
+const RECURSIVE_EVENTS: u32 = 1000;
 
 /// How many like steps of one site are traced in a sample, and how many steps in all.
 const SAMPLED_REPEATS: u32 = 24;
 const SAMPLED_EVENTS: u32 = 6000;
+/// A sample gets this many ticks, and one more for each so many bytes that lie before its window.
+const SAMPLED_TICKS: u32 = 2;
+const BYTES_PER_TICK: u32 = 2048;
 
 /// How far one run may go.
 #[derive(Clone, Copy)]
@@ -76,16 +80,17 @@ impl RunLimits {
         Self {
             tracing,
             depth: MAX_DEPTH,
+            ticks: SAMPLED_TICKS + window.start / BYTES_PER_TICK,
             ..self.lifted()
         }
     }
 
     /// With these it is a bug to use more stack than a process has.
-    pub fn with_native_stack(self) -> Self {
-        Self {
-            stack: NATIVE_STACK,
-            ..self
-        }
+    pub fn with_native_stack(mut self) -> Self {
+        self.stack = NATIVE_STACK;
+        // Each call repeats the conditions of the one before, so the first few say it all.
+        self.tracing.closes_after = self.tracing.closes_after.min(RECURSIVE_EVENTS);
+        self
     }
 }
 

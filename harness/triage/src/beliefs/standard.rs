@@ -1,5 +1,7 @@
 //! Objects of the C++ library that are input byte by byte, and so may be in no state that it allows.
 
+use std::collections::BTreeSet;
+
 use ucsan_explorer::{Container, has_invariants};
 use ucsan_model::AssumptionKind::Invariant;
 use ucsan_model::{Finding, Origin, SiteId, bare_name};
@@ -22,6 +24,7 @@ impl Beliefs<'_> {
             .stack
             .first()
             .is_some_and(|&site| self.is_library(site));
+        let deciding = BTreeSet::from_iter(deciding);
         let conditions = self.needed.iter().rev();
         let mut conditions = conditions.filter(|(index, _)| is_inside || deciding.contains(index));
         let read = conditions.find_map(|(&index, parts)| {
