@@ -140,6 +140,12 @@ pub fn label(address: u64) -> (u32, u32) {
 
 #[inline]
 pub fn set_label(address: u64, bytes: u32, label: u32) {
+    // Input is labelled a word at a time, which takes three stores in this form.
+    if bytes == 8 {
+        states(address).set([LABELLED; 8]);
+        cell(label_address(address)).set([0, 1, 2, 3, 4, 5, 6, 7].map(|i| label << 4 | i));
+        return;
+    }
     for i in 0..bytes {
         cell(state_address(address + u64::from(i))).set(LABELLED);
         cell(label_address(address + u64::from(i))).set(label << 4 | i);

@@ -57,6 +57,8 @@ struct Expander<'a, 'p> {
     is_quick: bool,
     timeout: Duration,
     pointers: Vec<InputNode>,
+    /// That of this run, which the runs that come of it are taken to have too.
+    labelling_cost: u32,
 }
 
 pub(super) fn expand(
@@ -86,6 +88,7 @@ pub(super) fn expand(
         timeout,
         engine,
         pointers: pointers::of_trace(path),
+        labelling_cost: path.trace.labelling_cost(),
         path,
         selection,
         updates,
@@ -141,7 +144,7 @@ impl Expander<'_, '_> {
             },
             is_variant: parent.is_variant,
             retries: parent.retries.saturating_sub(1),
-            steps: index as u32,
+            steps: index as u32 + self.labelling_cost,
             ..Job::root(input, parent.limits)
         };
         let priority = if urgent {

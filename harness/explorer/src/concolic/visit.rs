@@ -226,7 +226,7 @@ impl Selector<'_> {
             done.sort_unstable();
         }
         job.visit = Visit::Again(done);
-        job.steps = self.steps.len() as u32;
+        job.steps = self.steps.len() as u32 + trace.labelling_cost();
         updates.queue(job, Priority::of_rest(self.is_new));
         Ok(())
     }

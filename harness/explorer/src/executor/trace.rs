@@ -180,6 +180,17 @@ impl<'a> Trace<'a> {
         }
     }
 
+    /// What it costs to label the input that the run touched, in steps. One copy of a long buffer
+    /// can take longer than all the decisions of a run.
+    pub fn labelling_cost(&self) -> u32 {
+        const BYTES_PER_STEP: u32 = 8;
+        let touched = self
+            .inputs
+            .iter()
+            .map(|record| record.high.abs_diff(record.low));
+        touched.fold(0, u32::saturating_add).min(1 << 24) / BYTES_PER_STEP
+    }
+
     /// Whether the trace ran out of room, which closed it or ended the run.
     pub fn is_full(&self) -> bool {
         let mut losses = self.events_of(EventKind::Lost);
