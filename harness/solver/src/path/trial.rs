@@ -80,6 +80,8 @@ impl Path {
             index -= 1;
             count -= usize::from(!self.nodes[self.suspects[index].index()].suspect);
         }
+        // Going through this many costs about as much as one evaluation.
+        self.work += (self.suspects.len() - index) as u64 / 16;
         let is_mended = |e: &mut Expr| !self.nodes[e.index()].suspect;
         self.suspects.extract_if(index.., is_mended).for_each(drop);
     }
