@@ -4,6 +4,7 @@
 mod annotations;
 mod bad_input;
 mod cc;
+mod corpus;
 mod diagnostics;
 mod faults;
 mod files;

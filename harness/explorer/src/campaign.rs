@@ -12,7 +12,7 @@ use tracing::{Level, debug};
 use ucsan_model::{FastProgram, Finder, SiteId};
 
 use crate::clock::Clock;
-use crate::corpus::{Corpus, CorpusFolder, Pool, Side};
+use crate::corpus::{Corpus, CorpusFolder, Pool, Side, Structured};
 use crate::executor::{RawInput, is_own_branch};
 use crate::gap::Reason;
 use crate::outcome::{Ending, Event, Progress, Summary, Witness};
@@ -48,6 +48,8 @@ impl<'a> Resources<'a> {
 /// A thread that needs several locks takes its engine's first, then the corpus, then the statistics.
 pub(crate) struct Campaign<'a> {
     pub target: Target<'a>,
+    /// The form of the pool's inputs, if they are kept although they are not flat.
+    pub structured: Option<Structured>,
     pub resources: Resources<'a>,
     clock: Clock,
     fast_program: OnceLock<Option<FastProgram>>,
@@ -68,13 +70,23 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<'a> Campaign<'a> {
     pub fn new(target: Target<'a>, resources: Resources<'a>) -> Self {
         let mut corpus = Corpus::default();
+        let mut structured = None;
         if let Some(folder) = resources.corpus
             && target.keeps_corpus()
         {
-            corpus.pool = Pool::open(folder.clone());
+            let mut folder = folder.clone();
+            if target.flat.is_none() && folder.holds_structured {
+                structured = Structured::new(&target);
+                // The files that are for every entry are raw.
+                folder.common = None;
+            }
+            if target.flat.is_some() || structured.is_some() {
+                corpus.pool = Pool::open(folder, structured.as_ref());
+            }
         }
         Self {
             target,
+            structured,
             resources,
             clock: Clock::start(),
             fast_program: OnceLock::new(),
@@ -158,9 +170,8 @@ impl<'a> Campaign<'a> {
         if finder == Finder::Concolic
             && self.target.keeps_corpus()
             && let Some(flat) = &self.target.flat
-            && let Some(id) = corpus.pool.add(&flat.encode(input), finder)
         {
-            corpus.pool.inspected(id, true);
+            corpus.pool.add_covering(&flat.encode(input));
         }
         true
     }

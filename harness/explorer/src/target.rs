@@ -45,7 +45,7 @@ impl<'a> Target<'a> {
     /// Whether the search keeps a corpus. One for every path must make each run by itself, and one
     /// with aims is a detour on behalf of another function.
     pub fn keeps_corpus(&self) -> bool {
-        self.flat.is_some() && self.task.search == Search::Coverage && self.task.aims.is_empty()
+        self.task.search == Search::Coverage && self.task.aims.is_empty()
     }
 
     /// Whether the fast tier takes part. It runs all code as it is, so it cannot follow a task that
@@ -53,6 +53,7 @@ impl<'a> Target<'a> {
     pub fn uses_fast_tier(&self) -> bool {
         let task = &self.task;
         task.engine != Engine::Concolic
+            && self.flat.is_some()
             && self.keeps_corpus()
             && task.scope == Scope::Reachable
             && task.limits == Limits::Growing

@@ -39,12 +39,14 @@ pub enum Corpora<'a> {
 }
 
 impl Corpora<'_> {
-    /// For the entry whose seeds go to `seeds`.
-    pub(crate) fn folder(self, seeds: &Path) -> Option<CorpusFolder> {
+    /// For the entry whose seeds go to `seeds`. Only a search that `is_long` stores inputs that are
+    /// not flat by default, since those of a whole library would fill a disk.
+    pub(crate) fn folder(self, seeds: &Path, is_long: bool) -> Option<CorpusFolder> {
         let own = CorpusFolder {
             path: seeds.join(CORPUS),
             is_users: false,
             common: None,
+            holds_structured: is_long || !matches!(self, Self::WithSeeds),
             set_aside: seeds.join("set-aside"),
         };
         match self {

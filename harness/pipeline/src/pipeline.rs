@@ -259,7 +259,10 @@ impl Pipeline<'_> {
             ucsan_explorer::Event::Corpus(problem) => self.warn(Warning::Corpus(problem)),
             ucsan_explorer::Event::NoFastTier(error) => self.warn(Warning::NoFastTier(error)),
         };
-        let corpus = self.fuzzing.corpora.folder(&triage.folder());
+        let corpus = self
+            .fuzzing
+            .corpora
+            .folder(&triage.folder(), is_alone || task.spend_budget);
         let resources = Resources {
             cancel: self.cancel,
             on_event: &relay,

@@ -7,6 +7,7 @@ use ucsan_runtime::abi::{self, Code, Event, EventKind, mix};
 use super::engine::{Engine, Updates};
 use super::frontier::Priority;
 use super::job::{self, Anchor, Job, Role, Visit};
+use super::resume;
 use super::visit::Selector;
 use crate::corpus::Side;
 use crate::executor::{Damaged, Step, Trace, is_indirect_call, limits};
@@ -48,7 +49,7 @@ impl<'a> Analyser<'a> {
         // A process reports each concrete branch once, in whichever run comes first.
         let mut sides = trace.events_of(EventKind::Cover).map(Side::of).peekable();
         if sides.peek().is_some() {
-            job.is_new |= campaign.cover(&job.input, sides, Finder::Concolic);
+            job.is_new |= resume::cover(campaign, &job, &trace, sides);
         }
         if self.engine.generation() != generation {
             return Ok(());
@@ -163,7 +164,10 @@ impl<'a> Analyser<'a> {
         // The step that the input was solved for is this run's own too.
         let own = self.steps[start.saturating_sub(1)..].iter();
         let sides = own.filter(is_branch).map(|step| Side::of(&step.event));
-        let is_new = campaign.cover(&job.input, sides, Finder::Concolic);
+        let is_new = resume::cover(campaign, job, &trace, sides);
+        if let Some(id) = job.stored {
+            campaign.corpus().pool.inspected(id, is_new);
+        }
         if !counts {
             return Ok(is_new);
         }

@@ -12,6 +12,7 @@ use super::frontier::{Frontier, Priority};
 use super::intake::Intake;
 use super::job::{Job, Role};
 use super::novelty::Novelty;
+use super::resume;
 use super::specialist::Specialist;
 use super::steer::Aims;
 use crate::campaign::{Campaign, lock};
@@ -26,6 +27,7 @@ const COVERAGE_BATCH: usize = 16;
 /// How many inputs of the pool become jobs at a time, and about how many steps each will take.
 const INTAKE: usize = 8;
 const SAMPLE_STEPS: u32 = 500;
+const RESUME_AFTER: Duration = Duration::from_millis(100);
 /// A search is stagnant after this many runs that did nothing new.
 const STAGNANT_RUNS: u64 = 500_000;
 /// Fewer runs are enough if they took [`STAGNANT_TIME`].
@@ -48,6 +50,7 @@ pub(super) struct State {
     pub novelty: Novelty,
     pub specialist: Specialist,
     intake: Intake,
+    has_resumed: bool,
     /// The time that loop extrapolation has taken.
     pub extrapolating: Duration,
     /// The start of a second search, in which parameters share an object.
@@ -140,6 +143,7 @@ impl<'a> Engine<'a> {
         }
         state.novelty = Novelty::new(task.heuristics);
         state.frontier = Frontier::default();
+        state.has_resumed = false;
         let root = Job::root(shapes.first_input(), self.campaign.target.first_limits());
         state.frontier.push(root, Priority::Urgent);
     }
@@ -155,6 +159,17 @@ impl<'a> Engine<'a> {
             return Some(Reason::Stagnant);
         }
         self.campaign.is_over().then(|| self.campaign.why_over())
+    }
+
+    /// Queues what earlier searches stored, once this one has turned out not to be quick.
+    fn resume(&self, state: &mut State) {
+        let campaign = self.campaign;
+        if !state.has_resumed && !state.frontier.is_empty() && campaign.elapsed() > RESUME_AFTER {
+            state.has_resumed = true;
+            for job in resume::jobs(campaign) {
+                state.frontier.push(job, Priority::Urgent);
+            }
+        }
     }
 
     /// Queues samples of the pool's next inputs if none waits. A complete search has no use for any.
@@ -207,6 +222,7 @@ impl<'a> Engine<'a> {
                 let root = Job::root(input, limits::first(task));
                 state.frontier.push(root, Priority::Promising);
             }
+            self.resume(&mut state);
             self.take_in(&mut state);
             if !state.frontier.is_empty() {
                 let Some(reason) = self.reason_to_end(&state) else {

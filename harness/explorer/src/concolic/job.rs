@@ -26,6 +26,8 @@ pub(super) struct Job {
     /// An ancestor dropped the concretisation of an index to reach a new branch, and diverged. What is
     /// read at the new index is solved for again, for this many more generations.
     pub retries: u8,
+    /// The id in the pool of an input that an earlier search stored, and that is not flat.
+    pub stored: Option<u64>,
 }
 
 /// A run may be made again, to solve for steps that had to wait.
@@ -162,6 +164,7 @@ impl Job {
             is_new: false,
             visit: Visit::First,
             retries: 0,
+            stored: None,
         }
     }
 

@@ -17,6 +17,7 @@ mod frontier;
 mod intake;
 mod job;
 mod novelty;
+mod resume;
 mod specialist;
 mod steer;
 mod visit;

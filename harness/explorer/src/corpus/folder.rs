@@ -18,6 +18,8 @@ pub struct CorpusFolder {
     pub is_users: bool,
     /// A folder of inputs for any entry. Only the files directly in it are read, and none is written.
     pub common: Option<PathBuf>,
+    /// Whether an entry with no flat input has a corpus too. Its files are many times as large.
+    pub holds_structured: bool,
     /// Where the inputs go that hang or ask for huge memory.
     pub set_aside: PathBuf,
 }
@@ -36,6 +38,13 @@ pub enum CorpusError {
     TooLarge { path: PathBuf, size: u64 },
     #[error("{} is skipped, since it is damaged: its name is not its SHA-1; remove or rename it", .0.display())]
     Damaged(PathBuf),
+    #[error(
+        "{} is skipped, since the entry takes more than bytes and the file is no stored input: {source}; remove it", path.display()
+    )]
+    NotStructured {
+        path: PathBuf,
+        source: serde_json::Error,
+    },
     #[error("the corpus is not saved, since {} cannot be written: {source}", path.display())]
     Unwritable { path: PathBuf, source: io::Error },
 }

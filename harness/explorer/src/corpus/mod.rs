@@ -3,12 +3,14 @@
 mod coverage;
 mod folder;
 mod pool;
+mod structured;
 mod timeline;
 mod witnesses;
 
 pub(crate) use coverage::{Covered, Side};
 pub use folder::{CorpusError, CorpusFolder};
 pub(crate) use pool::{Cursor, Excess, Kept, Pool, Suspicion};
+pub(crate) use structured::Structured;
 pub(crate) use timeline::Timeline;
 pub(crate) use witnesses::Witnesses;
 

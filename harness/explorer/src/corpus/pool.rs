@@ -1,4 +1,4 @@
-//! The flat inputs that the engines pass to each other, and that outlast the search.
+//! The inputs that the engines pass to each other, and that outlast the search.
 //!
 //! An input stays while it has a use: the fast tier knows no smaller one with its features, or it
 //! was the first to take some side of a branch.
@@ -8,10 +8,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use ucsan_model::{Finder, SetAside};
 
 use super::folder::{self, CorpusError, CorpusFolder};
+use super::structured::Structured;
 
 /// Of each kind of input that is set aside, this many get a file.
 const FILES_SET_ASIDE: usize = 16;
@@ -57,7 +58,7 @@ pub(crate) enum Excess {
 pub(crate) struct Pool {
     folder: Option<CorpusFolder>,
     entries: BTreeMap<u64, Entry>,
-    present: FxHashSet<Arc<[u8]>>,
+    ids: FxHashMap<Arc<[u8]>, u64>,
     next_id: u64,
     suspects: VecDeque<(Vec<u8>, Suspicion)>,
     pub set_aside: SetAside,
@@ -67,7 +68,8 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Starts with the inputs in a folder, the shortest first, and mirrors all changes to it.
-    pub fn open(folder: CorpusFolder) -> Self {
+    /// The files are flat inputs, unless there is a `structured` form.
+    pub fn open(folder: CorpusFolder, structured: Option<&Structured>) -> Self {
         let mut pool = Self::default();
         let mut files = Vec::new();
         for file in folder.read() {
@@ -78,6 +80,12 @@ impl Pool {
         }
         files.sort_by_key(|file| file.bytes.len());
         for file in files {
+            if let Some(Err(source)) = structured.map(|form| form.decode(&file.bytes)) {
+                let path = file.path;
+                pool.problems
+                    .push(CorpusError::NotStructured { path, source });
+                continue;
+            }
             if let Some(entry) = pool.insert(&file.bytes, Finder::Earlier) {
                 entry.file = folder.owns(&file.path).then_some(file.path);
             }
@@ -88,10 +96,11 @@ impl Pool {
 
     fn insert(&mut self, bytes: &[u8], finder: Finder) -> Option<&mut Entry> {
         let bytes: Arc<[u8]> = bytes.into();
-        if !self.present.insert(bytes.clone()) {
+        if self.ids.contains_key(&bytes) {
             return None;
         }
         let id = self.next_id;
+        self.ids.insert(bytes.clone(), id);
         self.next_id += 1;
         Some(self.entries.entry(id).or_insert(Entry {
             kept: Kept { id, bytes, finder },
@@ -120,6 +129,14 @@ impl Pool {
         Some(id)
     }
 
+    /// Keeps an input with which the solver was first to take a side, whether it is new here or not.
+    pub fn add_covering(&mut self, bytes: &[u8]) {
+        self.add(bytes, Finder::Concolic);
+        if let Some(&id) = self.ids.get(bytes) {
+            self.inspected(id, true);
+        }
+    }
+
     /// The oldest input that this reader has not had.
     pub fn next(&self, cursor: &mut Cursor) -> Option<Kept> {
         let (id, entry) = self.entries.range(cursor.0..).next()?;
@@ -141,7 +158,7 @@ impl Pool {
         self.entries.len()
     }
 
-    /// The fast tier has no use for this input, or no more.
+    /// The fast tier has no use for this input, or no more, or cannot run it.
     pub fn retire(&mut self, id: u64) {
         self.update(id, |entry| entry.is_retired = true);
     }
@@ -157,7 +174,7 @@ impl Pool {
         };
         change(entry);
         if entry.is_retired && entry.covers == Some(false) {
-            self.present.remove(&entry.kept.bytes);
+            self.ids.remove(&entry.kept.bytes);
             // A file that cannot be deleted only makes the corpus larger than it need be.
             _ = entry.file.as_ref().map(fs::remove_file);
             self.entries.remove(&id);

@@ -1,0 +1,60 @@
+//! Goes on from the inputs that earlier searches stored for an entry that has no flat input.
+
+use ucsan_model::Finder;
+
+use super::job::{Job, Role};
+use crate::campaign::Campaign;
+use crate::corpus::{Cursor, Side};
+use crate::executor::Trace;
+use crate::executor::convert::{self, Gathered};
+use crate::flat::LONGEST_INPUT;
+
+/// A probe for each stored input. Those that were made for other code are dropped from the corpus.
+pub(super) fn jobs(campaign: &Campaign) -> Vec<Job> {
+    let Some(structured) = &campaign.structured else {
+        return Vec::new();
+    };
+    let target = &campaign.target;
+    let pool = &mut campaign.corpus().pool;
+    let mut cursor = Cursor::default();
+    let mut jobs = Vec::new();
+    while let Some(kept) = pool.next(&mut cursor) {
+        if kept.finder != Finder::Earlier {
+            continue;
+        }
+        pool.retire(kept.id);
+        let input = structured.decode(&kept.bytes).ok().flatten();
+        let is_writable = |binding: &_| target.shapes.is_writable(binding);
+        match input.and_then(|input| convert::to_raw(&input, is_writable).ok()) {
+            Some(input) => jobs.push(Job {
+                role: Role::Probe,
+                stored: Some(kept.id),
+                ..Job::root(input, target.widest_limits())
+            }),
+            None => pool.inspected(kept.id, false),
+        }
+    }
+    jobs
+}
+
+/// Takes in the sides that a job's run took, and says whether any is new. Then the input is stored.
+pub(super) fn cover(
+    campaign: &Campaign,
+    job: &Job,
+    trace: &Trace,
+    sides: impl Iterator<Item = Side>,
+) -> bool {
+    let finder = job.stored.map_or(Finder::Concolic, |_| Finder::Earlier);
+    let is_new = campaign.cover(&job.input, sides, finder);
+    match (job.stored, &campaign.structured) {
+        (Some(id), _) if is_new => campaign.corpus().pool.inspected(id, true),
+        (None, Some(structured)) if is_new => {
+            let bytes = structured.encode(Gathered::new(trace, &job.input).input);
+            if bytes.len() <= LONGEST_INPUT {
+                campaign.corpus().pool.add_covering(&bytes);
+            }
+        }
+        _ => {}
+    }
+    is_new
+}
