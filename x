@@ -77,6 +77,7 @@ run_tests() {
 }
 
 # Our own C and C++. Programs that tests explore have bugs on purpose, and are data.
+# The benchmarks' harnesses and programs need headers that only `./x bench` fetches.
 lint_c() {
     local file include=()
     while IFS= read -r file; do include+=("-I$file"); done < <(git ls-files '*/include/*.h' | xargs -r dirname | sort -u)
@@ -89,7 +90,7 @@ lint_c() {
         local prelude=()
         [[ $file != runtime/models/* ]] || prelude=(-include runtime/models/model.h)
         "clang-$llvm" "-std=$standard" "${prelude[@]}" -fsyntax-only -fno-builtin -Wall -Wextra -Werror "${include[@]}" "$file"
-    done < <(git ls-files '*.c' '*.cc' '*.cpp' ':!:testsuite/*' ':!:*/tests/*')
+    done < <(git ls-files '*.c' '*.cc' '*.cpp' ':!:testsuite/*' ':!:*/tests/*' ':!:benches/libraries/*' ':!:benches/programs/*')
 }
 
 lint() {
@@ -108,11 +109,15 @@ lint() {
 
 bench() {
     need "${to_build[@]}"
-    run cargo build --locked --release --bin cargo-ucsan --bin compare
-    local built=${CARGO_TARGET_DIR:-target}/release
-    built=$(realpath "$built")
+    local built ucsan=()
+    built=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+    if [[ " $* " != *" --ucsan"[\ =]* ]]; then
+        run cargo build --locked --release --bin cargo-ucsan
+        ucsan=(--ucsan "$built/release/cargo-ucsan")
+    fi
+    run cargo build --locked --package ucsan-benches --bin compare
     cd "$OLDPWD"
-    "$built/compare" --ucsan "$built/cargo-ucsan" "$@"
+    "$built/debug/compare" --llvm "$llvm" "${ucsan[@]}" "$@"
 }
 
 # Installs what `cargo package` makes, and uses it once its sources are gone.
@@ -155,7 +160,7 @@ Usage: ./x COMMAND
   demo    build, and find the bug in examples/record.c
   test    run the tests; further arguments go to `cargo test`
   lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
-  bench   time the workloads beside an existing KLEE: ./x bench --klee PATH [DIR]
+  bench   compare with libFuzzer; with --cc, with AddressSanitizer; with --klee PATH, with KLEE
   setup   only install what the build needs
   install-test
           package the crates, install them in a temporary folder, and try the commands

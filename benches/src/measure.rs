@@ -1,11 +1,14 @@
 //! What commands cost, with every process that they wait for.
 
 use std::io::{self, Seek};
+use std::panic::resume_unwind;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
@@ -48,9 +51,45 @@ impl Cost {
     }
 }
 
-/// Pins this process, and so all that it starts, to the core that it is on.
+/// Pins this thread, and so all that it starts, to the core that it is on.
 pub fn keep_to_one_core() -> Result<()> {
+    keep_to(sched_getcpu())
+}
+
+fn keep_to(core: usize) -> Result<()> {
     let mut cores = CpuSet::new();
-    cores.set(sched_getcpu());
+    cores.set(core);
     Ok(sched_setaffinity(None, &cores)?)
+}
+
+/// Does the jobs on `count` cores side by side, each job pinned to one. Results come in any order.
+pub fn on_own_cores<Job: Sync, Done: Send>(
+    count: usize,
+    jobs: &[Job],
+    work: impl Fn(&Job) -> Done + Sync,
+) -> Result<Vec<Done>> {
+    let allowed = sched_getaffinity(None)?;
+    let cores: Vec<_> = (0..CpuSet::MAX_CPU)
+        .filter(|&core| allowed.is_set(core))
+        .collect();
+    let most = cores.len();
+    ensure!(
+        count <= most,
+        "there are {most} cores; use -j {most} or less"
+    );
+    let next = AtomicUsize::new(0);
+    let worker = |core| {
+        keep_to(core)?;
+        let taken = std::iter::from_fn(|| jobs.get(next.fetch_add(1, Ordering::Relaxed)));
+        anyhow::Ok(taken.map(&work).collect::<Vec<_>>())
+    };
+    thread::scope(|scope| {
+        let start = |&core| scope.spawn(move || worker(core));
+        let workers: Vec<_> = cores[..count].iter().map(start).collect();
+        let mut done = Vec::new();
+        for worker in workers {
+            done.extend(worker.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+        }
+        Ok(done)
+    })
 }

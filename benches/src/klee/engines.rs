@@ -6,8 +6,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use super::workload::Workload;
+use crate::figures::number_after;
 use crate::measure::Cost;
-use crate::workload::{Workload, number_after};
 
 /// KLEE needs a `main` that marks the input.
 const KLEE_MAIN: &str = "\

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::figures::number_after;
+
 pub struct Workload {
     pub name: String,
     pub source: PathBuf,
@@ -45,9 +47,4 @@ impl Workload {
         workloads.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(workloads)
     }
-}
-
-pub fn number_after(text: &str, label: &str) -> Option<u64> {
-    let (_, rest) = text.split_once(label)?;
-    rest.split_whitespace().next()?.parse().ok()
 }
