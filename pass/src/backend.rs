@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Once;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
-use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core, ir_reader};
+use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core, ir_reader, support};
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
@@ -125,6 +126,7 @@ fn parse<'a>(context: &'a Context, ir: &[u8]) -> Result<Module<'a>, Error> {
 
 fn machine(options: &Options) -> Result<TargetMachine, Error> {
     Target::initialize_x86(&InitializationConfig::default());
+    set_llvm_options();
     let level = match options.optimisation {
         0 => OptimizationLevel::None,
         1 => OptimizationLevel::Less,
@@ -141,4 +143,22 @@ fn machine(options: &Options) -> Result<TargetMachine, Error> {
     target
         .create_target_machine(&triple, "x86-64", "", level, relocation, CodeModel::Small)
         .ok_or_else(|| Error::Internal("LLVM has no x86-64 back end".into()))
+}
+
+/// Tunes code generation for checks. LLVM has only these global switches for that.
+fn set_llvm_options() {
+    static ONCE: Once = Once::new();
+    let words = [
+        c"ucsan",
+        // Each check has a block that reports it, and comparing those with each other takes long.
+        c"-enable-tail-merge=0",
+        c"-tail-dup-placement=0",
+        // Choosing a provenance must not become a branch.
+        c"-x86-cmov-converter=0",
+    ];
+    let words = words.map(|word| word.as_ptr());
+    // SAFETY: the words are C strings, and no thread generates code before this has returned.
+    ONCE.call_once(|| unsafe {
+        support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr());
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use ucsan_runtime::abi::layout::{BOUNDS, PROVENANCES, SHADOW_MASK, STATES};
+use ucsan_runtime::abi::layout::{PLACES, PROVENANCES, SHADOW_MASK, STATES};
 use ucsan_runtime::abi::{POINTER_WIDTH, c};
 
 use crate::ir::{Builder, Type, Value};
@@ -136,14 +136,20 @@ impl Hooks {
 
     /// The addresses of the last pointer stored at `address`, and of its provenance.
     pub fn provenance_cell(self, address: Value) -> (Value, Value) {
-        let word = self.and(self.bits(address, 64), self.i64(SHADOW_MASK & !7));
-        let cell = self.region(PROVENANCES, self.shl(word, self.i64(1)));
+        // The fields of a struct share the computation, since their cells lie in the same order.
+        let (base, offset) = match self.base_and_offset(address) {
+            (base, offset @ 0..0x1_0000) if offset % 8 == 0 && !self.explores => (base, offset),
+            _ => (address, 0),
+        };
+        let word = self.and(self.bits(base, 64), self.i64(SHADOW_MASK & !7));
+        let first = self.region(PROVENANCES, self.shl(word, self.i64(1)));
+        let cell = self.offset(first, offset as u64 * 2);
         (cell, self.offset(cell, 8))
     }
 
-    /// The address of a provenance's `ucsan_bounds`.
-    pub fn bounds(self, provenance: Value) -> Value {
-        self.region(BOUNDS, self.bits(self.bits(provenance, 32), 64))
+    /// The address of a provenance's `ucsan_places`.
+    pub fn places(self, provenance: Value) -> Value {
+        self.region(PLACES, self.bits(self.bits(provenance, 32), 64))
     }
 }
 

@@ -27,6 +27,11 @@ use unit::Catalogue;
 /// The major version of the LLVM that the pass is built on. It reads older bitcode too.
 pub const LLVM_VERSION: u32 = 22;
 
+/// The passes for code that was inlined and simplified before it got its checks. Those keep LLVM's
+/// other passes from doing much, so the whole of `-O2` takes twice as long and gains next to nothing.
+const TIDY: &str =
+    "default<O0>,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
 pub struct Instrumented {
     /// A relocatable ELF object.
     pub object: Vec<u8>,
@@ -100,7 +105,9 @@ fn transform<T>(
     if cfg!(debug_assertions) {
         backend.verify()?;
     }
-    if !options.explores() || options.optimisation > 0 {
+    if options.is_tuned() {
+        backend.run(TIDY)?;
+    } else if !options.explores() || options.optimisation > 0 {
         backend.run(&format!("default<O{}>", options.optimisation.min(3)))?;
     }
     finish(&backend, unit)

@@ -38,13 +38,26 @@ struct ucsan_thread {
     struct ucsan_slot results[UCSAN_RESULTS];
 };
 
-/* What an inline check compares an access with. The low half of a provenance is the offset of its
+/* What an access is compared with. The low half of a provenance is the offset of its
    entry in the table of these. */
 struct ucsan_bounds {
     uint64_t provenance; /* of the object that lives here now */
     uint64_t low, high;
     uint32_t label; /* that the address must have; a constant offset leaves a label as it is */
     uint32_t unused;
+};
+
+/* With the checkers alone: the same in the form that an inline check reads, in a table of its own.
+   One comparison tests both ends and the lifetime. An access of n bytes passes if
+
+       address + provenance - key < places for n bytes        (unsigned, wrapping)
+
+   For the object's own provenance the left side is the offset in it, and a dead object has no places.
+   An older provenance of the same slot moves the offset by a multiple of 4 GiB that is never 0, and
+   that is far larger than the address space for all but one in 2^15 of the generations. */
+struct ucsan_places {
+    uint64_t key;
+    uint64_t for_1, for_4, for_8; /* how many offsets an access of that many bytes may have */
 };
 
 /* Counts one loop's input-dependent iterations. Lives in the loop's frame. */

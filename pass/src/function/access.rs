@@ -5,24 +5,74 @@ use std::mem::offset_of;
 use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Access, c};
 
-use super::state::{Instrumenter, Shadow};
+use super::implied::Use;
+use super::state::Instrumenter;
 use crate::ir::Value;
-use crate::prepare::lies_within;
+use crate::prepare::{self, lies_within};
 
 impl Instrumenter<'_> {
-    /// With the checkers alone: whether a pointer's `ucsan_bounds` refuse an access.
-    fn refuses(&self, address: Value, shadow: Shadow, length: Value) -> Value {
+    /// An address's offset in its object, which is huge if the pointer is stale. `abi.h` explains it.
+    fn offset_in_object(&self, address: Value, provenance: Value) -> Value {
         let b = self.b;
-        let bounds = b.bounds(shadow.provenance);
-        let field = |offset: usize| b.load_word(b.offset(bounds, offset as u64));
-        let start = b.bits(address, 64);
-        let owner = field(offset_of!(c::ucsan_bounds, provenance));
-        let is_stale = b.ne(owner, shadow.provenance);
-        // Signed, which refuses the upper half of the address space, where the end could wrap.
-        let is_below = b.slt(start, field(offset_of!(c::ucsan_bounds, low)));
-        let end = b.add(start, length);
-        let is_above = b.ugt(end, field(offset_of!(c::ucsan_bounds, high)));
-        b.or(is_stale, b.or(is_below, is_above))
+        let key = b.load_word(b.offset(
+            b.places(provenance),
+            offset_of!(c::ucsan_places, key) as u64,
+        ));
+        b.add(b.bits(address, 64), b.sub(provenance, key))
+    }
+
+    /// How many offsets in a pointer's object an access of this length may have.
+    fn places(&self, provenance: Value, length: u64) -> Value {
+        let b = self.b;
+        let field = match length {
+            1 => offset_of!(c::ucsan_places, for_1),
+            4 => offset_of!(c::ucsan_places, for_4),
+            8 => offset_of!(c::ucsan_places, for_8),
+            _ => return b.saturating_sub(self.places(provenance, 1), b.i64(length - 1)),
+        };
+        b.load_word(b.offset(b.places(provenance), field as u64))
+    }
+
+    /// Whether an access leaves the `size` bytes from `start`.
+    fn leaves(&self, address: Value, length: u64, start: Value, size: u64) -> Value {
+        let b = self.b;
+        let (base, offset) = b.base_and_offset(address);
+        if base == start && lies_within(offset, length, size) {
+            return b.int(1).zero();
+        }
+        let offset = b.sub(b.bits(address, 64), b.bits(start, 64));
+        b.uge(offset, b.i64((size + 1).saturating_sub(length)))
+    }
+
+    /// With the checkers alone: whether an access leaves its object, or that has ended.
+    fn is_refused(&self, address: Value, provenance: Value, length: u64) -> Value {
+        let b = self.b;
+        let instruction = self.current;
+        if self.implied.contains(&Use {
+            instruction,
+            address,
+        }) {
+            return b.int(1).zero();
+        }
+        let origin = prepare::origin(address);
+        if let Some(size) = self.size_if_alive(origin) {
+            return self.leaves(address, length, origin, size);
+        }
+        let offset = self.offset_in_object(address, provenance);
+        b.uge(offset, self.places(provenance, length))
+    }
+
+    /// The size of a variable that is alive wherever it is named, and whose object is just that large.
+    fn size_if_alive(&self, variable: Value) -> Option<u64> {
+        if variable.is_static_local() && !self.frame.outlived.contains(&variable) {
+            return self.b.local_size(variable);
+        }
+        let has_object = variable.is_variable() && self.catalogue.provenance(variable).is_some();
+        // The linker chooses among the definitions of any other.
+        if has_object && variable.is_emitted() && !variable.is_replaceable() {
+            return Some(self.b.size(variable.value_type()));
+        }
+        None
     }
 
     /// The first arguments of each hook that explores an access: a new site, and the pointer with its shadows.
@@ -46,15 +96,21 @@ impl Instrumenter<'_> {
             return b.ask("range", b.pointer(), &arguments);
         }
         let shadow = self.shadow(address);
-        let site = self.site(SiteKind::Access);
         self.require_initialised(address);
         let field = self.confined.get(&address).copied();
         let leaves_field = field.map_or(b.int(1).zero(), |mark| {
-            let offset = b.sub(b.bits(address, 64), b.bits(mark.operand(0), 64));
-            let places = (mark.operand(1).integer().unwrap_or(0) as u64 + 1).saturating_sub(length);
-            b.uge(offset, b.i64(places))
+            let size = mark.operand(1).integer().unwrap_or(0);
+            self.leaves(address, length, mark, size as u64)
         });
-        let detour = b.detour(b.or(leaves_field, self.refuses(address, shadow, bytes)));
+        let is_bad = b.or(
+            leaves_field,
+            self.is_refused(address, shadow.provenance, length),
+        );
+        if is_bad.is_zero() {
+            return address;
+        }
+        let site = self.site(SiteKind::Access);
+        let detour = b.detour(is_bad);
         let provenance = field.map_or(shadow.provenance, |mark| self.narrowed(mark, shadow));
         b.tell("bad_access", &[site, address, provenance, bytes, access]);
         detour.abandon();
@@ -68,15 +124,15 @@ impl Instrumenter<'_> {
             return;
         }
         self.require_initialised(address);
-        let (b, shadow) = (self.b, self.shadow(address));
-        // The hook decides about the lengths that could wrap, and about zero.
-        let is_huge = b.is_negative(length);
-        let is_doubtful = b.or(is_huge, self.refuses(address, shadow, length));
-        self.when(is_doubtful, |this| {
-            let site = this.site(SiteKind::Access);
-            let access = b.i32(access as u32);
-            b.tell("check", &[site, address, shadow.provenance, length, access]);
-        });
+        let b = self.b;
+        let provenance = self.shadow(address).provenance;
+        let offset = self.offset_in_object(address, provenance);
+        let room = b.saturating_sub(self.places(provenance, 1), offset);
+        let site = self.site(SiteKind::Access);
+        let detour = b.detour(b.ugt(length, room));
+        let access = b.i32(access as u32);
+        b.tell("bad_access", &[site, address, provenance, length, access]);
+        detour.abandon();
     }
 
     /// Whether an access is at a fixed place within a variable that is named, and so in scope.
@@ -84,7 +140,7 @@ impl Instrumenter<'_> {
         let (base, offset) = self.b.base_and_offset(address);
         let size = if base.is_variable() && !base.is_replaceable() {
             Some(self.b.size(base.value_type()))
-        } else if base.is_static_local() && !self.frame.scoped.contains(&base) {
+        } else if base.is_static_local() && !self.frame.outlived.contains(&base) {
             self.b.local_size(base)
         } else {
             None

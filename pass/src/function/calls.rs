@@ -71,7 +71,8 @@ impl Instrumenter<'_> {
         self.keep(call);
         let after = || {
             self.take_results(call, target);
-            if may_be_native {
+            // The runtime's wrappers keep the shadows themselves.
+            if may_be_native && !callee.name().starts_with("__ucsan_libc_") {
                 self.after_native_call(call);
             }
             if returns_twice {

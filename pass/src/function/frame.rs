@@ -18,6 +18,8 @@ pub struct Frame {
     pub safe: Set<Value>,
     /// The others, if they have lifetime markers.
     pub scoped: Set<Value>,
+    /// Those of them that an access by name may outlive.
+    pub outlived: Set<Value>,
     /// What the prologue has set up for each of those.
     pub scopes: Map<Value, Scope>,
     /// Whether anything but a direct call in this unit can reach the function.
@@ -57,13 +59,20 @@ impl Frame {
         // Of several variables in one local, the first names it.
         let variables = function.source_variables().into_iter().rev();
         let variables = variables.filter(|variable| variable.is_address);
+        let scoped: Set<_> = starts
+            .filter(|local| local.is_static_local() && !safe.contains(local))
+            .collect();
+        let mut outlived = scoped.clone();
+        // A `longjmp` leads back into a scope where the graph of blocks shows no way.
+        if options.is_tuned() && !prepare::jumps_back(function) {
+            outlived.retain(|&local| prepare::is_used_out_of_scope(local));
+        }
         Self {
             names: variables
                 .map(|variable| (variable.value, variable))
                 .collect(),
-            scoped: starts
-                .filter(|local| local.is_static_local() && !safe.contains(local))
-                .collect(),
+            scoped,
+            outlived,
             scopes: Map::default(),
             is_exposed,
             has_objects: has_copies || instructions.iter().any(needs_count),

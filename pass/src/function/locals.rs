@@ -117,7 +117,7 @@ impl Instrumenter<'_> {
             let current = b.load_word(cell);
             if begins {
                 b.store(self.begin_static(site, local, current), cell);
-            } else {
+            } else if !self.options.is_tuned() || !is_before_return(marker) {
                 self.tell_here("local_end", &[current]);
             }
         }
@@ -174,4 +174,15 @@ impl Instrumenter<'_> {
         }
         self.keep(exit);
     }
+}
+
+/// Whether the function returns on the same line as a scope ends, which ends its locals anyway.
+fn is_before_return(marker: Value) -> bool {
+    let line = |at: Value| {
+        at.source_location()
+            .map(|found| (found.line(), found.inlined_at()))
+    };
+    let mut rest = std::iter::successors(marker.next(), |at| at.next());
+    let next = rest.find(|at| !at.calls_intrinsic("lifetime.end"));
+    next.is_some_and(|next| next.is(Opcode::LLVMRet) && line(next) == line(marker))
 }

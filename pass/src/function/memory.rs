@@ -4,7 +4,7 @@ use ucsan_runtime::abi::Access;
 
 use super::state::Instrumenter;
 use crate::hooks::{thread, width};
-use crate::ir::{Type, Value};
+use crate::ir::{Opcode, Type, Value};
 
 impl Instrumenter<'_> {
     /// Whether one hook does all for an access of this type.
@@ -155,7 +155,19 @@ impl Instrumenter<'_> {
         if value.ty().is_pointer() {
             write(self)
         } else {
-            self.when(b.is_set(provenance), write)
+            self.when(b.is_set(self.at_least(provenance)), write)
+        }
+    }
+
+    /// A value that is set whenever a provenance is, and is quicker to find.
+    fn at_least(&self, provenance: Value) -> Value {
+        if self.options.is_tuned()
+            && provenance.is(Opcode::LLVMSelect)
+            && provenance.operand(2).is_zero()
+        {
+            self.at_least(provenance.operand(1))
+        } else {
+            provenance
         }
     }
 

@@ -9,6 +9,7 @@ mod compute;
 mod control;
 mod flow;
 mod frame;
+mod implied;
 mod intrinsics;
 mod iterations;
 mod locals;
@@ -21,9 +22,10 @@ mod shadows;
 mod state;
 
 use crate::hooks::Hooks;
-use crate::ir::{Block, Map, Opcode, Value};
+use crate::ir::{Block, Map, Opcode, Set, Value};
 use crate::options::Options;
 use crate::unit::Catalogue;
+use implied::Harmless;
 use state::Instrumenter;
 
 pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, options: &Options) {
@@ -37,14 +39,23 @@ pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, 
             !function.is_local() || !function.users().all(|user| is_called(function, user))
         })
         .collect();
+    let harmless = options.is_tuned().then(|| Harmless::among(functions));
     for (&function, is_exposed) in functions.iter().zip(exposed) {
-        instrument(function, is_exposed, b, catalogue, options);
+        instrument(
+            function,
+            is_exposed,
+            harmless.as_ref(),
+            b,
+            catalogue,
+            options,
+        );
     }
 }
 
 fn instrument(
     function: Value,
     is_exposed: bool,
+    harmless: Option<&Harmless>,
     b: Hooks,
     catalogue: &mut Catalogue,
     options: &Options,
@@ -54,6 +65,11 @@ fn instrument(
     let instructions: Vec<_> = function.instructions().collect();
     let flow = flow::Flow::new(b.module, function, &instructions, options);
     let has_loops = options.explores() && !options.is_model;
+    let frame = frame::Frame::new(b.module, function, &instructions, is_exposed, options);
+    let implied = match harmless {
+        Some(harmless) => implied::find(b.module, function, harmless, &frame.safe),
+        None => Set::default(),
+    };
     let mut this = Instrumenter {
         b,
         catalogue,
@@ -70,7 +86,9 @@ fn instrument(
         phis: Vec::new(),
         confined: Map::default(),
         spent: Vec::new(),
-        frame: frame::Frame::new(b.module, function, &instructions, is_exposed, options),
+        implied,
+        current: function,
+        frame,
         coverage: b.pointer().zero(),
         coverage_used: 0,
         location: None,
@@ -120,6 +138,7 @@ impl Instrumenter<'_> {
         for &instruction in body {
             self.location = instruction.source_location().or(self.location);
             self.b.locate(instruction.location().or(self.location));
+            self.current = instruction;
             self.instruction(instruction, block);
         }
         rest.erase();

@@ -103,7 +103,7 @@ impl Instrumenter<'_> {
 }
 
 /// A pointer and those derived from it, unless one is put to any use but an access.
-fn only_accessed(pointer: Value) -> Option<Vec<Value>> {
+pub fn only_accessed(pointer: Value) -> Option<Vec<Value>> {
     let (mut all, mut next) = (vec![pointer], 0);
     while let Some(&pointer) = all.get(next) {
         for user in pointer.users() {

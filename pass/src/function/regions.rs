@@ -1,7 +1,7 @@
 //! Tells the optimiser that the program's memory, each shadow and the runtime's tables are apart.
 //! It can then keep an object's bounds in registers across the program's stores.
 
-use ucsan_runtime::abi::layout::{BOUNDS, PROVENANCES};
+use ucsan_runtime::abi::layout::{PLACES, PROVENANCES};
 
 use crate::fast::counters;
 use crate::hooks::Hooks;
@@ -23,10 +23,7 @@ pub fn separate(b: Hooks, function: Value) {
                 match instruction.callee().name().as_str() {
                     "__ucsan_local" | "__ucsan_local_end" | "__ucsan_leave" => OBJECTS,
                     // What these add to the tables, no older provenance leads to.
-                    "__ucsan_narrow"
-                    | "__ucsan_widen"
-                    | "__ucsan_from_integer"
-                    | "__ucsan_check" => SLOTS,
+                    "__ucsan_narrow" | "__ucsan_widen" | "__ucsan_from_integer" => SLOTS,
                     name if name.starts_with("llvm.mem") => PROGRAM,
                     _ => continue,
                 }
@@ -58,7 +55,7 @@ fn of_address(b: Hooks, address: Value) -> &'static str {
         start = start.operand(1);
     }
     match start.integer().map(|start| start as u64) {
-        Some(BOUNDS) => OBJECTS,
+        Some(PLACES) => OBJECTS,
         Some(PROVENANCES) => CELLS,
         _ => PROGRAM,
     }

@@ -7,9 +7,10 @@ use ucsan_runtime::abi::Op;
 
 use super::flow::Flow;
 use super::frame::Frame;
+use super::implied::Use;
 use super::loops::Loops;
 use crate::hooks::Hooks;
-use crate::ir::{Location, Map, Numbered, Value};
+use crate::ir::{Location, Map, Numbered, Set, Value};
 use crate::options::Options;
 use crate::unit::Catalogue;
 
@@ -51,6 +52,10 @@ pub struct Instrumenter<'a> {
     pub phis: Vec<Value>,
     /// With the checkers alone: for a pointer that is only accessed, the mark of the field that it is in.
     pub confined: Map<Value, Value>,
+    /// With the checkers alone: the accesses that need no check of their object.
+    pub implied: Set<Use>,
+    /// The instruction that is being instrumented.
+    pub current: Value,
     /// Marks and intrinsics that hooks have replaced. They are erased last, so that no new
     /// instruction takes the address, and with it the shadows, of an old one.
     pub spent: Vec<Value>,

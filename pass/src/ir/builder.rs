@@ -138,6 +138,11 @@ impl Builder {
         }
     }
 
+    /// Of 64-bit integers.
+    pub fn saturating_sub(self, a: Value, b: Value) -> Value {
+        self.call_named("llvm.usub.sat.i64", a.ty(), &[a, b])
+    }
+
     pub fn not(self, a: Value) -> Value {
         self.xor(a, a.ty().ones())
     }

@@ -224,6 +224,13 @@ void ucsan_loops(Function *function, void *state, BlockPair member, BlockPair do
             dominator(state, &block, tree.getNode(&block)->getIDom()->getBlock());
 }
 
+void ucsan_dominators(Function *function, void *state, BlockPair found) {
+    DominatorTree tree(*function);
+    for (BasicBlock &block : *function)
+        if (DomTreeNode *node = tree.getNode(&block); node && node->getIDom())
+            found(state, &block, node->getIDom()->getBlock());
+}
+
 void ucsan_variables(Function *function, void *state, void (*found)(void *, const Variable *)) {
     for (BasicBlock &block : *function)
         for (Instruction &instruction : block)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 
+use super::Map;
 use super::handles::{Block, Module, Value, take_message, text, text_of};
 
 #[derive(Clone, Copy)]
@@ -77,6 +78,11 @@ unsafe extern "C" {
         state: &mut LoopForest,
         member: BlockPair,
         dominator: BlockPair,
+    );
+    fn ucsan_dominators(
+        function: Value,
+        state: &mut Map<Block, Vec<Block>>,
+        found: extern "C" fn(&mut Map<Block, Vec<Block>>, Block, Block),
     );
     fn ucsan_variables(
         function: Value,
@@ -199,6 +205,16 @@ impl Value {
         let mut forest = LoopForest::default();
         llvm!(ucsan_loops(self, &mut forest, member, dominator));
         forest
+    }
+
+    /// Of a function: for each block, those that it immediately dominates.
+    pub fn dominator_tree(self) -> Map<Block, Vec<Block>> {
+        extern "C" fn found(tree: &mut Map<Block, Vec<Block>>, block: Block, dominator: Block) {
+            tree.entry(dominator).or_default().push(block);
+        }
+        let mut tree = Map::default();
+        llvm!(ucsan_dominators(self, &mut tree, found));
+        tree
     }
 
     /// Drops from a function what would let the optimiser exploit undefined behaviour, or overlook

@@ -177,6 +177,14 @@ fn field_of_global(module: Module, pointer: Value) -> Option<Field> {
     }
 }
 
+/// The pointer that an address is at some distance from, and whose provenance it has.
+pub fn origin(mut address: Value) -> Value {
+    while address.is(Opcode::LLVMGetElementPtr) {
+        address = address.operand(0);
+    }
+    address
+}
+
 /// Whether `length` bytes from `offset` lie in an object of `size` bytes.
 pub fn lies_within(offset: i64, length: u64, size: u64) -> bool {
     u64::try_from(offset).is_ok_and(|start| start.saturating_add(length) <= size)

@@ -33,6 +33,8 @@ pub fn run(backend: &Backend<'_>, b: Builder) -> Result<(), Error> {
     // The first round frees the locals whose address was kept in another.
     split()?;
     split()?;
+    // A load that repeats an earlier one then needs neither a check nor a shadow.
+    backend.run("function(early-cse<memssa>,simplifycfg)")?;
     for hidden in b.functions_named(OPAQUE) {
         for call in hidden.users().collect::<Vec<_>>() {
             call.replace(call.operand(0));
@@ -97,7 +99,7 @@ pub fn is_safe(module: Module, local: Value) -> bool {
 }
 
 /// Whether some access can follow the end of a local's lifetime, with no new start between.
-fn is_used_out_of_scope(local: Value) -> bool {
+pub fn is_used_out_of_scope(local: Value) -> bool {
     let (mut accesses, mut open) = (Set::default(), vec![local]);
     let (mut starts, mut ends) = (Set::default(), Vec::new());
     while let Some(pointer) = open.pop() {

@@ -19,10 +19,11 @@ use crate::fast::counters::Counters;
 use crate::ir::{Builder, Module, Opcode, Value};
 use crate::options::{Options, Purpose};
 pub use assembly::Assembly;
-pub use fields::lies_within;
-pub use inlining::is_safe;
+pub use fields::{lies_within, origin};
+pub use inlining::{is_safe, is_used_out_of_scope};
 pub use integers::least;
 pub use linkage::{globals, rename};
+pub use locals::jumps_back;
 
 /// Adds the calls that the unit has to list, so it comes before the catalogue is made.
 pub fn library_calls(b: Builder, options: &Options) {

@@ -4,11 +4,14 @@
 //! address-space randomisation does, so the fixed regions lie there.
 
 const TIB: u64 = 1 << 40;
+/// AMD's first-level cache cannot hold two lines whose addresses agree in their low 28 bits. So
+/// tables that are read together start a different multiple of this past a round address.
+pub const SKEW: u64 = 0x5000;
 
 /// An address and this give its index in each shadow.
 pub const SHADOW_MASK: u64 = TIB - 1;
 /// One byte for each byte: 0 where it is concrete and initialised.
-pub const STATES: u64 = 64 * TIB;
+pub const STATES: u64 = 64 * TIB + SKEW;
 /// For each aligned word, the last pointer stored there and its provenance. The provenance counts
 /// only while the memory still holds that value, so other stores need not clear it.
 pub const PROVENANCES: u64 = 66 * TIB;
@@ -16,6 +19,8 @@ pub const PROVENANCES: u64 = 66 * TIB;
 pub const LABELS: u64 = 68 * TIB;
 /// The table of `ucsan_bounds`, followed by the runtime's private tables.
 pub const BOUNDS: u64 = 72 * TIB;
+/// With the checkers alone, the table of `ucsan_places`. The low half of a provenance is an offset in both.
+pub const PLACES: u64 = BOUNDS + (1 << 32) + 32 * SKEW;
 /// The end of the shadows and tables.
 pub const TABLES_END: u64 = 73 * TIB;
 

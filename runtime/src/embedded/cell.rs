@@ -80,6 +80,8 @@ pub enum Area {
     Objects,
     Details,
     Fields,
+    DeadBlocks,
+    DeadLocals,
     Masks,
     MaskIndex,
     Globals,
@@ -103,7 +105,7 @@ pub enum Area {
 
 impl Area {
     pub const fn address(self) -> u64 {
-        layout::BOUNDS + ((self as u64) << 35)
+        layout::BOUNDS + self as u64 * ((1 << 35) + layout::SKEW)
     }
 }
 
@@ -115,6 +117,12 @@ impl<T> Table<T> {
 
     pub const fn new(area: Area) -> Self {
         Self(area.address(), PhantomData)
+    }
+
+    /// The table that lies `distance` bytes into an area, behind a smaller one.
+    pub const fn within(area: Area, distance: u64) -> Self {
+        assert!(distance + Self::LENGTH as u64 * size_of::<T>() as u64 <= 1 << 35);
+        Self(area.address() + distance, PhantomData)
     }
 
     #[inline]
@@ -134,10 +142,19 @@ impl Lock {
     #[inline]
     pub fn take() -> Self {
         let needed = !EXPLORING && sys::has_threads();
-        while needed && LOCKED.swap(true, Ordering::Acquire) {
-            sys::sched_yield();
+        if needed {
+            Self::wait();
         }
         Self(needed)
+    }
+
+    /// Out of line, so that a hook in a program without threads has few registers to save.
+    #[cold]
+    #[inline(never)]
+    fn wait() {
+        while LOCKED.swap(true, Ordering::Acquire) {
+            sys::sched_yield();
+        }
     }
 
     /// Frees the lock without its guard, as after a `fork` or before a report.

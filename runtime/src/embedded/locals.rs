@@ -48,7 +48,9 @@ fn begin(site: u64, address: u64, size: u64, previous: u64) -> Object {
         && old.record().created.get() == site
         && old.record().listed.get()
     {
-        old.kill(site);
+        if old.provenance() != 0 {
+            old.kill(site);
+        }
         old.revive();
         return old;
     }
@@ -72,7 +74,7 @@ extern "C" fn __ucsan_local_end(site: u64, provenance: u64) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn end(object: Object, site: u64) {
     if object.provenance() != 0 {
         // Native frames may use this memory next, and pass it to a callback.
@@ -81,7 +83,7 @@ fn end(object: Object, site: u64) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn discard(object: Object, site: u64) {
     end(object, site);
     object.record().listed.set(false);

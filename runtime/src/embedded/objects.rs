@@ -5,13 +5,19 @@
 
 use core::cell::Cell;
 
-use crate::abi::layout::{FIELD_BIT, NULL_LIMIT, OPEN_FIELD};
+use crate::abi::layout::{self, FIELD_BIT, NULL_LIMIT, OPEN_FIELD};
 use crate::abi::{Storage, c, mix};
 use crate::cell::{Area, Static, Table};
 use crate::{EXPLORING, shadow};
 
 const FIELD_BUCKETS: u64 = 1 << 16;
 const GENERATIONS: u32 = 1 << 31;
+/// A provenance holds its generation times this, so that near generations differ in their high bits,
+/// which `ucsan_places` relies on. It is `GENERATIONS` over the golden ratio.
+const SPREAD: u32 = if EXPLORING { 1 } else { 0x4f1b_bcdd };
+/// Multiplying by this gives the generation back.
+const UNSPREAD: u32 = if EXPLORING { 1 } else { 0x315e_fb75 };
+const _: () = assert!(SPREAD.wrapping_mul(UNSPREAD) % GENERATIONS == 1);
 
 /// The slot of an object, or of an array field within one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +32,7 @@ pub struct Record {
     /// Its generations, of which a local has one for each time its scope was entered.
     first_generation: Cell<u32>,
     generation: Cell<u32>,
-    /// The next in a list of dead slots, the thread's locals, or a bucket of fields.
+    /// The next among the thread's locals, or in a bucket of fields.
     pub next: Cell<u32>,
     /// An object's newest field; a field's next older one.
     fields: Cell<u32>,
@@ -38,51 +44,66 @@ pub struct Record {
 }
 
 const BOUNDS: Table<Cell<c::ucsan_bounds>> = Table::new(Area::Bounds);
+const PLACES: Table<Cell<c::ucsan_places>> =
+    Table::within(Area::Bounds, layout::PLACES - layout::BOUNDS);
+const _: () = assert!(size_of::<c::ucsan_places>() == size_of::<c::ucsan_bounds>());
 const RECORDS: Table<Record> = Table::new(Area::Objects);
 const BUCKETS: Table<Cell<u32>> = Table::new(Area::Fields);
 
 static SLOTS: Static<u32> = Static::new(1);
 static GENERATION: Static<u32> = Static::new(1);
-static DEAD_BLOCKS: Queue = Queue::new(if EXPLORING { 1 << 14 } else { 1 << 12 });
-/// Locals come and go so fast that their slots have to stay in the processor's cache.
-static DEAD_LOCALS: Queue = Queue::new(if EXPLORING { 1 << 14 } else { 1 << 7 });
-/// The slot that has left a queue last, and through it those before.
-static FREE: Static<u32> = Static::new(0);
+static DEAD_BLOCKS: Pool<{ if EXPLORING { 1 << 14 } else { 1 << 12 } }> =
+    Pool::new(Area::DeadBlocks);
+/// Locals come and go so fast that their slots have to stay in the processor's cache. So few wait,
+/// and they do not mix with those of blocks.
+static DEAD_LOCALS: Pool<{ if EXPLORING { 1 << 14 } else { 1 << 7 } }> =
+    Pool::new(Area::DeadLocals);
 /// Slots below the first outlast a run; other generations below the second are from earlier runs.
 static RUN_START: Static<(u32, u32)> = Static::new((1, 0));
 
-/// A dead object's slot waits behind `delay` others, so that reports can still describe it.
-struct Queue {
-    first: Static<u32>,
-    last: Static<u32>,
+/// The slots of dead objects. Each waits behind `DELAY` others, so that reports can still describe it.
+struct Pool<const DELAY: u32> {
+    /// A ring of the `DELAY` that wait, and then a stack of those that are free.
+    slots: Table<Cell<u32>>,
     count: Static<u32>,
-    delay: u32,
+    /// The place in the ring of the one that has waited longest.
+    oldest: Static<u32>,
 }
 
-impl Queue {
-    const fn new(delay: u32) -> Self {
+impl<const DELAY: u32> Pool<DELAY> {
+    const fn new(area: Area) -> Self {
         Self {
-            first: Static::new(0),
-            last: Static::new(0),
+            slots: Table::new(area),
             count: Static::new(0),
-            delay,
+            oldest: Static::new(0),
         }
     }
 
     #[inline]
-    fn push(&self, object: Object) {
-        let last = Object(self.last.replace(object.0));
-        match self.count.get() {
-            0 => self.first.set(object.0),
-            _ => last.record().next.set(object.0),
+    fn put(&self, object: Object) {
+        let count = self.count.increment();
+        let mut slot = object.0;
+        if count >= DELAY {
+            let oldest = self.oldest.replace((self.oldest.get() + 1) % DELAY);
+            slot = self.slots.at(oldest).replace(slot);
         }
-        if self.count.get() < self.delay {
-            self.count.set(self.count.get() + 1);
-        } else {
-            let oldest = Object(self.first.get());
-            self.first
-                .set(oldest.record().next.replace(FREE.replace(oldest.0)));
+        self.slots.at(count).set(slot);
+    }
+
+    /// A free slot, or else a new one.
+    #[inline]
+    fn take(&self) -> Object {
+        let count = self.count.get();
+        if count <= DELAY {
+            return Object(SLOTS.increment());
         }
+        self.count.set(count - 1);
+        Object(self.slots.at(count - 1).get())
+    }
+
+    fn clear(&self) {
+        self.count.set(0);
+        self.oldest.set(0);
     }
 }
 
@@ -98,7 +119,7 @@ pub fn start() {
     shadow::start();
     // Exploration looks an unknown pointer up by its address, so its inline test always fails.
     if !EXPLORING {
-        Object(0).allow(NULL_LIMIT, u64::MAX, 0);
+        Object(0).allow(NULL_LIMIT, 1 << 63, 0);
     }
 }
 
@@ -111,7 +132,7 @@ pub fn lookup(provenance: u64) -> Lookup {
     if object.provenance() == provenance {
         return Lookup::Live(object);
     }
-    let generation = ((provenance & !FIELD_BIT) >> 32) as u32;
+    let generation = ((provenance >> 32) as u32).wrapping_mul(UNSPREAD) % GENERATIONS;
     let (first_slot, first_generation) = RUN_START.get();
     if generation < first_generation && object.0 >= first_slot {
         return Lookup::Unknown;
@@ -141,10 +162,10 @@ pub fn live(provenance: u64) -> Option<Object> {
 
 #[inline]
 pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
-    let object = if FREE.get() != 0 {
-        Object(FREE.replace(Object(FREE.get()).record().next.get()))
+    let object = if storage == Storage::Stack {
+        DEAD_LOCALS.take()
     } else {
-        Object(SLOTS.increment())
+        DEAD_BLOCKS.take()
     };
     let record = object.record();
     record.base.set(base);
@@ -181,12 +202,11 @@ pub fn reset() -> bool {
             object.whole().record().fields.set(0);
             object.bucket().set(0);
         }
-        object.bounds().take();
+        object.forbid();
     }
     SLOTS.set(RUN_START.get().0);
-    DEAD_BLOCKS.count.set(0);
-    DEAD_LOCALS.count.set(0);
-    FREE.set(0);
+    DEAD_BLOCKS.clear();
+    DEAD_LOCALS.clear();
     keep_all();
     GENERATION.get() < GENERATIONS / 2
 }
@@ -265,12 +285,32 @@ impl Object {
     /// Lets inline checks pass accesses within `low..high` through an address with this label.
     #[inline]
     pub fn allow(self, low: u64, high: u64, label: u32) {
-        self.bounds().set(c::ucsan_bounds {
+        self.set_bounds(c::ucsan_bounds {
             low,
             high,
             label,
             ..self.bounds().get()
         });
+    }
+
+    /// Lets no check pass.
+    #[inline]
+    fn forbid(self) {
+        self.set_bounds(c::ucsan_bounds::default());
+    }
+
+    #[inline]
+    fn set_bounds(self, bounds: c::ucsan_bounds) {
+        self.bounds().set(bounds);
+        if !EXPLORING {
+            let size = bounds.high.saturating_sub(bounds.low);
+            PLACES.at(self.0).set(c::ucsan_places {
+                key: bounds.provenance.wrapping_add(bounds.low),
+                for_1: size,
+                for_4: size.saturating_sub(3),
+                for_8: size.saturating_sub(7),
+            });
+        }
     }
 
     /// Begins a lifetime, which no older pointer belongs to.
@@ -284,8 +324,8 @@ impl Object {
         });
         self.record().generation.set(generation);
         self.record().ended.set(0);
-        self.bounds().set(c::ucsan_bounds {
-            provenance: u64::from(generation) << 32
+        self.set_bounds(c::ucsan_bounds {
+            provenance: u64::from(generation.wrapping_mul(SPREAD) % GENERATIONS) << 32
                 | (u64::from(self.0) * size_of::<c::ucsan_bounds>() as u64),
             low: self.base(),
             high: self.base().wrapping_add(self.size()),
@@ -294,15 +334,16 @@ impl Object {
     }
 
     /// Ends its lifetime, and that of its fields.
-    #[inline]
+    #[inline(always)]
     pub fn kill(self, site: u64) {
-        self.bounds().take();
+        self.forbid();
         self.record().ended.set(site);
         if self.record().fields.get() != 0 {
             self.kill_fields();
         }
     }
 
+    #[inline(never)]
     fn kill_fields(self) {
         let mut field = Object(self.record().fields.replace(0));
         while field.0 != 0 {
@@ -311,7 +352,7 @@ impl Object {
                 link = &Object(link.get()).record().next;
             }
             link.set(field.record().next.get());
-            field.bounds().take();
+            field.forbid();
             field.release();
             field = Object(field.record().fields.get());
         }
@@ -320,8 +361,11 @@ impl Object {
     /// Queues a dead object's slot for use again.
     #[inline]
     pub fn release(self) {
-        let is_local = self.whole().is(Storage::Stack);
-        if is_local { &DEAD_LOCALS } else { &DEAD_BLOCKS }.push(self);
+        if self.whole().is(Storage::Stack) {
+            DEAD_LOCALS.put(self);
+        } else {
+            DEAD_BLOCKS.put(self);
+        }
     }
 
     fn bucket(self) -> &'static Cell<u32> {
@@ -344,14 +388,20 @@ impl Object {
             }
             field = Object(record.next.get());
         }
-        let field = create(Storage::Heap, u64::from(label), start, size);
+        // Its slot comes from the pool that it will go back to.
+        let pool = if self.is(Storage::Stack) {
+            Storage::Stack
+        } else {
+            Storage::Heap
+        };
+        let field = create(pool, u64::from(label), start, size);
         let record = field.record();
         record.storage.set(0);
         record.ended.set(offset);
         record.parent.set(self.0);
         record.fields.set(self.record().fields.replace(field.0));
         record.next.set(bucket.replace(field.0));
-        field.bounds().set(c::ucsan_bounds {
+        field.set_bounds(c::ucsan_bounds {
             provenance: field.provenance() | FIELD_BIT,
             ..Default::default()
         });

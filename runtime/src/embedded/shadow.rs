@@ -217,7 +217,7 @@ pub fn copy_provenances(to: u64, from: u64, length: u64) {
     let any_pointer =
         |start: u64| (0..words).fold(0, |any, i| any | cell::<u64>(start + i * 16).get()) != 0;
     let cells = |address: u64| provenance_range(address, 0).0 + 8;
-    if !any_pointer(cells(first)) && !any_pointer(cells(to)) {
+    if words > 16 && !any_pointer(cells(first)) && !any_pointer(cells(to)) {
         return;
     }
     let copy_word = |i: u64| {

@@ -52,6 +52,16 @@ static int variadic(int count, ...) {
     return 0;
 }
 
+__attribute__((noinline)) static void release(void *block) { free(block); }
+__attribute__((noinline)) static void release_later(void *block) { release(block); }
+
+/* Makes and frees so many blocks that the runtime's slot for `block` is used again, at its address. */
+static void take_slot(char *block) {
+    free(block);
+    for (int i = 0; i < 4096; i++) free(malloc(8));
+    kept = malloc(8);
+}
+
 #define CASE(name) if (strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv) {
@@ -90,6 +100,7 @@ int main(int argc, char **argv) {
 
     CASE("freed") { free(heap); sink = *heap; } // FAULT freed 151
     CASE("reused") { free(heap); kept = malloc(8); *heap = 1; } // FAULT reused 151
+    CASE("slot-reused") { take_slot(heap); *heap = 1; } // FAULT slot-reused 151
     CASE("realloc") { kept = realloc(heap, 9); *heap = 1; } // FAULT realloc 151
     CASE("printed") { free(heap); printf("%d %s", 1, heap); } // FAULT printed 151
     CASE("returned") sink = *local_address(); // FAULT returned 151
@@ -98,6 +109,24 @@ int main(int argc, char **argv) {
     CASE("twice") { free(heap); kept = malloc(8); free(heap); } // FAULT twice 156
     CASE("interior") free(heap + 1 + zero); // FAULT interior 158
     CASE("free-local") { kept = local; free(kept); } // FAULT free-local 158
+
+    /* An earlier access that passed must not excuse these. */
+    CASE("next") { heap[0] = heap[7]; heap[8] = 1; } // FAULT next 152
+    CASE("previous") { heap[7] = heap[0]; heap[-1] = 1; } // FAULT previous 152
+    CASE("wider-2") { heap[0] = heap[7]; *(short *)(heap + 7) = 1; } // FAULT wider-2 152
+    CASE("wider-4") { heap[0] = heap[7]; *(int *)(heap + 5) = 1; } // FAULT wider-4 152
+    CASE("wider-8") { heap[0] = heap[7]; *(long *)(heap + 1) = 1; } // FAULT wider-8 152
+    CASE("wider-16") { heap[0] = heap[7]; memset(heap, 0, 16); } // FAULT wider-16 152
+    CASE("straddles") { heap[0] = heap[7]; *(long *)(heap - 1) = 1; } // FAULT straddles 152
+    CASE("tiny") { char *p = malloc(3); *p = 1; *(long *)p = 1; } // FAULT tiny 152
+    CASE("far") { *heap = 1; heap[(long)eight << 60] = 1; } // FAULT far 152
+    CASE("other-branch") { if (zero) heap[9] = 1; heap[8] = 1; } // FAULT other-branch 152
+    CASE("known-field") { struct record *p = calloc(1, sizeof *p); copy = *p; p->tag[eight - 4] = 1; } // FAULT known-field 152
+    CASE("freed-between") { *heap = 1; release_later(heap); *heap = 2; } // FAULT freed-between 151
+    CASE("freed-on-branch") { *heap = 1; if (eight) free(heap); *heap = 2; } // FAULT freed-on-branch 151
+    CASE("freed-in-loop") { *heap = 1; for (int i = 0; i < eight; i++) { *heap += 1; if (i == eight - 2) free(heap); } } // FAULT freed-in-loop 151
+    CASE("ended-between") { int *p; { int inner; kept = (char *)&inner; p = (int *)kept; *p = 1; } *p = 2; } // FAULT ended-between 151
+    CASE("scope-indexed") { char *p; { char inner[9]; p = inner; p[zero] = 1; } p[eight] = 2; } // FAULT scope-indexed 151
 
     CASE("null") sink = ((struct record *)kept)->id; // FAULT null 153
     CASE("zero") sink = argc / zero; // FAULT zero 154
