@@ -53,8 +53,8 @@ struct ucsan_bounds {
        address + provenance - key < places for n bytes        (unsigned, wrapping)
 
    For the object's own provenance the left side is the offset in it, and a dead object has no places.
-   An older provenance of the same slot moves the offset by a multiple of 4 GiB that is never 0, and
-   that is far larger than the address space for all but one in 2^15 of the generations. */
+   Each other generation of the same slot moves the offset by another multiple of 4 GiB. So at most one
+   in 2^31 leads an address into an object smaller than that, and none of the last 2^14 does. */
 struct ucsan_places {
     uint64_t key;
     uint64_t for_1, for_4, for_8; /* how many offsets an access of that many bytes may have */

@@ -195,49 +195,82 @@ pub fn pointers_in(address: u64, length: u64) -> impl Iterator<Item = u64> {
 }
 
 /// Moves the shadows of a range. Call it before the bytes themselves move.
+#[inline]
 pub fn copy(to: u64, from: u64, length: u64) {
     if has_states() {
-        if any(from, length, LABELLED) {
-            sys::copy(label_address(to), label_address(from), length * 4);
-        }
-        sys::copy(state_address(to), state_address(from), length);
+        copy_states(to, from, length);
     }
     copy_provenances(to, from, length);
 }
 
+#[cfg_attr(not(explore), inline(never))]
+fn copy_states(to: u64, from: u64, length: u64) {
+    if any(from, length, LABELLED) {
+        sys::copy(label_address(to), label_address(from), length * 4);
+    }
+    sys::copy(state_address(to), state_address(from), length);
+}
+
 #[inline]
 pub fn copy_provenances(to: u64, from: u64, length: u64) {
+    let would_overwrite_source = to.wrapping_sub(from) < length;
+    if !(to | from).is_multiple_of(8) || would_overwrite_source {
+        return copy_any_provenances(to, from, length);
+    }
+    // A struct is copied like this, and its cells go to the same places in the copy.
+    let sources = provenance_range(from, 0).0;
+    let targets = provenance_range(to, 0).0;
+    for i in 0..length / 8 {
+        let source = cell::<[u64; 2]>(sources + i * 16).get();
+        let target = cell::<[u64; 2]>(targets + i * 16);
+        let [value, provenance] = source;
+        if provenance | target.get()[1] == 0 {
+            continue;
+        }
+        if provenance == 0 || sys::read_word(from + i * 8) == value {
+            target.set(source);
+        } else {
+            copy_word(to, from, length, from + i * 8);
+        }
+    }
+}
+
+#[inline(never)]
+fn copy_any_provenances(to: u64, from: u64, length: u64) {
     if length < 8 {
         return;
     }
-    let (first, last_start) = (from & !7, from + length - 8);
-    let words = (last_start - first) / 8 + 1;
-    let distance = to.wrapping_sub(from);
+    let first = from & !7;
+    let words = (from + length - 8 - first) / 8 + 1;
     // Most long copies are of plain data. No early exit, so that the loop is vectorised.
     let any_pointer =
         |start: u64| (0..words).fold(0, |any, i| any | cell::<u64>(start + i * 16).get()) != 0;
     let cells = |address: u64| provenance_range(address, 0).0 + 8;
-    if words > 16 && !any_pointer(cells(first)) && !any_pointer(cells(to)) {
+    if !any_pointer(cells(first)) && !any_pointer(cells(to)) {
         return;
     }
-    let copy_word = |i: u64| {
-        let word = first + i * 8;
-        let [value, provenance] = pointer_cell(word).get();
-        if provenance == 0 {
-            if word >= from {
-                set_provenance(word.wrapping_add(distance), 0, 0);
-            }
-            return;
-        }
-        // The pointer may start anywhere in its word, in a packed struct or a byte buffer.
-        let mut starts = word.max(from)..=(word + 7).min(last_start);
-        if let Some(start) = starts.find(|&start| sys::read_word(start) == value) {
-            set_provenance(start.wrapping_add(distance), value, provenance);
-        }
-    };
+    let copy = |i: u64| copy_word(to, from, length, first + i * 8);
     if to <= from {
-        (0..words).for_each(copy_word);
+        (0..words).for_each(copy);
     } else {
-        (0..words).rev().for_each(copy_word);
+        (0..words).rev().for_each(copy);
+    }
+}
+
+/// Moves the provenance of the pointer, if any, that starts in one aligned word of the source.
+#[inline]
+fn copy_word(to: u64, from: u64, length: u64, word: u64) {
+    let distance = to.wrapping_sub(from);
+    let [value, provenance] = pointer_cell(word).get();
+    if provenance == 0 {
+        if word >= from {
+            set_provenance(word.wrapping_add(distance), 0, 0);
+        }
+        return;
+    }
+    // The pointer may start anywhere in its word, in a packed struct or a byte buffer.
+    let mut starts = word.max(from)..(word + 8).min(from + length - 7);
+    if let Some(start) = starts.find(|&start| sys::read_word(start) == value) {
+        set_provenance(start.wrapping_add(distance), value, provenance);
     }
 }
