@@ -97,6 +97,19 @@ fn hangs_huge_allocations_and_a_shallow_crash_hide_nothing() {
 }
 
 #[test]
+fn nesting_is_deepened_until_the_stack_runs_out() {
+    let source = format!(
+        "static int nest(const uint8_t *data, size_t size) {{
+            volatile char room[400] = {{0}};
+            return size && *data == '[' ? nest(data + 1, size - 1) + room[0] : 0;
+        }}
+        {HARNESS} return nest(data, size); }}"
+    );
+    let report = fuzz(&Folder::with(&[("a.c", &source)]), "a.c -j 1", 1);
+    assert!(report["findings"].to_string().contains("stack exhaustion"));
+}
+
+#[test]
 fn leaks_are_not_blamed_on_a_later_input() {
     let folder = harness("memset(malloc(4 << 20), 1, 4 << 20);");
     let line = "a.c -j 1";

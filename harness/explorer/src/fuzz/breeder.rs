@@ -38,6 +38,7 @@ pub(super) struct Breeder {
     lengths: RangeInclusive<usize>,
     havoc: Mix,
     replacements: Mix,
+    deepenings: Mix,
 }
 
 impl Breeder {
@@ -47,6 +48,7 @@ impl Breeder {
             lengths: form.lengths(),
             havoc: form.mutations(),
             replacements: mutators::replacements(),
+            deepenings: mutators::deepenings(),
         }
     }
 
@@ -88,11 +90,7 @@ impl Breeder {
         let tries = most.min(count * TRIES_FOR_A_COMPARISON);
         state.swap_operands(&mut open);
         for _ in 0..tries {
-            let mut input = original.clone();
-            if self.replacements.mutate(state, &mut input)? {
-                let bytes = input.into_inner();
-                mutants.push(Mutant { bytes, parent });
-            }
+            mutants.extend(mutant(&mut self.replacements, state, parent, &original)?);
         }
         state.swap_operands(&mut open);
         let kept = Operands {
@@ -106,6 +104,21 @@ impl Breeder {
         let parent = state.parent(parent);
         parent.operands = kept;
         parent.next_logging = parent.mutants * 2 + MUTANTS_BETWEEN_LOGS;
+        Ok(())
+    }
+
+    /// Makes longer mutants of a parent that recurses deeply, on the way to exhausting the stack.
+    pub fn deepen(
+        &mut self,
+        state: &mut State,
+        parent: Number,
+        mutants: &mut Vec<Mutant>,
+    ) -> Result<(), Error> {
+        const TRIES: usize = 8;
+        let original = self.begin(state, parent);
+        for _ in 0..TRIES {
+            mutants.extend(mutant(&mut self.deepenings, state, parent, &original)?);
+        }
         Ok(())
     }
 
@@ -134,6 +147,18 @@ impl Breeder {
         state.parent(parent).operands = operands;
         Ok(())
     }
+}
+
+fn mutant(
+    mix: &mut Mix,
+    state: &mut State,
+    parent: Number,
+    original: &BytesInput,
+) -> Result<Option<Mutant>, Error> {
+    let mut input = original.clone();
+    let has_changed = mix.mutate(state, &mut input)?;
+    let bytes = input.into_inner();
+    Ok(has_changed.then_some(Mutant { bytes, parent }))
 }
 
 fn sample<T>(state: &mut State, mut comparisons: Vec<T>) -> Vec<T> {

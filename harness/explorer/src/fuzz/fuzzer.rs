@@ -214,6 +214,9 @@ impl<'a> Fuzzer<'a> {
             let count_before = mutants.len();
             let parent = self.state.parent(number);
             if parent.mutants >= parent.next_logging {
+                if parent.is_deep() {
+                    self.breeder.deepen(&mut self.state, number, &mut mutants)?;
+                }
                 let comparisons = self.comparisons(number);
                 (self.breeder).replace_operands(
                     &mut self.state,

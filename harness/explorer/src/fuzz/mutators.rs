@@ -88,6 +88,11 @@ pub(super) fn replacements() -> Mix {
         .with(1, Edit(replace_text))
 }
 
+/// What makes a recursion go deeper.
+pub(super) fn deepenings() -> Mix {
+    Mix::default().with(1, Edit(fill))
+}
+
 /// A mutation that keeps nothing between calls. It gives nothing if it does not apply.
 struct Edit(fn(&mut State, &mut Vec<u8>) -> Option<()>);
 
@@ -143,13 +148,25 @@ fn delete_few(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
     replace(state, bytes, range, &[])
 }
 
-/// Makes many copies of a piece, for long lists and deep nesting.
+/// Makes copies of a piece, for long lists and deep nesting.
 fn repeat(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
+    let room = state.max_size().checked_sub(bytes.len())?;
+    let halvings = below(state, room.checked_ilog2()? as usize + 1);
+    repeat_within(state, bytes, room >> halvings)
+}
+
+/// Makes as many copies of a piece as the length limit allows.
+fn fill(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
+    repeat_within(state, bytes, state.max_size().checked_sub(bytes.len())?)
+}
+
+fn repeat_within(state: &mut State, bytes: &mut Vec<u8>, room: usize) -> Option<()> {
     let longest = 1 << below(state, 6);
-    let piece = some_range(state, bytes, longest)?;
-    let most = state.max_size().checked_sub(bytes.len())? / piece.len();
-    let count = most >> below(state, most.checked_ilog2()? as usize + 1);
-    let copies = bytes[piece.clone()].repeat(count);
+    let piece = some_range(state, bytes, longest.min(room))?;
+    let copies = bytes[piece.clone()].repeat(room / piece.len());
+    if copies.is_empty() {
+        return None;
+    }
     replace(state, bytes, piece.end..piece.end, &copies)
 }
 
