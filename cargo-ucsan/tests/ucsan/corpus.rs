@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use serde_json::Value;
@@ -34,6 +35,14 @@ fn locked() -> Folder {
 fn contents(folder: &Folder, name: &str) -> BTreeSet<Vec<u8>> {
     let files = folder.files_in(name).into_iter();
     files.map(|path| fs::read(path).unwrap()).collect()
+}
+
+/// The one corpus below a folder.
+fn only_corpus(folder: &Folder, name: &str) -> PathBuf {
+    let mut all = fs::read_dir(folder.path(name)).unwrap();
+    let only = all.next().unwrap().unwrap().path();
+    assert!(all.next().is_none());
+    only
 }
 
 /// The sides that each finder had taken first, by the end.
@@ -93,24 +102,40 @@ fn an_entry_that_takes_objects_has_a_corpus_until_its_code_changes() {
     assert_eq!(corpus(), first);
 
     folder.write("a.c", source.replace("int key", "long key"));
-    folder.write("target/ucsan/sum/corpus/raw", "abc");
+    folder.write(
+        only_corpus(&folder, "target/ucsan/sum/corpus").join("raw"),
+        "abc",
+    );
     run().says("raw is skipped, since the entry takes more than bytes");
     assert!(corpus().len() > 2 && corpus().is_disjoint(&first));
 }
 
 #[test]
+fn two_harnesses_keep_their_corpora_apart() {
+    let folder = locked();
+    folder.write("other.c", folder.read("h.c").replace("'a'", "'x'"));
+    folder.succeeds("run h.c --time 500ms --solver fast");
+    let first = contents(&folder, OWN_CORPUS);
+    let other = &folder.report("other.c --time 500ms --solver fast", 0)["entries"][0];
+    assert_eq!(credit(other, "earlier"), 0);
+    assert!(contents(&folder, OWN_CORPUS).is_superset(&first));
+}
+
+#[test]
 fn a_bad_corpus_file_is_named_and_skipped() {
     let folder = locked();
+    folder.succeeds("run h.c --time 200ms --solver fast");
+    let corpus = only_corpus(&folder, OWN_CORPUS);
     let damaged = "0123456789012345678901234567890123456789";
-    folder.write(format!("{OWN_CORPUS}/{damaged}"), "cut sh");
-    folder.write(format!("{OWN_CORPUS}/huge"), vec![0; 3 << 20]);
-    folder.write(format!("{OWN_CORPUS}/good"), PASSWORD);
-    symlink("nowhere", folder.path(OWN_CORPUS).join("dangling")).unwrap();
+    folder.write(corpus.join(damaged), "cut sh");
+    folder.write(corpus.join("huge"), vec![0; 3 << 20]);
+    folder.write(corpus.join("good"), PASSWORD);
+    symlink("nowhere", corpus.join("dangling")).unwrap();
     let done = folder.ucsan("run h.c --time 1s --solver fast").exits(1);
     done.says(&format!("{damaged} is skipped, since it is damaged"))
         .says("huge is skipped, since it has 3145728 bytes")
         .says("dangling is skipped, since it cannot be read");
-    assert_eq!(folder.read(&format!("{OWN_CORPUS}/good")), PASSWORD);
+    assert_eq!(fs::read_to_string(corpus.join("good")).unwrap(), PASSWORD);
     folder.refuses("run h.c --corpus h.c", "that is no folder");
 }
 

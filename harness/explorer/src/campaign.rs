@@ -79,6 +79,10 @@ impl<'a> Campaign<'a> {
                 structured = Structured::new(&target);
                 // The files that are for every entry are raw.
                 folder.common = None;
+                if !folder.is_users {
+                    // With other parameters or contracts, the function may have had flat inputs.
+                    folder.path.as_mut_os_string().push("-objects");
+                }
             }
             if target.flat.is_some() || structured.is_some() {
                 corpus.pool = Pool::open(folder, structured.as_ref());

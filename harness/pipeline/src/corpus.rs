@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use ucsan_explorer::CorpusFolder;
 use ucsan_model::stored::{self, SaveError};
+use ucsan_triage::Triage;
 use walkdir::WalkDir;
 
-/// The name of an entry's own corpus, in the folder of its seeds.
+/// The folder among an entry's seeds that has a corpus for each function of that name.
 const CORPUS: &str = "corpus";
 
 /// What searches start from, beyond the code itself.
@@ -39,11 +40,12 @@ pub enum Corpora<'a> {
 }
 
 impl Corpora<'_> {
-    /// For the entry whose seeds go to `seeds`. Only a search that `is_long` stores inputs that are
+    /// For the entry of this triage. Only a search that `is_long` stores inputs that are
     /// not flat by default, since those of a whole library would fill a disk.
-    pub(crate) fn folder(self, seeds: &Path, is_long: bool) -> Option<CorpusFolder> {
+    pub(crate) fn folder(self, triage: &Triage<'_>, is_long: bool) -> Option<CorpusFolder> {
+        let seeds = triage.folder();
         let own = CorpusFolder {
-            path: seeds.join(CORPUS),
+            path: seeds.join(CORPUS).join(triage.variant()),
             is_users: false,
             common: None,
             holds_structured: is_long || !matches!(self, Self::WithSeeds),
@@ -71,15 +73,13 @@ impl Corpora<'_> {
 /// so nothing is lost where both have it.
 pub(crate) fn unite(from: &Path, out: &Path) -> Result<(), SaveError> {
     for file in WalkDir::new(from)
-        .min_depth(3)
-        .max_depth(3)
+        .min_depth(4)
+        .max_depth(4)
         .into_iter()
         .flatten()
     {
         let below = file.path().strip_prefix(from).unwrap_or(file.path());
-        let is_input = below
-            .parent()
-            .is_some_and(|folder| folder.ends_with(CORPUS));
+        let is_input = below.iter().nth(1).is_some_and(|folder| folder == CORPUS);
         let copy = out.join(below);
         if is_input && file.file_type().is_file() && !copy.exists() {
             stored::write(&copy, fs::read(file.path()))?;

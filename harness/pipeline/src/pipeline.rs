@@ -262,7 +262,7 @@ impl Pipeline<'_> {
         let corpus = self
             .fuzzing
             .corpora
-            .folder(&triage.folder(), is_alone || task.spend_budget);
+            .folder(triage, is_alone || task.spend_budget);
         let resources = Resources {
             cancel: self.cancel,
             on_event: &relay,

@@ -13,6 +13,7 @@ use ucsan_model::{Finding, Place, Program, Report, SourceMap, bare_name, in_seco
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::Seed;
 use ucsan_seeds::view::View;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::beliefs::Beliefs;
 use crate::causes::Needs;
@@ -66,6 +67,15 @@ impl<'a> Triage<'a> {
     pub fn folder(&self) -> PathBuf {
         let entry = self.sources.definition(self.task.entry);
         self.out.join(folder_name(&entry.function))
+    }
+
+    /// What tells the entry from others that share its folder, as all fuzzing harnesses do.
+    pub fn variant(&self) -> String {
+        let file = self.sources.definition(self.task.entry).file;
+        let stem = Path::new(&file).file_stem().unwrap_or_default();
+        let identity = format!("{file}:{}", self.program.symbol(self.task.entry));
+        let digest = xxh3_64(identity.as_bytes()) as u32;
+        format!("{}-{digest:08x}", folder_name(&stem.to_string_lossy()))
     }
 
     /// Saves the seed of a bug as soon as the search sees it, so that a killed command loses nothing.
