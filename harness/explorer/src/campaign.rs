@@ -215,6 +215,9 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn report_progress(&self) {
+        if self.clock.is_paused() {
+            return;
+        }
         let progress = {
             let corpus = self.corpus();
             let statistics = self.statistics();

@@ -32,6 +32,10 @@ impl Clock {
         Duration::from_micros(whole.saturating_sub(self.left_out.load(SeqCst)))
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.paused_at.load(SeqCst) != RUNNING
+    }
+
     /// Stands still during `work`. Only one thread at a time may call this.
     pub fn pause_for<T>(&self, work: impl FnOnce() -> T) -> T {
         let paused_at = self.since_start(Instant::now());

@@ -269,7 +269,12 @@ impl Pipeline<'_> {
             corpus: corpus.as_ref(),
             dictionaries: self.fuzzing.dictionaries,
             fast_build: &|| match depth {
-                Depth::Full { .. } => self.fast_build(subject, task.entry),
+                Depth::Full { .. } => {
+                    (self.on_event)(Event::Entered(Stage::Building));
+                    let program = self.fast_build(subject, task.entry);
+                    (self.on_event)(Event::Entered(Stage::Exploring));
+                    program
+                }
                 // A scan builds it before it forks, or not at all.
                 Depth::Shortlist { .. } => subject.fast(task.entry).get().cloned().flatten(),
             },
