@@ -135,17 +135,18 @@ impl<'a> Trial<'a> {
 
         let time = time.as_millis();
         let engine = self.engine.name();
-        let flags = format!(
-            "--time {time}ms --engine {engine} -j 1 --corpus corpus --out out --format json --"
-        );
+        let flags = format!("--time {time}ms --engine {engine} -j 1 --format json --");
         let mut words = vec!["run".into()];
         words.extend(self.library.files().map(OsString::from));
+        words.extend(["--corpus".into(), self.corpus.clone().into()]);
+        words.extend(["--out".into(), out.into()]);
         words.extend(flags.split(' ').map(OsString::from));
         words.extend(self.library.flags.iter().map(OsString::from));
         let report = self.folder.join("report.json");
         let log = self.folder.join("log");
+        // Clang's working folder is part of a cached unit's key, so all trials have the same.
         let output = duct::cmd(&self.cli.ucsan, words)
-            .dir(&self.folder)
+            .dir(self.builds)
             .stdout_path(&report)
             .stderr_path(&log)
             .unchecked()
