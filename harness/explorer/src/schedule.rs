@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
-use ucsan_model::CoveragePoint;
+use crate::fuzz::NewEdges;
 
 /// Neither engine ever gets less of the time, since what is hard for it changes as the other goes on.
-const LEAST_CONCOLIC: f64 = 0.1;
+const LEAST_CONCOLIC: f64 = 0.05;
 const LEAST_FUZZ: f64 = 0.3;
+/// A search that ends when the solver runs out of paths gains from its time even if it finds no edge.
+const LEAST_CONCOLIC_FOR_A_VERDICT: f64 = 0.25;
+/// Mutation would soon have reached many of the edges that the solver happens to reach first.
+const SOLVED_EDGE_WORTH: f64 = 0.4;
 /// What an engine found counts half after this part of the search's age, or [`SHORTEST_MEMORY`].
 const MEMORY: f64 = 0.15;
 const SHORTEST_MEMORY: f64 = 0.5;
@@ -21,40 +25,67 @@ pub(crate) enum Turn {
 #[derive(Clone, Copy, Default)]
 struct Account {
     seconds: f64,
-    sides: f64,
+    edges: f64,
 }
 
 impl Account {
-    /// Sides a second. Each engine is credited with some `hope`, which decides when neither finds any.
+    /// Edges a second. Each engine is credited with some `hope`, which decides when neither finds any.
     fn gain(&self, hope: f64) -> f64 {
-        (self.sides + hope) / self.seconds.max(0.01)
+        (self.edges + hope) / self.seconds.max(0.01)
     }
 }
 
-#[derive(Default)]
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// It ends once nothing is left to try.
+    Verdict,
+    /// It covers as much as it can in the time that it has.
+    Coverage,
+}
+
 pub(crate) struct Schedule {
+    least_concolic: f64,
     concolic: Account,
     fuzz: Account,
-    /// The coverage at the last turn, and the time of that turn.
-    last: CoveragePoint,
+    /// The time of the last turn, and what had been found by then.
+    last_turn: Duration,
+    last_found: NewEdges,
 }
 
 impl Schedule {
-    /// Whose turn it is, given the coverage at this time.
-    pub fn next(&mut self, now: CoveragePoint) -> Turn {
-        let half_life = (now.seconds * MEMORY).max(SHORTEST_MEMORY);
-        let fade = 0.5f64.powf((now.seconds - self.last.seconds).max(0.0) / half_life);
+    pub fn new(purpose: Purpose) -> Self {
+        Self {
+            least_concolic: match purpose {
+                Purpose::Verdict => LEAST_CONCOLIC_FOR_A_VERDICT,
+                Purpose::Coverage => LEAST_CONCOLIC,
+            },
+            concolic: Account::default(),
+            fuzz: Account::default(),
+            last_turn: Duration::ZERO,
+            last_found: NewEdges::default(),
+        }
+    }
+
+    /// Whose turn it is at this age of the search, given all that has been `found`.
+    ///
+    /// Yield is in the fast tier's edges. The sides of the exploring build would favour the solver,
+    /// which reports its own at once while those of mutants wait for inspection.
+    pub fn next(&mut self, now: Duration, found: NewEdges) -> Turn {
+        let half_life = (now.as_secs_f64() * MEMORY).max(SHORTEST_MEMORY);
+        let fade = 0.5f64.powf(now.saturating_sub(self.last_turn).as_secs_f64() / half_life);
         for account in [&mut self.concolic, &mut self.fuzz] {
             account.seconds *= fade;
-            account.sides *= fade;
+            account.edges *= fade;
         }
-        self.concolic.sides += now.concolic.saturating_sub(self.last.concolic) as f64;
-        self.fuzz.sides += now.fuzz.saturating_sub(self.last.fuzz) as f64;
-        self.last = now;
+        self.concolic.edges += found.concolic - self.last_found.concolic;
+        self.fuzz.edges += found.fuzz - self.last_found.fuzz;
+        self.last_turn = now;
+        self.last_found = found;
 
-        let concolic = self.concolic.gain(0.1);
+        let concolic = self.concolic.gain(0.02) * SOLVED_EDGE_WORTH;
         let share = concolic / (concolic + self.fuzz.gain(0.9));
-        let share = share.clamp(LEAST_CONCOLIC, 1.0 - LEAST_FUZZ);
+        let share = share.clamp(self.least_concolic, 1.0 - LEAST_FUZZ);
         if self.concolic.seconds < share * (self.concolic.seconds + self.fuzz.seconds) {
             Turn::Concolic
         } else {
@@ -75,37 +106,54 @@ impl Schedule {
 mod tests {
     use super::*;
 
-    /// The concolic share of the last ten of twenty seconds, if each turn of an engine finds so many sides.
-    fn concolic_share(found: impl Fn(Turn, f64) -> u64) -> f64 {
-        let mut schedule = Schedule::default();
-        let mut point = CoveragePoint::default();
+    /// The concolic share of the last ten of twenty seconds, if each turn of an engine finds so many edges.
+    fn concolic_share(purpose: Purpose, edges: impl Fn(Turn, f64) -> u32) -> f64 {
+        let slice = Duration::from_millis(50);
+        let mut schedule = Schedule::new(purpose);
+        let mut found = NewEdges::default();
         let mut turns = 0;
-        for slice in 0..400 {
-            point.seconds += 0.05;
-            let turn = schedule.next(point);
-            schedule.charge(turn, Duration::from_millis(50));
+        for index in 1..=400 {
+            let now = slice * index;
+            let turn = schedule.next(now, found);
+            schedule.charge(turn, slice);
+            let edges = f64::from(edges(turn, now.as_secs_f64()));
             match turn {
-                Turn::Concolic => point.concolic += found(turn, point.seconds),
-                Turn::Fuzz => point.fuzz += found(turn, point.seconds),
+                Turn::Concolic => found.concolic += edges,
+                Turn::Fuzz => found.fuzz += edges,
             }
-            turns += u32::from(turn == Turn::Concolic && slice >= 200);
+            turns += u32::from(turn == Turn::Concolic && index > 200);
         }
         f64::from(turns) / 200.0
     }
 
     #[test]
     fn time_goes_to_the_engine_that_finds_more_and_neither_starves() {
-        let only = |finder| concolic_share(|turn, _| u64::from(turn == finder));
+        let only = |finder| concolic_share(Purpose::Coverage, |turn, _| u32::from(turn == finder));
         assert!((0.65..0.75).contains(&only(Turn::Concolic)));
-        assert!((0.08..0.15).contains(&only(Turn::Fuzz)));
-        assert!((0.15..0.35).contains(&concolic_share(|_, _| 0)));
+        assert!((0.04..0.08).contains(&only(Turn::Fuzz)));
+        assert!((0.06..0.12).contains(&concolic_share(Purpose::Coverage, |_, _| 0)));
+    }
+
+    #[test]
+    fn mutation_gets_more_of_the_time_for_the_same_yield() {
+        assert!((0.25..0.35).contains(&concolic_share(Purpose::Coverage, |_, _| 1)));
+    }
+
+    #[test]
+    fn a_solver_that_may_end_the_search_keeps_a_quarter() {
+        for edges in [0, 1] {
+            let share = concolic_share(Purpose::Verdict, |turn, _| {
+                edges * u32::from(turn == Turn::Fuzz)
+            });
+            assert!((0.22..0.3).contains(&share), "{share}");
+        }
     }
 
     #[test]
     fn old_finds_are_forgotten() {
-        let share = concolic_share(|turn, seconds| match turn {
-            Turn::Fuzz => 20 * u64::from(seconds < 2.0),
-            Turn::Concolic => u64::from(seconds >= 2.0),
+        let share = concolic_share(Purpose::Coverage, |turn, seconds| match turn {
+            Turn::Fuzz => 20 * u32::from(seconds < 2.0),
+            Turn::Concolic => u32::from(seconds >= 2.0),
         });
         assert!(share > 0.6, "{share}");
     }

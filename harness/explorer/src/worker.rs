@@ -3,15 +3,14 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use ucsan_model::CoveragePoint;
-
 use crate::campaign::{Campaign, lock};
 use crate::concolic;
 use crate::error::{Error, TaskError};
 use crate::fuzz::{self, Fuzzer};
 use crate::gap::Reason;
 use crate::inspect::{self, Inspector};
-use crate::schedule::{Schedule, Turn};
+use crate::schedule::{Purpose, Schedule, Turn};
+use crate::target::Target;
 use crate::task::Engine;
 
 const SLICE: Duration = Duration::from_millis(50);
@@ -22,6 +21,14 @@ const HEAD_START: Duration = Duration::from_secs(1);
 const STAGNANT: Duration = Duration::from_millis(500);
 /// How long the inputs that the budget's last moments found may still be inspected.
 const GRACE: Duration = Duration::from_secs(2);
+
+fn purpose(target: &Target) -> Purpose {
+    if target.task.spend_budget || target.is_harness() {
+        Purpose::Coverage
+    } else {
+        Purpose::Verdict
+    }
+}
 
 /// What the threads of one search share.
 pub(crate) struct Engines<'a> {
@@ -39,7 +46,7 @@ impl<'a> Engines<'a> {
             concolic: concolic::Engine::new(campaign),
             fuzz: fuzz::Engine::new(campaign)?,
             inspections: inspect::Queue::default(),
-            schedule: Mutex::default(),
+            schedule: Mutex::new(Schedule::new(purpose(&campaign.target))),
         })
     }
 
@@ -119,11 +126,7 @@ impl<'a> Engines<'a> {
         };
         let began = campaign.elapsed();
         while !campaign.is_over() && !self.is_settled(Some(began)) {
-            let now = CoveragePoint {
-                seconds: campaign.elapsed().as_secs_f64(),
-                ..campaign.corpus().timeline.latest()
-            };
-            let turn = lock(&self.schedule).next(now);
+            let turn = lock(&self.schedule).next(campaign.elapsed(), self.fuzz.owners().new_edges);
             let started = Instant::now();
             if turn == Turn::Concolic {
                 solver.run_until(started + SLICE)?;
@@ -131,10 +134,12 @@ impl<'a> Engines<'a> {
             // The fast tier also gets what the solver leaves of its slice.
             let used = started.elapsed();
             self.fuzz_until(&mut fuzzer, started + SLICE)?;
-            inspector.run_until(Instant::now() + SLICE)?;
             let mut schedule = lock(&self.schedule);
             schedule.charge(Turn::Concolic, used);
             schedule.charge(Turn::Fuzz, started.elapsed() - used);
+            drop(schedule);
+            // Inspection has an allowance of its own, and is charged to neither engine.
+            inspector.run_until(Instant::now() + SLICE)?;
         }
         Ok(())
     }
@@ -150,7 +155,7 @@ impl<'a> Engines<'a> {
         if campaign.statistics().gaps.is_empty() {
             return true;
         }
-        if target.task.spend_budget || target.is_harness() {
+        if purpose(target) == Purpose::Coverage {
             return false;
         }
         let latest = campaign.corpus().timeline.latest();

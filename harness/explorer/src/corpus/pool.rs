@@ -150,6 +150,12 @@ impl Pool {
         Some((&entry.kept, entry.covers == Some(true)))
     }
 
+    /// An input that has left the pool is no engine's find.
+    pub fn finder(&self, id: u64) -> Finder {
+        let entry = self.entries.get(&id);
+        entry.map_or(Finder::Earlier, |entry| entry.kept.finder)
+    }
+
     pub fn is_retired(&self, id: u64) -> bool {
         self.entries.get(&id).is_none_or(|entry| entry.is_retired)
     }

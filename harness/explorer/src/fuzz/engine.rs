@@ -74,7 +74,7 @@ impl<'a> Engine<'a> {
         })
     }
 
-    pub(super) fn owners(&self) -> MutexGuard<'_, Owners> {
+    pub fn owners(&self) -> MutexGuard<'_, Owners> {
         lock(&self.owners)
     }
 
@@ -104,7 +104,8 @@ impl<'a> Engine<'a> {
 
     /// Keeps the pool's input with this id, or retires it.
     pub(super) fn offer_import(&self, id: u64, candidate: &Candidate<'_>) {
-        let verdict = self.owners().offer(candidate);
+        let finder = self.campaign.corpus().pool.finder(id);
+        let verdict = self.owners().import(candidate, finder);
         let mut links = lock(&self.links);
         let number = match verdict {
             Verdict::Added(number) => Some(number),

@@ -28,3 +28,4 @@ mod state;
 
 pub(crate) use engine::Engine;
 pub(crate) use fuzzer::Fuzzer;
+pub(crate) use owners::NewEdges;

@@ -5,10 +5,22 @@
 
 use std::sync::Arc;
 
+use ucsan_model::Finder;
 use ucsan_runtime::abi::c::UCSAN_FAST_BUCKETS;
 
 /// An index in the list of owners. An input that replaces an owner takes over its number.
 pub(super) type Number = u32;
+
+/// A mutant owes this part of what its parent owes to the solver. A solved magic value takes few
+/// edges itself, and opens the way to many.
+const INHERITED: f64 = 0.5;
+
+/// How many edges each engine has added to those that the fast tier knows. They may share one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct NewEdges {
+    pub fuzz: f64,
+    pub concolic: f64,
+}
 
 #[derive(Clone)]
 pub(super) struct Owner {
@@ -18,6 +30,8 @@ pub(super) struct Owner {
     pub has_new_edge: bool,
     /// The processor time of its run.
     pub nanoseconds: u64,
+    /// The part of its edges that is credited to the solver, from 0 to 1.
+    solved: f64,
 }
 
 impl Owner {
@@ -60,36 +74,39 @@ pub(super) enum Verdict {
     Useless,
 }
 
-pub(super) struct Owners {
+pub(crate) struct Owners {
     /// The first owns nothing. It is there to be mutated while no run has returned.
     list: Vec<Owner>,
     /// The owner of each feature, or 0.
     of_feature: Vec<Number>,
     /// The owners that have been added or replaced, in that order.
     changes: Vec<Number>,
+    pub new_edges: NewEdges,
 }
 
 impl Owners {
-    pub fn new(first: &[u8]) -> Self {
+    pub(super) fn new(first: &[u8]) -> Self {
         let first = Owner {
             bytes: first.into(),
             features: Arc::default(),
             has_new_edge: false,
             nanoseconds: 0,
+            solved: 0.0,
         };
         Self {
             list: vec![first],
             of_feature: Vec::new(),
             changes: vec![0],
+            new_edges: NewEdges::default(),
         }
     }
 
-    pub fn get(&self, number: Number) -> &Owner {
+    pub(super) fn get(&self, number: Number) -> &Owner {
         &self.list[number as usize]
     }
 
     /// The changes after the first `seen`.
-    pub fn changes_since(&self, seen: usize) -> &[Number] {
+    pub(super) fn changes_since(&self, seen: usize) -> &[Number] {
         &self.changes[seen..]
     }
 
@@ -102,29 +119,45 @@ impl Owners {
         (first..first + UCSAN_FAST_BUCKETS).all(|bucket| self.owner_of(bucket) == 0)
     }
 
+    /// As [`Self::import`], for an input that the fast tier has made.
+    pub(super) fn offer(&mut self, candidate: &Candidate<'_>) -> Verdict {
+        self.import(candidate, Finder::Fuzz)
+    }
+
     /// Keeps an input that has new features, or that is better than its parent and has all it owns.
-    pub fn offer(&mut self, candidate: &Candidate<'_>) -> Verdict {
+    pub(super) fn import(&mut self, candidate: &Candidate<'_>, finder: Finder) -> Verdict {
         let owned_by = |number| {
             let features = candidate.features.iter().copied();
             let owned = features.filter(|&feature| self.owner_of(feature) == number);
             owned.collect::<Arc<[u32]>>()
         };
-        let owner = |features, has_new_edge| Owner {
+        let owner = |features, has_new_edge, solved| Owner {
             bytes: candidate.bytes.into(),
             features,
             has_new_edge,
             nanoseconds: candidate.nanoseconds,
+            solved,
         };
         let new = owned_by(0);
         if let Some(&last) = new.iter().max() {
             let number = self.list.len() as Number;
-            let has_new_edge = new.iter().any(|&feature| self.is_edge_unknown(feature));
+            let edges = new.iter().filter(|&&feature| self.is_edge_unknown(feature));
+            let edges = edges.count();
+            let solved = match (finder, candidate.parent) {
+                (Finder::Concolic, _) => 1.0,
+                (_, Some(parent)) => self.get(parent).solved * INHERITED,
+                (_, None) => 0.0,
+            };
+            if finder != Finder::Earlier {
+                self.new_edges.concolic += edges as f64 * solved;
+                self.new_edges.fuzz += edges as f64 * (1.0 - solved);
+            }
             let length = self.of_feature.len().max(last as usize + 1);
             self.of_feature.resize(length, 0);
             for &feature in new.iter() {
                 self.of_feature[feature as usize] = number;
             }
-            self.list.push(owner(new, has_new_edge));
+            self.list.push(owner(new, edges > 0, solved));
             self.changes.push(number);
             return Verdict::Added(number);
         }
@@ -133,7 +166,8 @@ impl Owners {
             && parent.is_worse_than(candidate)
             && owned_by(number) == parent.features
         {
-            self.list[number as usize] = owner(parent.features.clone(), parent.has_new_edge);
+            self.list[number as usize] =
+                owner(parent.features.clone(), parent.has_new_edge, parent.solved);
             self.changes.push(number);
             return Verdict::Replaced(number);
         }
@@ -163,6 +197,28 @@ mod tests {
         assert_eq!(offer(b"bc", &[2, 3], Some(2)), Verdict::Replaced(2));
         assert_eq!(&*owners.get(2).bytes, b"bc");
         assert_eq!(owners.changes_since(1), [1, 2, 2]);
+    }
+
+    #[test]
+    fn an_edge_is_credited_to_its_finder_and_in_part_to_a_solved_ancestor() {
+        let mut owners = Owners::new(b"");
+        let mut import = |finder, feature, parent| {
+            let candidate = Candidate {
+                bytes: b"a",
+                features: &[feature],
+                nanoseconds: 1,
+                parent,
+            };
+            owners.import(&candidate, finder);
+            [owners.new_edges.fuzz, owners.new_edges.concolic]
+        };
+        let edge = |index| index * UCSAN_FAST_BUCKETS;
+        assert_eq!(import(Finder::Earlier, edge(1), None), [0.0, 0.0]);
+        assert_eq!(import(Finder::Fuzz, edge(2), Some(1)), [1.0, 0.0]);
+        assert_eq!(import(Finder::Concolic, edge(2) + 1, None), [1.0, 0.0]);
+        assert_eq!(import(Finder::Concolic, edge(3), None), [1.0, 1.0]);
+        assert_eq!(import(Finder::Fuzz, edge(4), Some(4)), [1.5, 1.5]);
+        assert_eq!(import(Finder::Fuzz, edge(5), Some(5)), [2.25, 1.75]);
     }
 
     #[test]
