@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 /// Short inputs run quickly, and a mutation is likelier to hit the byte that matters. So the limit
-/// grows only while nothing new is found, by libFuzzer's rule.
+/// grows only while nothing new is found, by libFuzzer's rule. That rule needs libFuzzer's
+/// ceiling of 4 KiB, or a search that has levelled off spends its time on tens of kilobytes. Here
+/// growth slows with the length instead.
 pub(super) struct LengthLimit {
     bytes: usize,
     quiet_runs: usize,
@@ -12,6 +14,8 @@ pub(super) struct LengthLimit {
 impl LengthLimit {
     const FIRST: usize = 32;
     const RUNS_FOR_A_BYTE: usize = 100;
+    /// A byte costs that many runs once more for each so many that the limit has.
+    const SLOWER_AFTER: usize = 256;
 
     pub fn new() -> Self {
         Self {
@@ -33,7 +37,8 @@ impl LengthLimit {
     pub fn count_run(&mut self, is_news: bool) {
         self.quiet_runs = if is_news { 0 } else { self.quiet_runs + 1 };
         let step = self.bytes.ilog2() as usize;
-        if self.quiet_runs > step * Self::RUNS_FOR_A_BYTE {
+        let runs_for_a_byte = Self::RUNS_FOR_A_BYTE * (1 + self.bytes / Self::SLOWER_AFTER);
+        if self.quiet_runs > step * runs_for_a_byte {
             self.bytes += step;
             self.quiet_runs = 0;
         }
@@ -111,6 +116,15 @@ mod tests {
         assert_eq!(limit.bytes(), first);
         (0..10_000).for_each(|_| limit.count_run(false));
         assert!((first + 50..first + 1000).contains(&limit.bytes()));
+    }
+
+    #[test]
+    fn the_length_grows_ever_more_slowly() {
+        let mut limit = LengthLimit::new();
+        (0..1_000_000).for_each(|_| limit.count_run(false));
+        assert!((2000..2500).contains(&limit.bytes()));
+        (0..3_000_000).for_each(|_| limit.count_run(false));
+        assert!((4000..5000).contains(&limit.bytes()));
     }
 
     #[test]
