@@ -115,7 +115,8 @@ impl<'a> Engines<'a> {
                 && !self.concolic.is_exhausted()
             {
                 solver.run_until(Instant::now() + SLICE)?;
-                std::thread::yield_now();
+                self.concolic
+                    .wait_for_jobs(head_start.saturating_sub(campaign.elapsed()));
             }
         }
         if campaign.is_over() || self.is_settled(None) {

@@ -209,6 +209,15 @@ impl<'a> Engine<'a> {
         state.frontier.is_empty() && state.busy == 0 && state.aliased.is_none()
     }
 
+    /// Waits while other workers hold all the jobs, but no longer than `patience`.
+    pub fn wait_for_jobs(&self, patience: Duration) {
+        let all_are_held = |state: &mut State| state.frontier.is_empty() && state.busy > 0;
+        drop(
+            self.changed
+                .wait_timeout_while(self.state(), patience, all_are_held),
+        );
+    }
+
     /// The next jobs, if there are any. A caller that `waits` gets none only once the search is over.
     pub(super) fn take(&self, waits: bool) -> Option<Batch> {
         let Self { campaign, task, .. } = self;
