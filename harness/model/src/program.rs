@@ -1,8 +1,11 @@
 //! A linked executable and the units that it was made from.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::call_graph::CallGraph;
 use crate::driver::{self, Driver, is_toolchain_file};
@@ -23,6 +26,7 @@ pub struct Program {
     /// The addresses of the functions that a pointer can hold, by the spelling of their signature.
     pub(crate) targets: OnceLock<HashMap<String, Vec<u64>>>,
     call_graph: OnceLock<CallGraph>,
+    digest: OnceLock<Option<u128>>,
 }
 
 impl Program {
@@ -38,6 +42,7 @@ impl Program {
             definitions: HashMap::new(),
             debug_info: OnceLock::new(),
             targets: OnceLock::new(),
+            digest: OnceLock::new(),
             call_graph: OnceLock::new(),
         };
         let mut definitions = HashMap::new();
@@ -54,6 +59,16 @@ impl Program {
 
     pub fn executable(&self) -> &Path {
         &self.file.path
+    }
+
+    /// A hash of the executable, which is read on first use; none if it cannot be.
+    pub fn digest(&self) -> Option<u128> {
+        let hash = || {
+            fs::read(self.executable())
+                .ok()
+                .map(|bytes| xxh3_128(&bytes))
+        };
+        *self.digest.get_or_init(hash)
     }
 
     pub fn units(&self) -> &[Unit] {

@@ -3,8 +3,6 @@
 //! Such an input names call sites and the sizes of objects. With other code or other contracts it
 //! could be one that no search would make, so each file says what it was made for.
 
-use std::fs;
-
 use serde::{Deserialize, Serialize};
 use ucsan_model::Input;
 use ucsan_model::stored::SCHEMA;
@@ -29,7 +27,7 @@ impl Structured {
     pub fn new(target: &Target) -> Option<Self> {
         let task = &target.task;
         let mut hasher = Xxh3::new();
-        hasher.update(&fs::read(target.program.executable()).ok()?);
+        hasher.update(&target.program.digest()?.to_le_bytes());
         let shape = (
             task.entry,
             &task.scope,
