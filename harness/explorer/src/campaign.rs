@@ -74,18 +74,13 @@ impl<'a> Campaign<'a> {
         if let Some(folder) = resources.corpus
             && target.keeps_corpus()
         {
-            let mut folder = folder.clone();
-            if target.flat.is_none() && folder.holds_structured {
-                structured = Structured::new(&target);
-                // The files that are for every entry are raw.
-                folder.common = None;
-                if !folder.is_users {
-                    // With other parameters or contracts, the function may have had flat inputs.
-                    folder.path.as_mut_os_string().push("-objects");
-                }
-            }
-            if target.flat.is_some() || structured.is_some() {
-                corpus.pool = Pool::open(folder, structured.as_ref());
+            if target.flat.is_some() {
+                corpus.pool = Pool::open(folder.clone(), None);
+            } else if let Some(folder) = folder.for_structured()
+                && let Some(form) = Structured::new(&target)
+            {
+                corpus.pool = Pool::open(folder, Some(&form));
+                structured = Some(form);
             }
         }
         Self {

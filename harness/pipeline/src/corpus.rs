@@ -6,10 +6,6 @@ use std::path::{Path, PathBuf};
 use ucsan_explorer::CorpusFolder;
 use ucsan_model::stored::{self, SaveError};
 use ucsan_triage::Triage;
-use walkdir::WalkDir;
-
-/// The folder among an entry's seeds that has a corpus for each function of that name.
-const CORPUS: &str = "corpus";
 
 /// What searches start from, beyond the code itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,27 +40,13 @@ impl Corpora<'_> {
     /// not flat by default, since those of a whole library would fill a disk.
     pub(crate) fn folder(self, triage: &Triage<'_>, is_long: bool) -> Option<CorpusFolder> {
         let seeds = triage.folder();
-        let own = CorpusFolder {
-            path: seeds.join(CORPUS).join(triage.variant()),
-            is_users: false,
-            common: None,
-            holds_structured: is_long || !matches!(self, Self::WithSeeds),
-            set_aside: seeds.join("set-aside"),
-        };
+        let mut own = CorpusFolder::with_seeds(&seeds, &triage.variant());
+        own.holds_structured = is_long;
         match self {
             Self::Unsaved => None,
             Self::WithSeeds => Some(own),
-            Self::Named(path) => Some(CorpusFolder {
-                path: path.into(),
-                is_users: true,
-                ..own
-            }),
-            Self::Shared(common) => Some(CorpusFolder {
-                path: common.join(seeds.file_name()?),
-                is_users: true,
-                common: Some(common.into()),
-                ..own
-            }),
+            Self::Named(path) => Some(own.moved_to(path.into())),
+            Self::Shared(common) => Some(own.moved_below(common, seeds.file_name()?)),
         }
     }
 }
@@ -72,17 +54,10 @@ impl Corpora<'_> {
 /// Adds the corpora in the output folder `from` to those in `out`. A file is named by its contents,
 /// so nothing is lost where both have it.
 pub(crate) fn unite(from: &Path, out: &Path) -> Result<(), SaveError> {
-    for file in WalkDir::new(from)
-        .min_depth(4)
-        .max_depth(4)
-        .into_iter()
-        .flatten()
-    {
-        let below = file.path().strip_prefix(from).unwrap_or(file.path());
-        let is_input = below.iter().nth(1).is_some_and(|folder| folder == CORPUS);
-        let copy = out.join(below);
-        if is_input && file.file_type().is_file() && !copy.exists() {
-            stored::write(&copy, fs::read(file.path()))?;
+    for input in CorpusFolder::inputs_below(from) {
+        let copy = out.join(&input);
+        if !copy.exists() {
+            stored::write(&copy, fs::read(from.join(input)))?;
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! A corpus on disk: one raw file for each input, named by its SHA-1 as libFuzzer names them.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,19 +10,22 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::flat::LONGEST_INPUT;
 
+/// The folder among an entry's seeds that has a corpus for each function of that name.
+const CORPUS: &str = "corpus";
+
 /// Where a search finds the inputs of earlier ones, and leaves its own.
 #[derive(Clone, Debug)]
 pub struct CorpusFolder {
     /// Its subfolders are read too, since AFL++ keeps its inputs in one.
-    pub path: PathBuf,
+    pub(super) path: PathBuf,
     /// In a user's folder, the files that were there before are never deleted.
-    pub is_users: bool,
+    pub(super) is_users: bool,
     /// A folder of inputs for any entry. Only the files directly in it are read, and none is written.
-    pub common: Option<PathBuf>,
+    common: Option<PathBuf>,
     /// Whether an entry with no flat input has a corpus too. Its files are many times as large.
     pub holds_structured: bool,
     /// Where the inputs go that hang or ask for huge memory.
-    pub set_aside: PathBuf,
+    pub(super) set_aside: PathBuf,
 }
 
 /// The search goes on without the file.
@@ -72,6 +76,62 @@ fn is_visible(entry: &DirEntry) -> bool {
 }
 
 impl CorpusFolder {
+    /// The default one, in the folder of an entry's `seeds`. `variant` tells the entry from others
+    /// that share that folder.
+    pub fn with_seeds(seeds: &Path, variant: &str) -> Self {
+        Self {
+            path: seeds.join(CORPUS).join(variant),
+            is_users: false,
+            common: None,
+            holds_structured: false,
+            set_aside: seeds.join("set-aside"),
+        }
+    }
+
+    /// Has the inputs in a folder that the user named. What is set aside stays with the seeds.
+    pub fn moved_to(self, path: PathBuf) -> Self {
+        Self {
+            path,
+            is_users: true,
+            holds_structured: true,
+            ..self
+        }
+    }
+
+    /// Has the inputs in a subfolder of the user's `common` one, whose own files are for any entry.
+    pub fn moved_below(self, common: &Path, subfolder: &OsStr) -> Self {
+        Self {
+            common: Some(common.into()),
+            ..self.moved_to(common.join(subfolder))
+        }
+    }
+
+    /// Where the inputs of an entry with no flat form are, if they are kept.
+    pub(crate) fn for_structured(&self) -> Option<Self> {
+        if !self.holds_structured {
+            return None;
+        }
+        let mut folder = self.clone();
+        // The files that are for every entry are raw.
+        folder.common = None;
+        if !folder.is_users {
+            // With other parameters or contracts, the function may have had flat inputs.
+            folder.path.as_mut_os_string().push("-objects");
+        }
+        Some(folder)
+    }
+
+    /// The inputs in all default corpora of an output folder, as paths from there.
+    pub fn inputs_below(out: &Path) -> impl Iterator<Item = PathBuf> {
+        let walk = WalkDir::new(out).min_depth(4).max_depth(4);
+        walk.into_iter().flatten().filter_map(move |file| {
+            let below = file.path().strip_prefix(out).ok()?;
+            let is_input =
+                below.iter().nth(1)? == CORPUS && file.file_type().is_file() && is_visible(&file);
+            is_input.then(|| below.into())
+        })
+    }
+
     pub(super) fn read(&self) -> impl Iterator<Item = Result<Stored, CorpusError>> {
         let common = self.common.iter();
         let common = common.flat_map(|folder| self.read_below(folder, 1));
