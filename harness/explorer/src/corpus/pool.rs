@@ -123,8 +123,11 @@ impl Pool {
     pub fn add(&mut self, bytes: &[u8], finder: Finder) -> Option<u64> {
         let id = self.insert(bytes, finder)?.kept.id;
         if let Some(folder) = &self.folder {
-            let file = self.write(folder.path.join(folder::name_of(bytes)), bytes);
-            self.entries.get_mut(&id)?.file = file;
+            let path = folder.path.join(folder::name_of(bytes));
+            // A user's input may leave the pool and be found again. Its file is still not ours.
+            if !(folder.is_users && path.exists()) {
+                self.entries.get_mut(&id)?.file = self.write(path, bytes);
+            }
         }
         Some(id)
     }
@@ -217,5 +220,30 @@ impl Pool {
             self.write(folder.join(name), bytes);
         }
         self.set_aside.folder = Some(folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_file_outlasts_being_found_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(folder::name_of(b"old"));
+        fs::write(&file, b"old").unwrap();
+        let corpus = CorpusFolder::with_seeds(folder.path(), "f").moved_to(folder.path().into());
+        let mut pool = Pool::open(corpus, None);
+        let discard = |pool: &mut Pool, id| {
+            pool.retire(id);
+            pool.inspected(id, false);
+        };
+        discard(&mut pool, 0);
+        for bytes in [b"old", b"new"] {
+            let id = pool.add(bytes, Finder::Fuzz).unwrap();
+            discard(&mut pool, id);
+        }
+        assert!(file.exists());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }
