@@ -148,8 +148,7 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    /// Takes in the sides that a run took, and says whether any is new. The input of a concolic run
-    /// then joins the pool, which the inputs of other finders come from.
+    /// Takes in the sides that a run took, and says whether any is new.
     pub fn cover(
         &self,
         input: &RawInput,
@@ -165,12 +164,6 @@ impl<'a> Campaign<'a> {
         let own = new.iter().filter(is_own).count() as u64;
         if own > 0 {
             corpus.timeline.add(self.elapsed(), finder, own);
-        }
-        if finder == Finder::Concolic
-            && self.target.keeps_corpus()
-            && let Some(flat) = &self.target.flat
-        {
-            corpus.pool.add_covering(&flat.encode(input));
         }
         true
     }

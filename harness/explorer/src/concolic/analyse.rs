@@ -1,7 +1,7 @@
 //! What follows from one finished run: its count, its witness, and the jobs that come of it.
 
 use tracing::debug;
-use ucsan_model::{Finder, SiteId};
+use ucsan_model::SiteId;
 use ucsan_runtime::abi::{self, Code, Event, EventKind, mix};
 
 use super::engine::{Engine, Updates};
@@ -205,7 +205,7 @@ impl<'a> Analyser<'a> {
             self.updates.queue(whole, Priority::Urgent);
         }
         let sides = trace.events_of(EventKind::Branch).map(Side::of);
-        campaign.cover(&job.input, sides, Finder::Concolic)
+        resume::cover(campaign, job, &trace, sides)
     }
 
     /// Goes on with wider limits if there are any. Says whether the run counts as having ended here.

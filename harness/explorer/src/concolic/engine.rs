@@ -197,6 +197,7 @@ impl<'a> Engine<'a> {
             let sample = Job {
                 role: Role::Probe,
                 steps: SAMPLE_STEPS,
+                finder: kept.finder,
                 ..Job::root(flat.decode(&kept.bytes), limits)
             };
             state.frontier.push(sample, Priority::Promising);

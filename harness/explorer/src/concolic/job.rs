@@ -3,6 +3,7 @@
 //! Every path belongs to exactly one job: a child explores only what lies past the step that it
 //! was solved for. So no record of visited paths is needed.
 
+use ucsan_model::Finder;
 use ucsan_runtime::abi::{EventKind, mix};
 
 use crate::corpus::Side;
@@ -28,6 +29,8 @@ pub(super) struct Job {
     pub retries: u8,
     /// The id in the pool of an input that an earlier search stored, and that is not flat.
     pub stored: Option<u64>,
+    /// Who is credited with the sides of its run. The solver also runs inputs that it did not find.
+    pub finder: Finder,
 }
 
 /// A run may be made again, to solve for steps that had to wait.
@@ -165,6 +168,7 @@ impl Job {
             visit: Visit::First,
             retries: 0,
             stored: None,
+            finder: Finder::Concolic,
         }
     }
 

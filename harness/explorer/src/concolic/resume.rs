@@ -29,6 +29,7 @@ pub(super) fn jobs(campaign: &Campaign) -> Vec<Job> {
             Some(input) => jobs.push(Job {
                 role: Role::Probe,
                 stored: Some(kept.id),
+                finder: kept.finder,
                 ..Job::root(input, target.widest_limits())
             }),
             None => pool.inspected(kept.id, false),
@@ -44,17 +45,24 @@ pub(super) fn cover(
     trace: &Trace,
     sides: impl Iterator<Item = Side>,
 ) -> bool {
-    let finder = job.stored.map_or(Finder::Concolic, |_| Finder::Earlier);
-    let is_new = campaign.cover(&job.input, sides, finder);
-    match (job.stored, &campaign.structured) {
-        (Some(id), _) if is_new => campaign.corpus().pool.inspected(id, true),
-        (None, Some(structured)) if is_new => {
-            let bytes = structured.encode(Gathered::new(trace, &job.input).input);
-            if bytes.len() <= LONGEST_INPUT {
-                campaign.corpus().pool.add_covering(&bytes);
-            }
-        }
-        _ => {}
+    if !campaign.cover(&job.input, sides, job.finder) {
+        return false;
     }
-    is_new
+    let target = &campaign.target;
+    if let Some(id) = job.stored {
+        campaign.corpus().pool.inspected(id, true);
+    } else if let Some(structured) = &campaign.structured {
+        let bytes = structured.encode(Gathered::new(trace, &job.input).input);
+        if bytes.len() <= LONGEST_INPUT {
+            campaign.corpus().pool.add_covering(&bytes);
+        }
+    } else if let Some(flat) = &target.flat
+        && target.keeps_corpus()
+    {
+        campaign
+            .corpus()
+            .pool
+            .add_covering(&flat.encode(&job.input));
+    }
+    true
 }
