@@ -36,8 +36,8 @@ pub enum TaskError {
         "`--engine fuzz` needs C or C++ sources and an entry that takes only bytes and scalars, with no limit on its scope or its loops and no `--search paths`; use `--engine auto`"
     )]
     CannotFuzz,
-    #[error("cannot read the dictionary {}: {source}", path.display())]
-    UnreadableDictionary { path: PathBuf, source: io::Error },
+    #[error("the dictionary cannot be used: {0}")]
+    UnreadableDictionary(#[source] ucsan_model::files::Error),
     #[error("{}:{line}: {why}", path.display())]
     Dictionary {
         path: PathBuf,

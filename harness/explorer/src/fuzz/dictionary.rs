@@ -1,21 +1,20 @@
 //! Dictionaries in the format of libFuzzer and AFL++.
 
-use std::fs;
 use std::path::Path;
+
+use ucsan_model::files;
 
 use crate::error::{DictionaryError, TaskError};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 /// The words of a file. It is read as bytes, since a word need not be text.
 pub(super) fn read(path: &Path) -> Result<Vec<Vec<u8>>, TaskError> {
-    let text = fs::read(path).map_err(|source| TaskError::UnreadableDictionary {
-        path: path.into(),
-        source,
-    })?;
-    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text);
+    let mut lines = files::source_lines(path).map_err(TaskError::UnreadableDictionary)?;
+    // A carriage return ends a line only in a file with no line feed, since a word may hold one.
+    if let [only] = &lines[..] {
+        lines = only.split(|&byte| byte == b'\r').map(Vec::from).collect();
+    }
     let mut words = Vec::new();
-    for (line, bytes) in (1..).zip(text.split(|&byte| byte == b'\n')) {
+    for (line, bytes) in (1..).zip(lines) {
         let word = parse_line(bytes.trim_ascii()).map_err(|why| TaskError::Dictionary {
             path: path.into(),
             line,
@@ -73,6 +72,30 @@ mod tests {
         ] {
             assert_eq!(parse_line(line).unwrap(), word);
         }
+    }
+
+    #[test]
+    fn every_encoding_and_line_ending_gives_the_same_words() {
+        let text = "# Words\n\"one\"\n\nname=\"two\"\n";
+        let utf16 = format!("\u{feff}{text}");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for bytes in [
+            text.into(),
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ] {
+            std::fs::write(&file, bytes).unwrap();
+            assert_eq!(read(file.path()).unwrap(), [b"one", b"two"]);
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_too_large_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(files::SIZE_LIMIT + 1).unwrap();
+        let message = read(file.path()).unwrap_err().to_string();
+        assert!(message.contains("larger than the limit"), "{message}");
     }
 
     #[test]
