@@ -8,6 +8,7 @@ use std::thread;
 
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use ucsan_model::Caller;
 use ucsan_pass::Purpose;
 use ucsan_runtime::{MODEL_FILES, ModelFile};
 
@@ -37,6 +38,8 @@ pub struct Builder<'a> {
     pub keep_going: bool,
     /// Text for the executable to carry, such as its entry and scope.
     pub note: String,
+    /// Source text of ours to build into the program.
+    pub caller: Option<Caller>,
     /// Once it is set, no further step starts.
     pub cancel: Option<&'a AtomicBool>,
     pub on_progress: Option<&'a (dyn Fn(Progress<'_>) + Sync)>,
@@ -64,6 +67,7 @@ impl Builder<'_> {
             jobs: thread::available_parallelism().map_or(1, NonZero::get),
             keep_going: false,
             note: String::new(),
+            caller: None,
             cancel: None,
             on_progress: None,
         }
@@ -139,7 +143,17 @@ impl Builder<'_> {
             jobs.push(planner.user(source, &arguments, &recipe.folder));
         }
         jobs.extend(commands.into_iter().map(|command| planner.listed(command)));
-        let (mut units, mut skipped) = self.make_all(&workshop, &jobs)?;
+        let caller = self
+            .caller
+            .as_ref()
+            .map(|caller| planner.caller(caller, &mut jobs, &cache));
+        // It comes first, so that a reproducer's `main` is the one that is linked.
+        let (mut units, failed) = self.make_all(&workshop, caller.transpose()?.as_slice())?;
+        if let Some((_, error)) = failed.into_iter().next() {
+            return Err(error);
+        }
+        let (own_units, mut skipped) = self.make_all(&workshop, &jobs)?;
+        units.extend(own_units);
         let foreign = planner.foreign(&jobs, &units)?;
         let (more_units, more_skipped) = self.make_all(&workshop, &foreign)?;
         units.extend(more_units);
@@ -150,9 +164,7 @@ impl Builder<'_> {
         // The models are written for the default clang, whichever compiles the user's code.
         let default = Clang::find(&Recipe::default(), &cache);
         let workshop = Workshop::new(&cache, default.as_ref().unwrap_or(&clang), scratch.path());
-        if purpose == Purpose::Explore {
-            self.add_models(&mut units, &mut planner, &workshop)?;
-        }
+        self.add_models(&mut units, &mut planner, &workshop)?;
         let link = Link {
             purpose,
             linker: &linker,
@@ -175,7 +187,7 @@ impl Builder<'_> {
         planner: &mut Planner<'_>,
         workshop: &Workshop<'_>,
     ) -> Result<(), Error> {
-        let mut unused: Vec<&ModelFile> = MODEL_FILES.iter().collect();
+        let mut unused = Vec::from_iter(MODEL_FILES.iter().filter(|file| planner.may_use(file)));
         loop {
             let functions = units.iter().flat_map(|made| &made.unit.functions);
             let named: HashSet<&str> = functions

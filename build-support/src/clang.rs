@@ -11,7 +11,7 @@ use crate::remap::Remap;
 use crate::{Recipe, depfile, process, source, tools};
 
 /// Accepts old-style C, which clang has come to refuse. The user's flags may override these.
-pub(crate) const OLD_STYLE: &[&str] = &[
+pub const OLD_STYLE: &[&str] = &[
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=incompatible-pointer-types",
@@ -55,7 +55,7 @@ const VERIFY: &str = "-fverify-intermediate-code";
 pub(crate) struct Clang {
     pub path: PathBuf,
     /// Holds `ucsan.h`.
-    include: PathBuf,
+    pub include: PathBuf,
     /// Leave out the flags that it does not know.
     forgiving: bool,
     /// Holds the headers that go in front of the C++ library's.

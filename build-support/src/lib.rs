@@ -19,6 +19,7 @@ mod glue;
 mod image;
 mod isolate;
 mod libraries;
+mod library;
 mod link;
 mod planner;
 mod process;
@@ -33,7 +34,7 @@ mod wrapper;
 pub use builder::{Builder, Progress};
 pub use capture::{Capture, Package, Selection};
 pub use checked::CheckedBuild;
-pub use clang::compile_to_bitcode;
+pub use clang::{OLD_STYLE, compile_to_bitcode};
 pub use database::public_folders;
 pub use driver::{CompilerLine, Stage};
 pub use error::{
@@ -42,7 +43,8 @@ pub use error::{
 };
 pub use fast::build_fast;
 pub use image::{Built, is_executable, load};
-pub use recipe::Recipe;
+pub use library::read_api;
+pub use recipe::{Compilation, Recipe, compilations};
 pub use tools::{ToolCheck, check_tools, find_clang};
 pub use ucsan_drivers::rust::RustEntries;
 pub use wrapper::{object_note, object_with_note};

@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use ucsan_model::{CALLER_FOLDER, Caller};
 use ucsan_pass::{Options, Purpose};
 use ucsan_runtime::ModelFile;
 
 use crate::arguments::Arguments;
 use crate::cache::{self, Cache};
 use crate::clang::NO_PASSES;
+use crate::error::InputError;
 use crate::source::{Content, Source};
 use crate::units::{Compiled, Job};
 use crate::{Error, Recipe, database, rust};
@@ -90,14 +92,52 @@ impl<'a> Planner<'a> {
         Ok(commands.map(|command| self.listed(command)).collect())
     }
 
+    /// The job for a text of ours, which may take the place of one of the user's `jobs`.
+    pub fn caller(
+        &mut self,
+        caller: &Caller,
+        jobs: &mut Vec<Job>,
+        cache: &Cache,
+    ) -> Result<Job, Error> {
+        let like = (jobs.iter().position(|job| job.source.path == caller.like))
+            .ok_or_else(|| InputError::NotAFile(caller.like.clone()))?;
+        let digest = cache::digest(&caller.text);
+        let name = format!("{CALLER_FOLDER}/{digest:032x}/calls.{}", caller.extension());
+        let job = Job {
+            source: Source {
+                path: cache.unpack(&name, &caller.text)?,
+                content: Content::Clang { cpp: caller.cpp },
+            },
+            flags: [jobs[like].flags.clone(), caller.flags()].concat(),
+            folder: jobs[like].folder.clone(),
+            options: Options {
+                field_bounds: !self.recipe.no_field_bounds,
+                ..self.options(digest)
+            },
+            rust_entries: Default::default(),
+        };
+        if caller.includes_it {
+            jobs.remove(like);
+        }
+        Ok(job)
+    }
+
+    /// The fast tier runs the C library itself, and so needs only the model that runs programs.
+    pub fn may_use(&self, file: &ModelFile) -> bool {
+        self.purpose == Purpose::Explore || file.name == "program.c"
+    }
+
     pub fn model(&mut self, file: &ModelFile, cache: &Cache) -> Result<Job, Error> {
         let stem = file.name.trim_end_matches(".c");
         let path = cache.unpack(&format!("models/{stem}.c"), file.source)?;
         let content = Content::Clang { cpp: false };
-        let flags = ["-xc", "-std=gnu17", "-fno-builtin"].map(String::from);
+        let mut flags = vec!["-xc", "-std=gnu17", "-fno-builtin"];
+        if self.purpose != Purpose::Explore {
+            flags.extend(FAST_FLAGS.into_iter().chain(["-DUCSAN_FAST"]));
+        }
         Ok(Job {
             source: Source { path, content },
-            flags: flags.into(),
+            flags: flags.into_iter().map(String::from).collect(),
             folder: cache.path("models"),
             rust_entries: Default::default(),
             options: Options {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Arguments;
-use crate::{database, files};
+use crate::{database, files, source};
 
 /// All that is needed to build a program again, from any folder. Seeds store it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,6 +33,43 @@ pub struct Recipe {
     pub models: Vec<String>,
     /// Let a pointer to an array field reach the whole struct.
     pub no_field_bounds: bool,
+}
+
+/// How a build compiles one file of C or C++.
+#[derive(Clone, Debug)]
+pub struct Compilation {
+    pub file: PathBuf,
+    pub flags: Vec<String>,
+    /// Where clang runs.
+    pub folder: PathBuf,
+    pub cpp: bool,
+}
+
+/// Those of all the files of C and C++ in a recipe.
+pub fn compilations(recipe: &Recipe) -> Result<Vec<Compilation>, crate::Error> {
+    let commands = database::read_all(&recipe.databases)?;
+    let is_listed = |file: &PathBuf| commands.iter().any(|command| command.file == *file);
+    let named = recipe.sources.iter().filter(|file| !is_listed(file));
+    let named = named.filter(|file| source::is_c(file) || source::is_cpp(file));
+    let named: Vec<_> = named
+        .unique()
+        .map(|file| database::Command {
+            file: file.clone(),
+            folder: recipe.folder.clone(),
+            flags: Vec::new(),
+            cpp: source::is_cpp(file),
+        })
+        .collect();
+    let compilation = |command: database::Command| {
+        let flags = [command.flags, recipe.clang_args.clone()].concat();
+        Compilation {
+            flags: Arguments::sort(&flags, &command.folder).for_compiling(command.cpp),
+            file: command.file,
+            folder: command.folder,
+            cpp: command.cpp,
+        }
+    };
+    Ok(named.into_iter().chain(commands).map(compilation).collect())
 }
 
 impl Recipe {

@@ -122,8 +122,10 @@ fn log_comparisons(
 ) -> Result<ucsan_model::Unit, Error> {
     hooks.drop_debug_information();
     let mut constants = fast::constants::Constants::new(hooks.module);
-    for function in prepare::instrumented(hooks.module) {
-        fast::comparisons::log(hooks, function, &mut constants);
+    if !options.is_model {
+        for function in prepare::instrumented(hooks.module) {
+            fast::comparisons::log(hooks, function, &mut constants);
+        }
     }
     constants.finish(options.unit_id);
     fast::entries::add_table(hooks, entries, options.unit_id);

@@ -70,6 +70,7 @@ impl Screen {
                 self.meter = Meter::new();
                 self.bar = console.progress(match stage {
                     Stage::Building => "Building",
+                    Stage::Learning => "Learning",
                     Stage::Exploring => "Exploring",
                     Stage::Examining => "Examining",
                     Stage::Scanning => "Scanning",

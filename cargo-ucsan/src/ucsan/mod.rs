@@ -4,9 +4,11 @@ mod build;
 mod cc;
 mod completions;
 mod context;
+mod contracts;
 mod doctor;
 mod failures;
 mod flags;
+mod harness;
 mod list;
 mod merge;
 mod output;
@@ -54,6 +56,8 @@ enum Command {
     Run(run::Run),
     Scan(scan::Scan),
     List(list::List),
+    Contracts(contracts::Contracts),
+    Harness(harness::Harness),
     Merge(merge::Merge),
     Test(test::Test),
     Build(build::Build),
@@ -80,6 +84,8 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.execute(&context),
         Command::Scan(command) => command.execute(&context),
         Command::List(command) => command.execute(&context),
+        Command::Contracts(command) => command.execute(&context),
+        Command::Harness(command) => command.execute(&context),
         Command::Merge(command) => command.execute(&context),
         Command::Test(command) => command.execute(&context),
         Command::Build(command) => command.execute(&context),

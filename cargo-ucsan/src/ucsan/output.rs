@@ -53,18 +53,26 @@ impl ReportFlags {
                 unused.join(", ")
             ));
         }
-        let sides = report
-            .branches
-            .values()
-            .flatten()
-            .flat_map(|branch| branch.taken);
-        let all = sides.clone().count();
-        let covered = sides.filter(|&taken| taken).count();
-        if let Some(percent) = (100 * covered).checked_div(all) {
-            console.status(
-                "Covered",
-                format!("{covered} of {all} branches ({percent}%)"),
+        let branches = || report.branches.values().flatten();
+        let all = 2 * branches().count();
+        let covered = branches()
+            .flat_map(|own| own.taken)
+            .filter(|&taken| taken)
+            .count();
+        let by_calls = branches()
+            .flat_map(|own| own.by_calls)
+            .filter(|&taken| taken)
+            .count();
+        let share = |part: usize| format!("{part} of {all} branches ({}%)", 100 * part / all);
+        if all > 0 && report.libraries.is_empty() {
+            console.status("Covered", share(covered));
+        } else if all > 0 {
+            let invented = covered - by_calls;
+            let text = format!(
+                "{} by public calls, and {invented} more from invented state",
+                share(by_calls)
             );
+            console.status("Covered", text);
         }
         self.print(console, &report)
     }

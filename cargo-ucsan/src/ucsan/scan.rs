@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use ucsan_pipeline::scan::{self, Partition};
+use ucsan_pipeline::scan::{self, LibraryOptions, Partition};
 use ucsan_pipeline::{Corpora, Event, Pipeline};
 
 use super::context::Context;
@@ -26,6 +26,12 @@ Examples:
 pub(super) struct Scan {
     #[command(flatten)]
     survey: SurveyFlags,
+    /// Do not check each reproducer with a stock sanitizer; no finding in C or C++ is then high
+    #[arg(long)]
+    no_confirm: bool,
+    /// Also start from the data in the project's tests and examples
+    #[arg(long)]
+    tests: bool,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
@@ -54,7 +60,11 @@ impl Scan {
                 fuzzing: self.corpus.fuzzing(Corpora::Shared),
                 ..*pipeline
             };
-            let scan = scan::Scan::new(pipeline, &survey, &self.search.options())?;
+            let mut scan = scan::Scan::new(pipeline, &survey, &self.search.options())?;
+            scan.library_options = LibraryOptions {
+                no_confirm: self.no_confirm,
+                tests: self.tests,
+            };
             let part = scan.run(partition.unwrap_or(Partition::WHOLE))?;
             Ok((survey, part))
         })?;

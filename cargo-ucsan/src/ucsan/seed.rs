@@ -80,6 +80,14 @@ impl SeedCommand {
             Action::Report { format, .. } if format == "json" => {
                 console.print(&describe(&seed).to_json())?
             }
+            Action::Report { .. } if let Some(program) = &seed.seed.program => {
+                console.print(&program.text)?
+            }
+            Action::Solve { .. } if seed.seed.program.is_some() => {
+                return Err(Failure::usage(
+                    "this seed holds a program of calls, and no input to solve for; edit its reproducer",
+                ));
+            }
             Action::Report { .. } => console.print(&describe(&seed).to_string())?,
             Action::Solve {
                 constraints,
@@ -172,8 +180,13 @@ fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
             "building the sources in {now}, not those in {then}"
         ));
     }
-    let built = context
-        .with_pipeline(|pipeline| pipeline.with_builder(|builder| builder.build(&seed.recipe)))?;
+    let built = context.with_pipeline(|pipeline| {
+        pipeline.with_builder(|builder| {
+            builder.caller.clone_from(&seed.program);
+            builder.keep_going = seed.program.is_some();
+            builder.build(&seed.recipe)
+        })
+    })?;
     Ok((seed, built.program))
 }
 

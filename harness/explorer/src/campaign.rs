@@ -14,6 +14,7 @@ use ucsan_model::{FastProgram, Finder, SiteId};
 use crate::clock::Clock;
 use crate::corpus::{Corpus, CorpusFolder, Pool, Side, Structured};
 use crate::executor::{RawInput, is_own_branch};
+use crate::fuzz::Grammar;
 use crate::gap::Reason;
 use crate::outcome::{Ending, Event, Progress, Summary, Witness};
 use crate::statistics::Statistics;
@@ -30,6 +31,8 @@ pub struct Resources<'a> {
     /// Gives the program as the fast tier runs it, if there can be one. It is called at most once,
     /// and the time that it takes is not counted.
     pub fast_build: &'a (dyn Fn() -> Option<FastProgram> + Sync),
+    /// What the bytes of a harness mean, if they have a structure to keep.
+    pub grammar: Option<&'a dyn Grammar>,
 }
 
 impl<'a> Resources<'a> {
@@ -41,6 +44,7 @@ impl<'a> Resources<'a> {
             corpus: None,
             dictionaries: &[],
             fast_build: &|| None,
+            grammar: None,
         }
     }
 }

@@ -46,6 +46,7 @@ pub use error::{
 };
 pub use executor::{confine, initialisers};
 pub use explore::explore;
+pub use fuzz::{Edit, FastFault, Grammar};
 pub use gap::{Gap, Reason};
 pub use outcome::{
     Access, Condition, Coverage, Ending, Event, Fault, Progress, Region, Storage, Summary, Timing,

@@ -30,6 +30,14 @@ fn traceless(input: &Input, ending: Ending, code: Code) -> Witness {
     }
 }
 
+fn witness(ran: Ran, input: &Input) -> Witness {
+    match ran {
+        Ran::Witnessed(candidate) => candidate.witness,
+        Ran::Damaged => traceless(input, Ending::Bug, Code::Signal),
+        Ran::Lost => traceless(input, Ending::Limit, Code::Timeout),
+    }
+}
+
 /// Makes runs of one task on given inputs. It keeps its fork server, which ends with the thread.
 pub struct Replayer<'a> {
     target: Target<'a>,
@@ -52,11 +60,25 @@ impl<'a> Replayer<'a> {
     pub fn run(&mut self, input: &Input, give_up: &dyn Fn() -> bool) -> Result<Witness, Error> {
         let raw = self.raw(input)?;
         let limits = self.target.widest_limits();
-        Ok(match self.runner.run(&self.target, raw, limits, give_up)? {
-            Ran::Witnessed(candidate) => candidate.witness,
-            Ran::Damaged => traceless(input, Ending::Bug, Code::Signal),
-            Ran::Lost => traceless(input, Ending::Limit, Code::Timeout),
-        })
+        let ran = self.runner.run(&self.target, raw, limits, give_up)?;
+        Ok(witness(ran, input))
+    }
+
+    /// Runs an entry that takes only bytes and scalars on a flat input, quickly: the witness has no
+    /// conditions. With `native_stack` it is a bug to use more stack than a process has.
+    pub fn run_flat(
+        &mut self,
+        bytes: &[u8],
+        native_stack: bool,
+        give_up: &dyn Fn() -> bool,
+    ) -> Result<Witness, Error> {
+        let flat = self.target.flat.as_ref().ok_or(TaskError::CannotFuzz)?;
+        let mut limits = self.target.widest_limits().untraced();
+        if native_stack {
+            limits = limits.with_native_stack();
+        }
+        let ran = (self.runner).run(&self.target, flat.decode(bytes), limits, give_up)?;
+        Ok(witness(ran, &Input::default()))
     }
 }
 

@@ -150,7 +150,8 @@ impl<'a> Engines<'a> {
     fn is_settled(&self, began: Option<Duration>) -> bool {
         let campaign = self.campaign;
         let target = &campaign.target;
-        if !self.concolic.is_exhausted() {
+        // The solver changes no structure, so it can rule out nothing under a grammar.
+        if !self.concolic.is_exhausted() || campaign.resources.grammar.is_some() {
             return false;
         }
         if campaign.statistics().gaps.is_empty() {

@@ -1,5 +1,6 @@
 //! Converts between the types of this API and the model's, field by field.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -35,7 +36,7 @@ convertible! {
 
 /// A field of the model's that this API does not offer. It is kept for saving and rendering, and
 /// takes no part in comparisons, since it may differ from run to run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Carried<T>(T);
 
 impl<T> PartialEq for Carried<T> {
@@ -45,6 +46,18 @@ impl<T> PartialEq for Carried<T> {
 }
 
 impl<T> Eq for Carried<T> {}
+
+impl<T> PartialOrd for Carried<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for Carried<T> {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
 
 impl<T: Clone> Mirror<T> for Carried<T> {
     fn of(inner: &T) -> Self {

@@ -16,6 +16,7 @@ mirror! {
     Report = Report {
         schema: u32, pub entries: Vec<Entry>, pub findings: Vec<Finding>, pub hidden: usize,
         pub branches: BTreeMap<String, Vec<Branch>>,
+        libraries: Carried<Vec<model::LibrarySearch>>, skipped: Carried<Vec<model::Skipped>>,
     }
     /// How the search from one function went.
     Entry = Entry {
@@ -25,7 +26,10 @@ mirror! {
     }
     /// A two-way decision in the source, and whether a run took each side.
     #[derive(Copy, Eq, PartialOrd, Ord)]
-    Branch = Branch { pub line: u32, pub column: u32, pub index: u32, pub taken: [bool; 2] }
+    Branch = Branch {
+        pub line: u32, pub column: u32, pub index: u32, pub taken: [bool; 2],
+        by_calls: Carried<[bool; 2]>,
+    }
     /// One root cause.
     #[derive(Eq)]
     Finding = Finding {
@@ -36,6 +40,7 @@ mirror! {
         pub assumptions: Vec<Assumption>, pub evident: bool,
         pub confirmation: Option<Confirmation>, pub also: Vec<Sighting>,
         out_of_scope: Carried<bool>, found_after: Carried<Option<f64>>,
+        calls: Carried<Vec<String>>, reproducer: Carried<Option<PathBuf>>,
     }
     /// A place in the source. Without debug information `line` is 0.
     #[derive(Default, Eq)]
@@ -87,7 +92,8 @@ macro_rules! assumption_kinds {
 }
 assumption_kinds! {
     InternalFunction, GuessedExtent, FieldValue, StubResult, InventedGlobal, SharedObject,
-    PrivateField, UnsafeContract, RuledOutByCallers, Invariant, Precondition
+    PrivateField, UnsafeContract, RuledOutByCallers, Invariant, Precondition, GuessedContract,
+    Unreproduced
 }
 
 impl Default for Report {
@@ -98,7 +104,7 @@ impl Default for Report {
 
 impl Report {
     pub fn load(path: &Path) -> Result<Self, Error> {
-        stored::load(path, "report").map_err(of_seed)
+        stored::load(path, "report", stored::SCHEMA).map_err(of_seed)
     }
 
     pub fn save(&self, path: &Path) -> Result<(), Error> {

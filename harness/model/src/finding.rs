@@ -59,6 +59,12 @@ pub struct Finding {
     /// What a stock sanitizer made of the reproducer; none if that was not tried.
     #[serde(default)]
     pub confirmation: Option<Confirmation>,
+    /// The public calls that lead to it, as source text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<String>,
+    /// The stand-alone program that makes those calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<PathBuf>,
     /// The same root cause on other lines or from other entries.
     #[serde(default)]
     pub also: Vec<Sighting>,
@@ -120,6 +126,10 @@ pub enum AssumptionKind {
     Invariant,
     /// A caller breaks an assertion, or passes null where none is expected.
     Precondition,
+    /// The calls keep a contract that nobody has stated.
+    GuessedContract,
+    /// No program of public calls shows it under a stock sanitizer.
+    Unreproduced,
 }
 
 /// A finding's grade. One that assumes nothing has the default.
@@ -194,7 +204,14 @@ impl Finding {
     /// The lowest is the best one to show, whatever the order of merging.
     pub(crate) fn rank(&self) -> impl Ord + '_ {
         let confidence = Reverse(self.confidence);
-        (confidence, self.stack.len(), self.place.line, &self.entry)
+        let is_invented = self.calls.is_empty();
+        (
+            confidence,
+            is_invented,
+            self.stack.len(),
+            self.place.line,
+            &self.entry,
+        )
     }
 
     /// Makes `other`, which has the same root cause, one of its sightings.

@@ -5,6 +5,7 @@
 //! that fail into [`Finding`]s, and a [`Report`] holds those with how each search went.
 
 mod call_graph;
+mod caller;
 mod demangle;
 pub mod driver;
 mod dwarf;
@@ -16,6 +17,7 @@ mod ids;
 mod input;
 mod json;
 mod names;
+pub mod naming;
 mod place;
 mod program;
 mod report;
@@ -28,6 +30,7 @@ mod unit;
 pub mod words;
 
 pub use call_graph::{CallGraph, Symbol};
+pub use caller::{CALLER_FOLDER, Caller, PROGRAM_ENTRY};
 pub use demangle::{bare_name, demangle};
 pub use dwarf::{DebugInfoCause, DebugInfoError, Field, Parameter, Shape, Signature, Type};
 pub use fast_program::FastProgram;
@@ -42,7 +45,7 @@ pub use json::plain_json;
 pub use names::{EntryError, names_match, names_path};
 pub use place::{Phrase, Place, Remark, is_system_file};
 pub use program::Program;
-pub use report::{Branch, Coverage, Entry, Report, Verdict};
+pub use report::{Branch, Coverage, Entry, LibrarySearch, Report, Skipped, Verdict};
 pub use search::{CoveragePoint, Finder, SearchRecord, SetAside, in_seconds};
 pub use source_files::{Lines, SourceFiles};
 pub use source_map::{SourceMap, tidy};

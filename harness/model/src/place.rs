@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::caller::CALLER_FOLDER;
 use crate::driver::is_toolchain_file;
 
 /// Folders whose code is not the user's.
@@ -43,6 +44,7 @@ impl fmt::Display for Place {
 pub fn is_system_file(file: &str) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder))
         || file.ends_with("/overlay/string")
+        || file.contains(CALLER_FOLDER)
         || is_toolchain_file(file)
 }
 

@@ -1,6 +1,7 @@
 //! The result of exploring one entry or many. It holds all that rendering needs but whole sources.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -23,6 +24,33 @@ pub struct Report {
     /// The branches that any entry can reach, by file, in order.
     #[serde(default)]
     pub branches: BTreeMap<String, Vec<Branch>>,
+    /// The searches over programs of public calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<LibrarySearch>,
+    /// The public functions that could not be called, in order of name.
+    #[serde(default)]
+    pub skipped: Vec<Skipped>,
+}
+
+/// How the search through one library's public API went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LibrarySearch {
+    /// As a caller includes them.
+    pub headers: Vec<PathBuf>,
+    /// How many public functions programs can call.
+    pub functions: usize,
+    pub runs: u64,
+    pub seconds: f64,
+    /// Of the branches that those functions can reach.
+    pub coverage: Coverage,
+    pub search: SearchRecord,
+}
+
+/// Something that is left out, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
 }
 
 /// How the search from one function went.
@@ -63,6 +91,9 @@ pub struct Branch {
     pub index: u32,
     /// Whether a run took each side.
     pub taken: [bool; 2],
+    /// Whether a program of public calls did, with no invented state.
+    #[serde(default, skip_serializing_if = "is_neither")]
+    pub by_calls: [bool; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +103,10 @@ pub enum Verdict {
     Complete,
     Bounded,
     Unsupported,
+}
+
+fn is_neither(sides: &[bool; 2]) -> bool {
+    *sides == [false; 2]
 }
 
 /// Release 0.1.0 stored no `out_of_scope`, and said the same only in the message.
@@ -91,6 +126,8 @@ impl Default for Report {
             findings: Vec::new(),
             hidden: 0,
             branches: BTreeMap::new(),
+            libraries: Vec::new(),
+            skipped: Vec::new(),
         }
     }
 }
@@ -104,6 +141,8 @@ impl Report {
         for report in reports {
             all.entries.extend(report.entries);
             all.hidden += report.hidden;
+            all.libraries.extend(report.libraries);
+            all.skipped.extend(report.skipped);
             for finding in report.findings {
                 groups.add(finding);
             }
@@ -113,6 +152,7 @@ impl Report {
                     let position = (branch.line, branch.column, branch.index);
                     let kept = known.entry(position).or_insert(branch);
                     kept.taken = [0, 1].map(|side| kept.taken[side] || branch.taken[side]);
+                    kept.by_calls = [0, 1].map(|side| kept.by_calls[side] || branch.by_calls[side]);
                 }
             }
         }
@@ -120,6 +160,8 @@ impl Report {
         all.branches = branches.into_iter().map(in_order).collect();
         all.findings = groups.members.into_iter().filter_map(leader).collect();
         all.findings.sort_by_cached_key(Finding::order);
+        all.skipped.sort();
+        all.skipped.dedup();
         all
     }
 

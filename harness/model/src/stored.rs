@@ -10,8 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::json::plain_json;
 
-/// The version of seeds and reports. It grows only when an older reader would misread a file.
+/// The version of reports, and of seeds that hold an input. It grows only when an older reader would misread a file.
 pub const SCHEMA: u32 = 1;
+
+/// The version of seeds that hold a program of calls.
+pub const CALLS_SCHEMA: u32 = 2;
 
 const REMEDY: &str = "restore it, or run the entry again for a new one";
 
@@ -36,13 +39,14 @@ pub enum LoadError {
     #[error("{} is not a {what}: it has no `schema` of 1 or more", path.display())]
     NoSchema { path: PathBuf, what: &'static str },
     #[error(
-        "{} is a {what} of schema {schema}, and this release reads up to {SCHEMA}; \
+        "{} is a {what} of schema {schema}, and this release reads up to {newest}; \
          update cargo-ucsan", path.display()
     )]
     Newer {
         path: PathBuf,
         what: &'static str,
         schema: u64,
+        newest: u32,
     },
 }
 
@@ -59,7 +63,12 @@ struct Header {
     schema: Option<u64>,
 }
 
-pub fn load<T: DeserializeOwned>(path: &Path, what: &'static str) -> Result<T, LoadError> {
+/// `newest` is the last version that can be read.
+pub fn load<T: DeserializeOwned>(
+    path: &Path,
+    what: &'static str,
+    newest: u32,
+) -> Result<T, LoadError> {
     let path = || path.to_owned();
     if is_pickle(&path()) {
         return Err(LoadError::Pickle { path: path(), what });
@@ -77,7 +86,12 @@ pub fn load<T: DeserializeOwned>(path: &Path, what: &'static str) -> Result<T, L
     let path = path();
     match header.schema {
         None | Some(0) => Err(LoadError::NoSchema { path, what }),
-        Some(schema) if schema > SCHEMA.into() => Err(LoadError::Newer { path, what, schema }),
+        Some(schema) if schema > newest.into() => Err(LoadError::Newer {
+            path,
+            what,
+            schema,
+            newest,
+        }),
         Some(_) => serde_json::from_str(&text).map_err(damaged),
     }
 }

@@ -29,6 +29,17 @@ pub enum Error {
     NoneSelected,
     #[error("a contract is about one function; declare it under [contracts.NAME] in ucsan.toml")]
     ContractInScan,
+    #[error("in the contracts of `{function}`: {source}")]
+    Contract {
+        function: String,
+        source: ucsan_drivers::c::contracts::StatedError,
+    },
+    #[error(
+        "no public function of C or C++ can be called; name the library's headers with --public"
+    )]
+    NoLibrary,
+    #[error("cannot read the public header {}: {source}", path.display())]
+    Public { path: PathBuf, source: io::Error },
     #[error("{}: it is built already; name its sources", .0.display())]
     BuiltAlready(PathBuf),
     #[error("{}: it is one of the inputs; give -o another name", .0.display())]

@@ -1,8 +1,10 @@
 //! What the pipeline has to say while it works. It prints nothing itself.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use ucsan_model::{DebugInfoError, Finding, Report, files};
 
 pub enum Event<'a> {
@@ -28,6 +30,7 @@ pub enum Event<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Building,
+    Learning,
     Exploring,
     Examining,
     Scanning,
@@ -46,6 +49,14 @@ pub enum Warning<'a> {
         function: &'a str,
     },
     UnreadHeader(&'a files::Error),
+    UnparsedHeader {
+        header: &'a Path,
+        error: &'a str,
+    },
+    /// Nobody has named the public headers, and these are taken for them.
+    GuessedHeaders(&'a [PathBuf]),
+    /// A library cannot be called through its public API.
+    NoPrograms(&'a dyn std::error::Error),
     DebugInfo(&'a DebugInfoError),
     Corpus(&'a ucsan_explorer::CorpusError),
     /// The fast tier could not be built or started.
@@ -70,6 +81,18 @@ impl fmt::Display for Warning<'_> {
                     "{error}; the functions that it declares may be graded as internal"
                 )
             }
+            Self::UnparsedHeader { header, error } => write!(
+                f,
+                "the public header {} does not parse, so its functions are not called: {error}; \
+                 give the flags that it needs after `--`, or name the header that includes it",
+                header.display()
+            ),
+            Self::GuessedHeaders(headers) => write!(
+                f,
+                "the public headers are taken to be {}; name them with --public",
+                headers.iter().map(|header| header.display()).format(", ")
+            ),
+            Self::NoPrograms(error) => write!(f, "the public API cannot be called: {error}"),
             Self::DebugInfo(error) => error.fmt(f),
             Self::Corpus(error) => error.fmt(f),
             Self::NoFastTier(error) => write!(f, "inputs cannot be mutated: {error}"),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ucsan_build::{Builder, Built, Recipe};
 use ucsan_explorer::{Ending, Resources, Summary, Task, Witness};
-use ucsan_model::{FastProgram, Finding, FunctionId, Program, Report, SiteId};
+use ucsan_model::{Caller, FastProgram, Finding, FunctionId, Program, Report, SiteId};
 use ucsan_triage::{Batch, Codebase, Shortlist, Triage};
 
 use crate::config::{Config, ConfigError};
@@ -38,6 +38,8 @@ pub struct Subject {
     pub program: Program,
     pub recipe: Recipe,
     pub codebase: Codebase,
+    /// The driver that is built into it, if any.
+    pub(crate) caller: Option<Caller>,
     /// Whether the build left out files that do not compile.
     lacks_files: bool,
     /// The programs of the fast tier, once a search has asked for one: that for exported entries,
@@ -74,13 +76,14 @@ impl Subject {
             program,
             recipe,
             codebase,
+            caller: None,
             lacks_files: false,
             fast: Default::default(),
         }
     }
 
     /// Whether a function is `static` or `inline`, so that an optimised build need not keep it.
-    fn is_internal(&self, function: FunctionId) -> bool {
+    pub(crate) fn is_internal(&self, function: FunctionId) -> bool {
         let function = self.program.function(function);
         function.is_some_and(|function| function.local || function.weak)
     }
@@ -139,6 +142,24 @@ impl Pipeline<'_> {
         Ok((subject, skipped))
     }
 
+    /// The same program with a driver in it.
+    pub(crate) fn build_with_caller(
+        &self,
+        plain: &Subject,
+        caller: Caller,
+    ) -> Result<Subject, Error> {
+        let built = self.with_builder(|builder| {
+            builder.keep_going = plain.lacks_files;
+            builder.caller = Some(caller.clone());
+            builder.build(&plain.recipe)
+        })?;
+        Ok(Subject {
+            caller: Some(caller),
+            lacks_files: plain.lacks_files,
+            ..Subject::new(built.program, plain.recipe.clone())
+        })
+    }
+
     /// The program in which the fast tier can run an entry, if there is one. The first call builds it.
     pub(crate) fn fast_build(&self, subject: &Subject, entry: FunctionId) -> Option<FastProgram> {
         let is_internal = subject.is_internal(entry);
@@ -147,6 +168,7 @@ impl Pipeline<'_> {
             builder.jobs = self.jobs;
             builder.cancel = Some(self.cancel);
             builder.keep_going = subject.lacks_files;
+            builder.caller.clone_from(&subject.caller);
             ucsan_build::build_fast(&builder, &subject.recipe, is_internal).unwrap_or_else(
                 |error| {
                     if !self.cancel.load(Relaxed) {
@@ -268,6 +290,7 @@ impl Pipeline<'_> {
             on_event: &relay,
             corpus: corpus.as_ref(),
             dictionaries: self.fuzzing.dictionaries,
+            grammar: None,
             fast_build: &|| match depth {
                 Depth::Full { .. } => {
                     (self.on_event)(Event::Entered(Stage::Building));

@@ -19,6 +19,8 @@ pub struct Request {
     pub compile_commands: Option<PathBuf>,
     pub packages: Selection,
     pub clang_args: Vec<String>,
+    /// Public headers, or folders of them. They stand in place of any that a build offers.
+    pub public: Vec<PathBuf>,
     pub no_field_bounds: bool,
     pub entry: Option<String>,
     pub metadata: Option<PathBuf>,
@@ -82,7 +84,7 @@ impl Request {
             return Err(Error::NoTarget);
         }
         target.keep_going = !databases.is_empty();
-        Ok(self.with_flags(target))
+        self.with_flags(target)
     }
 
     /// Each package as a program of its own. Within a project, the files only narrow a scan.
@@ -95,14 +97,16 @@ impl Request {
         if targets.is_empty() {
             return Err(Error::NoCodeToScan);
         }
-        let finish = |target| Target {
-            keep_going: true,
-            ..self.with_flags(target)
+        let finish = |target| {
+            self.with_flags(Target {
+                keep_going: true,
+                ..target
+            })
         };
-        Ok(targets.into_iter().map(finish).collect())
+        targets.into_iter().map(finish).collect()
     }
 
-    fn with_flags(&self, mut target: Target) -> Target {
+    fn with_flags(&self, mut target: Target) -> Result<Target, Error> {
         target.start_at(self.entry.clone());
         let recipe = &mut target.recipe;
         recipe.clang_args.extend(self.clang_args.iter().cloned());
@@ -110,7 +114,16 @@ impl Request {
         if !self.filter.is_empty() && recipe.has_rust() {
             recipe.rust_entries = RustEntries::Matching(self.filter.clone());
         }
-        target
+        if !self.public.is_empty() {
+            let real = |path: &PathBuf| {
+                (self.folder.join(path).canonicalize()).map_err(|source| Error::Public {
+                    path: path.clone(),
+                    source,
+                })
+            };
+            recipe.interface = self.public.iter().map(real).collect::<Result<_, _>>()?;
+        }
+        Ok(target)
     }
 
     /// What the files say by themselves.

@@ -44,6 +44,14 @@ pub(crate) fn report(report: &Report, style: Style) -> String {
             );
         }
     }
+    for search in &report.libraries {
+        text += &(printable(&wording::library(search)) + "\n");
+    }
+    let skipped = report
+        .skipped
+        .iter()
+        .map(|own| format!("{}: {}", own.name, own.reason));
+    text += &list("not called", skipped.collect(), 4, style);
     text + &wording::totals(report) + "\n"
 }
 
@@ -63,10 +71,11 @@ pub fn finding(finding: &Finding, style: Style) -> String {
     let mut text = renderer.render(&[group]) + "\n";
     for (section, lines) in wording::sections(finding) {
         let limit = match section {
+            Section::Calls => 16,
             Section::Input => 10,
             Section::Stack => 6,
             Section::Assumed => 5,
-            Section::Because | Section::Also | Section::Sanitizer => 4,
+            Section::Because | Section::Also | Section::Sanitizer | Section::Reproducer => 4,
         };
         text += &list(&section.to_string(), lines, limit, style);
     }

@@ -5,7 +5,10 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use ucsan_model::words::{count, quoted};
-use ucsan_model::{Cause, Coverage, Entry, Finding, Place, Report, Verdict};
+use ucsan_model::{Cause, Coverage, Entry, Finding, LibrarySearch, Place, Report, Verdict};
+
+/// The characters of a call that a report shows. The reproducer has them all.
+const CALL_LIMIT: usize = 400;
 
 /// `2 findings in 3 entries: 1 with bugs, 2 complete`.
 pub(crate) fn totals(report: &Report) -> String {
@@ -96,11 +99,13 @@ pub(crate) fn marked(line: &[char], column: u32) -> Range<usize> {
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Section {
     Stack,
+    Calls,
     Input,
     Because,
     Assumed,
     Also,
     Sanitizer,
+    Reproducer,
 }
 
 /// The sections that have something to say, each with its lines.
@@ -115,14 +120,55 @@ pub(crate) fn sections(finding: &Finding) -> Vec<(Section, Vec<String>)> {
     let confirmation = finding.confirmation.iter().map(|found| found.text.clone());
     let mut sections = vec![
         (Section::Stack, stack),
+        (
+            Section::Calls,
+            finding
+                .calls
+                .iter()
+                .map(|call| cut(call, CALL_LIMIT))
+                .collect(),
+        ),
         (Section::Input, input.collect()),
         (Section::Because, finding.causes.iter().map(cause).collect()),
         (Section::Assumed, assumed.collect()),
         (Section::Also, sightings(finding)),
         (Section::Sanitizer, confirmation.collect()),
+        (
+            Section::Reproducer,
+            Vec::from_iter(
+                finding
+                    .reproducer
+                    .iter()
+                    .map(|path| path.display().to_string()),
+            ),
+        ),
     ];
     sections.retain(|(_, lines)| !lines.is_empty());
     sections
+}
+
+fn cut(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// `json.h: 78 functions, 120 runs, 22 of 24 branches by public calls, 0.1 s`.
+pub(crate) fn library(search: &LibrarySearch) -> String {
+    let headers = search
+        .headers
+        .iter()
+        .map(|header| header.display().to_string());
+    let headers = shortened(headers.collect(), 4, "").join(", ");
+    let (functions, runs) = (
+        count(search.functions, "function"),
+        count(search.runs, "program"),
+    );
+    let (Coverage { branches, covered }, seconds) = (search.coverage, search.seconds);
+    format!(
+        "{headers}: {functions}, {runs}, {covered} of {branches} branches by public calls, {seconds:.1} s"
+    )
 }
 
 fn cause(Cause { place, condition }: &Cause) -> String {

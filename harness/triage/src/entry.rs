@@ -80,6 +80,7 @@ fn branches(sources: &SourceMap<'_>, summary: &Summary) -> Report {
             column: at.column,
             index: *index,
             taken,
+            by_calls: [false; 2],
         });
         *index += 1;
     }

@@ -13,6 +13,8 @@ pub enum Error {
     NotIncludable(PathBuf),
     #[error("{} is a source of the program; choose another name", .0.display())]
     ReplacesSource(PathBuf),
+    #[error("cannot make a temporary folder: {0}; set TMPDIR")]
+    NoScratch(#[source] std::io::Error),
     #[error(transparent)]
     Seed(#[from] ucsan_seeds::Error),
     #[error(transparent)]

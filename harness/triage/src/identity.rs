@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ucsan_explorer::{Access, Witness};
+use ucsan_explorer::{Access, Region, Witness};
 use ucsan_model::{Finding, Place, Program, SiteId, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
@@ -62,23 +62,97 @@ pub(crate) enum Root {
         object: Option<(String, Access)>,
         inputs: BTreeSet<String>,
     },
+    /// A macro has the mistake, wherever it is used.
+    Macro {
+        code: u8,
+        name: String,
+    },
     Alone,
 }
 
 impl Root {
-    pub fn of(view: &View<'_>, witness: &Witness, finding: &Finding) -> Self {
-        let region = region_of(witness);
-        if let Some(region) = region {
-            let uninitialised = code_of(witness) == Some(Code::Uninitialised);
-            if !region.freed.is_empty() || uninitialised && !region.allocated.is_empty() {
-                return Self::State {
+    /// A cause that the fault itself shows, whatever the path to it.
+    fn shown_by(witness: &Witness, finding: &Finding) -> Option<Self> {
+        let uninitialised = code_of(witness) == Some(Code::Uninitialised);
+        let has_state = |region: &&Region| {
+            !region.freed.is_empty() || uninitialised && !region.allocated.is_empty()
+        };
+        if let Some(region) = region_of(witness).filter(has_state) {
+            return Some(Self::State {
+                code: witness.code,
+                allocated: region.allocated.clone(),
+                freed: region.freed.clone(),
+                offset: if uninitialised { region.offset } else { 0 },
+            });
+        }
+        // All that a macro expands to has the place of its name.
+        let place = &finding.place;
+        let rest: String = place
+            .source
+            .chars()
+            .skip(place.column.checked_sub(1)? as usize)
+            .collect();
+        let name = rest.split_once('(')?.0.trim_end();
+        let is_macro = name.len() > 2
+            && name
+                .chars()
+                .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+        // An assertion or an accessor only meets a mistake that is made where it is used.
+        let is_write = witness
+            .fault
+            .as_ref()
+            .is_some_and(|fault| fault.access != Access::Read);
+        (is_macro && is_write).then(|| Self::Macro {
+            code: witness.code,
+            name: name.into(),
+        })
+    }
+
+    /// Of a fault in a program of public calls, whose path is not known.
+    pub fn of_calls(witness: &Witness, finding: &Finding) -> Self {
+        match Self::shown_by(witness, finding) {
+            // The calls that led to an allocation or a free are not part of the mistake.
+            Some(Self::State {
+                code,
+                mut freed,
+                offset,
+                mut allocated,
+            }) => {
+                freed.truncate(2);
+                allocated.truncate(if freed.is_empty() { 2 } else { 0 });
+                Self::State {
+                    code,
+                    allocated,
+                    freed,
+                    offset,
+                }
+            }
+            Some(root) => root,
+            None => {
+                let object =
+                    region_of(witness)
+                        .zip(witness.fault.as_ref())
+                        .map(|(region, fault)| {
+                            (
+                                format!("{:?} {:?}", region.storage, finding.allocated),
+                                fault.access,
+                            )
+                        });
+                Self::Test {
                     code: witness.code,
-                    allocated: region.allocated.clone(),
-                    freed: region.freed.clone(),
-                    offset: if uninitialised { region.offset } else { 0 },
-                };
+                    function: finding.place.function.clone(),
+                    object,
+                    inputs: BTreeSet::new(),
+                }
             }
         }
+    }
+
+    pub fn of(view: &View<'_>, witness: &Witness, finding: &Finding) -> Self {
+        if let Some(root) = Self::shown_by(witness, finding) {
+            return root;
+        }
+        let region = region_of(witness);
         let Some(check) = causes::broken_check(view.program, witness) else {
             return Self::Alone;
         };
@@ -108,7 +182,7 @@ pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) ->
         let line = finding.place.line;
         let joins = |(leader, known, last): &&mut (Finding, Root, u32)| match root {
             Root::Alone => false,
-            Root::State { .. } => *known == root,
+            Root::State { .. } | Root::Macro { .. } => *known == root,
             Root::Test { .. } => {
                 *known == root
                     && leader.place.file == finding.place.file

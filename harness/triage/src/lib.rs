@@ -5,6 +5,7 @@
 //! Every grade is decided in this crate.
 
 mod beliefs;
+pub mod calls;
 mod causes;
 mod codebase;
 mod describe;

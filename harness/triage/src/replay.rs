@@ -50,6 +50,9 @@ pub fn replay(seed: &BoundSeed<'_>, path: &Path) -> Result<Replay, Error> {
 
 /// A stand-alone program, to be saved as `path`. This runs the seed, to learn the order of its calls.
 pub fn reproducer(seed: &BoundSeed<'_>, path: &Path) -> Result<Reproducer, Error> {
+    if let Some(program) = &seed.seed.program {
+        return Reproducer::of_calls(&seed.seed.recipe, program, path);
+    }
     let witness = ucsan_explorer::replay(seed.program, &seed.task, &seed.input)?;
     let is_bug = witness.ending == Ending::Bug;
     let finding = is_bug.then(|| explain(seed, &witness, path, Duration::ZERO));

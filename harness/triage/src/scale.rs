@@ -4,9 +4,9 @@ use ucsan_model::{Assumption, AssumptionKind, Confidence, Finding, Remark};
 
 /// The highest grade of a finding that needs this.
 pub fn allows(kind: AssumptionKind) -> Confidence {
-    use AssumptionKind::{FieldValue, GuessedExtent, InternalFunction};
+    use AssumptionKind::{FieldValue, GuessedContract, GuessedExtent, InternalFunction};
     match kind {
-        InternalFunction | GuessedExtent | FieldValue => Confidence::Medium,
+        InternalFunction | GuessedExtent | FieldValue | GuessedContract => Confidence::Medium,
         _ => Confidence::Low,
     }
 }
@@ -57,7 +57,6 @@ impl Grading for Finding {
 
     fn no_caller_shows_it(&mut self, tried: &[String]) {
         let why = match tried {
-            [] if self.evident => return,
             [] => "nothing calls the function by name".to_owned(),
             _ => format!("reruns from `{}` found no way", tried.join("`, `")),
         };

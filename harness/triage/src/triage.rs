@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::beliefs::Beliefs;
 use crate::causes::Needs;
 use crate::codebase::Codebase;
-use crate::describe::describe;
+use crate::describe::{describe, describe_fault};
 use crate::error::Error;
 use crate::fault::code_of;
 use crate::grade::grade;
@@ -161,6 +161,17 @@ impl<'a> Triage<'a> {
         finding
     }
 
+    /// The finding of a bug with what happened, but with nothing about its input or its grade.
+    pub(crate) fn outline(&self, witness: &Witness) -> Finding {
+        let mut finding = self.locate(witness);
+        describe_fault(&mut finding, &self.view(witness), witness, &self.sources);
+        finding
+    }
+
+    pub(crate) fn sources(&self) -> &SourceMap<'a> {
+        &self.sources
+    }
+
     fn view<'w>(&'w self, witness: &'w Witness) -> View<'w> {
         View::new(self.program, self.task.entry, &witness.input)
     }
@@ -220,7 +231,7 @@ impl<'a> Triage<'a> {
 }
 
 /// A function's name, cut down to what needs no quoting in any file system or shell.
-fn folder_name(function: &str) -> String {
+pub(crate) fn folder_name(function: &str) -> String {
     let parts = function.split(|c: char| !c.is_alphanumeric() && c != '_');
     let name = parts.filter(|part| !part.is_empty()).join("-");
     if name.is_empty() {

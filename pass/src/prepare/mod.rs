@@ -42,7 +42,8 @@ pub fn bodies(
     assembly: Assembly,
 ) -> Result<Vec<Value>, Error> {
     b.functions().into_iter().for_each(Value::strip_promises);
-    let mut counters = matches!(options.purpose, Purpose::Fuzz(_)).then(|| Counters::new(b));
+    let is_counted = matches!(options.purpose, Purpose::Fuzz(_)) && !options.is_model;
+    let mut counters = is_counted.then(|| Counters::new(b));
     for function in instrumented(b.module) {
         if options.explores() {
             function.remove_attribute("optnone");

@@ -271,6 +271,10 @@ numbered! {
         Sample,
         /// For models: `(x)` says whether a value depends on input.
         IsInput,
+        /// For programs of calls: `(p)` says whether an object is alive, and on the heap.
+        Status,
+        /// For programs of calls: `(holder, other)` says whether pointers connect two objects.
+        Relation,
         /// For models: `(to, from, n)` copies what can be read of n bytes, and zeros for the rest.
         Peek,
         /// For models: `(p, n)` checks that n bytes can be read.

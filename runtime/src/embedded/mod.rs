@@ -28,6 +28,7 @@ mod globals;
 mod locals;
 mod memory;
 mod objects;
+mod ownership;
 mod shadow;
 mod signature;
 mod sys;

@@ -67,6 +67,8 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "__model_concretise_once" => ConcretiseOnce,
         "__model_sample" => Sample,
         "__model_is_input" => IsInput,
+        "__model_status" => Status,
+        "__model_relation" => Relation,
         "__model_peek" => Peek,
         "__model_check" => Check,
         "__model_fails" => Fails,

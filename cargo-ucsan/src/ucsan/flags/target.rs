@@ -87,6 +87,9 @@ struct ProjectFlags {
     /// A compile_commands.json, or its folder, for a project that cargo does not build
     #[arg(long, value_name = "FILE", conflicts_with_all = ["packages", "workspace", "manifest_path"])]
     compile_commands: Option<PathBuf>,
+    /// A public header of a C or C++ library, or a folder of them
+    #[arg(long, value_name = "PATH")]
+    public: Vec<PathBuf>,
 }
 
 impl ProjectFlags {
@@ -94,6 +97,7 @@ impl ProjectFlags {
         Ok(Request {
             folder: shell::working_folder()?,
             compile_commands: self.compile_commands,
+            public: self.public,
             packages: Selection {
                 manifest_path: self.manifest_path,
                 packages: self.packages,

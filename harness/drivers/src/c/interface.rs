@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use ucsan_model::{Body, FunctionId, Language, Program, Unit, files};
 use walkdir::WalkDir;
 
@@ -65,6 +66,26 @@ impl Interface {
             || self.declared.is_empty()
             || function.body.as_ref().is_none_or(is_declared)
     }
+}
+
+/// The headers of C and C++ among some files and below some folders, in order.
+pub fn headers_in(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let walk = |path| {
+        WalkDir::new(path)
+            .follow_links(true)
+            .max_depth(DEPTH)
+            .sort_by_file_name()
+    };
+    let files = paths.iter().flat_map(walk).flatten().filter(is_header);
+    let is_whole = |path: &PathBuf| {
+        path.extension()
+            .is_none_or(|end| end != "rs" && end != "inl")
+    };
+    files
+        .map(walkdir::DirEntry::into_path)
+        .filter(is_whole)
+        .unique()
+        .collect()
 }
 
 /// A file that was named itself counts whatever it is called.

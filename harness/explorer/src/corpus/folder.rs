@@ -88,6 +88,11 @@ impl CorpusFolder {
         }
     }
 
+    /// The folder that holds the inputs.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Has the inputs in a folder that the user named. What is set aside stays with the seeds.
     pub fn moved_to(self, path: PathBuf) -> Self {
         Self {

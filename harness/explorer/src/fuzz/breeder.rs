@@ -9,6 +9,7 @@ use libafl_bolts::rands::Rand;
 
 use super::comparisons::{Comparisons, Operands};
 use super::form::Form;
+use super::grammar::{self, Grammar};
 use super::limits::LengthLimit;
 use super::mutators::{self, Mix};
 use super::owners::{Number, Owner};
@@ -33,7 +34,8 @@ pub(super) struct Mutant {
     pub parent: Number,
 }
 
-pub(super) struct Breeder {
+pub(super) struct Breeder<'a> {
+    grammar: Option<&'a dyn Grammar>,
     pub length_limit: LengthLimit,
     lengths: RangeInclusive<usize>,
     havoc: Mix,
@@ -41,9 +43,10 @@ pub(super) struct Breeder {
     deepenings: Mix,
 }
 
-impl Breeder {
-    pub fn new(form: &dyn Form) -> Self {
+impl<'a> Breeder<'a> {
+    pub fn new(form: &dyn Form, grammar: Option<&'a dyn Grammar>) -> Self {
         Self {
+            grammar,
             length_limit: LengthLimit::new(),
             lengths: form.lengths(),
             havoc: form.mutations(),
@@ -59,18 +62,23 @@ impl Breeder {
         bytes
     }
 
+    /// What mutators take pieces of, for the mutants of other owners.
+    pub fn material(&self, owner: &Owner) -> Vec<u8> {
+        match self.grammar {
+            Some(grammar) => grammar.material(&owner.bytes),
+            None => owner.bytes.to_vec(),
+        }
+    }
+
     /// Sets the length limit for a parent's mutants, and returns its bytes.
     fn begin(&self, state: &mut State, number: Number) -> BytesInput {
         let parent = state.parent(number);
         let bytes = self.padded(&parent.owner);
         // It takes far longer inputs to exhaust the stack than the limit ever reaches.
-        let own = if parent.is_deep() {
-            bytes.len() * 2
-        } else {
-            bytes.len()
-        };
+        let length = parent.material_length.max(*self.lengths.start());
+        let own = if parent.is_deep() { length * 2 } else { length };
         let limit = own.max(self.lengths.start() + self.length_limit.bytes());
-        state.set_max_size(limit.min(*self.lengths.end()).max(bytes.len()));
+        state.set_max_size(limit.min(*self.lengths.end()).max(length));
         bytes.into()
     }
 
@@ -90,7 +98,13 @@ impl Breeder {
         let tries = most.min(count * TRIES_FOR_A_COMPARISON);
         state.swap_operands(&mut open);
         for _ in 0..tries {
-            mutants.extend(mutant(&mut self.replacements, state, parent, &original)?);
+            mutants.extend(mutant(
+                self.grammar,
+                &mut self.replacements,
+                state,
+                parent,
+                &original,
+            )?);
         }
         state.swap_operands(&mut open);
         let kept = Operands {
@@ -117,7 +131,13 @@ impl Breeder {
         const TRIES: usize = 8;
         let original = self.begin(state, parent);
         for _ in 0..TRIES {
-            mutants.extend(mutant(&mut self.deepenings, state, parent, &original)?);
+            mutants.extend(mutant(
+                self.grammar,
+                &mut self.deepenings,
+                state,
+                parent,
+                &original,
+            )?);
         }
         Ok(())
     }
@@ -136,7 +156,7 @@ impl Breeder {
         let is_fresh = state.parent(parent).mutants < MUTANTS_WHILE_FRESH;
         let chance_to_go_on = if is_fresh { 0.125 } else { 0.5 };
         for _ in 0..BROOD.max(state.parents().len() / PARENTS_FOR_A_MUTANT) {
-            self.havoc.mutate(state, &mut input)?;
+            mutate(self.grammar, &mut self.havoc, state, &mut input)?;
             let bytes = input.as_ref().clone();
             mutants.push(Mutant { bytes, parent });
             if !state.rand_mut().coinflip(chance_to_go_on) {
@@ -149,14 +169,27 @@ impl Breeder {
     }
 }
 
+fn mutate(
+    grammar: Option<&dyn Grammar>,
+    mix: &mut Mix,
+    state: &mut State,
+    input: &mut BytesInput,
+) -> Result<bool, Error> {
+    match grammar {
+        Some(grammar) => grammar::mutate(grammar, mix, state, input),
+        None => mix.mutate(state, input),
+    }
+}
+
 fn mutant(
+    grammar: Option<&dyn Grammar>,
     mix: &mut Mix,
     state: &mut State,
     parent: Number,
     original: &BytesInput,
 ) -> Result<Option<Mutant>, Error> {
     let mut input = original.clone();
-    let has_changed = mix.mutate(state, &mut input)?;
+    let has_changed = mutate(grammar, mix, state, &mut input)?;
     let bytes = input.into_inner();
     Ok(has_changed.then_some(Mutant { bytes, parent }))
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use ucsan_model::Finder;
 
 use super::dictionary;
+use super::grammar::FastFault;
 use super::owners::{Candidate, Number, Owners, Verdict};
 use crate::campaign::{Campaign, lock};
 use crate::corpus::{Cursor, Kept, Suspicion};
@@ -154,8 +155,15 @@ impl<'a> Engine<'a> {
 
     /// Passes an input that faults to the pool, unless its place has had enough.
     pub(super) fn suspect(&self, bytes: &[u8], suspicion: Suspicion, place: u64) {
-        let suspects = &mut *lock(&self.suspects);
         let is_stack = suspicion == Suspicion::StackExhausted;
+        if let Some(grammar) = self.campaign.resources.grammar {
+            let fault = FastFault {
+                place,
+                has_exhausted_stack: is_stack,
+            };
+            return grammar.note_fault(bytes, fault, self.campaign.elapsed());
+        }
+        let suspects = &mut *lock(&self.suspects);
         if is_stack && suspects.exhausted_stacks == EXHAUSTED_STACKS {
             return;
         }

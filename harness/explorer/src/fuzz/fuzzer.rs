@@ -16,6 +16,7 @@ use super::breeder::{Breeder, Mutant};
 use super::comparisons::Comparisons;
 use super::engine::{Engine, FIRST_INPUT};
 use super::form::{Call, Form};
+use super::grammar::Grammar;
 use super::limits::TimeLimit;
 use super::owners::{Candidate, Number};
 use super::runner::{Ending, Outcome, Replaces, Runner};
@@ -51,7 +52,7 @@ pub(crate) struct Fuzzer<'a> {
     /// How many changes to the owners the state and the counting runner have been told of.
     changes_seen: usize,
     state: State,
-    breeder: Breeder,
+    breeder: Breeder<'a>,
     time_limit: TimeLimit,
     given: VecDeque<Given>,
     /// A run that breaks its server takes its whole batch with it, so batches then get shorter.
@@ -73,14 +74,17 @@ impl<'a> Fuzzer<'a> {
         };
         let form = Call::new(flat, body);
         let tokens = Tokens::from(engine.words.iter().chain(&program.constants));
-        let given = [&[], FIRST_INPUT].map(|bytes| Given {
+        let grammar = engine.campaign.resources.grammar;
+        let mut first = vec![Vec::new(), FIRST_INPUT.to_vec()];
+        first.extend(grammar.into_iter().flat_map(Grammar::first_inputs));
+        let given = first.into_iter().map(|bytes| Given {
             bytes: bytes.into(),
             id: None,
         });
         let mut fuzzer = Self {
             engine,
             program,
-            breeder: Breeder::new(&form),
+            breeder: Breeder::new(&form, grammar),
             form: Box::new(form),
             entry: entry_key(&function.symbol, function.local.then_some(id.unit())),
             counting: None,
@@ -89,7 +93,7 @@ impl<'a> Fuzzer<'a> {
             changes_seen: 0,
             state: State::new(RandomState::new().hash_one(()), tokens),
             time_limit: TimeLimit::new(target.task.budget),
-            given: given.into(),
+            given: given.collect(),
             longest_batch: UCSAN_FAST_RUNS as usize,
             runs_since_weighing: 0,
         };
@@ -154,7 +158,8 @@ impl<'a> Fuzzer<'a> {
             runner.set_owner(&owner.features, number);
             let time = Duration::from_nanos(owner.nanoseconds);
             self.time_limit.count_kept(time);
-            self.state.update(number, owner)?;
+            let material = self.breeder.material(&owner);
+            self.state.update(number, owner, material)?;
             self.changes_seen += 1;
         }
         drop(owners);

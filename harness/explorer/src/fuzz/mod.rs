@@ -10,6 +10,7 @@
 //! | `fuzzer` | one worker's loop: choose inputs, mutate them, run a batch, take in the results |
 //! | `state` | LibAFL's state, and the weights by which its scheduler chooses |
 //! | `form`, `mutators`, `breeder` | what an input's bytes mean, and how they are changed |
+//! | `grammar` | inputs whose structure the caller knows, such as programs of API calls |
 //! | `comparisons`, `dictionary` | the words and numbers that mutators write |
 //! | `limits` | how long an input may be, and how long it may run |
 //! | `runner` | the shared memory, and the server that makes the runs |
@@ -20,6 +21,7 @@ mod dictionary;
 mod engine;
 mod form;
 mod fuzzer;
+mod grammar;
 mod limits;
 mod mutators;
 mod owners;
@@ -28,4 +30,5 @@ mod state;
 
 pub(crate) use engine::Engine;
 pub(crate) use fuzzer::Fuzzer;
+pub use grammar::{Edit, FastFault, Grammar};
 pub(crate) use owners::NewEdges;

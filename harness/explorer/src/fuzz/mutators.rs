@@ -22,6 +22,8 @@ pub(super) struct Mix {
     mutators: Vec<Box<dyn Mutator<BytesInput, State>>>,
     /// The index of each mutator, as many times as its weight.
     lots: Vec<usize>,
+    /// Whether a grammar may change an input's structure in place of one of these.
+    pub may_restructure: bool,
 }
 
 impl Mix {
@@ -46,8 +48,11 @@ impl Mix {
 
 /// All that is tried on bytes.
 pub(super) fn havoc() -> Mix {
-    Mix::default()
-        .with(6, BitFlipMutator::new())
+    let mix = Mix {
+        may_restructure: true,
+        ..Mix::default()
+    };
+    mix.with(6, BitFlipMutator::new())
         .with(6, ByteRandMutator::new())
         .with(2, ByteAddMutator::new())
         .with(1, ByteIncMutator::new())

@@ -34,6 +34,8 @@ const LEAST_COST: f64 = 0.25;
 /// An owner, with what this worker has learnt by mutating it.
 pub(super) struct Parent {
     pub owner: Owner,
+    /// The length of its plain data, which is all of it unless it has a grammar.
+    pub material_length: usize,
     pub operands: Operands,
     /// Its comparisons are logged again once it has had this many mutants.
     pub next_logging: u64,
@@ -135,16 +137,19 @@ impl State {
     }
 
     /// Takes in an owner that is new, which must have the next number, or one that has been replaced.
-    pub fn update(&mut self, number: Number, owner: Owner) -> Result<(), Error> {
-        let input = BytesInput::new(owner.bytes.to_vec());
+    pub fn update(&mut self, number: Number, owner: Owner, material: Vec<u8>) -> Result<(), Error> {
+        let material_length = material.len();
+        let input = BytesInput::new(material);
         if let Some(parent) = self.parents.get_mut(number as usize) {
             parent.owner = owner;
+            parent.material_length = material_length;
             let testcase = self.corpus.get(CorpusId(number as usize))?;
             testcase.borrow_mut().set_input(input);
             return Ok(());
         }
         self.parents.push(Parent {
             owner,
+            material_length,
             operands: Operands::default(),
             next_logging: 0,
             mutants: 0,

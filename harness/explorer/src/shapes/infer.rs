@@ -2,11 +2,11 @@
 //!
 //! A wrong pair gives false findings and a missing one only hides overflows, so an unclear case stays lazy.
 
+use ucsan_model::naming::{self, Measure};
 use ucsan_model::{Field, Parameter, Shape, Type};
 use ucsan_runtime::abi::{Origin, Source};
 
 use super::evidence::{Candidate, Evidence};
-use super::names::{self, Measure};
 use super::rule::{Rule, Spot};
 use crate::executor::pointee_of;
 use crate::types::{PointerField, is_byte, is_integer, is_record, target};
@@ -30,18 +30,18 @@ fn is_data(pointer: &Type) -> bool {
 
 /// Whether a name says that it measures something, but not what.
 fn is_general_length(name: &str) -> bool {
-    names::measure(name).is_some_and(|(subject, _)| subject.is_empty())
+    naming::measure(name).is_some_and(|(subject, _)| subject.is_empty())
 }
 
 /// Whether it could be an array without its length's name saying so.
 fn looks_like_array(name: &str, ty: &Type) -> bool {
     let scalar =
         |to: Type| to.is_const() && matches!(to.shape(), Shape::Integer { .. } | Shape::Float);
-    is_data(ty) && (is_bytes(ty) || names::is_array(name) || target(ty).is_some_and(scalar))
+    is_data(ty) && (is_bytes(ty) || naming::is_array(name) || target(ty).is_some_and(scalar))
 }
 
 fn is_one_struct(pointer: &Parameter) -> bool {
-    target(&pointer.ty).is_some_and(|to| is_record(&to)) && !names::is_array(&pointer.name)
+    target(&pointer.ty).is_some_and(|to| is_record(&to)) && !naming::is_array(&pointer.name)
 }
 
 /// The index of a pointer parameter's length, and whether that is a guess.
@@ -54,7 +54,7 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     let named = |pointer: &Parameter| {
         (0..all.len())
             .filter(|&at| holds_length(at))
-            .filter_map(|at| Some((names::measures(&all[at].name, &pointer.name)?, at)))
+            .filter_map(|at| Some((naming::measures(&all[at].name, &pointer.name)?, at)))
             .collect::<Vec<_>>()
     };
     match named(pointer)[..] {
@@ -77,7 +77,7 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         });
         all.get(at)
             .filter(|length| is_integer(&length.ty) && !claimed)
-            .and_then(|length| names::measure(&length.name))
+            .and_then(|length| naming::measure(&length.name))
     };
     // Buffers in a row, then lengths in a row.
     let is_buffer = |at: &usize| looks_like_array(&all[*at].name, &all[*at].ty);
@@ -85,7 +85,7 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
     let after = (index + 1..all.len()).take_while(is_buffer).count();
     let first = index + after + 1;
     let lengths = (first..all.len())
-        .take_while(|&at| is_integer(&all[at].ty) && names::measure(&all[at].name).is_some())
+        .take_while(|&at| is_integer(&all[at].ty) && naming::measure(&all[at].name).is_some())
         .count();
     if before + after > 0 && lengths > before + after {
         let is_paired = is_bytes(&pointer.ty) && (before == 0 || lengths == before + after + 1);
@@ -95,7 +95,7 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         // Two in a row may be a count and a size, or what is used and what is there.
         let counts_it = all
             .get(index + 2)
-            .is_some_and(|next| is_integer(&next.ty) && names::is_count(&next.name));
+            .is_some_and(|next| is_integer(&next.ty) && naming::is_count(&next.name));
         let alone = (lengths == 1 || free(index + 2).is_none()) && !counts_it;
         let certain = subject.is_empty()
             && (measure > Measure::Number || !is_plain_char(&pointer.ty))
@@ -104,10 +104,10 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         let is_text = is_plain_char(&pointer.ty)
             && target(&pointer.ty).is_some_and(|to| to.is_const())
             && pointer.name.len() > 3
-            && !names::is_array(&pointer.name);
+            && !naming::is_array(&pointer.name);
         return (alone
-            && !names::is_other_way(&subject, &pointer.name)
-            && (names::abbreviates(&subject, &pointer.name)
+            && !naming::is_other_way(&subject, &pointer.name)
+            && (naming::abbreviates(&subject, &pointer.name)
                 || measure > Measure::Number && is_bytes(&pointer.ty) && !is_text))
             .then_some((index + 1, !certain));
     }
@@ -123,7 +123,7 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
 fn ends_at_next(all: &[Parameter], index: usize) -> bool {
     let element = |at: usize| Some(target(&all.get(at)?.ty)?.resolved().name());
     is_data(&all[index].ty)
-        && all.get(index + 1).is_some_and(|end| names::is_end(&end.name))
+        && all.get(index + 1).is_some_and(|end| naming::is_end(&end.name))
         && element(index) == element(index + 1)
         && (0..index).all(|at| element(at) != element(index))
         // The `end` of structs may be the last node of a list.
@@ -134,7 +134,7 @@ fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     let pointer = all.get(index).filter(|pointer| is_data(&pointer.ty))?;
     let is_whole_integer = |field: &&Field| field.bits.is_none() && is_integer(&field.ty);
     let integers = || all.iter().filter(is_whole_integer);
-    let is_named = |field: &&Field| names::measures(&field.name, &pointer.name).is_some();
+    let is_named = |field: &&Field| naming::measures(&field.name, &pointer.name).is_some();
     let named: Vec<_> = integers().filter(is_named).collect();
     // A cursor comes with what is left, which needs no other field to be right.
     if let [left] = named[..]
@@ -147,7 +147,7 @@ fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     let only_array = is_array(&pointer) && all.iter().filter(is_array).count() == 1;
     // In a larger struct, or beside a position, other fields index it under invariants that we do not know.
     let simple =
-        integers().count() <= 3 && !integers().any(|field| names::is_position(&field.name));
+        integers().count() <= 3 && !integers().any(|field| naming::is_position(&field.name));
     match (&named[..], &general[..]) {
         (&[length], []) if simple => Some(length),
         ([], &[length]) if simple && only_array => Some(length),
@@ -210,7 +210,7 @@ pub(super) fn rule(
         Some((_, true)) if seen_as_string => Rule::Lazy,
         Some((length, guessed)) => Rule::Counted { length, guessed },
         None if seen_as_string => Rule::String { guessed: !is_text },
-        None if is_text && name.is_some_and(|name| names::is_string(name)) => {
+        None if is_text && name.is_some_and(|name| naming::is_string(name)) => {
             Rule::String { guessed: true }
         }
         None => Rule::Lazy,

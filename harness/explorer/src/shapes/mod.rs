@@ -6,7 +6,6 @@
 mod contracts;
 mod evidence;
 mod infer;
-mod names;
 mod rule;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use ucsan_drivers::c::Api;
+use ucsan_drivers::c::contracts::Promises;
 use ucsan_explorer::{Contract, Task};
 use ucsan_model::{Program, Report, bare_name, files};
 
 use super::error::{ConfigError, Problem};
+use crate::error::Error;
 
 const FILE_NAME: &str = "ucsan.toml";
 const VERSION: u32 = 1;
@@ -25,21 +28,6 @@ pub struct Config {
     contracts: BTreeMap<String, Promises>,
     /// The reason, by id.
     accept: BTreeMap<String, String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Promises {
-    /// The length, by pointer.
-    buffers: BTreeMap<String, Length>,
-    strings: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "the name of a length, or a number")]
-enum Length {
-    Named(String),
-    Fixed(u64),
 }
 
 impl Config {
@@ -112,20 +100,38 @@ impl Config {
         let Some(promises) = self.contracts.get(function) else {
             return Vec::new();
         };
-        let buffers = promises
-            .buffers
+        let ranges = promises
+            .ranges
             .iter()
+            .map(|(pointer, end)| (&**pointer, end.clone()));
+        let buffers = promises
+            .plain_buffers()
+            .chain(ranges)
             .map(|(pointer, length)| Contract::Buffer {
-                pointer: pointer.clone(),
-                length: match length {
-                    Length::Named(name) => name.clone(),
-                    Length::Fixed(count) => count.to_string(),
-                },
+                pointer: pointer.into(),
+                length,
             });
         let strings = promises.strings.iter().cloned();
         buffers
             .chain(strings.map(|pointer| Contract::String { pointer }))
             .collect()
+    }
+
+    /// Overrules what was guessed of the public functions of a library.
+    pub(crate) fn state_contracts(&self, api: &mut Api) -> Result<(), Error> {
+        for (function, promises) in &self.contracts {
+            let is_its = api.functions.iter().any(|own| own.name == *function);
+            let stated = if is_its {
+                promises.apply(api, function)
+            } else {
+                Ok(())
+            };
+            stated.map_err(|source| Error::Contract {
+                function: function.clone(),
+                source,
+            })?;
+        }
+        Ok(())
     }
 
     /// Takes the accepted findings out of a report, and gives their number and the ids that match none.

@@ -59,6 +59,11 @@ impl Allowance {
         Some(self.time?.saturating_sub(self.started.elapsed()))
     }
 
+    /// How long the scan has searched.
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     /// Does work that is no part of the search.
     pub fn leave_out(&mut self, work: impl FnOnce()) {
         let before = Instant::now();

@@ -86,7 +86,10 @@ fn examine_and_store(
         }
     }
     let mut callers = CallerSearch::new(examiner, listed.function);
-    callers.settle(&mut report.findings, &examined.sites)?;
+    // In C and C++, programs of public calls answer that question.
+    if examiner.index.subject.recipe.has_rust() {
+        callers.settle(&mut report.findings, &examined.sites)?;
+    }
     if examiner.pipeline.cancel.load(Relaxed) {
         return Ok(None);
     }

@@ -1,4 +1,4 @@
-//! Asks whether any caller of an internal function passes it the arguments that a fault needs.
+//! Asks whether any caller of a private Rust function passes it the arguments that a fault needs.
 //!
 //! Each caller is explored with the fault as its aim. If one shows it and is internal too, the
 //! question goes on to that one's callers, until an exported function shows it or none does.

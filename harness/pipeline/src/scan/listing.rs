@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use ucsan_model::{FunctionId, bare_name, demangle};
+use ucsan_model::{FunctionId, Skipped, bare_name, demangle};
 
 use super::index::Index;
 use super::partition::Partition;
@@ -32,12 +32,6 @@ pub struct Listed {
     pub(crate) program: usize,
     #[serde(skip)]
     pub(crate) function: FunctionId,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Skipped {
-    pub name: String,
-    pub reason: String,
 }
 
 impl Listing {

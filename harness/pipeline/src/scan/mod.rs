@@ -1,4 +1,4 @@
-//! Examines every function of some programs, and keeps the findings that their callers bear out.
+//! Searches from every function of some programs, and then calls each library through its public API.
 //!
 //! A [`Survey`] builds the programs and lists their entries. A [`Scan`] runs those, or one
 //! [`Partition`] of them, and gives a [`Part`]. Each entry's result depends on no other's, and is
@@ -12,6 +12,7 @@ mod examiner;
 mod graph;
 mod index;
 mod layout;
+mod libraries;
 mod listing;
 pub(crate) mod merge_error;
 mod part;
@@ -22,7 +23,8 @@ mod store;
 mod survey;
 
 pub use conclusion::Conclusion;
-pub use listing::{Listed, Listing, Skipped};
+pub use libraries::LibraryOptions;
+pub use listing::{Listed, Listing};
 pub use merge_error::MergeError;
 pub use part::Part;
 pub use partition::Partition;

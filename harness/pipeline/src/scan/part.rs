@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{Report, files, stored};
+use ucsan_model::{Report, Verdict, files, stored};
+use ucsan_triage::Grading;
 
 use super::merge_error::MergeError;
 use super::partition::Partition;
@@ -111,7 +112,10 @@ impl Part {
     fn move_seeds(&mut self, folder: &Path, out: &Path) -> Result<(), Error> {
         for finding in &mut self.report.findings {
             let others = finding.also.iter_mut().map(|sighting| &mut sighting.seed);
-            for seed in others.chain([&mut finding.seed]) {
+            for seed in others
+                .chain([&mut finding.seed])
+                .chain(&mut finding.reproducer)
+            {
                 let below = seed.strip_prefix(&self.out).ok();
                 let Some(below) =
                     below.filter(|path| path.iter().all(|part| part != "..") && path.is_relative())
@@ -173,5 +177,18 @@ fn check<'a>(parts: &'a [(Part, &Path)]) -> Result<&'a Part, MergeError> {
 pub(crate) fn join(reports: impl IntoIterator<Item = Report>) -> Report {
     let mut report = Report::merged(reports);
     report.entries.sort_by(|a, b| a.entry.cmp(&b.entry));
+    // A search from a function alone may have missed what a sequence of calls has found in it.
+    for finding in report
+        .findings
+        .iter()
+        .filter(|finding| finding.is_credible())
+    {
+        if let Ok(at) = report
+            .entries
+            .binary_search_by(|own| own.entry.cmp(&finding.entry))
+        {
+            report.entries[at].verdict = Verdict::Bugs;
+        }
+    }
     report
 }

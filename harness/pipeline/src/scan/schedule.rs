@@ -11,6 +11,7 @@ use super::allowance::{Allowance, DEFAULT_BUDGET, Grant};
 use super::answer::{Answer, answer};
 use super::examiner::{Examiner, options_digest};
 use super::graph::digest;
+use super::libraries::{Libraries, LibraryOptions, Round};
 use super::listing::Listed;
 use super::part::{self, Part};
 use super::partition::Partition;
@@ -20,6 +21,7 @@ use super::survey::Survey;
 use crate::config::SearchOptions;
 use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
+use crate::library::Library;
 use crate::pipeline::Pipeline;
 
 /// An entry is given up once it has taken this many budgets, and [`HUNG_MARGIN`] more.
@@ -32,6 +34,7 @@ pub struct Scan<'a> {
     /// The model of every entry's task. Its entry is ignored.
     task: Task,
     options: SearchOptions,
+    pub library_options: LibraryOptions,
 }
 
 impl<'a> Scan<'a> {
@@ -53,6 +56,7 @@ impl<'a> Scan<'a> {
             survey,
             task,
             options: options.clone(),
+            library_options: LibraryOptions::default(),
         })
     }
 
@@ -65,8 +69,18 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// The C and C++ libraries among the programs, each built with its driver.
+    pub fn libraries(&self) -> Result<Vec<Library>, Error> {
+        let libraries = Libraries::find(self.pipeline, self.survey)?.open(&self.task)?;
+        if libraries.is_empty() {
+            return Err(Error::NoLibrary);
+        }
+        Ok(libraries)
+    }
+
     /// Scans one share of the survey's entries, and saves the result.
     pub fn run(&self, partition: Partition) -> Result<Part, Error> {
+        let libraries = Libraries::find(self.pipeline, self.survey)?;
         (self.pipeline.on_event)(Event::Entered(Stage::Scanning));
         let mut part = Part::new(
             partition,
@@ -78,17 +92,55 @@ impl<'a> Scan<'a> {
         part.save()?;
         let mut listing = self.survey.listing.clone();
         listing.partition(partition);
-        // Small functions finish early, and leave their time to the large ones.
-        let size = |listed: &Listed| self.examiner(listed).index.reach(listed.function).size;
-        listing.entries.sort_by_cached_key(size);
+        let time = libraries.time_for_functions(&self.options);
+        // Small functions finish early, and leave their time to the large ones. If not all may get
+        // a turn, the public ones come first, as their faults can be tried as programs at once.
+        listing.entries.sort_by_cached_key(|listed| {
+            let size = self.examiner(listed).index.reach(listed.function).size;
+            (time.is_some() && !listed.exported, size)
+        });
+        let mut options = SearchOptions {
+            time,
+            ..self.options.clone()
+        };
+        if self.options.time.is_none() {
+            options.budget = Some(self.task.budget);
+        }
+        let mut allowance = Allowance::new(&options, self.pipeline.jobs.max(1));
+        let store = Store::new(self.pipeline.out);
         let mut reports = Vec::new();
-        let outcome = self.run_all(&listing.entries, &mut reports);
-        part.finished = reports.len() == listing.entries.len();
+        let mut outcome = self.run_all(
+            &listing.entries,
+            &libraries,
+            &store,
+            &mut allowance,
+            &mut reports,
+        );
+        if outcome.is_ok() && reports.len() == listing.entries.len() {
+            let leads: Vec<_> = reports.iter().flat_map(|report| &report.findings).collect();
+            let round = Round {
+                options: &self.options,
+                library_options: self.library_options,
+                options_digest: self.options_digest(),
+                model: &self.task,
+                store: &store,
+                listing: &listing,
+                is_narrowed: self.survey.narrowed || partition != Partition::WHOLE,
+                leads: &leads,
+                spent: allowance.elapsed(),
+            };
+            outcome = libraries.search(&round).map(|more| reports.extend(more));
+            part.finished = outcome.is_ok() && !self.pipeline.cancel.load(Relaxed);
+        }
         let failed = listing.failed.into_iter();
         reports.extend(failed.map(|failed| alone(Entry::unsupported(failed.name, failed.reason))));
         part.report = part::join(reports);
         part.save()?;
-        outcome.map(|()| part)
+        match outcome {
+            // What was found before the driver's build was interrupted is still worth showing.
+            Ok(()) | Err(Error::Build(ucsan_build::Error::Cancelled)) => Ok(part),
+            Err(error) => Err(error),
+        }
     }
 
     fn code_digest(&self) -> u64 {
@@ -123,12 +175,15 @@ impl<'a> Scan<'a> {
     }
 
     /// Reads and builds what the processes of a program's entries would otherwise each have to.
-    fn prepare(&self, program: usize) {
+    /// Programs of public calls fuzz the internal functions of a library, which saves a build for those.
+    fn prepare(&self, program: usize, is_library: bool) {
         let subject = &self.survey.indices[program].subject;
         subject.codebase.read_ahead(&subject.program);
         let is_worth_fuzzing = |listed: &Listed| {
             let task = || self.examiner(listed).task(listed.function);
-            listed.program == program && ucsan_explorer::is_worth_fuzzing(&subject.program, &task())
+            listed.program == program
+                && !(is_library && subject.is_internal(listed.function))
+                && ucsan_explorer::is_worth_fuzzing(&subject.program, &task())
         };
         for listed in &self.survey.listing.entries {
             if subject.fast(listed.function).get().is_none() && is_worth_fuzzing(listed) {
@@ -137,10 +192,15 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn run_all(&self, entries: &[Listed], reports: &mut Vec<Report>) -> Result<(), Error> {
-        let store = Store::new(self.pipeline.out);
+    fn run_all(
+        &self,
+        entries: &[Listed],
+        libraries: &Libraries<'_>,
+        store: &Store,
+        allowance: &mut Allowance,
+        reports: &mut Vec<Report>,
+    ) -> Result<(), Error> {
         let jobs = self.pipeline.jobs.max(1);
-        let mut allowance = Allowance::new(&self.options, jobs);
         let mut pool = Pool::new();
         let mut prepared = HashSet::new();
         let mut waiting = entries.iter();
@@ -149,30 +209,34 @@ impl<'a> Scan<'a> {
             let report = if pool.len() < jobs
                 && let Some(listed) = waiting.next()
             {
-                if let Some(report) = self.kept(&store, listed) {
+                if let Some(report) = self.kept(store, listed) {
                     cached = true;
-                    Some(report)
+                    Some((listed, report))
                 } else {
                     if prepared.insert(listed.program) {
-                        allowance.leave_out(|| self.prepare(listed.program));
+                        allowance.leave_out(|| {
+                            self.prepare(listed.program, libraries.covers(listed.program))
+                        });
                     }
                     let grant = allowance.grant(waiting.len() + 1);
                     if let Some(grant) = grant {
-                        self.start(&mut pool, listed, grant, &store)?;
+                        self.start(&mut pool, listed, grant, store)?;
                     }
                     grant.is_none().then(|| {
                         let reason = "the time ran out before its turn";
-                        unexplored(listed, Verdict::Bounded, reason.into())
+                        (listed, unexplored(listed, Verdict::Bounded, reason.into()))
                     })
                 }
             } else if let Some(finished) = pool.wait() {
                 let (listed, grant) = finished.tag;
                 allowance.settle(grant, finished.elapsed);
                 self.conclude(listed, finished.answer)?
+                    .map(|report| (listed, report))
             } else {
                 None
             };
-            if let Some(report) = report {
+            if let Some((listed, mut report)) = report {
+                libraries.make_leads(listed.program, &mut report.findings);
                 (self.pipeline.on_event)(Event::Scanned {
                     report: &report,
                     cached,

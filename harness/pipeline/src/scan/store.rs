@@ -110,6 +110,23 @@ impl Store {
         )?;
         Ok(kept.report)
     }
+
+    fn library_path(&self, number: usize) -> PathBuf {
+        self.folder.join(format!("library-{number}.json"))
+    }
+
+    /// The report of a scan's library with this number, if it was stored under the same `key`.
+    pub fn get_library(&self, number: usize, key: u64) -> Option<Report> {
+        let bytes = fs::read(self.library_path(number)).ok()?;
+        let (then, report): ([u64; 2], Report) = serde_json::from_slice(&bytes).ok()?;
+        let is_whole = report.findings.iter().all(|finding| finding.seed.is_file());
+        (then == [self.tool, key] && is_whole).then_some(report)
+    }
+
+    pub fn put_library(&self, number: usize, key: u64, report: &Report) -> Result<(), Error> {
+        let bytes = serde_json::to_vec(&([self.tool, key], report)).map_err(Into::into);
+        Ok(stored::write(&self.library_path(number), bytes)?)
+    }
 }
 
 /// A digest that changes when the dependency does.

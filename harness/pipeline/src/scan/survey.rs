@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use ucsan_model::Skipped;
+
 use super::index::Index;
-use super::listing::{Listing, Skipped};
+use super::listing::Listing;
 use crate::config::Config;
 use crate::error::Error;
 use crate::event::Warning;
@@ -20,6 +22,8 @@ pub struct Survey {
     pub config: Config,
     /// Whether the request leaves out no part of the project.
     pub whole: bool,
+    /// Whether it selects only some functions of its programs.
+    pub(crate) narrowed: bool,
 }
 
 impl Survey {
@@ -97,6 +101,7 @@ impl Survey {
             listing,
             config,
             whole,
+            narrowed,
         })
     }
 }

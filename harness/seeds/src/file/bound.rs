@@ -33,7 +33,7 @@ impl Seed {
             .map(|(path, _)| sources.shown(path))
             .map(|file| format!("{file} has changed since the seed was saved"))
             .collect();
-        if changes.is_empty() && self.code != code_digest(program) {
+        if changes.is_empty() && self.program.is_none() && self.code != code_digest(program) {
             changes.push("the program has changed since the seed was saved".into());
         }
         let input = objects::bind(&self.objects, program, &mut changes);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::{FunctionId, GlobalId, Program, SiteId, SiteKind, SourceMap};
+use ucsan_model::{Caller, FunctionId, GlobalId, Program, SiteId, SiteKind, SourceMap};
 
 /// A function or a global.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +38,13 @@ impl SymbolName {
 
     pub fn of_function(program: &Program, id: FunctionId) -> Self {
         Self::new(program, id.unit(), program.symbol(id))
+    }
+
+    pub fn main_of(caller: &Caller) -> Self {
+        Self {
+            symbol: "main".into(),
+            unit: format!("calls.{}", caller.extension()),
+        }
     }
 
     pub fn of_global(program: &Program, id: GlobalId) -> Self {

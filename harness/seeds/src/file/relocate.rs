@@ -44,6 +44,11 @@ impl Seed {
         ) {
             *file = moved(file, root);
         }
+        if let Some(caller) = &mut self.program {
+            for file in caller.folders.iter_mut().chain([&mut caller.like]) {
+                *file = moved(file, root);
+            }
+        }
         for flag in &mut recipe.clang_args {
             let (name, value) = flag.split_at(if flag.starts_with("-I") { 2 } else { 0 });
             if Path::new(value).is_absolute() && moved(value.as_ref(), root).exists() {

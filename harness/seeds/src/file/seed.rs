@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
-use ucsan_model::{Finding, Program, SourceMap, is_system_file, stored};
+use ucsan_model::{Caller, Finding, Program, SourceMap, is_system_file, stored};
 use ucsan_runtime::abi::Code;
 use ucsan_solver::{Formula, Term};
 
@@ -29,6 +29,9 @@ pub struct Seed {
     pub(super) entry: SymbolName,
     /// How to build the program.
     pub recipe: Recipe,
+    /// A program of public calls that is built in too, whose `main` is the entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Caller>,
     #[serde(default)]
     pub(super) options: Options,
     /// A digest of the code of every function.
@@ -85,7 +88,7 @@ pub(super) struct Options {
 impl Seed {
     /// Reads and checks a seed file, which is never changed.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let seed: Self = stored::load(path, "seed")?;
+        let seed: Self = stored::load(path, "seed", stored::CALLS_SCHEMA)?;
         objects::check(&seed.objects).map_err(|source| Error::Invalid {
             path: path.to_owned(),
             source,
@@ -137,6 +140,7 @@ impl Seed {
             },
             entry: SymbolName::of_function(program, task.entry),
             recipe: recipe.clone(),
+            program: None,
             options: Options::of(task),
             code: code_digest(program),
             sources: files.into_iter().filter_map(digest).collect(),
@@ -161,6 +165,28 @@ impl Seed {
         (input.objects.iter_mut()).for_each(|object| object.restore_unread(program));
         seed.set_input(&View::new(program, task.entry, &input), sources);
         seed
+    }
+
+    /// The seed of a finding that a program of public calls has. `witness` is a driver's run of those calls.
+    pub fn of_calls(
+        sources: &SourceMap<'_>,
+        recipe: &Recipe,
+        task: &Task,
+        finding: &Finding,
+        witness: &Witness,
+        program: Caller,
+    ) -> Self {
+        let mut seed = Self::new(sources, recipe, task, finding, witness);
+        seed.forget_path();
+        Self {
+            schema: stored::CALLS_SCHEMA,
+            entry: SymbolName::main_of(&program),
+            program: Some(program),
+            // That of the driver's program would never match.
+            code: String::new(),
+            objects: Vec::new(),
+            ..seed
+        }
     }
 
     /// Replaces the objects. The terms must name bytes by the keys of the new ones.

@@ -100,6 +100,16 @@ pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
     })
 }
 
+/// The detail of a fault in a caller's buffer of this name.
+pub(crate) fn in_buffer(witness: &Witness, name: &str) -> Option<String> {
+    let region = region_of(witness)?;
+    let size = count(region.size, "byte");
+    Some(format!(
+        "at offset {} of `{name}`, which is {size}",
+        region.offset
+    ))
+}
+
 fn object_name(view: &View<'_>, region: &Region) -> Option<Path> {
     let program = view.program;
     match region.storage {

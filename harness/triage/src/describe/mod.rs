@@ -6,4 +6,5 @@ mod finding;
 mod input;
 mod rust;
 
-pub(crate) use finding::describe;
+pub(crate) use fault::in_buffer;
+pub(crate) use finding::{describe, describe_fault};

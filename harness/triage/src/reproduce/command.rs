@@ -80,19 +80,11 @@ impl Build {
         }
         let mut others = sources.iter().cloned();
         let source = others.next().unwrap_or_default();
-        flags.retain(|flag| !DROPPED.iter().any(|start| flag.starts_with(start)));
+        flags.retain(|flag| is_kept_flag(flag));
         flags.retain(|flag| any_cpp == all_cpp || !flag.starts_with("-std="));
         let single = units.len() == 1 && !flags.iter().any(|flag| flag.starts_with("-include"));
         let defines = flags.extract_if(.., |flag| single && directive(flag).is_some());
         let defines = defines.filter_map(|flag| directive(&flag)).collect();
-        let is_native = |path: &str| [".a", ".o", ".so"].iter().any(|end| path.ends_with(end));
-        let given = recipe.sources.iter().map(|path| path.display().to_string());
-        let libraries = given.chain(joined(recipe.clang_args.clone(), &recipe.folder));
-        let libraries = libraries.filter_map(|word| match word.get(..2) {
-            Some("-l" | "-L") => Some(word),
-            _ if word.starts_with('-') || !is_native(&word) => None,
-            _ => Some(recipe.folder.join(word).to_string_lossy().into_owned()),
-        });
         Ok(Self {
             source,
             cpp: units.first().is_some_and(is_cpp),
@@ -103,7 +95,7 @@ impl Build {
             others: others.collect(),
             any_cpp,
             flags,
-            libraries: libraries.collect(),
+            libraries: libraries(recipe),
         })
     }
 
@@ -142,6 +134,23 @@ impl Build {
     }
 }
 
+pub(crate) fn is_kept_flag(flag: &str) -> bool {
+    !DROPPED.iter().any(|start| flag.starts_with(start))
+}
+
+/// The native libraries of a program, as arguments of the linker.
+pub(crate) fn libraries(recipe: &Recipe) -> Vec<String> {
+    let is_native = |path: &str| [".a", ".o", ".so"].iter().any(|end| path.ends_with(end));
+    let given = recipe.sources.iter().map(|path| path.display().to_string());
+    let words = given.chain(joined(recipe.clang_args.clone(), &recipe.folder));
+    let libraries = words.filter_map(|word| match word.get(..2) {
+        Some("-l" | "-L") => Some(word),
+        _ if word.starts_with('-') || !is_native(&word) => None,
+        _ => Some(recipe.folder.join(word).to_string_lossy().into_owned()),
+    });
+    libraries.collect()
+}
+
 fn has_extension(path: &Path, any_of: &[&str]) -> bool {
     any_of
         .iter()
@@ -149,7 +158,7 @@ fn has_extension(path: &Path, any_of: &[&str]) -> bool {
 }
 
 /// The flags with each value joined to its flag, and with absolute paths.
-fn joined(flags: Vec<String>, folder: &Path) -> Vec<String> {
+pub(crate) fn joined(flags: Vec<String>, folder: &Path) -> Vec<String> {
     let (mut flags, mut result) = (flags.into_iter(), Vec::new());
     while let Some(mut flag) = flags.next() {
         if PATH_FLAGS.contains(&&*flag) || ["-D", "-U", "-l", "-x", "-o"].contains(&&*flag) {

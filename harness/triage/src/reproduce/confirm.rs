@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use ucsan_model::{Confirmation, Finding};
+use ucsan_model::{Confirmation, Finding, Place, files};
 use ucsan_runtime::abi::Code;
 
 use super::native::Native;
 use super::parts::Run;
+use super::sanitizer::Sanitizer;
 use crate::error::Error;
 
 const RUN_LIMIT: Duration = Duration::from_secs(10);
@@ -19,13 +20,13 @@ const LOG_LIMIT: u64 = 1 << 24;
 
 /// A sanitizer's name, and its name for an error.
 #[derive(Debug)]
-struct Reported {
+pub(crate) struct Reported {
     tool: String,
     error: String,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Unconfirmed {
+pub(crate) enum Unconfirmed {
     #[error("stable Rust has no sanitizer; run the reproducer under Miri")]
     Rust,
     #[error("LeakSanitizer needs ptrace, which confined code may not use")]
@@ -59,7 +60,10 @@ enum Unconfirmed {
 
 /// The reproducer runs confined, unless the task says otherwise.
 pub(crate) fn confirm(run: Run<'_>, finding: &Finding) -> Confirmation {
-    let outcome = attempt(run, finding);
+    confirmation(attempt(run, finding))
+}
+
+pub(crate) fn confirmation(outcome: Result<Reported, Unconfirmed>) -> Confirmation {
     Confirmation {
         confirmed: outcome.is_ok(),
         text: match outcome {
@@ -83,12 +87,27 @@ fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
     let folder = tempfile::tempdir()?;
     let program = folder.path().join("repro");
     let clang = compile(&native, &program)?;
-    let log = execute(&program, run.task.switches.unconfined)?;
+    let unconfined = run.task.switches.unconfined;
+    observe(&clang, &program, sanitizer, &finding.place, unconfined).map_err(|why| match why {
+        Unconfirmed::NothingSeen => silence(&native),
+        why => why,
+    })
+}
+
+/// Runs a program named `repro`, and gives what its sanitizer reports, if that is this fault at this place.
+pub(crate) fn observe(
+    clang: &Path,
+    program: &Path,
+    sanitizer: Sanitizer,
+    place: &Place,
+    unconfined: bool,
+) -> Result<Reported, Unconfirmed> {
+    let log = execute(program, unconfined)?;
     let is_failure = |line: &&str| line.contains("CHECK failed") || line.contains("FATAL");
     if let Some(line) = log.lines().find(is_failure) {
         return Err(Unconfirmed::SanitizerFailed { line: line.into() });
     }
-    let (tool, mut error) = error_in(&log).ok_or_else(|| silence(&native))?;
+    let (tool, mut error) = error_in(&log).ok_or(Unconfirmed::NothingSeen)?;
     // Where `abort` may not raise its signal, it ends with a privileged instruction.
     if sanitizer.code == Some(Code::Abort) && log.contains("high value address") {
         error = "ABRT";
@@ -100,13 +119,13 @@ fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
     if !sanitizer.fits(error) {
         return Err(Unconfirmed::OtherError(reported));
     }
-    let file = Path::new(&finding.place.file)
-        .file_name()
-        .unwrap_or_default();
-    let place = format!("{}:{}:", file.display(), finding.place.line);
-    let is_there = finding.place.line == 0
+    let file = Path::new(&place.file).file_name().unwrap_or_default();
+    // Any line of a recursion may be the one that runs out of stack.
+    let is_anywhere = place.line == 0 || sanitizer.code == Some(Code::StackExhaustion);
+    let place = format!("{}:{}:", file.display(), place.line);
+    let is_there = is_anywhere
         || log.contains(&place)
-        || frames(&clang, &program, &log).is_none_or(|frames| frames.contains(&place));
+        || frames(clang, program, &log).is_none_or(|frames| frames.contains(&place));
     if is_there {
         Ok(reported)
     } else {
@@ -162,24 +181,45 @@ fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
 fn compile(native: &Native, program: &Path) -> Result<PathBuf, Unconfirmed> {
     let clang = ucsan_build::find_clang(native.build.compiler.as_deref()).map_err(Error::from)?;
     let source = program.with_file_name("repro.c");
-    let mut command = Command::new(&clang);
-    if native.build.driver() == "clang++" {
-        command.arg("--driver-mode=g++");
-    }
+    let mode = (native.build.driver() == "clang++").then(|| "--driver-mode=g++".into());
+    let output = ["-o".into(), program.display().to_string()];
+    let own = native.build.arguments(native.sanitizer.flags(), &source);
+    let arguments: Vec<String> = mode.into_iter().chain(own).chain(output).collect();
+    fs::write(&source, &native.text).map_err(Unconfirmed::CannotBuild)?;
+    run_clang(
+        &clang,
+        &arguments,
+        Path::new("."),
+        &program.with_file_name(""),
+    )?;
+    Ok(clang)
+}
+
+/// Runs clang in `folder`. It finds `ucsan.h` in `scratch`.
+pub(crate) fn run_clang(
+    clang: &Path,
+    arguments: &[String],
+    folder: &Path,
+    scratch: &Path,
+) -> Result<(), Unconfirmed> {
+    let mut command = Command::new(clang);
     command
-        .args(native.build.arguments(native.sanitizer.flags(), &source))
-        .args(["-w", "-fno-crash-diagnostics", "-idirafter"])
-        .args(source.parent())
-        .arg("-o")
-        .arg(program)
+        .args(arguments)
+        .args([
+            "-w",
+            "-Qunused-arguments",
+            "-fno-crash-diagnostics",
+            "-idirafter",
+        ])
+        .arg(scratch)
+        .current_dir(folder)
         .stdin(Stdio::null());
-    let header = source.with_file_name("ucsan.h");
-    let output = fs::write(&source, &native.text)
-        .and_then(|()| fs::write(header, ucsan_runtime::HARNESS_HEADER))
+    let header = scratch.join("ucsan.h");
+    let output = files::write_atomic(&header, ucsan_runtime::HARNESS_HEADER.as_bytes())
         .and_then(|()| command.output())
         .map_err(Unconfirmed::CannotBuild)?;
     if output.status.success() {
-        return Ok(clang);
+        return Ok(());
     }
     let text = String::from_utf8_lossy(&output.stderr);
     if text.contains("libclang_rt") && text.contains("No such file") {

@@ -13,6 +13,9 @@ mod streams;
 mod stubs;
 mod syntax;
 
-pub(crate) use confirm::confirm;
+pub(crate) use command::{is_kept_flag, joined, libraries};
+pub(crate) use confirm::{Reported, Unconfirmed, confirm, confirmation, observe, run_clang};
 pub(crate) use parts::Run;
 pub use reproducer::Reproducer;
+pub(crate) use sanitizer::Sanitizer;
+pub(crate) use syntax::comment;

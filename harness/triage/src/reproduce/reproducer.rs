@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ucsan_build::Recipe;
 use ucsan_drivers::rust::{Call, Test, is_after_call};
-use ucsan_model::{Finding, stored};
+use ucsan_model::{Caller, Finding, stored};
 
 use super::native::Native;
 use super::parts::Run;
@@ -54,6 +55,19 @@ impl Reproducer {
             caveats: test.caveats(),
             path: path.to_owned(),
             sources: [&run.recipe.sources[..], &own].concat(),
+        })
+    }
+
+    /// A program of public calls is its own reproducer.
+    pub(crate) fn of_calls(recipe: &Recipe, program: &Caller, path: &Path) -> Result<Self, Error> {
+        let name = Path::new(path.file_name().unwrap_or_default());
+        let compilations = ucsan_build::compilations(recipe)?;
+        Ok(Self {
+            text: program.text.clone(),
+            command: crate::calls::command(recipe, program, &["-fsanitize=address"], name)?,
+            caveats: BTreeSet::new(),
+            path: path.to_owned(),
+            sources: compilations.into_iter().map(|own| own.file).collect(),
         })
     }
 

@@ -8,7 +8,7 @@ use crate::fault::{code_of, region_of};
 
 /// The kind of fault, as far as it matters to sanitizers.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sanitizer {
+pub(crate) struct Sanitizer {
     pub code: Option<Code>,
     /// The access leaves an array field and stays inside the object.
     pub within_object: bool,

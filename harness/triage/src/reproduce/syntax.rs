@@ -9,7 +9,7 @@ use ucsan_model::words::printable;
 use crate::error::Error;
 
 /// Text for the inside of a block comment.
-pub(super) fn comment(text: &str) -> String {
+pub(crate) fn comment(text: &str) -> String {
     printable(text).replace("*/", "* /").replace("/*", "/ *")
 }
 

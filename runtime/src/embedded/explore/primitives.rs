@@ -5,7 +5,7 @@ use super::expr::Value;
 use super::strings::NO_LIMIT;
 use super::{bulk, errno, harness, heap, run, strings, stubs, trace};
 use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, Primitive};
-use crate::undefined;
+use crate::{ownership, undefined};
 
 fn allocate(site: u64, count: Value, size: Value, alignment: u64, zeroed: bool) -> Answer {
     if !heap::succeeds(site, count, size) {
@@ -99,6 +99,11 @@ pub fn run(call: Call, primitive: Primitive) {
             Value::word((undefined::split(pointer(0).label).0 != 0).into()),
             0,
         ),
+        Primitive::Status => (Value::word(ownership::status(pointer(0).provenance)), 0),
+        Primitive::Relation => {
+            let relation = ownership::relation(pointer(0).provenance, pointer(1).provenance);
+            (Value::word(relation), 0)
+        }
         Primitive::Peek => {
             strings::peek(site, pointer(0), pointer(1), integer(2).get());
             ZERO

@@ -1,7 +1,7 @@
 //! What C programmers mean by the names of pointers and lengths.
 
 /// The lower-case words of a name in any of the usual spellings.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = '_';
     for letter in name.chars() {
@@ -17,7 +17,7 @@ fn words(name: &str) -> Vec<String> {
 
 /// What an integer's name says that it is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub(super) enum Measure {
+pub enum Measure {
     /// Of anything at all: `n`, `count`.
     Number,
     Length,
@@ -56,7 +56,7 @@ const FILLERS: &[&str] = &[
 ];
 
 /// What a name measures, which may be nothing in particular, and how.
-pub(super) fn measure(name: &str) -> Option<(String, Measure)> {
+pub fn measure(name: &str) -> Option<(String, Measure)> {
     let mut subject = String::new();
     let mut found = None;
     for word in words(name) {
@@ -78,14 +78,14 @@ pub(super) fn measure(name: &str) -> Option<(String, Measure)> {
 }
 
 /// Whether a name is a number of things with no word for the measure, as in `nitems` or `nObjects`.
-pub(super) fn is_count(name: &str) -> bool {
+pub fn is_count(name: &str) -> bool {
     let whole = words(name).concat();
     whole.len() > 3 && whole.starts_with('n') && whole.ends_with('s')
 }
 
 /// Whether `length` is named after `pointer`, as in `delta_len`, `nName` for `zName`, `dlen` for
 /// `data`, or `avail_in` for `next_in`.
-pub(super) fn measures(length: &str, pointer: &str) -> Option<Measure> {
+pub fn measures(length: &str, pointer: &str) -> Option<Measure> {
     let parts = words(pointer);
     let whole = parts.concat();
     if words(length).concat().strip_prefix('n') == Some(&whole) && whole.len() > 1 {
@@ -104,7 +104,7 @@ pub(super) fn measures(length: &str, pointer: &str) -> Option<Measure> {
 }
 
 /// Whether the subject of a length is short for a pointer's name.
-pub(super) fn abbreviates(subject: &str, pointer: &str) -> bool {
+pub fn abbreviates(subject: &str, pointer: &str) -> bool {
     let pointer = words(pointer).concat();
     pointer.starts_with(subject)
         || subject.starts_with(&pointer)
@@ -112,7 +112,7 @@ pub(super) fn abbreviates(subject: &str, pointer: &str) -> bool {
 }
 
 /// Whether a length is that of the input and the pointer is to the output.
-pub(super) fn is_other_way(subject: &str, pointer: &str) -> bool {
+pub fn is_other_way(subject: &str, pointer: &str) -> bool {
     let pointer = words(pointer).concat();
     let is_output = |start: &&str| pointer.starts_with(start);
     ["in", "input", "src", "source"].contains(&subject)
@@ -120,7 +120,7 @@ pub(super) fn is_other_way(subject: &str, pointer: &str) -> bool {
 }
 
 /// Whether a pointer's name speaks of many things.
-pub(super) fn is_array(name: &str) -> bool {
+pub fn is_array(name: &str) -> bool {
     const ARRAYS: &[&str] = &[
         "a", "v", "arr", "array", "buf", "buffer", "data", "vec", "vector", "table", "tab", "src",
         "dst", "dest", "input", "base", "argv", "ptr",
@@ -131,16 +131,17 @@ pub(super) fn is_array(name: &str) -> bool {
     ARRAYS.contains(&word.as_str()) || (word.len() > 1 && word.ends_with('s') && !is_singular)
 }
 
-fn has_word(name: &str, among: &[&str]) -> bool {
+/// Whether one of the words of a name is among these.
+pub fn has_word(name: &str, among: &[&str]) -> bool {
     words(name).iter().any(|word| among.contains(&&**word))
 }
 
 /// Whether a pointer's name says that it points just past a buffer. A `limit` often lies before that.
-pub(super) fn is_end(name: &str) -> bool {
-    has_word(name, &["end", "endp", "pend"])
+pub fn is_end(name: &str) -> bool {
+    has_word(name, &["end", "endp", "pend"]) || words(name) == ["after", "last"]
 }
 
-pub(super) fn is_string(name: &str) -> bool {
+pub fn is_string(name: &str) -> bool {
     const STRINGS: &[&str] = &[
         "str", "string", "name", "filename", "path", "fmt", "format", "url", "text", "message",
         "msg", "line",
@@ -149,7 +150,7 @@ pub(super) fn is_string(name: &str) -> bool {
 }
 
 /// Whether a name is that of a place in a buffer, which an invariant would keep within it.
-pub(super) fn is_position(name: &str) -> bool {
+pub fn is_position(name: &str) -> bool {
     const POSITIONS: &[&str] = &[
         "pos", "position", "off", "offset", "ofs", "idx", "index", "i", "cursor", "cur", "used",
         "head", "tail", "top", "start", "end",

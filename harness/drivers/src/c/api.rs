@@ -1,0 +1,334 @@
+//! What the public headers of a library offer to call.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::contracts::{Contract, Failure, Source};
+
+/// An index in [`Api::functions`].
+pub type FunctionIndex = usize;
+/// An index in [`Api::classes`].
+pub type ClassIndex = usize;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Api {
+    pub cpp: bool,
+    /// The files that a caller includes, in order.
+    pub headers: Vec<PathBuf>,
+    /// The headers that do not parse, each with the first error.
+    pub unparsed: Vec<(PathBuf, String)>,
+    pub functions: Vec<Function>,
+    pub classes: Vec<Class>,
+    pub callbacks: Vec<Callback>,
+    /// The values of the headers' macros and enumerators, which are likely arguments.
+    pub constants: Vec<i64>,
+    /// The public functions that no program can call, each with the reason.
+    pub skipped: Vec<(String, String)>,
+}
+
+/// Anything that a program can do in one statement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    /// With its namespace and class.
+    pub name: String,
+    /// The linker name of what it calls. It is empty if the headers hold all the code.
+    pub symbol: String,
+    pub kind: Kind,
+    /// The first of a method's is the object.
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+    pub is_deprecated: bool,
+    /// The results after which its outputs must not be used, and how that is known.
+    pub failure: Option<(Failure, Source)>,
+    /// One of these has to be called first, if there are any.
+    pub after: Option<(Vec<FunctionIndex>, Source)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Also a static method, or a macro that calls a function.
+    Plain,
+    /// With its name in the class.
+    Method(String),
+    Constructor,
+    Destructor,
+    /// Reads the pointer in this field of a struct that the library made.
+    Field(String),
+    /// Sets the fields that its other parameters name, such as the input and output of a stream.
+    Cursors,
+    /// Takes the address of an exported variable, or its value if that is a pointer.
+    Variable {
+        is_pointer: bool,
+    },
+}
+
+/// A parameter, or a field that a caller sets.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub contract: Contract,
+    /// Of a field, its offset and size in bytes.
+    pub place: (u32, u8),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Type {
+    /// Valid outside all namespaces, with no reference and no outer `const`.
+    pub spelling: String,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    Void,
+    Integer(Integer),
+    /// An enum or a `bool`, with the name of each value.
+    Choice(Vec<(String, i64)>),
+    Float,
+    /// A pointer or a reference to plain values.
+    Data(Data),
+    /// A struct, a class, or a handle of the library's.
+    Object {
+        class: ClassIndex,
+        is_const: bool,
+        passing: Passing,
+    },
+    /// A pointer to where the callee leaves a pointer, which may lead to an object.
+    PointerToPointer {
+        /// The spelling of that pointer.
+        pointee: String,
+        class: Option<ClassIndex>,
+        /// Whether it could also be an array of strings.
+        to_text: bool,
+    },
+    /// An index in [`Api::callbacks`].
+    Callback(usize),
+    /// A `FILE *`.
+    Stream,
+    /// A `std::string` or a `std::string_view`.
+    Text,
+    /// Any other pointer. Only null can be passed for it.
+    Pointer,
+    Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Integer {
+    pub bytes: u8,
+    pub is_signed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Data {
+    pub element: Element,
+    /// The spelling of an element, without `const`.
+    pub pointee: String,
+    pub is_const: bool,
+    pub is_reference: bool,
+    /// The length that it is declared with, as in `key[16]`.
+    pub length: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Element {
+    Char,
+    Void,
+    Integer(Integer),
+    /// A float, an enum or a `bool` of this size.
+    Other(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Passing {
+    Pointer,
+    Reference,
+    Value,
+}
+
+/// A type of object.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Class {
+    /// The spelling of the type. For a handle that is a typedef of a pointer, it is that of the pointer.
+    pub name: String,
+    pub is_pointer: bool,
+    /// It is none if the headers do not define the type.
+    pub size: Option<u32>,
+    /// Whether zeroed memory is a value of it, as it is of any struct of C.
+    pub is_plain: bool,
+    /// Whether callers provide the memory for it, since the library makes none.
+    pub is_callers: bool,
+    /// The base class that starts at the same address.
+    pub base: Option<ClassIndex>,
+    pub fields: Vec<Parameter>,
+}
+
+/// A type of function that a caller passes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Callback {
+    pub parameters: Vec<(String, Type)>,
+    pub result: Type,
+}
+
+impl Api {
+    /// Whether an object of one class can be passed as one of another.
+    pub fn converts(&self, from: ClassIndex, to: ClassIndex) -> bool {
+        std::iter::successors(Some(from), |&class| self.classes[class].base).any(|own| own == to)
+    }
+
+    /// Takes functions out, and lists those that a user would look for under [`Self::skipped`].
+    /// It must come before contracts name any function.
+    pub fn skip(&mut self, mut reason: impl FnMut(FunctionIndex, &Function) -> Option<String>) {
+        for (index, function) in std::mem::take(&mut self.functions).into_iter().enumerate() {
+            match reason(index, &function) {
+                None => self.functions.push(function),
+                Some(reason) if function.is_declared() => {
+                    self.skipped.push((function.name, reason));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+impl Function {
+    pub(super) fn new(name: String, kind: Kind, parameters: Vec<Parameter>, result: Type) -> Self {
+        Self {
+            name,
+            symbol: String::new(),
+            kind,
+            parameters,
+            result,
+            is_deprecated: false,
+            failure: None,
+            after: None,
+        }
+    }
+
+    /// Whether it is a function of the library, and no mere access to a field or a variable.
+    pub fn is_declared(&self) -> bool {
+        !matches!(
+            self.kind,
+            Kind::Field(_) | Kind::Cursors | Kind::Variable { .. }
+        )
+    }
+
+    /// Its name without namespace and class.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// Whether its result is a string that the library lends.
+    pub fn lends_text(&self) -> bool {
+        let is_text = |data: &Data| data.element == Element::Char && !data.is_reference;
+        matches!(&self.result.shape, Shape::Data(data) if is_text(data))
+    }
+}
+
+impl Parameter {
+    pub(super) fn new(name: String, ty: Type) -> Self {
+        Self {
+            name,
+            ty,
+            contract: Contract::default(),
+            place: (0, 0),
+        }
+    }
+}
+
+impl Type {
+    pub(super) fn void() -> Self {
+        Self {
+            spelling: "void".into(),
+            shape: Shape::Void,
+        }
+    }
+
+    /// The class of an object, however that is passed.
+    pub fn class(&self) -> Option<ClassIndex> {
+        match self.shape {
+            Shape::Object { class, .. } => Some(class),
+            _ => None,
+        }
+    }
+
+    pub fn data(&self) -> Option<&Data> {
+        match &self.shape {
+            Shape::Data(data) => Some(data),
+            _ => None,
+        }
+    }
+
+    pub fn integer(&self) -> Option<Integer> {
+        match self.shape {
+            Shape::Integer(integer) => Some(integer),
+            _ => None,
+        }
+    }
+
+    /// Whether a callee may change the object that it gets.
+    pub fn is_mutable_object(&self) -> bool {
+        matches!(self.shape, Shape::Object { is_const: false, passing, .. } if passing != Passing::Value)
+    }
+
+    pub fn can_be_null(&self) -> bool {
+        match &self.shape {
+            Shape::Data(data) => !data.is_reference,
+            Shape::Object { passing, .. } => *passing == Passing::Pointer,
+            Shape::PointerToPointer { .. }
+            | Shape::Callback(_)
+            | Shape::Stream
+            | Shape::Pointer => true,
+            _ => false,
+        }
+    }
+}
+
+impl Integer {
+    /// The value that a number has once it is converted to this type.
+    pub fn wrap(self, number: i64) -> i64 {
+        let spare = 64 - 8 * u32::from(self.bytes.clamp(1, 8));
+        if self.is_signed {
+            number << spare >> spare
+        } else {
+            ((number as u64) << spare >> spare) as i64
+        }
+    }
+
+    /// Its largest value, or that of an `i64`.
+    pub fn largest(self) -> i64 {
+        let bits = 8 * u32::from(self.bytes.clamp(1, 8)) - u32::from(self.is_signed);
+        i64::MAX >> 63u32.saturating_sub(bits)
+    }
+}
+
+impl Element {
+    pub fn size(self) -> u64 {
+        match self {
+            Self::Char | Self::Void => 1,
+            Self::Integer(Integer { bytes, .. }) | Self::Other(bytes) => bytes.into(),
+        }
+    }
+}
+
+impl Callback {
+    /// The pairs of parameters that are bytes which the library lends, and their length.
+    pub fn lent(&self) -> impl Iterator<Item = usize> {
+        let pairs = self.parameters.windows(2).enumerate();
+        pairs.filter_map(|(index, pair)| {
+            let data = pair[0].1.data()?;
+            let is_length = pair[1].1.integer().is_some()
+                && super::contracts::is_length(&pair[1].0, &pair[1].1);
+            (data.is_const && data.element.size() == 1 && is_length).then_some(index)
+        })
+    }
+
+    /// Whether the library expects it to fill something in, which ours do not.
+    pub fn has_outputs(&self) -> bool {
+        self.parameters.iter().any(|(_, ty)| match &ty.shape {
+            Shape::Data(data) => !data.is_const && data.element != Element::Void,
+            shape => matches!(shape, Shape::PointerToPointer { .. }),
+        })
+    }
+}

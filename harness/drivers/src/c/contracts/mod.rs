@@ -1,0 +1,152 @@
+//! What a function asks of its callers. Every program keeps these contracts.
+//!
+//! They start as guesses from types and names. Triage then corrects them by what calls really do,
+//! and `ucsan.toml` overrules both.
+
+mod objects;
+mod sizes;
+mod stated;
+
+use serde::{Deserialize, Serialize};
+
+use super::api::{Api, FunctionIndex};
+pub(super) use objects::add_field_accesses;
+pub use objects::choose_initialisers;
+pub(super) use sizes::is_length;
+pub use sizes::set_size;
+pub use stated::{Promises, StatedError, to_toml};
+
+/// How a contract is known. A later one overrules an earlier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Source {
+    /// From where a parameter stands among the others.
+    #[default]
+    Position,
+    Name,
+    /// From what calls of the function did.
+    Behaviour,
+    Type,
+    Attribute,
+    /// From `ucsan.toml`.
+    Stated,
+}
+
+/// What a function asks of one parameter, or of one field.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contract {
+    pub role: Role,
+    pub source: Source,
+    /// Whether it may be null. Where that is not known, programs do not pass null.
+    pub nullable: Option<(bool, Source)>,
+    /// If there are any, the object has to come from one of these.
+    pub initialisers: Vec<FunctionIndex>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    /// Any value of its type.
+    Number,
+    /// A number from the first to the second.
+    Within(i64, i64),
+    /// A factor of some buffer's size. It may be passed by address.
+    Length,
+    /// A second length of one buffer, equal to the parameter with this index.
+    SameAs(usize),
+    /// The end of the buffer with this index.
+    End(usize),
+    Buffer(Size),
+    /// It ends at its first zero byte.
+    String,
+    /// An array of strings that ends with null, and the index of their number if that is passed.
+    Strings(Option<usize>),
+    /// Room for one number or pointer.
+    Output,
+    /// An object that an earlier call made.
+    Object(Effect),
+    /// A zeroed struct of the caller's, which this call makes usable.
+    Initialises,
+    /// A struct that the caller fills in for this call.
+    Record,
+    Callback,
+    Stream,
+    /// Zero or null, for want of anything better.
+    #[default]
+    Nothing,
+}
+
+/// The number of elements of a buffer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Size {
+    /// The product of `times` and the parameters with these indices, and `extra` more.
+    Product {
+        factors: Vec<usize>,
+        times: u64,
+        extra: u64,
+    },
+    /// Another parameter points to its end.
+    Ranged,
+    /// It gets ample room, and a fault in it counts as the caller's.
+    Unknown,
+}
+
+/// What a call does to the ownership of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effect {
+    Uses,
+    /// The object cannot be used afterwards.
+    Frees,
+    /// Another argument holds it afterwards.
+    Keeps,
+}
+
+/// The results by which a call says that it has failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Failure {
+    Never,
+    Negative,
+    Nonzero,
+    NotPositive,
+}
+
+impl Contract {
+    /// Takes a role, unless the one that it has is better known.
+    pub fn adopt(&mut self, role: Role, source: Source) {
+        if source >= self.source {
+            (self.role, self.source) = (role, source);
+        }
+    }
+
+    pub fn may_be_null(&self) -> bool {
+        self.nullable.is_some_and(|(nullable, _)| nullable)
+    }
+}
+
+impl Size {
+    pub fn counted_by(length: usize) -> Self {
+        Self::Product {
+            factors: vec![length],
+            times: 1,
+            extra: 0,
+        }
+    }
+
+    pub fn fixed(count: u64) -> Self {
+        Self::Product {
+            factors: Vec::new(),
+            times: count,
+            extra: 0,
+        }
+    }
+}
+
+/// Gives every parameter and field the role that its type and name suggest.
+pub fn guess(api: &mut Api) {
+    for function in &mut api.functions {
+        sizes::guess(&mut function.parameters, sizes::Among::Parameters);
+    }
+    for class in &mut api.classes {
+        sizes::guess(&mut class.fields, sizes::Among::Fields);
+    }
+    objects::guess(api);
+}

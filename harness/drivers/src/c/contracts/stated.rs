@@ -1,0 +1,370 @@
+//! Contracts as `ucsan.toml` has them, in both directions.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{Effect, Failure, Role, Size, Source, choose_initialisers, set_size};
+use crate::c::api::{Api, Function, Parameter, Shape};
+
+/// The table `[contracts.NAME]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Promises {
+    /// The length, by pointer.
+    buffers: BTreeMap<String, Length>,
+    pub strings: Vec<String>,
+    /// The pointer to the end, by pointer.
+    pub ranges: BTreeMap<String, String>,
+    /// The least and the greatest value, by number.
+    values: BTreeMap<String, [i64; 2]>,
+    outputs: Vec<String>,
+    nullable: Vec<String>,
+    non_null: Vec<String>,
+    initialises: Vec<String>,
+    uses: Vec<String>,
+    frees: Vec<String>,
+    keeps: Vec<String>,
+    fails: Option<Failure>,
+    after: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "the name of a length, or a number")]
+enum Length {
+    Named(String),
+    Fixed(u64),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StatedError {
+    #[error("it has no parameter `{name}`; its parameters are {}", .all.join(", "))]
+    NoParameter { name: String, all: Vec<String> },
+    #[error("`{name}` is a `{ty}`, and not {wanted}")]
+    WrongType {
+        name: String,
+        ty: String,
+        wanted: &'static str,
+    },
+    #[error("`{0}` under `after` is no public function that a program can call")]
+    NoFunction(String),
+    #[error("`{0}` is no size; write it like `count`, `width * height * 4` or `length + 1`")]
+    NoSize(String),
+    #[error("the values of `{0}` are an empty range; write the least first")]
+    EmptyRange(String),
+    #[error("the end `{0}` has to come after its buffer among the parameters")]
+    EarlyEnd(String),
+}
+
+/// A type that a contract can be about, and how a message calls it.
+type Wanted = (fn(&Parameter) -> bool, &'static str);
+const DATA: Wanted = (|own| own.ty.data().is_some(), "a pointer to plain data");
+const OBJECT: Wanted = (|own| own.ty.class().is_some(), "a struct or a handle");
+const INTEGER: Wanted = (|own| own.ty.integer().is_some(), "an integer");
+const POINTER: Wanted = (|own| own.ty.can_be_null(), "a pointer");
+const LENGTH: Wanted = (
+    |own| own.ty.integer().is_some() || own.ty.data().is_some(),
+    "a length",
+);
+const ROOM: Wanted = (
+    |own| {
+        matches!(
+            own.ty.shape,
+            Shape::Data(_) | Shape::PointerToPointer { .. }
+        )
+    },
+    "a pointer to a number or to a pointer",
+);
+
+fn find(all: &[Parameter], name: &str, (fits, wanted): Wanted) -> Result<usize, StatedError> {
+    let index = all.iter().position(|own| own.name == name);
+    let index = index.ok_or_else(|| StatedError::NoParameter {
+        name: name.into(),
+        all: all.iter().map(|own| format!("`{}`", own.name)).collect(),
+    })?;
+    if !fits(&all[index]) {
+        return Err(StatedError::WrongType {
+            name: name.into(),
+            ty: all[index].ty.spelling.clone(),
+            wanted,
+        });
+    }
+    Ok(index)
+}
+
+fn is_path(name: &str) -> bool {
+    name.contains("->") || name.contains('.') || name.starts_with('*')
+}
+
+fn parse_size(all: &[Parameter], text: &str) -> Result<Size, StatedError> {
+    /// No program has room for a larger buffer.
+    const LARGEST: u64 = 1 << 20;
+    let wrong = || StatedError::NoSize(text.into());
+    let (product, extra) = text.split_once('+').unwrap_or((text, "0"));
+    let extra: u64 = extra.trim().parse().map_err(|_| wrong())?;
+    let (mut factors, mut times) = (Vec::new(), 1u64);
+    // A length that is passed by address may be written with its star.
+    for factor in product
+        .trim_start_matches(['*', ' '])
+        .split('*')
+        .map(str::trim)
+    {
+        match factor.parse() {
+            Ok(number) => times = times.saturating_mul(number),
+            Err(_) if factor.is_empty() => return Err(wrong()),
+            Err(_) => factors.push(find(all, factor, LENGTH)?),
+        }
+    }
+    if times > LARGEST || extra > LARGEST || times == 0 && !factors.is_empty() {
+        return Err(wrong());
+    }
+    Ok(Size::Product {
+        factors,
+        times,
+        extra,
+    })
+}
+
+impl Promises {
+    /// The buffers whose length is one name or one number.
+    pub fn plain_buffers(&self) -> impl Iterator<Item = (&str, String)> {
+        let all = self
+            .buffers
+            .iter()
+            .map(|(pointer, length)| (&**pointer, length.text()));
+        all.filter(|(_, length)| !length.trim_start_matches('*').contains(['*', '+']))
+    }
+
+    /// Gives them to each function of this name. Those about fields are for searches that start at
+    /// the function, and are left out here.
+    pub fn apply(&self, api: &mut Api, name: &str) -> Result<(), StatedError> {
+        let mut after = Vec::new();
+        for earlier in &self.after {
+            let known = after.len();
+            after.extend(api.functions.iter().positions(|own| own.name == *earlier));
+            if after.len() == known {
+                return Err(StatedError::NoFunction(earlier.clone()));
+            }
+        }
+        let mut outcomes = Vec::new();
+        for function in api.functions.iter_mut().filter(|own| own.name == name) {
+            let mut parameters = function.parameters.clone();
+            let outcome = self.apply_to(&mut parameters);
+            if outcome.is_ok() {
+                function.parameters = parameters;
+                function.failure = self
+                    .fails
+                    .map(|own| (own, Source::Stated))
+                    .or(function.failure);
+                if !after.is_empty() {
+                    function.after = Some((after.clone(), Source::Stated));
+                }
+            }
+            outcomes.push(outcome);
+        }
+        choose_initialisers(api);
+        // It is enough that they fit one of several overloads.
+        outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(()))
+    }
+
+    fn apply_to(&self, all: &mut [Parameter]) -> Result<(), StatedError> {
+        for (pointer, length) in &self.buffers {
+            let length = length.text();
+            if !is_path(pointer) && !is_path(length.trim_start_matches('*')) {
+                let (buffer, size) = (find(all, pointer, DATA)?, parse_size(all, &length)?);
+                set_size(all, buffer, size, Source::Stated);
+            }
+        }
+        for (pointer, name) in &self.ranges {
+            let (buffer, end) = (find(all, pointer, DATA)?, find(all, name, DATA)?);
+            if end <= buffer {
+                return Err(StatedError::EarlyEnd(name.clone()));
+            }
+            set_size(all, buffer, Size::Ranged, Source::Stated);
+            all[end].contract.adopt(Role::End(buffer), Source::Stated);
+        }
+        for (name, &[least, greatest]) in &self.values {
+            if least > greatest {
+                return Err(StatedError::EmptyRange(name.clone()));
+            }
+            let role = Role::Within(least, greatest);
+            all[find(all, name, INTEGER)?]
+                .contract
+                .adopt(role, Source::Stated);
+        }
+        let lists = [
+            (&self.strings, DATA, Role::String),
+            (&self.outputs, ROOM, Role::Output),
+            (&self.initialises, OBJECT, Role::Initialises),
+            (&self.uses, OBJECT, Role::Object(Effect::Uses)),
+            (&self.frees, OBJECT, Role::Object(Effect::Frees)),
+            (&self.keeps, OBJECT, Role::Object(Effect::Keeps)),
+        ];
+        for (names, wanted, role) in lists {
+            for name in names.iter().filter(|name| !is_path(name)) {
+                let index = find(all, name, wanted)?;
+                // This frees the length that it may have been given.
+                set_size(all, index, Size::Unknown, Source::Stated);
+                all[index].contract.role = role.clone();
+            }
+        }
+        for (names, nullable) in [(&self.nullable, true), (&self.non_null, false)] {
+            for name in names {
+                all[find(all, name, POINTER)?].contract.nullable = Some((nullable, Source::Stated));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Length {
+    fn text(&self) -> String {
+        match self {
+            Self::Named(name) => name.clone(),
+            Self::Fixed(count) => count.to_string(),
+        }
+    }
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Position => "position",
+            Self::Name => "name",
+            Self::Behaviour => "behaviour",
+            Self::Type => "type",
+            Self::Attribute => "attribute",
+            Self::Stated => "ucsan.toml",
+        })
+    }
+}
+
+impl Size {
+    /// As a contract states it, if it is a formula.
+    pub fn text(&self, all: &[Parameter]) -> Option<String> {
+        let Self::Product {
+            factors,
+            times,
+            extra,
+        } = self
+        else {
+            return None;
+        };
+        let mut parts: Vec<_> = factors
+            .iter()
+            .map(|&index| all[index].name.clone())
+            .collect();
+        if *times != 1 || parts.is_empty() {
+            parts.push(times.to_string());
+        }
+        let product = parts.join(" * ");
+        Some(if *extra > 0 {
+            format!("{product} + {extra}")
+        } else {
+            product
+        })
+    }
+}
+
+/// One item of a key's table or list.
+struct Item {
+    key: &'static str,
+    text: String,
+    /// What it is about, and how that is known.
+    origin: String,
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+fn items(function: &Function) -> Vec<Item> {
+    let all = &function.parameters;
+    let mut items = Vec::new();
+    for Parameter { name, contract, .. } in all {
+        let mut add = |key, text, source: Source| {
+            let origin = format!("{name}: {source}");
+            items.push(Item { key, text, origin });
+        };
+        let entry = |value: String| format!("{} = {value}", quoted(name));
+        let known = match &contract.role {
+            Role::Buffer(size) => size.text(all).map(|text| ("buffers", entry(quoted(&text)))),
+            Role::End(start) => Some((
+                "ranges",
+                format!("{} = {}", quoted(&all[*start].name), quoted(name)),
+            )),
+            Role::Within(least, greatest) => {
+                Some(("values", entry(format!("[{least}, {greatest}]"))))
+            }
+            Role::String => Some(("strings", quoted(name))),
+            Role::Output => Some(("outputs", quoted(name))),
+            Role::Initialises => Some(("initialises", quoted(name))),
+            Role::Object(Effect::Frees) => Some(("frees", quoted(name))),
+            Role::Object(Effect::Keeps) => Some(("keeps", quoted(name))),
+            _ => None,
+        };
+        if let Some((key, text)) = known {
+            add(key, text, contract.source);
+        }
+        if let Some((nullable, source)) = contract.nullable {
+            add(
+                if nullable { "nullable" } else { "non_null" },
+                quoted(name),
+                source,
+            );
+        }
+    }
+    items
+}
+
+/// All that is known of each public function, with the source of each contract in a comment.
+pub fn to_toml(api: &Api) -> String {
+    let mut text = String::new();
+    let declared = api
+        .functions
+        .iter()
+        .filter(|function| function.is_declared());
+    // TOML has one table for a name, and so for the first of its overloads.
+    for function in declared.unique_by(|function| &function.name) {
+        let is_bare = function
+            .name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let name = if is_bare {
+            function.name.clone()
+        } else {
+            quoted(&function.name)
+        };
+        _ = writeln!(text, "\n[contracts.{name}]");
+        let items = items(function);
+        for key in items.iter().map(|item| item.key).unique() {
+            let own = || items.iter().filter(|item| item.key == key);
+            let values = own().map(|item| &item.text).join(", ");
+            let origins = own().map(|item| &item.origin).join(", ");
+            _ = match key {
+                "buffers" | "ranges" | "values" => {
+                    writeln!(text, "{key} = {{ {values} }}  # {origins}")
+                }
+                _ => writeln!(text, "{key} = [{values}]  # {origins}"),
+            };
+        }
+        if let Some((failure, source)) = function.failure {
+            let failure = serde_json::to_string(&failure).unwrap_or_default();
+            _ = writeln!(text, "fails = {failure}  # {source}");
+        }
+        if let Some((earlier, source)) = &function.after {
+            let names = earlier
+                .iter()
+                .map(|&index| quoted(&api.functions[index].name));
+            _ = writeln!(text, "after = [{}]  # {source}", names.format(", "));
+        }
+        for parameter in &function.parameters {
+            if parameter.contract.role == Role::Buffer(Size::Unknown) {
+                _ = writeln!(text, "# the size of `{}` is not known", parameter.name);
+            }
+        }
+    }
+    text
+}

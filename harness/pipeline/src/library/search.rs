@@ -1,0 +1,159 @@
+//! Searches a library through programs of public calls, and examines their faults.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use ucsan_drivers::c::api::Function;
+use ucsan_drivers::c::program::{Maker, Program, Values};
+use ucsan_explorer::{Ending, FastFault, Grammar, Resources, Task};
+use ucsan_model::{Coverage, Finding, LibrarySearch, Report, in_seconds};
+use ucsan_triage::calls::{Examination, program_of};
+
+use super::grammar::Programs;
+use super::leads;
+use super::open::Library;
+use crate::corpus::Corpora;
+use crate::error::Error;
+use crate::event::{Event, Stage, Warning};
+use crate::pipeline::Pipeline;
+
+/// Learning contracts may take one part in this many of the time, or [`LEAST_LEARNING`].
+const LEARNING_PART: u32 = 6;
+const LEAST_LEARNING: Duration = Duration::from_secs(10);
+/// After the search, further programs for a fault are tried for this part of its time.
+const EXAMINING_PART: u32 = 6;
+const LEAST_EXAMINING: Duration = Duration::from_secs(5);
+/// However long learning takes, the search gets this.
+const LEAST_SEARCH: Duration = Duration::from_millis(500);
+/// How many programs with any values each function starts with.
+const FIRST_FOR_A_FUNCTION: usize = 4;
+
+pub(crate) struct Search<'a> {
+    pub pipeline: &'a Pipeline<'a>,
+    /// For learning and searching together.
+    pub time: Duration,
+    /// How long the scan had searched before.
+    pub after: Duration,
+    pub confirm: bool,
+    /// What searches from single functions have found.
+    pub leads: &'a [&'a Finding],
+    /// The public functions that deserve most of the calls.
+    pub is_wanted: &'a dyn Fn(&Function) -> bool,
+    /// Data to start from.
+    pub samples: &'a [Vec<u8>],
+}
+
+impl Search<'_> {
+    /// The report has no entries.
+    pub fn run(&self, library: &mut Library) -> Result<Report, Error> {
+        let pipeline = self.pipeline;
+        let fast = pipeline.fast_build(&library.subject, library.task.entry);
+        let started = Instant::now();
+        library.learn(pipeline, LEAST_LEARNING.max(self.time / LEARNING_PART))?;
+        let learning = started.elapsed();
+        let library = &*library;
+        let (api, subject) = (&library.api, &library.subject);
+        let maker = Maker::new(api, self.is_wanted);
+        let programs = Programs::new(api, &maker, self.first_programs(library, &maker));
+
+        (pipeline.on_event)(Event::Entered(Stage::Exploring));
+        let relay = |event: ucsan_explorer::Event<'_>| match event {
+            ucsan_explorer::Event::Progress(progress) => {
+                (pipeline.on_event)(Event::Searching(progress))
+            }
+            ucsan_explorer::Event::Witness(_) => {}
+            ucsan_explorer::Event::Corpus(problem) => pipeline.warn(Warning::Corpus(problem)),
+            ucsan_explorer::Event::NoFastTier(error) => pipeline.warn(Warning::NoFastTier(error)),
+        };
+        let corpus = library.corpus(pipeline.out);
+        let resources = Resources {
+            cancel: pipeline.cancel,
+            on_event: &relay,
+            corpus: Some(&corpus),
+            dictionaries: pipeline.fuzzing.dictionaries,
+            fast_build: &|| fast.clone(),
+            grammar: Some(&programs),
+        };
+        let task = Task {
+            budget: LEAST_SEARCH.max(self.time.saturating_sub(learning)),
+            ..library.task.clone()
+        };
+        let summary = ucsan_explorer::explore(&subject.program, &task, resources)?;
+
+        (pipeline.on_event)(Event::Entered(Stage::Examining));
+        for witness in summary
+            .witnesses
+            .iter()
+            .filter(|witness| witness.ending == Ending::Bug)
+        {
+            let site = witness.stack.first().map_or(0, |site| site.0);
+            let fault = FastFault {
+                place: !site ^ u64::from(witness.code),
+                has_exhausted_stack: false,
+            };
+            programs.note_fault(&program_of(witness), fault, witness.found_after);
+        }
+        let mut examination = Examination {
+            bench: &mut library.bench(pipeline)?,
+            api,
+            codebase: &subject.codebase,
+            out: pipeline.out,
+            confirm: self.confirm,
+        };
+        let limit = LEAST_EXAMINING.max(self.time / EXAMINING_PART);
+        let mut findings = examination.findings(&programs.into_suspects(), limit)?;
+        for seconds in findings
+            .iter_mut()
+            .filter_map(|finding| finding.found_after.as_mut())
+        {
+            *seconds = in_seconds(self.after + learning + Duration::from_secs_f64(*seconds));
+        }
+
+        let mut report = subject
+            .triage(&task, pipeline.out)
+            .report(&summary, findings);
+        report.entries.clear();
+        let mut coverage = Coverage::default();
+        for branch in report.branches.values_mut().flatten() {
+            branch.by_calls = branch.taken;
+            coverage.branches += 2;
+            coverage.covered += branch.taken.iter().filter(|&&taken| taken).count() as u64;
+        }
+        report.skipped = library.skipped();
+        let is_callable = |(index, function): &(usize, &Function)| {
+            function.is_declared() && maker.can_call(*index)
+        };
+        report.libraries.push(LibrarySearch {
+            headers: library.includes.clone(),
+            functions: api.functions.iter().enumerate().filter(is_callable).count(),
+            runs: summary.runs,
+            seconds: in_seconds(learning + summary.timing.elapsed),
+            coverage,
+            search: summary.search,
+        });
+        Ok(report)
+    }
+
+    fn first_programs(&self, library: &Library, maker: &Maker<'_>) -> Vec<Program> {
+        let api = &library.api;
+        let mut rng = Rng::new();
+        let mut samples = self.samples.to_vec();
+        if let Corpora::Shared(folder) = self.pipeline.fuzzing.corpora {
+            samples.extend(leads::samples_in(folder, 1));
+        }
+        let functions = (0..api.functions.len())
+            .cycle()
+            .take(api.functions.len() * FIRST_FOR_A_FUNCTION);
+        let mut first = leads::from_findings(
+            api,
+            maker,
+            &library.subject.program,
+            self.leads.iter().copied(),
+        );
+        first.extend(library.samples.iter().cloned());
+        first.extend(functions.filter_map(|index| maker.program_for(index, Values::Any, &mut rng)));
+        first.extend(leads::with_samples(api, &library.samples, &samples));
+        first.iter_mut().for_each(|program| maker.close(program));
+        first
+    }
+}

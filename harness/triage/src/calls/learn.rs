@@ -1,0 +1,530 @@
+//! Learns contracts by calling each function plainly, and changing one thing at a time.
+
+use std::cmp::Ordering;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use itertools::Itertools;
+use ucsan_drivers::c::Api;
+use ucsan_drivers::c::api::{Function, FunctionIndex, Kind, Shape};
+use ucsan_drivers::c::contracts::{
+    Effect, Failure, Role, Size, Source, choose_initialisers, set_size,
+};
+use ucsan_drivers::c::program::{Argument, Bytes, Call, Id, Maker, Program, Values};
+use ucsan_runtime::abi::Code;
+
+use super::bench::{Asked, Bench};
+use crate::fault::code_of;
+
+/// How many plain programs are tried for a function.
+const TRIES: usize = 10;
+
+/// A plain program that ends with a call of one function.
+#[derive(Clone)]
+enum Sample {
+    Works(Program),
+    /// Every try faults in that call.
+    Faults(Program, Option<Code>),
+    Missing,
+}
+
+struct Learner<'b, 'a> {
+    bench: &'b mut Bench<'a>,
+    api: &'b mut Api,
+    samples: Vec<Sample>,
+    /// It is seeded, so that the same code gets the same contracts.
+    rng: Rng,
+}
+
+/// Gives a program that works for each function that has one. Once `limit` has passed, what is left
+/// keeps the contracts that were guessed.
+pub fn learn(bench: &mut Bench<'_>, api: &mut Api, limit: Duration) -> Vec<Program> {
+    bench.deadline = Instant::now() + limit;
+    give_up_on_optional_objects(api);
+    let mut learner = Learner {
+        bench,
+        samples: vec![Sample::Missing; api.functions.len()],
+        api,
+        rng: Rng::with_seed(0),
+    };
+    learner.sample();
+    learner.each(Learner::learn_sizes);
+    learner.each(Learner::learn_order);
+    learner.sample();
+    learner.each(Learner::learn_initialisers);
+    choose_initialisers(learner.api);
+    learner.sample();
+    learner.learn_failures();
+    learner.each(Learner::learn_ownership);
+    learner.each(Learner::learn_nulls);
+    let working = learner
+        .samples
+        .into_iter()
+        .filter_map(|sample| match sample {
+            Sample::Works(program) | Sample::Faults(program, _) => Some(program),
+            Sample::Missing => None,
+        });
+    working.collect()
+}
+
+/// An object that no call makes is passed as null, unless the function is all about it.
+fn give_up_on_optional_objects(api: &mut Api) {
+    let maker = Maker::new(api, |_| true);
+    let all = api.functions.iter().enumerate();
+    let places = all
+        .flat_map(|(index, own)| (1..own.parameters.len()).map(move |position| (index, position)));
+    let lacking: Vec<_> = places
+        .filter(|&(index, position)| maker.lacks(index, position))
+        .collect();
+    for (index, position) in lacking {
+        let parameter = &mut api.functions[index].parameters[position];
+        if parameter.ty.can_be_null() && parameter.contract.nullable.is_none() {
+            parameter.contract.role = Role::Nothing;
+        }
+    }
+}
+
+fn last(program: &mut Program) -> &mut Call {
+    let index = program.calls.len() - 1;
+    &mut program.calls[index]
+}
+
+fn returns_number(function: &Function) -> bool {
+    matches!(function.result.shape, Shape::Integer(_) | Shape::Choice(_))
+}
+
+impl Learner<'_, '_> {
+    fn each(&mut self, lesson: fn(&mut Self, FunctionIndex) -> Option<()>) {
+        for index in 0..self.api.functions.len() {
+            if !self.bench.is_late() {
+                lesson(self, index);
+            }
+        }
+    }
+
+    fn working(&self, index: FunctionIndex) -> Option<Program> {
+        match &self.samples[index] {
+            Sample::Works(program) => Some(program.clone()),
+            _ => None,
+        }
+    }
+
+    /// Finds a sample for each function whose own no longer works under the contracts.
+    fn sample(&mut self) {
+        let api = &*self.api;
+        let maker = Maker::new(api, |_| true);
+        for (index, sample) in self.samples.iter_mut().enumerate() {
+            if let Sample::Works(program) = sample {
+                let before = program.calls.len();
+                program.fit(api);
+                if program.calls.len() == before {
+                    continue;
+                }
+            }
+            *sample = Sample::Missing;
+            let tries =
+                (0..TRIES).filter_map(|_| maker.program_for(index, Values::Plain, &mut self.rng));
+            for program in tries.unique() {
+                if self.bench.is_late() {
+                    break;
+                }
+                match self.bench.ask(api, &program, 0) {
+                    Asked::Answer(answer) if answer.was_made => {
+                        *sample = Sample::Works(program);
+                        break;
+                    }
+                    Asked::Fault(fault)
+                        if self
+                            .bench
+                            .ask_after(api, &program, program.calls.len() - 1, 0)
+                            .is_some() =>
+                    {
+                        *sample = Sample::Faults(program, code_of(&fault));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// If a function always fails for want of something, the calls that cure that have to come first.
+    fn learn_order(&mut self, index: FunctionIndex) -> Option<()> {
+        let api = &*self.api;
+        let Sample::Faults(program, code) = &self.samples[index] else {
+            return None;
+        };
+        let is_lack = matches!(
+            code,
+            Some(Code::NullDereference | Code::Abort | Code::Signal | Code::DivisionByZero)
+        );
+        if !is_lack || api.functions[index].after.is_some() {
+            return None;
+        }
+        let maker = Maker::new(api, |_| true);
+        let object = api.functions[index]
+            .parameters
+            .first()
+            .and_then(|own| own.ty.class());
+        let prepares = |other: &Function| match other.parameters.first() {
+            None => other.is_declared() && other.result.class().is_none(),
+            Some(first) => {
+                let is_used = first.contract.role == Role::Object(Effect::Uses);
+                is_used && first.ty.is_mutable_object() && first.ty.class() == object
+            }
+        };
+        let mut cures = Vec::new();
+        for other in api
+            .functions
+            .iter()
+            .positions(prepares)
+            .filter(|&other| other != index)
+        {
+            let Some(longer) = maker.with_call_before_last(program, other, &mut self.rng) else {
+                continue;
+            };
+            if !self.bench.is_late() && self.bench.ask(api, &longer, 0).made().is_some() {
+                cures.push(other);
+            }
+        }
+        if !cures.is_empty() {
+            self.api.functions[index].after = Some((cures, Source::Behaviour));
+        }
+        Some(())
+    }
+
+    /// A function that fills in a struct without reading it makes that struct usable.
+    fn learn_initialisers(&mut self, index: FunctionIndex) -> Option<()> {
+        let sample = self.working(index)?;
+        for position in 0..self.api.functions[index].parameters.len() {
+            let function = &self.api.functions[index];
+            let parameter = &function.parameters[position];
+            let is_callers = parameter
+                .ty
+                .class()
+                .is_some_and(|class| self.api.classes[class].is_callers);
+            // Beside an initialiser that is named as one, a function that only writes is a setter.
+            let is_named = parameter.contract.initialisers.iter().any(|&other| {
+                let first = &self.api.functions[other].parameters[0].contract;
+                first.role == Role::Initialises && first.source != Source::Behaviour
+            });
+            let is_open =
+                parameter.contract.source == Source::Position && function.kind != Kind::Cursors;
+            if !is_callers
+                || !parameter.ty.is_mutable_object()
+                || !is_open
+                || position == 0 && is_named
+            {
+                continue;
+            }
+            let mut program = sample.clone();
+            let id = unused_id(self.api, &program)?;
+            last(&mut program).arguments[position] = Argument::New {
+                id,
+                is_zeroed: false,
+            };
+            let answer = self.bench.ask(self.api, &program, id).made();
+            if answer.is_some_and(|answer| answer.is_written && (!answer.is_connected || is_named))
+            {
+                let contract = &mut self.api.functions[index].parameters[position].contract;
+                contract.adopt(Role::Initialises, Source::Behaviour);
+            }
+        }
+        Some(())
+    }
+
+    /// A library has one way to say that a call has failed, which its successful calls show.
+    fn learn_failures(&mut self) {
+        let mut balance = 0;
+        for index in 0..self.api.functions.len() {
+            let Some(mut program) = self
+                .working(index)
+                .filter(|_| returns_number(&self.api.functions[index]))
+            else {
+                continue;
+            };
+            let output = last(&mut program).made(self.api).next();
+            let answer = output.and_then(|made| self.bench.ask(self.api, &program, made.id).made());
+            let is_opaque = output
+                .and_then(|made| made.class)
+                .is_some_and(|class| !self.api.classes[class].is_callers);
+            if let Some(answer) =
+                answer.filter(|answer| answer.is_alive && (answer.is_written || is_opaque))
+            {
+                balance += match answer.result {
+                    Ordering::Greater => 1,
+                    Ordering::Equal => -1,
+                    Ordering::Less => 0,
+                };
+            }
+        }
+        for function in &mut self.api.functions {
+            let has_output = function.parameters.iter().any(|own| match own.ty.shape {
+                Shape::PointerToPointer { class, .. } => class.is_some(),
+                _ => own.contract.role == Role::Initialises,
+            });
+            let is_bool = ["bool", "_Bool"].contains(&&*function.result.spelling);
+            let failure = match balance.cmp(&0) {
+                _ if is_bool => (Failure::NotPositive, Source::Type),
+                Ordering::Greater => (Failure::NotPositive, Source::Behaviour),
+                Ordering::Less => (Failure::Nonzero, Source::Behaviour),
+                Ordering::Equal => (Failure::Negative, Source::Position),
+            };
+            if has_output && returns_number(function) {
+                function.failure.get_or_insert(failure);
+            }
+        }
+    }
+
+    fn learn_ownership(&mut self, index: FunctionIndex) -> Option<()> {
+        let mut program = self.working(index)?;
+        let count = program.calls.len();
+        for (position, id) in Vec::from_iter(last(&mut program).taken()) {
+            let contract = &self.api.functions[index].parameters[position].contract;
+            if !matches!(contract.role, Role::Object(_)) {
+                continue;
+            }
+            let is_used = contract.role == Role::Object(Effect::Uses);
+            let before = self.bench.ask_after(self.api, &program, count - 1, id)?;
+            let after = self.bench.ask(self.api, &program, id).made()?;
+            let effect = match (after.is_alive, after.is_owned) {
+                _ if !before.is_owned || !is_used => continue,
+                (false, _) => Effect::Frees,
+                (true, false) => Effect::Keeps,
+                (true, true) => continue,
+            };
+            let contract = &mut self.api.functions[index].parameters[position].contract;
+            contract.adopt(Role::Object(effect), Source::Behaviour);
+        }
+        Some(())
+    }
+
+    fn learn_nulls(&mut self, index: FunctionIndex) -> Option<()> {
+        let sample = self.working(index)?;
+        for position in 0..self.api.functions[index].parameters.len() {
+            let function = &mut self.api.functions[index];
+            let is_declared = function.is_declared();
+            let parameter = &mut function.parameters[position];
+            let is_known = parameter.contract.nullable.is_some()
+                || matches!(parameter.contract.role, Role::Nothing | Role::End(_));
+            if is_known || !is_declared || !parameter.ty.can_be_null() || parameter.name == "this" {
+                continue;
+            }
+            parameter.contract.nullable = Some((true, Source::Behaviour));
+            let mut program = sample.clone();
+            last(&mut program).arguments[position] = Argument::Null;
+            program.fit(self.api);
+            let nullable = match self.bench.ask(self.api, &program, 0) {
+                Asked::Answer(answer) if answer.was_made => Some((true, Source::Behaviour)),
+                Asked::Fault(_) => Some((false, Source::Behaviour)),
+                _ => None,
+            };
+            self.api.functions[index].parameters[position]
+                .contract
+                .nullable = nullable;
+        }
+        Some(())
+    }
+
+    /// Measures how much of each doubtful buffer a call needs, and looks for a formula in its numbers.
+    fn learn_sizes(&mut self, index: FunctionIndex) -> Option<()> {
+        let (program, overflows) = match self.samples[index].clone() {
+            Sample::Works(program) => (program, false),
+            Sample::Faults(program, code) => (program, code == Some(Code::OutOfBounds)),
+            Sample::Missing => return None,
+        };
+        for position in 0..self.api.functions[index].parameters.len() {
+            let parameters = &self.api.functions[index].parameters;
+            let (contract, data) = (
+                &parameters[position].contract,
+                parameters[position].ty.data(),
+            );
+            let Some(data) =
+                data.filter(|data| !data.is_reference && contract.source < Source::Type)
+            else {
+                continue;
+            };
+            let is_free = |other: &usize| parameters[*other].contract.role == Role::Number;
+            let (own, is_const) = (contract.role.clone(), data.is_const);
+            let numbers = parameters
+                .iter()
+                .positions(|own| own.ty.integer().is_some());
+            // What a call writes often depends on its input, and not only on the length of that.
+            let numbers: Vec<_> = numbers
+                .filter(|other| is_const || is_free(other) || counts(&own, *other))
+                .collect();
+            let is_candidate = matches!(
+                own,
+                Role::Buffer(Size::Unknown | Size::Product { .. }) | Role::String | Role::Output
+            );
+            if !is_candidate || numbers.is_empty() && !overflows {
+                continue;
+            }
+            let mut gauge = Gauge {
+                bench: self.bench,
+                api: self.api,
+                program: &program,
+                position,
+                numbers,
+            };
+            let learnt = gauge.formula();
+            let is_too_small =
+                overflows || learnt.is_some() && gauge_overflows(self, index, &program);
+            let parameters = &mut self.api.functions[index].parameters;
+            match (learnt, own) {
+                (Some(size), Role::Buffer(guessed)) if size == guessed => {
+                    parameters[position].contract.source = Source::Behaviour;
+                }
+                // A call may use less than it is told that there is.
+                (Some(_), Role::Buffer(Size::Product { .. })) if !is_too_small => {}
+                (Some(size), _) => {
+                    set_size(parameters, position, size, Source::Behaviour);
+                }
+                (None, Role::Output) if overflows => {
+                    parameters[position]
+                        .contract
+                        .adopt(Role::Buffer(Size::Unknown), Source::Behaviour);
+                }
+                (None, _) => {}
+            }
+        }
+        Some(())
+    }
+}
+
+fn counts(role: &Role, number: usize) -> bool {
+    matches!(role, Role::Buffer(Size::Product { factors, .. }) if factors.contains(&number))
+}
+
+/// Whether the guessed sizes are too small for a call whose numbers are all larger than the sample's.
+fn gauge_overflows(learner: &mut Learner<'_, '_>, index: FunctionIndex, sample: &Program) -> bool {
+    let mut program = sample.clone();
+    let parameters = &learner.api.functions[index].parameters;
+    for (parameter, argument) in parameters.iter().zip(&mut last(&mut program).arguments) {
+        match argument {
+            Argument::Number(number) if parameter.ty.integer().is_some() => *number = USUAL,
+            Argument::Bytes(bytes) => {
+                *bytes = Bytes {
+                    data: vec![FILLER; 12],
+                    padding: 0,
+                }
+            }
+            _ => {}
+        }
+    }
+    program.fit(learner.api);
+    let fault = learner.bench.fault(learner.api, &program);
+    fault.is_some_and(|fault| code_of(&fault) == Some(Code::OutOfBounds))
+}
+
+fn unused_id(api: &Api, program: &Program) -> Option<Id> {
+    (0..64).find(|&id| program.origin(api, id).is_none())
+}
+
+/// The value of each number while another is varied.
+const USUAL: i64 = 3;
+/// It ends no string, and is a small number if it is read as one.
+const FILLER: u8 = 1;
+/// In elements. A call that needs more is not measured.
+const MOST_MEASURED: u64 = 2048;
+
+/// Measures one buffer of a program's last call.
+struct Gauge<'g, 'a> {
+    bench: &'g mut Bench<'a>,
+    api: &'g Api,
+    program: &'g Program,
+    position: usize,
+    /// The positions of the numbers that its size may depend on.
+    numbers: Vec<usize>,
+}
+
+impl Gauge<'_, '_> {
+    /// `values` has one for each of the numbers. All other buffers get ample room.
+    fn suffices(&mut self, values: &[i64], count: u64) -> bool {
+        let mut program = self.program.clone();
+        let call = last(&mut program);
+        let parameters = &self.api.functions[call.function].parameters;
+        for (index, parameter) in parameters.iter().enumerate() {
+            let Some(data) = parameter.ty.data().filter(|data| !data.is_reference) else {
+                continue;
+            };
+            let element = data.element.size() as usize;
+            let filled = |count: u64| {
+                [&[FILLER], &vec![0; element - 1][..]]
+                    .concat()
+                    .repeat(count as usize)
+            };
+            match &mut call.arguments[index] {
+                argument if index == self.position => {
+                    *argument = Argument::Bytes(Bytes {
+                        data: filled(count),
+                        padding: 0,
+                    })
+                }
+                Argument::Bytes(bytes) => bytes.padding += MOST_MEASURED as usize * element,
+                _ => {}
+            }
+        }
+        for (&index, &value) in self.numbers.iter().zip(values) {
+            call.arguments[index] = Argument::Number(value);
+        }
+        !self.bench.is_late() && self.bench.ask(self.api, &program, 0).made().is_some()
+    }
+
+    /// The least number of elements with which the call works.
+    fn need(&mut self, values: &[i64]) -> Option<u64> {
+        if self.suffices(values, 0) {
+            return Some(0);
+        }
+        if !self.suffices(values, MOST_MEASURED) {
+            return None;
+        }
+        let (mut low, mut high) = (0, 1);
+        while high < MOST_MEASURED && !self.suffices(values, high) {
+            (low, high) = (high, high * 2);
+        }
+        while low + 1 < high {
+            let middle = low.midpoint(high);
+            *if self.suffices(values, middle) {
+                &mut high
+            } else {
+                &mut low
+            } = middle;
+        }
+        Some(high)
+    }
+
+    /// A product of some of the numbers, times a constant and plus another, that fits all measurements.
+    fn formula(&mut self) -> Option<Size> {
+        let usual = vec![USUAL; self.numbers.len()];
+        let base = self.need(&usual).filter(|&need| need >= USUAL as u64)?;
+        let mut varied = usual.clone();
+        let mut factors = Vec::new();
+        for index in 0..usual.len() {
+            let mut values = usual.clone();
+            values[index] = USUAL + 2;
+            if !self.suffices(&values, base) {
+                factors.push(index);
+                varied[index] = 2 * USUAL + 1 + index as i64 % 3;
+            }
+        }
+        let product = |values: &[i64]| {
+            factors
+                .iter()
+                .map(|&index| values[index] as u64)
+                .product::<u64>()
+        };
+        let growth = self.need(&varied)?.checked_sub(base)?;
+        let times = growth
+            .checked_div(product(&varied) - product(&usual))
+            .filter(|&times| times > 0)?;
+        let extra = base.checked_sub(times * product(&usual))?;
+        let mut third = usual;
+        factors.iter().for_each(|&index| third[index] = USUAL + 1);
+        let fits = |values: &[i64], need: u64| need == times * product(values) + extra;
+        (fits(&varied, base + growth) && fits(&third, self.need(&third)?)).then(|| Size::Product {
+            factors: factors.iter().map(|&index| self.numbers[index]).collect(),
+            times,
+            extra,
+        })
+    }
+}
