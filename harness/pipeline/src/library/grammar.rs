@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::program::{Maker, Mutation, Program};
@@ -16,21 +16,30 @@ pub(super) struct Programs<'a> {
     api: &'a Api,
     maker: &'a Maker<'a>,
     first: Vec<Program>,
+    /// Until then programs stay plain. Only their faults can be shown, so the coverage that the
+    /// search builds on should be theirs.
+    plain_until: Instant,
     faults: Mutex<HashMap<u64, Vec<Ranked>>>,
 }
 
 struct Ranked {
-    /// The least is the likeliest to be a bug of the library's: a plain and short program.
-    rank: (bool, usize, usize),
+    /// The least is the likeliest to be a bug of the library's: a plain and short program with data.
+    rank: (bool, bool, usize, usize),
     suspect: Suspect,
 }
 
 impl<'a> Programs<'a> {
-    pub fn new(api: &'a Api, maker: &'a Maker<'a>, first: Vec<Program>) -> Self {
+    pub fn new(
+        api: &'a Api,
+        maker: &'a Maker<'a>,
+        first: Vec<Program>,
+        plain_until: Instant,
+    ) -> Self {
         Self {
             api,
             maker,
             first,
+            plain_until,
             faults: Mutex::default(),
         }
     }
@@ -70,6 +79,7 @@ impl Grammar for Programs<'_> {
             rng: fastrand::Rng::with_seed(seed),
             edit,
             donor,
+            allows: &|program| Instant::now() >= self.plain_until || is_plain(self.api, program),
         };
         let mutant = self
             .maker
@@ -95,6 +105,7 @@ impl Grammar for Programs<'_> {
             .or_default();
         let rank = (
             !is_plain(self.api, &program),
+            program.material(self.api).is_empty(),
             program.calls.len(),
             input.len(),
         );

@@ -7,10 +7,10 @@ use fastrand::Rng;
 use itertools::Itertools;
 use ucsan_build::Recipe;
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::contracts::Role;
 use ucsan_drivers::c::program::{Argument, Bytes, Maker, Program, Values};
 use ucsan_model::{Finding, Input, Origin, bare_name, naming};
 use ucsan_seeds::Seed;
+use ucsan_triage::calls::is_plain;
 use walkdir::WalkDir;
 
 /// In bytes. A longer file would make every mutant of it slow.
@@ -148,38 +148,18 @@ pub(crate) fn samples_of_tests(recipe: &Recipe) -> Vec<Vec<u8>> {
     samples
 }
 
-/// Each of the `plain` programs that takes data, with each sample as its first data.
+/// Each of the `plain` programs that takes data, with each sample as its main data.
 pub(super) fn with_samples(api: &Api, plain: &[Program], samples: &[Vec<u8>]) -> Vec<Program> {
-    let place = |program: &Program| {
-        let is_input = |leaf: &&ucsan_drivers::c::program::Leaf<'_>| {
-            let role = &leaf.parameter.contract.role;
-            let is_const = leaf.parameter.ty.data().is_none_or(|data| data.is_const);
-            matches!(leaf.argument, Argument::Bytes(_))
-                && (is_const || *role == Role::String || !leaf.parameter.name.contains("out"))
-        };
-        program
-            .leaves(api)
-            .iter()
-            .find(is_input)
-            .map(|leaf| leaf.place)
-    };
-    let takers: Vec<_> = plain
-        .iter()
-        .filter_map(|program| Some((program, place(program)?)))
-        .collect();
-    let pairs = samples
-        .iter()
-        .flat_map(|sample| takers.iter().map(move |taker| (sample, taker)));
-    let fill = |(sample, &(program, place)): (&Vec<u8>, &(&Program, _))| {
-        let mut program = program.with(
-            place,
-            Argument::Bytes(Bytes {
-                data: sample.clone(),
-                padding: 0,
-            }),
-        );
-        program.fit(api);
-        program
-    };
-    pairs.take(MOST_PROGRAMS).map(fill).collect()
+    let pairs = samples.iter().cartesian_product(plain);
+    let programs = pairs.filter_map(|(sample, program)| program.with_material(api, sample));
+    programs.take(MOST_PROGRAMS).collect()
+}
+
+/// One program for each sequence of calls among those that are plain and have data, the shortest first.
+pub(super) fn hosts(api: &Api, mut programs: Vec<Program>) -> Vec<Program> {
+    programs.retain(|program| is_plain(api, program) && !program.material(api).is_empty());
+    programs.sort_by_key(|program| program.calls.len());
+    let functions =
+        |program: &Program| Vec::from_iter(program.calls.iter().map(|call| call.function));
+    programs.into_iter().unique_by(functions).collect()
 }

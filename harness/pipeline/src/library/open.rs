@@ -134,6 +134,18 @@ impl Library {
         CorpusFolder::with_seeds(&out.join(FOLDER), &format!("{digest:016x}"))
     }
 
+    /// The samples, and the programs of the corpus.
+    pub(super) fn programs(&self, out: &Path) -> Vec<Program> {
+        let files = std::fs::read_dir(self.corpus(out).path())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut codes: Vec<_> = files.flat_map(|file| std::fs::read(file.path())).collect();
+        codes.sort();
+        let programs = codes.iter().map(|code| Program::decode(&self.api, code));
+        programs.chain(self.samples.iter().cloned()).collect()
+    }
+
     /// Searches for `time`, and makes a harness for libFuzzer of the plain programs in the corpus.
     pub fn harness(&mut self, pipeline: &Pipeline<'_>, time: Duration) -> Result<Harness, Error> {
         let search = Search {
@@ -146,16 +158,10 @@ impl Library {
             samples: &[],
         };
         search.run(self)?;
-        let files = std::fs::read_dir(self.corpus(pipeline.out).path())
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut codes: Vec<_> = files.flat_map(|file| std::fs::read(file.path())).collect();
-        codes.sort();
         let maker = Maker::new(&self.api, |_| true);
-        let programs = codes.iter().map(|code| Program::decode(&self.api, code));
-        let programs = programs
-            .chain(self.samples.iter().cloned())
+        let programs = self
+            .programs(pipeline.out)
+            .into_iter()
             .filter_map(|program| maker.for_harness(program));
         let programs: Vec<_> = programs
             .filter(|program| calls::is_plain(&self.api, program))

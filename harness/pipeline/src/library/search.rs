@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use itertools::Itertools;
 use ucsan_drivers::c::api::Function;
 use ucsan_drivers::c::program::{Maker, Program, Values};
 use ucsan_explorer::{Ending, FastFault, Grammar, Resources, Task};
 use ucsan_model::{Coverage, Finding, LibrarySearch, Report, in_seconds};
-use ucsan_triage::calls::{Examination, program_of};
+use ucsan_triage::calls::{Examination, is_plain, program_of};
 
 use super::grammar::Programs;
 use super::leads;
@@ -25,6 +26,9 @@ const EXAMINING_PART: u32 = 6;
 const LEAST_EXAMINING: Duration = Duration::from_secs(5);
 /// However long learning takes, the search gets this.
 const LEAST_SEARCH: Duration = Duration::from_millis(500);
+/// The part of the search in which programs stay plain.
+const PLAIN_SHARE: f64 = 0.75;
+const LONGEST_PLAIN: Duration = Duration::from_secs(24 * 60 * 60);
 /// How many programs with any values each function starts with.
 const FIRST_FOR_A_FUNCTION: usize = 4;
 
@@ -54,7 +58,10 @@ impl Search<'_> {
         let library = &*library;
         let (api, subject) = (&library.api, &library.subject);
         let maker = Maker::new(api, self.is_wanted);
-        let programs = Programs::new(api, &maker, self.first_programs(library, &maker));
+        let budget = LEAST_SEARCH.max(self.time.saturating_sub(learning));
+        let first = self.first_programs(library, &maker);
+        let plain_until = Instant::now() + budget.mul_f64(PLAIN_SHARE).min(LONGEST_PLAIN);
+        let programs = Programs::new(api, &maker, first, plain_until);
 
         (pipeline.on_event)(Event::Entered(Stage::Exploring));
         let relay = |event: ucsan_explorer::Event<'_>| match event {
@@ -75,7 +82,7 @@ impl Search<'_> {
             grammar: Some(&programs),
         };
         let task = Task {
-            budget: LEAST_SEARCH.max(self.time.saturating_sub(learning)),
+            budget,
             ..library.task.clone()
         };
         let summary = ucsan_explorer::explore(&subject.program, &task, resources)?;
@@ -96,6 +103,7 @@ impl Search<'_> {
         let mut examination = Examination {
             bench: &mut library.bench(pipeline)?,
             api,
+            hosts: &leads::hosts(api, library.programs(pipeline.out)),
             codebase: &subject.codebase,
             out: pipeline.out,
             confirm: self.confirm,
@@ -144,15 +152,29 @@ impl Search<'_> {
         let functions = (0..api.functions.len())
             .cycle()
             .take(api.functions.len() * FIRST_FOR_A_FUNCTION);
-        let mut first = leads::from_findings(
+        let found = leads::from_findings(
             api,
             maker,
             &library.subject.program,
             self.leads.iter().copied(),
         );
-        first.extend(library.samples.iter().cloned());
+        let mut first = library.samples.clone();
         first.extend(functions.filter_map(|index| maker.program_for(index, Values::Any, &mut rng)));
-        first.extend(leads::with_samples(api, &library.samples, &samples));
+        // What a search from one function has found may need other calls than that function's.
+        samples.extend(
+            found
+                .iter()
+                .map(|program| program.material(api))
+                .filter(|data| data.len() > 1)
+                .unique(),
+        );
+        first.extend(leads::with_samples(
+            api,
+            &leads::hosts(api, library.samples.clone()),
+            &samples,
+        ));
+        first.retain(|program| is_plain(api, program));
+        first.extend(found);
         first.iter_mut().for_each(|program| maker.close(program));
         first
     }

@@ -40,6 +40,9 @@ pub struct Suspect {
 pub struct Examination<'e, 'a> {
     pub bench: &'e mut Bench<'a>,
     pub api: &'e Api,
+    /// Plain programs that take data, each with other calls. Data that faults in a doubtful program
+    /// is tried in these.
+    pub hosts: &'e [Program],
     pub codebase: &'a Codebase,
     /// Seeds and reproducers go to `out/FUNCTION`.
     pub out: &'a Path,
@@ -51,6 +54,8 @@ struct Examined {
     case: Case,
     /// Whether the fault lies in a buffer of the caller's.
     is_in_buffer: bool,
+    /// Whether it needs particular contents of some buffer.
+    needs_data: bool,
 }
 
 impl Examination<'_, '_> {
@@ -95,6 +100,11 @@ impl Examination<'_, '_> {
                 if Some(examined.finding.confidence) > grade {
                     *best = Some(examined);
                 }
+            }
+        }
+        for best in best.iter_mut().flatten() {
+            if !best.finding.is_credible() && best.needs_data && started.elapsed() < limit * 2 {
+                self.transplant(&triage, &maker, best);
             }
         }
         let rank = |one: &Examined| {
@@ -158,7 +168,44 @@ impl Examination<'_, '_> {
             finding,
             case,
             is_in_buffer: judgement.buffer.is_some(),
+            needs_data: judgement.needs_data,
         })
+    }
+
+    /// The shortest program that covers some code is often a doubtful one, so the search may never
+    /// have tried a fault's data in the calls that are meant to lead there.
+    fn transplant(&mut self, triage: &Triage<'_>, maker: &Maker<'_>, lead: &mut Examined) {
+        let data = lead.case.program.material(self.api);
+        self.bench.native_stack = false;
+        self.bench.deadline = Instant::now() + SHRINKING;
+        for host in self.hosts {
+            let Some(mut program) = host
+                .with_material(self.api, &data)
+                .filter(|_| !self.bench.is_late())
+            else {
+                continue;
+            };
+            if self
+                .bench
+                .repeats(self.api, &mut program, &lead.case.witness)
+                .is_none()
+            {
+                continue;
+            }
+            let suspect = Suspect {
+                program,
+                has_exhausted_stack: false,
+                found_after: Duration::ZERO,
+            };
+            if let Some(mut examined) = self
+                .examine(triage, maker, &suspect)
+                .filter(|own| own.finding.is_credible())
+            {
+                examined.finding.found_after = lead.finding.found_after;
+                *lead = examined;
+                return;
+            }
+        }
     }
 
     /// Our frames are larger than the library's own, so smaller data would prove nothing of a stack.
@@ -189,6 +236,7 @@ impl Examination<'_, '_> {
             finding,
             case,
             is_in_buffer,
+            ..
         } = examined;
         let library = self.bench.library;
         let folder = self.out.join(folder_name(&finding.entry));

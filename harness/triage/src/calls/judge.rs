@@ -18,7 +18,7 @@ use ucsan_runtime::abi::Code;
 
 use super::bench::{Bench, is_same};
 use super::shrink::Case;
-use super::usage::{self, Doubt};
+use super::usage::{self, Doubt, Tie};
 use crate::fault::{code_of, region_of};
 
 /// A fault with no more frames of the library's than this is in the function that was called, or
@@ -29,6 +29,8 @@ pub(super) struct Judgement {
     pub doubts: Vec<Doubt>,
     /// The name of the caller's buffer that the fault lies in.
     pub buffer: Option<String>,
+    /// Whether the fault needs particular contents of some buffer.
+    pub needs_data: bool,
 }
 
 struct Judge<'j, 'a> {
@@ -44,11 +46,12 @@ struct Judge<'j, 'a> {
 }
 
 pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement {
-    let mut is_connected = |id, count| {
-        let answer = bench.ask_after(api, &case.program, count, id);
-        answer.is_none_or(|answer| answer.is_connected)
+    let mut ties = |id, count| match bench.ask_after(api, &case.program, count, id) {
+        Some(answer) if !answer.is_connected => Tie::Apart,
+        Some(answer) if answer.is_owned => Tie::View,
+        _ => Tie::Part,
     };
-    let doubts = usage::doubts(api, &case.program, &mut is_connected);
+    let doubts = usage::doubts(api, &case.program, &mut ties);
     let mut judge = Judge {
         bench,
         api,
@@ -73,6 +76,7 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
     }
     Judgement {
         buffer: buffer.map(|leaf| leaf.parameter.name.clone()),
+        needs_data: !judge.deciding.is_empty(),
         doubts: judge.doubts,
     }
 }
@@ -287,6 +291,8 @@ impl<'j> Judge<'j, '_> {
         }
         let is_contract = match contract.role {
             Role::Buffer(Size::Unknown) => true,
+            // A helper that is called at a known character reads past an empty string, as at any other.
+            Role::String if bytes.data.is_empty() && offset(&self.case.witness) > Some(0) => true,
             // Room for output is often a `char *` too.
             Role::String if is_write && !self.deciding.contains(&leaf.place) => true,
             Role::String => {

@@ -10,19 +10,22 @@ use ucsan_drivers::c::api::{Function, FunctionIndex, Kind, Shape};
 use ucsan_drivers::c::contracts::{
     Effect, Failure, Role, Size, Source, choose_initialisers, set_size,
 };
-use ucsan_drivers::c::program::{Argument, Bytes, Call, Id, Maker, Program, Values};
+use ucsan_drivers::c::program::{Argument, Call, Id, Maker, Program, Values};
 use ucsan_runtime::abi::Code;
 
 use super::bench::{Asked, Bench};
+use super::gauge::Gauge;
 use crate::fault::code_of;
 
 /// How many plain programs are tried for a function.
-const TRIES: usize = 10;
+const TRIES: usize = 12;
+/// How many that work are kept. One may return before it has done anything.
+const KEPT: usize = 4;
 
-/// A plain program that ends with a call of one function.
+/// Plain programs that end with a call of one function.
 #[derive(Clone)]
 enum Sample {
-    Works(Program),
+    Works(Vec<Program>),
     /// Every try faults in that call.
     Faults(Program, Option<Code>),
     Missing,
@@ -50,21 +53,38 @@ pub fn learn(bench: &mut Bench<'_>, api: &mut Api, limit: Duration) -> Vec<Progr
     learner.sample();
     learner.each(Learner::learn_sizes);
     learner.each(Learner::learn_order);
+    drop_indirect_cures(learner.api);
     learner.sample();
-    learner.each(Learner::learn_initialisers);
+    learner.each_working(Learner::learn_initialisers);
     choose_initialisers(learner.api);
     learner.sample();
     learner.learn_failures();
-    learner.each(Learner::learn_ownership);
-    learner.each(Learner::learn_nulls);
-    let working = learner
-        .samples
-        .into_iter()
-        .filter_map(|sample| match sample {
-            Sample::Works(program) | Sample::Faults(program, _) => Some(program),
-            Sample::Missing => None,
-        });
-    working.collect()
+    learner.each_working(Learner::learn_ownership);
+    learner.each_working(Learner::learn_nulls);
+    let programs = learner.samples.into_iter().flat_map(|sample| match sample {
+        Sample::Works(programs) => programs,
+        Sample::Faults(program, _) => vec![program],
+        Sample::Missing => Vec::new(),
+    });
+    programs.collect()
+}
+
+/// A call that needs another before it cures only by bringing that one along.
+fn drop_indirect_cures(api: &mut Api) {
+    let needs_another: Vec<_> = api
+        .functions
+        .iter()
+        .map(|own| own.after.is_some())
+        .collect();
+    for (cures, source) in api
+        .functions
+        .iter_mut()
+        .filter_map(|own| own.after.as_mut())
+    {
+        if *source == Source::Behaviour && cures.iter().any(|&cure| !needs_another[cure]) {
+            cures.retain(|&cure| !needs_another[cure]);
+        }
+    }
 }
 
 /// An object that no call makes is passed as null, unless the function is all about it.
@@ -84,7 +104,7 @@ fn give_up_on_optional_objects(api: &mut Api) {
     }
 }
 
-fn last(program: &mut Program) -> &mut Call {
+pub(super) fn last(program: &mut Program) -> &mut Call {
     let index = program.calls.len() - 1;
     &mut program.calls[index]
 }
@@ -102,37 +122,49 @@ impl Learner<'_, '_> {
         }
     }
 
-    fn working(&self, index: FunctionIndex) -> Option<Program> {
+    fn working(&self, index: FunctionIndex) -> Vec<Program> {
         match &self.samples[index] {
-            Sample::Works(program) => Some(program.clone()),
-            _ => None,
+            Sample::Works(programs) => programs.clone(),
+            _ => Vec::new(),
         }
     }
 
-    /// Finds a sample for each function whose own no longer works under the contracts.
+    /// Every function's first sample comes before any second one.
+    fn each_working(&mut self, lesson: fn(&mut Self, FunctionIndex, Program) -> Option<()>) {
+        for (round, index) in (0..KEPT).cartesian_product(0..self.api.functions.len()) {
+            if let Some(sample) = self.working(index).into_iter().nth(round)
+                && !self.bench.is_late()
+            {
+                lesson(self, index, sample);
+            }
+        }
+    }
+
+    /// Finds samples for each function whose own no longer work under the contracts.
     fn sample(&mut self) {
         let api = &*self.api;
         let maker = Maker::new(api, |_| true);
         for (index, sample) in self.samples.iter_mut().enumerate() {
-            if let Sample::Works(program) = sample {
+            let is_whole = |program: &mut Program| {
                 let before = program.calls.len();
                 program.fit(api);
-                if program.calls.len() == before {
-                    continue;
-                }
+                program.calls.len() == before
+            };
+            if let Sample::Works(programs) = sample
+                && programs.iter_mut().all(is_whole)
+            {
+                continue;
             }
             *sample = Sample::Missing;
+            let mut working = Vec::new();
             let tries =
                 (0..TRIES).filter_map(|_| maker.program_for(index, Values::Plain, &mut self.rng));
             for program in tries.unique() {
-                if self.bench.is_late() {
+                if self.bench.is_late() || working.len() == KEPT {
                     break;
                 }
                 match self.bench.ask(api, &program, 0) {
-                    Asked::Answer(answer) if answer.was_made => {
-                        *sample = Sample::Works(program);
-                        break;
-                    }
+                    Asked::Answer(answer) if answer.was_made => working.push(program),
                     Asked::Fault(fault)
                         if self
                             .bench
@@ -143,6 +175,9 @@ impl Learner<'_, '_> {
                     }
                     _ => {}
                 }
+            }
+            if !working.is_empty() {
+                *sample = Sample::Works(working);
             }
         }
     }
@@ -193,8 +228,7 @@ impl Learner<'_, '_> {
     }
 
     /// A function that fills in a struct without reading it makes that struct usable.
-    fn learn_initialisers(&mut self, index: FunctionIndex) -> Option<()> {
-        let sample = self.working(index)?;
+    fn learn_initialisers(&mut self, index: FunctionIndex, sample: Program) -> Option<()> {
         for position in 0..self.api.functions[index].parameters.len() {
             let function = &self.api.functions[index];
             let parameter = &function.parameters[position];
@@ -238,6 +272,7 @@ impl Learner<'_, '_> {
         for index in 0..self.api.functions.len() {
             let Some(mut program) = self
                 .working(index)
+                .pop()
                 .filter(|_| returns_number(&self.api.functions[index]))
             else {
                 continue;
@@ -275,8 +310,7 @@ impl Learner<'_, '_> {
         }
     }
 
-    fn learn_ownership(&mut self, index: FunctionIndex) -> Option<()> {
-        let mut program = self.working(index)?;
+    fn learn_ownership(&mut self, index: FunctionIndex, mut program: Program) -> Option<()> {
         let count = program.calls.len();
         for (position, id) in Vec::from_iter(last(&mut program).taken()) {
             let contract = &self.api.functions[index].parameters[position].contract;
@@ -298,13 +332,14 @@ impl Learner<'_, '_> {
         Some(())
     }
 
-    fn learn_nulls(&mut self, index: FunctionIndex) -> Option<()> {
-        let sample = self.working(index)?;
+    /// A pointer may be null if no sample faults with that.
+    fn learn_nulls(&mut self, index: FunctionIndex, sample: Program) -> Option<()> {
         for position in 0..self.api.functions[index].parameters.len() {
             let function = &mut self.api.functions[index];
             let is_declared = function.is_declared();
             let parameter = &mut function.parameters[position];
-            let is_known = parameter.contract.nullable.is_some()
+            let so_far = parameter.contract.nullable;
+            let is_known = so_far.is_some_and(|own| own != (true, Source::Behaviour))
                 || matches!(parameter.contract.role, Role::Nothing | Role::End(_));
             if is_known || !is_declared || !parameter.ty.can_be_null() || parameter.name == "this" {
                 continue;
@@ -316,7 +351,7 @@ impl Learner<'_, '_> {
             let nullable = match self.bench.ask(self.api, &program, 0) {
                 Asked::Answer(answer) if answer.was_made => Some((true, Source::Behaviour)),
                 Asked::Fault(_) => Some((false, Source::Behaviour)),
-                _ => None,
+                _ => so_far,
             };
             self.api.functions[index].parameters[position]
                 .contract
@@ -328,7 +363,7 @@ impl Learner<'_, '_> {
     /// Measures how much of each doubtful buffer a call needs, and looks for a formula in its numbers.
     fn learn_sizes(&mut self, index: FunctionIndex) -> Option<()> {
         let (program, overflows) = match self.samples[index].clone() {
-            Sample::Works(program) => (program, false),
+            Sample::Works(mut programs) => (programs.swap_remove(0), false),
             Sample::Faults(program, code) => (program, code == Some(Code::OutOfBounds)),
             Sample::Missing => return None,
         };
@@ -367,8 +402,7 @@ impl Learner<'_, '_> {
                 numbers,
             };
             let learnt = gauge.formula();
-            let is_too_small =
-                overflows || learnt.is_some() && gauge_overflows(self, index, &program);
+            let is_too_small = overflows || learnt.is_some() && gauge.overflows();
             let parameters = &mut self.api.functions[index].parameters;
             match (learnt, own) {
                 (Some(size), Role::Buffer(guessed)) if size == guessed => {
@@ -395,136 +429,6 @@ fn counts(role: &Role, number: usize) -> bool {
     matches!(role, Role::Buffer(Size::Product { factors, .. }) if factors.contains(&number))
 }
 
-/// Whether the guessed sizes are too small for a call whose numbers are all larger than the sample's.
-fn gauge_overflows(learner: &mut Learner<'_, '_>, index: FunctionIndex, sample: &Program) -> bool {
-    let mut program = sample.clone();
-    let parameters = &learner.api.functions[index].parameters;
-    for (parameter, argument) in parameters.iter().zip(&mut last(&mut program).arguments) {
-        match argument {
-            Argument::Number(number) if parameter.ty.integer().is_some() => *number = USUAL,
-            Argument::Bytes(bytes) => {
-                *bytes = Bytes {
-                    data: vec![FILLER; 12],
-                    padding: 0,
-                }
-            }
-            _ => {}
-        }
-    }
-    program.fit(learner.api);
-    let fault = learner.bench.fault(learner.api, &program);
-    fault.is_some_and(|fault| code_of(&fault) == Some(Code::OutOfBounds))
-}
-
 fn unused_id(api: &Api, program: &Program) -> Option<Id> {
     (0..64).find(|&id| program.origin(api, id).is_none())
-}
-
-/// The value of each number while another is varied.
-const USUAL: i64 = 3;
-/// It ends no string, and is a small number if it is read as one.
-const FILLER: u8 = 1;
-/// In elements. A call that needs more is not measured.
-const MOST_MEASURED: u64 = 2048;
-
-/// Measures one buffer of a program's last call.
-struct Gauge<'g, 'a> {
-    bench: &'g mut Bench<'a>,
-    api: &'g Api,
-    program: &'g Program,
-    position: usize,
-    /// The positions of the numbers that its size may depend on.
-    numbers: Vec<usize>,
-}
-
-impl Gauge<'_, '_> {
-    /// `values` has one for each of the numbers. All other buffers get ample room.
-    fn suffices(&mut self, values: &[i64], count: u64) -> bool {
-        let mut program = self.program.clone();
-        let call = last(&mut program);
-        let parameters = &self.api.functions[call.function].parameters;
-        for (index, parameter) in parameters.iter().enumerate() {
-            let Some(data) = parameter.ty.data().filter(|data| !data.is_reference) else {
-                continue;
-            };
-            let element = data.element.size() as usize;
-            let filled = |count: u64| {
-                [&[FILLER], &vec![0; element - 1][..]]
-                    .concat()
-                    .repeat(count as usize)
-            };
-            match &mut call.arguments[index] {
-                argument if index == self.position => {
-                    *argument = Argument::Bytes(Bytes {
-                        data: filled(count),
-                        padding: 0,
-                    })
-                }
-                Argument::Bytes(bytes) => bytes.padding += MOST_MEASURED as usize * element,
-                _ => {}
-            }
-        }
-        for (&index, &value) in self.numbers.iter().zip(values) {
-            call.arguments[index] = Argument::Number(value);
-        }
-        !self.bench.is_late() && self.bench.ask(self.api, &program, 0).made().is_some()
-    }
-
-    /// The least number of elements with which the call works.
-    fn need(&mut self, values: &[i64]) -> Option<u64> {
-        if self.suffices(values, 0) {
-            return Some(0);
-        }
-        if !self.suffices(values, MOST_MEASURED) {
-            return None;
-        }
-        let (mut low, mut high) = (0, 1);
-        while high < MOST_MEASURED && !self.suffices(values, high) {
-            (low, high) = (high, high * 2);
-        }
-        while low + 1 < high {
-            let middle = low.midpoint(high);
-            *if self.suffices(values, middle) {
-                &mut high
-            } else {
-                &mut low
-            } = middle;
-        }
-        Some(high)
-    }
-
-    /// A product of some of the numbers, times a constant and plus another, that fits all measurements.
-    fn formula(&mut self) -> Option<Size> {
-        let usual = vec![USUAL; self.numbers.len()];
-        let base = self.need(&usual).filter(|&need| need >= USUAL as u64)?;
-        let mut varied = usual.clone();
-        let mut factors = Vec::new();
-        for index in 0..usual.len() {
-            let mut values = usual.clone();
-            values[index] = USUAL + 2;
-            if !self.suffices(&values, base) {
-                factors.push(index);
-                varied[index] = 2 * USUAL + 1 + index as i64 % 3;
-            }
-        }
-        let product = |values: &[i64]| {
-            factors
-                .iter()
-                .map(|&index| values[index] as u64)
-                .product::<u64>()
-        };
-        let growth = self.need(&varied)?.checked_sub(base)?;
-        let times = growth
-            .checked_div(product(&varied) - product(&usual))
-            .filter(|&times| times > 0)?;
-        let extra = base.checked_sub(times * product(&usual))?;
-        let mut third = usual;
-        factors.iter().for_each(|&index| third[index] = USUAL + 1);
-        let fits = |values: &[i64], need: u64| need == times * product(values) + extra;
-        (fits(&varied, base + growth) && fits(&third, self.need(&third)?)).then(|| Size::Product {
-            factors: factors.iter().map(|&index| self.numbers[index]).collect(),
-            times,
-            extra,
-        })
-    }
 }

@@ -3,7 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `bench` | runs one program in the exploring build |
-//! | `learn` | corrects the guessed contracts by what plain calls do |
+//! | `learn`, `gauge` | corrects the guessed contracts by what plain calls do |
 //! | `shrink` | makes the program of a fault as short and as plain as it can be |
 //! | `usage`, `judge` | list what that program still assumes: by its calls, and by experiments on its arguments |
 //! | `examine` | takes each fault through those steps, to a finding with a reproducer |
@@ -11,6 +11,7 @@
 
 mod bench;
 mod examine;
+mod gauge;
 mod judge;
 mod learn;
 mod shrink;

@@ -158,9 +158,11 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Takes other bytes unless there are none: no stock sanitizer sees past an empty block.
+    /// Takes other bytes unless there are none. No stock sanitizer sees past an empty block, and an
+    /// empty string says too little of what the data has to do with the fault.
     fn try_bytes(&mut self, place: Place, bytes: &mut Bytes, other: Bytes) -> bool {
-        let is_taken = other.size() > 0 && self.replace(place, Argument::Bytes(other));
+        let is_empty = other.data.is_empty() && other.padding <= 1;
+        let is_taken = !is_empty && self.replace(place, Argument::Bytes(other));
         if let Argument::Bytes(now) = self.case.program.at(place) {
             bytes.clone_from(now);
         }

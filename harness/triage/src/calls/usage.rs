@@ -6,33 +6,36 @@
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::api::{ClassIndex, Element, Function, Shape};
 use ucsan_drivers::c::contracts::{Effect, Role, Size, Source};
-use ucsan_drivers::c::program::{Argument, Call, Id, Program};
+use ucsan_drivers::c::program::{Argument, Call, Id, Leaf, Program};
 use ucsan_model::AssumptionKind::{self, GuessedContract, Precondition};
+use ucsan_model::naming;
 
 /// Something that a fault needs, in words that complete "it was assumed that".
 pub(super) type Doubt = (AssumptionKind, String);
 
-/// Says whether the object with an id is connected with another after so many calls.
-pub(super) type IsConnected<'a> = dyn FnMut(Id, usize) -> bool + 'a;
-
-/// Whether a program only does what any library allows, as far as can be told without running it.
-pub fn is_plain(api: &Api, program: &Program) -> bool {
-    let has_null = |call: &Call| {
-        call.arguments.contains(&Argument::Null) && {
-            let parameters = api.functions[call.function].parameters.iter();
-            parameters
-                .zip(&call.arguments)
-                .any(|(own, argument)| *argument == Argument::Null && own.contract.may_be_null())
-        }
-    };
-    doubts(api, program, &mut |_, _| true).is_empty() && !program.calls.iter().any(has_null)
+/// How an object stands to those that it was made from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tie {
+    Apart,
+    /// One of them holds it.
+    Part,
+    /// It points into one of them.
+    View,
 }
 
-pub(super) fn doubts(
-    api: &Api,
-    program: &Program,
-    is_connected: &mut IsConnected<'_>,
-) -> Vec<Doubt> {
+/// Says how the object with an id is tied after so many calls.
+pub(super) type Ties<'a> = dyn FnMut(Id, usize) -> Tie + 'a;
+
+/// Whether a fault of a program could be shown, as far as can be told without running it.
+pub fn is_plain(api: &Api, program: &Program) -> bool {
+    let is_needless_null =
+        |leaf: &Leaf<'_>| *leaf.argument == Argument::Null && leaf.parameter.contract.may_be_null();
+    let doubts = doubts(api, program, &mut |_, _| Tie::Part);
+    doubts.iter().all(|(kind, _)| *kind != Precondition)
+        && !program.leaves(api).iter().any(is_needless_null)
+}
+
+pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<Doubt> {
     let mut doubts = Vec::new();
     for (index, call) in program.calls.iter().enumerate() {
         let function = &api.functions[call.function];
@@ -44,7 +47,7 @@ pub(super) fn doubts(
         }
         doubts.extend(unrelated_objects(api, program, call));
         for (position, id) in call.taken() {
-            doubts.extend(loan(api, program, index, (position, id), is_connected));
+            doubts.extend(loan(api, program, index, (position, id), ties));
         }
     }
     for leaf in program.leaves(api) {
@@ -150,22 +153,37 @@ fn unrelated_objects(api: &Api, program: &Program, call: &Call) -> Option<Doubt>
     Some((Precondition, text))
 }
 
+/// A bit for an object, and for each that it was made from.
+fn ancestry(api: &Api, program: &Program, id: Id) -> u64 {
+    let sources = program
+        .origin(api, id)
+        .into_iter()
+        .flat_map(|(at, _)| program.calls[at].taken());
+    sources.fold(1 << id, |all, (_, source)| {
+        all | ancestry(api, program, source)
+    })
+}
+
 /// What a library lends is valid only until its owner changes, and is not the caller's to free.
 fn loan(
     api: &Api,
     program: &Program,
     index: usize,
     (position, id): (usize, Id),
-    is_connected: &mut IsConnected<'_>,
+    ties: &mut Ties<'_>,
 ) -> Option<Doubt> {
     let (made_at, made) = program.origin(api, id)?;
     let (call, lender) = (&program.calls[index], &api.functions[made.maker].name);
     let function = &api.functions[call.function];
     let is_text = made.class.is_none();
+    let family = ancestry(api, program, id);
     let changes_another = |call: &&Call| {
         let parameters = &api.functions[call.function].parameters;
-        call.taken()
-            .any(|(at, other)| other != id && parameters[at].ty.is_mutable_object())
+        call.taken().any(|(at, other)| {
+            other != id
+                && parameters[at].ty.is_mutable_object()
+                && ancestry(api, program, other) & family != 0
+        })
     };
     let change = program.calls[made_at + 1..index]
         .iter()
@@ -175,11 +193,18 @@ fn loan(
     if is_text {
         let mut lenders = program.calls[made_at].taken();
         let is_its_own = lenders.any(|(_, lender)| call.taken().any(|(_, own)| own == lender));
-        let kind = if is_its_own && change.is_none() && index + 1 == program.calls.len() {
-            GuessedContract
-        } else {
-            Precondition
-        };
+        // To set a property to what its getter gives is natural. Any other text comes back by accident.
+        let property = naming::words(api.functions[made.maker].short_name()).pop();
+        let names = [function.short_name(), &function.parameters[position].name];
+        let is_set_back = names
+            .iter()
+            .any(|name| naming::words(name).pop() == property);
+        let kind =
+            if is_its_own && is_set_back && change.is_none() && index + 1 == program.calls.len() {
+                GuessedContract
+            } else {
+                Precondition
+            };
         return Some((
             kind,
             format!(
@@ -188,8 +213,23 @@ fn loan(
             ),
         ));
     }
-    if !comes_from_another || change.is_none() && !is_freed || !is_connected(id, made_at + 1) {
+    // What changes a view may change what it looks at, behind the owner's back.
+    let is_changed =
+        function.parameters[position].ty.is_mutable_object() && index + 1 < program.calls.len();
+    if !comes_from_another || change.is_none() && !is_freed && !is_changed {
         return None;
+    }
+    match ties(id, made_at + 1) {
+        Tie::View if change.is_none() && !is_freed => {
+            let text = format!(
+                "what `{lender}` gives may be changed by `{}`",
+                function.name
+            );
+            return Some((Precondition, text));
+        }
+        Tie::Part if change.is_none() && !is_freed => return None,
+        Tie::Apart => return None,
+        _ => {}
     }
     let text = match change {
         Some(change) => format!(

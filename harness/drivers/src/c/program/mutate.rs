@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::fit::{Scope, accepts};
 use super::make::{Maker, Values};
-use super::{Argument, Bytes, Leaf, MOST_CALLS, Program};
+use super::{Argument, Bytes, Leaf, MOST_CALLS, Place, Program};
 use crate::c::api::{Api, Shape};
 use crate::c::contracts::{Role, Size};
 
@@ -17,6 +17,8 @@ pub struct Mutation<'a> {
     pub edit: &'a mut Edit<'a>,
     /// Another program of the corpus, encoded. Without one, only data and numbers change.
     pub donor: Option<&'a [u8]>,
+    /// Says which programs a change of structure may lead to.
+    pub allows: &'a dyn Fn(&Program) -> bool,
 }
 
 /// The part of all mutations, in hundredths, that change data where a program has some.
@@ -47,19 +49,45 @@ fn choose<'a, T>(rng: &mut Rng, all: &'a [T], weight: impl Fn(&T) -> usize) -> O
 }
 
 impl Program {
-    /// Its longest data, which is what other programs can take pieces of.
+    /// The argument with the longest data, of those that are likelier input than room for output.
+    fn main_data<'a>(&'a self, api: &'a Api) -> Option<(Place, &'a Bytes)> {
+        let leaves = self.leaves(api).into_iter().rev();
+        let all = leaves.filter_map(|leaf| match leaf.argument {
+            Argument::Bytes(bytes) => Some((weight(&leaf), leaf.place, bytes)),
+            _ => None,
+        });
+        let (_, place, bytes) = all.max_by_key(|&(weight, _, bytes)| (weight, bytes.data.len()))?;
+        Some((place, bytes))
+    }
+
+    /// Its main data, which is what other programs can take pieces of.
     pub fn material(&self, api: &Api) -> Vec<u8> {
-        let leaves = self.leaves(api);
-        let contents = leaves.iter().filter_map(Leaf::contents);
-        let longest = contents.max_by_key(|bytes| bytes.data.len());
-        longest.map_or_else(Vec::new, |bytes| bytes.data.clone())
+        self.main_data(api)
+            .map_or_else(Vec::new, |(_, bytes)| bytes.data.clone())
+    }
+
+    /// The same calls with other main data, if they take any.
+    pub fn with_material(&self, api: &Api, data: &[u8]) -> Option<Self> {
+        let bytes = Bytes {
+            data: data.to_vec(),
+            padding: 0,
+        };
+        let mut program = self.with(self.main_data(api)?.0, Argument::Bytes(bytes));
+        program.fit(api);
+        Some(program)
     }
 }
 
 impl Maker<'_> {
-    /// It is none if the change that was drawn does not apply.
+    /// It is none if the change that was drawn does not apply, or if the program would have calls or
+    /// arguments that it may not have.
     pub fn mutate(&self, mut program: Program, mutation: &mut Mutation<'_>) -> Option<Program> {
-        let Mutation { rng, edit, donor } = mutation;
+        let Mutation {
+            rng,
+            edit,
+            donor,
+            allows,
+        } = mutation;
         let total: usize = program.leaves(self.api).iter().map(weight).sum();
         let data_share = DATA_SHARE.min(total.min(100) as u8 * 2);
         let Some(donor) = donor.filter(|_| rng.u8(..100) >= data_share) else {
@@ -83,8 +111,10 @@ impl Maker<'_> {
         }?;
         program.calls.truncate(MOST_CALLS);
         program.fit(self.api);
-        self.close(&mut program);
-        Some(program)
+        allows(&program).then(|| {
+            self.close(&mut program);
+            program
+        })
     }
 
     fn edit_bytes(&self, program: &mut Program, rng: &mut Rng, edit: &mut Edit<'_>) -> Option<()> {
@@ -240,7 +270,7 @@ impl Maker<'_> {
     /// As a caller's loop does.
     fn repeat_calls(&self, program: &mut Program, rng: &mut Rng) -> Option<()> {
         let start = rng.choice(0..program.calls.len())?;
-        let count = rng.usize(1..=2).min(program.calls.len() - start);
+        let count = [1, 1, 2, 2, 3, 4][rng.usize(..6)].min(program.calls.len() - start);
         (0..1 << rng.u8(..4)).try_for_each(|_| self.copy_calls(program, start, count, rng))
     }
 
