@@ -29,29 +29,27 @@ fn each_finding_is_graded_by_what_it_assumes() {
 }
 
 #[test]
-fn a_length_is_evident_if_it_wrapped_and_not_if_it_was_given() {
-    let text = "#include <string.h>
-        struct s { unsigned long used, most; char *to; };
-        void reset(struct s *s) { s->used = s->most = 0; }
-        void wraps(struct s *s, unsigned char n) {
-            char from[256] = {0};
-            if (s->used > 300 || s->most > 200) return;
-            memcpy(s->to, from, s->used + n > s->most ? s->most - s->used : n);
-        }
-        struct pair { unsigned length, most; };
-        void hidden(void *handle, char *to, unsigned char n) {
-            char from[256] = {0};
-            struct pair *s = handle;
-            if (s->length > 300 || s->most > 200) return;
-            memcpy(to, from, s->length > s->most ? s->most - s->length : n);
-        }
-        void clamps(struct s *s, unsigned long n) {
-            char from[256] = {0};
-            if (s->used > 300 || s->most > 200) return;
-            memcpy(s->to, from, s->most - s->used < n ? s->most - s->used : n < 256 ? n : 0);
-        }";
-    let explored = explore_text(text, ["wraps", "hidden", "clamps"]);
-    assert_eq!(explored.map(|e| e.only().confidence), [Medium, Medium, Low]);
+fn code_that_is_right_under_its_contract_is_not_high() {
+    let text = "#include <stdarg.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
+        enum colour { RED, GREEN, BLUE };
+        const char *colour_name(enum colour c) { static const char *const n[] = {\"r\", \"g\", \"b\"}; return n[c]; }
+        int green(const unsigned char *pixels, size_t count) { return count ? pixels[3 * count - 2] : 0; }
+        int formats(const char *fmt, va_list ap) { char b[16]; return vsnprintf(b, sizeof b, fmt, ap); }
+        int fits(const char *name, size_t max_len) { return strlen(name) <= max_len; }
+        void makes(char **buf, size_t len) { *buf = malloc(len + 1); }";
+    let entries = ["colour_name", "green", "formats", "fits", "makes"];
+    let best = |explored: crate::common::Explored| {
+        explored
+            .report
+            .findings
+            .iter()
+            .map(|one| one.confidence)
+            .max()
+    };
+    assert_eq!(
+        explore_text(text, entries).map(best),
+        [Some(Low), Some(Medium), Some(Low), None, None]
+    );
 }
 
 #[test]

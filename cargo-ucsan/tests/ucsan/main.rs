@@ -11,6 +11,7 @@ mod files;
 mod fuzzing;
 mod harnesses;
 mod ko_clang;
+mod library;
 mod mangled;
 mod manual;
 mod run;

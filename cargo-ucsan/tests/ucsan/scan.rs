@@ -24,7 +24,7 @@ fn column(report: &Value, list: &str, field: &str) -> Vec<Value> {
 }
 
 /// The line and the grade of each finding, in order of line.
-fn graded(report: &Value) -> Vec<(u64, String)> {
+pub fn graded(report: &Value) -> Vec<(u64, String)> {
     let pair = |row: &Value| Some((row["line"].as_u64()?, row["confidence"].as_str()?.into()));
     let mut found = Vec::from_iter(rows(report, "findings").map(|row| pair(row).unwrap()));
     found.sort();
@@ -32,7 +32,7 @@ fn graded(report: &Value) -> Vec<(u64, String)> {
 }
 
 /// What the comments of a source expect of [`graded`].
-fn marked(source: &str) -> Vec<(u64, String)> {
+pub fn marked(source: &str) -> Vec<(u64, String)> {
     let mark = |(number, line): (u64, &str)| {
         let (_, grade) = line.split_once("/* bug: ")?;
         Some((number, grade.trim_end_matches(" */").to_owned()))

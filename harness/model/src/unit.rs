@@ -61,8 +61,6 @@ pub struct Body {
     pub position: Option<Position>,
     /// The arguments at the level of the calling convention, where a small struct is split in two.
     pub arguments: Vec<Argument>,
-    /// The source parameters from which it computes an address well before where they point.
-    pub steps_back: Vec<u32>,
     pub variadic: bool,
     /// Indices in [`Unit::functions`] of what it calls or takes the address of.
     pub uses_functions: Vec<u32>,

@@ -10,10 +10,10 @@ use ucsan_runtime::abi::Code;
 use ucsan_runtime::abi::layout::NULL_LIMIT;
 use ucsan_seeds::view::{Leaf, Target, View, comparands};
 
-use crate::beliefs::Beliefs;
 use crate::causes::Needs;
 use crate::codebase::Codebase;
 use crate::fault::{branches, code_of, faulting_object, region_of};
+use crate::invented::Facts;
 use crate::scale::Grading;
 
 /// The input that a fault needs, by who would have to supply it.
@@ -55,7 +55,7 @@ pub(crate) fn grade(
         let fields = listed(&suppliers.fields);
         finding.assume(FieldValue, format!("a caller can set {fields} as shown"));
     }
-    Beliefs::new(view, witness, &needs.conditions).grade(finding, codebase);
+    Facts::new(view, witness, &needs.conditions).grade(finding);
     let stub = |site: SiteId, does: &str| {
         Remark::from(format!("`{}`, which did not run", view.callee(site)))
             .at(sources.innermost(&[site]))

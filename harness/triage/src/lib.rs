@@ -4,7 +4,6 @@
 //! saves its seed, confirms it with a [`Reproducer`], and joins the faults that share a root cause.
 //! Every grade is decided in this crate.
 
-mod beliefs;
 pub mod calls;
 mod causes;
 mod codebase;
@@ -12,9 +11,9 @@ mod describe;
 mod entry;
 mod error;
 mod fault;
-mod fields;
 mod grade;
 mod identity;
+mod invented;
 mod minimise;
 mod replay;
 mod reproduce;

@@ -15,7 +15,6 @@ use ucsan_seeds::Seed;
 use ucsan_seeds::view::View;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::beliefs::Beliefs;
 use crate::causes::Needs;
 use crate::codebase::Codebase;
 use crate::describe::{describe, describe_fault};
@@ -23,6 +22,7 @@ use crate::error::Error;
 use crate::fault::code_of;
 use crate::grade::grade;
 use crate::identity::{self, Root};
+use crate::invented::Facts;
 use crate::minimise::minimise;
 use crate::reproduce::{self, Run};
 use crate::rerun::Rerun;
@@ -102,7 +102,7 @@ impl<'a> Triage<'a> {
         let view = self.view(witness);
         let mut no_reruns = Rerun::new(self.program, self.task, Duration::ZERO);
         let mut needs = Needs::find(&view, witness, &mut no_reruns);
-        needs.conditions = Beliefs::new(&view, witness, &needs.conditions).decisive();
+        needs.conditions = Facts::new(&view, witness, &needs.conditions).decisive();
         let mut at_best = self.locate(witness);
         grade(&mut at_best, &needs, &self.sources, self.codebase);
         Candidate { witness, at_best }
@@ -185,7 +185,7 @@ impl<'a> Triage<'a> {
                 task: self.task,
                 witness: &witnesses[&finding.id],
             };
-            finding.confirmation = Some(reproduce::confirm(run, finding));
+            reproduce::confirm(run, finding);
         };
         let count = findings.len().min(CONFIRMATION_LIMIT);
         let first = &mut findings[..count];

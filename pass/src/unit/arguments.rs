@@ -88,38 +88,6 @@ pub fn describe(module: Module, function: Value) -> Vec<Argument> {
     arguments
 }
 
-/// The source parameters from which a function subtracts a constant. One element is the idiom for a
-/// loop that steps before it reads, and does not count.
-pub fn steps_back(module: Module, function: Value) -> Vec<u32> {
-    let places = places(function);
-    let is_step = |user: Value| {
-        user.is(Opcode::LLVMGetElementPtr)
-            && module
-                .constant_offset(user)
-                .is_some_and(|offset| offset < -8)
-    };
-    let parameters = (0..).zip(function.parameters());
-    parameters
-        .filter(|&(_, value)| copies(value).flat_map(Value::users).any(is_step))
-        .map(|(index, value)| place_of(module, &places, value).map_or(index, |place| place.0))
-        .collect()
-}
-
-/// A value, and the loads from each local that never holds another.
-fn copies(value: Value) -> impl Iterator<Item = Value> {
-    let is_store = |user: &Value| user.is(Opcode::LLVMStore);
-    let locals = (value.users().filter(is_store))
-        .filter(move |store| store.operand(0) == value)
-        .map(|store| store.operand(1))
-        .filter(move |local| {
-            local.is(Opcode::LLVMAlloca) && local.users().filter(is_store).count() == 1
-        });
-    let loads = locals.flat_map(Value::users);
-    loads
-        .filter(|user| user.is(Opcode::LLVMLoad))
-        .chain([value])
-}
-
 /// Follows a value to the variable that it is stored in.
 fn place_of(module: Module, places: &Map<Value, Place>, value: Value) -> Option<Place> {
     use Opcode::*;

@@ -91,7 +91,6 @@ impl Catalogue {
                 .map_or_else(|| function.symbol(), |scope| scope.facts().name.read()),
             position: self.sites.start_of(function),
             arguments: arguments::describe(module, function),
-            steps_back: arguments::steps_back(module, function),
             variadic: function.value_type().is_variadic(),
             uses_functions,
             uses_globals,

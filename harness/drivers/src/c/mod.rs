@@ -14,7 +14,7 @@ mod interface;
 pub mod program;
 mod read;
 pub mod source;
-pub mod tokens;
+mod tokens;
 
 pub use api::Api;
 pub use interface::{Interface, headers_in};

@@ -27,6 +27,10 @@ pub(super) fn resolve(
         return Ok((pointer, Rule::Fixed(count)));
     }
     let length = find(name, parameters)?;
+    let element = |spot: &Spot| target(&spot.ty).map(|to| to.resolved().name());
+    if element(&length) == element(&pointer) {
+        return Ok((pointer, Rule::Until(length)));
+    }
     if !is_integer(&length.ty) {
         return Err(ContractError::NotInteger {
             name: name.clone(),

@@ -99,12 +99,19 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         let alone = (lengths == 1 || free(index + 2).is_none()) && !counts_it;
         let certain = subject.is_empty()
             && (measure > Measure::Number || !is_plain_char(&pointer.ty))
-            && before == 0;
+            && before == 0
+            // A count of bytes is called a length, so this one may be of pixels or samples.
+            && !(is_bytes(&pointer.ty) && naming::has_word(&all[index + 1].name, &["count"]));
         // Text with a name of its own, such as `version`, is not measured by the size of something else.
         let is_text = is_plain_char(&pointer.ty)
             && target(&pointer.ty).is_some_and(|to| to.is_const())
             && pointer.name.len() > 3
             && !naming::is_array(&pointer.name);
+        // Text ends by itself, so its limit is no length. The size beside `char **` is that of its result.
+        let is_output = target(&pointer.ty).is_some_and(|to| is_bytes(&to) && !to.is_const());
+        if is_text && measure == Measure::Capacity || is_output && measure == Measure::Length {
+            return None;
+        }
         return (alone
             && !naming::is_other_way(&subject, &pointer.name)
             && (naming::abbreviates(&subject, &pointer.name)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use ucsan_build::Compilation;
+use ucsan_drivers::c::api::Kind;
 use ucsan_drivers::c::{Api, Headers, headers_in};
 use ucsan_model::{Caller, Program, bare_name, files, naming};
 
@@ -220,7 +221,11 @@ impl Reader<'_> {
             let defined = program.definition_of(&function.symbol);
             let is_elsewhere =
                 headers.is_source && !function.symbol.is_empty() && !defined.is_some_and(own_unit);
-            !is_elsewhere && (is_named || defined.is_none_or(|id| codebase.exports(program, id)))
+            // The fields of a struct that a source file defines are its own.
+            let is_private = headers.is_source && matches!(function.kind, Kind::Field(_));
+            !is_elsewhere
+                && !is_private
+                && (is_named || defined.is_none_or(|id| codebase.exports(program, id)))
         });
         api.skip(|_, function| {
             let is_missing =

@@ -101,7 +101,8 @@ impl<'a> Libraries<'a> {
             return options.time;
         }
         // For other programs, such as Rust's, those searches are all that there is.
-        let has_others = (0..self.survey.indices.len()).any(|program| !self.covers(program));
+        let entries = &self.survey.listing.entries;
+        let has_others = entries.iter().any(|listed| !self.covers(listed.program));
         match options.time {
             Some(time) if has_others => Some(time / 2),
             Some(time) => Some(time / LEADS_PART),

@@ -174,11 +174,10 @@ impl<'a> Scan<'a> {
         (!goes_on || report.entries.iter().all(is_done)).then_some(report)
     }
 
-    /// Reads and builds what the processes of a program's entries would otherwise each have to.
+    /// Builds what the processes of a program's entries would otherwise each have to.
     /// Programs of public calls fuzz the internal functions of a library, which saves a build for those.
     fn prepare(&self, program: usize, is_library: bool) {
         let subject = &self.survey.indices[program].subject;
-        subject.codebase.read_ahead(&subject.program);
         let is_worth_fuzzing = |listed: &Listed| {
             let task = || self.examiner(listed).task(listed.function);
             listed.program == program

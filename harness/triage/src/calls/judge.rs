@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::api::Shape;
+use ucsan_drivers::c::api::{Integer, Parameter, Shape};
 use ucsan_drivers::c::contracts::{Effect, Role, Size, Source};
 use ucsan_drivers::c::program::{Argument, Bytes, Leaf, Place};
 use ucsan_drivers::c::source::driver::THUNK;
@@ -157,6 +157,24 @@ impl<'j> Judge<'j, '_> {
                 _ => {}
             }
         }
+        if self.deciding.len() > 1 && self.needs_only_equal_data() {
+            self.deciding.clear();
+        }
+    }
+
+    /// Whether the deciding buffers need only be alike, as those do that a function compares.
+    fn needs_only_equal_data(&mut self) -> bool {
+        [b'a', 0xff].into_iter().all(|filler| {
+            let mut program = self.case.program.clone();
+            for &place in &self.deciding {
+                if let Argument::Bytes(bytes) = program.at(place) {
+                    bytes.data.fill(filler);
+                }
+            }
+            self.bench
+                .repeats(self.api, &mut program, &self.case.witness)
+                .is_some()
+        })
     }
 
     /// A number that no test holds back is the caller's to keep in range.
@@ -171,23 +189,10 @@ impl<'j> Judge<'j, '_> {
                 continue;
             }
             let (name, function) = (&leaf.parameter.name, self.function(&leaf));
-            let large = [1 << 20, 1 << 30].map(|large: i64| large.min(integer.largest() - 1));
-            let large = large.map(|large| self.with(leaf.place, Argument::Number(large)));
-            let witness = &self.case.witness;
-            let mut faults = large.iter().flatten();
             let is_needed = number != 0;
-            let is_unchecked = faults.any(|other| {
-                is_needed || !is_same(witness, other) || offset(other) != offset(witness)
-            });
-            let is_for_zero = !is_needed && self.deciding.is_empty() && {
-                let is_cured = |other| self.with(leaf.place, Argument::Number(other)).is_none();
-                [1, 8].into_iter().all(is_cured)
-            };
-            // Data that the caller cannot vouch for is the cause, whatever a number does to the place.
-            let is_beside_the_point = !is_needed
-                && !self.deciding.is_empty()
-                && large.iter().flatten().all(|other| is_same(witness, other));
-            if is_unchecked && !is_beside_the_point || is_for_zero {
+            if self.is_unchecked(leaf.place, number, integer)
+                || !is_needed && self.needs_zero(leaf.place)
+            {
                 let text =
                     format!("`{name}` of `{function}` may be {number}, although no test limits it");
                 self.doubts.push((Precondition, text));
@@ -201,12 +206,40 @@ impl<'j> Judge<'j, '_> {
         }
     }
 
+    /// Whether a far larger number is not refused, but leads to a fault too. The program is minimal,
+    /// so zero is a number that the fault does not need, and one is as likely a flag as an amount:
+    /// those count only if they steer the access.
+    fn is_unchecked(&mut self, place: Place, number: i64, integer: Integer) -> bool {
+        let witness = &self.case.witness;
+        let is_led_by_data = !self.deciding.is_empty();
+        [1 << 20, 1 << 30].into_iter().any(|large: i64| {
+            let fault = self.with(place, Argument::Number(large.min(integer.largest() - 1)));
+            fault.is_some_and(|other| {
+                let is_there = other.stack.first() == witness.stack.first();
+                match number {
+                    0 | 1 if is_led_by_data => false,
+                    0 => is_there && offset(&other) != offset(witness),
+                    _ => true,
+                }
+            })
+        })
+    }
+
+    /// Whether zero itself is the trouble, as it is for a size or a divisor.
+    fn needs_zero(&mut self, place: Place) -> bool {
+        self.deciding.is_empty()
+            && [1, 8]
+                .into_iter()
+                .all(|other| self.with(place, Argument::Number(other)).is_none())
+    }
+
     fn weigh_failed_calls(&mut self) {
         let calls = &self.case.program.calls;
         for (index, call) in calls.iter().enumerate().take(calls.len().saturating_sub(1)) {
             let function = &self.api.functions[call.function];
             let is_signed = match function.result.shape {
-                Shape::Integer(integer) => integer.is_signed,
+                // An error code in a `size_t` is a negative number too.
+                Shape::Integer(integer) => integer.is_signed || integer.bytes == 8,
                 ref shape => matches!(shape, Shape::Choice(_)),
             };
             let answer = self
@@ -289,8 +322,18 @@ impl<'j> Judge<'j, '_> {
         if contract.source == Source::Stated {
             return;
         }
+        let is_told = contract.source > Source::Position
+            && match &contract.role {
+                Role::Buffer(Size::Product { factors, .. }) if leaf.place.field.is_none() => {
+                    factors
+                        .iter()
+                        .all(|&factor| function.parameters[factor].ty.integer().is_some())
+                }
+                _ => true,
+            };
         let is_contract = match contract.role {
             Role::Buffer(Size::Unknown) => true,
+            _ if self.no_room_suffices(&leaf, bytes) => false,
             // A helper that is called at a known character reads past an empty string, as at any other.
             Role::String if bytes.data.is_empty() && offset(&self.case.witness) > Some(0) => true,
             // Room for output is often a `char *` too.
@@ -298,13 +341,16 @@ impl<'j> Judge<'j, '_> {
             Role::String => {
                 self.fillers_that_fault(&leaf, bytes) > 0 || self.has_other_length(&leaf, bytes)
             }
+            // A length that is passed by address may only be a result, and one in the place of a
+            // capacity may be that of the input.
+            _ if is_write && !self.deciding.is_empty() && is_told => false,
             _ if is_write => !self.is_bound_tested(&leaf, bytes),
             _ => {
                 let is_led = self
                     .deciding
                     .iter()
                     .any(|&place| place == leaf.place || bytes.size() > 1);
-                !is_led && !self.is_bound_tested(&leaf, bytes)
+                !is_led && !(is_told && self.is_bound_tested(&leaf, bytes))
                     || self.has_other_length(&leaf, bytes)
             }
         };
@@ -320,6 +366,26 @@ impl<'j> Judge<'j, '_> {
         } else if is_guess {
             self.doubts.push((GuessedExtent, text));
         }
+    }
+
+    /// Whether the access is so long that it could fit no buffer, as one of a negative length is.
+    fn no_room_suffices(&mut self, leaf: &Leaf<'_>, bytes: &Bytes) -> bool {
+        const ROOM: usize = 16 << 20;
+        let is_long = self
+            .case
+            .witness
+            .fault
+            .as_ref()
+            .is_some_and(|fault| fault.length > ROOM as u64);
+        let roomy = Argument::Bytes(Bytes {
+            padding: ROOM,
+            ..bytes.clone()
+        });
+        is_long
+            && self
+                .bench
+                .fault(self.api, &self.case.program.with(leaf.place, roomy))
+                .is_some()
     }
 
     /// Whether the code refuses a buffer that is smaller still, and so means to stay within it.
@@ -428,7 +494,7 @@ impl<'j> Judge<'j, '_> {
         let [only] = &freer.parameters[..] else {
             return;
         };
-        let ends_it = |other: &&ucsan_drivers::c::api::Parameter| {
+        let ends_it = |other: &&Parameter| {
             other.ty.class() == only.ty.class()
                 && other.contract.role == Role::Object(Effect::Frees)
         };

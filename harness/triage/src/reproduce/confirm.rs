@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use ucsan_model::{Confirmation, Finding, Place, files};
+use ucsan_model::{AssumptionKind, Confidence, Confirmation, Finding, Place, files};
 use ucsan_runtime::abi::Code;
 
 use super::native::Native;
 use super::parts::Run;
 use super::sanitizer::Sanitizer;
 use crate::error::Error;
+use crate::scale::Grading;
 
 const RUN_LIMIT: Duration = Duration::from_secs(10);
 /// In bytes. A reproducer that prints more is taken to loop.
@@ -59,8 +60,14 @@ pub(crate) enum Unconfirmed {
 }
 
 /// The reproducer runs confined, unless the task says otherwise.
-pub(crate) fn confirm(run: Run<'_>, finding: &Finding) -> Confirmation {
-    confirmation(attempt(run, finding))
+pub(crate) fn confirm(run: Run<'_>, finding: &mut Finding) {
+    let outcome = attempt(run, finding);
+    // Where a sanitizer cannot see a kind of fault, or did not run, our own checker stands in.
+    if matches!(outcome, Err(Unconfirmed::NothingSeen)) && finding.confidence == Confidence::High {
+        let text = "the fault is real, although a stock sanitizer does not see it";
+        finding.assume(AssumptionKind::GuessedContract, text);
+    }
+    finding.confirmation = Some(confirmation(outcome));
 }
 
 pub(crate) fn confirmation(outcome: Result<Reported, Unconfirmed>) -> Confirmation {

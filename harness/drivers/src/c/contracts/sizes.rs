@@ -47,7 +47,13 @@ pub(super) fn guess(all: &mut [Parameter], among: Among) {
             set_size(all, index, Size::fixed(length), Source::Type);
         }
     }
-    let rules = [pair_by_name, pair_with_end, pair_with_next, pair_strings];
+    let rules = [
+        pair_by_name,
+        pair_by_mention,
+        pair_with_end,
+        pair_with_next,
+        pair_strings,
+    ];
     for rule in rules {
         for index in 0..all.len() {
             rule(all, index);
@@ -136,6 +142,32 @@ fn can_measure(length: &Parameter, buffer: &Parameter) -> bool {
     is_free(length) && (length.ty.integer().is_some() || !is_string)
 }
 
+/// Whether a length has a pointer's name among its words, as `maxDstSize` and `src_len_ptr` have.
+fn mentions(length: &Parameter, pointer: &Parameter) -> bool {
+    let (words, wanted) = (naming::words(&length.name), naming::words(&pointer.name));
+    let is_measure = naming::measure(&length.name).is_some() && pointer.ty.data().is_some();
+    is_measure
+        && words.len() > wanted.len()
+        && words
+            .windows(wanted.len().max(1))
+            .any(|some| some == wanted)
+}
+
+/// Whether a length is named after some other pointer than this one.
+fn is_anothers(all: &[Parameter], length: usize, buffer: usize) -> bool {
+    (0..all.len()).any(|other| other != buffer && mentions(&all[length], &all[other]))
+}
+
+fn pair_by_mention(all: &mut [Parameter], buffer: usize) {
+    let is_its = |&length: &usize| is_free(&all[length]) && mentions(&all[length], &all[buffer]);
+    if let Some(length) = (0..all.len())
+        .find(is_its)
+        .filter(|_| is_open(&all[buffer]))
+    {
+        set_size(all, buffer, Size::counted_by(length), Source::Name);
+    }
+}
+
 fn pair_by_name(all: &mut [Parameter], buffer: usize) {
     let is_named = |&index: &usize| {
         can_measure(&all[index], &all[buffer])
@@ -194,7 +226,7 @@ fn pair_with_next(all: &mut [Parameter], buffer: usize) {
     let is_other = naming::is_other_way(&subject, &pointer.name)
         || is_text
             && (kind == Measure::Capacity || !is_about_it && naming::is_string(&pointer.name));
-    if !is_open(pointer) || !measures(next) || is_other {
+    if !is_open(pointer) || !measures(next) || is_other || is_anothers(all, buffer + 1, buffer) {
         return;
     }
     let mut factors = vec![buffer + 1];
@@ -255,6 +287,7 @@ fn pair_the_rest(all: &mut [Parameter]) {
             let length = &all[index];
             let measure = naming::measure(&length.name);
             is_free(length)
+                && !is_anothers(all, index, buffer)
                 && length.ty.integer().is_some()
                 && measure.is_some_and(|(subject, kind)| {
                     let is_near =

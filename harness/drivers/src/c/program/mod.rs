@@ -4,6 +4,8 @@ mod code;
 mod fit;
 mod make;
 mod mutate;
+#[cfg(test)]
+mod tests;
 
 use super::api::{Api, ClassIndex, FunctionIndex, Parameter, Shape};
 use super::contracts::Role;

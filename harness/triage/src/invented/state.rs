@@ -1,22 +1,16 @@
 //! The state that a library keeps for itself, which no caller chooses.
 
 use ucsan_model::AssumptionKind::{Invariant, Precondition};
-use ucsan_model::{Extent, Finding, FunctionId, InputObject, Origin, Shape, Symbol};
-use ucsan_seeds::view::{Form, Leaf, Path, Target};
+use ucsan_model::{Extent, Finding, FunctionId, Origin, Shape, Symbol};
+use ucsan_seeds::view::{Form, Leaf, Target};
 
-use super::facts::Beliefs;
+use super::facts::Facts;
 use crate::causes;
-use crate::codebase::Codebase;
 use crate::scale::Grading;
 
-impl Beliefs<'_> {
+impl Facts<'_> {
     /// Lowers a finding if the `deciding` conditions read such state.
-    pub(super) fn grade_state(
-        &self,
-        finding: &mut Finding,
-        deciding: &[usize],
-        codebase: &Codebase,
-    ) {
+    pub(super) fn grade_state(&self, finding: &mut Finding, deciding: &[usize]) {
         let parts = || deciding.iter().rev().flat_map(|index| &self.needed[index]);
         let buffer = self.buffer().map(|object| (object, 0));
         let places = || parts().map(|(&place, _)| place).chain(buffer);
@@ -29,7 +23,7 @@ impl Beliefs<'_> {
             let text = format!("a caller can set what lies behind `{name}`, whose type is hidden");
             finding.assume(Invariant, text);
         }
-        if let Some(leaf) = self.guessed_target().filter(|_| !finding.evident) {
+        if let Some(leaf) = self.guessed_target() {
             let text = format!(
                 "`{}` can point to a function that only has its type",
                 leaf.path
@@ -40,14 +34,6 @@ impl Beliefs<'_> {
             let text =
                 format!("nothing has set the global `{name}` yet, although other functions use it");
             finding.assume(Precondition, text);
-        }
-        if let Some((&(object, _), leaf)) =
-            parts().find(|&(&part, leaf)| self.is_own_state(part, leaf, codebase))
-        {
-            let binding = self.view.binding(object, leaf, 24);
-            let (name, value) = (binding.name, binding.value);
-            let text = format!("`{name}`, which the library itself sets, can be {value} here");
-            finding.assume(Invariant, text);
         }
     }
 
@@ -124,15 +110,5 @@ impl Beliefs<'_> {
         let is_users = |id: FunctionId| program.unit(id.unit()).is_some_and(|unit| !unit.is_model);
         let is_shared = users.any(|id| is_users(id) && !running.contains(&id));
         is_shared.then(|| self.view.name(object))
-    }
-
-    /// Whether it is reached through a field that the library sets, and is no buffer or length of one.
-    fn is_own_state(&self, part: (usize, i64), leaf: &Leaf, codebase: &Codebase) -> bool {
-        let counts = |other: &InputObject| other.counted_by() == Some(part);
-        if self.is_data(part.0) || self.view.input.objects.iter().any(counts) {
-            return false;
-        }
-        let maintained = codebase.maintained(self.view.program);
-        (leaf.path.steps()).any(|step| matches!(step, Path::Member(_, name) if maintained.contains(name.trim_end_matches("()"))))
     }
 }

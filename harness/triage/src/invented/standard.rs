@@ -8,14 +8,14 @@ use ucsan_model::{Finding, Origin, SiteId, bare_name};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::{Form, Leaf, Target};
 
-use super::facts::Beliefs;
+use super::facts::Facts;
 use crate::fault::{code_of, faulting_object};
 use crate::scale::Grading;
 
 /// An object with no known type is taken for one of the library's from this size on.
 const SMALLEST_OBJECT: usize = 16;
 
-impl Beliefs<'_> {
+impl Facts<'_> {
     /// Lowers a finding that rests on such an object: through the `deciding` conditions, or through
     /// any that it needs if it lies in the library's own code.
     pub(super) fn grade_standard(&self, finding: &mut Finding, deciding: &[usize]) {

@@ -1,4 +1,4 @@
-//! The conditions that a fault needs and the input that they read, on which each rule rests.
+//! The conditions that a fault needs and the input that they read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,14 +8,14 @@ use ucsan_seeds::view::{Parts, View};
 
 use crate::fault::{faulting_object, region_of};
 
-pub(crate) struct Beliefs<'a> {
+pub(crate) struct Facts<'a> {
     pub(super) view: &'a View<'a>,
     pub(super) witness: &'a Witness,
     /// The conditions that the fault needs, with what each reads.
     pub(super) needed: BTreeMap<usize, Parts<'a>>,
 }
 
-impl<'a> Beliefs<'a> {
+impl<'a> Facts<'a> {
     pub fn new(view: &'a View<'a>, witness: &'a Witness, needed: &[usize]) -> Self {
         let parts = |&index: &usize| (index, view.parts_in(&witness.formula, &[index]));
         Self {
@@ -48,6 +48,14 @@ impl<'a> Beliefs<'a> {
         }
     }
 
+    /// Whether the contents of a buffer with a length lead past the bounds of one.
+    pub(super) fn is_led_by_data(&self) -> bool {
+        let decisive = self.decisive().into_iter();
+        let mut read = decisive.flat_map(|index| self.needed[&index].keys());
+        let is_counted = |buffer: usize| self.view.input.objects[buffer].counted_by().is_some();
+        self.buffer().is_some_and(is_counted) && read.any(|&(object, _)| self.is_data(object))
+    }
+
     pub(super) fn entry(&self) -> Option<&'a Body> {
         let program = self.view.program;
         program.body(program.owner(*self.witness.stack.last()?)?)
@@ -69,10 +77,11 @@ impl<'a> Beliefs<'a> {
             && !self.view.objects[object].is_record()
     }
 
-    pub(super) fn is_on_stack(&self, index: usize, frames: usize) -> bool {
+    /// Whether a condition is a branch in a function that is still running.
+    pub(super) fn is_on_stack(&self, index: usize) -> bool {
         let owner = |&site: &SiteId| self.view.program.owner(site);
         let test = self.witness.conditions[index];
-        let mut stack = self.witness.stack.iter().take(frames);
+        let mut stack = self.witness.stack.iter();
         test.taken.is_some() && stack.any(|site| owner(site) == owner(&test.site))
     }
 }

@@ -1,0 +1,238 @@
+//! Scans through a library's public API, `contracts` and `harness`.
+
+use serde_json::Value;
+
+use crate::scan::{graded, marked};
+use crate::support::{Folder, clang, finish, rows};
+
+const NOTES: &str = include_str!("library/notes.c");
+const SHEET: &str = include_str!("library/sheet.cpp");
+
+fn libraries() -> Folder {
+    Folder::with(&[
+        ("notes.c", NOTES),
+        ("notes.h", include_str!("library/notes.h")),
+        ("sound.c", include_str!("library/sound.c")),
+        ("sound.h", include_str!("library/sound.h")),
+        ("sheet.cpp", SHEET),
+        ("sheet.h", include_str!("library/sheet.h")),
+    ])
+}
+
+fn text<'a>(row: &'a Value, field: &str) -> &'a str {
+    row[field].as_str().unwrap()
+}
+
+/// Whether a reproducer passes under AddressSanitizer.
+fn passes(folder: &Folder, reproducer: &str, source: &str) -> bool {
+    let line = format!("-g -w -fsanitize=address -I. {reproducer} {source} -o repro");
+    folder.run(clang(), &line).exits(0);
+    finish(&mut folder.command(folder.path("repro"), "")).code == 0
+}
+
+#[test]
+fn bugs_that_need_real_calls_are_shown_with_reproducers() {
+    let folder = libraries();
+    let report = folder.json("scan notes.c --public notes.h --time 20s --format json", 1);
+    assert_eq!(graded(&report), marked(NOTES));
+    assert!(rows(&report, "findings").all(|finding| finding["confirmation"]["confirmed"] == true));
+    let finding = |function: &str| {
+        rows(&report, "findings")
+            .find(|row| row["function"] == function)
+            .unwrap()
+    };
+    let calls = rows(finding("stream_step"), "calls").map(|call| call.as_str().unwrap());
+    let calls = calls.collect::<Vec<_>>().join("\n");
+    assert!(
+        calls.contains("stream_init(&") && calls.contains(".avail_in = 1"),
+        "{calls}"
+    );
+
+    let (reproducer, seed) = (
+        text(finding("lexer_feed"), "reproducer"),
+        text(finding("lexer_feed"), "seed"),
+    );
+    assert!(!passes(&folder, reproducer, "notes.c"));
+    assert!(folder.read(seed).contains("\"schema\": 2"));
+    folder
+        .ucsan(&format!("replay {seed}"))
+        .exits(1)
+        .prints("lexer_feed");
+    folder
+        .succeeds(&format!("seed report {seed}"))
+        .prints("lexer_open(&");
+    folder.succeeds(&format!("seed reproduce {seed} -o again.c"));
+    assert_eq!(folder.read("again.c"), folder.read(reproducer));
+    folder.write(
+        "notes.c",
+        NOTES.replace("if (data[i] == '%') {", "if (0) {"),
+    );
+    assert!(passes(&folder, reproducer, "notes.c"));
+    folder.succeeds(&format!("replay {seed}")).prints("passed");
+}
+
+#[test]
+fn broken_contracts_are_not_shown_and_what_was_not_called_is_named() {
+    let report = libraries().json("scan sound.c --public sound.h --time 8s --format json", 0);
+    assert!(report["hidden"].as_u64().unwrap() > 0);
+    let skipped: Vec<_> = rows(&report, "skipped")
+        .map(|row| (text(row, "name"), text(row, "reason")))
+        .collect();
+    let names: Vec<_> = skipped.iter().map(|(name, _)| *name).collect();
+    assert_eq!(names, ["defined_elsewhere", "describe", "hidden_value"]);
+    assert!(skipped[2].1.contains("no call makes the `struct hidden *`"));
+    let coverage = &report["libraries"][0]["coverage"];
+    assert!(
+        coverage["covered"].as_u64().unwrap() * 10 >= coverage["branches"].as_u64().unwrap() * 8
+    );
+}
+
+#[test]
+fn objects_of_cpp_come_from_constructors() {
+    let report = libraries().json("scan sheet.cpp --public sheet.h --time 8s --format json", 1);
+    assert_eq!(graded(&report), marked(SHEET));
+    assert!(
+        report["findings"][0]["calls"]
+            .to_string()
+            .contains("new office::Counter()")
+    );
+    assert_eq!(report["skipped"][0]["name"], "office::Sheet::cell");
+}
+
+#[test]
+fn contracts_are_learnt_printed_and_read_back() {
+    let folder = libraries();
+    let line = "contracts sound.c --public sound.h";
+    let printed = folder.succeeds(line).stdout;
+    for (function, contract) in [
+        ("node_add", "keeps = [\"child\"]  # child: behaviour"),
+        ("node_delete", "frees = [\"n\"]"),
+        ("node_delete", "nullable = [\"n\"]"),
+        ("stack_init", "initialises = [\"s\"]"),
+        ("stack_init", "fails = \"not-positive\""),
+        ("reader_peek", "after = [\"reader_set_input\"]"),
+        ("green_sum", "\"pixels\" = \"count * 3\""),
+        ("image_sum", "\"image\" = \"width * height\""),
+        ("key_parity", "\"key\" = \"16\" }  # key: type"),
+        ("escape", "the size of `out` is not known"),
+        ("fits", "strings = [\"name\"]"),
+    ] {
+        let table = printed
+            .split_once(&format!("[contracts.{function}]\n"))
+            .unwrap()
+            .1;
+        assert!(
+            table.split("\n\n").next().unwrap().contains(contract),
+            "{contract} in:\n{printed}"
+        );
+    }
+    folder.write("ucsan.toml", &printed);
+    let without_sources = |text: &str| {
+        Vec::from_iter(
+            text.lines()
+                .map(|line| line.split('#').next().unwrap().to_owned()),
+        )
+    };
+    let again = folder.succeeds(line).prints("child: ucsan.toml").stdout;
+    assert_eq!(without_sources(&again), without_sources(&printed));
+}
+
+#[test]
+fn a_stated_contract_overrules_a_learnt_one_and_a_wrong_one_is_named() {
+    let folder = libraries();
+    let line = "scan sound.c --public sound.h --filter green_sum --time 3s --format json";
+    folder.write(
+        "ucsan.toml",
+        "[contracts.green_sum]\nbuffers = { pixels = 'count * 2' }",
+    );
+    assert_eq!(folder.json(line, 1)["findings"][0]["confidence"], "high");
+    assert_eq!(
+        folder.json(&format!("{line} --no-confirm"), 1)["findings"][0]["confidence"],
+        "medium"
+    );
+    for (contract, message) in [
+        (
+            "buffers = { pixels = 'width * 3' }",
+            "no parameter `width`; its parameters are `pixels`, `count`",
+        ),
+        ("buffers = { pixels = 'count + count' }", "is no size"),
+        (
+            "frees = ['count']",
+            "`count` is a `size_t`, and not a struct or a handle",
+        ),
+        (
+            "after = ['absent']",
+            "`absent` under `after` is no public function",
+        ),
+    ] {
+        folder.write("ucsan.toml", format!("[contracts.green_sum]\n{contract}"));
+        folder
+            .refuses(line, message)
+            .says("in the contracts of `green_sum`");
+    }
+}
+
+#[test]
+fn a_header_that_does_not_parse_costs_only_itself() {
+    let folder = libraries();
+    folder.write("broken.h", "int broken(unknown_type x y);");
+    let done = folder.succeeds("contracts sound.c --public broken.h --public sound.h");
+    done.prints("[contracts.node_new]")
+        .says("broken.h does not parse")
+        .says("broken.h:1: ");
+    folder.refuses(
+        "contracts sound.c --public absent.h",
+        "cannot read the public header absent.h",
+    );
+    folder
+        .succeeds("contracts sound.c")
+        .says("the public headers are taken to be sound.h");
+}
+
+#[test]
+fn data_of_the_projects_tests_is_a_start() {
+    let source = "unsigned last(const unsigned char *data, unsigned long size) {
+        unsigned long hash = 0;
+        for (unsigned long i = 0; i < size; i++) hash = (hash ^ hash >> 7) * 0x9e3779b97f4a7c15 + data[i];
+        return hash == HASH ? data[size] : 0;
+    }";
+    let sample = b"a sample that no search would guess";
+    let step = |hash: u64, &byte: &u8| {
+        (hash ^ hash >> 7)
+            .wrapping_mul(0x9e3779b97f4a7c15)
+            .wrapping_add(byte.into())
+    };
+    let source = source.replace("HASH", &format!("{}ul", sample.iter().fold(0, step)));
+    let folder = Folder::with(&[("lib/src/a.c", &source)]);
+    folder.write("lib/tests/data/one.txt", sample);
+    let report = folder.json(
+        "scan lib/src/a.c --tests --time 3s --engine fuzz --format json",
+        1,
+    );
+    assert!(
+        report["findings"][0]["calls"][0]
+            .as_str()
+            .unwrap()
+            .contains("no search would guess")
+    );
+}
+
+#[test]
+fn the_harness_builds_and_finds_a_bug_without_us() {
+    let folder = libraries();
+    let source = NOTES.replace(
+        "static void drop_text(note *n) { free(n->text); }",
+        "static void drop_text(note *n) { (void)n; }",
+    );
+    folder.write("notes.c", source);
+    folder
+        .succeeds("harness -o fuzz notes.c --public notes.h --time 4s")
+        .says("Wrote");
+    assert!(!folder.files_in("fuzz/corpus").is_empty());
+    finish(folder.command("sh", "fuzz/build.sh").env("CC", clang())).exits(0);
+    let done = folder.run(
+        folder.path("fuzz/harness"),
+        "-seed=1 -runs=5000000 fuzz/corpus",
+    );
+    done.says("AddressSanitizer").says("notes.c");
+}

@@ -1,0 +1,25 @@
+#include <string>
+#include <vector>
+
+namespace office {
+class Printer {
+public:
+    virtual ~Printer();
+    virtual int print(const char *text) = 0;
+};
+class Counter : public Printer {
+public:
+    int print(const char *text) override;
+};
+class Sheet {
+public:
+    explicit Sheet(bool is_strict = false);
+    void load(const std::string &text);
+    int show(Printer &printer) const;
+    template <class T> T cell() const;
+
+private:
+    int raw(int which) const;
+    std::string text_;
+};
+} // namespace office

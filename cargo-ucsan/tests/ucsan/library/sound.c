@@ -1,0 +1,73 @@
+/* Every function is right for a caller who keeps its contract, and faults for some who does not. */
+#include "sound.h"
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct node { char *name; node *first, *next; };
+node *node_new(const char *name) {
+    node *n = calloc(1, sizeof *n);
+    n->name = strdup(name);
+    return n;
+}
+void node_add(node *parent, node *child) { child->next = parent->first, parent->first = child; }
+node *node_first(node *parent) { return parent->first; }
+void node_remove(node *parent, node *child) {
+    node **link = &parent->first;
+    while (*link != child) link = &(*link)->next;
+    *link = child->next;
+    node_delete(child);
+}
+void node_delete(node *n) {
+    if (!n) return;
+    for (node *child = n->first, *next; child; child = next) next = child->next, node_delete(child);
+    free(n->name), free(n);
+}
+
+int stack_init(stack *s) {
+    s->used = 0;
+    s->items = malloc((s->room = 2) * sizeof(int));
+    return s->items != NULL;
+}
+void stack_push(stack *s, int item) {
+    if (s->used == s->room) s->items = realloc(s->items, (s->room *= 2) * sizeof(int));
+    s->items[s->used++] = item;
+}
+int stack_pop(stack *s) { return s->items[--s->used]; }
+int stack_at(const stack *s, size_t index) { return s->items[index]; }
+void stack_release(stack *s) { free(s->items); }
+
+struct reader { const char *text; };
+reader *reader_new(void) { return calloc(1, sizeof(reader)); }
+void reader_set_input(reader *r, const char *text) {
+    assert(!r->text);
+    r->text = text;
+}
+int reader_peek(reader *r) { return r->text[0]; }
+
+const char *colour_name(enum colour c) {
+    static const char *const names[COLOUR_COUNT] = {"red", "green", "blue"};
+    return names[c];
+}
+unsigned green_sum(const unsigned char *pixels, size_t count) {
+    unsigned sum = 0;
+    for (size_t i = 0; i < count; i++) sum += pixels[3 * i + 2];
+    return sum;
+}
+unsigned image_sum(const unsigned char *image, int width, int height) {
+    unsigned sum = 0;
+    for (int i = 0; i < width * height; i++) sum += image[i];
+    return sum;
+}
+int key_parity(const unsigned char key[16]) { return (key[0] ^ key[15]) & 1; }
+void escape(char *out, const char *text) {
+    for (; *text; *out++ = *text++)
+        if (*text == '"') *out++ = '\\';
+    *out = 0;
+}
+int fits(const char *name, size_t max_len) { return strlen(name) <= max_len; }
+void make_buffer(char **buf, size_t len) { *buf = malloc(len + 1); }
+int describe(const char *format, ...) { return format[0]; }
+
+struct hidden { int *value; };
+int hidden_value(struct hidden *h) { return *h->value; }

@@ -1,0 +1,34 @@
+#include <stddef.h>
+
+typedef struct node node;
+node *node_new(const char *name);
+void node_add(node *parent, node *child);
+node *node_first(node *parent);
+void node_remove(node *parent, node *child);
+void node_delete(node *n);
+
+typedef struct { int *items; size_t used, room; } stack;
+int stack_init(stack *s);
+void stack_push(stack *s, int item);
+int stack_pop(stack *s);
+int stack_at(const stack *s, size_t index);
+void stack_release(stack *s);
+
+typedef struct reader reader;
+reader *reader_new(void);
+void reader_set_input(reader *r, const char *text);
+int reader_peek(reader *r);
+
+enum colour { RED, GREEN, BLUE, COLOUR_COUNT };
+const char *colour_name(enum colour c);
+unsigned green_sum(const unsigned char *pixels, size_t count);
+unsigned image_sum(const unsigned char *image, int width, int height);
+int key_parity(const unsigned char key[16]);
+void escape(char *out, const char *text);
+int fits(const char *name, size_t max_len);
+void make_buffer(char **buf, size_t len);
+int describe(const char *format, ...);
+
+struct hidden;
+int hidden_value(struct hidden *h);
+int defined_elsewhere(int x);
