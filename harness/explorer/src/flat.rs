@@ -188,6 +188,15 @@ impl Flat {
         (!parts.is_empty()).then_some(Self(parts))
     }
 
+    /// For a program with no debug information to read parameters from.
+    #[cfg(test)]
+    pub fn of_one_byte() -> Self {
+        Self(vec![Part::Number {
+            size: 1,
+            is_bool: false,
+        }])
+    }
+
     /// Whether the entry takes a buffer or a string.
     pub fn takes_bytes(&self) -> bool {
         self.0.iter().any(Part::is_variable)

@@ -310,3 +310,57 @@ impl<'a> Engine<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+    use std::thread;
+    use std::time::Instant;
+
+    use ucsan_model::{Finder, FunctionId};
+
+    use super::*;
+    use crate::campaign::Resources;
+    use crate::flat::Flat;
+    use crate::target::tests::program;
+
+    fn with_engine(test: impl FnOnce(&Engine)) {
+        let program = program();
+        let cancel = AtomicBool::new(false);
+        let mut task = Task::new(FunctionId::new(0, 0));
+        task.jobs = 2;
+        task.budget = Duration::from_secs(600);
+        let mut target = Target::new(&program, &task).unwrap();
+        target.flat = Some(Flat::of_one_byte());
+        let campaign = Campaign::new(target, Resources::minimal(&cancel));
+        test(&Engine::new(&campaign));
+    }
+
+    #[test]
+    fn a_sample_is_credited_to_the_finder_of_its_input() {
+        with_engine(|engine| {
+            engine.campaign.corpus().pool.add(b"mutant", Finder::Fuzz);
+            let jobs = std::iter::from_fn(|| engine.take(false)).flat_map(|batch| batch.jobs);
+            let finders: Vec<_> = jobs.map(|job| (job.is_sample(), job.finder)).collect();
+            assert_eq!(finders, [(false, Finder::Concolic), (true, Finder::Fuzz)]);
+        });
+    }
+
+    #[test]
+    fn an_idle_worker_waits_until_a_batch_comes_back() {
+        const SHORT: Duration = Duration::from_millis(20);
+        const LONG: Duration = Duration::from_secs(60);
+        with_engine(|engine| {
+            let batch = engine.take(false).unwrap();
+            let started = Instant::now();
+            engine.wait_for_jobs(SHORT);
+            assert!(started.elapsed() >= SHORT);
+            thread::scope(|scope| {
+                scope.spawn(|| engine.wait_for_jobs(LONG));
+                thread::sleep(SHORT);
+                engine.deliver(&batch, 1, SHORT, &mut Updates::default());
+            });
+            assert!(started.elapsed() < LONG);
+        });
+    }
+}
