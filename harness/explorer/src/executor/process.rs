@@ -19,6 +19,8 @@ use crate::task::Switches;
 const SPARE_ADDRESS_SPACE: u64 = 2 << 30;
 /// How often a wait asks whether to give up.
 const POLL: Duration = Duration::from_millis(50);
+/// The longest wait for killed processes to end.
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
 /// What a server sends when a batch is done.
 const DONE: &[u8] = b"\x01ucsan done\0";
@@ -184,6 +186,20 @@ impl Process {
             // SAFETY: the child is not reaped, so the group with its id is still ours.
             unsafe { libc::kill(-(self.child.id() as i32), libc::SIGKILL) };
             let _ = self.child.wait();
+            self.wait_for_forks();
+        }
+    }
+
+    /// The server's forks were killed with it, but on a busy machine they end later. They are not
+    /// ours to reap, so the socket tells: it closes with the last of them.
+    fn wait_for_forks(&mut self) {
+        let started = Instant::now();
+        while started.elapsed() < TIME_TO_DIE {
+            match self.socket.read(&mut [0; 4096]) {
+                Ok(1..) => {}
+                Err(error) if RETRY.contains(&error.kind()) => {}
+                _ => break,
+            }
         }
     }
 }
