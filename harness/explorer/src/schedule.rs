@@ -9,8 +9,6 @@ const LEAST_CONCOLIC: f64 = 0.05;
 const LEAST_FUZZ: f64 = 0.3;
 /// A search that ends when the solver runs out of paths gains from its time even if it finds no edge.
 const LEAST_CONCOLIC_FOR_A_VERDICT: f64 = 0.25;
-/// Mutation would soon have reached many of the edges that the solver happens to reach first.
-const SOLVED_EDGE_WORTH: f64 = 0.4;
 /// What an engine found counts half after this part of the search's age, or [`SHORTEST_MEMORY`].
 const MEMORY: f64 = 0.15;
 const SHORTEST_MEMORY: f64 = 0.5;
@@ -83,7 +81,7 @@ impl Schedule {
         self.last_turn = now;
         self.last_found = found;
 
-        let concolic = self.concolic.gain(0.02) * SOLVED_EDGE_WORTH;
+        let concolic = self.concolic.gain(0.01);
         let share = concolic / (concolic + self.fuzz.gain(0.9));
         let share = share.clamp(self.least_concolic, 1.0 - LEAST_FUZZ);
         if self.concolic.seconds < share * (self.concolic.seconds + self.fuzz.seconds) {
@@ -135,8 +133,8 @@ mod tests {
     }
 
     #[test]
-    fn mutation_gets_more_of_the_time_for_the_same_yield() {
-        assert!((0.25..0.35).contains(&concolic_share(Purpose::Coverage, |_, _| 1)));
+    fn the_same_yield_gets_the_same_time() {
+        assert!((0.4..0.55).contains(&concolic_share(Purpose::Coverage, |_, _| 1)));
     }
 
     #[test]
