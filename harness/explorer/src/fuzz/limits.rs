@@ -3,29 +3,38 @@
 use std::time::Duration;
 
 /// Short inputs run quickly, and a mutation is likelier to hit the byte that matters. So the limit
-/// grows only while nothing new is found, by libFuzzer's rule. That rule needs libFuzzer's
-/// ceiling of 4 KiB, or a search that has levelled off spends its time on tens of kilobytes. Here
-/// growth slows with the length instead.
+/// grows only while nothing new is found, by libFuzzer's rule.
+///
+/// libFuzzer stops at 4 KiB, and so overflows no larger buffer. With no ceiling, a search that has
+/// levelled off spends its time on tens of kilobytes. So most mutants get a limit that grows only as
+/// the square root, and a few get the whole.
 pub(super) struct LengthLimit {
     bytes: usize,
     quiet_runs: usize,
+    runs: usize,
 }
 
 impl LengthLimit {
     const FIRST: usize = 32;
     const RUNS_FOR_A_BYTE: usize = 100;
-    /// A byte costs that many runs once more for each so many that the limit has.
-    const SLOWER_AFTER: usize = 256;
+    const SLOWER_AFTER: usize = 512;
+    /// One spell of so many runs in [`Self::SPELLS`] has the whole limit.
+    const SPELL: usize = 1024;
+    const SPELLS: usize = 16;
 
     pub fn new() -> Self {
         Self {
             bytes: Self::FIRST,
             quiet_runs: 0,
+            runs: 0,
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
+        if (self.runs / Self::SPELL).is_multiple_of(Self::SPELLS) {
+            return self.bytes;
+        }
+        self.bytes.min((self.bytes * Self::SLOWER_AFTER).isqrt())
     }
 
     /// An earlier command has got this far.
@@ -35,10 +44,10 @@ impl LengthLimit {
     }
 
     pub fn count_run(&mut self, is_news: bool) {
+        self.runs += 1;
         self.quiet_runs = if is_news { 0 } else { self.quiet_runs + 1 };
         let step = self.bytes.ilog2() as usize;
-        let runs_for_a_byte = Self::RUNS_FOR_A_BYTE * (1 + self.bytes / Self::SLOWER_AFTER);
-        if self.quiet_runs > step * runs_for_a_byte {
+        if self.quiet_runs > step * Self::RUNS_FOR_A_BYTE {
             self.bytes += step;
             self.quiet_runs = 0;
         }
@@ -119,12 +128,19 @@ mod tests {
     }
 
     #[test]
-    fn the_length_grows_ever_more_slowly() {
+    fn only_a_few_mutants_may_be_very_long() {
         let mut limit = LengthLimit::new();
         (0..1_000_000).for_each(|_| limit.count_run(false));
-        assert!((2000..2500).contains(&limit.bytes()));
-        (0..3_000_000).for_each(|_| limit.count_run(false));
-        assert!((4000..5000).contains(&limit.bytes()));
+        let mut long = 0;
+        for _ in 0..100_000 {
+            limit.count_run(true);
+            if limit.bytes() > 8192 {
+                long += 1;
+            } else {
+                assert!((2000..2500).contains(&limit.bytes()));
+            }
+        }
+        assert!((5000..8000).contains(&long), "{long}");
     }
 
     #[test]
