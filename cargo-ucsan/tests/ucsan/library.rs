@@ -27,7 +27,7 @@ fn text<'a>(row: &'a Value, field: &str) -> &'a str {
 fn passes(folder: &Folder, reproducer: &str, source: &str) -> bool {
     let line = format!("-g -w -fsanitize=address -I. {reproducer} {source} -o repro");
     folder.run(clang(), &line).exits(0);
-    finish(&mut folder.command(folder.path("repro"), "")).code == 0
+    finish(&mut folder.command(folder.path("repro"), "")).code == Some(0)
 }
 
 #[test]
