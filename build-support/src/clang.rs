@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::arguments::Arguments;
 use crate::cache::Cache;
 use crate::error::{Error, ToolError};
@@ -152,13 +154,8 @@ impl Clang {
         };
         let mut text = process::text(&output.stderr);
         // Flags that were meant for another compiler, as those of a compilation database often are.
-        let is_known = |flag: &&String| {
-            let refuses = |words| text.contains(&format!("{words} '{flag}'"));
-            !(refuses("unknown argument:")
-                || refuses("unknown argument")
-                || refuses("unsupported option"))
-        };
-        let known: Vec<String> = flags.iter().filter(is_known).cloned().collect();
+        let mut known = flags.to_vec();
+        known.retain(|flag| !refuses(&text, flag));
         if self.forgiving && known.len() < flags.len() {
             return self.run(file, &known, folder, own);
         }
@@ -172,6 +169,38 @@ impl Clang {
             output: text,
         })
     }
+}
+
+/// Whether clang's errors say that it does not know a flag.
+fn refuses(errors: &str, flag: &str) -> bool {
+    let phrases = [
+        "unknown argument:",
+        "unknown argument",
+        "unsupported option",
+    ];
+    phrases
+        .iter()
+        .any(|words| errors.contains(&format!("{words} '{flag}'")))
+}
+
+/// Those of some flags that were meant for another compiler.
+pub(crate) fn unknown_flags<'a>(
+    recipe: &Recipe,
+    flags: impl Iterator<Item = &'a String>,
+) -> Result<Vec<String>, Error> {
+    let path = tools::find_clang(recipe.compiler.as_deref())?;
+    let flags = flags
+        .filter(|flag| flag.starts_with("-f") || flag.starts_with("-m") || flag.starts_with("--"));
+    let mut flags: Vec<String> = flags.unique().cloned().collect();
+    if flags.is_empty() {
+        return Ok(flags);
+    }
+    let nothing = ["-###", "-c", "-xc", "/dev/null"].map(String::from);
+    let output = process::run(&duct::cmd(&path, flags.iter().chain(&nothing)))
+        .map_err(|cause| ToolError::Run(path, cause))?;
+    let errors = process::text(&output.stderr);
+    flags.retain(|flag| refuses(&errors, flag));
+    Ok(flags)
 }
 
 /// The level that the last `-O` asks for, from 0 to 2.

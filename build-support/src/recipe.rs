@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Arguments;
-use crate::{database, files, source};
+use crate::{clang, database, files, source};
 
 /// All that is needed to build a program again, from any folder. Seeds store it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,7 +47,11 @@ pub struct Compilation {
 
 /// Those of all the files of C and C++ in a recipe.
 pub fn compilations(recipe: &Recipe) -> Result<Vec<Compilation>, crate::Error> {
-    let commands = database::read_all(&recipe.databases)?;
+    let mut commands = database::read_all(&recipe.databases)?;
+    let unknown = clang::unknown_flags(recipe, commands.iter().flat_map(|command| &command.flags))?;
+    for command in &mut commands {
+        command.flags.retain(|flag| !unknown.contains(flag));
+    }
     let is_listed = |file: &PathBuf| commands.iter().any(|command| command.file == *file);
     let named = recipe.sources.iter().filter(|file| !is_listed(file));
     let named = named.filter(|file| source::is_c(file) || source::is_cpp(file));

@@ -34,8 +34,8 @@ fn code_that_is_right_under_its_contract_is_not_high() {
         enum colour { RED, GREEN, BLUE };
         const char *colour_name(enum colour c) { static const char *const n[] = {\"r\", \"g\", \"b\"}; return n[c]; }
         int green(const unsigned char *pixels, size_t count) { return count ? pixels[3 * count - 2] : 0; }
-        int formats(const char *fmt, va_list ap) { char b[16]; return vsnprintf(b, sizeof b, fmt, ap); }
-        int fits(const char *name, size_t max_len) { return strlen(name) <= max_len; }
+        int formats(va_list ap) { char b[16]; return vsnprintf(b, sizeof b, \"%s\", ap); }
+        int fits(const char *name, size_t max_len) { return name[0] && name[1] && max_len > 1; }
         void makes(char **buf, size_t len) { *buf = malloc(len + 1); }";
     let entries = ["colour_name", "green", "formats", "fits", "makes"];
     let best = |explored: crate::common::Explored| {

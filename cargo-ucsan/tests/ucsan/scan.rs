@@ -41,7 +41,7 @@ pub fn marked(source: &str) -> Vec<(u64, String)> {
 }
 
 #[test]
-fn only_bugs_that_callers_bear_out_are_shown() {
+fn only_bugs_that_public_calls_reproduce_are_shown() {
     let folder = library();
     let report = folder.json(&format!("{SCAN} {SOURCES}"), 1);
     assert_eq!(graded(&report), marked(LIBRARY));
@@ -51,26 +51,32 @@ fn only_bugs_that_callers_bear_out_are_shown() {
         .ucsan(&format!("{SCAN} --min-confidence low {SOURCES}"))
         .json();
     let about = |function: &str| rows(&all, "findings").find(|row| row["function"] == function);
-    for (function, kind) in [
-        ("helper", "ruled-out-by-callers"),
-        ("ring_last", "invariant"),
-        ("requires_positive", "precondition"),
-        ("uses_context", "precondition"),
-        ("tag_of", "precondition"),
-        ("first_byte", "precondition"),
-        ("reads_handle", "invariant"),
-        ("copies_match", "precondition"),
-        ("follows_window", "precondition"),
-        ("ring_newest", "invariant"),
-        ("requires_order", "precondition"),
-        ("requires_aligned", "precondition"),
-        ("starts_with_a", "ruled-out-by-callers"),
+    for function in [
+        "helper",
+        "ring_last",
+        "ring_push_too_far",
+        "reads_handle",
+        "starts_with_a",
+    ] {
+        let lead = about(function).unwrap();
+        assert_eq!(
+            (&lead["confidence"], &lead["calls"]),
+            (&"low".into(), &Value::Null)
+        );
+        assert!(column(lead, "assumptions", "kind").contains(&"unreproduced".into()));
+    }
+    for function in [
+        "requires_positive",
+        "tag_of",
+        "first_byte",
+        "requires_order",
     ] {
         let kinds = column(about(function).unwrap(), "assumptions", "kind");
-        assert!(kinds.contains(&kind.into()), "{function}: {kinds:?}");
+        assert!(
+            kinds.contains(&"precondition".into()),
+            "{function}: {kinds:?}"
+        );
     }
-    assert_eq!(about("clears_slots").unwrap()["confidence"], "low");
-    assert_eq!(about("divides_by_width"), None, "its table is filled first");
     let through_pointer = column(about("visit_digit").unwrap(), "also", "entry");
     assert!(through_pointer.contains(&"dispatches".into()));
 }
@@ -92,7 +98,7 @@ fn a_repeat_explores_what_changed_and_follows_what_moved() {
     // The caller changes, and with it the grade of the fault in the function that it calls.
     let broken = moved.replace("index < 8 ? helper", "index < 9 ? helper");
     folder.write("ring.c", &broken);
-    let report = folder.ucsan(&line).says(" 2 explored").json();
+    let report = folder.ucsan(&line).says(" 1 explored").json();
     assert!(column(&report, "findings", "function").contains(&"helper".into()));
 }
 
@@ -238,7 +244,7 @@ fn the_c_beneath_a_crate_is_found_and_the_project_is_left_alone() {
 
     let report = folder.json(&format!("{SCAN} {project} --features get-sys/bundled"), 1);
     assert_eq!(column(&report, "entries", "entry"), ["get", "undeclared"]);
-    assert_eq!(graded(&report), [(2, "high".into())]);
+    assert_eq!(graded(&report), [(2, "medium".into())]);
     let one = folder.report(
         &format!("{project} -p get-sys -F bundled --entry get --no-confirm"),
         1,

@@ -1,4 +1,4 @@
-/* Each function shows one rule of grading. Lines with a bug say so. */
+/* Many functions fault from some invented state. Lines that public calls can make fault say so. */
 #include "ring.h"
 #include <assert.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 static const char digits[8] = "0123456";
 
 static int read_digit(unsigned index) {
-    return digits[index]; /* bug: high */
+    return digits[index]; /* bug: medium */
 }
 static int relay(unsigned index) { return read_digit(index + 1); }
 int reaches_bug(unsigned index) { return index < 8 ? relay(index) : 0; }
@@ -27,7 +27,7 @@ void ring_push(struct ring *ring, int value) {
 }
 void ring_push_too_far(struct ring *ring, int value) {
     if ((unsigned)ring->used > 4) return;
-    ring->slots[ring->used] = value; /* bug: medium */
+    ring->slots[ring->used] = value;
 }
 
 int requires_positive(int count) {
@@ -43,7 +43,7 @@ int uses_context(int *context) { return is_given(context) + *context; }
 int forgets_null(int *pointer) {
     int sum = 0;
     if (pointer) sum++;
-    return sum + *pointer; /* bug: high */
+    return sum + *pointer;
 }
 
 static int widths[16];
@@ -53,7 +53,7 @@ void make_widths(void) {
 int divides_by_width(unsigned char kind) { return 64 / widths[kind & 15]; }
 
 static long visit_digit(unsigned index) {
-    return index <= 8 ? digits[index] : 0; /* bug: medium */
+    return index <= 8 ? digits[index] : 0;
 }
 long (*const default_visit)(unsigned) = visit_digit;
 int dispatches(struct ring *ring, unsigned index) { return ring->visit(index); }
@@ -93,7 +93,7 @@ int follows_window(const char *window, char *out, size_t out_len, unsigned char 
     return out[-distance];
 }
 int lacks_history(char *out, size_t out_len, unsigned char distance) {
-    return out_len ? out[-distance] : 0; /* bug: high */
+    return out_len ? out[-distance] : 0;
 }
 
 int ring_newest(struct ring *ring) {

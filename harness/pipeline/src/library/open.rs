@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ucsan_drivers::c::Api;
+use ucsan_drivers::c::api::Kind;
 use ucsan_drivers::c::program::{Maker, Program};
 use ucsan_drivers::c::source::{Harness, driver, harness};
 use ucsan_explorer::{CorpusFolder, Task};
@@ -105,7 +106,9 @@ impl Library {
     pub fn skipped(&self) -> Vec<Skipped> {
         let maker = Maker::new(&self.api, |_| true);
         let functions = self.api.functions.iter().enumerate();
-        let lacking = functions.filter(|(index, own)| own.is_declared() && !maker.can_call(*index));
+        let lacking = functions.filter(|(index, own)| {
+            own.is_declared() && own.kind != Kind::Destructor && !maker.can_call(*index)
+        });
         let lacking = lacking.map(|(index, function)| {
             let mut parameters = function.parameters.iter().enumerate();
             let reason = match parameters.find(|&(position, _)| maker.lacks(index, position)) {

@@ -273,6 +273,23 @@ impl<'j> Judge<'j, '_> {
     /// The buffer whose growth changes the object of the fault.
     fn faulting_buffer(&mut self) -> Option<Leaf<'j>> {
         let size = region_of(&self.case.witness)?.size;
+        // Room for one number can have the size of a buffer, whose growth may cure by accident.
+        let mut roomy = self.case.program.clone();
+        for leaf in self
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.parameter.contract.role == Role::Output)
+        {
+            if leaf.parameter.ty.data().is_some() {
+                *roomy.at(leaf.place) = Argument::Bytes(Bytes {
+                    data: Vec::new(),
+                    padding: 1 << 16,
+                });
+            }
+        }
+        self.bench
+            .fault(self.api, &roomy)
+            .filter(|other| is_same(&self.case.witness, other))?;
         self.leaves.clone().into_iter().find(|leaf| {
             let Argument::Bytes(bytes) = leaf.argument else {
                 return false;
@@ -322,6 +339,8 @@ impl<'j> Judge<'j, '_> {
         if contract.source == Source::Stated {
             return;
         }
+        let has_other_data = (self.leaves.iter())
+            .any(|other| other.place != leaf.place && other.contents().is_some());
         let is_told = contract.source > Source::Position
             && match &contract.role {
                 Role::Buffer(Size::Product { factors, .. }) if leaf.place.field.is_none() => {
@@ -337,7 +356,7 @@ impl<'j> Judge<'j, '_> {
             // A helper that is called at a known character reads past an empty string, as at any other.
             Role::String if bytes.data.is_empty() && offset(&self.case.witness) > Some(0) => true,
             // Room for output is often a `char *` too.
-            Role::String if is_write && !self.deciding.contains(&leaf.place) => true,
+            Role::String if is_write && (self.deciding != [leaf.place] || has_other_data) => true,
             Role::String => {
                 self.fillers_that_fault(&leaf, bytes) > 0 || self.has_other_length(&leaf, bytes)
             }
@@ -464,10 +483,14 @@ impl<'j> Judge<'j, '_> {
         frames.count() <= SHALLOW && !self.has_deciding_argument()
     }
 
+    /// A call that returns nothing has only stored its data, for the next to work on.
     fn has_deciding_argument(&self) -> bool {
-        self.deciding
-            .iter()
-            .any(|place| place.call + 1 == self.case.program.calls.len())
+        let calls = &self.case.program.calls;
+        self.deciding.iter().any(|place| {
+            let is_stored =
+                self.api.functions[calls[place.call].function].result.shape == Shape::Void;
+            place.call + 1 == calls.len() || is_stored && place.call + 2 == calls.len()
+        })
     }
 
     fn weigh_lifetime(&mut self, is_callers: bool) {
@@ -536,6 +559,19 @@ impl<'j> Judge<'j, '_> {
                 "`{}` of `{}` may be null",
                 leaf.parameter.name,
                 self.function(leaf)
+            );
+            self.doubts.push((Precondition, text));
+        }
+        let is_zeroed = |leaf: &&Leaf<'_>| {
+            let contract = &leaf.parameter.contract;
+            let is_guessed = matches!(contract.role, Role::Object(_))
+                || contract.source == Source::Behaviour && leaf.place.argument == 0;
+            matches!(leaf.argument, Argument::New { .. }) && is_guessed
+        };
+        if let Some(leaf) = self.leaves.iter().find(is_zeroed) {
+            let text = format!(
+                "the caller need not set any field of `{}`",
+                leaf.parameter.name
             );
             self.doubts.push((Precondition, text));
         }

@@ -115,6 +115,7 @@ fn is_bulk(name: &str, data: &Data) -> bool {
     let is_length = naming::measure(name).is_some();
     data.element.size() == 1 && !matches!(data.element, Element::Other(_))
         || data.is_const
+        || data.pointee.contains("char")
         || naming::is_array(name) && !is_length
 }
 
