@@ -13,7 +13,7 @@ use ucsan_drivers::c::program::{Argument, Bytes, Leaf, Place};
 use ucsan_drivers::c::source::driver::THUNK;
 use ucsan_explorer::{Access, Storage, Witness};
 use ucsan_model::AssumptionKind::{GuessedContract, GuessedExtent, Precondition};
-use ucsan_model::{CALLER_FOLDER, SiteId, bare_name};
+use ucsan_model::{CALLER_FOLDER, SiteId, bare_name, naming};
 use ucsan_runtime::abi::Code;
 
 use super::bench::{Bench, is_same};
@@ -62,6 +62,7 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
         doubts,
     };
     judge.find_deciding_data();
+    judge.weigh_dull_data();
     judge.weigh_numbers();
     judge.weigh_failed_calls();
     let is_callers = judge.is_in_callers_memory();
@@ -177,6 +178,28 @@ impl<'j> Judge<'j, '_> {
         })
     }
 
+    /// The fault, of whatever kind, with letters in place of the data of some arguments.
+    fn with_letters(&mut self, places: &[Place]) -> Option<Witness> {
+        let mut program = self.case.program.clone();
+        for &place in places {
+            if let Argument::Bytes(bytes) = program.at(place) {
+                bytes.data = vec![b'a'; bytes.data.len().max(1)];
+            }
+        }
+        program.fit(self.api);
+        self.bench.fault(self.api, &program)
+    }
+
+    /// Calls that fault on the dullest data are wrong themselves: any use of them would have shown it.
+    fn weigh_dull_data(&mut self) {
+        let deciding = self.deciding.clone();
+        if !deciding.is_empty() && self.with_letters(&deciding).is_some() {
+            self.deciding.clear();
+            let text = "these calls are right, although they fault on plain letters too".into();
+            self.doubts.push((Precondition, text));
+        }
+    }
+
     /// A number that no test holds back is the caller's to keep in range.
     fn weigh_numbers(&mut self) {
         for leaf in self.leaves.clone() {
@@ -190,7 +213,7 @@ impl<'j> Judge<'j, '_> {
             }
             let (name, function) = (&leaf.parameter.name, self.function(&leaf));
             let is_needed = number != 0;
-            if self.is_unchecked(leaf.place, number, integer)
+            if self.is_unchecked(&leaf, number, integer)
                 || !is_needed && self.needs_zero(leaf.place)
             {
                 let text =
@@ -209,9 +232,11 @@ impl<'j> Judge<'j, '_> {
     /// Whether a far larger number is not refused, but leads to a fault too. The program is minimal,
     /// so zero is a number that the fault does not need, and one is as likely a flag as an amount:
     /// those count only if they steer the access.
-    fn is_unchecked(&mut self, place: Place, number: i64, integer: Integer) -> bool {
+    fn is_unchecked(&mut self, leaf: &Leaf<'_>, number: i64, integer: Integer) -> bool {
         let witness = &self.case.witness;
-        let is_led_by_data = !self.deciding.is_empty();
+        let place = leaf.place;
+        let is_amount = number == 1 && naming::measure(&leaf.parameter.name).is_some();
+        let is_led_by_data = !self.deciding.is_empty() && !is_amount;
         [1 << 20, 1 << 30].into_iter().any(|large: i64| {
             let fault = self.with(place, Argument::Number(large.min(integer.largest() - 1)));
             fault.is_some_and(|other| {
@@ -360,6 +385,14 @@ impl<'j> Judge<'j, '_> {
             Role::String => {
                 self.fillers_that_fault(&leaf, bytes) > 0 || self.has_other_length(&leaf, bytes)
             }
+            // Work in place may need room for a terminator, which the length of the input leaves out.
+            _ if is_write && self.deciding.contains(&leaf.place) => true,
+            _ if !is_write
+                && leaf.contents().is_some()
+                && self.with_letters(&[leaf.place]).is_some() =>
+            {
+                true
+            }
             // A length that is passed by address may only be a result, and one in the place of a
             // capacity may be that of the input.
             _ if is_write && !self.deciding.is_empty() && is_told => false,
@@ -433,7 +466,7 @@ impl<'j> Judge<'j, '_> {
             .into_iter()
             .filter(|other| other.place.call == leaf.place.call);
         let mut larger = beside.filter(|other| {
-            let is_named = ucsan_model::naming::measure(&other.parameter.name).is_some();
+            let is_named = naming::measure(&other.parameter.name).is_some();
             is_named && other.free_number().is_some_and(|number| number > length)
         });
         larger.any(|other| self.with(other.place, Argument::Number(length)).is_none())
