@@ -25,6 +25,9 @@ use crate::fault::{code_of, region_of};
 /// in a helper of that.
 const SHALLOW: usize = 2;
 
+/// A test that lets through this many bad numbers, or more, was not meant to let through none.
+const NEAR_MISS: i64 = 21;
+
 pub(super) struct Judgement {
     pub doubts: Vec<Doubt>,
     /// The name of the caller's buffer that the fault lies in.
@@ -237,17 +240,24 @@ impl<'j> Judge<'j, '_> {
         let place = leaf.place;
         let is_amount = number == 1 && naming::measure(&leaf.parameter.name).is_some();
         let is_led_by_data = !self.deciding.is_empty() && !is_amount;
-        [1 << 20, 1 << 30].into_iter().any(|large: i64| {
-            let fault = self.with(place, Argument::Number(large.min(integer.largest() - 1)));
-            fault.is_some_and(|other| {
-                let is_there = other.stack.first() == witness.stack.first();
-                match number {
-                    0 | 1 if is_led_by_data => false,
-                    0 => is_there && offset(&other) != offset(witness),
-                    _ => true,
-                }
+        // A round number may be harmless only because it is cut to a byte. Where data leads to the
+        // fault the number may be flags, and a near one would keep those that it needs.
+        let near =
+            (number >= 0 && self.deciding.is_empty()).then(|| number.saturating_add(NEAR_MISS));
+        [1 << 20, 1 << 30]
+            .into_iter()
+            .chain(near)
+            .any(|large: i64| {
+                let fault = self.with(place, Argument::Number(large.min(integer.largest() - 1)));
+                fault.is_some_and(|other| {
+                    let is_there = other.stack.first() == witness.stack.first();
+                    match number {
+                        0 | 1 if is_led_by_data => false,
+                        0 => is_there && offset(&other) != offset(witness),
+                        _ => true,
+                    }
+                })
             })
-        })
     }
 
     /// Whether zero itself is the trouble, as it is for a size or a divisor.
