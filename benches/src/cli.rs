@@ -48,6 +48,10 @@ pub struct Cli {
     #[arg(long, conflicts_with_all = ["klee", "paths", "folders"], help_heading = "Beside AddressSanitizer")]
     pub cc: bool,
 
+    /// Scan crates that bundle a published bug, and their fixed versions, for --time each
+    #[arg(long, conflicts_with_all = ["cc", "klee", "paths", "folders"], help_heading = "On published bugs")]
+    pub recall: bool,
+
     /// More folders of workloads, beside those in benches/workloads
     #[arg(value_name = "DIR", help_heading = "Beside KLEE")]
     pub folders: Vec<PathBuf>,

@@ -7,6 +7,7 @@ mod klee;
 mod libfuzzer;
 mod library;
 mod measure;
+mod recall;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,8 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let all_ran = if cli.cc {
         cc::compare(&cli)
+    } else if cli.recall {
+        recall::measure(&cli)
     } else if cli.paths || cli.klee.is_some() || !cli.folders.is_empty() {
         klee::compare(&cli)
     } else {

@@ -14,11 +14,12 @@ use crate::shell::{Failure, Status};
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan scan
+  cargo ucsan scan src/*.c --public include --time 2m -- -Iinclude
   cargo ucsan scan -p libz-sys --filter inflate
   cargo ucsan scan --compile-commands build/compile_commands.json --format sarif
   cargo ucsan scan src/*.c --partition hash:2/4 --out part2 -- -Iinclude";
 
-/// Explore every function of a library, or of all the C and C++ beneath a cargo project
+/// Search a whole library, or all the code of a cargo project, and show the faults that reproduce
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("budget", |arg| arg.help("How long to search from each function [default: 2s]")))]

@@ -63,6 +63,8 @@ fn project() -> Folder {
         ("tree.c", TREE),
         ("harness.c", HARNESS),
         ("lib.c", OVERFLOW),
+        ("notes.c", include_str!("library/notes.c")),
+        ("notes.h", include_str!("library/notes.h")),
         ("json.dict", "\"null\""),
     ]);
     let command = serde_json::json!([
