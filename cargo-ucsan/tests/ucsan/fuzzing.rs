@@ -193,3 +193,12 @@ fn a_harness_that_cannot_start_is_named() {
     let line = format!("run a.c --engine fuzz --time 1s -- {HEADERS}");
     folder.refuses(&line, "calls a function that no source defines");
 }
+
+#[test]
+fn an_array_that_starts_a_global_struct_does_not_stop_the_build() {
+    let source = "static struct { int now[4], most[4]; } counts;
+        int count(const unsigned char *data, unsigned long size) { return size && data[0] < 5 ? counts.now[data[0]] : 0; }";
+    let folder = Folder::with(&[("a.c", source)]);
+    let report = folder.report("a.c --entry count --engine fuzz --time 2s --no-confirm", 1);
+    assert_eq!(report["findings"][0]["kind"], "out-of-bounds");
+}

@@ -7,7 +7,7 @@ use ucsan_runtime::abi::layout::OPEN_FIELD;
 
 use super::fields;
 use crate::ir::{Builder, Kind, Opcode, Step, Value};
-use crate::options::{FIELD_ANNOTATION, Options};
+use crate::options::{FIELD_ANNOTATION, Options, Purpose};
 
 pub fn resolve(b: Builder, options: &Options) {
     let wanted = b.bytes(format!("{FIELD_ANNOTATION}\0").as_bytes());
@@ -22,7 +22,9 @@ pub fn resolve(b: Builder, options: &Options) {
     let mut narrowed = Vec::new();
     for (call, field) in calls.into_iter().zip(fields) {
         let mut pointer = call.operand(0);
+        // The build that logs comparisons has no checks, and so nothing there would remove a mark.
         if options.field_bounds
+            && !matches!(options.purpose, Purpose::Compare(_))
             && let Some(size) = field
         {
             pointer = fields::confine(b.before(call), pointer, size, 0);

@@ -102,11 +102,14 @@ impl<'a> Libraries<'a> {
         }
         // For other programs, such as Rust's, those searches are all that there is.
         let entries = &self.survey.listing.entries;
-        let has_others = entries.iter().any(|listed| !self.covers(listed.program));
+        let others = entries
+            .iter()
+            .filter(|listed| !self.covers(listed.program))
+            .count();
+        let share = (others as f64 / entries.len().max(1) as f64).min(0.5);
         match options.time {
-            Some(time) if has_others => Some(time / 2),
-            Some(time) => Some(time / LEADS_PART),
-            None if has_others || options.budget.is_some() => None,
+            Some(time) => Some(time.mul_f64(share).max(time / LEADS_PART)),
+            None if others > 0 || options.budget.is_some() => None,
             None => Some(LEAST_FOR_LEADS.max(self.usual_total() / LEADS_PART)),
         }
     }
