@@ -1,11 +1,11 @@
 //! Finds what the names in a contract refer to.
 
-use ucsan_model::{Field, Parameter, Shape, Type};
+use ucsan_model::{Field, Parameter, Shape, Type, naming};
 
 use super::rule::{Rule, Spot};
 use crate::error::{ContractError, PathError};
 use crate::task::Contract;
-use crate::types::{is_integer, target};
+use crate::types::{is_byte, is_integer, target};
 
 /// The pointer that a contract is about, and what it promises.
 pub(super) fn resolve(
@@ -28,9 +28,12 @@ pub(super) fn resolve(
     }
     let length = find(name, parameters)?;
     let element = |spot: &Spot| target(&spot.ty).map(|to| to.resolved().name());
-    if element(&length) == element(&pointer) {
+    if element(&length) == element(&pointer) && naming::measure(name).is_none() {
         return Ok((pointer, Rule::Until(length)));
     }
+    // A length that is passed by address may be named without its star.
+    let is_count = |behind: &Spot| is_integer(&behind.ty) && !is_byte(&behind.ty);
+    let length = length.follow().filter(is_count).unwrap_or(length);
     if !is_integer(&length.ty) {
         return Err(ContractError::NotInteger {
             name: name.clone(),

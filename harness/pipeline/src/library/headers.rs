@@ -1,13 +1,12 @@
 //! Finds the public headers of a program, and reads its API from them.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use ucsan_build::Compilation;
 use ucsan_drivers::c::api::Kind;
 use ucsan_drivers::c::{Api, Headers, headers_in};
-use ucsan_model::{Caller, Program, bare_name, files, naming};
+use ucsan_model::{Caller, Program, files, naming};
 
 use crate::error::Error;
 use crate::event::Warning;
@@ -249,31 +248,25 @@ impl Reader<'_> {
     }
 }
 
-/// A header need not name parameters, but a definition does.
+/// Parameters go by the names of the definition, as they do in a search from the function. A header
+/// need not give any.
 fn name_parameters(api: &mut Api, program: &Program) {
-    let mut by_name = HashMap::new();
-    for (id, function) in program.entries() {
-        by_name.entry(bare_name(&function.symbol)).or_insert(id);
-    }
     for function in &mut api.functions {
-        if function.parameters.iter().all(|own| !own.name.is_empty()) {
-            continue;
-        }
-        let defined = program
+        let signature = program
             .definition_of(&function.symbol)
-            .or(by_name.get(&function.name).copied());
-        let declared = defined
-            .and_then(|id| program.signature(id))
-            .map(|own| own.parameters)
-            .unwrap_or_default();
-        let is_alike = declared.len() == function.parameters.len();
+            .and_then(|id| program.signature(id));
+        let defined = signature.map(|own| own.parameters).unwrap_or_default();
+        let is_alike = defined.len() == function.parameters.len();
         for (index, parameter) in function.parameters.iter_mut().enumerate() {
-            if parameter.name.is_empty() {
-                let name = declared
-                    .get(index)
-                    .filter(|own| is_alike && !own.name.is_empty());
-                parameter.name =
-                    name.map_or_else(|| format!("argument{}", index + 1), |own| own.name.clone());
+            match defined
+                .get(index)
+                .filter(|own| is_alike && !own.name.is_empty())
+            {
+                Some(own) => parameter.name.clone_from(&own.name),
+                None if parameter.name.is_empty() => {
+                    parameter.name = format!("argument{}", index + 1)
+                }
+                None => {}
             }
         }
     }

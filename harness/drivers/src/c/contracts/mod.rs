@@ -4,6 +4,7 @@
 //! and `ucsan.toml` overrules both.
 
 mod objects;
+mod print;
 mod sizes;
 mod stated;
 
@@ -12,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::api::{Api, FunctionIndex};
 pub(super) use objects::add_field_accesses;
 pub use objects::choose_initialisers;
+pub use print::to_toml;
 pub(super) use sizes::is_length;
 pub use sizes::set_size;
-pub use stated::{Promises, StatedError, to_toml};
+pub use stated::{Promises, StatedError};
 
 /// How a contract is known. A later one overrules an earlier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

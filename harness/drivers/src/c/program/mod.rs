@@ -1,6 +1,7 @@
 //! Programs of calls to a public API, which are the inputs of a library's search.
 
 mod code;
+mod draft;
 mod fit;
 mod make;
 mod mutate;

@@ -1,0 +1,99 @@
+//! Finds the arguments whose contents a fault needs.
+
+use ucsan_drivers::c::contracts::{Role, Size};
+use ucsan_drivers::c::program::{Argument, Bytes, Leaf, Place};
+use ucsan_explorer::Witness;
+use ucsan_model::AssumptionKind::Precondition;
+
+use super::Judge;
+use crate::calls::bench::is_same;
+
+impl Judge<'_, '_> {
+    pub(super) fn find_deciding_data(&mut self) {
+        for leaf in self.leaves.clone() {
+            match leaf.argument {
+                Argument::Bytes(bytes)
+                    if !bytes.data.is_empty() || leaf.parameter.contract.role == Role::String =>
+                {
+                    if self.fillers_that_fault(&leaf, bytes) <= 1 {
+                        self.deciding.push(leaf.place);
+                    }
+                    // The program is minimal, so shorter data does not have the fault.
+                    self.needs_amount |= bytes.size() > 2
+                        && leaf.parameter.contract.role != Role::Buffer(Size::Unknown);
+                }
+                Argument::Strings(_)
+                    if !self.persists_with(leaf.place, Argument::Strings(Vec::new())) =>
+                {
+                    self.deciding.push(leaf.place);
+                }
+                _ => {}
+            }
+        }
+        if self.deciding.len() > 1 && self.needs_only_equal_data() {
+            self.deciding.clear();
+        }
+    }
+
+    fn persists_with(&mut self, place: Place, argument: Argument) -> bool {
+        self.with(place, argument)
+            .is_some_and(|other| is_same(&self.case.witness, &other))
+    }
+
+    /// How many of three kinds of dull data have the fault too.
+    pub(super) fn fillers_that_fault(&mut self, leaf: &Leaf<'_>, bytes: &Bytes) -> usize {
+        let is_string = leaf.parameter.contract.role == Role::String;
+        let (fillers, length) = if is_string {
+            (*b"a1Z", bytes.data.len().max(1))
+        } else {
+            (*b"a\0\xff", bytes.data.len())
+        };
+        let filled = |filler| {
+            Argument::Bytes(Bytes {
+                data: vec![filler; length],
+                ..*bytes
+            })
+        };
+        fillers
+            .into_iter()
+            .filter(|&filler| self.persists_with(leaf.place, filled(filler)))
+            .count()
+    }
+
+    /// Whether the deciding buffers need only be alike, as those do that a function compares.
+    fn needs_only_equal_data(&mut self) -> bool {
+        [b'a', 0xff].into_iter().all(|filler| {
+            let mut program = self.case.program.clone();
+            for &place in &self.deciding {
+                if let Argument::Bytes(bytes) = program.at(place) {
+                    bytes.data.fill(filler);
+                }
+            }
+            self.bench
+                .repeats(self.api, &mut program, &self.case.witness)
+                .is_some()
+        })
+    }
+
+    /// The fault, of whatever kind, with letters in place of the data of some arguments.
+    pub(super) fn with_letters(&mut self, places: &[Place]) -> Option<Witness> {
+        let mut program = self.case.program.clone();
+        for &place in places {
+            if let Argument::Bytes(bytes) = program.at(place) {
+                bytes.data = vec![b'a'; bytes.data.len().max(1)];
+            }
+        }
+        program.fit(self.api);
+        self.bench.fault(self.api, &program)
+    }
+
+    /// Calls that fault on the dullest data are wrong themselves: any use of them would have shown it.
+    pub(super) fn weigh_dull_data(&mut self) {
+        let deciding = self.deciding.clone();
+        if !deciding.is_empty() && self.with_letters(&deciding).is_some() {
+            self.deciding.clear();
+            let text = "these calls are right, although they fault on plain letters too".into();
+            self.doubts.push((Precondition, text));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Tells a bug from a broken contract, by experiments on the arguments of a minimal program.
+//!
+//! A caller can be asked for sensible arguments and for the right order of calls, but not for
+//! sensible data. So a fault is the library's if the contents of a buffer lead to it, or if the code
+//! tests a bound and gets it wrong. It is the caller's if no argument of the kind would do.
+
+mod buffers;
+mod data;
+mod numbers;
+mod state;
+
+use ucsan_drivers::c::Api;
+use ucsan_drivers::c::program::{Argument, Leaf, Place};
+use ucsan_explorer::Witness;
+use ucsan_model::{CALLER_FOLDER, SiteId};
+use ucsan_runtime::abi::Code;
+
+use super::bench::Bench;
+use super::shrink::Case;
+use super::usage::{self, Doubt, Tie};
+use crate::fault::{code_of, region_of};
+
+pub(super) struct Judgement {
+    pub doubts: Vec<Doubt>,
+    /// The name of the caller's buffer that the fault lies in.
+    pub buffer: Option<String>,
+    /// Whether the fault needs particular contents of some buffer.
+    pub needs_data: bool,
+}
+
+struct Judge<'j, 'a> {
+    bench: &'j mut Bench<'a>,
+    api: &'j Api,
+    case: &'j Case,
+    leaves: Vec<Leaf<'j>>,
+    /// The arguments whose contents the fault needs.
+    deciding: Vec<Place>,
+    /// Whether it needs data of some length, or a number that the code tests.
+    needs_amount: bool,
+    doubts: Vec<Doubt>,
+}
+
+pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement {
+    let mut ties = |id, count| match bench.ask_after(api, &case.program, count, id) {
+        Some(answer) if !answer.is_connected => Tie::Apart,
+        Some(answer) if answer.is_owned => Tie::View,
+        _ => Tie::Part,
+    };
+    let doubts = usage::doubts(api, &case.program, &mut ties);
+    let mut judge = Judge {
+        bench,
+        api,
+        case,
+        leaves: case.program.leaves(api),
+        deciding: Vec::new(),
+        needs_amount: false,
+        doubts,
+    };
+    judge.find_deciding_data();
+    judge.weigh_dull_data();
+    judge.weigh_numbers();
+    judge.weigh_failed_calls();
+    let is_callers = judge.is_in_callers_memory();
+    let buffer = judge.faulting_buffer().filter(|_| is_callers);
+    match code_of(&case.witness) {
+        Some(Code::OutOfBounds) if is_callers => judge.weigh_callers_buffer(buffer),
+        Some(Code::OutOfBounds) => judge.weigh_overflow(),
+        Some(Code::UseAfterFree | Code::DoubleFree | Code::InvalidFree) => {
+            judge.weigh_lifetime(is_callers)
+        }
+        code => judge.weigh_other(code),
+    }
+    Judgement {
+        buffer: buffer.map(|leaf| leaf.parameter.name.clone()),
+        needs_data: !judge.deciding.is_empty(),
+        doubts: judge.doubts,
+    }
+}
+
+/// Whether a site is in the driver's own text, and not in a header of the library.
+pub(super) fn is_drivers(program: &ucsan_model::Program, site: SiteId) -> bool {
+    program
+        .locations(site)
+        .next()
+        .is_some_and(|at| at.file.contains(CALLER_FOLDER))
+}
+
+fn offset(witness: &Witness) -> Option<i64> {
+    let address = witness.fault.as_ref().map(|fault| fault.address as i64);
+    region_of(witness).map(|region| region.offset).or(address)
+}
+
+impl<'j> Judge<'j, '_> {
+    fn function(&self, leaf: &Leaf<'_>) -> &'j str {
+        &self.api.functions[self.case.program.calls[leaf.place.call].function].name
+    }
+
+    fn last_function(&self) -> &'j str {
+        let last = self.case.program.calls.last();
+        last.map_or("", |call| &self.api.functions[call.function].name)
+    }
+
+    /// The fault, of whatever kind, with one argument changed.
+    fn with(&mut self, place: Place, argument: Argument) -> Option<Witness> {
+        let mut program = self.case.program.with(place, argument);
+        program.fit(self.api);
+        self.bench.fault(self.api, &program)
+    }
+}

@@ -1,0 +1,104 @@
+//! Judges the numbers that a fault needs, and those that earlier calls returned.
+
+use std::cmp::Ordering;
+
+use ucsan_drivers::c::api::{Integer, Shape};
+use ucsan_drivers::c::contracts::Source;
+use ucsan_drivers::c::program::{Argument, Leaf, Place};
+use ucsan_model::AssumptionKind::{GuessedContract, Precondition};
+use ucsan_model::naming;
+
+use super::{Judge, offset};
+
+/// A test that lets through this many bad numbers, or more, was not meant to let through none.
+const NEAR_MISS: i64 = 21;
+
+impl Judge<'_, '_> {
+    /// A number that no test holds back is the caller's to keep in range.
+    pub(super) fn weigh_numbers(&mut self) {
+        for leaf in self.leaves.clone() {
+            let (Some(number), Some(integer)) = (leaf.free_number(), leaf.parameter.ty.integer())
+            else {
+                continue;
+            };
+            if leaf.parameter.contract.source == Source::Stated {
+                self.needs_amount = true;
+                continue;
+            }
+            let (name, function) = (&leaf.parameter.name, self.function(&leaf));
+            let is_needed = number != 0;
+            if self.is_unchecked(&leaf, number, integer)
+                || !is_needed && self.needs_zero(leaf.place)
+            {
+                let text =
+                    format!("`{name}` of `{function}` may be {number}, although no test limits it");
+                self.doubts.push((Precondition, text));
+            } else if number < 0 && integer.is_signed || is_needed && self.deciding.is_empty() {
+                self.needs_amount = true;
+                self.doubts.push((
+                    GuessedContract,
+                    format!("`{name}` of `{function}` may be {number}"),
+                ));
+            }
+        }
+    }
+
+    /// Whether a larger number is not refused, but leads to a fault too.
+    fn is_unchecked(&mut self, leaf: &Leaf<'_>, number: i64, integer: Integer) -> bool {
+        let witness = &self.case.witness;
+        // Where data leads to the fault, a number is more likely flags or a limit than an amount.
+        let is_amount = number != 0 && naming::measure(&leaf.parameter.name).is_some();
+        let is_option = !self.deciding.is_empty() && !is_amount;
+        // A round number may be harmless only because it is cut to a byte, and a near one would keep
+        // the flags that are needed.
+        let near =
+            (number >= 0 && self.deciding.is_empty()).then(|| number.saturating_add(NEAR_MISS));
+        let mut larger = [1 << 20, 1 << 30].into_iter().chain(near);
+        larger.any(|large: i64| {
+            let fault = self.with(
+                leaf.place,
+                Argument::Number(large.min(integer.largest() - 1)),
+            );
+            fault.is_some_and(|other| {
+                let is_there = other.stack.first() == witness.stack.first();
+                let has_moved = offset(&other) != offset(witness);
+                // The program is minimal, so the fault does not need a number that is zero.
+                match number {
+                    0 | 1 if is_option => false,
+                    0 => is_there && has_moved,
+                    _ => !is_option || !is_there || has_moved,
+                }
+            })
+        })
+    }
+
+    /// Whether zero itself is the trouble, as it is for a size or a divisor.
+    fn needs_zero(&mut self, place: Place) -> bool {
+        self.deciding.is_empty()
+            && [1, 8]
+                .into_iter()
+                .all(|other| self.with(place, Argument::Number(other)).is_none())
+    }
+
+    pub(super) fn weigh_failed_calls(&mut self) {
+        let calls = &self.case.program.calls;
+        for (index, call) in calls.iter().enumerate().take(calls.len().saturating_sub(1)) {
+            let function = &self.api.functions[call.function];
+            let is_signed = match function.result.shape {
+                // An error code in a `size_t` is a negative number too.
+                Shape::Integer(integer) => integer.is_signed || integer.bytes == 8,
+                ref shape => matches!(shape, Shape::Choice(_)),
+            };
+            let answer = self
+                .bench
+                .ask_after(self.api, &self.case.program, index + 1, 0);
+            if is_signed && answer.is_some_and(|answer| answer.result == Ordering::Less) {
+                let text = format!(
+                    "a caller may go on after `{}` has returned a negative number",
+                    function.name
+                );
+                self.doubts.push((Precondition, text));
+            }
+        }
+    }
+}
