@@ -45,19 +45,16 @@ fn only_bugs_that_public_calls_reproduce_are_shown() {
     let folder = library();
     let report = folder.json(&format!("{SCAN} {SOURCES}"), 1);
     assert_eq!(graded(&report), marked(LIBRARY));
-    assert_eq!(report["findings"][0]["entry"], "reaches_bug");
+    assert_eq!(
+        column(&report, "findings", "entry"),
+        ["last_of", "reaches_bug"]
+    );
 
     let all = folder
         .ucsan(&format!("{SCAN} --min-confidence low {SOURCES}"))
         .json();
     let about = |function: &str| rows(&all, "findings").find(|row| row["function"] == function);
-    for function in [
-        "helper",
-        "ring_last",
-        "ring_push_too_far",
-        "reads_handle",
-        "starts_with_a",
-    ] {
+    for function in ["helper", "ring_last", "ring_push_too_far", "starts_with_a"] {
         let lead = about(function).unwrap();
         assert_eq!(
             (&lead["confidence"], &lead["calls"]),
@@ -69,6 +66,7 @@ fn only_bugs_that_public_calls_reproduce_are_shown() {
         "requires_positive",
         "tag_of",
         "first_byte",
+        "reads_handle",
         "requires_order",
     ] {
         let kinds = column(about(function).unwrap(), "assumptions", "kind");

@@ -8,6 +8,15 @@ use ucsan_model::AssumptionKind::Precondition;
 use super::Judge;
 use crate::calls::bench::is_same;
 
+/// The data of a buffer, or of each string of a list.
+fn contents(argument: &mut Argument) -> impl Iterator<Item = &mut Vec<u8>> {
+    match argument {
+        Argument::Bytes(bytes) => std::slice::from_mut(&mut bytes.data).iter_mut(),
+        Argument::Strings(strings) => strings.iter_mut(),
+        _ => [].iter_mut(),
+    }
+}
+
 impl Judge<'_, '_> {
     pub(super) fn find_deciding_data(&mut self) {
         for leaf in self.leaves.clone() {
@@ -65,9 +74,7 @@ impl Judge<'_, '_> {
         [b'a', 0xff].into_iter().all(|filler| {
             let mut program = self.case.program.clone();
             for &place in &self.deciding {
-                if let Argument::Bytes(bytes) = program.at(place) {
-                    bytes.data.fill(filler);
-                }
+                contents(program.at(place)).for_each(|data| data.fill(filler));
             }
             self.bench
                 .repeats(self.api, &mut program, &self.case.witness)
@@ -79,9 +86,7 @@ impl Judge<'_, '_> {
     pub(super) fn with_letters(&mut self, places: &[Place]) -> Option<Witness> {
         let mut program = self.case.program.clone();
         for &place in places {
-            if let Argument::Bytes(bytes) = program.at(place) {
-                bytes.data = vec![b'a'; bytes.data.len().max(1)];
-            }
+            contents(program.at(place)).for_each(|data| *data = vec![b'a'; data.len().max(1)]);
         }
         program.fit(self.api);
         self.bench.fault(self.api, &program)
