@@ -29,7 +29,7 @@ uint64_t __model_concretise_once(uint64_t value);
 uint64_t __model_sample(uint64_t value);
 /* Whether the value depends on input. */
 int __model_is_input(uint64_t value);
-/* Whether an object is dead (0), on the heap (2) or elsewhere (1). */
+/* Whether an object is dead or ends at `pointer` (0), on the heap (2) or elsewhere (1). */
 uint64_t __model_status(const void *pointer);
 /* Whether pointers lead from `holder` to `other` (2), from both to a third block (1), or neither (0). */
 uint64_t __model_relation(const void *holder, const void *other);

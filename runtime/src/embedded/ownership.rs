@@ -9,11 +9,14 @@ const MOST_OBJECTS: usize = 192;
 /// Only the start of a large block is searched for pointers, since the rest is nearly always data.
 const SEARCHED_BYTES: u64 = 8192;
 
-/// 0 if a pointer's object is dead, 2 if it is a live heap block, and otherwise 1.
+/// 0 if a pointer's object is dead, 2 if it is a live heap block, and otherwise 1. A pointer to the
+/// end of an object, as iterators return, has nothing behind it and counts as dead.
 #[cfg_attr(not(explore), unsafe(export_name = "__ucsan_status"))]
-pub extern "C" fn status(provenance: u64) -> u64 {
+pub extern "C" fn status(address: u64, provenance: u64) -> u64 {
+    let is_past = |whole: Object| address.wrapping_sub(whole.base()) >= whole.size().max(1);
     match objects::lookup(provenance) {
         Lookup::Dead(_) => 0,
+        Lookup::Live(object) if is_past(object.whole()) => 0,
         Lookup::Live(object) if object.whole().is(Storage::Heap) => 2,
         Lookup::Live(_) | Lookup::Unknown => 1,
     }

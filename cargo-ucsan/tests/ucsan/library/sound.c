@@ -45,6 +45,26 @@ void reader_set_input(reader *r, const char *text) {
 }
 int reader_peek(reader *r) { return r->text[0]; }
 
+struct cell { int digit; };
+struct row { cell *cells; };
+row *row_parse(const char *text) {
+    if (*text < '0' || *text > '3') return NULL;
+    row *r = malloc(sizeof *r);
+    r->cells = calloc(1, sizeof(cell));
+    return r;
+}
+cell *row_first(row *r) { return r->cells; }
+cell *cell_next(cell *c) { return c + 1; }
+int cell_is(cell *c, const char *text) { return c->digit == *text; }
+
+struct source { char **context; };
+source *source_new(void) { return calloc(1, sizeof(source)); }
+void source_set_context(source *s, void *context) { s->context = context; }
+void source_delete(source *s) {
+    if (s->context) free(*s->context);
+    free(s);
+}
+
 const char *colour_name(enum colour c) {
     static const char *const names[COLOUR_COUNT] = {"red", "green", "blue"};
     return names[c];
@@ -67,6 +87,11 @@ void escape(char *out, const char *text) {
 }
 int fits(const char *name, size_t max_len) { return strlen(name) <= max_len; }
 void make_buffer(char **buf, size_t len) { *buf = malloc(len + 1); }
+int load_16(const char *p) {
+    short value;
+    memcpy(&value, p, sizeof value);
+    return value;
+}
 int describe(const char *format, ...) { return format[0]; }
 
 struct hidden { int *value; };

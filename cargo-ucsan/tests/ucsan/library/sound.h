@@ -19,6 +19,18 @@ reader *reader_new(void);
 void reader_set_input(reader *r, const char *text);
 int reader_peek(reader *r);
 
+typedef struct row row;
+typedef struct cell cell;
+row *row_parse(const char *text);
+cell *row_first(row *r);
+cell *cell_next(cell *c);
+int cell_is(cell *c, const char *text);
+
+typedef struct source source;
+source *source_new(void);
+void source_set_context(source *s, void *context);
+void source_delete(source *s);
+
 enum colour { RED, GREEN, BLUE, COLOUR_COUNT };
 const char *colour_name(enum colour c);
 unsigned green_sum(const unsigned char *pixels, size_t count);
@@ -27,6 +39,7 @@ int key_parity(const unsigned char key[16]);
 void escape(char *out, const char *text);
 int fits(const char *name, size_t max_len);
 void make_buffer(char **buf, size_t len);
+int load_16(const char *p);
 int describe(const char *format, ...);
 
 struct hidden;

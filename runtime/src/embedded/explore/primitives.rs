@@ -99,7 +99,10 @@ pub fn run(call: Call, primitive: Primitive) {
             Value::word((undefined::split(pointer(0).label).0 != 0).into()),
             0,
         ),
-        Primitive::Status => (Value::word(ownership::status(pointer(0).provenance)), 0),
+        Primitive::Status => {
+            let status = ownership::status(pointer(0).address, pointer(0).provenance);
+            (Value::word(status), 0)
+        }
         Primitive::Relation => {
             let relation = ownership::relation(pointer(0).provenance, pointer(1).provenance);
             (Value::word(relation), 0)

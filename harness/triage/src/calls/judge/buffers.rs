@@ -111,7 +111,8 @@ impl<'j> Judge<'j, '_> {
             Role::Buffer(Size::Unknown) => true,
             _ if self.no_room_suffices(&leaf, bytes) => false,
             // A helper that is called at a known character reads past an empty string, as at any other.
-            Role::String if bytes.data.is_empty() && offset(&self.case.witness) > Some(0) => true,
+            // So does one that loads a number from raw bytes.
+            Role::String if bytes.data.is_empty() && offset(&self.case.witness) >= Some(0) => true,
             // Room for output is often a `char *` too.
             Role::String if is_write && (self.deciding != [leaf.place] || has_other_data) => true,
             Role::String => {

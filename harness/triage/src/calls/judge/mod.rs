@@ -65,6 +65,10 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
     match code_of(&case.witness) {
         Some(Code::OutOfBounds) if is_callers => judge.weigh_callers_buffer(buffer),
         Some(Code::OutOfBounds) => judge.weigh_overflow(),
+        // To free what is no object at all is to follow a wild pointer.
+        code @ Some(Code::InvalidFree) if region_of(&case.witness).is_none() => {
+            judge.weigh_other(code)
+        }
         Some(Code::UseAfterFree | Code::DoubleFree | Code::InvalidFree) => {
             judge.weigh_lifetime(is_callers)
         }
