@@ -27,6 +27,7 @@ const WITH_VALUE: &[&str] = &[
     "-idirafter",
     "-imacros",
     "-include",
+    "-include-pch",
     "-iprefix",
     "-iquote",
     "-isysroot",
