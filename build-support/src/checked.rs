@@ -25,6 +25,8 @@ const TO_BITCODE: &[&str] = &[
     "-Xclang",
     "-fsanitize-address-use-after-scope",
     "-U_FORTIFY_SOURCE",
+    // Distributions define it in this way, which the flag above does not undo.
+    "-Wp,-U_FORTIFY_SOURCE",
     "-c",
     "-emit-llvm",
     "-o",
@@ -62,9 +64,25 @@ impl CheckedBuild {
         })
     }
 
-    /// The command that does all the work, if that is clang's own: preprocessing, or a question.
+    /// The command that does all the work, if that is clang's own: preprocessing, precompiling a
+    /// header, or a question.
     pub fn for_clang(&self) -> Option<(&Path, &[String])> {
-        (self.line.stage == Stage::Other).then_some((&self.clang, &self.words))
+        let is_clangs = self.line.stage == Stage::Other || self.precompiles_headers();
+        is_clangs.then_some((&self.clang, &self.words))
+    }
+
+    fn precompiles_headers(&self) -> bool {
+        let is_header = |input: &PathBuf| {
+            let extension = input.extension().and_then(|extension| extension.to_str());
+            matches!(extension, Some("h" | "hh" | "hpp" | "hxx"))
+        };
+        let mut words = self.words.iter();
+        let language = words.find_map(|word| word.strip_prefix("-x"));
+        match language {
+            Some("") => words.next().is_some_and(|name| name.ends_with("-header")),
+            Some(name) => name.ends_with("-header"),
+            None => self.line.inputs.iter().all(is_header),
+        }
     }
 
     /// Compiles and links. `warn` is given what the tools print when they succeed.
@@ -100,6 +118,35 @@ impl CheckedBuild {
         }
     }
 
+    /// Names the files of `--coverage` as clang would, which here writes to its standard output.
+    fn coverage_flags(&self, input: &Path, object: &Path) -> Vec<OsString> {
+        let mut stem = object.to_owned();
+        if self.line.stage == Stage::Link {
+            let mut name = OsString::from(self.line.output.as_deref().unwrap_or("a".as_ref()));
+            name.push("-");
+            name.push(input.file_name().unwrap_or_default());
+            stem = name.into();
+        }
+        let stem = std::path::absolute(&stem).unwrap_or(stem);
+        let mut flags = Vec::new();
+        for (asked_by, option, extension) in [
+            ("-ftest-coverage", "-coverage-notes-file=", "gcno"),
+            ("-fprofile-arcs", "-coverage-data-file=", "gcda"),
+        ] {
+            if self
+                .line
+                .flags
+                .iter()
+                .any(|flag| flag == "--coverage" || flag == asked_by)
+            {
+                let mut word = OsString::from(option);
+                word.push(stem.with_extension(extension));
+                flags.extend(["-Xclang".into(), word]);
+            }
+        }
+        flags
+    }
+
     /// Returns what the linker is to be given for an input. `made` is where its object can go.
     fn compile(
         &self,
@@ -120,6 +167,7 @@ impl CheckedBuild {
         let mut words: Vec<OsString> = flags.iter().map(Into::into).collect();
         words.extend(["-x", language.unwrap_or("none")].map(Into::into));
         words.push(input.into());
+        let coverage = self.coverage_flags(input, &named);
         let object = if links { made } else { named };
         let failed = |output| Error::Compile {
             file: input.to_owned(),
@@ -132,7 +180,10 @@ impl CheckedBuild {
             }
             return tools.clang(&words)?.map(|_| object).map_err(failed);
         }
+        // First, so that the user's flags can undo it.
+        words.insert(0, "-D_GLIBCXX_ASSERTIONS".into());
         words.extend(TO_BITCODE.iter().map(Into::into));
+        words.extend(coverage);
         let bitcode = if self.field_bounds
             && let Some(marks) = Remap::marking_fields(input, Path::new(""))
             && let Ok(bitcode) = tools.clang(&[&words, &marks.flags[..]].concat())?

@@ -37,6 +37,7 @@ const REQUIRED: &[&str] = &[
     "-fsanitize-address-use-after-scope",
     "-fno-stack-protector",
     "-U_FORTIFY_SOURCE",
+    "-Wp,-U_FORTIFY_SOURCE",
     "-c",
     "-emit-llvm",
     "-o",

@@ -19,7 +19,14 @@ macro_rules! thread {
 }
 pub(crate) use thread;
 
-const NO_RETURN: &[&str] = &["bad_access", "bad_division", "unreachable", "trap"];
+const NO_RETURN: &[&str] = &[
+    "bad_access",
+    "bad_division",
+    "overlap",
+    "misaligned",
+    "unreachable",
+    "trap",
+];
 
 #[derive(Clone, Copy)]
 pub struct Hooks {

@@ -9,6 +9,11 @@
 #define UCSAN_ARGUMENTS 64
 #define UCSAN_RESULTS 32
 
+/* Fills the integer registers that a variadic call left unused, where `va_arg` would find them. The
+   lowest bit is set if the call had no variadic argument at all. Wrappers of `open` and `ioctl`
+   read one in any case and only pass it on, so then only the C library's reading is an error. */
+#define UCSAN_ABSENT 0xda3c96e1d2b4870eull
+
 /* One scalar on its way into or out of a function. */
 struct ucsan_slot {
     uint64_t value[2]; /* written only for exploration, and for arguments passed as a copy */

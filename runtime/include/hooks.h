@@ -44,7 +44,18 @@ label_t __ucsan_label_at(address_t, uint32_t width);
 void __ucsan_set_label(address_t, uint32_t width, label_t, uint64_t value);
 void __ucsan_set_initialised(address_t, uint64_t length, uint32_t initialised);
 
+/* After `operator new` and before `operator delete`. `family` is a `Family`, and `size` is 0 unless
+   the call states it. A unit that defines one of these operators turns the comparison off. */
+void __ucsan_made_by(provenance_t, uint32_t family);
+void __ucsan_released_by(site_t, address_t, provenance_t, uint32_t family, uint64_t size);
+void __ucsan_own_allocator(void);
+
+/* `va_arg` has met UCSAN_ABSENT. */
+void __ucsan_missing_argument(site_t);
+
 /* With the checkers alone. */
+_Noreturn void __ucsan_overlap(site_t, address_t to, provenance_t, uint64_t length);
+_Noreturn void __ucsan_misaligned(site_t, address_t, provenance_t, uint64_t length, uint32_t access);
 
 _Noreturn void __ucsan_bad_access(site_t, address_t, provenance_t, uint64_t length, uint8_t access);
 _Noreturn void __ucsan_bad_division(site_t, uint32_t by_zero);
@@ -75,7 +86,8 @@ address_t __ucsan_load_8(site_t, address_t, label_t, provenance_t);
 address_t __ucsan_store_8(site_t, address_t, label_t, provenance_t, label_t, uint64_t value);
 address_t __ucsan_range(site_t, address_t, label_t, provenance_t, uint64_t length, uint32_t access);
 
-/* These do all the work of `memmove` and `memset`. The length is a 64-bit value. */
+/* These do all the work of `memmove` and `memset`. The length is a 64-bit value. `__ucsan_copy_apart`
+   is `memcpy`, and takes the same arguments as `__ucsan_copy`. */
 void __ucsan_copy(site_t, address_t to, label_t, provenance_t, address_t from, label_t, provenance_t,
                   uint64_t length, label_t);
 void __ucsan_fill(site_t, address_t, label_t, provenance_t, uint32_t byte, label_t, uint64_t length, label_t);
@@ -100,6 +112,15 @@ void __ucsan_concretise(site_t, label_t, uint64_t value);
 void __ucsan_divide(site_t, uint32_t is_signed, uint32_t width, label_t, wide_t a, label_t, wide_t b);
 _Noreturn void __ucsan_unreachable(site_t);
 _Noreturn void __ucsan_trap(site_t);
+
+/* After the check of an access that faults unless it is aligned. */
+void __ucsan_aligned(site_t, address_t, label_t, provenance_t, uint64_t length, uint32_t access, uint64_t alignment);
+/* How many bytes to take from the stack for a local of variable size. */
+uint64_t __ucsan_stack_room(uint64_t size);
+/* The scalar that the outermost function returns, once its locals have ended. */
+void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
+/* The path has come to something that is not checked, which the site names. */
+void __ucsan_unchecked(site_t);
 
 /* Before every call, with `ucsan_thread.arguments` filled in. `depth` is `ucsan_thread.depth` as the
    caller found it on entry, and the caller stores it back after the call, also when that unwinds.

@@ -24,7 +24,7 @@ void *MODEL(reallocarray)(void *block, size_t count, size_t size) {
 enum { GFP_ZERO = 0x100 };
 
 void *MODEL(kzalloc)(size_t size) { return calloc(1, size); }
-void *MODEL(kmalloc)(size_t size, unsigned flags) { return __model_sample(flags) & GFP_ZERO ? calloc(1, size) : malloc(size); }
+void *MODEL(kmalloc)(size_t size, unsigned flags) { return flags & GFP_ZERO ? calloc(1, size) : malloc(size); }
 
 void *MODEL(kmalloc_array)(size_t count, size_t size, unsigned flags) {
     size_t total;

@@ -9,6 +9,8 @@
 
 /* `READS` bounds the reads of one stream whose success splits the path. */
 enum { STREAMS = 32, READS = 16 };
+/* MSG_TRUNC, and the size of a `sockaddr_un`. */
+enum { TRUNCATED = 0x20, LONGEST_ADDRESS = 110 };
 
 static struct stream streams[STREAMS];
 static unsigned stream_count;
@@ -56,16 +58,35 @@ size_t MODEL(_take)(struct stream *stream, size_t wanted) {
     return 0;
 }
 
-/* A short read fills the whole buffer too, so that its length does not split the path. */
+/* Writes the `count` bytes that a read of `size` got. A short read fills the whole buffer too, so that
+   its length does not split the path. But the shortest and the longest short read at the start of a
+   stream leave the rest uninitialised, which shows a program that relies on bytes that never came. */
+void MODEL(_deliver)(const struct stream *stream, char *memory, size_t size, size_t count) {
+    if (stream->reads == 1 && !__model_is_input(size) && size > 1 && __model_is_unwritten(memory + size - 1)) {
+        if (count == 1) size = 1;
+        else if (count == size - 1) size--;
+    }
+    __model_fill_input(memory, size);
+}
+
 long MODEL(read)(int descriptor, void *memory, size_t size) {
     struct stream *stream = MODEL(_stream)(descriptor);
     if (stream->sized && FILE_FAILS()) return -1;
     int ended = stream->ended;
     size_t count = MODEL(_take)(stream, size);
-    if (count) return __model_fill_input(memory, size), count;
+    if (count) return MODEL(_deliver)(stream, memory, size, count), count;
     int fails = stream->sized ? 0 : FILE_FAILS();
     stream->ended = SELECT(fails, ended, stream->ended);
     return -fails;
+}
+
+/* A short piece is not the last. With MSG_TRUNC the result is the length of the whole message. */
+long MODEL(recv)(int descriptor, void *memory, size_t size, int flags) {
+    struct stream *stream = MODEL(_stream)(descriptor);
+    long count = MODEL(read)(descriptor, memory, size);
+    stream->ended = SELECT(count > 0, 0, stream->ended);
+    if (!(flags & TRUNCATED)) return count;
+    return SELECT(count == (long)size, count + (uint16_t)__model_fresh_input(), count);
 }
 
 long MODEL(recvfrom)(int descriptor, void *memory, size_t size, UNUSED int flags, void *sender, unsigned *sender_size) {
@@ -75,7 +96,14 @@ long MODEL(recvfrom)(int descriptor, void *memory, size_t size, UNUSED int flags
     if (sender) {
         __model_fill_input(sender, *sender_size);
         unsigned length = (uint8_t)__model_fresh_input();
-        *sender_size = MIN(length, *sender_size);
+        /* The result is the length of the whole address. Whether that can exceed the room depends on the
+           socket's family, so it is a guess, and made only for the first message. */
+        if (!stream->reads++ && !__model_reads_whole() && BETWEEN(length, *sender_size + 1, LONGEST_ADDRESS) & (*sender_size < LONGEST_ADDRESS)) {
+            __model_guess();
+            *sender_size = length;
+        } else {
+            *sender_size = MIN(length, *sender_size);
+        }
     }
     int fails = __model_fails();
     size_t count = MODEL(_advance)(stream, size);

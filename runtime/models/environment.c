@@ -1,4 +1,5 @@
 /* The environment. A variable is unset or any string, and keeps its value through a run. */
+#include <errno.h>
 #include <string.h>
 
 enum { VARIABLES = 16, NAME = 64, VALUE = 512 };
@@ -45,6 +46,7 @@ static int set(const char *name, size_t most, const char *value) {
 }
 
 int MODEL(setenv)(const char *name, const char *value, int replace) {
+    if (!__model_is_input(strlen(name)) && (!*name || strchr(name, '='))) return ERRNO = EINVAL, -1;
     return !replace && MODEL(getenv)(name) ? 0 : set(name, NAME, value);
 }
 

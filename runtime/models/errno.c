@@ -1,5 +1,6 @@
 /* The texts of errors and signals. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 int __xpg_strerror_r(int number, char *text, size_t size);
@@ -16,4 +17,11 @@ char *MODEL(strerror)(int number) {
     return memmove(texts[count++ % TEXTS], text, ROOM);
 }
 
-char *MODEL(strsignal)(UNUSED int number) { return "Unknown signal"; }
+/* Likewise. */
+char *MODEL(strsignal)(int number) {
+    static char text[ROOM];
+    if (!__model_is_input(number)) return strcpy(text, sigdescr_np(number) ?: "Unknown signal");
+    strcpy(text, "Floating point exception");
+    text[6] = SELECT(number == SIGFPE, text[6], 0);
+    return text;
+}

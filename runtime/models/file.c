@@ -6,8 +6,9 @@
 struct stream *SHARED(_stream)(uint64_t key);
 size_t SHARED(_advance)(struct stream *stream, size_t wanted);
 size_t SHARED(_take)(struct stream *stream, size_t wanted);
+void SHARED(_deliver)(const struct stream *stream, char *memory, size_t size, size_t count);
 long SHARED(_seek)(struct stream *stream, long offset, int whence);
-extern void *stdin;
+extern void *stdin, *stdout, *stderr;
 
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
 enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1 };
@@ -66,6 +67,9 @@ int MODEL(fclose)(void *file) {
 
 /* A descriptor above those that `open` gives, for the same stream. */
 int MODEL(fileno)(void *file) {
+    uintptr_t address = __model_sample((uintptr_t)file);
+    if (address == (uintptr_t)stdout) return 1;
+    if (address == (uintptr_t)stderr) return 2;
     struct stream *stream = MODEL(_stream_of)(file);
     if (stream->key && !stream->descriptor) stream->descriptor = 64 + (stream->key >> 4) % 512;
     return stream->descriptor;
@@ -91,6 +95,9 @@ int MODEL(getchar)(void) { return MODEL(fgetc)(stdin); }
 int MODEL(ungetc)(int c, void *file) {
     struct stream *stream = MODEL(_stream_of)(file);
     stream->has_pushed = 1;
+    stream->ended = SELECT(c == END, stream->ended, 0);
+    stream->may_end = SELECT(c == END, stream->may_end, 0);
+    show_end(stream);
     stream->position -= c != END;
     return stream->pushed = SELECT(c == END, END, (uint8_t)c);
 }
@@ -103,7 +110,7 @@ size_t MODEL(fread)(void *memory, size_t size, size_t count, void *file) {
     size_t position = stream->position, got = SHARED(_take)(stream, wanted - pushed);
     show_end(stream);
     if (stream->data) memmove((char *)memory + pushed, stream->data + position, got);
-    else if (got) __model_fill_input((char *)memory + pushed, wanted - pushed);
+    else if (got) SHARED(_deliver)(stream, (char *)memory + pushed, wanted - pushed, got);
     return SELECT(got + pushed == wanted, count, (got + pushed) / size);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 const char *SHARED(_directive)(const char *format, va_list *arguments, struct directive *found);
+void SHARED(_input_format)(const char *format, va_list given);
 
 struct sink {
     char *next;
@@ -77,7 +78,12 @@ static void real(struct sink *sink, struct directive *how, long double value) {
     if (length >= sizeof digits) length = sizeof digits - 1;
     int negative = digits[0] == '-';
     if (!BETWEEN(digits[negative], '0', '9')) how->zero = 0;
-    field(sink, how, negative ? "-" : how->plus ? "+" : how->space ? " " : "", 0, digits + negative, length - negative);
+    /* Zeros pad between the prefix of `%a` and its digits. */
+    char prefix[4] = {0};
+    strcpy(prefix, negative ? "-" : how->plus ? "+" : how->space ? " " : "");
+    size_t skipped = negative;
+    if (how->zero && (how->conversion | 32) == 'a') memcpy(prefix + strlen(prefix), digits + skipped, 2), skipped += 2;
+    field(sink, how, prefix, 0, digits + skipped, length - skipped);
 }
 
 static void text(struct sink *sink, struct directive *how, const char *start, size_t length) {
@@ -129,6 +135,8 @@ static int convert(struct sink *sink, struct directive *how, va_list *arguments)
 
 static int format_into(char *to, size_t room, int terminated, const char *format, va_list given) {
     struct sink sink = {to, room, 0, __model_is_input(room) || room != SIZE_MAX};
+    if (__model_is_input(strlen(format))) SHARED(_input_format)(format, given);
+    if (IS_INVENTED(given) && strchr(format, '%')) __model_give_up();
     va_list arguments;
     va_copy(arguments, given);
     for (const char *percent; (percent = strchr(format, '%'));) {

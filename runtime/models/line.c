@@ -42,7 +42,21 @@ static int read_line(char *to, size_t length, int last, void *file) {
     return 1;
 }
 
-char *MODEL(fgets)(char *to, int size, void *file) { return size > 0 && read_line(to, size - 1, '\n', file) ? to : NULL; }
+char *MODEL(fgets)(char *to, int size, void *file) {
+    if (!__model_is_input(size) && size == 1) return *to = 0, to;
+    return size > 0 && read_line(to, size - 1, '\n', file) ? to : NULL;
+}
+
+/* In the C locale each byte is a character. */
+wchar_t *MODEL(fgetws)(wchar_t *to, int size, void *file) {
+    if (size <= 0) return NULL;
+    size = __model_concretise(size);
+    char line[size];
+    memset(line, 0, size);
+    if (!MODEL(fgets)(line, size, file)) return NULL;
+    for (int i = 0; i < size; i++) to[i] = line[i] & 0x7f;
+    return to;
+}
 
 char *MODEL(gets)(char *to) { return read_line(to, (uint16_t)__model_fresh_input(), '\n', stdin) ? to : NULL; }
 

@@ -1,7 +1,7 @@
 /* Variations on `memmove`, `memset` and `strcmp`. */
 #include <string.h>
 
-void *MODEL(mempcpy)(void *to, const void *from, size_t size) { return (char *)memmove(to, from, size) + size; }
+void *MODEL(mempcpy)(void *to, const void *from, size_t size) { return (char *)memcpy(to, from, size) + size; }
 void MODEL(bcopy)(const void *from, void *to, size_t size) { memmove(to, from, size); }
 void MODEL(bzero)(void *memory, size_t size) { memset(memory, 0, size); }
 void MODEL(explicit_bzero)(void *memory, size_t size) { memset(memory, 0, size); }
@@ -9,13 +9,11 @@ void MODEL(explicit_bzero)(void *memory, size_t size) { memset(memory, 0, size);
 void *MODEL(memccpy)(void *to, const void *from, int last, size_t size) {
     const char *found = memchr(from, last, size);
     if (found) return MODEL(mempcpy)(to, from, found + 1 - (const char *)from);
-    memmove(to, from, size);
+    memcpy(to, from, size);
     return NULL;
 }
 
-void *MODEL(rawmemchr)(const void *memory, int byte) {
-    return byte ? strchr(memory, byte) : (char *)memory + strlen(memory);
-}
+void *MODEL(rawmemchr)(const void *memory, int byte) { return memchr(memory, byte, PTRDIFF_MAX); }
 
 char *MODEL(strchrnul)(const char *string, int byte) {
     char *found = strchr(string, byte);

@@ -37,6 +37,15 @@ uint64_t __model_relation(const void *holder, const void *other);
 void __model_peek(void *to, const void *from, size_t size);
 /* Checks that a range can be read, whether or not it is initialised. */
 void __model_check(const void *memory, size_t size);
+/* The same for bytes that leave the process, of which only padding may be uninitialised. */
+void __model_output(const void *memory, size_t size);
+/* Checks that a value is initialised. */
+void __model_use(uint64_t value);
+/* Whether a use of this byte would be reported as uninitialised. */
+int __model_is_unwritten(const void *byte);
+/* A region of zeros at the start of a page, or null if it is too large; and the end of one. */
+void *__model_map(size_t size);
+void __model_unmap(void *region, size_t size);
 /* Whether a read of a block fills its buffer and nothing fails, as annotated programs expect. */
 int __model_reads_whole(void);
 /* These print to standard error if the program's output is shown. */
@@ -72,6 +81,9 @@ void __model_vshow(const char *format, __builtin_va_list arguments);
     int result = call; \
     __builtin_va_end(rest); \
     return result
+
+/* Whether a `va_list` is input, and so has no arguments behind it. */
+#define IS_INVENTED(list) __model_is_input(*(const unsigned *)(list))
 
 int *__errno_location(void);
 #define ERRNO (*__errno_location())

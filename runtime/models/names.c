@@ -1,5 +1,6 @@
 /* The names that the system gives out: of links, folders and the host. Each is input, and each call can fail. */
 #include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +29,8 @@ long MODEL(readlinkat)(UNUSED int folder, const char *path, char *to, size_t siz
 
 char *MODEL(getcwd)(char *to, size_t size) {
     if (!to && !size) size = LONGEST_PATH;
-    if (size < 2 || __model_fails() || (!to && !(to = malloc(size)))) return NULL;
+    if (size < 2) return ERRNO = size ? ERANGE : EINVAL, NULL;
+    if (__model_fails() || (!to && !(to = malloc(size)))) return NULL;
     *invent_name(to, MIN(size, LONGEST_PATH)) = '/';
     return to;
 }

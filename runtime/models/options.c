@@ -32,8 +32,11 @@ static int long_option(int count, char *const *words, const struct option *optio
     for (int i = 0; options[i].name; i++) {
         if (strncmp(options[i].name, name, length)) continue;
         int is_whole = !options[i].name[length];
-        is_ambiguous = found >= 0 && !is_whole;
-        found = i;
+        /* Names that mean the same do not compete. */
+        int differs = found >= 0 && (options[i].has_arg != options[found].has_arg || options[i].flag != options[found].flag ||
+                                     options[i].val != options[found].val);
+        is_ambiguous = (is_ambiguous || differs) && !is_whole;
+        if (found < 0 || is_whole) found = i;
         if (is_whole) break;
     }
     if (found < 0 || is_ambiguous) return optopt = 0, '?';

@@ -39,11 +39,25 @@ static size_t written(size_t known, int is_exact) {
     return known + (uint16_t)__model_fresh_input();
 }
 
+/* A format that is input cannot be followed, but it can ask for an argument that the call lacks. */
+void MODEL(_input_format)(const char *format, va_list given) {
+    if (__model_reads_whole()) return;
+    const char *percent = strchr(format, '%');
+    if (!percent) return;
+    __model_imprecise();
+    if (IS_INVENTED(given) || percent != strstr(format, "%s")) return;
+    va_list arguments;
+    va_copy(arguments, given);
+    (void)va_arg(arguments, const char *);
+    va_end(arguments);
+}
+
 int MODEL(vprintf)(const char *format, va_list given) {
     va_list arguments;
     va_copy(arguments, given);
-    /* A format that is input has no arguments to go with it. */
-    const char *next = __model_is_input(strlen(format)) ? NULL : format;
+    int is_followed = !__model_is_input(strlen(format)) && !IS_INVENTED(given);
+    if (!is_followed) MODEL(_input_format)(format, given);
+    const char *next = is_followed ? format : NULL;
     /* The characters that are known to be written, and whether they are all. */
     size_t total = next ? strlen(format) : 0;
     int is_exact = next != NULL;
@@ -68,16 +82,17 @@ int MODEL(vprintf)(const char *format, va_list given) {
             memmove(va_arg(arguments, void *), &count, found.size < 8 ? found.size : 8);
         } else if (BETWEEN(c | 32, 'e', 'g') || (c | 32) == 'a') {
             if (found.size == 16) (void)va_arg(arguments, long double);
-            else (void)va_arg(arguments, double);
+            else __model_use((union { double real; uint64_t bits; }){va_arg(arguments, double)}.bits);
         } else if (c == '$') {
             __model_imprecise();
             break;
         } else if (c && c != '%' && c != 'm') {
-            (void)va_arg(arguments, long);
+            uint64_t value = va_arg(arguments, uint64_t);
+            __model_use(found.size < 8 && c != 'p' ? (uint32_t)value : value);
         }
     }
     va_end(arguments);
-    if (!__model_is_input(strlen(format))) __model_vshow(format, given);
+    if (is_followed) __model_vshow(format, given);
     return __model_reads_whole() ? (uint16_t)__model_fresh_input() : written(total, is_exact);
 }
 

@@ -19,6 +19,7 @@ void MODEL(perror)(const char *string) {
 }
 
 int MODEL(putchar)(int c) {
+    __model_use((unsigned char)c);
     __model_show("%c", c);
     return (unsigned char)c;
 }
@@ -32,7 +33,7 @@ int MODEL(fflush)(UNUSED void *file) { return 0; }
 
 /* Whether it fails. */
 static int write_block(const void *memory, size_t size) {
-    __model_check(memory, size);
+    __model_output(memory, size);
     __model_show("%.*s", (int)size, memory);
     return FILE_FAILS();
 }

@@ -1,4 +1,5 @@
 /* Formatted input. A string is parsed. From a stream, each conversion gives fresh input directly. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,7 +137,11 @@ static size_t parse(const struct conversion *how, const char *text, void *target
     } else {
         struct integer read;
         SHARED(_integer)(text, most, base_of(letter), &read);
-        uint64_t value = SELECT(read.negative, -read.magnitude, read.magnitude);
+        int is_signed = letter == 'd' || letter == 'i';
+        uint64_t limit = is_signed ? (uint64_t)INT64_MAX + read.negative : UINT64_MAX;
+        int overflow = read.overflow | (read.magnitude > limit);
+        uint64_t value = SELECT(overflow, limit, SELECT(read.negative, -read.magnitude, read.magnitude));
+        if (!__model_is_input(overflow) && overflow) ERRNO = ERANGE;
         length = __model_concretise(read.length);
         if (length && target) memmove(target, &value, integer_size(how));
     }

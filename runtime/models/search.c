@@ -91,8 +91,24 @@ static size_t checked(const void *memory, size_t size) {
     return size;
 }
 
-size_t MODEL(strspn)(const char *s, const char *set) { return search(s, strlen(s), is_not_in, set, strlen(set)); }
-size_t MODEL(strcspn)(const char *s, const char *set) { return search(s, strlen(s), is_in, set, strlen(set)); }
+/* Whether constant characters alone end a span, and where. The text then needs no terminator. */
+static int ends_early(const char *s, const char *set, int is_member, size_t *length) {
+    if (__model_is_input((uintptr_t)s) || __model_is_input(strlen(set))) return 0;
+    for (*length = 0; !__model_is_input(s[*length]); ++*length)
+        if (!s[*length] || (strchr(set, s[*length]) != NULL) != is_member) return 1;
+    return 0;
+}
+
+size_t MODEL(strspn)(const char *s, const char *set) {
+    size_t length;
+    return ends_early(s, set, 1, &length) ? length : search(s, strlen(s), is_not_in, set, strlen(set));
+}
+
+size_t MODEL(strcspn)(const char *s, const char *set) {
+    size_t length;
+    return ends_early(s, set, 0, &length) ? length : search(s, strlen(s), is_in, set, strlen(set));
+}
+
 char *MODEL(strpbrk)(const char *s, const char *set) { return find(s, strlen(s), is_in, set, strlen(set)); }
 char *MODEL(strstr)(const char *s, const char *word) { return find_word(s, strlen(s), starts, word, strlen(word)); }
 

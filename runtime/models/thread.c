@@ -1,10 +1,46 @@
-/* What a program with one thread needs of pthreads. Locks always succeed. */
-enum { KEYS = 64, TOO_MANY = 11 };
+/* What a program with one thread needs of pthreads. A lock never waits. */
+enum { KEYS = 64, LOCKS = 8, TOO_MANY = 11, BUSY = 16 };
+/* Where a mutex says that it is recursive, and how. */
+enum { KIND = 4, RECURSIVE = 1 };
 
 static void *values[KEYS];
 static unsigned key_count;
 
-int MODEL(pthread_mutex_lock)(void *lock) { return TOUCH(lock), 0; }
+/* The addresses of the mutexes that this run holds. Any further one counts as free. */
+static uintptr_t held[LOCKS];
+static int has_types;
+
+static uintptr_t *place_of(uintptr_t address) {
+    for (int i = 0; i < LOCKS; i++)
+        if (held[i] == address) return &held[i];
+    return NULL;
+}
+
+int MODEL(pthread_mutex_lock)(void *lock) {
+    TOUCH(lock);
+    uintptr_t *place = place_of(0);
+    if (place) *place = __model_sample((uintptr_t)lock);
+    return 0;
+}
+
+int MODEL(pthread_mutex_unlock)(void *lock) {
+    TOUCH(lock);
+    uintptr_t *place = place_of(__model_sample((uintptr_t)lock));
+    if (place) *place = 0;
+    return 0;
+}
+
+int MODEL(pthread_mutexattr_settype)(UNUSED void *attributes, UNUSED int type) { return has_types = 1, 0; }
+
+int MODEL(pthread_mutex_trylock)(void *lock) {
+    TOUCH(lock);
+    if (!place_of(__model_sample((uintptr_t)lock))) return MODEL(pthread_mutex_lock)(lock);
+    int words[KIND + 1];
+    __model_peek(words, lock, sizeof words);
+    /* Which mutex was given which type is not followed. */
+    if (has_types || __model_is_input(words[KIND])) __model_imprecise();
+    return has_types || __model_sample(words[KIND]) == RECURSIVE ? MODEL(pthread_mutex_lock)(lock) : BUSY;
+}
 
 /* The flag is often a global, and so input. Asking for another value would skip the initialiser. */
 int MODEL(pthread_once)(int *done, void (*initialise)(void)) {

@@ -1,4 +1,6 @@
 /* Clocks. Their readings are input, within range, and never go back. */
+#include <errno.h>
+#include <string.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -16,7 +18,8 @@ int MODEL(clock_gettime)(UNUSED clockid_t clock, struct timespec *now) {
     return 0;
 }
 
-int MODEL(gettimeofday)(struct timeval *now, UNUSED void *zone) {
+int MODEL(gettimeofday)(struct timeval *now, void *zone) {
+    if (zone) *(struct timezone *)zone = (struct timezone){0};
     struct timespec exact;
     MODEL(clock_gettime)(0, &exact);
     *now = (struct timeval){exact.tv_sec, (uint32_t)exact.tv_nsec / 1000};
@@ -57,6 +60,8 @@ static struct tm date_of(time_t time) {
 
 /* A time that is input gives any date on its side of 1970, since the divisions are too much for the solver. */
 struct tm *MODEL(gmtime_r)(const time_t *time, struct tm *date) {
+    /* Beyond these the year does not fit its field. */
+    if ((*time > 67768036191676799) | (*time < -67768040609740800)) return ERRNO = EOVERFLOW, NULL;
     if (!__model_is_input(*time)) return *date = date_of(*time), date;
     __model_guess();
     *date = (struct tm){.tm_sec = fresh_below(61), .tm_min = fresh_below(60), .tm_hour = fresh_below(24),
@@ -69,4 +74,14 @@ struct tm *MODEL(gmtime_r)(const time_t *time, struct tm *date) {
 struct tm *MODEL(gmtime)(const time_t *time) {
     static struct tm date;
     return MODEL(gmtime_r)(time, &date);
+}
+
+char *MODEL(asctime_r)(const struct tm *date, char *to) {
+    const char *text = asctime(date);
+    return text ? strcpy(to, text) : NULL;
+}
+
+char *MODEL(ctime_r)(const time_t *time, char *to) {
+    const char *text = ctime(time);
+    return text ? strcpy(to, text) : NULL;
 }

@@ -19,9 +19,10 @@ char *MODEL(strtok_r)(char *string, const char *separators, char **rest) {
     if (!string) string = *rest;
     if (!string) return NULL;
     size_t skipped = strspn(string, separators);
-    if (!string[skipped]) return *rest = NULL;
+    if (!string[skipped]) return *rest = string + skipped, NULL;
     char *token = string + __model_concretise(skipped);
     *rest = cut(token, separators);
+    if (!*rest) *rest = token + __model_concretise(strlen(token));
     return token;
 }
 
@@ -47,7 +48,9 @@ char *MODEL(__xpg_basename)(char *path) {
 
 char *MODEL(dirname)(char *path) {
     if (!path || !*path) return ".";
-    size_t length = trimmed(path, __model_concretise(strlen(path)));
+    size_t length = __model_concretise(strlen(path));
+    if (length == 2 && path[0] == '/' && path[1] == '/') return path;
+    length = trimmed(path, length);
     while (length && path[length - 1] != '/') length--;
     if (!length) return ".";
     size_t kept = trimmed(path, length);

@@ -1,5 +1,7 @@
 /* The red-black tree under libstdc++'s `map` and `set`. The header is red, its parent is the root,
    and its children are the first and the last node. */
+#include <stdlib.h>
+
 enum { RED, BLACK };
 enum { LEFT, RIGHT };
 /* How far a walk follows pointers that are input. */
@@ -119,4 +121,13 @@ struct node *MODEL(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_)
     }
     if (colour == BLACK) blacken(header, orphan, parent);
     return node;
+}
+
+/* The pass calls this before an iterator is dereferenced. The end is the header: the one red node
+   that has no parent or is its parent's parent. A tree that is input may be invalid, and is let pass. */
+void MODEL(__assert_not_at_end)(struct node *const *iterator) {
+    const struct node *node = *iterator;
+    if (__model_is_input((uintptr_t)node) || __model_is_input(node->colour) || node->colour != RED) return;
+    if (__model_is_input((uintptr_t)node->parent)) return;
+    if (!node->parent || node->parent->parent == node) abort();
 }

@@ -16,7 +16,7 @@ wchar_t *MODEL(wmemmove)(wchar_t *to, const wchar_t *from, size_t count) {
     return memmove(to, from, count * sizeof *to);
 }
 
-wchar_t *MODEL(wmemcpy)(wchar_t *to, const wchar_t *from, size_t count) { return MODEL(wmemmove)(to, from, count); }
+wchar_t *MODEL(wmemcpy)(wchar_t *to, const wchar_t *from, size_t count) { return memcpy(to, from, count * sizeof *to); }
 
 wchar_t *MODEL(wmemset)(wchar_t *to, wchar_t c, size_t count) {
     memset(to, 0, count * sizeof *to);
@@ -48,7 +48,7 @@ wchar_t *MODEL(wcsrchr)(const wchar_t *string, wchar_t c) {
     return NULL;
 }
 
-wchar_t *MODEL(wcscpy)(wchar_t *to, const wchar_t *from) { return MODEL(wmemmove)(to, from, MODEL(wcslen)(from) + 1); }
+wchar_t *MODEL(wcscpy)(wchar_t *to, const wchar_t *from) { return MODEL(wmemcpy)(to, from, MODEL(wcslen)(from) + 1); }
 
 wchar_t *MODEL(wcsncpy)(wchar_t *to, const wchar_t *from, size_t count) {
     size_t length = MODEL(wcsnlen)(from, count);

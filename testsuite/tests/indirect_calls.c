@@ -1,6 +1,6 @@
-// A real function pointer is called. A null or input one, or one to a stub, gives input.
+// A real function pointer is called. An input one, or one to a stub, gives input. A null one is a fault.
 // METADATA: indirect_calls.yaml
-// FLAG: 200,1 201,1 202,1 203,1
+// FLAG: 200,1 201,1 202,1 153,1
 // ABSENT: 199
 // ENV: run_defaults
 #include <stdlib.h>

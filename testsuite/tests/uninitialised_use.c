@@ -1,6 +1,6 @@
-// A branch on an uninitialised value is a fault, and so is following it. Copying it is not.
+// A branch on an uninitialised value is a fault, and so is following or returning it. Copying it is not.
 // METADATA: start.yaml
-// FLAG: 150,2
+// FLAG: 150,3
 // ENV: run_defaults
 #include <stdlib.h>
 

@@ -5,10 +5,12 @@ use crate::support::{Done, Folder, clang, finish};
 /// A folder with the programs of `cc/`.
 fn programs() -> Folder {
     Folder::with(&[
+        ("classes.cpp", include_str!("cc/classes.cpp")),
         ("faults.c", include_str!("cc/faults.c")),
         ("legal.c", include_str!("cc/legal.c")),
         ("operations.c", include_str!("cc/operations.c")),
         ("optional.c", include_str!("cc/optional.c")),
+        ("signals.c", include_str!("cc/signals.c")),
     ])
 }
 
@@ -25,7 +27,7 @@ impl Folder {
 
     /// Runs each case that `source` marks, and one that is none.
     fn expect_faults(&self, source: &str, flags: &str) {
-        self.cc(&format!("-w {flags} {source}"));
+        self.cc(&format!("-w {source} {flags}"));
         assert_eq!(self.a_out("none").stderr, "", "{flags}");
         let text = self.read(source);
         let marks = (1..).zip(text.lines()).filter_map(|(line, text)| {
@@ -48,9 +50,37 @@ impl Folder {
 
 #[test]
 fn every_kind_of_fault_is_reported_at_its_line() {
-    for flags in ["-O0", "-O2"] {
+    for flags in ["-O0", "-O2", "-O2 -Wp,-D_FORTIFY_SOURCE=3"] {
         programs().expect_faults("faults.c", flags);
     }
+}
+
+#[test]
+fn cpp_links_at_each_level_and_its_allocators_must_pair() {
+    for level in ["-O0", "-O2"] {
+        let folder = programs();
+        folder.expect_faults("classes.cpp", &format!("{level} -std=c++20 -lstdc++"));
+        folder.a_out("none").exits(0);
+    }
+}
+
+#[test]
+fn a_signal_handler_does_not_wait_for_its_own_thread() {
+    let folder = programs();
+    folder.cc("-O2 signals.c -pthread");
+    folder.a_out("").exits(0);
+}
+
+#[test]
+fn headers_are_precompiled_and_coverage_is_written() {
+    let folder = Folder::with(&[
+        ("a.h", "#define N 0"),
+        ("a.c", "int main(void) { return N; }"),
+    ]);
+    folder.cc("-x c-header a.h -o a.pch");
+    folder.cc("--coverage -include-pch a.pch a.c");
+    folder.a_out("").exits(0);
+    assert!(folder.path("a-a.gcno").is_file() && folder.path("a-a.gcda").is_file());
 }
 
 #[test]

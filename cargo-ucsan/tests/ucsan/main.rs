@@ -18,4 +18,5 @@ mod rust;
 mod scan;
 mod suite;
 mod support;
+mod verdicts;
 mod wild;

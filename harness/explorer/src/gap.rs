@@ -37,6 +37,12 @@ pub enum Reason {
     TraceFull,
     /// Only [`Switches::audit`](crate::Switches::audit) looks for this.
     Mismatch,
+    Stub(Option<String>),
+    UncheckedCall(Option<String>),
+    Unchecked(Option<String>),
+    Variadic,
+    /// The pointer of this name was followed past its first element, and may have an end that was not inferred.
+    UnknownExtent(String),
 }
 
 impl Reason {
@@ -58,6 +64,10 @@ impl Reason {
             Some(Loss::Native) => Self::NativeCall(None),
             Some(Loss::Model) => Self::InexactModel(None),
             Some(Loss::TraceFull) => Self::TraceFull,
+            Some(Loss::Stub) => Self::Stub(None),
+            Some(Loss::UncheckedCall) => Self::UncheckedCall(None),
+            Some(Loss::Unchecked) => Self::Unchecked(None),
+            Some(Loss::Variadic) => Self::Variadic,
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -83,13 +93,16 @@ impl Gap {
         self.site = self.site.filter(|&site| program.site(site).is_some());
         let Some(id) = self.site else { return self };
         match &mut self.reason {
-            Reason::NativeInstruction(name) => {
+            Reason::NativeInstruction(name) | Reason::Unchecked(name) => {
                 if let Some(SiteKind::Unmodelled { what }) = program.site(id).map(|site| site.kind)
                 {
                     *name = program.unit(id.unit()).map(|unit| unit.string(what).into());
                 }
             }
-            Reason::NativeCall(name) | Reason::InexactModel(name) => {
+            Reason::NativeCall(name)
+            | Reason::InexactModel(name)
+            | Reason::Stub(name)
+            | Reason::UncheckedCall(name) => {
                 let callee = program.callee(id);
                 *name = callee.map(|callee| bare_name(program.symbol(callee)));
             }
@@ -129,6 +142,28 @@ impl fmt::Display for Reason {
             }
             Self::NativeCall(name) => {
                 return write!(out, "input reached {}, which runs natively", function(name));
+            }
+            Self::Variadic => "the arguments of a variadic function are no input",
+            Self::Stub(name) => {
+                let name = function(name);
+                return write!(
+                    out,
+                    "{name} did not run, so the pointers that it takes or returns are not checked"
+                );
+            }
+            Self::UncheckedCall(name) => {
+                let name = function(name);
+                return write!(
+                    out,
+                    "{name} ran natively, where it is not checked and may be refused"
+                );
+            }
+            Self::Unchecked(what) => {
+                let what = what.as_deref().unwrap_or("an instruction");
+                return write!(out, "{what} is not checked");
+            }
+            Self::UnknownExtent(name) => {
+                return write!(out, "where `{name}` ends is unknown; --buffer can say so");
             }
             Self::InexactModel(name) => {
                 let name = function(name);

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use ucsan_model::{FunctionId, SiteId};
 pub use ucsan_solver::Mode as Solving;
 
+const UCSAN_LIMITS: Limits = Limits::Loops(10);
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     /// A function with a body.
@@ -66,9 +68,14 @@ impl Task {
         }
     }
 
+    /// Whether [`Self::use_ucsan_rules`] has been applied. Other tasks may read whole blocks too.
+    pub(crate) fn has_ucsan_rules(&self) -> bool {
+        self.switches.whole_reads && matches!(self.limits, UCSAN_LIMITS | Limits::Annotated)
+    }
+
     /// Sets the limits and options that UCSan's annotated programs are written for.
     pub fn use_ucsan_rules(&mut self) {
-        self.limits = Limits::Loops(10);
+        self.limits = UCSAN_LIMITS;
         self.switches.concrete_errno = true;
         self.switches.whole_reads = true;
         self.heuristics = Heuristics {

@@ -77,6 +77,23 @@ fn rule(kind: &str) -> Value {
             Some(763),
             "A pointer is freed that the allocator did not return.",
         ),
+        "mismatched-free" => (
+            Some(762),
+            "A block is released by another allocator than the one that made it.",
+        ),
+        "overlapping-copy" => (
+            Some(475),
+            "The source and the destination of a copy overlap.",
+        ),
+        "missing-argument" => (
+            Some(685),
+            "A variadic argument is read that the call did not pass.",
+        ),
+        "dangling-result" => (
+            Some(825),
+            "A function returns a pointer to an object whose lifetime has ended.",
+        ),
+        "misaligned" => (None, "An address is not aligned as its access requires."),
         "leak" => (Some(401), "An allocation is never freed."),
         "abort" => (Some(617), "The program aborts or an assertion fails."),
         "upcast" => (None, "An access lies before the start of an input object."),

@@ -7,7 +7,7 @@ use ucsan_runtime::abi::{Access, c};
 
 use super::implied::Use;
 use super::state::Instrumenter;
-use crate::ir::Value;
+use crate::ir::{Type, Value};
 use crate::prepare::{self, lies_within};
 
 impl Instrumenter<'_> {
@@ -57,6 +57,15 @@ impl Instrumenter<'_> {
         let origin = prepare::origin(address);
         if let Some(size) = self.size_if_alive(origin) {
             return self.leaves(address, length, origin, size);
+        }
+        // A thread-local has no object, so only an access by its name is checked.
+        if origin.calls_intrinsic("threadlocal.address")
+            && let variable = origin.operand(0)
+            && variable.is_variable()
+            && variable.is_emitted()
+            && !variable.is_replaceable()
+        {
+            return self.leaves(address, length, origin, b.size(variable.value_type()));
         }
         let offset = self.offset_in_object(address, provenance);
         b.uge(offset, self.places(provenance, length))
@@ -132,6 +141,52 @@ impl Instrumenter<'_> {
         let detour = b.detour(b.ugt(length, room));
         let access = b.i32(access as u32);
         b.tell("bad_access", &[site, address, provenance, length, access]);
+        detour.abandon();
+    }
+
+    /// With the checkers alone: checks that the ranges of a `memcpy` are apart or the same.
+    pub(super) fn check_apart(&mut self, to: Value, from: Value, length: Value) {
+        let b = self.b;
+        let is_variable = |at: Value| at.is_variable() || at.is_static_local();
+        let (target, source) = (prepare::origin(to), prepare::origin(from));
+        if target != source && is_variable(target) && is_variable(source) {
+            return;
+        }
+        let distance = b.sub(b.bits(to, 64), b.bits(from, 64));
+        let is_near = b.or(
+            b.ult(distance, length),
+            b.ult(b.sub(b.i64(0), distance), length),
+        );
+        let provenance = self.shadow(to).provenance;
+        let site = self.site(SiteKind::Access);
+        let detour = b.detour(b.and(is_near, b.is_set(distance)));
+        b.tell("overlap", &[site, to, provenance, length]);
+        detour.abandon();
+    }
+
+    /// Checks a load or store of a vector that the processor refuses unless it is aligned.
+    pub(super) fn check_aligned(
+        &mut self,
+        instruction: Value,
+        address: Value,
+        ty: Type,
+        access: Access,
+    ) {
+        let b = self.b;
+        let alignment = u64::from(instruction.alignment());
+        if !ty.is_vector() || b.stored_size(ty).min(alignment) < 16 || address.is_static_local() {
+            return;
+        }
+        let (length, access) = (b.i64(b.stored_size(ty)), b.i32(access as u32));
+        if self.options.explores() {
+            let mut arguments = self.access_arguments(address);
+            arguments.extend([length, access, b.i64(alignment)]);
+            return b.tell("aligned", &arguments);
+        }
+        let provenance = self.shadow(address).provenance;
+        let site = self.site(SiteKind::Access);
+        let detour = b.detour(b.is_set(b.and(b.bits(address, 64), b.i64(alignment - 1))));
+        b.tell("misaligned", &[site, address, provenance, length, access]);
         detour.abandon();
     }
 

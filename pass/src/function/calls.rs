@@ -1,8 +1,10 @@
 //! Calls, and the shadows that pass through `ucsan_thread` with them.
 
 use ucsan_model::SiteKind;
-use ucsan_runtime::abi::{Class, Scalar};
+use ucsan_runtime::abi::layout::NULL_LIMIT;
+use ucsan_runtime::abi::{Access, Class, Scalar};
 
+use super::allocators::Operator;
 use super::state::{Instrumenter, Shadow};
 use crate::hooks::{Slot, thread};
 use crate::ir::{Kind, Leaf, Module, Type, Value};
@@ -19,6 +21,11 @@ impl Instrumenter<'_> {
             _ if !callee.is_function() => self.ordinary_call(call),
             marks::NARROW => self.narrow(call),
             marks::WIDEN => self.widen(call),
+            marks::SKIPPED => {
+                self.unchecked("an instruction that cannot run here");
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::DROPPED => {
                 // Any label says that precision was lost.
                 self.lose(vec![self.b.i32(1)], || {
@@ -38,6 +45,10 @@ impl Instrumenter<'_> {
         let passes_shadows = self.pass_arguments(call);
         let index = self.catalogue.function_index(callee);
         let site = self.site(SiteKind::Call { callee: index });
+        let operator = Operator::of(callee);
+        if let Some(operator) = operator {
+            self.before_operator(call, operator, site);
+        }
         let mut target = callee;
         let may_be_native =
             !self.options.explores() && (!callee.is_function() || callee.is_declaration());
@@ -52,6 +63,14 @@ impl Instrumenter<'_> {
             }
         } else {
             self.require_initialised(callee);
+            if !callee.is_global() {
+                let detour = b.detour(b.ult(b.bits(callee, 64), b.i64(NULL_LIMIT)));
+                b.tell(
+                    "bad_access",
+                    &[site, callee, b.i64(0), b.i64(0), b.i32(Access::Read as u32)],
+                );
+                detour.abandon();
+            }
             if may_be_native {
                 b.store(site, thread!(b, site));
             }
@@ -74,6 +93,9 @@ impl Instrumenter<'_> {
             // The runtime's wrappers keep the shadows themselves.
             if may_be_native && !callee.name().starts_with("__ucsan_libc_") {
                 self.after_native_call(call);
+            }
+            if let Some(operator) = operator {
+                self.after_operator(call, operator);
             }
             if returns_twice {
                 self.resume_frame()

@@ -1,5 +1,7 @@
 //! What a function's frame needs: which locals become objects, and what is saved on entry.
 
+use super::intrinsics::WINDOWS_CONVENTION;
+use super::variadic;
 use crate::ir::{Map, Module, Opcode, Set, Value, Variable};
 use crate::options::Options;
 use crate::prepare;
@@ -22,6 +24,8 @@ pub struct Frame {
     pub outlived: Set<Value>,
     /// What the prologue has set up for each of those.
     pub scopes: Map<Value, Scope>,
+    /// The addresses at which `va_arg` reads an argument that came in a register.
+    pub saved_registers: Set<Value>,
     /// Whether anything but a direct call in this unit can reach the function.
     pub is_exposed: bool,
     pub has_objects: bool,
@@ -67,9 +71,15 @@ impl Frame {
         if options.is_tuned() && !prepare::jumps_back(function) {
             outlived.retain(|&local| prepare::is_used_out_of_scope(local));
         }
+        let names: Map<_, _> = variables
+            .map(|variable| (variable.value, variable))
+            .collect();
         Self {
-            names: variables
-                .map(|variable| (variable.value, variable))
+            names,
+            saved_registers: instructions
+                .iter()
+                .copied()
+                .filter(variadic::is_saved_register)
                 .collect(),
             scoped,
             outlived,
@@ -79,7 +89,8 @@ impl Frame {
             has_calls: instructions
                 .iter()
                 .any(|at| at.is_call() && !at.callee().is_intrinsic()),
-            starts_list: instructions.iter().any(|at| at.calls_intrinsic("va_start")),
+            starts_list: function.convention() != WINDOWS_CONVENTION
+                && instructions.iter().any(|at| at.calls_intrinsic("va_start")),
             locals: None,
             depth: None,
             safe,

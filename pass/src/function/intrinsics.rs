@@ -8,13 +8,15 @@ use crate::ir::Value;
 /// The size of a `va_list`, and the offsets of its two pointers.
 pub const LIST_SIZE: u64 = 24;
 const LIST_POINTERS: [u64; 2] = [8, 16];
+/// LLVM's number for `ms_abi`, whose `va_list` is one pointer.
+pub const WINDOWS_CONVENTION: u32 = 79;
 
 impl Instrumenter<'_> {
     pub(super) fn intrinsic(&mut self, name: &str, call: Value) {
         let is_pointer = |index| call.operand(index).ty().is_pointer();
         match name {
             "memcpy" | "memcpy.inline" | "memmove" if is_pointer(0) && is_pointer(1) => {
-                self.copy(call)
+                self.copy(call, name == "memmove")
             }
             "memset" | "memset.inline" if is_pointer(0) => self.fill(call),
             "lifetime.start" | "lifetime.end" => self.scope(call, name == "lifetime.start"),
@@ -49,7 +51,7 @@ impl Instrumenter<'_> {
         [wide, label]
     }
 
-    fn copy(&mut self, call: Value) {
+    fn copy(&mut self, call: Value, may_overlap: bool) {
         let b = self.b;
         let to = call.operand(0);
         let from = call.operand(1);
@@ -59,12 +61,15 @@ impl Instrumenter<'_> {
             let source = self.shadow(from);
             arguments.extend([from, source.label, source.provenance]);
             arguments.extend(length);
-            b.tell("copy", &arguments);
+            b.tell(if may_overlap { "copy" } else { "copy_apart" }, &arguments);
             self.spent.push(call);
         } else {
             self.require_initialised(call.operand(2));
             self.check_range(from, length[0], Access::Read);
             self.check_range(to, length[0], Access::Write);
+            if !may_overlap {
+                self.check_apart(to, from, length[0]);
+            }
             self.when(self.may_copy_shadows(from, length[0]), |_| {
                 b.tell("copy_shadows", &[to, from, length[0]])
             });
@@ -113,6 +118,13 @@ impl Instrumenter<'_> {
 
     /// `va_start` and `va_copy`, which write a list behind the shadows' back.
     fn start_list(&mut self, call: Value) {
+        if self.function.convention() == WINDOWS_CONVENTION {
+            let list = self.check(call.operand(0), 8, Access::Write);
+            self.set_initialised(list, self.b.i64(8));
+            self.forget_pointer(list);
+            self.unchecked("a variadic argument of an `ms_abi` function");
+            return self.keep(call);
+        }
         if call.argument_count() == 2 {
             call.set_operand(1, self.check(call.operand(1), LIST_SIZE, Access::Read));
         }
@@ -136,6 +148,19 @@ impl Instrumenter<'_> {
                 {
                     self.set_initialised(pointer, b.i64(b.size(ty)));
                 }
+            }
+        }
+        if call
+            .arguments()
+            .iter()
+            .any(|argument| argument.ty().is_pointer())
+        {
+            match call.intrinsic() {
+                None => self.unchecked("the memory that inline assembly touches"),
+                Some(name) if name.starts_with("x86.") || name.starts_with("masked.") => {
+                    self.unchecked(&format!("the memory that llvm.{name} touches"))
+                }
+                Some(_) => {}
             }
         }
         self.unmodelled(call);

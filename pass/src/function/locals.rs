@@ -5,8 +5,9 @@ use ucsan_model::SiteKind;
 use super::frame::Scope;
 use super::intrinsics::LIST_SIZE;
 use super::state::Instrumenter;
-use crate::hooks::thread;
+use crate::hooks::{thread, width};
 use crate::ir::{Map, Opcode, Value};
+use crate::prepare::{self, marks};
 
 impl Instrumenter<'_> {
     pub(super) fn prologue(&mut self, locals: &[Value]) {
@@ -101,6 +102,9 @@ impl Instrumenter<'_> {
     pub(super) fn dynamic_local(&mut self, local: Value) {
         let (b, size) = (self.b, local.operand(0));
         let label = self.label(size);
+        if self.options.explores() {
+            local.set_operand(0, b.ask("stack_room", b.int(64), &[size]));
+        }
         self.keep(local);
         let site = self.variable_site(local);
         let provenance = b.provenance("local", &[site, local, size, label, b.i64(0)]);
@@ -152,6 +156,35 @@ impl Instrumenter<'_> {
         }
     }
 
+    /// For exploration: has the runtime check a scalar that the entry returns.
+    fn check_result(&mut self, result: Value) {
+        let (b, ty) = (self.b, result.ty());
+        if !self.options.explores()
+            || self.options.is_model
+            || !ty.has_label()
+            || prepare::is_optimised(self.function)
+        {
+            return;
+        }
+        // Old C declares a procedure as returning `int`, and then never gives it a result.
+        if result.is_constant()
+            || (result.is_instruction() && b.is_annotated(result, marks::UNDEFINED))
+        {
+            return;
+        }
+        let shadow = self.shadow(result);
+        // A small struct is loaded from memory as an integer, padding and all.
+        let may_be_struct = b.i32(result.is(Opcode::LLVMLoad).into());
+        let arguments = [
+            shadow.label,
+            b.i32(width(ty)),
+            may_be_struct,
+            b.bits(result, 64),
+            shadow.provenance,
+        ];
+        self.when(self.is_entry(), |this| this.tell_here("result", &arguments));
+    }
+
     /// `ret` or `resume`.
     pub(super) fn exit(&mut self, exit: Value) {
         let b = self.b;
@@ -168,6 +201,9 @@ impl Instrumenter<'_> {
             for ((leaf, shadow), slot) in leaves.iter().zip(self.shadows(result)).zip(slots) {
                 self.write_slot(&slot, leaf.ty, shadow);
             }
+        }
+        if let Some(result) = shadowed {
+            self.check_result(result);
         }
         if shadowed.is_some() || self.must_identify_itself() {
             b.store(self.function, thread!(b, returner));

@@ -56,6 +56,7 @@ impl Instrumenter<'_> {
             shadows[0].label = b.load(b.int(32), thread!(b, loaded));
         } else {
             address = self.check(pointer, b.stored_size(ty), Access::Read);
+            self.check_aligned(load, pointer, ty, Access::Read);
             for (leaf, shadow) in leaves.iter().zip(&mut shadows) {
                 shadow.label = self.label_at(b.offset(address, leaf.offset), leaf.ty);
             }
@@ -107,6 +108,7 @@ impl Instrumenter<'_> {
             self.simple_access("store", pointer, ty, &[shadows[0].label, b.bits(value, 64)])
         } else {
             let address = self.check(pointer, b.stored_size(ty), Access::Write);
+            self.check_aligned(store, pointer, ty, Access::Write);
             if self.options.has_labels() {
                 for (leaf, shadow) in leaves.iter().zip(&shadows) {
                     let at = b.offset(address, leaf.offset);

@@ -4,11 +4,13 @@
 //! and shadows around them. So the builder is always at the end of an open block.
 
 mod access;
+mod allocators;
 mod calls;
 mod compute;
 mod control;
 mod flow;
 mod frame;
+mod gaps;
 mod implied;
 mod intrinsics;
 mod iterations;
@@ -20,6 +22,7 @@ mod provenance;
 mod regions;
 mod shadows;
 mod state;
+mod variadic;
 
 use crate::hooks::Hooks;
 use crate::ir::{Block, Map, Opcode, Set, Value};
@@ -40,10 +43,12 @@ pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, 
         })
         .collect();
     let harmless = options.is_tuned().then(|| Harmless::among(functions));
+    let has_own_allocator = functions.iter().copied().any(allocators::is_operator);
     for (&function, is_exposed) in functions.iter().zip(exposed) {
         instrument(
             function,
             is_exposed,
+            has_own_allocator,
             harmless.as_ref(),
             b,
             catalogue,
@@ -55,6 +60,7 @@ pub fn instrument_all(functions: &[Value], b: Hooks, catalogue: &mut Catalogue, 
 fn instrument(
     function: Value,
     is_exposed: bool,
+    has_own_allocator: bool,
     harmless: Option<&Harmless>,
     b: Hooks,
     catalogue: &mut Catalogue,
@@ -88,6 +94,7 @@ fn instrument(
         spent: Vec::new(),
         implied,
         current: function,
+        has_own_allocator,
         frame,
         coverage: b.pointer().zero(),
         coverage_used: 0,
@@ -128,11 +135,17 @@ impl Instrumenter<'_> {
         self.b.at_end(block);
         if block == self.function.entry() {
             self.prologue(head);
+            if self.has_own_allocator {
+                self.b.tell("own_allocator", &[]);
+            }
         }
         let first = body.iter().find_map(|at| at.source_location());
         self.location = first.or(self.location);
         if landing.is_some() {
             self.resume_frame();
+        }
+        if block == self.function.entry() {
+            self.note_if_optimised();
         }
         self.start_iteration(block);
         for &instruction in body {
@@ -156,6 +169,7 @@ impl Instrumenter<'_> {
                 self.enter_loops(block);
             }
         }
+
         match opcode {
             LLVMAlloca => self.dynamic_local(instruction),
             LLVMLoad => self.load(instruction),
@@ -172,6 +186,10 @@ impl Instrumenter<'_> {
             LLVMFreeze => self.freeze(instruction),
             LLVMExtractValue | LLVMExtractElement => self.extract(instruction),
             LLVMInsertValue | LLVMInsertElement => self.insert(instruction),
+            LLVMGetElementPtr if self.frame.saved_registers.contains(&instruction) => {
+                self.compute(instruction);
+                self.check_passed(instruction);
+            }
             _ => self.compute(instruction),
         }
     }

@@ -59,6 +59,8 @@ pub struct Instrumenter<'a> {
     /// Marks and intrinsics that hooks have replaced. They are erased last, so that no new
     /// instruction takes the address, and with it the shadows, of an old one.
     pub spent: Vec<Value>,
+    /// Whether the unit defines a global `operator new` or `operator delete`.
+    pub has_own_allocator: bool,
     pub frame: Frame,
     pub loops: Loops,
     /// The function's coverage bytes, and how many of them its decisions have taken so far.

@@ -269,6 +269,11 @@ char *ucsan_import(Module *into, const char *bytes, size_t length, bool whole, b
     return failed ? strdup("the crates do not link: ") : nullptr;
 }
 
+bool ucsan_encloses(DILocalScope *outer, DIScope *inner) {
+    while (inner != outer && isa<DILexicalBlockBase>(inner)) inner = inner->getScope();
+    return inner == outer;
+}
+
 Scope ucsan_scope(DILocalScope *scope) {
     DISubprogram *function = scope->getSubprogram();
     return {text(scope->getDirectory()),      text(scope->getFilename()), text(function->getName()),

@@ -64,6 +64,7 @@ unsafe extern "C" {
     fn ucsan_type_id(function: Value, length: *mut usize) -> *const c_char;
     fn ucsan_keep_only_lines(module: LLVMModuleRef);
     fn ucsan_set_dso_local(global: Value);
+    fn ucsan_encloses(outer: Scope, inner: Scope) -> bool;
     fn ucsan_add_constructor(function: Value, priority: i32);
     fn ucsan_remove_unreachable_blocks(function: Value);
     fn ucsan_is_promotable(local: Value) -> bool;
@@ -153,6 +154,11 @@ impl Location {
 impl Scope {
     pub fn facts(self) -> ScopeFacts {
         llvm!(ucsan_scope(self))
+    }
+
+    /// Whether the other is this scope, or a block within it.
+    pub fn encloses(self, other: Scope) -> bool {
+        llvm!(ucsan_encloses(self, other))
     }
 
     /// The file that it is in.

@@ -37,6 +37,7 @@ impl Type {
             K::LLVMPointerTypeKind if llvm!(LLVMGetPointerAddressSpace(self.0)) == 0 => {
                 Kind::Pointer
             }
+            K::LLVMPointerTypeKind => Kind::Other,
             K::LLVMStructTypeKind => Kind::Struct,
             K::LLVMArrayTypeKind => Kind::Array,
             K::LLVMVectorTypeKind => Kind::Vector,

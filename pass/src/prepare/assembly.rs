@@ -11,6 +11,23 @@ pub enum Assembly {
     Drop,
 }
 
+/// These change nothing that a run with one thread and no interrupts could see.
+const MASKS_INTERRUPTS: &[&str] = &["cli", "sti", "clac", "stac"];
+/// Instructions that only a kernel may use, and calls, whose target would not be instrumented.
+const CANNOT_RUN: &str = "cli sti clac stac hlt clts swapgs invd wbinvd invlpg invpcid lgdt lidt lldt ltr \
+    rdmsr wrmsr xsetbv in inb inw inl insb insw insl out outb outw outl outsb outsw outsl call callq";
+
+fn cannot_run(text: &str) -> bool {
+    let mut mnemonics = text.split(['\n', ';']).filter_map(|statement| {
+        let is_prefix = |word: &&str| word.ends_with(':') || *word == "rep";
+        statement.split_whitespace().find(|word| !is_prefix(word))
+    });
+    mnemonics.any(|mnemonic| CANNOT_RUN.split(' ').any(|known| known == mnemonic))
+        || ["%cr", "%db", "%dr", "%gs:"]
+            .iter()
+            .any(|register| text.contains(register))
+}
+
 pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) -> Option<Value> {
     if !call.is_call() || !call.callee().is_assembly() {
         return None;
@@ -39,8 +56,22 @@ pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) 
             return Some(b.call_named(&name, input.ty(), &[input]));
         }
     }
-    if assembly == Assembly::Drop {
-        b.call_named(marks::DROPPED, b.void(), &[]);
+    if is_plain
+        && options.explores()
+        && call.ty().kind() == Kind::Void
+        && MASKS_INTERRUPTS.contains(&text.trim_end_matches(';'))
+    {
+        call.erase();
+        return None;
+    }
+    let is_skipped = options.explores() && cannot_run(&call.callee().assembly().0);
+    if assembly == Assembly::Drop || is_skipped {
+        let mark = if is_skipped {
+            marks::SKIPPED
+        } else {
+            marks::DROPPED
+        };
+        b.call_named(mark, b.void(), &[]);
         match call.ty().kind() {
             _ if !is_plain => call.set_callee(call.callee().emptied_assembly()),
             Kind::Void => call.erase(),

@@ -10,6 +10,10 @@ use ucsan_runtime::abi::layout::OPEN_FIELD;
 
 use super::marks;
 use crate::ir::{Builder, Kind, Module, Opcode, Step, Type, Value};
+use crate::options::Options;
+
+/// Programs declare a flexible array with a few elements too, but hardly with this many bytes.
+const LEAST_FIXED_SIZE: u64 = 16;
 
 /// An array in a struct.
 #[derive(Clone, Copy)]
@@ -19,7 +23,7 @@ struct Field {
     offset: u64,
 }
 
-pub fn mark(b: Builder, function: Value, narrows: bool) {
+pub fn mark(b: Builder, function: Value, narrows: bool, options: &Options) {
     if narrows {
         function.instructions().for_each(expose_addresses);
     }
@@ -30,7 +34,7 @@ pub fn mark(b: Builder, function: Value, narrows: bool) {
         if may_find_container(b.module, pointer) {
             widen(b, pointer);
         } else if narrows {
-            narrow(b.before(pointer), pointer);
+            narrow(b.before(pointer), pointer, options);
         }
     }
 }
@@ -70,7 +74,48 @@ fn expose_addresses(instruction: Value) {
     }
 }
 
-fn narrow(b: Builder, pointer: Value) {
+/// Whether the struct whose last array is selected lies before something else that is no room for
+/// that array: another field, or the next element of an array.
+fn is_enclosed(module: Module, selection: Value) -> bool {
+    let (record, ty) = (selection.operand(0), selection.indexed_type());
+    if !record.is(Opcode::LLVMGetElementPtr)
+        || selection.operand_count() != 3
+        || !selection.operand(1).is_zero()
+    {
+        return false;
+    }
+    if let Some(&Step::Field { of, index }) = module.steps(record).last() {
+        return is_record(of)
+            && of.member(index) == ty
+            && index + 1 < of.count()
+            && of.member(index + 1).kind() != Kind::Array;
+    }
+    // Structs that hold nothing but an array are walked as one, through a pointer to the first.
+    let is_indexed = |element: Value| {
+        element.is(Opcode::LLVMGetElementPtr) && element.users().all(|user| user.accesses(element))
+    };
+    let array = record.indexed_type();
+    array.kind() == Kind::Array
+        && array.count() > 1
+        && array.member(0) == ty
+        && (ty.count() > 1 || selection.users().all(is_indexed))
+}
+
+/// The size for a field's mark, and the least that it may come to.
+fn sizes(module: Module, selection: Value, field: Field, options: &Options) -> (u64, u64) {
+    let declared = module.size(field.ty);
+    if field.size != OPEN_FIELD || field.ty.count() <= 1 {
+        (field.size, field.size)
+    } else if is_enclosed(module, selection) {
+        (declared, declared)
+    } else if options.explores() && field.ty.count() > 2 && declared >= LEAST_FIXED_SIZE {
+        (OPEN_FIELD + declared, declared)
+    } else {
+        (OPEN_FIELD, OPEN_FIELD)
+    }
+}
+
+fn narrow(b: Builder, pointer: Value, options: &Options) {
     let indices: Vec<_> = pointer.operands().skip(1).collect();
     let mut steps = b.steps(pointer).into_iter().enumerate().rev();
     let selected = steps.find_map(|(at, step)| match step {
@@ -83,14 +128,15 @@ fn narrow(b: Builder, pointer: Value) {
             taken == indices.len() && pointer.users().all(|user| user.accesses(pointer));
         let base = pointer.operand(0);
         let start = b.index(pointer.indexed_type(), base, &indices[..taken]);
-        let start_marked = confine(b, start, field.size, field.offset);
+        let (size, least) = sizes(b.module, pointer, field, options);
+        let start_marked = confine(b, start, size, field.offset);
         let rest = [&[b.i64(0)], &indices[taken..]].concat();
         let replacement = b.index(field.ty, start_marked, &rest);
         pointer.replace(replacement);
         if is_storage {
             start_marked.replace(start)
         } else {
-            drop_if_safe(b.module, start_marked, field.size)
+            drop_if_safe(b.module, start_marked, least)
         }
     } else if let Some(field) = field_of_global(b.module, pointer) {
         let marked = confine(b, pointer.operand(0), field.size, field.offset);

@@ -99,6 +99,29 @@ fn saturate(b: Builder, x: Value, call: Value, signed: bool) -> Value {
     b.select(too_low, min, b.select(too_high, max, converted))
 }
 
+/// Gives a conversion to an integer the result that x86 has for a number out of range, which is the
+/// least integer of 32 or 64 bits. LLVM and the solver leave it open.
+pub fn define_conversion(b: Builder, conversion: Value) -> Option<Value> {
+    let width = match (conversion.opcode()?, conversion.ty().bits()) {
+        (Opcode::LLVMFPToSI, 1..=32) | (Opcode::LLVMFPToUI, 1..32) => 32,
+        (Opcode::LLVMFPToSI, 33..=64) | (Opcode::LLVMFPToUI, 32) => 64,
+        _ => return None,
+    };
+    let x = Some(conversion.operand(0)).filter(|&x| is_traced(x))?;
+    let limit = 2f64.powi(width as i32 - 1);
+    let fits = b.and(
+        b.compare_reals(LLVMRealOLE, x.ty().real(-limit), x),
+        b.compare_reals(LLVMRealOLT, x, x.ty().real(limit)),
+    );
+    let converted = b.cast(
+        Opcode::LLVMFPToSI,
+        b.select(fits, x, x.ty().zero()),
+        b.int(width),
+    );
+    let result = b.select(fits, converted, least(b.int(width)));
+    Some(b.bits(result, conversion.ty().bits()))
+}
+
 /// Leaves only the ordered `==`, `<` and `<=`.
 pub fn simplify_comparison(b: Builder, comparison: Value) -> Option<Value> {
     if !comparison.is(Opcode::LLVMFCmp) || !is_traced(comparison.operand(0)) {

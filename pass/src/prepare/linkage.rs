@@ -14,6 +14,7 @@ const NATIVE_THREAD_LOCALS: &[&str] = &["_ZSt", "_ZNSt", "__h_errno", "__resp"];
 /// loader no longer runs, in order.
 pub fn globals(module: Module, options: &Options, assembly: Assembly) -> Vec<Value> {
     if !options.explores() {
+        keep_inlined_functions(module);
         return Vec::new();
     }
     if assembly == Assembly::Drop {
@@ -116,5 +117,24 @@ fn add_suffixes(module: Module) {
     // The unwinder calls these, and LLVM knows them by name.
     for (function, personality) in personalities {
         function.set_personality(module.function(&personality, module.int(32).function(&[])));
+    }
+}
+
+/// The symbol that a function had before [`rename`].
+pub fn original_name(function: Value) -> String {
+    let name = function.symbol();
+    let bare = name.strip_prefix("__ucsan_libc_").unwrap_or(&name);
+    bare.strip_suffix(SYMBOL_SUFFIX).unwrap_or(bare).to_owned()
+}
+
+/// No library defines a C++ function that is always inlined, and instrumenting takes its address.
+fn keep_inlined_functions(module: Module) {
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage
+            && function.has_attribute("alwaysinline")
+            && function.name().starts_with("_Z")
+        {
+            function.set_linkage(Linkage::LLVMInternalLinkage);
+        }
     }
 }

@@ -7,10 +7,14 @@ pub mod first_fields;
 mod floats;
 mod inlining;
 mod integers;
+mod iterators;
 mod linkage;
+mod literals;
 mod locals;
 pub mod marks;
+mod masked;
 mod plain;
+mod rows;
 mod vectors;
 
 use crate::backend::Backend;
@@ -22,8 +26,22 @@ pub use assembly::Assembly;
 pub use fields::{lies_within, origin};
 pub use inlining::{is_safe, is_used_out_of_scope};
 pub use integers::least;
-pub use linkage::{globals, rename};
+pub use linkage::{globals, original_name, rename};
 pub use locals::jumps_back;
+
+/// Runs what clang's own passes would have, and what has to come before instrumenting: a coroutine's
+/// locals move to the heap, and `--coverage` counts the branches of the source.
+pub fn lower(backend: &Backend<'_>, b: Builder, options: &Options) -> Result<(), Error> {
+    if matches!(options.purpose, Purpose::Check { .. })
+        && backend.module.get_global_metadata_size("llvm.gcov") > 0
+    {
+        backend.run("insert-gcov-profiling")?;
+    }
+    if !b.functions_named("llvm.coro.").is_empty() {
+        backend.run("coro-early,cgscc(coro-split),coro-cleanup")?;
+    }
+    Ok(())
+}
 
 /// Adds the calls that the unit has to list, so it comes before the catalogue is made.
 pub fn library_calls(b: Builder, options: &Options) {
@@ -31,6 +49,7 @@ pub fn library_calls(b: Builder, options: &Options) {
         b.functions()
             .into_iter()
             .for_each(|function| rewrite(b, function, floats::call_library));
+        iterators::check_ends(b);
     }
 }
 
@@ -48,6 +67,7 @@ pub fn bodies(
         if options.explores() {
             function.remove_attribute("optnone");
         }
+        rewrite(b, function, masked::expand);
         cleanups::thread(b, function);
         function.remove_unreachable_blocks();
         if let Some(counters) = &mut counters {
@@ -55,8 +75,14 @@ pub fn bodies(
         }
         let follows_source =
             !options.explores() || !is_optimised(function) || crate::rust::is_users(function);
+        if follows_source && !crate::rust::is_rust(function) {
+            literals::mark_scopes(b, function);
+        }
         if options.field_bounds {
-            fields::mark(b, function, follows_source);
+            fields::mark(b, function, follows_source, options);
+            if follows_source {
+                rows::mark(b, function);
+            }
         }
         locals::promote(b, function, options, follows_source);
     }
@@ -95,6 +121,9 @@ pub fn bodies(
         rewrite(b, function, |b, instruction| {
             plain::simplify(b, instruction, options)
         });
+        if options.explores() {
+            rewrite(b, function, floats::define_conversion);
+        }
         if options.has_labels() {
             rewrite(b, function, |b, instruction| {
                 let name = instruction.intrinsic()?;
@@ -135,7 +164,7 @@ fn rewrite(b: Builder, function: Value, rule: impl Fn(Builder, Value) -> Option<
 
 /// The optimiser merges accesses across fields and moves addresses out of their variable's scope,
 /// so neither means anything afterwards. At `-O0` clang marks every function `noinline`.
-fn is_optimised(function: Value) -> bool {
+pub fn is_optimised(function: Value) -> bool {
     function.scope().map_or_else(
         || !function.has_attribute("noinline"),
         |scope| scope.facts().optimised,

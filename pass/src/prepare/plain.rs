@@ -1,5 +1,6 @@
 //! Small rewrites that leave each instruction one meaning.
 
+use super::marks;
 use crate::ir::{Builder, Kind, Opcode, Value};
 use crate::options::Options;
 
@@ -27,6 +28,21 @@ pub fn simplify(b: Builder, instruction: Value, options: &Options) -> Option<Val
         }
         LLVMIntToPtr if ty.is_pointer() && instruction.operand(0).ty().bits() != 64 => {
             Some(b.reinterpret(instruction.operand(0), ty))
+        }
+        // Another address space, such as a kernel's `__seg_gs`, has no memory behind it here.
+        LLVMLoad | LLVMStore
+            if options.explores()
+                && instruction
+                    .operands()
+                    .last()
+                    .is_some_and(|at| !at.ty().is_pointer()) =>
+        {
+            b.call_named(marks::SKIPPED, b.void(), &[]);
+            if instruction.is(LLVMLoad) {
+                return Some(ty.zero());
+            }
+            instruction.erase();
+            None
         }
         LLVMAlloca if !instruction.is_static_local() => {
             let count = b.bits(instruction.operand(0), 64);
@@ -74,6 +90,22 @@ fn intrinsic(b: Builder, name: &str, call: Value, options: &Options) -> Option<V
         | "fake.use"
         | "invariant.end" => call.erase(),
         "prefetch" if options.has_labels() => call.erase(),
+        // Clang's trap for a missing `return` keeps the line before it. The `ret` has the closing brace.
+        "trap"
+            if !super::is_optimised(call.block().function())
+                && call
+                    .next()
+                    .is_some_and(|next| next.is(Opcode::LLVMUnreachable)) =>
+        {
+            let mut instructions = call.block().function().instructions();
+            b.locate(Some(
+                instructions
+                    .find(|at| at.is(Opcode::LLVMRet))?
+                    .source_location()?,
+            ));
+            b.call_named("llvm.trap", b.void(), &[]);
+            call.erase();
+        }
         "expect"
         | "expect.with.probability"
         | "annotation"

@@ -20,11 +20,13 @@ pub fn expand(b: Builder, instruction: Value) -> Option<Value> {
             instruction.set_operand(0, recast(b, value, b.int(total_bits(value.ty())))?);
             None
         }
-        Opcode::LLVMCall => reduce(
-            b,
-            instruction.intrinsic()?.strip_prefix("vector.reduce.")?,
-            instruction,
-        ),
+        Opcode::LLVMCall => {
+            let name = instruction.intrinsic()?;
+            match name.strip_prefix("vector.reduce.") {
+                Some(operation) => reduce(b, operation, instruction),
+                None => shift(b, &name, instruction),
+            }
+        }
         _ => None,
     }
 }
@@ -38,7 +40,7 @@ fn total_bits(ty: Type) -> u32 {
     ty.count() as u32 * ty.member(0).bits()
 }
 
-fn lanes(b: Builder, value: Value) -> Vec<Value> {
+pub fn lanes(b: Builder, value: Value) -> Vec<Value> {
     b.leaves(value.ty())
         .iter()
         .map(|leaf| b.leaf(value, leaf))
@@ -100,4 +102,29 @@ fn reduce(b: Builder, operation: &str, call: Value) -> Option<Value> {
         Some(opcode) => b.binary(opcode, x, y),
         None => integers::extreme(b, operation, x, y),
     })
+}
+
+/// x86's shift of every lane by one count, which may exceed the width of a lane.
+fn shift(b: Builder, name: &str, call: Value) -> Option<Value> {
+    let operation = name
+        .strip_prefix("x86.sse2.")
+        .or(name.strip_prefix("x86.avx2."))?;
+    let opcode = match operation.split_once('.')?.0 {
+        "pslli" => Opcode::LLVMShl,
+        "psrli" => Opcode::LLVMLShr,
+        "psrai" => Opcode::LLVMAShr,
+        _ => return None,
+    };
+    let (count, width) = (call.operand(1), call.ty().member(0).bits());
+    let fits = b.ult(count, b.i32(width));
+    let count = b.bits(b.select(fits, count, b.i32(width - 1)), width);
+    let mut lanes = lanes(b, call.operand(0)).into_iter();
+    Some(b.assemble(call.ty(), &mut |ty| {
+        let shifted = b.binary(opcode, lanes.next().unwrap_or(ty.zero()), count);
+        if opcode == Opcode::LLVMAShr {
+            shifted
+        } else {
+            b.select(fits, shifted, ty.zero())
+        }
+    }))
 }

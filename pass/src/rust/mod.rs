@@ -13,8 +13,8 @@ use crate::backend::Backend;
 use crate::error::Error;
 use crate::ir::{Builder, Linkage, Module, Value};
 use crate::options::Options;
-pub(crate) use origin::is_users;
 use origin::{file_of, is_mangled};
+pub(crate) use origin::{is_rust, is_users};
 
 /// The bitcode of one Rust program.
 pub struct Crates<'a> {

@@ -15,3 +15,7 @@ pub fn is_users(function: Value) -> bool {
     file_of(function)
         .is_some_and(|file| file.ends_with(".rs") && !ucsan_model::driver::is_toolchain_file(&file))
 }
+
+pub fn is_rust(function: Value) -> bool {
+    file_of(function).is_some_and(|file| file.ends_with(".rs"))
+}

@@ -14,6 +14,7 @@
 
 enum access { READ = 1, WRITE, FREE };
 enum storage { HEAP = 1, STACK, GLOBAL };
+enum family { MALLOC = 1 };
 enum { LEAK = 157, SET_UP_FAILED = 2 };
 
 extern __thread struct ucsan_thread __ucsan_thread __attribute__((tls_model("initial-exec")));
@@ -22,6 +23,8 @@ extern __thread struct ucsan_thread __ucsan_thread __attribute__((tls_model("ini
 provenance_t __ucsan_provenance_at(const void *address);
 void __ucsan_set_provenance(const void *address, provenance_t);
 void __ucsan_use_range(site_t, const void *address, uint64_t length);
+void __ucsan_use_output(site_t, address_t, uint64_t length);
+provenance_t __ucsan_library_table(const void *address, uint64_t size);
 uint64_t __ucsan_heap_size(site_t, const void *address, provenance_t);
 provenance_t __ucsan_heap_resize(site_t, const void *address, provenance_t, uint64_t size);
 /* Describes the first live heap block from `*slot` on and moves past it; 0 if there is none. */

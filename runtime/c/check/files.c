@@ -16,6 +16,11 @@ static ssize_t filled(struct pointer buffer, size_t size, ssize_t count) {
     return count;
 }
 
+static void sends(struct pointer buffer, size_t size) {
+    reads(buffer, size);
+    __ucsan_use_output(buffer.site, buffer.address, size);
+}
+
 #define FILL(result) may_write(BUFFER(1), n); return filled(BUFFER(1), n, result);
 
 WRAP(ssize_t, read, (int file, void *buffer, size_t n), FILL(read(file, buffer, n)))
@@ -23,10 +28,10 @@ WRAP(ssize_t, pread, (int file, void *buffer, size_t n, off_t at), FILL(pread(fi
 WRAP(ssize_t, pread64, (int file, void *buffer, size_t n, off_t at), FILL(pread(file, buffer, n, at)))
 WRAP(ssize_t, recv, (int file, void *buffer, size_t n, int flags), FILL(recv(file, buffer, n, flags)))
 WRAP(ssize_t, readlink, (const char *path, char *buffer, size_t n), string(ARGUMENT(0, path)); FILL(readlink(path, buffer, n)))
-WRAP(ssize_t, write, (int file, const void *buffer, size_t n), reads(BUFFER(1), n); return write(file, buffer, n);)
-WRAP(ssize_t, pwrite, (int file, const void *buffer, size_t n, off_t at), reads(BUFFER(1), n); return pwrite(file, buffer, n, at);)
-WRAP(ssize_t, pwrite64, (int file, const void *buffer, size_t n, off_t at), reads(BUFFER(1), n); return pwrite(file, buffer, n, at);)
-WRAP(ssize_t, send, (int file, const void *buffer, size_t n, int flags), reads(BUFFER(1), n); return send(file, buffer, n, flags);)
+WRAP(ssize_t, write, (int file, const void *buffer, size_t n), sends(BUFFER(1), n); return write(file, buffer, n);)
+WRAP(ssize_t, pwrite, (int file, const void *buffer, size_t n, off_t at), sends(BUFFER(1), n); return pwrite(file, buffer, n, at);)
+WRAP(ssize_t, pwrite64, (int file, const void *buffer, size_t n, off_t at), sends(BUFFER(1), n); return pwrite(file, buffer, n, at);)
+WRAP(ssize_t, send, (int file, const void *buffer, size_t n, int flags), sends(BUFFER(1), n); return send(file, buffer, n, flags);)
 
 static void check_pieces(struct pointer list, int count, void (*check)(struct pointer, size_t)) {
     const struct iovec *pieces = (const struct iovec *)list.address;
@@ -36,7 +41,7 @@ static void check_pieces(struct pointer list, int count, void (*check)(struct po
 }
 
 WRAP(ssize_t, readv, (int file, const struct iovec *buffer, int n), check_pieces(BUFFER(1), n, writes); return readv(file, buffer, n);)
-WRAP(ssize_t, writev, (int file, const struct iovec *buffer, int n), check_pieces(BUFFER(1), n, reads); return writev(file, buffer, n);)
+WRAP(ssize_t, writev, (int file, const struct iovec *buffer, int n), check_pieces(BUFFER(1), n, sends); return writev(file, buffer, n);)
 
 WRAP(size_t, fread, (void *buffer, size_t size, size_t count, FILE *file), {
     may_write(BUFFER(0), times(size, count));
@@ -46,7 +51,7 @@ WRAP(size_t, fread, (void *buffer, size_t size, size_t count, FILE *file), {
 })
 
 WRAP(size_t, fwrite, (const void *buffer, size_t size, size_t count, FILE *file), {
-    reads(BUFFER(0), times(size, count));
+    sends(BUFFER(0), times(size, count));
     return fwrite(buffer, size, count, file);
 })
 

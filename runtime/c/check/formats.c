@@ -13,11 +13,20 @@ struct list {
     char *stack, *registers;
 };
 
-/* Takes the next argument, a pointer, with the provenance that lies over its place. */
-static struct pointer next_pointer(site_t site, va_list arguments) {
+/* The place of the next integer or pointer, which the call must have passed. */
+static const void *next_place(site_t site, va_list arguments) {
     struct list list;
     memcpy(&list, arguments, sizeof list);
-    provenance_t provenance = __ucsan_provenance_at(list.integers < 48 ? list.registers + list.integers : list.stack);
+    if (list.integers >= 48) return list.stack;
+    uint64_t value;
+    memcpy(&value, list.registers + list.integers, sizeof value);
+    if (value >> 1 == UCSAN_ABSENT >> 1) __ucsan_missing_argument(site);
+    return list.registers + list.integers;
+}
+
+/* Takes the next argument, a pointer, with the provenance that lies over its place. */
+static struct pointer next_pointer(site_t site, va_list arguments) {
+    provenance_t provenance = __ucsan_provenance_at(next_place(site, arguments));
     return (struct pointer){site, (address_t)va_arg(arguments, void *), provenance};
 }
 
@@ -52,6 +61,7 @@ static void check_printing(struct pointer text, va_list original) {
         } else if (*at == 'n') {
             writes(next_pointer(text.site, arguments), size);
         } else if (*at && strchr("diouxXbBcCp", *at)) {
+            __ucsan_use_range(text.site, next_place(text.site, arguments), size);
             (void)va_arg(arguments, long);
         } else if (*at && strchr("aAeEfFgG", *at)) {
             if (is_extended) (void)va_arg(arguments, long double);
@@ -159,3 +169,6 @@ WRAP(int, vasprintf, (char **buffer, const char *format, va_list list), return p
 WRAP(int, __isoc99_scanf, (const char *format, ...), VARIADIC(0, scan(stdin, FORMAT(0), FORMAT(0), list)))
 WRAP(int, __isoc99_fscanf, (FILE *file, const char *format, ...), VARIADIC(1, scan(file, FORMAT(1), FORMAT(1), list)))
 WRAP(int, __isoc99_sscanf, (const char *buffer, const char *format, ...), VARIADIC(1, scan(NULL, BUFFER, FORMAT(1), list)))
+WRAP(int, __isoc23_scanf, (const char *format, ...), VARIADIC(0, scan(stdin, FORMAT(0), FORMAT(0), list)))
+WRAP(int, __isoc23_fscanf, (FILE *file, const char *format, ...), VARIADIC(1, scan(file, FORMAT(1), FORMAT(1), list)))
+WRAP(int, __isoc23_sscanf, (const char *buffer, const char *format, ...), VARIADIC(1, scan(NULL, BUFFER, FORMAT(1), list)))

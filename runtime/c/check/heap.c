@@ -19,11 +19,13 @@ static void *begin(struct call *call, void *block, size_t size, int zeroed) {
     __ucsan_allocated(call->site, block, size);
 #endif
     if (block) call->result = __ucsan_heap_begin(call->site, (address_t)block, size, zeroed || !call->instrumented);
+    if (call->instrumented) __ucsan_made_by(call->result, MALLOC);
     return block;
 }
 
 static void end(const struct call *call, void *block) {
     if (!block) return;
+    if (call->instrumented) __ucsan_released_by(call->site, (address_t)block, call->arguments[0], MALLOC, 0);
     __ucsan_heap_end(call->site, (address_t)block, call->arguments[0]);
     __libc_free(block);
 }

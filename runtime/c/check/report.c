@@ -57,6 +57,8 @@ _Noreturn void __ucsan_report(uint8_t code, const char *kind, size_t kind_length
     __ucsan_print("ucsan: %.*s", (int)kind_length, kind);
     if (fault->access == FREE)
         __ucsan_print(": free of %#" PRIx64, fault->address);
+    else if (fault->access && !fault->length)
+        __ucsan_print(": call of 0x%" PRIx64, fault->address);
     else if (fault->access)
         __ucsan_print(": %s of %" PRIu64 " byte%s at 0x%" PRIx64, fault->access == READ ? "read" : "write",
                       fault->length, fault->length == 1 ? "" : "s", fault->address);

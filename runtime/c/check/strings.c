@@ -1,6 +1,7 @@
 /* Checks the ranges that the C library's memory and string functions touch. */
 #include "check.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -23,15 +24,29 @@ static void moves(struct pointer to, struct pointer from, size_t length) {
     __ucsan_copy_shadows(to.address, from.address, length);
 }
 
+/* Compilers use `memcpy` to assign a struct to itself, so the ranges may be the same. */
+static void apart(struct pointer to, struct pointer from, size_t length) {
+    if (to.address != from.address && least(to.address - from.address, from.address - to.address) < length)
+        __ucsan_overlap(to.site, to.address, to.provenance, length);
+}
+
+static void moves_apart(struct pointer to, struct pointer from, size_t length) {
+    moves(to, from, length);
+    apart(to, from, length);
+}
+
 /* `strcpy`, or with a limit `strncpy`, which fills up with zeros. */
 static void copies(struct pointer to, struct pointer from, size_t limit, size_t width) {
     size_t length = __ucsan_text(from, limit, width);
     writes(to, times(limit == ALL ? length + 1 : limit, width));
+    apart(to, from, (limit == ALL ? length + 1 : length) * width);
 }
 
 static void appends(struct pointer to, struct pointer from, size_t limit, size_t width) {
     size_t start = __ucsan_text(to, ALL, width);
-    writes(past(to, start * width), (__ucsan_text(from, limit, width) + 1) * width);
+    size_t length = __ucsan_text(from, limit, width);
+    writes(past(to, start * width), (length + 1) * width);
+    apart(past(to, start * width), from, (limit == ALL ? length + 1 : length) * width);
 }
 
 /* Only the characters up to the first difference need exist. */
@@ -57,9 +72,9 @@ static void *search(struct pointer p, int byte, size_t limit) {
 #define FROM ARGUMENT(1, from)
 #define RETURN_IN_FIRST(result) return within(&call, 0, result);
 
-WRAP(void *, memcpy, (void *to, const void *from, size_t n), moves(TO, FROM, n); RETURN_IN_FIRST(memcpy(to, from, n)))
+WRAP(void *, memcpy, (void *to, const void *from, size_t n), moves_apart(TO, FROM, n); RETURN_IN_FIRST(memcpy(to, from, n)))
 WRAP(void *, memmove, (void *to, const void *from, size_t n), moves(TO, FROM, n); RETURN_IN_FIRST(memmove(to, from, n)))
-WRAP(void *, mempcpy, (void *to, const void *from, size_t n), moves(TO, FROM, n); RETURN_IN_FIRST(mempcpy(to, from, n)))
+WRAP(void *, mempcpy, (void *to, const void *from, size_t n), moves_apart(TO, FROM, n); RETURN_IN_FIRST(mempcpy(to, from, n)))
 WRAP(void, bcopy, (const void *from, void *to, size_t n), moves(ARGUMENT(1, to), ARGUMENT(0, from), n); memmove(to, from, n);)
 WRAP(void *, memset, (void *to, int byte, size_t n), writes(TO, n); RETURN_IN_FIRST(memset(to, byte, n)))
 WRAP(void, bzero, (void *to, size_t n), writes(TO, n); memset(to, 0, n);)
@@ -69,7 +84,7 @@ WRAP(void *, memccpy, (void *to, const void *from, int byte, size_t n), {
     moves(TO, FROM, last ? (size_t)(last - (const char *)from) + 1 : n);
     RETURN_IN_FIRST(memccpy(to, from, byte, n))
 })
-WRAP(wchar_t *, wmemcpy, (wchar_t *to, const wchar_t *from, size_t n), moves(TO, FROM, times(n, WIDE)); RETURN_IN_FIRST(wmemcpy(to, from, n)))
+WRAP(wchar_t *, wmemcpy, (wchar_t *to, const wchar_t *from, size_t n), moves_apart(TO, FROM, times(n, WIDE)); RETURN_IN_FIRST(wmemcpy(to, from, n)))
 WRAP(wchar_t *, wmemmove, (wchar_t *to, const wchar_t *from, size_t n), moves(TO, FROM, times(n, WIDE)); RETURN_IN_FIRST(wmemmove(to, from, n)))
 WRAP(wchar_t *, wmemset, (wchar_t *to, wchar_t c, size_t n), writes(TO, times(n, WIDE)); RETURN_IN_FIRST(wmemset(to, c, n)))
 
@@ -137,6 +152,29 @@ static char *find_text(char *(*function)(const char *, const char *), struct poi
 WRAP(char *, strstr, (const char *a, const char *b), RETURN_IN_FIRST(find_text(strstr, A, B)))
 WRAP(char *, strcasestr, (const char *a, const char *b), RETURN_IN_FIRST(find_text(strcasestr, A, B)))
 
+/* The token and the rest lie in the text, or with none in the rest that the last call left. */
+WRAP(char *, strtok_r, (char *a, const char *b, char **rest), {
+    string(B);
+    may_write(ARGUMENT(2, rest), sizeof *rest);
+    if (!a) call.arguments[0] = __ucsan_provenance_at(rest);
+    struct pointer text = ARGUMENT(0, a ? a : *rest);
+    reads(text, 1);
+    char *token = strtok_r(a, b, rest);
+    scanned(text, *rest);
+    wrote(ARGUMENT(2, rest), sizeof *rest);
+    __ucsan_set_provenance(rest, text.provenance);
+    RETURN_IN_FIRST(token)
+})
+
+WRAP(char *, strtok, (char *a, const char *b), string(B); if (a) string(A); RETURN_IN_FIRST(strtok(a, b)))
+
+/* The macros of <ctype.h> index this table, which has an entry for each number from -128 to 255. */
+WRAP(const unsigned short **, __ctype_b_loc, (void), {
+    const unsigned short **table = __ctype_b_loc();
+    if (!__ucsan_provenance_at(table)) __ucsan_set_provenance(table, __ucsan_library_table(*table - 128, 384 * sizeof **table));
+    return table;
+})
+
 /* After a number has been read from `text` up to `end`. */
 static void parsed(struct pointer text, char *end, struct pointer result) {
     scanned(text, end);
@@ -157,6 +195,17 @@ WRAP(long, strtol, (const char *a, char **b, int base), PARSE(b, strtol, base))
 WRAP(long long, strtoll, (const char *a, char **b, int base), PARSE(b, strtoll, base))
 WRAP(unsigned long, strtoul, (const char *a, char **b, int base), PARSE(b, strtoul, base))
 WRAP(unsigned long long, strtoull, (const char *a, char **b, int base), PARSE(b, strtoull, base))
+
+/* The names that glibc's headers choose from 2.38 on. No program calls them where they are missing. */
+long __isoc23_strtol(const char *, char **, int) __attribute__((weak));
+long long __isoc23_strtoll(const char *, char **, int) __attribute__((weak));
+unsigned long __isoc23_strtoul(const char *, char **, int) __attribute__((weak));
+unsigned long long __isoc23_strtoull(const char *, char **, int) __attribute__((weak));
+WRAP(long, __isoc23_strtol, (const char *a, char **b, int base), PARSE(b, __isoc23_strtol, base))
+WRAP(long long, __isoc23_strtoll, (const char *a, char **b, int base), PARSE(b, __isoc23_strtoll, base))
+WRAP(unsigned long, __isoc23_strtoul, (const char *a, char **b, int base), PARSE(b, __isoc23_strtoul, base))
+WRAP(unsigned long long, __isoc23_strtoull, (const char *a, char **b, int base), PARSE(b, __isoc23_strtoull, base))
+
 WRAP(float, strtof, (const char *a, char **b), PARSE(b, strtof))
 WRAP(double, strtod, (const char *a, char **b), PARSE(b, strtod))
 WRAP(int, atoi, (const char *a), PARSE(NULL, strtol, 10))

@@ -96,3 +96,15 @@ numbered! {
         Input = 4,
     }
 }
+
+numbered! {
+    /// The functions that make a heap block. Only those of the same family may release it.
+    pub enum Family: u8 {
+        /// Code that is not instrumented made the block, so any function may release it.
+        Unknown,
+        Malloc,
+        New,
+        NewArray,
+        Mapping,
+    }
+}

@@ -30,6 +30,8 @@ pub const SHARED: u64 = 74 * TIB;
 /// indices are clear of the executable's and the libraries'.
 pub const STACK: u64 = 75 * TIB + (16 << 30);
 pub const STACK_SIZE: u64 = 256 << 20;
+/// The stack that Linux gives a process.
+pub const NATIVE_STACK: u64 = 8 << 20;
 pub const HEAP: u64 = 75 * TIB + (32 << 30);
 pub const HEAP_SIZE: u64 = 512 << 20;
 pub const POINTEES: u64 = 75 * TIB + (48 << 30);
@@ -52,7 +54,8 @@ pub const NULL_LIMIT: u64 = 65_536;
 
 /// Set in the provenance of a pointer that is confined to a field.
 pub const FIELD_BIT: u64 = 1 << 63;
-/// The size given for a trailing array, which only has a lower end.
+/// The size given for a trailing array, which only has a lower end. For exploration its declared
+/// size may be added, and then counts in an input object that has no extent of its own.
 pub const OPEN_FIELD: u64 = 1 << 62;
 /// Set in the label of a value with uninitialised bits. Alone, it is the label of one with no others.
 pub const UNDEFINED: u32 = 1 << 27;

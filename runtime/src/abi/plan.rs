@@ -17,6 +17,8 @@ pub mod option {
     pub const FIRST_ERRNO: u32 = 1 << 10;
     /// The entry is a libFuzzer harness, whose first argument is no input but always leads to its bytes.
     pub const HARNESS: u32 = 1 << 11;
+    /// The checkers also report the kinds of error that UCSan's own do not.
+    pub const ALL_KINDS: u32 = 1 << 12;
     pub const VALIDITY: u32 = 1 << 16;
     pub const PANICS: u32 = 1 << 17;
 }
@@ -136,6 +138,8 @@ pub struct Dispatch {
     pub arguments: [u8; 9],
     /// If a native function fills its first argument: which argument counts the elements, and their size.
     pub fills: [u8; 2],
+    /// Whether nothing checks what the function does with its pointers, which is a gap.
+    pub unchecked: u8,
     /// An index in [`Plan::dispatch`], or a [`Primitive`].
     pub target: u32,
     /// If not 0, one more than the index of a function that gets the call, unless it makes the call.
@@ -289,6 +293,21 @@ numbered! {
         Guess,
         /// For models: `()` discards the run, and records that precision was lost.
         GiveUp,
+        Memcpy,
+        /// As `Free`, for C++'s operators. The pass has checked the block's family.
+        Delete,
+        /// For models: `(n)` returns n zero bytes at the start of a page, or null.
+        Map,
+        /// For models: `(p, n)` ends a mapping.
+        Unmap,
+        /// For models: `(x)` checks that a value is initialised.
+        Use,
+        /// For models: `(p, n)` checks n bytes that leave the process.
+        Output,
+        /// For models: `(p)` says whether a use of that byte would be reported as uninitialised.
+        IsUnwritten,
+/// `(holds, text)` stands for an assertion of libstdc++'s.
+LibraryAssertion,
     }
 }
 

@@ -340,6 +340,14 @@ numbered! {
         TraceFull,
         /// An expression did not have the value that the program computed.
         Mismatch,
+        /// A stub took or returned a pointer.
+        Stub,
+        /// Uninstrumented code ran, whose accesses or effects nothing checks.
+        UncheckedCall,
+        /// The site says what was not checked.
+        Unchecked,
+        /// A variadic function read arguments that no instrumented call had passed.
+        Variadic,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 use core::marker::PhantomData;
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::abi::layout;
 use crate::{EXPLORING, sys};
@@ -136,31 +136,36 @@ impl<T> Table<T> {
 /// Keeps other threads out of the runtime. It costs one test while there are none.
 pub struct Lock(bool);
 
-static LOCKED: AtomicBool = AtomicBool::new(false);
+/// The thread that holds the lock, or 0.
+static HOLDER: AtomicUsize = AtomicUsize::new(0);
 
 impl Lock {
     #[inline]
     pub fn take() -> Self {
-        let needed = !EXPLORING && sys::has_threads();
-        if needed {
-            Self::wait();
-        }
-        Self(needed)
+        Self(!EXPLORING && sys::has_threads() && Self::wait())
     }
 
     /// Out of line, so that a hook in a program without threads has few registers to save.
+    ///
+    /// False if this thread holds the lock already. A signal handler has then interrupted a hook,
+    /// and goes ahead as it would in a program with one thread.
     #[cold]
     #[inline(never)]
-    fn wait() {
-        while LOCKED.swap(true, Ordering::Acquire) {
-            sys::sched_yield();
+    fn wait() -> bool {
+        let this = crate::thread::identity();
+        loop {
+            match HOLDER.compare_exchange(0, this, Ordering::Acquire, Ordering::Relaxed) {
+                Ok(_) => return true,
+                Err(holder) if holder == this => return false,
+                Err(_) => _ = sys::sched_yield(),
+            }
         }
     }
 
     /// Frees the lock without its guard, as after a `fork` or before a report.
     #[inline]
     pub fn release() {
-        LOCKED.store(false, Ordering::Release);
+        HOLDER.store(0, Ordering::Release);
     }
 }
 

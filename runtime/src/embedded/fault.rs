@@ -98,3 +98,9 @@ pub fn uninitialised(site: u64) {
         stop(Code::Uninitialised, site);
     }
 }
+
+/// Whether this checker is on, and also reports the kinds of error that UCSan's own does not.
+#[inline]
+pub fn reports(checker: u32) -> bool {
+    !EXPLORING || (run::has(checker) && run::has(abi::option::ALL_KINDS))
+}

@@ -2,7 +2,7 @@
 
 use crate::abi::Storage;
 use crate::cell::Lock;
-use crate::explore::{expr::Value, run};
+use crate::explore::{expr::Value, run, stack};
 use crate::objects::{self, Object};
 use crate::{EXPLORING, shadow, sys, thread};
 
@@ -16,6 +16,11 @@ extern "C" fn __ucsan_local(
     size_label: u32,
     previous: u64,
 ) -> u64 {
+    if EXPLORING && stack::is_exhausted_by(site, size, size_label) {
+        let object = begin(site, address, 0, previous);
+        object.detail().exhausts_stack.set(true);
+        return object.provenance();
+    }
     let object = begin(site, address, size, previous);
     shadow::set_states(address, size, shadow::UNINITIALISED);
     if EXPLORING {

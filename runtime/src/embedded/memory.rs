@@ -1,10 +1,10 @@
 //! The labels of values in memory, gathered from and spread over the shadows of their bytes.
 
 use crate::abi::layout::UNDEFINED;
-use crate::abi::{Op, POINTER_WIDTH};
+use crate::abi::{Op, POINTER_WIDTH, option};
 use crate::explore::expr::Value;
 use crate::explore::{pointers, trace};
-use crate::{EXPLORING, compute, shadow, sys, undefined};
+use crate::{EXPLORING, compute, fault, shadow, sys, undefined};
 
 /// The `bytes` bytes at an address, and their uninitialised bits. None may be unread input.
 pub fn read(address: u64, bytes: u32) -> (Value, u128) {
@@ -124,4 +124,24 @@ pub extern "C" fn __ucsan_set_label(address: u64, width: u32, mut label: u32, va
 #[unsafe(no_mangle)]
 extern "C" fn __ucsan_set_initialised(address: u64, length: u64, initialised: u32) {
     shadow::set_initialised(address, length, initialised != 0);
+}
+
+/// Checks bytes that leave the process. Padding is often uninitialised and is shorter than 16 bytes,
+/// so a shorter stretch counts only if it is all that there is.
+#[unsafe(no_mangle)]
+pub extern "C" fn __ucsan_use_output(site: u64, address: u64, length: u64) {
+    if !shadow::has_states() || !fault::reports(option::UNINITIALISED) {
+        return;
+    }
+    let mut stretch = 0;
+    for at in address..address + length {
+        stretch = if shadow::is_initialised(at) {
+            0
+        } else {
+            stretch + 1
+        };
+        if stretch == length.min(16) {
+            fault::uninitialised(site);
+        }
+    }
 }

@@ -23,6 +23,7 @@ mod cell;
 mod check;
 mod compute;
 mod explore;
+mod families;
 mod fault;
 mod globals;
 mod locals;

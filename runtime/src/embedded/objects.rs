@@ -41,6 +41,8 @@ pub struct Record {
     storage: Cell<u8>,
     /// A local that its thread still lists.
     pub listed: Cell<bool>,
+    /// The `Family` of a heap block.
+    pub family: Cell<u8>,
 }
 
 const BOUNDS: Table<Cell<c::ucsan_bounds>> = Table::new(Area::Bounds);
@@ -175,6 +177,7 @@ pub fn create(storage: Storage, site: u64, base: u64, size: u64) -> Object {
     record.fields.set(0);
     record.parent.set(0);
     record.storage.set(storage as u8);
+    record.family.set(0);
     if EXPLORING {
         object.detail().clear();
     }

@@ -1,7 +1,8 @@
 //! The shape of the call being made, and the shadows of variadic arguments.
 
-use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
-use crate::{memory, shadow, sys, thread};
+use crate::abi::{Class, Code, Loss, POINTER_WIDTH, Scalar, c, option};
+use crate::explore::{run, trace};
+use crate::{EXPLORING, fault, memory, shadow, sys, thread};
 
 #[derive(Clone, Copy)]
 pub struct Signature(pub *const u64);
@@ -53,6 +54,9 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
     shadow::set_states(list.registers, REGISTER_AREA, shadow::PLAIN);
     let signature = thread::signature().take();
     if known == 0 || signature.is_null() {
+        if EXPLORING {
+            trace::lose(run::current_site(), Loss::Variadic);
+        }
         (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
         return;
     }
@@ -105,5 +109,19 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             };
             memory::__ucsan_set_label(address, scalar.size | pointer, slot.label, value);
         }
+    }
+    let passed = Signature(signature).counts().0;
+    if passed <= c::UCSAN_ARGUMENTS && fault::reports(option::BOUNDS) {
+        let mark = c::UCSAN_ABSENT as u64 | u64::from(passed <= named);
+        for (offset, byte) in (integers..INTEGER_AREA).zip(mark.to_le_bytes().into_iter().cycle()) {
+            sys::write_byte(list.registers + offset, byte);
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __ucsan_missing_argument(site: u64) {
+    if fault::reports(option::BOUNDS) {
+        fault::stop(Code::MissingArgument, site);
     }
 }

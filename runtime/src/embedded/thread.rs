@@ -26,6 +26,11 @@ fn whole() -> &'static Cell<ucsan_thread> {
     }
 }
 
+/// A number that no other running thread has, and that is not 0.
+pub fn identity() -> usize {
+    whole().as_ptr() as usize
+}
+
 field_cells! {
     whole(),
     values {

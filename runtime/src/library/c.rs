@@ -6,9 +6,10 @@ use super::names::library_name;
 use crate::abi::{Action, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
-const NOTHING: &str = "atexit at_quick_exit __cxa_atexit __cxa_thread_atexit \
+const NOTHING: &str = "__cxa_atexit __cxa_thread_atexit \
     srand srandom srand48 sleep usleep nanosleep sched_yield pthread_mutex_init pthread_key_delete";
-const NOTHING_PREFIXES: &str = "pthread_mutexattr_ pthread_condattr_ pthread_rwlock_ pthread_spin_ \
+const NOTHING_PREFIXES: &str = "pthread_mutexattr_init pthread_mutexattr_setp pthread_mutexattr_setrobust pthread_mutexattr_destroy \
+    pthread_condattr_init pthread_condattr_set pthread_condattr_destroy pthread_rwlock_ pthread_spin_ \
     pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast";
 
 /// Each also with `f` and `l` at its end.
@@ -20,9 +21,9 @@ const PURE: &str = "__dynamic_cast __strtod_internal __strtof_internal __strtold
     __mulsc3 __muldc3 __mulxc3 __divsc3 __divdc3 __divxc3 strverscmp fnmatch inet_pton inet_ntop inet_aton inet_addr \
     iswalpha iswalnum iswdigit iswxdigit iswspace iswupper iswlower iswpunct iswprint iswcntrl towlower towupper \
     wcstol wcstoul wcstod wcsstr wcsspn wcscspn wcscasecmp btowc wctob timegm __xpg_strerror_r \
-    localeconv nl_langinfo getpagesize sysconf malloc_usable_size";
+    sigdescr_np localeconv nl_langinfo getpagesize sysconf malloc_usable_size";
 /// These keep state of their own.
-const IMPURE: &str = "strftime mktime ctime ctime_r asctime asctime_r strerror_r swprintf vswprintf \
+const IMPURE: &str = "strftime mktime ctime asctime strerror_r swprintf vswprintf \
     mbstowcs wcstombs mbtowc wctomb mbrtowc wcrtomb mblen regcomp regexec regfree regerror";
 
 /// The functions that the runtime implements itself.
@@ -36,6 +37,7 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "aligned_alloc" => AlignedAlloc,
         "free" => Free,
         "memmove" => Memmove,
+        "memcpy" => Memcpy,
         "memset" => Memset,
         "memcmp" => Memcmp,
         "memchr" => Memchr,
@@ -71,6 +73,11 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "__model_relation" => Relation,
         "__model_peek" => Peek,
         "__model_check" => Check,
+        "__model_map" => Map,
+        "__model_unmap" => Unmap,
+        "__model_use" => Use,
+        "__model_output" => Output,
+        "__model_is_unwritten" => IsUnwritten,
         "__model_fails" => Fails,
         "__model_guess" => Guess,
         "__model_give_up" => GiveUp,
@@ -103,6 +110,12 @@ pub fn native(symbol: &str) -> Option<Action> {
         _ if is_among(IMPURE, symbol) => Action::Native,
         _ => return cpp::native(symbol),
     })
+}
+
+/// Whether a function that runs natively touches no memory but scalars that its type names.
+pub fn takes_no_buffer(symbol: &str) -> bool {
+    let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
+    symbol == "__dynamic_cast" || is_among(MATHEMATICS, symbol) || is_among(MATHEMATICS, stem)
 }
 
 /// For a native function that fills its first argument: which argument counts the elements there,

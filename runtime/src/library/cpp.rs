@@ -36,7 +36,8 @@ pub(super) fn primitive(symbol: &str) -> Option<Primitive> {
         {
             New
         }
-        _ if starts_among("_ZdlPv _ZdaPv", symbol) => Free,
+        _ if starts_among("_ZdlPv _ZdaPv", symbol) => Delete,
+        "__library_assertion" => LibraryAssertion,
         "_ZSt9terminatev" | "__cxa_pure_virtual" => Abort,
         "_ZSt21__glibcxx_assert_failPKciS0_S0_" | "_ZNSt3__122__libcpp_verbose_abortEPKcz" => Abort,
         _ if symbol.starts_with("_ZNSt6thread15_M_start_thread") => StartThread,

@@ -8,7 +8,6 @@ use super::lists::{after, is_among};
 /// Each function, and the others that behave the same as far as a model can tell. An alias may take
 /// more arguments.
 const ALIASES: &[(&str, &str)] = &[
-    ("memmove", "memcpy"),
     ("memcmp", "bcmp __memcmpeq"),
     ("strchr", "index"),
     ("strrchr", "rindex"),
@@ -16,15 +15,18 @@ const ALIASES: &[(&str, &str)] = &[
     ("strdup", "__strdup kstrdup"),
     ("strndup", "__strndup kstrndup"),
     ("getopt", "__posix_getopt"),
-    ("malloc", "vmalloc"),
+    ("malloc", "vmalloc vmalloc_noprof"),
+    ("atexit", "at_quick_exit on_exit"),
     (
         "kmalloc",
-        "__kmalloc kvmalloc kmalloc_node __kmalloc_node kmalloc_noprof __kmalloc_noprof",
+        "__kmalloc kvmalloc kmalloc_node __kmalloc_node kmalloc_noprof __kmalloc_noprof \
+         __kmalloc_node_noprof",
     ),
-    ("kzalloc", "vzalloc kvzalloc kzalloc_node"),
+    ("kzalloc", "vzalloc vzalloc_noprof kvzalloc kzalloc_node"),
     ("kmalloc_array", "kvmalloc_array"),
     ("calloc", "kcalloc kvcalloc"),
-    ("realloc", "krealloc"),
+    ("realloc", "krealloc krealloc_noprof"),
+    ("kmemdup", "kmemdup_noprof"),
     ("aligned_alloc", "memalign"),
     ("free", "kfree kvfree vfree kfree_sensitive kfree_const"),
     (
@@ -44,16 +46,12 @@ const ALIASES: &[(&str, &str)] = &[
     ("setvbuf", "setbuf setlinebuf"),
     ("open", "__open_2 __open64_2"),
     ("stat", "lstat"),
-    ("read", "recv"),
     ("write", "pwrite send"),
     ("getenv", "secure_getenv"),
     ("gmtime", "localtime"),
     ("gmtime_r", "localtime_r"),
     ("pthread_once", "call_once"),
-    (
-        "pthread_mutex_lock",
-        "pthread_mutex_trylock pthread_mutex_unlock pthread_mutex_destroy",
-    ),
+    ("pthread_mutex_unlock", "pthread_mutex_destroy"),
     ("rint", "nearbyint"),
     ("rintf", "nearbyintf"),
     ("lround", "llround"),
@@ -70,7 +68,7 @@ const ALIASES: &[(&str, &str)] = &[
 ];
 
 /// Those that have a `64` twin for large files.
-const LARGE_FILES: &str = "open openat creat fopen freopen tmpfile fseeko ftello lseek pread pwrite stat lstat fstat readdir";
+const LARGE_FILES: &str = "open openat creat fopen freopen tmpfile fseeko ftello lseek pread pwrite stat lstat fstat readdir mmap";
 /// Those that have an `_unlocked` twin.
 const UNLOCKED: &str = "getc fgetc getchar fgets fread putc fputc putchar fputs fwrite fflush feof ferror clearerr fileno";
 /// Those whose `__NAME_chk` twin only adds a last argument.
@@ -106,7 +104,7 @@ mod tests {
     fn twins_lead_to_one_name() {
         for (symbol, name) in [
             ("__isoc23_strtoll", "strtol"),
-            ("__memcpy_chk", "memmove"),
+            ("__memcpy_chk", "memcpy"),
             ("__pread64_chk", "pread"),
             ("ftello64", "ftell"),
             ("getc_unlocked", "fgetc"),

@@ -139,6 +139,8 @@ fn checkers(list: &str) -> Result<Checkers, String> {
             "uninit" | "use-before-init" | "150" => &mut on.uninitialised,
             "lifetimes" | "use-after-free" | "double-free" | "invalid-free" | "151" | "156"
             | "158" => &mut on.lifetimes,
+            "mismatched-free" | "dangling-result" | "160" | "163" => &mut on.lifetimes,
+            "overlapping-copy" | "missing-argument" | "159" | "162" => &mut on.bounds,
             "bounds" | "out-of-bounds" | "152" => &mut on.bounds,
             "null" | "null-dereference" | "153" => &mut on.null,
             "division" | "division-by-zero" | "division-overflow" | "154" | "155" => {

@@ -1,6 +1,8 @@
 /* One fault for each case, which the first argument names. The comment gives the line that must be
    reported, the case, and the exit code. */
 #define _GNU_SOURCE
+#include <ctype.h>
+#include <emmintrin.h>
 #include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -28,6 +30,8 @@ struct record global = {"a", 1, "b", NULL}, globals[3];
 volatile int eight = 8, zero = 0, minus_one = -1, sink;
 char *volatile kept;
 static jmp_buf back;
+static _Thread_local char per_thread[8];
+void (*volatile hook)(void);
 
 static char *local_address(void) {
     char local[8] = "";
@@ -50,6 +54,14 @@ static int variadic(int count, ...) {
     sink = va_arg(list, char *)[eight]; // FAULT variadic 152
     va_end(list);
     return 0;
+}
+
+static void second(int first, ...) {
+    va_list list;
+    va_start(list, first);
+    sink = va_arg(list, int);
+    sink = va_arg(list, int); // FAULT argument 162
+    va_end(list);
 }
 
 __attribute__((noinline)) static void release(void *block) { free(block); }
@@ -128,6 +140,19 @@ int main(int argc, char **argv) {
     CASE("ended-between") { int *p; { int inner; kept = (char *)&inner; p = (int *)kept; *p = 1; } *p = 2; } // FAULT ended-between 151
     CASE("scope-indexed") { char *p; { char inner[9]; p = inner; p[zero] = 1; } p[eight] = 2; } // FAULT scope-indexed 151
 
+    CASE("overlap") memcpy(local, local + 1, eight - 2); // FAULT overlap 159
+    CASE("overlap-string") strcpy(heap, heap + 1); // FAULT overlap-string 159
+    CASE("argument") second(1, 2);
+    CASE("format") printf("%s%s", local); // FAULT format 162
+    CASE("row") { char cells[2][8] = {0}; sink = cells[zero][eight]; } // FAULT row 152
+    CASE("row-string") { char names[2][4]; strcpy(names[0], local); } // FAULT row-string 152
+    CASE("inner-last") { struct { struct { int n; char text[4]; } name; int id; } both; strcpy(both.name.text, local); } // FAULT inner-last 152
+    CASE("compound") { int *p; { p = (int[]){1, 2}; } sink = p[zero]; } // FAULT compound 151
+    CASE("thread-local") per_thread[eight] = 1; // FAULT thread-local 152
+    CASE("class") sink = isalpha(eight * 250); // FAULT class 152
+    CASE("separators") { heap[7] = ','; strtok_r(local, heap, &end); } // FAULT separators 152
+    CASE("misaligned") { kept = calloc(32, 1); sink = (*(volatile __m128i *)(kept + eight))[0]; } // FAULT misaligned 165
+    CASE("null-call") hook(); // FAULT null-call 153
     CASE("null") sink = ((struct record *)kept)->id; // FAULT null 153
     CASE("zero") sink = argc / zero; // FAULT zero 154
     CASE("least") sink = (INT_MIN + zero) % minus_one; // FAULT least 155

@@ -29,6 +29,8 @@ int main(int argc, char **argv) {
     CASE("grown") if (((int *)realloc(heap, 400))[50]) sink = 1; // FAULT grown 150
     CASE("bit") if (copy.unknown) sink = 1; // FAULT bit 150
     CASE("string") puts(text); // FAULT string 150
+    CASE("printed") printf("%d", scalar); // FAULT printed 150
+    CASE("written") fwrite(array + 1, sizeof *array, 3, stdout); // FAULT written 150
     CASE("leak") lose();
     return 0;
 }

@@ -160,6 +160,11 @@ impl<'a> Analyser<'a> {
             self.updates.gaps.push(reason.at(event.site));
         }
 
+        for name in campaign.target.shapes.outgrown(&trace) {
+            self.updates
+                .gaps
+                .push(Reason::UnknownExtent(name).anywhere());
+        }
         let is_branch = |step: &&Step| step.kind == EventKind::Branch;
         // The step that the input was solved for is this run's own too.
         let own = self.steps[start.saturating_sub(1)..].iter();

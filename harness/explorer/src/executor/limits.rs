@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ucsan_runtime::abi::layout::{MAX_LAZY_SIZE, MAX_TOUCHED};
+use ucsan_runtime::abi::layout::{self, MAX_LAZY_SIZE, MAX_TOUCHED};
 use ucsan_runtime::abi::{Code, Span, TICK_MICROSECONDS, Tracing};
 
 use crate::task::{Limits, Task};
@@ -15,8 +15,7 @@ const MAX_RECURSION: u32 = 10_240;
 const GROWTH: u32 = 8;
 
 const MAX_DEPTH: u32 = 20_000;
-/// The stack that Linux gives a process, in bytes.
-const NATIVE_STACK: u32 = 8 << 20;
+const NATIVE_STACK: u32 = layout::NATIVE_STACK as u32;
 /// No call takes less than sixteen bytes of it.
 const NATIVE_DEPTH: u32 = NATIVE_STACK / 16;
 const RECURSIVE_EVENTS: u32 = 1000;

@@ -114,6 +114,7 @@ fn options(program: &Program, task: &Task) -> u32 {
         (switches.resign_pointer_arguments, option::RESIGN),
         (switches.fail_allocations, option::FAIL_ALLOCATIONS),
         (program.is_harness(task.entry), option::HARNESS),
+        (!task.has_ucsan_rules(), option::ALL_KINDS),
         (has_errno, option::STUB_ERRNO),
         (has_errno && !switches.concrete_globals, option::FIRST_ERRNO),
     ];
@@ -244,7 +245,15 @@ impl Planner<'_> {
             _ if library::is_output(symbol) => Action::Output,
             _ => Action::Stub,
         };
-        Ok(to(action, target))
+        let is_unchecked = match action {
+            Action::Stub | Action::Output | Action::Native => true,
+            Action::Pure => !library::takes_no_buffer(symbol),
+            _ => false,
+        };
+        Ok(Dispatch {
+            unchecked: is_unchecked.into(),
+            ..to(action, target)
+        })
     }
 
     fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, TaskError> {

@@ -115,7 +115,8 @@ fn length_parameter(all: &[Parameter], index: usize) -> Option<(usize, bool)> {
         .checked_sub(1)
         .filter(|&at| at == 0 || target(&all[at - 1].ty).is_none())?;
     let (subject, _) = free(earlier)?;
-    (subject.is_empty() && !is_plain_char(&pointer.ty)).then_some((earlier, true))
+    let may_be_text = is_plain_char(&pointer.ty) && !naming::is_array(&pointer.name);
+    (subject.is_empty() && !may_be_text).then_some((earlier, true))
 }
 
 /// Whether a pointer parameter and the next are the two ends of a buffer. With a third in front, it

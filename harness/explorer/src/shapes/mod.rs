@@ -4,6 +4,7 @@
 //! the program look for its terminator. Anything else is lazy.
 
 mod contracts;
+mod declared;
 mod evidence;
 mod infer;
 mod rule;
@@ -18,7 +19,10 @@ use ucsan_solver::Byte;
 use crate::error::TaskError;
 use crate::executor::{Binding, RawInput, Trace, pointee_of};
 use crate::task::Task;
-use crate::types::{self, Length, PointerField, is_byte, members, pointer_at, target};
+use crate::types::{
+    self, Length, PointerField, is_byte, is_integer, is_record, members, pointer_at, target,
+};
+use declared::Bound;
 use evidence::Evidence;
 pub(crate) use rule::parameter;
 use rule::{Rule, Spot};
@@ -30,6 +34,8 @@ pub(crate) struct Shapes<'a> {
     infers: bool,
     no_enlarge: bool,
     parameters: Vec<Parameter>,
+    /// For each parameter, the length that it is declared with.
+    bounds: Vec<Option<Bound>>,
     containers: Vec<abi::Member>,
     pub has_cpp: bool,
     /// The rules that contracts give, by the key of the object.
@@ -44,6 +50,8 @@ struct Known {
     /// The layout of each object, numbered as in `abi::Member`.
     layouts: FxHashMap<u64, u32>,
     bindings: FxHashMap<u64, Binding>,
+    /// The lazy objects that may have an end, with the name of the pointer and the size of one element.
+    doubtful: FxHashMap<u64, (String, u64)>,
     evidence: Evidence,
 }
 
@@ -70,6 +78,7 @@ impl<'a> Shapes<'a> {
             entry: task.entry,
             infers: task.infer_contracts && task.checkers.bounds,
             no_enlarge: task.switches.no_enlarge,
+            bounds: declared::bounds(program, task.entry, &parameters),
             parameters,
             containers: members(program, task.entry),
             has_cpp: units.any(|unit| unit.language == Language::Cpp),
@@ -92,8 +101,61 @@ impl<'a> Shapes<'a> {
         let has_learnt = known.evidence.learn(trace);
         if has_learnt {
             known.bindings.clear();
+            known.doubtful.clear();
         }
         has_learnt
+    }
+
+    /// The pointers whose objects this run took past their first element, though they may have an end.
+    /// One that it also took below its start is a member of something larger, as with `container_of`.
+    pub fn outgrown(&self, trace: &Trace) -> Vec<String> {
+        let known = self.known();
+        let name = |record: &abi::InputRecord| {
+            let (name, size) = known.doubtful.get(&record.key)?;
+            let is_past = record.low >= 0 && record.high as u64 > *size;
+            is_past.then(|| name.clone())
+        };
+        trace.inputs.iter().filter_map(name).collect()
+    }
+
+    /// The index of the parameter that is itself the pointer at an offset in `parent`.
+    fn parameter_at(parent: Source, member: &PointerField) -> Option<usize> {
+        (parent.origin == Origin::Parameter as u32 && member.within.is_none())
+            .then_some(parent.place as usize)
+    }
+
+    /// The extent that the type of a pointer states: that of a reference to an array, or of `mac[6]`.
+    fn stated(&self, evidence: &Evidence, parent: Source, member: &PointerField) -> Option<Rule> {
+        if let Shape::Pointer {
+            to,
+            reference: true,
+        } = member.ty.shape()
+            && matches!(to.shape(), Shape::Array { count: Some(_), .. })
+        {
+            return Some(Rule::Fixed(1));
+        }
+        let index = Self::parameter_at(parent, member)?;
+        match self.bounds.get(index)? {
+            Some(Bound::Count(count)) if !evidence.strings.contains(&index.to_string()) => {
+                Some(Rule::Fixed(*count))
+            }
+            _ => None,
+        }
+    }
+
+    /// The name of a pointer to a lazy object, if something suggests that the object has an end: it is
+    /// a struct, it is declared as an array, or there is a number beside it. Where nothing does, the size
+    /// that the function needs is its contract.
+    fn doubtful_name(&self, parent: Source, member: &PointerField) -> Option<String> {
+        let is_struct = is_record(&target(&member.ty)?);
+        if let Some(within) = &member.within {
+            let has_number = within.fields.iter().any(|field| is_integer(&field.ty));
+            return (is_struct || has_number).then(|| within.fields[within.index].name.clone());
+        }
+        let index = Self::parameter_at(parent, member)?;
+        let has_number = self.parameters.iter().any(|other| is_integer(&other.ty));
+        let is_array = self.bounds.get(index)?.is_some();
+        (is_struct || has_number || is_array).then(|| self.parameters[index].name.clone())
     }
 
     /// The pointer at an offset in an object, which may be an array of its type.
@@ -154,11 +216,23 @@ impl<'a> Shapes<'a> {
             (_, _, Some(declared), _) => declared.clone(),
             (.., Some(member)) if self.infers => {
                 let evidence = &mut known.evidence;
-                infer::rule(&self.parameters, evidence, parent, offset, member)
+                match infer::rule(&self.parameters, evidence, parent, offset, member) {
+                    Rule::Lazy => self.stated(evidence, parent, member).unwrap_or(Rule::Lazy),
+                    rule => rule,
+                }
             }
             _ => Rule::Lazy,
         };
         let size = ty.as_ref().and_then(Type::size).filter(|&size| size > 0);
+        if self.infers
+            && matches!(rule, Rule::Lazy)
+            && let Some(size) = size
+            && let Some(name) = member
+                .as_ref()
+                .and_then(|member| self.doubtful_name(parent, member))
+        {
+            known.doubtful.insert(key, (name, size));
+        }
         let mut pointee = Pointee {
             source,
             size: size.unwrap_or(1),

@@ -10,8 +10,10 @@ use crate::fault::{code_of, faulting_object, region_of};
 
 /// Whether a local was used after its scope ended.
 pub(super) fn is_out_of_scope(witness: &Witness) -> bool {
-    code_of(witness) == Some(Code::UseAfterFree)
-        && region_of(witness).is_some_and(|region| region.storage == Storage::Stack)
+    matches!(
+        code_of(witness),
+        Some(Code::UseAfterFree | Code::DanglingResult)
+    ) && region_of(witness).is_some_and(|region| region.storage == Storage::Stack)
 }
 
 /// `inside` is the library function to name as the one in which it happened.
@@ -26,11 +28,26 @@ pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
         _ => format!("{verb} of {}", count(length, "byte")),
     };
     let text = match code_of(witness) {
+        // Only an assertion of the C++ library finds one with no address.
+        Some(Code::OutOfBounds) if witness.fault.is_none() => {
+            return "out-of-bounds access past the size of a container".into();
+        }
         Some(Code::OutOfBounds) => format!("out-of-bounds {access}"),
         Some(Code::UseAfterFree) if is_out_of_scope(witness) => {
             format!("use after scope: {access}")
         }
         Some(Code::UseAfterFree) => format!("use after free: {access}"),
+        Some(Code::NullDereference) if verb == "read" && length == 0 => {
+            return "call through a null pointer".into();
+        }
+        Some(Code::OverlappingCopy) => format!(
+            "copy of {} between overlapping ranges",
+            count(length, "byte")
+        ),
+        Some(Code::MismatchedFree) => "mismatched release".into(),
+        Some(Code::MissingArgument) => "read of a variadic argument that was not passed".into(),
+        Some(Code::DanglingResult) => return "the result is a dangling pointer".into(),
+        Some(Code::Misaligned) => format!("misaligned {access}"),
         Some(Code::NullDereference) => format!("null dereference: {access}"),
         Some(Code::Uninitialised) => "use of an uninitialised value".into(),
         Some(Code::DivisionOverflow) => "division overflows".into(),
@@ -90,6 +107,12 @@ pub(super) fn detail(view: &View<'_>, witness: &Witness) -> Option<String> {
         }
         (Code::OutOfBounds, None) if !is_lazy => format!("at offset {offset} of {sized}"),
         (Code::DoubleFree, _) => format!("{named} is already free"),
+        (Code::MismatchedFree, _) if fault.length != 0 => format!(
+            "{sized} is released as one of {}",
+            count(fault.length, "byte")
+        ),
+        (Code::MismatchedFree, _) => format!("{named} came from another allocator"),
+        (Code::DanglingResult, _) => format!("it points into {named}, whose lifetime has ended"),
         (Code::Leak, _) => format!("{named} is never freed"),
         (Code::InvalidFree, _) if offset == 0 && region.storage != Storage::Heap => {
             format!("{named} is not on the heap")

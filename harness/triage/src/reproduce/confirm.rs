@@ -109,7 +109,9 @@ pub(crate) fn observe(
     }
     let (tool, mut error) = error_in(&log).ok_or(Unconfirmed::NothingSeen)?;
     // Where `abort` may not raise its signal, it ends with a privileged instruction.
-    if sanitizer.code == Some(Code::Abort) && log.contains("high value address") {
+    if (sanitizer.code == Some(Code::Abort) || sanitizer.is_asserted)
+        && log.contains("high value address")
+    {
         error = "ABRT";
     }
     let reported = Reported {

@@ -14,6 +14,8 @@ pub(crate) struct Sanitizer {
     pub within_object: bool,
     /// The object is a variable.
     off_heap: bool,
+    /// An assertion of the C++ library found it.
+    pub is_asserted: bool,
 }
 
 impl Sanitizer {
@@ -25,6 +27,10 @@ impl Sanitizer {
             code,
             within_object: code == Some(Code::OutOfBounds)
                 && region.is_some_and(|r| r.field.is_some()),
+            is_asserted: witness
+                .inside
+                .as_deref()
+                .is_some_and(|name| name == "__library_assertion"),
             off_heap: matches!(storage, Some(Storage::Stack | Storage::Global(_))),
         }
     }
@@ -32,6 +38,10 @@ impl Sanitizer {
     pub fn flags(self) -> &'static [&'static str] {
         match self.code {
             Some(Code::Uninitialised) => &["-fsanitize=memory"],
+            Some(Code::Misaligned) => {
+                &["-fsanitize=address,alignment", "-fno-sanitize-recover=all"]
+            }
+            _ if self.is_asserted => &["-fsanitize=address", "-D_GLIBCXX_ASSERTIONS"],
             _ if self.within_object => &[
                 "-fsanitize=address,array-bounds",
                 "-fno-sanitize-recover=all",
@@ -45,6 +55,12 @@ impl Sanitizer {
         match self.code? {
             Code::Uninitialised => {
                 Some("AddressSanitizer does not track initialisation; MemorySanitizer does")
+            }
+            Code::MissingArgument => {
+                Some("no stock sanitizer knows how many arguments a call passed")
+            }
+            Code::DanglingResult => {
+                Some("stock sanitizers see a dangling result only once a caller uses it")
             }
             Code::Upcast => Some("no stock sanitizer knows where an input object starts"),
             _ if self.within_object => Some(
@@ -68,9 +84,12 @@ impl Sanitizer {
             _ => "detect_stack_use_after_return=1",
         });
         options.extend((self.code != Some(Code::Leak)).then_some("detect_leaks=0"));
-        options
-            .extend((self.code != Some(Code::InvalidFree)).then_some("alloc_dealloc_mismatch=0"));
-        options.push("new_delete_type_mismatch=0");
+        if !matches!(self.code, Some(Code::InvalidFree | Code::MismatchedFree)) {
+            options.push("alloc_dealloc_mismatch=0");
+        }
+        if self.code != Some(Code::MismatchedFree) {
+            options.push("new_delete_type_mismatch=0");
+        }
         let mut lines = (options.chunks(3)).map(|line| format!("\"{} \"", line.join(" ")));
         format!(
             "const char *repro_options(void) __asm__(\"__asan_default_options\");\n\
@@ -82,6 +101,7 @@ impl Sanitizer {
     /// Whether a sanitizer's name for an error fits this fault.
     pub fn fits(self, error: &str) -> bool {
         let names: &[&str] = match self.code {
+            _ if self.is_asserted => &["ABRT"],
             Some(Code::OutOfBounds) => &[
                 "overflow",
                 "underflow",
@@ -91,7 +111,11 @@ impl Sanitizer {
                 "overlap",
                 "out of bounds",
             ],
-            Some(Code::UseAfterFree) => &["use-after"],
+            Some(Code::UseAfterFree | Code::DanglingResult) => &["use-after"],
+            Some(Code::OverlappingCopy) => &["param-overlap"],
+            Some(Code::MismatchedFree) => &["alloc-dealloc-mismatch", "new-delete-type-mismatch"],
+            Some(Code::MissingArgument) => &["SEGV"],
+            Some(Code::Misaligned) => &["misaligned", "SEGV"],
             Some(Code::Uninitialised) => &["uninitialized"],
             Some(Code::NullDereference) => &["SEGV"],
             Some(Code::DivisionByZero | Code::DivisionOverflow) => &["FPE"],

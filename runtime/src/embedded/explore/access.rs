@@ -2,8 +2,10 @@
 
 use super::expr::Value;
 use super::locate::Pointer;
-use super::{inputs, pointers, tables};
-use crate::abi::{Access, POINTER_WIDTH};
+use super::{inputs, pointees, pointers, tables, trace};
+use crate::abi::layout::OPEN_FIELD;
+use crate::abi::{Access, Code, Op, POINTER_WIDTH, Storage, option};
+use crate::fault::{self, Attempt};
 use crate::{memory, objects, thread, undefined};
 
 #[cfg_attr(explore, unsafe(no_mangle))]
@@ -85,5 +87,37 @@ extern "C" fn __ucsan_narrow(
         value = pointers::grounded(value);
     }
     let place = value.minus(whole.base());
+    let size = match size.checked_sub(OPEN_FIELD) {
+        Some(declared @ 1..) if pointees::is_lazy(whole) && fault::reports(option::BOUNDS) => {
+            declared
+        }
+        Some(_) => OPEN_FIELD,
+        None => size,
+    };
     objects::narrow(provenance, start, place.label, size, offset)
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_aligned(
+    site: u64,
+    address: u64,
+    label: u32,
+    provenance: u64,
+    length: u64,
+    access: u32,
+    alignment: u64,
+) {
+    // Where an input object lies is for its caller to get right.
+    let object = objects::live(provenance).filter(|object| !object.is(Storage::Input));
+    if object.is_none() || !fault::reports(option::BOUNDS) {
+        return;
+    }
+    let value = Pointer::new(address, label, provenance).value(site);
+    let is_aligned = value.with(Op::And, alignment - 1).with(Op::Eq, 0);
+    if !trace::check(site, is_aligned, Some(Code::Misaligned)) {
+        let access = Access::from_number(access as u8).unwrap_or(Access::Read);
+        Attempt::new(site, access, address, length)
+            .on(object)
+            .fail(Code::Misaligned);
+    }
 }

@@ -4,7 +4,8 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::place::Place;
 use super::trace;
-use crate::abi::{Access, Concretised, Op};
+use crate::abi::{Access, Code, Concretised, Op, option};
+use crate::fault::{self, Attempt};
 use crate::{memory, shadow, sys};
 
 /// Whether there is nothing to do. Pointers need no object then, so that is a path of its own.
@@ -26,7 +27,40 @@ pub fn prepare_write(site: u64, to: Pointer, length: Value) -> Option<(u64, u64)
     Some((place.settle(Access::Write, length), length))
 }
 
-pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
+/// Checks bytes that leave the process. Their number stays symbolic, so only this run's are looked at.
+pub fn output(site: u64, from: Pointer, length: Value) {
+    if let Some(place) = check(site, from, Access::Read, length)
+        && let Some(whole) = place.whole().filter(|whole| whole.input().is_none())
+    {
+        whole.cover(place.address, length.get());
+        memory::__ucsan_use_output(site, place.address, length.get());
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overlap {
+    Allowed,
+    /// The ranges are apart or the same. Compilers use `memcpy` to assign a struct to itself.
+    Forbidden,
+}
+
+fn check_apart(target: Place, source: Place, length: Value) {
+    if target.whole().is_none()
+        || target.whole() != source.whole()
+        || !fault::reports(option::BOUNDS)
+    {
+        return;
+    }
+    let is_clear = |a: Place, b: Place| length.binary(Op::Ule, a.offset.binary(Op::Sub, b.offset));
+    let apart = is_clear(target, source).and(is_clear(source, target));
+    let same = target.offset.binary(Op::Eq, source.offset);
+    if !trace::check(target.site, apart.or(same), Some(Code::OverlappingCopy)) {
+        let attempt = Attempt::new(target.site, Access::Write, target.address, length.get());
+        attempt.on(target.whole()).fail(Code::OverlappingCopy);
+    }
+}
+
+pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value, overlap: Overlap) {
     if is_empty(site, length) {
         return;
     }
@@ -36,6 +70,12 @@ pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value) {
         .check_bounds(Access::Write, length);
     let source = from.checked(site, Access::Read, length);
     target.check_limit(length);
+    // Two input pointers are in one object only because the solver has put them there.
+    let input = |pointer: Pointer| pointer.as_input(site).and_then(Value::as_input);
+    if overlap == Overlap::Forbidden && target.whole() == source.whole() && input(to) == input(from)
+    {
+        check_apart(target, source, length);
+    }
     let length = trace::concretise(site, length, Concretised::Length);
     let from = source.settle(Access::Read, length);
     memory::copy(target.settle(Access::Write, length), from, length);
@@ -67,7 +107,35 @@ extern "C" fn __ucsan_copy(
     ln: u32,
 ) {
     let (to, from) = (Pointer::new(to, lt, pt), Pointer::new(from, lf, pf));
-    copy(site, to, from, Value::used(site, ln, n.into(), 64));
+    copy(
+        site,
+        to,
+        from,
+        Value::used(site, ln, n.into(), 64),
+        Overlap::Allowed,
+    );
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_copy_apart(
+    site: u64,
+    to: u64,
+    lt: u32,
+    pt: u64,
+    from: u64,
+    lf: u32,
+    pf: u64,
+    n: u64,
+    ln: u32,
+) {
+    let (to, from) = (Pointer::new(to, lt, pt), Pointer::new(from, lf, pf));
+    copy(
+        site,
+        to,
+        from,
+        Value::used(site, ln, n.into(), 64),
+        Overlap::Forbidden,
+    );
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]

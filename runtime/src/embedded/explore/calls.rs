@@ -4,9 +4,13 @@ use core::cell::Cell;
 
 use super::arguments::Call;
 use super::expr::Value;
-use super::{jumps, primitives, run, shared, streams, stubs, trace};
-use crate::abi::{Action, Code, Concretised, Dispatch, Ending, Op, Primitive, c, mix};
+use super::{gaps, jumps, primitives, run, shared, streams, stubs, trace};
+use crate::abi::layout::NULL_LIMIT;
+use crate::abi::{
+    Access, Action, Code, Concretised, Dispatch, Ending, Op, Primitive, c, mix, option,
+};
 use crate::cell::{Area, Static, Table};
+use crate::fault::{self, Attempt};
 use crate::signature::Signature;
 use crate::{thread, undefined};
 
@@ -150,6 +154,10 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
             _ => dispatch,
         };
     }
+    // A pointer that is input is the caller's to set, and its zero stands for any function.
+    if value.label == 0 && callee < NULL_LIMIT && fault::reports(option::NULL) {
+        Attempt::new(site, Access::Read, callee, 0).fail(Code::NullDereference);
+    }
     let action = if value.label != 0 || callee == 0 {
         Action::Stub
     } else {
@@ -193,6 +201,9 @@ extern "C" fn __ucsan_call(
         }
         action => action,
     };
+    if dispatch.unchecked != 0 {
+        gaps::call(call, action);
+    }
     match action {
         Action::Run | Action::Model if dispatch.custom == 0 => {
             let target = function(dispatch.target).address as u64;

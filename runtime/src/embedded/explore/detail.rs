@@ -33,6 +33,8 @@ pub struct Detail {
     pub marked: Cell<bool>,
     /// Its real end is unknown: it is a string in a buffer, or an `extern` array of no stated size.
     pub open_ended: Cell<bool>,
+    /// A local that is too large to exist.
+    pub exhausts_stack: Cell<bool>,
     pub size_label: Cell<u32>,
     /// If its bytes are input, one more than the index of its record in the trace.
     pub record: Cell<u32>,
@@ -53,6 +55,7 @@ impl Detail {
         self.kind.set(Kind::Plain);
         self.marked.set(false);
         self.open_ended.set(false);
+        self.exhausts_stack.set(false);
         self.size_label.set(0);
         self.record.set(0);
         self.proven.set(0);

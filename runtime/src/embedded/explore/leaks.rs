@@ -21,14 +21,16 @@ fn mark_from(address: u64, length: u64) {
 }
 
 /// `result` is the memory in which the entry built its result, if it did.
-pub fn check(result: Option<Object>) {
+pub fn check(entry: *const core::ffi::c_void, result: Option<Object>) {
     let alive =
         || objects::of_this_run().filter(|object| object.provenance() != 0 && !object.is_field());
-    thread::results()
-        .iter()
-        .map(|slot| slot.get().provenance)
-        .chain(result.map(Object::provenance))
-        .for_each(mark);
+    // After an entry that returns nothing, the slots still hold the results of its last call.
+    if thread::returner().get() == entry {
+        thread::results()
+            .iter()
+            .for_each(|slot| mark(slot.get().provenance));
+    }
+    result.map(Object::provenance).into_iter().for_each(mark);
     statics::touched().for_each(|global| mark_from(global.base(), global.size()));
     for object in alive() {
         match object.input_record() {

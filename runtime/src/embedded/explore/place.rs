@@ -57,6 +57,9 @@ impl Place {
             return self;
         };
         let whole = target.whole();
+        if whole.detail().exhausts_stack.get() {
+            run::stop(Code::StackExhaustion, self.site);
+        }
         let attempt = Attempt::new(self.site, access, self.address, length.get());
         let fail = |object, code| attempt.on(Some(object)).fail(code);
         let size = Value::word(target.size());

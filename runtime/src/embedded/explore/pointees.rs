@@ -63,6 +63,12 @@ fn provenance(slot: usize) -> u64 {
     entry.get().provenance
 }
 
+/// Whether it is an input object with no extent, awake or not.
+pub fn is_lazy(object: Object) -> bool {
+    object.is(Storage::Input)
+        && slot_at(object.base()).is_some_and(|slot| all()[slot].extent == Extent::Lazy as u8)
+}
+
 /// The provenance of the input object around an address, or 0.
 pub fn around(address: u64) -> u64 {
     slot_at(address).map_or(0, provenance)

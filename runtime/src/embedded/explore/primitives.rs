@@ -1,22 +1,51 @@
 //! The library functions that the runtime implements itself.
 
 use super::arguments::{Answer, Call, ZERO, start_of};
+use super::bulk::Overlap;
 use super::expr::Value;
+use super::locate::Pointer;
 use super::strings::NO_LIMIT;
-use super::{bulk, errno, harness, heap, run, strings, stubs, trace};
-use crate::abi::{Access, Code, Concretised, Ending, Loss, Op, Primitive};
-use crate::{ownership, undefined};
+use super::{assertions, bulk, errno, harness, heap, mappings, run, strings, stubs, trace};
+use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
+use crate::objects::Object;
+use crate::{families, fault, objects, ownership, shadow, undefined};
 
 fn allocate(site: u64, count: Value, size: Value, alignment: u64, zeroed: bool) -> Answer {
     if !heap::succeeds(site, count, size) {
         return ZERO;
     }
-    start_of(heap::create(
+    made_by_malloc(heap::create(
         site,
         count.binary(Op::Mul, size),
         alignment,
         zeroed,
     ))
+}
+
+fn made_by_malloc(block: Object) -> Answer {
+    block.record().family.set(Family::Malloc as u8);
+    start_of(block)
+}
+
+fn check_made_by_malloc(site: u64, block: Pointer) {
+    families::__ucsan_released_by(
+        site,
+        block.address,
+        block.provenance,
+        Family::Malloc as u32,
+        0,
+    );
+}
+
+fn is_unwritten(byte: Pointer) -> bool {
+    let holds = |object: &Object| {
+        object.input().is_none() && byte.address.wrapping_sub(object.base()) < object.size()
+    };
+    let Some(object) = objects::live(byte.provenance).filter(holds) else {
+        return false;
+    };
+    object.cover(byte.address, 1);
+    fault::reports(option::UNINITIALISED) && !shadow::is_initialised(byte.address)
 }
 
 pub fn run(call: Call, primitive: Primitive) {
@@ -40,7 +69,10 @@ pub fn run(call: Call, primitive: Primitive) {
             let size = integer(1);
             allocate(site, one, size, concretise(Concretised::Unbounded), false)
         }
-        Primitive::Realloc => heap::reallocate(site, pointer(0), integer(1)).map_or(ZERO, start_of),
+        Primitive::Realloc => {
+            check_made_by_malloc(site, pointer(0));
+            heap::reallocate(site, pointer(0), integer(1)).map_or(ZERO, made_by_malloc)
+        }
         Primitive::New => {
             heap::end_if_too_large(site, integer(0));
             // The second argument, if there is one, is the alignment.
@@ -51,12 +83,26 @@ pub fn run(call: Call, primitive: Primitive) {
                 false,
             ))
         }
+        Primitive::Map => mappings::map(site, integer(0)).map_or(ZERO, start_of),
+        Primitive::Unmap => {
+            mappings::unmap(site, pointer(0), integer(1));
+            ZERO
+        }
         Primitive::Free => {
+            check_made_by_malloc(site, pointer(0));
+            heap::free(site, pointer(0));
+            ZERO
+        }
+        Primitive::Delete => {
             heap::free(site, pointer(0));
             ZERO
         }
         Primitive::Memmove => {
-            bulk::copy(site, pointer(0), pointer(1), integer(2));
+            bulk::copy(site, pointer(0), pointer(1), integer(2), Overlap::Allowed);
+            inside(Value::word(0))
+        }
+        Primitive::Memcpy => {
+            bulk::copy(site, pointer(0), pointer(1), integer(2), Overlap::Forbidden);
             inside(Value::word(0))
         }
         Primitive::Memset => {
@@ -110,6 +156,21 @@ pub fn run(call: Call, primitive: Primitive) {
         }
         Primitive::Check => {
             bulk::check(site, pointer(0), Access::Read, integer(1));
+            ZERO
+        }
+        Primitive::Use => {
+            if fault::reports(option::UNINITIALISED) {
+                integer(0);
+            }
+            ZERO
+        }
+        Primitive::Output => {
+            bulk::output(site, pointer(0), integer(1));
+            ZERO
+        }
+        Primitive::IsUnwritten => (Value::word(is_unwritten(pointer(0)).into()), 0),
+        Primitive::LibraryAssertion => {
+            assertions::check(call);
             ZERO
         }
         Primitive::One => (one, 0),

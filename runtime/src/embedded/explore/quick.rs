@@ -4,6 +4,7 @@
 //! the call does, and most of the time to compile.
 
 use super::access::{__ucsan_load, __ucsan_store};
+use super::run;
 use crate::abi::POINTER_WIDTH;
 use crate::objects::Object;
 use crate::{shadow, thread};
@@ -34,6 +35,8 @@ macro_rules! accesses {
         #[cfg_attr(explore, unsafe(no_mangle))]
         extern "C" fn $store(site: u64, address: u64, label: u32, provenance: u64, value_label: u32, value: u64) -> u64 {
             if value_label == 0 && is_allowed(address, label, provenance, $bytes) {
+                // The memory may be read-only, and then the signal belongs to this site.
+                run::note_site(site);
                 shadow::states(address).set([shadow::PLAIN; $bytes]);
                 return address;
             }

@@ -237,7 +237,8 @@ extern "C" fn body() -> ! {
     thread::signature().set(core::ptr::null());
     calls::invoke(0, calls::function(shared::plan().entry), Action::Run);
     if has(option::LEAKS) {
-        leaks::check(result);
+        let entry = calls::function(shared::plan().entry).address;
+        leaks::check(entry, result);
     }
     end(Ending::Returned, 0, 0)
 }

@@ -1,0 +1,106 @@
+//! `complete` is earned: what a path touches without a check is a named gap.
+
+use crate::support::Folder;
+
+/// The verdict on the function `f`, and its gaps as one text.
+fn explore(source: &str, flags: &str) -> (String, String) {
+    let folder = Folder::with(&[("a.c", source), ("socket.yaml", "scope: [socket]")]);
+    let report = folder.report(&format!("a.c --entry f --budget 2s {flags}"), 0);
+    let entry = &report["entries"][0];
+    (
+        entry["verdict"].as_str().unwrap().to_owned(),
+        entry["gaps"].to_string(),
+    )
+}
+
+#[test]
+fn what_is_not_checked_is_named() {
+    for (source, flags, gap) in [
+        (
+            "void fill(char *); void f(void) { char b[4]; fill(b); }",
+            "",
+            "`fill` did not run",
+        ),
+        (
+            "char *name(void); int f(void) { return name() != 0; }",
+            "",
+            "`name` did not run",
+        ),
+        (
+            "int socket(int, int, int); int f(void) { return socket(1, 1, 0); }",
+            "--metadata socket.yaml",
+            "`socket` ran natively",
+        ),
+        (
+            "int f(int *m, int rows, int cols) { return rows == 2 && cols == 2 ? m[rows * cols] : 0; }",
+            "",
+            "where `m` ends",
+        ),
+        (
+            "#define N 4\nint f(int key[N]) { return key[4]; }",
+            "",
+            "where `key` ends",
+        ),
+        (
+            "struct s { int a; }; void f(struct s *p) { __builtin_memset(p, 0, 64); }",
+            "",
+            "where `p` ends",
+        ),
+        (
+            "long f(long __seg_gs *p) { return *p; }",
+            "",
+            "cannot run here",
+        ),
+        (
+            "void g(void) {} void f(void) { __asm__ volatile(\"call g\"); }",
+            "",
+            "cannot run here",
+        ),
+        (
+            "void f(void) { char b[4]; __asm__ volatile(\"movb $0, (%0)\" :: \"r\"(b)); }",
+            "",
+            "inline assembly",
+        ),
+        (
+            "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
+            "",
+            "`atexit`",
+        ),
+        (
+            "void f(int n, ...) { __builtin_va_list l; __builtin_va_start(l, n); }",
+            "",
+            "variadic",
+        ),
+        (
+            "#include <stdio.h>\nvoid f(char *fmt, va_list l) { char b[8]; vsnprintf(b, 8, fmt, l); }",
+            "",
+            "`vsnprintf`",
+        ),
+        (
+            "void f(void) { volatile char t[4]; t[4] = 1; }",
+            "-- -O1",
+            "-O has removed",
+        ),
+    ] {
+        let (verdict, gaps) = explore(source, flags);
+        assert!(
+            verdict == "bounded" && gaps.contains(gap),
+            "{source}: {verdict} {gaps}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_have_faulted_is_no_gap() {
+    for source in [
+        "int note(const char *, int); int f(int x) { return note(\"text\", x); }",
+        "void f(void (*done)(int *)) { int x = 0; done(&x); }",
+        "int f(const int *p) { return p[0] + p[3]; }",
+        "int f(const int key[4], unsigned i) { return key[i & 3]; }",
+        "struct s { int a, b; }; int f(struct s *p, int x) { return p->b == x; }",
+        "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
+    ] {
+        let (verdict, gaps) = explore(source, "");
+        assert_eq!(verdict, "complete", "{source}: {gaps}");
+    }
+}

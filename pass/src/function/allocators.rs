@@ -1,0 +1,69 @@
+//! Tells the runtime which of C++'s operators makes and releases each heap block.
+
+use ucsan_runtime::abi::Family;
+
+use super::state::Instrumenter;
+use crate::ir::Value;
+use crate::prepare::original_name;
+
+/// How the names of the replaceable operators end. Any other is a placement form.
+const ENDINGS: [&str; 4] = [
+    "",
+    "St11align_val_t",
+    "RKSt9nothrow_t",
+    "St11align_val_tRKSt9nothrow_t",
+];
+
+#[derive(Clone, Copy)]
+pub enum Operator {
+    New(Family),
+    Delete(Family),
+    SizedDelete(Family),
+}
+
+impl Operator {
+    pub fn of(function: Value) -> Option<Self> {
+        let name = function.is_function().then(|| original_name(function))?;
+        let forms = [
+            ("_Znwm", Self::New(Family::New)),
+            ("_Znam", Self::New(Family::NewArray)),
+            ("_ZdlPv", Self::Delete(Family::New)),
+            ("_ZdaPv", Self::Delete(Family::NewArray)),
+            ("_ZdlPvm", Self::SizedDelete(Family::New)),
+            ("_ZdaPvm", Self::SizedDelete(Family::NewArray)),
+        ];
+        forms.into_iter().find_map(|(start, operator)| {
+            ENDINGS
+                .contains(&name.strip_prefix(start)?)
+                .then_some(operator)
+        })
+    }
+}
+
+pub fn is_operator(function: Value) -> bool {
+    Operator::of(function).is_some()
+}
+
+impl Instrumenter<'_> {
+    pub(super) fn before_operator(&mut self, call: Value, operator: Operator, site: Value) {
+        let b = self.b;
+        let (family, block, size) = match (operator, &call.arguments()[..]) {
+            (Operator::Delete(family), &[block, ..]) => (family, block, b.i64(0)),
+            (Operator::SizedDelete(family), &[block, size, ..]) => (family, block, size),
+            _ => return,
+        };
+        let provenance = self.provenance(block);
+        b.tell(
+            "released_by",
+            &[site, block, provenance, b.i32(family as u32), size],
+        );
+    }
+
+    pub(super) fn after_operator(&mut self, call: Value, operator: Operator) {
+        if let Operator::New(family) = operator {
+            let provenance = self.provenance(call);
+            self.b
+                .tell("made_by", &[provenance, self.b.i32(family as u32)]);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+/* libstdc++'s assertions. The replay says what a failed one means, in `explore/assertions.rs`. */
+#include "server.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void __library_assertion(int holds, const char *condition) {
+    static const char *const words[] = {"size()", "empty()", "_M_len", "_M_is_engaged", "_M_has_value"};
+    if (holds) return;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strstr(condition, words[i])) abort();
+}

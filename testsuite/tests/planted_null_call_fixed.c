@@ -1,0 +1,8 @@
+// planted_null_call.c, corrected.
+// RUN: --entry start
+struct hooks { void (*on_done)(int); };
+
+void start(int code) {
+    struct hooks hooks = {0};
+    if (code == 3 && hooks.on_done) hooks.on_done(code);
+}

@@ -1,0 +1,7 @@
+// An uninitialised number that is only returned.
+// RUN: --entry start
+int start(int mode) {
+    int result;
+    if (mode == 1) result = 5;
+    return result; // FINDING: 150
+}

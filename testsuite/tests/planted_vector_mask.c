@@ -1,0 +1,9 @@
+// A mask that lets one lane too many through.
+// RUN: --entry start
+#include <emmintrin.h>
+
+int start(void) {
+    char bytes[4];
+    _mm_maskmoveu_si128(_mm_set1_epi8(1), _mm_set_epi32(0, 0, 0x80, -1), bytes); // FINDING: 152
+    return bytes[3];
+}
