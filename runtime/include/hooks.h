@@ -117,6 +117,8 @@ _Noreturn void __ucsan_trap(site_t);
 void __ucsan_aligned(site_t, address_t, label_t, provenance_t, uint64_t length, uint32_t access, uint64_t alignment);
 /* How many bytes to take from the stack for a local of variable size. */
 uint64_t __ucsan_stack_room(uint64_t size);
+/* `va_arg` is about to read `address`, through a list whose saved registers are at `registers`. */
+void __ucsan_next_argument(site_t, address_t registers, address_t, uint32_t is_model);
 /* The scalar that the outermost function returns, once its locals have ended. */
 void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
 /* The path has come to something that is not checked, which the site names. */

@@ -24,8 +24,8 @@ pub struct Frame {
     pub outlived: Set<Value>,
     /// What the prologue has set up for each of those.
     pub scopes: Map<Value, Scope>,
-    /// The addresses at which `va_arg` reads an argument that came in a register.
-    pub saved_registers: Set<Value>,
+    /// The addresses at which `va_arg` reads an argument.
+    pub argument_places: Set<Value>,
     /// Whether anything but a direct call in this unit can reach the function.
     pub is_exposed: bool,
     pub has_objects: bool,
@@ -76,10 +76,10 @@ impl Frame {
             .collect();
         Self {
             names,
-            saved_registers: instructions
+            argument_places: instructions
                 .iter()
                 .copied()
-                .filter(variadic::is_saved_register)
+                .filter(variadic::is_place)
                 .collect(),
             scoped,
             outlived,

@@ -186,11 +186,10 @@ impl Instrumenter<'_> {
             LLVMFreeze => self.freeze(instruction),
             LLVMExtractValue | LLVMExtractElement => self.extract(instruction),
             LLVMInsertValue | LLVMInsertElement => self.insert(instruction),
-            LLVMGetElementPtr if self.frame.saved_registers.contains(&instruction) => {
-                self.compute(instruction);
-                self.check_passed(instruction);
-            }
             _ => self.compute(instruction),
+        }
+        if self.frame.argument_places.contains(&instruction) {
+            self.check_passed(instruction);
         }
     }
 }

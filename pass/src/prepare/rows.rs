@@ -26,15 +26,16 @@ pub fn mark(b: Builder, function: Value) {
         let Some(number) = number_of_row(row, ty) else {
             continue;
         };
-        // The field that holds a matrix confines it already, and a pointer has only one such range.
+        // A pointer has only one range, so a row at any index would undo that of the field around it.
         let matrix = origin(row);
         let is_in_field = matrix.is_call() && marks::is_mark(matrix);
+        if is_in_field && !number.is_constant() {
+            continue;
+        }
         let is_indexed = !number.is_zero()
-            && !is_in_field
             && !always_fits(element.operand(2), ty.count())
             && element.users().all(|user| user.accesses(element));
-        let is_string =
-            (!is_in_field || number.is_constant()) && element.users().all(is_string_function);
+        let is_string = element.users().all(is_string_function);
         if is_indexed || is_string {
             let marked = confine(b.before(element), row, b.size(ty), 0);
             element.set_operand(0, marked);

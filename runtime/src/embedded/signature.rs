@@ -1,7 +1,7 @@
 //! The shape of the call being made, and the shadows of variadic arguments.
 
 use crate::abi::{Class, Code, Loss, POINTER_WIDTH, Scalar, c, option};
-use crate::explore::{run, trace};
+use crate::explore::{run, trace, variadic};
 use crate::{EXPLORING, fault, memory, shadow, sys, thread};
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ struct VaList {
 }
 
 const INTEGER_AREA: u64 = 48;
-const REGISTER_AREA: u64 = 176;
+pub const REGISTER_AREA: u64 = 176;
 
 /// Lays the shadows of a call's arguments over the places where `va_arg` will find them. The first
 /// `named` scalars are not variadic. `known` is false if native code made the call.
@@ -112,6 +112,9 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
     }
     let passed = Signature(signature).counts().0;
     if passed <= c::UCSAN_ARGUMENTS && fault::reports(option::BOUNDS) {
+        if EXPLORING && list.integer_offset != 0 {
+            variadic::note_ends(list.registers, stack, vectors, passed > named);
+        }
         let mark = c::UCSAN_ABSENT as u64 | u64::from(passed <= named);
         for (offset, byte) in (integers..INTEGER_AREA).zip(mark.to_le_bytes().into_iter().cycle()) {
             sys::write_byte(list.registers + offset, byte);

@@ -123,7 +123,8 @@ pub(crate) fn observe(
     }
     let file = Path::new(&place.file).file_name().unwrap_or_default();
     // Any line of a recursion may be the one that runs out of stack.
-    let is_anywhere = place.line == 0 || sanitizer.code == Some(Code::StackExhaustion);
+    let is_anywhere =
+        place.line == 0 || sanitizer.is_null_call || sanitizer.code == Some(Code::StackExhaustion);
     let place = format!("{}:{}:", file.display(), place.line);
     let is_there = is_anywhere
         || log.contains(&place)

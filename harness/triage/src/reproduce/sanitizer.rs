@@ -16,6 +16,8 @@ pub(crate) struct Sanitizer {
     off_heap: bool,
     /// An assertion of the C++ library found it.
     pub is_asserted: bool,
+    /// The processor jumps to null, so the sanitizer knows no line.
+    pub is_null_call: bool,
 }
 
 impl Sanitizer {
@@ -31,6 +33,11 @@ impl Sanitizer {
                 .inside
                 .as_deref()
                 .is_some_and(|name| name == "__library_assertion"),
+            is_null_call: code == Some(Code::NullDereference)
+                && witness
+                    .fault
+                    .as_ref()
+                    .is_some_and(|fault| fault.length == 0),
             off_heap: matches!(storage, Some(Storage::Stack | Storage::Global(_))),
         }
     }
@@ -38,9 +45,6 @@ impl Sanitizer {
     pub fn flags(self) -> &'static [&'static str] {
         match self.code {
             Some(Code::Uninitialised) => &["-fsanitize=memory"],
-            Some(Code::Misaligned) => {
-                &["-fsanitize=address,alignment", "-fno-sanitize-recover=all"]
-            }
             _ if self.is_asserted => &["-fsanitize=address", "-D_GLIBCXX_ASSERTIONS"],
             _ if self.within_object => &[
                 "-fsanitize=address,array-bounds",

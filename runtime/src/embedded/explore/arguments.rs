@@ -3,10 +3,10 @@
 use super::expr::Value;
 use super::locate::Pointer;
 use super::{inputs, pointers};
-use crate::abi::{Class, POINTER_WIDTH, Scalar, c};
+use crate::abi::{Action, Class, POINTER_WIDTH, Scalar, c, mask, option};
 use crate::objects::Object;
 use crate::signature::Signature;
-use crate::{compute, thread, undefined};
+use crate::{compute, fault, thread, undefined};
 
 /// What `__ucsan_return` loads into the registers that hold results.
 #[derive(Default)]
@@ -76,6 +76,25 @@ impl Call {
         let label = undefined::used(self.site, slot.label);
         let (value, _) = compute::operand(label, slot.value[0].into(), width);
         value.resize(64)
+    }
+
+    /// Reports a first argument that is wholly uninitialised, and for a model a second. A later one may
+    /// be part of a struct, or be passed for form's sake, as the mode of `open` is.
+    pub fn use_first_arguments(self, action: Action) {
+        let count = if action == Action::Model { 2 } else { 1 };
+        for (scalar, slot) in self
+            .signature
+            .arguments()
+            .zip(thread::arguments())
+            .take(count)
+        {
+            let all = mask(scalar.size.clamp(1, 128));
+            if undefined::split(slot.get().label).1 & all == all
+                && fault::reports(option::UNINITIALISED)
+            {
+                fault::uninitialised(self.site);
+            }
+        }
     }
 
     /// The pointer arguments, with their indices.

@@ -170,6 +170,14 @@ fn dispatch(site: u64, callee: u64, label: u32) -> Dispatch {
     }
 }
 
+/// Whether the user's code calls a C function that is not its own.
+#[inline]
+fn calls_library(action: Action, dispatch: Dispatch) -> bool {
+    (matches!(action, Action::Model | Action::Pure) || dispatch.unchecked != 0)
+        && dispatch.custom == 0
+        && model_call().is_none()
+}
+
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_call(
     site: u64,
@@ -201,6 +209,9 @@ extern "C" fn __ucsan_call(
         }
         action => action,
     };
+    if calls_library(action, dispatch) {
+        call.use_first_arguments(action);
+    }
     if dispatch.unchecked != 0 {
         gaps::call(call, action);
     }

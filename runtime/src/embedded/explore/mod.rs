@@ -41,3 +41,4 @@ mod strings;
 mod stubs;
 mod tables;
 pub mod trace;
+pub mod variadic;

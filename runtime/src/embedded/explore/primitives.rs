@@ -5,7 +5,7 @@ use super::bulk::Overlap;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
-use super::{assertions, bulk, errno, harness, heap, mappings, run, strings, stubs, trace};
+use super::{assertions, bulk, calls, errno, harness, heap, mappings, run, strings, stubs, trace};
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
 use crate::{families, fault, objects, ownership, shadow, undefined};
@@ -120,7 +120,14 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::Exit => run::end(Ending::Exited, integer(0).bits as u8, site),
         Primitive::Abort => run::stop(Code::Abort, site),
         Primitive::StartThread => run::stop(Code::ThreadStarted, site),
-        Primitive::Nothing => ZERO,
+        Primitive::Nothing => {
+            // The real function would still touch its lock, or whatever else it is given.
+            if calls::model_call().is_none() && fault::reports(option::LIFETIMES) {
+                call.pointers()
+                    .for_each(|(_, pointer)| pointer.check_alive(site));
+            }
+            ZERO
+        }
         Primitive::FillInput => {
             if let Some((address, length)) = bulk::prepare_write(site, pointer(0), integer(1)) {
                 let record = stubs::Occurrence::next(site).output(0);
