@@ -6,6 +6,7 @@ mod bad_input;
 mod cc;
 mod corpus;
 mod diagnostics;
+mod differential;
 mod faults;
 mod files;
 mod fuzzing;
