@@ -29,7 +29,8 @@ struct ucsan_thread {
     const void *returner;
     /* Of the call being made: see `Signature`. With the checkers alone, only variadic calls set it. */
     const uint64_t *signature;
-    /* With the checkers alone: the site of the last call that may have left the unit. */
+    /* With the checkers alone: the site of the last call that may have left the unit.
+       For exploration: that of the entry's `return` statement, if it has several. */
     uint64_t site;
     /* Calls in progress, and a number that grows with each input-dependent decision. Exploration only. */
     uint64_t depth;

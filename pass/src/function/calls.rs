@@ -21,6 +21,13 @@ impl Instrumenter<'_> {
             _ if !callee.is_function() => self.ordinary_call(call),
             marks::NARROW => self.narrow(call),
             marks::WIDEN => self.widen(call),
+            marks::RETURN => {
+                let (b, site) = (self.b, self.site(SiteKind::Other));
+                let before = b.load_word(thread!(b, site));
+                b.store(b.select(self.is_entry(), site, before), thread!(b, site));
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::SKIPPED => {
                 self.unchecked("an instruction that cannot run here");
                 self.keep(call);

@@ -37,6 +37,32 @@ pub fn promote(b: Builder, function: Value, options: &Options, has_scopes: bool)
     }
 }
 
+/// Clang has each of several `return` statements store its value in one local, and puts the `ret` on
+/// the closing brace. A report of the result should name the statement.
+pub fn mark_returns(b: Builder, function: Value) {
+    let results = function.instructions().filter(|at| at.is(Opcode::LLVMRet));
+    for result in results.flat_map(Value::operands) {
+        if !result.is(Opcode::LLVMLoad) || !result.operand(0).is_static_local() {
+            continue;
+        }
+        let local = result.operand(0);
+        if function
+            .source_variables()
+            .iter()
+            .any(|variable| variable.value == local)
+        {
+            continue;
+        }
+        for store in local
+            .users()
+            .filter(|user| user.is(Opcode::LLVMStore))
+            .collect::<Vec<_>>()
+        {
+            b.before(store).call_named(marks::RETURN, b.void(), &[]);
+        }
+    }
+}
+
 /// After a `longjmp`, programs expect of every variable what C promises of volatile ones.
 pub fn jumps_back(function: Value) -> bool {
     function

@@ -8,6 +8,8 @@ pub const NARROW: &str = "ucsan.narrow";
 pub const DROPPED: &str = "ucsan.dropped";
 /// A function that stands where an instruction was left out, because it cannot run in the explorer.
 pub const SKIPPED: &str = "ucsan.skipped";
+/// A function that stands at each `return` statement, where several share one `ret`.
+pub const RETURN: &str = "ucsan.return";
 /// A function of two pointers: the first, which is the second less a constant in the source.
 pub const WIDEN: &str = "ucsan.widen";
 /// On a `freeze` of zero that stands for an uninitialised value.

@@ -84,6 +84,9 @@ pub fn bodies(
                 rows::mark(b, function);
             }
         }
+        if options.explores() && !options.is_model && !is_optimised(function) {
+            locals::mark_returns(b, function);
+        }
         locals::promote(b, function, options, follows_source);
     }
     if let Some(counters) = counters {

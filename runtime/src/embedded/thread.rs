@@ -35,7 +35,7 @@ field_cells! {
     whole(),
     values {
         callee: *const c_void, returner: *const c_void, signature: *const u64,
-        depth: u64, decisions: u64, locals: u64, newest_local: u32, loaded: u32,
+        site: u64, depth: u64, decisions: u64, locals: u64, newest_local: u32, loaded: u32,
     }
     arrays { arguments: ucsan_slot, results: ucsan_slot }
 }

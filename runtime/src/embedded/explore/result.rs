@@ -4,7 +4,7 @@ use super::run;
 use crate::abi::{Access, Code, POINTER_WIDTH, Storage, mask, option};
 use crate::fault::{self, Attempt};
 use crate::objects::{self, Lookup};
-use crate::undefined;
+use crate::{thread, undefined};
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_result(
@@ -15,6 +15,10 @@ extern "C" fn __ucsan_result(
     address: u64,
     provenance: u64,
 ) {
+    let site = match thread::site().take() {
+        0 => site,
+        statement => statement,
+    };
     if run::is_constructing() {
         return;
     }

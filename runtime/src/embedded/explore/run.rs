@@ -309,6 +309,7 @@ extern "C" fn __ucsan_run() -> Next {
     outcome::ended()[0].set(0);
     thread::depth().set(0);
     thread::decisions().set(0);
+    thread::site().set(0);
     if has(option::LEAKS) {
         for result in thread::results() {
             result.take();
