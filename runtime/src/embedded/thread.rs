@@ -26,11 +26,16 @@ fn whole() -> &'static Cell<ucsan_thread> {
     }
 }
 
+/// A number that no other running thread has, and that is not 0.
+pub fn identity() -> usize {
+    whole().as_ptr() as usize
+}
+
 field_cells! {
     whole(),
     values {
         callee: *const c_void, returner: *const c_void, signature: *const u64,
-        depth: u64, decisions: u64, locals: u64, newest_local: u32, loaded: u32,
+        site: u64, depth: u64, decisions: u64, locals: u64, newest_local: u32, loaded: u32,
     }
     arrays { arguments: ucsan_slot, results: ucsan_slot }
 }

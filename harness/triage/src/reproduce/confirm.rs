@@ -116,7 +116,9 @@ pub(crate) fn observe(
     }
     let (tool, mut error) = error_in(&log).ok_or(Unconfirmed::NothingSeen)?;
     // Where `abort` may not raise its signal, it ends with a privileged instruction.
-    if sanitizer.code == Some(Code::Abort) && log.contains("high value address") {
+    if (sanitizer.code == Some(Code::Abort) || sanitizer.is_asserted)
+        && log.contains("high value address")
+    {
         error = "ABRT";
     }
     let reported = Reported {
@@ -128,7 +130,8 @@ pub(crate) fn observe(
     }
     let file = Path::new(&place.file).file_name().unwrap_or_default();
     // Any line of a recursion may be the one that runs out of stack.
-    let is_anywhere = place.line == 0 || sanitizer.code == Some(Code::StackExhaustion);
+    let is_anywhere =
+        place.line == 0 || sanitizer.is_null_call || sanitizer.code == Some(Code::StackExhaustion);
     let place = format!("{}:{}:", file.display(), place.line);
     let is_there = is_anywhere
         || log.contains(&place)

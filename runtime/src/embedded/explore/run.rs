@@ -237,7 +237,8 @@ extern "C" fn body() -> ! {
     thread::signature().set(core::ptr::null());
     calls::invoke(0, calls::function(shared::plan().entry), Action::Run);
     if has(option::LEAKS) {
-        leaks::check(result);
+        let entry = calls::function(shared::plan().entry).address;
+        leaks::check(entry, result);
     }
     end(Ending::Returned, 0, 0)
 }
@@ -308,6 +309,7 @@ extern "C" fn __ucsan_run() -> Next {
     outcome::ended()[0].set(0);
     thread::depth().set(0);
     thread::decisions().set(0);
+    thread::site().set(0);
     if has(option::LEAKS) {
         for result in thread::results() {
             result.take();
