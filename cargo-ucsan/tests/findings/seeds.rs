@@ -83,7 +83,7 @@ fn a_bad_file_gets_its_cause() {
         (STORED.as_bytes()[..STORED.len() / 2].to_vec(), "cut short"),
         (Vec::new(), "cut short"),
         (
-            edited("\"schema\": 1", "\"schema\": 2"),
+            edited("\"schema\": 1", "\"schema\": 3"),
             "update cargo-ucsan",
         ),
         (b"\x80\x04\x95\x10\0\0\0\0\0\0\0".to_vec(), "Python pickle"),

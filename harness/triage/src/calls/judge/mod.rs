@@ -69,7 +69,7 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
         code @ Some(Code::InvalidFree) if region_of(&case.witness).is_none() => {
             judge.weigh_other(code)
         }
-        Some(Code::UseAfterFree | Code::DoubleFree | Code::InvalidFree) => {
+        Some(Code::UseAfterFree | Code::DoubleFree | Code::InvalidFree | Code::MismatchedFree) => {
             judge.weigh_lifetime(is_callers)
         }
         code => judge.weigh_other(code),
