@@ -48,7 +48,7 @@ fn code_that_is_right_under_its_contract_is_not_high() {
     };
     assert_eq!(
         explore_text(text, entries).map(best),
-        [Some(Low), Some(Medium), Some(Low), None, None]
+        [Some(Low), Some(Medium), None, None, None]
     );
 }
 
