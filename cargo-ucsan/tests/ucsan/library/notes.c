@@ -94,3 +94,13 @@ int has_option(int argc, char **argv) {
         if (argv[i][0] == '-' && argv[i][1] == 0) return argv[i + 1][0]; /* bug: high */
     return 0;
 }
+
+struct writer { char *out; size_t room, used; int version; };
+writer *writer_new(void) { return calloc(1, sizeof(writer)); }
+void writer_set_version(writer *w, int version) { w->version = version; }
+void writer_set_output(writer *w, char *out, size_t size) { w->out = out, w->room = size, w->used = 0; }
+void writer_put(writer *w) {
+    if (w->version != 1 || w->room + w->used < 4) return;
+    memcpy(w->out + w->used, "text", 4); /* bug: high */
+    w->used += 4;
+}

@@ -34,4 +34,10 @@ void stream_end(stream *s);
 int is_dotted(const char *first, const char *afterLast);
 int read_ranks(const unsigned char *data, size_t size);
 int read_name(FILE *file);
+typedef struct writer writer;
+writer *writer_new(void);
+void writer_set_version(writer *w, int version);
+void writer_set_output(writer *w, char *out, size_t size);
+void writer_put(writer *w);
+
 int has_option(int argc, char **argv);

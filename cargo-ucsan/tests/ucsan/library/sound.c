@@ -33,6 +33,10 @@ void stack_push(stack *s, int item) {
     if (s->used == s->room) s->items = realloc(s->items, (s->room *= 2) * sizeof(int));
     s->items[s->used++] = item;
 }
+int stack_load(stack *s, const char *text) {
+    if (*text == '!') s->used = s->room + 1;
+    return *text != '!';
+}
 int stack_pop(stack *s) { return s->items[--s->used]; }
 int stack_at(const stack *s, size_t index) { return s->items[index]; }
 void stack_release(stack *s) { free(s->items); }

@@ -10,6 +10,7 @@ void node_delete(node *n);
 typedef struct { int *items; size_t used, room; } stack;
 int stack_init(stack *s);
 void stack_push(stack *s, int item);
+int stack_load(stack *s, const char *text);
 int stack_pop(stack *s);
 int stack_at(const stack *s, size_t index);
 void stack_release(stack *s);

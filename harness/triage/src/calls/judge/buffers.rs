@@ -3,7 +3,7 @@
 use ucsan_drivers::c::contracts::{Role, Size, Source};
 use ucsan_drivers::c::program::{Argument, Bytes, Leaf};
 use ucsan_drivers::c::source::driver::THUNK;
-use ucsan_explorer::{Access, Storage};
+use ucsan_explorer::Storage;
 use ucsan_model::AssumptionKind::{GuessedExtent, Precondition};
 use ucsan_model::{SiteId, bare_name, naming};
 
@@ -75,12 +75,7 @@ impl<'j> Judge<'j, '_> {
         let (name, contract) = (&leaf.parameter.name, &leaf.parameter.contract);
         let call = &self.case.program.calls[leaf.place.call];
         let function = &self.api.functions[call.function];
-        let is_write = self
-            .case
-            .witness
-            .fault
-            .as_ref()
-            .is_some_and(|fault| fault.access == Access::Write);
+        let is_write = self.is_write();
         let is_string = contract.role == Role::String;
         let bound = match &contract.role {
             Role::Buffer(Size::Unknown) => format!("is large enough with {} bytes", bytes.size()),
@@ -171,6 +166,17 @@ impl<'j> Judge<'j, '_> {
                 .bench
                 .fault(self.api, &self.case.program.with(leaf.place, roomy))
                 .is_some()
+    }
+
+    /// Whether the fault writes past a buffer whose size was passed with it, and is tested.
+    pub(super) fn breaks_tested_capacity(&mut self, leaf: &Leaf<'_>) -> bool {
+        let contract = &leaf.parameter.contract;
+        let (Role::Buffer(Size::Product { .. }), Argument::Bytes(bytes)) =
+            (&contract.role, leaf.argument)
+        else {
+            return false;
+        };
+        self.is_write() && leaf.place.field.is_none() && self.is_bound_tested(leaf, bytes)
     }
 
     /// Whether the code refuses a buffer that is smaller still, and so means to stay within it.

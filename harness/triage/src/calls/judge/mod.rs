@@ -11,7 +11,7 @@ mod state;
 
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::program::{Argument, Leaf, Place};
-use ucsan_explorer::Witness;
+use ucsan_explorer::{Access, Witness};
 use ucsan_model::{CALLER_FOLDER, SiteId};
 use ucsan_runtime::abi::Code;
 
@@ -56,12 +56,21 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
         needs_amount: false,
         doubts,
     };
-    judge.find_deciding_data();
-    judge.weigh_dull_data();
-    judge.weigh_numbers();
-    judge.weigh_failed_calls();
     let is_callers = judge.is_in_callers_memory();
     let buffer = judge.faulting_buffer().filter(|_| is_callers);
+    let last = case.program.calls.len().saturating_sub(1);
+    // A capacity that the library has stored, and tests, must hold whatever the other calls were.
+    let storer = (buffer.as_ref())
+        .filter(|leaf| leaf.place.call != last && judge.breaks_tested_capacity(leaf))
+        .map(|leaf| leaf.place.call);
+    let of_usage = judge.doubts.len();
+    judge.find_deciding_data();
+    judge.weigh_dull_data();
+    judge.weigh_failed_calls();
+    if storer.is_some() {
+        judge.doubts.truncate(of_usage);
+    }
+    judge.weigh_numbers(|call| storer.is_none_or(|storer| call == storer || call == last));
     match code_of(&case.witness) {
         Some(Code::OutOfBounds) if is_callers => judge.weigh_callers_buffer(buffer),
         Some(Code::OutOfBounds) => judge.weigh_overflow(),
@@ -102,6 +111,11 @@ impl<'j> Judge<'j, '_> {
     fn last_function(&self) -> &'j str {
         let last = self.case.program.calls.last();
         last.map_or("", |call| &self.api.functions[call.function].name)
+    }
+
+    fn is_write(&self) -> bool {
+        let fault = self.case.witness.fault.as_ref();
+        fault.is_some_and(|fault| fault.access == Access::Write)
     }
 
     /// The fault, of whatever kind, with one argument changed.

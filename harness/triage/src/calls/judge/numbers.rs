@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use ucsan_drivers::c::api::{Integer, Shape};
-use ucsan_drivers::c::contracts::Source;
-use ucsan_drivers::c::program::{Argument, Leaf, Place};
+use ucsan_drivers::c::contracts::{Effect, Failure, Role, Source};
+use ucsan_drivers::c::program::{Argument, Call, Leaf, Place};
 use ucsan_model::AssumptionKind::{GuessedContract, Precondition};
 use ucsan_model::naming;
 
@@ -15,8 +15,9 @@ const NEAR_MISS: i64 = 21;
 
 impl Judge<'_, '_> {
     /// A number that no test holds back is the caller's to keep in range.
-    pub(super) fn weigh_numbers(&mut self) {
-        for leaf in self.leaves.clone() {
+    pub(super) fn weigh_numbers(&mut self, call_counts: impl Fn(usize) -> bool) {
+        let leaves = self.leaves.clone().into_iter();
+        for leaf in leaves.filter(|leaf| call_counts(leaf.place.call)) {
             let (Some(number), Some(integer)) = (leaf.free_number(), leaf.parameter.ty.integer())
             else {
                 continue;
@@ -80,25 +81,38 @@ impl Judge<'_, '_> {
                 .all(|other| self.with(place, Argument::Number(other)).is_none())
     }
 
+    /// After a failure a caller may free the object, and need not be able to do more.
     pub(super) fn weigh_failed_calls(&mut self) {
-        let calls = &self.case.program.calls;
-        for (index, call) in calls.iter().enumerate().take(calls.len().saturating_sub(1)) {
-            let function = &self.api.functions[call.function];
+        let (api, program) = (self.api, &self.case.program);
+        let frees = |call: &Call| {
+            let first = api.functions[call.function].parameters.first();
+            first.is_some_and(|first| first.contract.role == Role::Object(Effect::Frees))
+        };
+        let known = api.functions.iter().filter_map(|function| function.failure);
+        let (by_zero, others): (Vec<_>, Vec<_>) =
+            known.partition(|(failure, _)| *failure == Failure::NotPositive);
+        let last_use = program.calls.iter().rposition(|call| !frees(call));
+        for (index, call) in program.calls[..last_use.unwrap_or(0)].iter().enumerate() {
+            let function = &api.functions[call.function];
             let is_signed = match function.result.shape {
                 // An error code in a `size_t` is a negative number too.
                 Shape::Integer(integer) => integer.is_signed || integer.bytes == 8,
                 ref shape => matches!(shape, Shape::Choice(_)),
             };
-            let answer = self
-                .bench
-                .ask_after(self.api, &self.case.program, index + 1, 0);
-            if is_signed && answer.is_some_and(|answer| answer.result == Ordering::Less) {
-                let text = format!(
-                    "a caller may go on after `{}` has returned a negative number",
-                    function.name
-                );
-                self.doubts.push((Precondition, text));
-            }
+            // A library says failure in one way, so its other functions tell what zero means.
+            let fails_by_zero = match function.failure {
+                Some((failure, _)) => failure == Failure::NotPositive,
+                None => by_zero.len() > others.len(),
+            };
+            let answer = self.bench.ask_after(api, program, index + 1, 0);
+            let result = match answer.filter(|_| is_signed).map(|answer| answer.result) {
+                Some(Ordering::Less) => "a negative number",
+                Some(Ordering::Equal) if fails_by_zero => "zero",
+                _ => continue,
+            };
+            let name = &function.name;
+            let text = format!("a caller may go on after `{name}` has returned {result}");
+            self.doubts.push((Precondition, text));
         }
     }
 }

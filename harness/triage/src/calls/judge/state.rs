@@ -4,7 +4,6 @@ use ucsan_drivers::c::api::{Parameter, Shape};
 use ucsan_drivers::c::contracts::{Effect, Role, Source};
 use ucsan_drivers::c::program::{Argument, Leaf};
 use ucsan_drivers::c::source::driver::THUNK;
-use ucsan_explorer::Access;
 use ucsan_model::AssumptionKind::{GuessedContract, Precondition};
 use ucsan_model::{SiteId, bare_name};
 use ucsan_runtime::abi::Code;
@@ -21,16 +20,12 @@ impl Judge<'_, '_> {
     /// must not do. To add to what is full is more often meant to work.
     pub(super) fn weigh_overflow(&mut self) {
         let witness = &self.case.witness;
-        let is_write = witness
-            .fault
-            .as_ref()
-            .is_some_and(|fault| fault.access == Access::Write);
         let start = region_of(witness)
             .and_then(|region| region.field)
             .map_or(0, |(start, _)| start);
         let is_past = offset(witness).is_some_and(|offset| offset > start);
         if self.deciding.is_empty() && !(self.needs_amount && is_past) {
-            let kind = if is_write && is_past {
+            let kind = if self.is_write() && is_past {
                 GuessedContract
             } else {
                 Precondition
