@@ -43,7 +43,7 @@ pub use error::{
 };
 pub use fast::build_fast;
 pub use image::{Built, is_executable, load};
-pub use library::read_api;
+pub use library::Parser;
 pub use recipe::{Compilation, Recipe, compilations};
 pub use tools::{ToolCheck, check_tools, find_clang};
 pub use ucsan_drivers::rust::RustEntries;

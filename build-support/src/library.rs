@@ -1,8 +1,11 @@
-//! Reads the public API of a C or C++ library, with the flags that build it.
+//! Reads the public API of a C or C++ library and the calls of it, with the flags that build it.
 
 use std::path::{Path, PathBuf};
 
-use ucsan_drivers::c::{Api, Headers, ReadError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ucsan_drivers::c::example::Callers;
+use ucsan_drivers::c::{Api, Headers, ReadError, read_callers};
 
 use crate::cache::Cache;
 use crate::clang::{Clang, OLD_STYLE};
@@ -10,34 +13,59 @@ use crate::error::{Error, ToolError};
 use crate::recipe::{Compilation, Recipe};
 use crate::{isolate, process};
 
-/// Parses `headers` as the compilation `like` would. `out` is the output folder.
-///
-/// libclang runs in a child process, since it can crash, and may be loaded only once at a time.
-pub fn read_api(
-    out: &Path,
-    recipe: &Recipe,
-    headers: &Headers,
-    like: &Compilation,
-) -> Result<Result<Api, ReadError>, Error> {
-    let Clang {
-        path: clang,
-        include,
-        ..
-    } = Clang::find(recipe, &Cache::open(out)?)?;
-    let printed = process::run(&duct::cmd!(&clang, "-print-resource-dir"))
-        .map_err(|cause| ToolError::Run(clang.clone(), cause))?;
-    let resources = PathBuf::from(process::text(&printed.stdout).trim());
-    let mut flags: Vec<String> = OLD_STYLE.iter().map(|&flag| flag.into()).collect();
-    flags.extend(like.flags.iter().cloned());
-    flags.push(format!("-resource-dir={}", resources.display()));
-    flags.push(format!("-idirafter{}", include.display()));
-    let read = isolate::in_child(|| {
-        prefer_library_of(&resources);
-        // A folder that is gone leaves relative flags without effect, as it does in a build.
-        _ = std::env::set_current_dir(&like.folder);
-        Ok(ucsan_drivers::c::read(headers, &flags, like.cpp))
-    });
-    Ok(read.unwrap_or_else(|cause| Err(ReadError::Libclang(cause.to_string()))))
+/// Runs libclang in a child process, since it can crash, and may be loaded only once at a time.
+pub struct Parser {
+    resources: PathBuf,
+    /// The folder of our own headers.
+    include: PathBuf,
+}
+
+impl Parser {
+    /// `out` is the output folder.
+    pub fn new(out: &Path, recipe: &Recipe) -> Result<Self, Error> {
+        let Clang {
+            path: clang,
+            include,
+            ..
+        } = Clang::find(recipe, &Cache::open(out)?)?;
+        let printed = process::run(&duct::cmd!(&clang, "-print-resource-dir"))
+            .map_err(|cause| ToolError::Run(clang.clone(), cause))?;
+        let resources = PathBuf::from(process::text(&printed.stdout).trim());
+        Ok(Self { resources, include })
+    }
+
+    /// Parses `headers` as the compilation `like` would.
+    pub fn api(&self, headers: &Headers, like: &Compilation) -> Result<Api, ReadError> {
+        self.run(like, |flags| ucsan_drivers::c::read(headers, flags, like.cpp))
+    }
+
+    /// How the file of a compilation calls an API. A test or an example `is_outside` the library.
+    pub fn callers(
+        &self,
+        api: &Api,
+        own: &Compilation,
+        is_outside: bool,
+    ) -> Result<Callers, ReadError> {
+        self.run(own, |flags| read_callers(api, &own.file, flags, is_outside))
+    }
+
+    fn run<T: Serialize + DeserializeOwned>(
+        &self,
+        like: &Compilation,
+        read: impl FnOnce(&[String]) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        let mut flags: Vec<String> = OLD_STYLE.iter().map(|&flag| flag.into()).collect();
+        flags.extend(like.flags.iter().cloned());
+        flags.push(format!("-resource-dir={}", self.resources.display()));
+        flags.push(format!("-idirafter{}", self.include.display()));
+        let read = isolate::in_child(|| {
+            prefer_library_of(&self.resources);
+            // A folder that is gone leaves relative flags without effect, as it does in a build.
+            _ = std::env::set_current_dir(&like.folder);
+            Ok(read(&flags))
+        });
+        read.unwrap_or_else(|cause| Err(ReadError::Libclang(cause.to_string())))
+    }
 }
 
 /// Clang's resources are in `lib/clang/VERSION`, and the libclang that fits them is in `lib`.

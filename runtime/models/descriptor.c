@@ -26,6 +26,36 @@ struct stream *MODEL(_stream)(uint64_t key) {
     return stream;
 }
 
+/* The files whose contents a program of calls gives, and whether one has been opened by its path. */
+static int has_given, has_opened_given;
+
+int MODEL(_give_file)(const void *contents, size_t size) {
+    struct stream *stream = MODEL(_stream)(next_descriptor);
+    stream->data = contents, stream->size = size, stream->sized = has_given = 1;
+    return next_descriptor++;
+}
+
+int MODEL(_has_opened_given)(void) { return has_opened_given; }
+
+/* Makes a new stream read what a descriptor has been given, if anything. */
+void MODEL(_share)(struct stream *stream, int descriptor) {
+    const struct stream *given = has_given ? MODEL(_stream)(descriptor) : NULL;
+    if (given && given->data) stream->data = given->data, stream->size = given->size, stream->sized = 1;
+}
+
+/* The descriptor of the given file that a path names, or 0. */
+int MODEL(_given_at)(const char *path) {
+    if (!has_given) return 0;
+    for (const char *folder = DESCRIPTOR_FOLDER; *folder; folder++, path++)
+        if ((char)__model_sample(*path) != *folder) return 0;
+    int descriptor = 0;
+    for (; BETWEEN((char)__model_sample(*path), '0', '9') && descriptor < 1000; path++)
+        descriptor = descriptor * 10 + (char)__model_sample(*path) - '0';
+    if (__model_sample(*path)) return 0;
+    has_opened_given = 1;
+    return descriptor;
+}
+
 static uint64_t size_of(struct stream *stream) {
     if (!stream->sized) stream->size = stream->position + SELECT(stream->ended, 0, (uint16_t)__model_fresh_input());
     stream->sized = 1;
@@ -73,7 +103,8 @@ long MODEL(read)(int descriptor, void *memory, size_t size) {
     struct stream *stream = MODEL(_stream)(descriptor);
     if (stream->sized && FILE_FAILS()) return -1;
     int ended = stream->ended;
-    size_t count = MODEL(_take)(stream, size);
+    size_t position = stream->position, count = MODEL(_take)(stream, size);
+    if (count && stream->data) return memmove(memory, stream->data + position, count), count;
     if (count) return MODEL(_deliver)(stream, memory, size, count), count;
     int fails = stream->sized ? 0 : FILE_FAILS();
     stream->ended = SELECT(fails, ended, stream->ended);
@@ -142,6 +173,8 @@ int MODEL(dup)(UNUSED int descriptor) { return next_descriptor++; }
 
 int MODEL(open)(const char *path, UNUSED int flags, ...) {
     CHECK_STRING(path);
+    int given = MODEL(_given_at)(path);
+    if (given) MODEL(_share)(MODEL(_stream)(next_descriptor), given);
     return SELECT(FILE_FAILS(), -1, next_descriptor++);
 }
 
@@ -162,5 +195,7 @@ int MODEL(fstat)(int descriptor, struct stat *status) { return MODEL(_status)(MO
 
 int MODEL(stat)(const char *path, struct stat *status) {
     CHECK_STRING(path);
-    return MODEL(_status)(&(struct stream){0}, status);
+    struct stream stream = {0};
+    MODEL(_share)(&stream, MODEL(_given_at)(path));
+    return MODEL(_status)(&stream, status);
 }

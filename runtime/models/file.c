@@ -8,6 +8,8 @@ size_t SHARED(_advance)(struct stream *stream, size_t wanted);
 size_t SHARED(_take)(struct stream *stream, size_t wanted);
 void SHARED(_deliver)(const struct stream *stream, char *memory, size_t size, size_t count);
 long SHARED(_seek)(struct stream *stream, long offset, int whence);
+void SHARED(_share)(struct stream *stream, int descriptor);
+int SHARED(_given_at)(const char *path);
 extern void *stdin, *stdout, *stderr;
 
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
@@ -36,13 +38,18 @@ void *MODEL(tmpfile)(void) {
     return file;
 }
 
+void *MODEL(fdopen)(int descriptor, const char *mode) {
+    CHECK_STRING(mode);
+    void *file = MODEL(tmpfile)();
+    if (file) SHARED(_share)(MODEL(_stream_of)(file), descriptor);
+    return file;
+}
+
 void *MODEL(fopen)(const char *path, const char *mode) {
     CHECK_STRING(path);
     CHECK_STRING(mode);
-    return FILE_FAILS() ? NULL : MODEL(tmpfile)();
+    return FILE_FAILS() ? NULL : MODEL(fdopen)(SHARED(_given_at)(path), "r");
 }
-
-void *MODEL(fdopen)(UNUSED int descriptor, const char *mode) { return CHECK_STRING(mode), MODEL(tmpfile)(); }
 
 void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {
     if (mode[0] != 'r' || strchr(mode, '+') || !memory) __model_give_up();

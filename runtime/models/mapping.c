@@ -1,10 +1,13 @@
 /* `mmap`. A region is an object, so an access past its end or after `munmap` is found. */
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
+
+void SHARED(_share)(struct stream *stream, int descriptor);
 
 enum { PAGE = 4096 };
 
-void *MODEL(mmap)(UNUSED void *hint, size_t size, int rights, int flags, UNUSED int descriptor, UNUSED long offset) {
+void *MODEL(mmap)(UNUSED void *hint, size_t size, int rights, int flags, int descriptor, long offset) {
     if (flags & MAP_FIXED) __model_give_up();
     if (!size) return ERRNO = EINVAL, MAP_FAILED;
     if (FILE_FAILS()) return MAP_FAILED;
@@ -14,7 +17,10 @@ void *MODEL(mmap)(UNUSED void *hint, size_t size, int rights, int flags, UNUSED 
     /* Programs rely on the zeros between the end of a file and the end of its page. */
     char *region = __model_map(is_file ? ((size - 1) | (PAGE - 1)) + 1 : size);
     if (!region) return ERRNO = ENOMEM, MAP_FAILED;
-    if (is_file) __model_fill_input(region, size);
+    struct stream file = {0};
+    if (is_file) SHARED(_share)(&file, descriptor);
+    if (is_file && !file.data) __model_fill_input(region, size);
+    if (file.data && (uint64_t)offset < file.size) memcpy(region, file.data + offset, MIN(size, file.size - offset));
     return region;
 }
 

@@ -104,6 +104,9 @@ struct integer {
     int negative, overflow;
 };
 
+/* A file that has no name is opened by its descriptor in here. */
+#define DESCRIPTOR_FOLDER "/proc/self/fd/"
+
 /* What is known of an open file or descriptor. */
 struct stream {
     uint64_t key, position, size;

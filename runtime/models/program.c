@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* The solver may change data and free numbers, and nothing that says what the program is. */
 #ifdef UCSAN_FAST
@@ -15,7 +17,8 @@
 #define FIXED(value) __model_sample(value)
 #endif
 
-enum tag { NUMBER = 1, CONSTANT, NOTHING, BYTES, STREAM, CELL, LIST, END, OBJECT, OUT, FRESH, RECORD, CALLBACK };
+enum tag { NUMBER = 1, CONSTANT, NOTHING, BYTES, STREAM, CELL, LIST, END, OBJECT, OUT, FRESH, RECORD, CALLBACK,
+           DESCRIPTOR, PATH, FEED };
 enum access { CHANGES = 1, MUST_OWN = 2, ENDS = 4, IS_KEPT = 8 };
 enum failure { NEVER, IF_NEGATIVE, IF_NONZERO, UNLESS_POSITIVE };
 enum status { DEAD, ELSEWHERE, ON_HEAP };
@@ -56,6 +59,9 @@ static struct use taken[ARGUMENTS], made[ARGUMENTS + 1];
 static unsigned taken_count, made_count;
 static int is_over, is_left_out;
 static union slot result;
+/* What a callback that reads has yet to give. */
+static const char *feed;
+static size_t feed_left;
 
 static const uint8_t *take(size_t size) {
     if ((size_t)(code_end - code) < size) return is_over = 1, NULL;
@@ -90,6 +96,39 @@ static void *take_bytes(size_t *size) {
     if (block) memcpy(block, data, length);
     *size = length + padding;
     return block;
+}
+
+#ifdef UCSAN_FAST
+static int first_descriptor;
+
+static int new_file(const void *contents, size_t size) {
+    int descriptor = memfd_create("data", 0);
+    if (!first_descriptor) first_descriptor = descriptor;
+    is_over |= write(descriptor, contents, size) != (ssize_t)size || lseek(descriptor, 0, SEEK_SET);
+    return descriptor;
+}
+
+/* A run may end anywhere, so the next one closes its files, and those that the library opened after them. */
+static void close_files(void) {
+    enum { LONGEST_GAP = 4 };
+    for (int descriptor = first_descriptor, gap = 0; first_descriptor > 0 && gap < LONGEST_GAP; descriptor++)
+        gap = close(descriptor) ? gap + 1 : 0;
+    first_descriptor = 0;
+}
+#else
+int SHARED(_give_file)(const void *contents, size_t size);
+int SHARED(_has_opened_given)(void);
+#define new_file SHARED(_give_file)
+#define close_files()
+#endif
+
+static char *path_of(int descriptor) {
+    char digits[12], *first = digits + sizeof digits;
+    for (*--first = 0; descriptor > 0; descriptor /= 10) *--first = '0' + descriptor % 10;
+    size_t folder = sizeof DESCRIPTOR_FOLDER - 1, rest = digits + sizeof digits - first;
+    char *path = new_block(folder + rest, 0);
+    if (path) memcpy(path, DESCRIPTOR_FOLDER, folder), memcpy(path + folder, first, rest);
+    return path;
 }
 
 static uint64_t bit(unsigned id) { return (uint64_t)1 << id; }
@@ -165,6 +204,14 @@ static void take_value(union slot *value, size_t *size, enum tag tag, unsigned d
         expect(id, NULL, value->pointer);
         break;
     }
+    case DESCRIPTOR:
+    case PATH: {
+        void *contents = take_bytes(size);
+        value->number = contents ? new_file(contents, *size) : -1;
+        if (tag == PATH) value->pointer = path_of(value->number);
+        break;
+    }
+    case FEED: feed = take_bytes(&feed_left); __attribute__((fallthrough));
     case CALLBACK: {
         unsigned index = take_16();
         value->pointer = index < callback_count ? (void *)callbacks[index] : NULL;
@@ -286,7 +333,7 @@ static void answer(void) {
     for (unsigned i = 0; i < size && contents; i++) is_written |= FIXED(contents[i]) != 0;
     int is_owned = is_there(id) && !objects[id].is_lent;
     exit(!is_left_out | !has_failed(UNLESS_POSITIVE) << 1 | has_failed(IF_NEGATIVE) << 2 | is_there(id) << 3 | is_owned << 4 |
-         is_written << 5 | (objects[id].needs != 0) << 6);
+         is_written << 5 | (objects[id].needs != 0) << 6 | SHARED(_has_opened_given)() << 7);
 #endif
 }
 
@@ -298,6 +345,7 @@ void MODEL(run_program)(const uint8_t *program, size_t size, thunk *const *thunk
     code = program, code_end = program + size;
     callbacks = all_callbacks, callback_count = all_callback_count;
     block_count = stream_count = is_over = 0;
+    close_files();
     memset(objects, 0, sizeof objects);
     while (!is_over) {
         unsigned function = take_16();
@@ -314,4 +362,13 @@ void MODEL(run_program)(const uint8_t *program, size_t size, thunk *const *thunk
 /* A callback reads what it is lent. */
 void MODEL(read_lent)(const volatile char *bytes, size_t size) {
     if (bytes && size) (void)bytes[0], (void)bytes[size - 1];
+}
+
+/* A callback that reads gives the next bytes of its data: a copy in `room`, or else the address of them all. */
+size_t MODEL(feed)(void *room, size_t size, const void **lent) {
+    if (size > feed_left) size = feed_left;
+    if (lent) *lent = feed;
+    else memcpy(room, feed, size);
+    feed += size, feed_left -= size;
+    return size;
 }

@@ -18,7 +18,8 @@ Copy a table into ucsan.toml and edit it, to overrule what was guessed or learnt
 
 const HEADING: &str = "\
 # What each public function asks of its callers. A comment names the source of each contract:
-# ucsan.toml, an attribute, a type, the behaviour of calls, a name, or a parameter's position.
+# ucsan.toml, an attribute, a type, the project's callers, the behaviour of calls, a name, or a
+# parameter's position.
 version = 1
 ";
 
@@ -31,6 +32,9 @@ const LEARNING: Duration = Duration::from_secs(120);
 pub(super) struct Contracts {
     #[command(flatten)]
     survey: SurveyFlags,
+    /// Also learn from the project's tests and examples
+    #[arg(long)]
+    tests: bool,
     /// Run without confinement, where the kernel refuses it
     #[arg(long)]
     no_confine: bool,
@@ -44,7 +48,7 @@ impl Contracts {
             let survey = self.survey.survey(pipeline, false)?;
             let mut text = HEADING.to_owned();
             for mut library in Scan::new(*pipeline, &survey, &options)?.libraries()? {
-                library.learn(pipeline, LEARNING)?;
+                library.learn(pipeline, LEARNING, self.tests)?;
                 text += &library.contracts();
             }
             Ok(text)

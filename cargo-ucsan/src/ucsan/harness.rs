@@ -31,6 +31,9 @@ pub(super) struct Harness {
     output: PathBuf,
     #[command(flatten)]
     survey: SurveyFlags,
+    /// Also learn contracts, call orders and first inputs from the project's tests and examples
+    #[arg(long)]
+    tests: bool,
     #[command(flatten)]
     search: SearchFlags,
 }
@@ -44,7 +47,7 @@ impl Harness {
             let [mut library] = <[_; 1]>::try_from(libraries).map_err(|_| {
                 Failure::usage("these sources are several libraries; name one with -p, or its headers with --public")
             })?;
-            let harness = library.harness(pipeline, options.time.unwrap_or(USUAL_TIME))?;
+            let harness = library.harness(pipeline, options.time.unwrap_or(USUAL_TIME), self.tests)?;
             Ok((library, harness))
         })?;
         if harness.corpus.is_empty() {

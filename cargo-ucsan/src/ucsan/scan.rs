@@ -30,7 +30,7 @@ pub(super) struct Scan {
     /// Do not check each reproducer with a stock sanitizer; no finding in C or C++ is then high
     #[arg(long)]
     no_confirm: bool,
-    /// Also start from the data in the project's tests and examples
+    /// Also learn contracts, call orders and first inputs from the project's tests and examples
     #[arg(long)]
     tests: bool,
     #[command(flatten)]

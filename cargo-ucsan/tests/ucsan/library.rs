@@ -30,6 +30,13 @@ fn passes(folder: &Folder, reproducer: &str, source: &str) -> bool {
     finish(&mut folder.command(folder.path("repro"), "")).code == Some(0)
 }
 
+fn assert_has_contract(printed: &str, function: &str, contract: &str) {
+    let heading = format!("[contracts.{function}]\n");
+    let table = printed.split_once(&heading).unwrap().1;
+    let table = table.split("\n\n").next().unwrap();
+    assert!(table.contains(contract), "{contract} in:\n{printed}");
+}
+
 #[test]
 fn bugs_that_need_real_calls_are_shown_with_reproducers() {
     let folder = libraries();
@@ -117,14 +124,7 @@ fn contracts_are_learnt_printed_and_read_back() {
         ("escape", "the size of `out` is not known"),
         ("fits", "strings = [\"name\"]"),
     ] {
-        let table = printed
-            .split_once(&format!("[contracts.{function}]\n"))
-            .unwrap()
-            .1;
-        assert!(
-            table.split("\n\n").next().unwrap().contains(contract),
-            "{contract} in:\n{printed}"
-        );
+        assert_has_contract(&printed, function, contract);
     }
     folder.write("ucsan.toml", &printed);
     let without_sources = |text: &str| {
@@ -235,4 +235,59 @@ fn the_harness_builds_and_finds_a_bug_without_us() {
         "-seed=1 -runs=5000000 fuzz/corpus",
     );
     done.says("AddressSanitizer").says("notes.c");
+}
+
+#[test]
+fn files_descriptors_and_callbacks_give_input() {
+    const INPUTS: &str = include_str!("library/inputs.c");
+    let folder = Folder::with(&[
+        ("inputs.c", INPUTS),
+        ("inputs.h", include_str!("library/inputs.h")),
+    ]);
+    let line = "scan inputs.c --public inputs.h --format json --time";
+    let report = folder.json(&format!("{line} 6s"), 1);
+    assert_eq!(graded(&report), marked(INPUTS));
+    for finding in rows(&report, "findings") {
+        assert!(!passes(&folder, text(finding, "reproducer"), "inputs.c"));
+    }
+    // However short the next scan is, it shows them again.
+    std::fs::remove_dir_all(folder.path("target/ucsan/public-api/corpus")).unwrap();
+    let again = folder.json(&format!("{line} 1ms --engine fuzz"), 1);
+    assert_eq!(graded(&again), marked(INPUTS));
+    folder
+        .succeeds("contracts inputs.c --public inputs.h")
+        .prints("inputs = [\"what\"]  # what: behaviour");
+}
+
+#[test]
+fn the_calls_of_tests_and_examples_give_contracts_and_first_programs() {
+    let step = |code: u64, &byte: &u8| {
+        (code ^ code >> 7)
+            .wrapping_mul(0x9e3779b97f4a7c15)
+            .wrapping_add(byte.into())
+    };
+    let key = b"open \"sesame\"\n\xff".iter().fold(1234, step);
+    let source = include_str!("library/vault.c").replace("KEY", &format!("{key}ul"));
+    let folder = Folder::with(&[
+        ("lib/src/vault.c", &source),
+        ("lib/src/vault.h", include_str!("library/vault.h")),
+        ("lib/examples/a.c", include_str!("library/vault_example.c")),
+        ("lib/tests/broken.c", "#include <absent.h>\nint main( {"),
+    ]);
+    let words = "lib/src/vault.c --public lib/src/vault.h";
+    let line = format!("scan {words} --time 4s --engine fuzz --format json");
+    folder.json(&line, 0);
+    let report = folder.json(&format!("{line} --tests"), 1);
+    assert_eq!(graded(&report), marked(&source));
+
+    let printed = folder.succeeds(&format!("contracts {words} --tests")).stdout;
+    for (function, contract) in [
+        ("vault_new", "after = [\"vault_library_start\"]  # callers"),
+        ("vault_new", "nullable = [\"owner\"]  # owner: callers"),
+        ("vault_put", "{ \"p\" = \"q + 1\" }  # p: callers"),
+        ("vault_choose", "after = [\"vault_unlock\"]  # callers"),
+        ("reader_event", "not_with = [\"reader_token\"]"),
+    ] {
+        assert_has_contract(&printed, function, contract);
+    }
 }

@@ -44,7 +44,7 @@ pub use error::{
     ContractError, DictionaryError, Error, InputError, InternalError, PathError, SystemError,
     TaskError,
 };
-pub use executor::{confine, initialisers};
+pub use executor::confine;
 pub use explore::explore;
 pub use fuzz::{Edit, FastFault, Grammar};
 pub use gap::{Gap, Reason};

@@ -196,7 +196,7 @@ impl Checkers {
 pub struct Switches {
     /// Globals keep their initialisers instead of being input.
     pub concrete_globals: bool,
-    /// The functions that fill tables which the entry uses run before it.
+    /// The functions that fill tables which the entry uses run before it. Only stored seeds have this.
     pub run_initialisers: bool,
     /// An out-of-scope call makes what its pointer arguments point to fresh input.
     pub resign_pointer_arguments: bool,

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use super::callback::{Callback, Feed};
 use super::contracts::{Contract, Failure, Source};
+use super::program::Bytes;
 
 /// An index in [`Api::functions`].
 pub type FunctionIndex = usize;
@@ -43,6 +45,8 @@ pub struct Function {
     pub failure: Option<(Failure, Source)>,
     /// One of these has to be called first, if there are any.
     pub after: Option<(Vec<FunctionIndex>, Source)>,
+    /// None of these may be called with the same first object.
+    pub not_with: Option<(Vec<FunctionIndex>, Source)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,17 +168,18 @@ pub struct Class {
     pub fields: Vec<Parameter>,
 }
 
-/// A type of function that a caller passes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Callback {
-    pub parameters: Vec<(String, Type)>,
-    pub result: Type,
-}
-
 impl Api {
     /// Whether an object of one class can be passed as one of another.
     pub fn converts(&self, from: ClassIndex, to: ClassIndex) -> bool {
         std::iter::successors(Some(from), |&class| self.classes[class].base).any(|own| own == to)
+    }
+
+    /// Whether a result of zero means failure. A library says failure in one way, so the functions of
+    /// which that is known tell it of the others.
+    pub fn fails_by_zero(&self) -> bool {
+        let known = self.functions.iter().filter_map(|own| own.failure);
+        let votes = known.map(|(failure, _)| if failure == Failure::NotPositive { 1 } else { -1 });
+        votes.sum::<i32>() > 0
     }
 
     /// Takes functions out, and lists those that a user would look for under [`Self::skipped`].
@@ -203,6 +208,7 @@ impl Function {
             is_deprecated: false,
             failure: None,
             after: None,
+            not_with: None,
         }
     }
 
@@ -212,6 +218,12 @@ impl Function {
             self.kind,
             Kind::Field(_) | Kind::Cursors | Kind::Variable { .. }
         )
+    }
+
+    /// The functions of which one has to be called first, unless none has to.
+    pub fn predecessors(&self) -> Option<&[FunctionIndex]> {
+        let (earlier, _) = self.after.as_ref()?;
+        (!earlier.is_empty()).then_some(earlier)
     }
 
     /// Its name without namespace and class.
@@ -234,6 +246,12 @@ impl Parameter {
             contract: Contract::default(),
             place: (0, 0),
         }
+    }
+
+    /// Whether these bytes are the contents of a file that is passed by its path. With a terminator
+    /// they are the path itself.
+    pub fn is_file(&self, bytes: &Bytes) -> bool {
+        self.contract.names_file.is_some() && bytes.padding == 0
     }
 }
 
@@ -309,26 +327,5 @@ impl Element {
             Self::Char | Self::Void => 1,
             Self::Integer(Integer { bytes, .. }) | Self::Other(bytes) => bytes.into(),
         }
-    }
-}
-
-impl Callback {
-    /// The pairs of parameters that are bytes which the library lends, and their length.
-    pub fn lent(&self) -> impl Iterator<Item = usize> {
-        let pairs = self.parameters.windows(2).enumerate();
-        pairs.filter_map(|(index, pair)| {
-            let data = pair[0].1.data()?;
-            let is_length = pair[1].1.integer().is_some()
-                && super::contracts::is_length(&pair[1].0, &pair[1].1);
-            (data.is_const && data.element.size() == 1 && is_length).then_some(index)
-        })
-    }
-
-    /// Whether the library expects it to fill something in, which ours do not.
-    pub fn has_outputs(&self) -> bool {
-        self.parameters.iter().any(|(_, ty)| match &ty.shape {
-            Shape::Data(data) => !data.is_const && data.element != Element::Void,
-            shape => matches!(shape, Shape::PointerToPointer { .. }),
-        })
     }
 }

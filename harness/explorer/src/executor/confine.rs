@@ -66,6 +66,7 @@ const HARMLESS: &[c_long] = &[
     SYS_getrusage,
     SYS_getrlimit,
     SYS_getrandom,
+    SYS_memfd_create,
 ];
 
 /// Calls that a process needs in order to start, and that would let a run escape its timer.
@@ -106,6 +107,13 @@ fn compile(
 
 const REFUSE: SeccompAction = SeccompAction::Errno(EPERM as u32);
 
+/// Keeps the descriptors from `first` on from a program that is started, and says whether the
+/// kernel can. What our own parent left open might be a file that is open for writing.
+pub(super) fn close_on_exec_from(first: u32) -> bool {
+    // SAFETY: the call takes no pointer, and closes nothing in this process.
+    unsafe { syscall(SYS_close_range, first, u32::MAX, CLOSE_RANGE_CLOEXEC) == 0 }
+}
+
 /// `serving` allows what a fork server needs.
 pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
     let always = HARMLESS.iter().chain(STARTING);
@@ -113,7 +121,18 @@ pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
     let advice = [MADV_DONTNEED, MADV_FREE, MADV_NOHUGEPAGE, MADV_DONTDUMP];
     let controls = [PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_SET_PDEATHSIG];
     let writing = O_ACCMODE | O_CREAT | O_TRUNC;
-    let outputs = argument(0, -1, &[STDOUT_FILENO, STDERR_FILENO, SOCKET_DESCRIPTOR])?;
+    let mut outputs = argument(0, -1, &[STDOUT_FILENO, STDERR_FILENO, SOCKET_DESCRIPTOR])?;
+    // With nothing inherited and nothing opened for writing, any other descriptor that can be
+    // written to is a file in memory, as programs of calls make them.
+    if close_on_exec_from(u32::MAX) {
+        let test = |test, bound: c_int| {
+            SeccompCondition::new(0, SeccompCmpArgLen::Dword, test, bound as u64)
+        };
+        outputs.push(SeccompRule::new(vec![
+            test(SeccompCmpOp::Gt, STDERR_FILENO)?,
+            test(SeccompCmpOp::Lt, SOCKET_DESCRIPTOR)?,
+        ])?);
+    }
     // Both halves of the new limit's address must be zero, so that it only reads the limits.
     let no_new_limit = SeccompCondition::new(2, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)
         .and_then(|test| SeccompRule::new(vec![test]));
@@ -181,6 +200,13 @@ pub(super) const REFUSED: c_int = EKEYREJECTED;
 /// Makes a command run as explored code does: it can read files and write to its standard output
 /// and error, and can neither change anything nor start another process.
 pub fn confine(command: &mut Command) -> Result<(), Error> {
+    // SAFETY: between fork and exec this makes one system call.
+    unsafe {
+        command.pre_exec(|| {
+            close_on_exec_from(3);
+            Ok(())
+        });
+    }
     apply(command, outer(false)?);
     Ok(())
 }

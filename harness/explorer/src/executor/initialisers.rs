@@ -1,4 +1,5 @@
-//! Finds the functions that fill tables which the entry uses, to run them before it.
+//! Replays the seeds that have [`Switches::run_initialisers`](crate::Switches), as those of scans have
+//! in format version 1. No search sets it: a scan learns from real calls what has to come first.
 
 use rustc_hash::FxHashSet;
 use ucsan_model::{Body, FunctionId, Program, Symbol};
@@ -63,16 +64,11 @@ fn reach(program: &Program, start: FunctionId, most: usize) -> Reach<'_> {
     reach
 }
 
-/// The functions that [`Switches::run_initialisers`](crate::Switches) runs before the entry.
+/// Finds the functions that run before the entry, and the globals that they use. Those start from
+/// their initial values instead of being input.
 ///
 /// Each takes no argument, is named like one that sets something up, is small, calls nothing
 /// unknown, and uses a writable table that the entry can reach too.
-pub fn initialisers(program: &Program, task: &Task) -> Vec<FunctionId> {
-    find(program, task).0
-}
-
-/// Finds the initialisers, and the globals that they use. Those start from their initial values
-/// instead of being input.
 pub(crate) fn find<'a>(
     program: &'a Program,
     task: &Task,

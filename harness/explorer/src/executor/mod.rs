@@ -16,7 +16,6 @@ mod trace;
 pub(crate) use batch::Executor;
 pub use confine::confine;
 pub(crate) use confine::{keyed_filter, write_filter};
-pub use initialisers::initialisers;
 pub(crate) use input::{Binding, RawInput, pointee_of};
 pub(crate) use limits::RunLimits;
 pub(crate) use memory::{Run, anonymous_file, map_zeros};

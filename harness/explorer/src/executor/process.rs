@@ -61,11 +61,9 @@ fn prepare(socket: i32, memory: i32, address_space: u64) -> io::Result<()> {
         rlim_cur: bytes,
         rlim_max: bytes,
     };
+    confine::close_on_exec_from(3);
     // SAFETY: these system calls take no pointers but to locals.
     unsafe {
-        // What our own parent left open might be a file that is open for writing.
-        let on_exec = libc::CLOSE_RANGE_CLOEXEC;
-        libc::syscall(libc::SYS_close_range, 3, u32::MAX, on_exec);
         // Out of the way first, in case one of them has the other's number.
         let [socket, memory] = [socket, memory]
             .map(|from| libc::fcntl(from, libc::F_DUPFD_CLOEXEC, SHARED_DESCRIPTOR + 1));

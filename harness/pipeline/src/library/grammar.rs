@@ -93,27 +93,21 @@ impl Grammar for Programs<'_> {
 
     fn note_fault(&self, input: &[u8], fault: FastFault, found_after: Duration) {
         let program = Program::decode(self.api, input);
-        let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
-        // A recursion runs out of stack at any of its instructions, so its first call tells it from others.
-        let first = program.calls.first().map_or(0, |call| call.function as u64);
-        let group = faults
-            .entry(if fault.has_exhausted_stack {
-                first
-            } else {
-                fault.place
-            })
-            .or_default();
         let rank = (
             !is_plain(self.api, &program),
             program.material(self.api).is_empty(),
             program.calls.len(),
             input.len(),
         );
-        let functions =
-            |program: &'_ Program| Vec::from_iter(program.calls.iter().map(|call| call.function));
-        let alike = group
-            .iter()
-            .position(|own| functions(&own.suspect.program) == functions(&program));
+        let functions = program.functions();
+        // A recursion runs out of stack at any of its instructions, so its first call tells it from others.
+        let place = match functions.first() {
+            Some(&first) if fault.has_exhausted_stack => first as u64,
+            _ => fault.place,
+        };
+        let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+        let group = faults.entry(place).or_default();
+        let alike = (group.iter()).position(|own| own.suspect.program.functions() == functions);
         let worst = (0..group.len())
             .max_by_key(|&index| group[index].rank)
             .filter(|_| group.len() == FOR_A_PLACE);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use ucsan_build::Compilation;
+use ucsan_build::{Compilation, Parser};
 use ucsan_drivers::c::api::Kind;
 use ucsan_drivers::c::{Api, Headers, headers_in};
 use ucsan_model::{Caller, Program, files, naming};
@@ -200,7 +200,7 @@ impl Reader<'_> {
             flags: [like.flags.clone(), caller.flags()].concat(),
             ..like.clone()
         };
-        let mut api = match ucsan_build::read_api(self.pipeline.out, recipe, headers, &like)? {
+        let mut api = match Parser::new(self.pipeline.out, recipe)?.api(headers, &like) {
             Ok(api) => api,
             Err(error) => {
                 self.pipeline.warn(Warning::NoPrograms(&error));

@@ -4,9 +4,10 @@ mod grammar;
 mod headers;
 mod leads;
 mod open;
+mod project;
+mod reach;
 mod search;
 
 pub(crate) use headers::{Outline, outlines};
-pub(crate) use leads::samples_of_tests;
 pub use open::Library;
 pub(crate) use search::Search;

@@ -1,18 +1,22 @@
 //! Builds a library with its driver, and settles its contracts.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::api::Kind;
+use ucsan_drivers::c::contracts::learn_from_callers;
 use ucsan_drivers::c::program::{Maker, Program};
 use ucsan_drivers::c::source::{Harness, driver, harness};
 use ucsan_explorer::{CorpusFolder, Task};
-use ucsan_model::{PROGRAM_ENTRY, Skipped};
+use ucsan_model::{PROGRAM_ENTRY, Skipped, stored};
 use ucsan_triage::calls::{self, Bench};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::headers::Outline;
+use super::project::{Project, Reader};
+use super::reach::keep_layers_apart;
 use super::search::Search;
 use crate::error::Error;
 use crate::event::{Event, Stage};
@@ -20,6 +24,8 @@ use crate::pipeline::{Pipeline, Subject};
 
 /// The folder of the output folder that holds the corpora of programs. No function has this name.
 const FOLDER: &str = "public-api";
+/// Reading the project's code may take one part in this many of the time for learning.
+const READING_PART: u32 = 3;
 
 pub struct Library {
     pub api: Api,
@@ -29,6 +35,7 @@ pub struct Library {
     pub(super) includes: Vec<PathBuf>,
     /// A plain program for each function that has one, once the contracts are learnt.
     pub(super) samples: Vec<Program>,
+    pub(super) project: Project,
 }
 
 impl Library {
@@ -74,6 +81,7 @@ impl Library {
             task,
             includes,
             samples: Vec::new(),
+            project: Project::default(),
         })
     }
 
@@ -88,11 +96,30 @@ impl Library {
         Ok(Bench::new(library, pipeline.cancel)?)
     }
 
-    /// Corrects the guessed contracts by what calls really do, for at most `limit`.
-    pub fn learn(&mut self, pipeline: &Pipeline<'_>, limit: Duration) -> Result<(), Error> {
+    /// Corrects the guessed contracts by the project's own calls, and by what calls really do, for
+    /// at most `limit`. The project's tests and examples are read too if `with_tests`.
+    pub fn learn(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        limit: Duration,
+        with_tests: bool,
+    ) -> Result<(), Error> {
         (pipeline.on_event)(Event::Entered(Stage::Learning));
-        let mut api = self.api.clone();
-        let samples = calls::learn(&mut self.bench(pipeline)?, &mut api, limit);
+        let started = Instant::now();
+        let recipe = &self.subject.recipe;
+        let reader = Reader {
+            parser: ucsan_build::Parser::new(pipeline.out, recipe)?,
+            api: &self.api,
+            caller: self.subject.caller.as_ref().ok_or(Error::NoFunction)?,
+            compilations: ucsan_build::compilations(recipe)?,
+            deadline: started + limit / READING_PART,
+        };
+        self.project = reader.read(with_tests);
+        let (mut api, examples) = (self.api.clone(), &self.project.examples);
+        learn_from_callers(&mut api, examples);
+        let left = limit.saturating_sub(started.elapsed()).max(limit / 2);
+        let samples = calls::learn(&mut self.bench(pipeline)?, &mut api, examples, left);
+        keep_layers_apart(&mut api, &self.subject.program);
         (self.api, self.samples) = (api, samples);
         Ok(())
     }
@@ -139,18 +166,35 @@ impl Library {
 
     /// The samples, and the programs of the corpus.
     pub(super) fn programs(&self, out: &Path) -> Vec<Program> {
-        let files = std::fs::read_dir(self.corpus(out).path())
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut codes: Vec<_> = files.flat_map(|file| std::fs::read(file.path())).collect();
-        codes.sort();
-        let programs = codes.iter().map(|code| Program::decode(&self.api, code));
-        programs.chain(self.samples.iter().cloned()).collect()
+        [self.programs_in(self.corpus(out).path()), self.samples.clone()].concat()
+    }
+
+    fn programs_in(&self, folder: &Path) -> Vec<Program> {
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let codes = files.flat_map(|file| std::fs::read(file.path())).sorted();
+        codes.map(|code| Program::decode(&self.api, &code)).collect()
+    }
+
+    /// A corpus keeps no program that faults, so those of findings have a folder beside it.
+    fn faults_folder(&self, out: &Path) -> PathBuf {
+        let corpus = self.corpus(out);
+        let name = corpus.path().file_name().unwrap_or_default();
+        out.join(FOLDER).join("faults").join(name)
+    }
+
+    /// The programs of what earlier scans have shown, which the next runs again.
+    pub(super) fn earlier_faults(&self, out: &Path) -> Vec<Program> {
+        self.programs_in(&self.faults_folder(out))
+    }
+
+    /// `id` is that of its finding.
+    pub(super) fn keep_fault(&self, out: &Path, id: &str, program: &Program) -> Result<(), Error> {
+        let path = self.faults_folder(out).join(id);
+        Ok(stored::write(&path, Ok(program.encode(&self.api)))?)
     }
 
     /// Searches for `time`, and makes a harness for libFuzzer of the plain programs in the corpus.
-    pub fn harness(&mut self, pipeline: &Pipeline<'_>, time: Duration) -> Result<Harness, Error> {
+    pub fn harness(&mut self, pipeline: &Pipeline<'_>, time: Duration, with_tests: bool) -> Result<Harness, Error> {
         let search = Search {
             pipeline,
             time,
@@ -158,7 +202,7 @@ impl Library {
             confirm: false,
             leads: &[],
             is_wanted: &|_| true,
-            samples: &[],
+            with_tests,
         };
         search.run(self)?;
         let maker = Maker::new(&self.api, |_| true);

@@ -8,11 +8,11 @@ use ucsan_drivers::c::api::Function;
 use ucsan_drivers::c::program::{Maker, Program, Values};
 use ucsan_explorer::{Ending, FastFault, Grammar, Resources, Task};
 use ucsan_model::{Coverage, Finding, LibrarySearch, Report, in_seconds};
-use ucsan_triage::calls::{Examination, is_plain, program_of};
+use ucsan_triage::calls::{Controls, Examination, is_plain, program_of};
 
 use super::grammar::Programs;
-use super::leads;
 use super::open::Library;
+use super::{leads, project, reach};
 use crate::corpus::Corpora;
 use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
@@ -43,8 +43,8 @@ pub(crate) struct Search<'a> {
     pub leads: &'a [&'a Finding],
     /// The public functions that deserve most of the calls.
     pub is_wanted: &'a dyn Fn(&Function) -> bool,
-    /// Data to start from.
-    pub samples: &'a [Vec<u8>],
+    /// Whether to start from the project's tests and examples.
+    pub with_tests: bool,
 }
 
 impl Search<'_> {
@@ -53,11 +53,17 @@ impl Search<'_> {
         let pipeline = self.pipeline;
         let fast = pipeline.fast_build(&library.subject, library.task.entry);
         let started = Instant::now();
-        library.learn(pipeline, LEAST_LEARNING.max(self.time / LEARNING_PART))?;
+        let limit = LEAST_LEARNING.max(self.time / LEARNING_PART);
+        library.learn(pipeline, limit, self.with_tests)?;
         let learning = started.elapsed();
         let library = &*library;
         let (api, subject) = (&library.api, &library.subject);
-        let maker = Maker::new(api, self.is_wanted);
+        let mut maker = Maker::new(api, self.is_wanted);
+        let targets = reach::leading_to(&subject.program, self.leads);
+        maker.favour(|function| {
+            let defined = subject.program.definition_of(&function.symbol);
+            defined.is_some_and(|id| targets.contains(&id))
+        });
         let budget = LEAST_SEARCH.max(self.time.saturating_sub(learning));
         let first = self.first_programs(library, &maker);
         let plain_until = Instant::now() + budget.mul_f64(PLAIN_SHARE).min(LONGEST_PLAIN);
@@ -100,16 +106,21 @@ impl Search<'_> {
             };
             programs.note_fault(&program_of(witness), fault, witness.found_after);
         }
+        let corpus = library.programs(pipeline.out);
         let mut examination = Examination {
             bench: &mut library.bench(pipeline)?,
             api,
-            hosts: &leads::hosts(api, library.programs(pipeline.out)),
+            controls: &Controls::new(api, &corpus),
+            hosts: &leads::hosts(api, corpus),
             codebase: &subject.codebase,
             out: pipeline.out,
             confirm: self.confirm,
         };
         let limit = LEAST_EXAMINING.max(self.time / EXAMINING_PART);
-        let mut findings = examination.findings(&programs.into_suspects(), limit)?;
+        let (mut findings, shown) = examination.findings(&programs.into_suspects(), limit)?;
+        for (id, program) in &shown {
+            library.keep_fault(pipeline.out, id, program)?;
+        }
         for seconds in findings
             .iter_mut()
             .filter_map(|finding| finding.found_after.as_mut())
@@ -143,39 +154,27 @@ impl Search<'_> {
     }
 
     fn first_programs(&self, library: &Library, maker: &Maker<'_>) -> Vec<Program> {
-        let api = &library.api;
-        let mut rng = Rng::new();
-        let mut samples = self.samples.to_vec();
+        let (api, built) = (&library.api, &library.subject.program);
+        let mut samples = library.project.samples.clone();
         if let Corpora::Shared(folder) = self.pipeline.fuzzing.corpora {
-            samples.extend(leads::samples_in(folder, 1));
+            samples.splice(..0, project::samples_in(folder));
         }
-        let functions = (0..api.functions.len())
-            .cycle()
-            .take(api.functions.len() * FIRST_FOR_A_FUNCTION);
-        let found = leads::from_findings(
-            api,
-            maker,
-            &library.subject.program,
-            self.leads.iter().copied(),
-        );
-        let mut first = library.samples.clone();
+        let inputs = leads::inputs(built, self.leads);
+        let buffers = inputs.iter().flat_map(|(_, input)| leads::buffers(input));
+        samples.extend(buffers.filter(|data| data.len() > 1).unique());
+
+        let examples = library.project.examples.iter().filter(|own| own.is_outside);
+        let followed: Vec<_> = examples.flat_map(|own| maker.follow(own)).unique().collect();
+        let mut first = [followed.clone(), library.samples.clone()].concat();
+        let hosts = leads::hosts(api, first.clone());
+        let mut rng = Rng::new();
+        let functions = (0..FIRST_FOR_A_FUNCTION).flat_map(|_| 0..api.functions.len());
         first.extend(functions.filter_map(|index| maker.program_for(index, Values::Any, &mut rng)));
-        // What a search from one function has found may need other calls than that function's.
-        samples.extend(
-            found
-                .iter()
-                .map(|program| program.material(api))
-                .filter(|data| data.len() > 1)
-                .unique(),
-        );
-        first.extend(leads::with_samples(
-            api,
-            &leads::hosts(api, library.samples.clone()),
-            &samples,
-        ));
+        first.extend(leads::with_samples(api, &hosts, &samples));
         first.retain(|program| is_plain(api, program));
-        first.extend(found);
+        first.extend(followed.into_iter().filter(|program| !is_plain(api, program)));
+        first.extend((inputs.iter()).filter_map(|input| leads::call_with(api, maker, built, input)));
         first.iter_mut().for_each(|program| maker.close(program));
-        first
+        [library.earlier_faults(self.pipeline.out), first].concat()
     }
 }

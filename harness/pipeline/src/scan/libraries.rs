@@ -16,7 +16,7 @@ use super::survey::Survey;
 use crate::config::SearchOptions;
 use crate::error::Error;
 use crate::event::Warning;
-use crate::library::{Library, Outline, Search, outlines, samples_of_tests};
+use crate::library::{Library, Outline, Search, outlines};
 use crate::pipeline::Pipeline;
 
 /// With no `--time`, a library gets this for each of its decisions, within the two limits.
@@ -33,7 +33,7 @@ const LEAST_FOR_LEADS: Duration = Duration::from_secs(10);
 pub struct LibraryOptions {
     /// Do not run reproducers under a stock sanitizer.
     pub no_confirm: bool,
-    /// Start from the data in the project's tests and examples.
+    /// Learn from the project's tests and examples.
     pub tests: bool,
 }
 
@@ -209,10 +209,6 @@ impl<'a> Libraries<'a> {
         let listed: HashSet<_> = own
             .map(|listed| bare_name(subject.program.symbol(listed.function)))
             .collect();
-        let mut samples = Vec::new();
-        if round.library_options.tests {
-            samples = samples_of_tests(&subject.recipe);
-        }
         let search = Search {
             pipeline: &self.pipeline,
             time,
@@ -220,7 +216,7 @@ impl<'a> Libraries<'a> {
             confirm: !round.library_options.no_confirm,
             leads: round.leads,
             is_wanted: &|function| listed.contains(&function.name),
-            samples: &samples,
+            with_tests: round.library_options.tests,
         };
         let mut report = search.run(library)?;
         if round.is_narrowed {

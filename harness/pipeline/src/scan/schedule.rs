@@ -48,7 +48,6 @@ impl<'a> Scan<'a> {
             return Err(Error::ContractInScan);
         }
         let mut task = Task::new(FunctionId(0));
-        task.switches.run_initialisers = true;
         options.apply(&mut task);
         task.budget = options.budget.unwrap_or(DEFAULT_BUDGET);
         Ok(Self {

@@ -139,11 +139,6 @@ fn state(examiner: &Examiner<'_>, dependency: &Dependency) -> u64 {
                 callers.map(|&caller| index.graph.label(caller)),
             ))
         }
-        Dependency::Code(id) => {
-            let task = examiner.task(id);
-            let helpers = ucsan_explorer::initialisers(&index.subject.program, &task);
-            let helpers = Vec::from_iter(helpers.into_iter().map(|id| index.reach(id).digest));
-            digest(&(index.digest(id), helpers, options_digest(task)))
-        }
+        Dependency::Code(id) => digest(&(index.digest(id), options_digest(examiner.task(id)))),
     }
 }

@@ -1,6 +1,7 @@
 //! From the faults of a library's search to its findings.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use ucsan_model::{CALLER_FOLDER, Caller, Confidence, Finding, Place, in_seconds,
 use ucsan_seeds::Seed;
 
 use super::bench::Bench;
+use super::controls::Controls;
 use super::judge::{is_drivers, judge};
 use super::shrink::{Case, shrink};
 use super::stock::{Stock, command};
@@ -43,6 +45,7 @@ pub struct Examination<'e, 'a> {
     /// Plain programs that take data, each with other calls. Data that faults in a doubtful program
     /// is tried in these.
     pub hosts: &'e [Program],
+    pub controls: &'e Controls,
     pub codebase: &'a Codebase,
     /// Seeds and reproducers go to `out/FUNCTION`.
     pub out: &'a Path,
@@ -60,12 +63,13 @@ struct Examined {
 
 impl Examination<'_, '_> {
     /// Each group holds the programs that faulted at one place, the likeliest first. Every group's
-    /// first is examined, and the others as far as `limit` allows.
+    /// first is examined, and the others as far as `limit` allows. It also gives the program of each
+    /// finding that is shown, by its id.
     pub fn findings(
         &mut self,
         groups: &[Vec<Suspect>],
         limit: Duration,
-    ) -> Result<Vec<Finding>, Error> {
+    ) -> Result<(Vec<Finding>, HashMap<String, Program>), Error> {
         let library = self.bench.library;
         let triage = Triage::new(
             self.codebase,
@@ -119,13 +123,16 @@ impl Examination<'_, '_> {
         all.truncate(credible + MOST_LEADS);
 
         let mut stock = Stock::new(library)?;
-        let mut rooted = Vec::new();
+        let (mut rooted, mut shown) = (Vec::new(), HashMap::new());
         for mut examined in all {
             self.prove(&triage, &mut stock, &mut examined)?;
             let root = Root::of_calls(&examined.case.witness, &examined.finding);
+            if examined.finding.is_credible() {
+                shown.insert(examined.finding.id.clone(), examined.case.program);
+            }
             rooted.push((examined.finding, root));
         }
-        Ok(identity::group(rooted, triage.sources()))
+        Ok((identity::group(rooted, triage.sources()), shown))
     }
 
     fn examine(
@@ -143,13 +150,9 @@ impl Examination<'_, '_> {
             .stack
             .iter()
             .find(|&&site| !is_drivers(library, site))?;
-        let mut case = Case { program, witness };
-        if suspect.has_exhausted_stack {
-            self.drop_calls_after_fault(&mut case);
-        } else {
-            case = shrink(self.bench, self.api, maker, case);
-        }
-        let judgement = judge(self.bench, self.api, &case);
+        let case = Case { program, witness };
+        let case = shrink(self.bench, self.api, maker, case);
+        let judgement = judge(self.bench, self.api, self.controls, &case);
         let mut finding = triage.outline(&case.witness);
         let is_librarys = |place: &Place| !place.file.contains(CALLER_FOLDER);
         finding.stack.retain(is_librarys);
@@ -208,23 +211,6 @@ impl Examination<'_, '_> {
         }
     }
 
-    /// Our frames are larger than the library's own, so smaller data would prove nothing of a stack.
-    fn drop_calls_after_fault(&mut self, case: &mut Case) {
-        for index in (0..case.program.calls.len()).rev() {
-            let mut shorter = case.program.clone();
-            shorter
-                .calls
-                .drain(index.min(shorter.calls.len())..(index + 1).min(shorter.calls.len()));
-            if self
-                .bench
-                .repeats(self.api, &mut shorter, &case.witness)
-                .is_some()
-            {
-                case.program = shorter;
-            }
-        }
-    }
-
     /// Saves the finding's reproducer and seed, and lets a stock sanitizer decide its grade.
     fn prove(
         &mut self,
@@ -263,12 +249,7 @@ impl Examination<'_, '_> {
             "/* {} at {}.\n   Build: {} */\n{}\nint main(void)\n{body}\n{}\n",
             comment(&finding.headline()),
             comment(&finding.place.to_string()),
-            comment(&command(
-                library.recipe,
-                library.caller,
-                sanitizer.flags(),
-                name
-            )?),
+            comment(&command(library.caller, sanitizer.flags(), name, &stock.arguments)),
             plain.preamble(library.includes),
             sanitizer.options(),
         );

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::api::{Function, FunctionIndex, Kind, Shape};
 use ucsan_drivers::c::contracts::{
-    Effect, Failure, Role, Size, Source, choose_initialisers, set_size,
+    Effect, Failure, Role, Size, Source, choose_initialisers, set_size, usual_predecessor,
 };
-use ucsan_drivers::c::program::{Argument, Call, Id, Maker, Program, Values};
+use ucsan_drivers::c::example::Example;
+use ucsan_drivers::c::program::{Argument, Bytes, Call, Id, Maker, Program, Values};
 use ucsan_runtime::abi::Code;
 
 use super::bench::{Asked, Bench};
@@ -34,6 +35,7 @@ enum Sample {
 struct Learner<'b, 'a> {
     bench: &'b mut Bench<'a>,
     api: &'b mut Api,
+    examples: &'b [Example],
     samples: Vec<Sample>,
     /// It is seeded, so that the same code gets the same contracts.
     rng: Rng,
@@ -41,17 +43,19 @@ struct Learner<'b, 'a> {
 
 /// Gives a program that works for each function that has one. Once `limit` has passed, what is left
 /// keeps the contracts that were guessed.
-pub fn learn(bench: &mut Bench<'_>, api: &mut Api, limit: Duration) -> Vec<Program> {
+pub fn learn(bench: &mut Bench<'_>, api: &mut Api, examples: &[Example], limit: Duration) -> Vec<Program> {
     bench.deadline = Instant::now() + limit;
     give_up_on_optional_objects(api);
     let mut learner = Learner {
         bench,
         samples: vec![Sample::Missing; api.functions.len()],
         api,
+        examples,
         rng: Rng::with_seed(0),
     };
     learner.sample();
     learner.each(Learner::learn_sizes);
+    learner.each(Learner::learn_usual_order);
     learner.each(Learner::learn_order);
     drop_indirect_cures(learner.api);
     learner.sample();
@@ -61,6 +65,7 @@ pub fn learn(bench: &mut Bench<'_>, api: &mut Api, limit: Duration) -> Vec<Progr
     learner.learn_failures();
     learner.each_working(Learner::learn_ownership);
     learner.each_working(Learner::learn_nulls);
+    learner.each(Learner::learn_paths);
     let programs = learner.samples.into_iter().flat_map(|sample| match sample {
         Sample::Works(programs) => programs,
         Sample::Faults(program, _) => vec![program],
@@ -180,6 +185,46 @@ impl Learner<'_, '_> {
                 *sample = Sample::Works(working);
             }
         }
+    }
+
+    /// A function that always fails on its own needs the calls that its tests always make before it.
+    fn learn_usual_order(&mut self, mut index: FunctionIndex) -> Option<()> {
+        let is_failing = matches!(self.samples[index], Sample::Faults(..));
+        let mut chain = vec![index];
+        while let Some(earlier) = usual_predecessor(self.api, self.examples, index)
+            .filter(|earlier| is_failing && !chain.contains(earlier))
+        {
+            let after = &mut self.api.functions[index].after;
+            after.take_if(|(_, source)| *source <= Source::Callers);
+            after.get_or_insert((vec![earlier], Source::Callers));
+            chain.push(earlier);
+            index = earlier;
+        }
+        Some(())
+    }
+
+    /// A string is a path if the function opens the file that it names.
+    fn learn_paths(&mut self, index: FunctionIndex) -> Option<()> {
+        let sample = self.working(index).into_iter().next()?;
+        for position in 0..self.api.functions[index].parameters.len() {
+            let mut program = sample.clone();
+            let contract = &self.api.functions[index].parameters[position].contract;
+            let is_open = contract.role == Role::String && contract.names_file.is_none();
+            let has_opened = |bench: &mut Bench<'_>, api: &Api, program: &Program| {
+                let answer = bench.ask(api, program, 0).made();
+                answer.is_some_and(|answer| answer.has_opened_file)
+            };
+            if !is_open {
+                continue;
+            }
+            let is_opened_anyway = has_opened(self.bench, self.api, &program);
+            self.api.functions[index].parameters[position].contract.names_file = Some(Source::Behaviour);
+            last(&mut program).arguments[position] = Argument::Bytes(Bytes::default());
+            if is_opened_anyway || !has_opened(self.bench, self.api, &program) {
+                self.api.functions[index].parameters[position].contract.names_file = None;
+            }
+        }
+        Some(())
     }
 
     /// If a function always fails for want of something, the calls that cure that have to come first.
@@ -374,7 +419,7 @@ impl Learner<'_, '_> {
                 parameters[position].ty.data(),
             );
             let Some(data) =
-                data.filter(|data| !data.is_reference && contract.source < Source::Type)
+                data.filter(|data| !data.is_reference && contract.source < Source::Callers)
             else {
                 continue;
             };

@@ -26,6 +26,11 @@ struct Shrinker<'s, 'a> {
 
 pub(super) fn shrink(bench: &mut Bench<'_>, api: &Api, maker: &Maker<'_>, case: Case) -> Case {
     let mut shrinker = Shrinker { bench, api, case };
+    // Our frames are larger than the library's own, so smaller data would prove nothing of a stack.
+    if shrinker.bench.native_stack {
+        shrinker.drop_calls();
+        return shrinker.case;
+    }
     loop {
         let before = shrinker.case.program.clone();
         shrinker.drop_calls();

@@ -20,6 +20,8 @@ use crate::reproduce::{
 pub(super) struct Stock<'a> {
     library: Library<'a>,
     clang: PathBuf,
+    /// The [`build_arguments`] of every reproducer.
+    pub arguments: Vec<String>,
     /// Without the file that a reproducer includes.
     compilations: Vec<Compilation>,
     /// That whose flags a reproducer gets.
@@ -62,22 +64,13 @@ pub fn build_arguments(recipe: &Recipe, caller: &Caller) -> Result<Vec<String>, 
     Ok([words, libraries(recipe), vec!["-lm".into()]].concat())
 }
 
-/// The shell command that builds a caller which is saved as `file`.
-pub(crate) fn command(
-    recipe: &Recipe,
-    caller: &Caller,
-    sanitizer: &[&str],
-    file: &Path,
-) -> Result<String, Error> {
+/// The shell command that builds a caller which is saved as `file`, given its [`build_arguments`].
+pub(crate) fn command(caller: &Caller, sanitizer: &[&str], file: &Path, arguments: &[String]) -> String {
     let compiler = if caller.cpp { "clang++" } else { "clang" };
-    let start = [compiler, "-g"]
-        .into_iter()
-        .chain(sanitizer.iter().copied())
-        .map(String::from);
-    let words = start
-        .chain([file.display().to_string()])
-        .chain(build_arguments(recipe, caller)?);
-    Ok(words.map(|word| quoted(&word)).join(" "))
+    let file = file.to_string_lossy();
+    let start = [compiler, "-g"].into_iter().chain(sanitizer.iter().copied());
+    let words = start.chain([&*file]).chain(arguments.iter().map(String::as_str));
+    words.map(quoted).join(" ")
 }
 
 impl<'a> Stock<'a> {
@@ -97,6 +90,7 @@ impl<'a> Stock<'a> {
         Ok(Self {
             library,
             clang: ucsan_build::find_clang(library.recipe.compiler.as_deref())?,
+            arguments: build_arguments(library.recipe, library.caller)?,
             like: if *includes_it {
                 compilations.remove(at)
             } else {

@@ -1,8 +1,10 @@
 //! What a function asks of its callers. Every program keeps these contracts.
 //!
-//! They start as guesses from types and names. Triage then corrects them by what calls really do,
-//! and `ucsan.toml` overrules both.
+//! They start as guesses from types and names. Triage corrects them by what calls really do, the
+//! project's own calls count for more, and `ucsan.toml` overrules all.
 
+mod callers;
+mod inputs;
 mod objects;
 mod print;
 mod sizes;
@@ -11,6 +13,7 @@ mod stated;
 use serde::{Deserialize, Serialize};
 
 use super::api::{Api, FunctionIndex};
+pub use callers::{learn_from_callers, usual_predecessor};
 pub(super) use objects::add_field_accesses;
 pub use objects::choose_initialisers;
 pub use print::to_toml;
@@ -27,6 +30,8 @@ pub enum Source {
     Name,
     /// From what calls of the function did.
     Behaviour,
+    /// From how the project's own code, tests and examples call it.
+    Callers,
     Type,
     Attribute,
     /// From `ucsan.toml`.
@@ -40,6 +45,8 @@ pub struct Contract {
     pub source: Source,
     /// Whether it may be null. Where that is not known, programs do not pass null.
     pub nullable: Option<(bool, Source)>,
+    /// How it is known that a string is the path of a file.
+    pub names_file: Option<Source>,
     /// If there are any, the object has to come from one of these.
     pub initialisers: Vec<FunctionIndex>,
 }
@@ -70,6 +77,7 @@ pub enum Role {
     /// A struct that the caller fills in for this call.
     Record,
     Callback,
+    /// Data that the library reads through a `FILE *`, a descriptor or a callback.
     Stream,
     /// Zero or null, for want of anything better.
     #[default]
@@ -119,6 +127,11 @@ impl Contract {
         }
     }
 
+    /// Whether null is meant to be passed, and has not merely been survived.
+    pub fn is_optional(&self) -> bool {
+        matches!(self.nullable, Some((true, source)) if source > Source::Behaviour)
+    }
+
     pub fn may_be_null(&self) -> bool {
         self.nullable.is_some_and(|(nullable, _)| nullable)
     }
@@ -150,5 +163,6 @@ pub fn guess(api: &mut Api) {
     for class in &mut api.classes {
         sizes::guess(&mut class.fields, sizes::Among::Fields);
     }
+    inputs::guess(api);
     objects::guess(api);
 }

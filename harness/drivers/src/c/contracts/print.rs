@@ -13,6 +13,7 @@ impl std::fmt::Display for Source {
             Self::Position => "position",
             Self::Name => "name",
             Self::Behaviour => "behaviour",
+            Self::Callers => "callers",
             Self::Type => "type",
             Self::Attribute => "attribute",
             Self::Stated => "ucsan.toml",
@@ -78,6 +79,7 @@ fn items(function: &Function) -> Vec<Item> {
                 Some(("values", entry(format!("[{least}, {greatest}]"))))
             }
             Role::String => Some(("strings", quoted(name))),
+            Role::Stream => Some(("inputs", quoted(name))),
             Role::Output => Some(("outputs", quoted(name))),
             Role::Initialises => Some(("initialises", quoted(name))),
             Role::Object(Effect::Frees) => Some(("frees", quoted(name))),
@@ -86,6 +88,9 @@ fn items(function: &Function) -> Vec<Item> {
         };
         if let Some((key, text)) = known {
             add(key, text, contract.source);
+        }
+        if let Some(source) = contract.names_file {
+            add("inputs", quoted(name), source);
         }
         if let Some((nullable, source)) = contract.nullable {
             add(
@@ -133,11 +138,12 @@ pub fn to_toml(api: &Api) -> String {
             let failure = serde_json::to_string(&failure).unwrap_or_default();
             _ = writeln!(text, "fails = {failure}  # {source}");
         }
-        if let Some((earlier, source)) = &function.after {
-            let names = earlier
-                .iter()
-                .map(|&index| quoted(&api.functions[index].name));
-            _ = writeln!(text, "after = [{}]  # {source}", names.format(", "));
+        for (key, others) in [("after", &function.after), ("not_with", &function.not_with)] {
+            if let Some((others, source)) = others {
+                let names = others.iter().map(|&index| &api.functions[index].name);
+                let names = names.unique().map(|name| quoted(name));
+                _ = writeln!(text, "{key} = [{}]  # {source}", names.format(", "));
+            }
         }
         for parameter in &function.parameters {
             if parameter.contract.role == Role::Buffer(Size::Unknown) {

@@ -75,10 +75,6 @@ pub(super) fn guess(all: &mut [Parameter], among: Among) {
 fn plain_role(parameter: &Parameter) -> Role {
     let name = &parameter.name;
     match &parameter.ty.shape {
-        // No descriptor is open, and others are not the program's to use.
-        Shape::Integer(_) if naming::has_word(name, &["fd", "fildes", "sockfd"]) => {
-            Role::Within(-1, -1)
-        }
         Shape::Integer(_) | Shape::Choice(_) | Shape::Float => Role::Number,
         Shape::Data(data) if data.is_reference => Role::Output,
         Shape::Data(data)

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{Effect, Failure, Role, Size, Source, choose_initialisers, set_size};
-use crate::c::api::{Api, Parameter, Shape};
+use crate::c::api::{Api, Callback, Element, FunctionIndex, Parameter, Shape};
 
 /// The table `[contracts.NAME]`.
 #[derive(Debug, Default, Deserialize)]
@@ -19,6 +19,7 @@ pub struct Promises {
     pub ranges: BTreeMap<String, String>,
     /// The least and the greatest value, by number.
     values: BTreeMap<String, [i64; 2]>,
+    inputs: Vec<String>,
     outputs: Vec<String>,
     nullable: Vec<String>,
     non_null: Vec<String>,
@@ -27,7 +28,8 @@ pub struct Promises {
     frees: Vec<String>,
     keeps: Vec<String>,
     fails: Option<Failure>,
-    after: Vec<String>,
+    after: Option<Vec<String>>,
+    not_with: Option<Vec<String>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -47,10 +49,12 @@ pub enum StatedError {
         ty: String,
         wanted: &'static str,
     },
-    #[error("`{0}` under `after` is no public function that a program can call")]
-    NoFunction(String),
+    #[error("`{name}` under `{key}` is no public function that a program can call")]
+    NoFunction { name: String, key: &'static str },
     #[error("`{0}` is no size; write it like `count`, `width * height * 4` or `length + 1`")]
     NoSize(String),
+    #[error("the callback `{0}` takes no buffer with a size, so it cannot give input")]
+    NoReader(String),
     #[error("the values of `{0}` are an empty range; write the least first")]
     EmptyRange(String),
     #[error("the end `{0}` has to come after its buffer among the parameters")]
@@ -76,6 +80,31 @@ const ROOM: Wanted = (
     },
     "a pointer to a number or to a pointer",
 );
+const INPUT: Wanted = (
+    |own| match &own.ty.shape {
+        Shape::Data(data) => data.element == Element::Char,
+        shape => matches!(shape, Shape::Integer(_) | Shape::Stream | Shape::Callback(_)),
+    },
+    "a path, a descriptor, a `FILE *` or a callback",
+);
+
+/// The functions that the list under a key names, with all their overloads.
+fn functions(
+    api: &Api,
+    key: &'static str,
+    names: &Option<Vec<String>>,
+) -> Result<Option<(Vec<FunctionIndex>, Source)>, StatedError> {
+    let mut all = Vec::new();
+    for name in names.iter().flatten() {
+        let known = all.len();
+        all.extend(api.functions.iter().positions(|own| own.name == *name));
+        if all.len() == known {
+            let name = name.clone();
+            return Err(StatedError::NoFunction { name, key });
+        }
+    }
+    Ok(names.as_ref().map(|_| (all, Source::Stated)))
+}
 
 fn find(all: &[Parameter], name: &str, (fits, wanted): Wanted) -> Result<usize, StatedError> {
     let index = all.iter().position(|own| own.name == name);
@@ -139,27 +168,20 @@ impl Promises {
     /// Gives them to each function of this name. Those about fields are for searches that start at
     /// the function, and are left out here.
     pub fn apply(&self, api: &mut Api, name: &str) -> Result<(), StatedError> {
-        let mut after = Vec::new();
-        for earlier in &self.after {
-            let known = after.len();
-            after.extend(api.functions.iter().positions(|own| own.name == *earlier));
-            if after.len() == known {
-                return Err(StatedError::NoFunction(earlier.clone()));
-            }
-        }
+        let after = functions(api, "after", &self.after)?;
+        let not_with = functions(api, "not_with", &self.not_with)?;
         let mut outcomes = Vec::new();
         for function in api.functions.iter_mut().filter(|own| own.name == name) {
             let mut parameters = function.parameters.clone();
-            let outcome = self.apply_to(&mut parameters);
+            let outcome = self.apply_to(&mut parameters, &api.callbacks);
             if outcome.is_ok() {
                 function.parameters = parameters;
                 function.failure = self
                     .fails
                     .map(|own| (own, Source::Stated))
                     .or(function.failure);
-                if !after.is_empty() {
-                    function.after = Some((after.clone(), Source::Stated));
-                }
+                function.after = after.clone().or(function.after.take());
+                function.not_with = not_with.clone().or(function.not_with.take());
             }
             outcomes.push(outcome);
         }
@@ -168,7 +190,7 @@ impl Promises {
         outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(()))
     }
 
-    fn apply_to(&self, all: &mut [Parameter]) -> Result<(), StatedError> {
+    fn apply_to(&self, all: &mut [Parameter], callbacks: &[Callback]) -> Result<(), StatedError> {
         for (pointer, length) in &self.buffers {
             let length = length.text();
             if !is_path(pointer) && !is_path(length.trim_start_matches('*')) {
@@ -207,6 +229,20 @@ impl Promises {
                 // This frees the length that it may have been given.
                 set_size(all, index, Size::Unknown, Source::Stated);
                 all[index].contract.role = role.clone();
+            }
+        }
+        for name in &self.inputs {
+            let index = find(all, name, INPUT)?;
+            match all[index].ty.shape {
+                Shape::Data(_) => {
+                    set_size(all, index, Size::Unknown, Source::Stated);
+                    all[index].contract.role = Role::String;
+                    all[index].contract.names_file = Some(Source::Stated);
+                }
+                Shape::Callback(own) if callbacks[own].feed().is_none() => {
+                    return Err(StatedError::NoReader(name.clone()));
+                }
+                _ => all[index].contract.adopt(Role::Stream, Source::Stated),
             }
         }
         for (names, nullable) in [(&self.nullable, true), (&self.non_null, false)] {

@@ -8,6 +8,7 @@
 use super::{Argument, Bytes, Call, Id, MOST_CALLS, MOST_OBJECTS, Program};
 use crate::c::api::{Api, Function, Parameter, Passing, Shape};
 use crate::c::contracts::{Effect, Failure, Role};
+use crate::c::source::Conduct;
 
 #[derive(Clone, Copy, PartialEq, strum::FromRepr)]
 #[repr(u8)]
@@ -37,6 +38,12 @@ enum Tag {
     Record,
     /// Its index in the driver's table (2).
     Callback,
+    /// As [`Self::Bytes`], to be read through a descriptor.
+    Descriptor,
+    /// The same, through a path.
+    Path,
+    /// The same, through the callback whose index (2) follows.
+    Feed,
 }
 
 const CHANGES: u8 = 1;
@@ -61,6 +68,8 @@ pub struct Answer {
     pub is_written: bool,
     /// Pointers connect it with another object of the program.
     pub is_connected: bool,
+    /// The library has opened a file whose path it was given.
+    pub has_opened_file: bool,
 }
 
 impl From<u8> for Answer {
@@ -73,6 +82,7 @@ impl From<u8> for Answer {
             is_owned: bit(4),
             is_written: bit(5),
             is_connected: bit(6),
+            has_opened_file: bit(7),
         }
     }
 }
@@ -169,6 +179,17 @@ impl Writer<'_> {
             }
             (Argument::Number(number), _) => self.put(Tag::Constant, &number.to_le_bytes()),
             (Argument::Bytes(bytes), Shape::Stream) => self.bytes(Tag::Stream, &bytes.data, 0),
+            (Argument::Bytes(bytes), Shape::Integer(_)) => {
+                self.bytes(Tag::Descriptor, &bytes.data, 0);
+            }
+            (Argument::Bytes(bytes), _) if parameter.is_file(bytes) => {
+                self.bytes(Tag::Path, &bytes.data, 0);
+            }
+            (Argument::Bytes(bytes), &Shape::Callback(index)) => {
+                self.bytes(Tag::Feed, &bytes.data, 0);
+                let conduct = Conduct::feeding(self.api);
+                self.code.extend(conduct.index(index).to_le_bytes());
+            }
             (Argument::Bytes(bytes), Shape::Text) => {
                 self.put(Tag::List, &[2]);
                 self.bytes(Tag::Bytes, &bytes.data, bytes.padding);
@@ -209,7 +230,7 @@ impl Writer<'_> {
                 }
             }
             (&Argument::Callback(result), &Shape::Callback(index)) => {
-                let index = index as u16 * 3 + (result + 1) as u16;
+                let index = Conduct::Returns(result).index(index);
                 self.put(Tag::Callback, &index.to_le_bytes());
             }
             (Argument::Implied, _) => match *role {
@@ -249,12 +270,16 @@ impl Reader<'_> {
     }
 
     fn argument(&mut self, depth: u8) -> Option<Argument> {
-        Some(match Tag::from_repr(self.byte()?)? {
+        let tag = Tag::from_repr(self.byte()?)?;
+        Some(match tag {
             Tag::Number | Tag::Constant => Argument::Number(i64::from_le_bytes(self.take()?)),
             Tag::Nothing => Argument::Null,
-            Tag::Bytes | Tag::Stream => {
+            Tag::Bytes | Tag::Stream | Tag::Descriptor | Tag::Path | Tag::Feed => {
                 let (length, padding) = (self.length()?, self.length()?);
                 let data = self.0.split_off(..length)?.to_vec();
+                if tag == Tag::Feed {
+                    self.take::<2>()?;
+                }
                 Argument::Bytes(Bytes { data, padding })
             }
             Tag::Cell => {
@@ -296,7 +321,10 @@ impl Reader<'_> {
                 self.0.split_off(..usize::from(count) * 5)?;
                 Argument::Record(fields)
             }
-            Tag::Callback => Argument::Callback((u16::from_le_bytes(self.take()?) % 3) as i8 - 1),
+            Tag::Callback => match Conduct::at(u16::from_le_bytes(self.take()?)) {
+                Conduct::Returns(result) => Argument::Callback(result),
+                Conduct::Feeds(_) => return None,
+            },
         })
     }
 

@@ -42,7 +42,7 @@ impl Draft<'_> {
             return None;
         }
         self.depth += 1;
-        if let Some((earlier, _)) = &function.after
+        if let Some(earlier) = function.predecessors()
             && !self.program.calls[..self.at]
                 .iter()
                 .any(|call| earlier.contains(&call.function))
@@ -267,6 +267,8 @@ impl Draft<'_> {
                 Role::Buffer(Size::Product { .. } | Size::Ranged)
             );
         let padding = match self.values {
+            // Some names mean something themselves, so a path is not always that of our file.
+            _ if parameter.contract.names_file.is_some() => self.is_unusual().into(),
             _ if !is_room => 0,
             Values::Plain => 256,
             Values::Any => self.room(),

@@ -80,8 +80,8 @@ impl Program {
         let mut ids = 0u64;
         self.calls.retain_mut(|call| {
             let function = &api.functions[call.function];
-            let is_due = (function.after.as_ref())
-                .is_none_or(|(earlier, _)| earlier.iter().any(|one| called.contains(one)));
+            let is_due = (function.predecessors())
+                .is_none_or(|earlier| earlier.iter().any(|one| called.contains(one)));
             if function.result.class().is_none() && !function.lends_text() {
                 call.result = None;
             }
@@ -186,11 +186,12 @@ fn fit_bytes(parameter: &Parameter, bytes: &mut Bytes) {
     bytes.data.truncate(LARGEST);
     bytes.padding = bytes.padding.min(LARGEST - bytes.data.len());
     match parameter.contract.role {
+        Role::String if parameter.is_file(bytes) => {}
         Role::String => {
             cut_at_zero(&mut bytes.data);
             bytes.padding = 1;
             // A path stays in the working folder, and so names no device.
-            if bytes.data.contains(&b'/') && is_path(&parameter.name) {
+            if bytes.data.contains(&b'/') && is_path(parameter) {
                 bytes.data.retain(|&byte| byte != b'/');
             }
         }
@@ -207,13 +208,8 @@ fn fit_bytes(parameter: &Parameter, bytes: &mut Bytes) {
     }
 }
 
-fn is_path(name: &str) -> bool {
-    naming::has_word(
-        name,
-        &[
-            "path", "pathname", "file", "filename", "filepath", "fname", "dir",
-        ],
-    )
+fn is_path(parameter: &Parameter) -> bool {
+    parameter.contract.names_file.is_some() || naming::has_word(&parameter.name, &["dir"])
 }
 
 /// The greatest value of a length, whether it is passed by value or by address.

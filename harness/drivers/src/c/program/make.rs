@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::draft::Draft;
 use super::fit::{Scope, accepts, takes_zeroed};
-use super::{Argument, Call, MOST_CALLS, Made, Program};
+use super::{Argument, Call, Leaf, MOST_CALLS, Made, Program};
 use crate::c::api::{Api, Function, FunctionIndex, Parameter, Shape};
 use crate::c::contracts::{Effect, Role};
 
@@ -94,13 +94,20 @@ impl<'a> Maker<'a> {
         maker
     }
 
+    /// Doubles the share of new calls that some functions get.
+    pub fn favour(&mut self, is_target: impl Fn(&Function) -> bool) {
+        let lots = self.lots.iter().copied();
+        let more: Vec<_> = lots.filter(|&at| is_target(&self.api.functions[at])).collect();
+        self.lots.extend(more);
+    }
+
     pub(super) fn cheapest(&self, among: &[FunctionIndex]) -> Option<usize> {
         among.iter().filter_map(|&index| self.costs[index]).min()
     }
 
     fn cost(&self, index: FunctionIndex) -> Option<usize> {
         let mut cost = 1;
-        if let Some((earlier, _)) = &self.api.functions[index].after {
+        if let Some(earlier) = self.api.functions[index].predecessors() {
             cost += self.cheapest(earlier)?;
         }
         for position in 0..self.api.functions[index].parameters.len() {
@@ -164,7 +171,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The program as it can run with no track of ownership, on any data: it is none if it gives an
-    /// object away, and it frees only what was made from no other object.
+    /// object away or needs a file, and it frees only what was made from no other object.
     pub fn for_harness(&self, mut program: Program) -> Option<Program> {
         self.reopen(&mut program);
         let api = self.api;
@@ -173,7 +180,11 @@ impl<'a> Maker<'a> {
             call.taken()
                 .any(|(index, _)| parameters[index].contract.role != Role::Object(Effect::Uses))
         };
-        if program.calls.iter().any(moves) {
+        let opens_file = |leaf: &Leaf<'_>| match (leaf.argument, &leaf.parameter.ty.shape) {
+            (Argument::Bytes(_), Shape::Stream | Shape::Integer(_)) => true,
+            _ => leaf.parameter.contract.names_file.is_some(),
+        };
+        if program.calls.iter().any(moves) || program.leaves(api).iter().any(opens_file) {
             return None;
         }
         let (open, count) = (program.clone(), program.calls.len());

@@ -3,6 +3,7 @@
 mod code;
 mod draft;
 mod fit;
+mod follow;
 mod make;
 mod mutate;
 #[cfg(test)]
@@ -175,6 +176,11 @@ impl Program {
             (Argument::Record(fields), Some(field)) => &mut fields[field],
             (argument, _) => argument,
         }
+    }
+
+    /// The function of each call.
+    pub fn functions(&self) -> Vec<FunctionIndex> {
+        self.calls.iter().map(|call| call.function).collect()
     }
 
     /// A copy with one argument replaced.

@@ -17,6 +17,7 @@ const HEADER: &str = "
     int stream_step(stream *s, _Bool is_last);
     size_t read_items(void *buffer, size_t size, size_t count);
     int pack(const char *src, char *dst, unsigned char srcSize, size_t *dstCapacity);
+    int load(const char *path, int fd, int (*read)(void *user, char *buffer, int size));
     int sum(const short *first, const short *end, int argc, char **argv);";
 
 fn api() -> Api {

@@ -1,6 +1,8 @@
-//! Reads an [`Api`] from headers, with libclang.
+//! Reads an [`Api`] from headers, and its calls from sources, with libclang.
 
+mod callers;
 mod declarations;
+mod literal;
 mod macros;
 mod types;
 
@@ -12,7 +14,10 @@ use clang::{Clang, Index, TranslationUnit, Unsaved};
 use serde::{Deserialize, Serialize};
 
 use super::api::Api;
+use super::example::Callers;
 use super::source::{self, driver};
+
+const QUIET: [&str; 2] = ["-w", "-ferror-limit=0"];
 
 /// The files that declare a library's public functions.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +38,7 @@ pub fn read(headers: &Headers, flags: &[String], cpp: bool) -> Result<Api, ReadE
     let clang = Clang::new().map_err(ReadError::Libclang)?;
     let index = Index::new(&clang, false, false);
     let language = if cpp { "-xc++" } else { "-xc" };
-    let own = [language, "-w", "-ferror-limit=0"].map(String::from);
+    let own = [language, QUIET[0], QUIET[1]].map(String::from);
     let parser = Parser {
         index: &index,
         flags: [flags, &own].concat(),
@@ -47,6 +52,24 @@ pub fn read(headers: &Headers, flags: &[String], cpp: bool) -> Result<Api, ReadE
     macros::gather(&unit, &mut api);
     parser.skip_what_does_not_compile(&mut api)?;
     Ok(api)
+}
+
+/// How a file calls an API, as far as the file parses. A test or an example `is_outside` the library.
+/// Only one thread of a process may call this at a time.
+pub fn read_callers(
+    api: &Api,
+    file: &Path,
+    flags: &[String],
+    is_outside: bool,
+) -> Result<Callers, ReadError> {
+    let clang = Clang::new().map_err(ReadError::Libclang)?;
+    let index = Index::new(&clang, false, false);
+    let unit = (index.parser(file))
+        .arguments(&[flags, &QUIET.map(String::from)].concat())
+        .keep_going(true)
+        .parse()
+        .map_err(|cause| ReadError::Libclang(cause.to_string()))?;
+    Ok(callers::gather(&unit, api, is_outside))
 }
 
 struct Parser<'a> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use ucsan_model::PROGRAM_ENTRY;
 
-use super::{callback, expression, includes};
+use super::callback::{self, Conduct, Helpers};
+use super::{expression, includes};
 use crate::c::api::{Api, Function, Parameter, Passing, Shape};
 
 const DECLARATIONS: &str = "\
@@ -18,6 +19,7 @@ typedef void ucsan_thunk(union ucsan_slot *, union ucsan_slot *);
 typedef void ucsan_callback(void);
 void __ucsan_model_run_program(const uint8_t *, size_t, ucsan_thunk *const *, unsigned, ucsan_callback *const *, unsigned);
 void __ucsan_model_read_lent(const volatile char *, size_t);
+size_t __ucsan_model_feed(void *, size_t, const void **);
 #ifdef __cplusplus
 }
 #endif
@@ -38,6 +40,11 @@ const RUN: &str = "\
 }
 ";
 
+const HELPERS: Helpers = Helpers {
+    reader: "__ucsan_model_read_lent",
+    feeder: "__ucsan_model_feed",
+};
+
 /// How the name of each thunk starts. The index of its function follows.
 pub const THUNK: &str = "ucsan_call_";
 
@@ -50,9 +57,9 @@ pub(in crate::c) fn with_first_line(api: &Api) -> (String, usize) {
     let mut text = includes(api.headers.iter().map(PathBuf::as_path)) + DECLARATIONS;
     let mut callbacks = String::new();
     for (index, own) in api.callbacks.iter().enumerate() {
-        for result in -1..=1 {
-            let name = format!("ucsan_callback_{index}_{}", result + 1);
-            text += &callback(own, &name, result, "__ucsan_model_read_lent");
+        for conduct in Conduct::ALL {
+            let name = format!("ucsan_callback_{}", conduct.index(index));
+            text += &callback::define(own, &name, conduct, &HELPERS);
             _ = write!(callbacks, "(ucsan_callback *){name}, ");
         }
     }

@@ -1,15 +1,18 @@
 //! Writes C and C++: the driver that runs any program, and one program as plain calls.
 
+mod callback;
 pub mod driver;
 mod harness;
+mod helpers;
+mod literal;
 mod plain;
 
-use std::fmt::Write;
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::api::{Api, Callback, Function, Kind, Shape, Type};
+use super::api::{Api, Function, Kind};
+pub(super) use callback::Conduct;
 pub use harness::{Harness, harness};
 pub use plain::{Plain, Style};
 
@@ -62,29 +65,4 @@ fn expression(api: &Api, function: &Function, arguments: &[String], through: &st
         Kind::Variable { is_pointer: true } => name.clone(),
         Kind::Variable { is_pointer: false } => format!("&{name}"),
     }
-}
-
-/// A function that passes what it is lent to `reader`, and returns `result`.
-fn callback(callback: &Callback, name: &str, result: i8, reader: &str) -> String {
-    let parameters = callback.parameters.iter().enumerate();
-    let mut list = parameters
-        .map(|(index, (_, ty))| declare(&ty.spelling, &format!("a{index}")))
-        .join(", ");
-    if list.is_empty() {
-        list = "void".into();
-    }
-    let mut body = String::new();
-    for index in callback.lent() {
-        // A signed length may be negative, to say that the text ends with a zero.
-        let length = index + 1;
-        _ = write!(
-            body,
-            " if (a{length} > 0) {reader}((const char *)a{index}, a{length});"
-        );
-    }
-    let Type { spelling, shape } = &callback.result;
-    if *shape != Shape::Void {
-        _ = write!(body, " return ({spelling}){result};");
-    }
-    format!("static {}({list}) {{{body} }}\n", declare(spelling, name))
 }

@@ -7,22 +7,13 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use ucsan_model::naming;
 
-use super::{callback, declare, expression, includes};
+use super::callback::{self, Conduct};
+use super::helpers::{BLOCK, FEED, FILE, HELPERS, PATH, READER};
+use super::literal::{float, literal};
+use super::{declare, expression, includes};
 use crate::c::api::{Api, Element, Function, Kind, Parameter, Passing, Shape, Type};
 use crate::c::contracts::{Failure, Role, Size};
 use crate::c::program::{Argument, Bytes, Call, Id, Place, Program};
-
-const BLOCK: &str = "\
-/* A heap block of exactly `size` bytes: the data, and then zeros. */
-static void *block_of(const void *data, size_t length, size_t size) {
-    return memcpy(calloc(1, size), data, length);
-}
-";
-const READER: &str = "\
-static void read_ends(const volatile char *bytes, size_t size) {
-    if (bytes) (void)bytes[0], (void)bytes[size - 1];
-}
-";
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -38,6 +29,8 @@ pub struct Plain<'a> {
     style: Style,
     /// By name.
     helpers: BTreeMap<String, String>,
+    /// Whether some call is of a function that standard C lacks.
+    needs_gnu: bool,
     /// The variable of each object, and whether it is the object itself and no pointer to it.
     objects: HashMap<Id, (String, bool)>,
     names: HashMap<String, usize>,
@@ -49,48 +42,13 @@ pub struct Plain<'a> {
     pub(super) clean_up: Vec<String>,
 }
 
-/// A string literal, in several pieces if it is long. Data that is mostly not text is in hexadecimal.
-fn literal(bytes: &[u8]) -> String {
-    let is_readable = |byte: &&u8| matches!(**byte, b' '..=b'~' | b'\n' | b'\t' | b'\r');
-    let is_text = bytes.iter().filter(is_readable).count() * 3 >= bytes.len() * 2;
-    let piece = |bytes: &[u8]| {
-        let mut text = String::from('"');
-        for (index, &byte) in bytes.iter().enumerate() {
-            _ = match byte {
-                _ if !is_text => write!(text, "\\x{byte:02x}"),
-                // Two question marks could start a trigraph.
-                b'?' if index > 0 && bytes[index - 1] == b'?' => write!(text, "\\?"),
-                b'"' | b'\\' | b'\n' | b'\t' | b'\r' => write!(text, "{}", byte.escape_ascii()),
-                b' '..=b'~' => write!(text, "{}", char::from(byte)),
-                _ => write!(text, "\\{byte:03o}"),
-            };
-        }
-        text + "\""
-    };
-    if bytes.is_empty() {
-        return piece(bytes);
-    }
-    bytes
-        .chunks(if is_text { 72 } else { 20 })
-        .map(piece)
-        .join("\n        ")
-}
-
-fn float(bits: i64) -> String {
-    match f64::from_bits(bits as u64) {
-        value if value.is_nan() => "__builtin_nan(\"\")".into(),
-        f64::INFINITY => "__builtin_inf()".into(),
-        f64::NEG_INFINITY => "-__builtin_inf()".into(),
-        value => format!("{value:?}"),
-    }
-}
-
 impl<'a> Plain<'a> {
     pub fn new(api: &'a Api) -> Self {
         Self {
             api,
             style: Style::default(),
             helpers: BTreeMap::new(),
+            needs_gnu: false,
             objects: HashMap::new(),
             names: HashMap::new(),
             lines: Vec::new(),
@@ -118,6 +76,9 @@ impl<'a> Plain<'a> {
     /// What has to stand before the statements. `headers` are the names to include.
     pub fn preamble(&self, headers: &[PathBuf]) -> String {
         let mut text = includes(headers.iter().map(PathBuf::as_path));
+        if self.needs_gnu {
+            text.insert_str(0, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n");
+        }
         for helper in self.helpers.values() {
             _ = write!(text, "\n{helper}");
         }
@@ -391,23 +352,42 @@ impl<'a> Plain<'a> {
                 }
                 pass(&name, true)
             }
-            (&Argument::Callback(result), &Shape::Callback(index)) => self.callback(index, result),
+            (&Argument::Callback(result), &Shape::Callback(index)) => self.callback(index, Conduct::Returns(result)),
             _ if is_overloaded => self.cast(ty, "NULL".into()),
             _ => "NULL".into(),
         }
     }
 
-    fn callback(&mut self, index: usize, result: i8) -> String {
+    fn callback(&mut self, index: usize, conduct: Conduct) -> String {
         let own = &self.api.callbacks[index];
-        let ending = ["_failing", "", "_true"][(result + 1) as usize];
+        let ending = match conduct {
+            Conduct::Returns(..0) => "_failing",
+            Conduct::Returns(0) => "",
+            Conduct::Returns(_) => "_true",
+            Conduct::Feeds(_) => "_reading",
+        };
         let name = format!("callback_{}{ending}", index + 1);
-        if own.lent().next().is_some() {
-            // Helpers stand in the order of their keys, and this one is needed first.
+        // Helpers stand in the order of their keys, and these are needed first.
+        if matches!(conduct, Conduct::Feeds(_)) {
+            self.helpers.insert("a feeder".into(), FEED.into());
+        } else if own.lent().next().is_some() {
             self.helpers.insert("a reader".into(), READER.into());
         }
-        self.helpers
-            .insert(name.clone(), callback(own, &name, result, "read_ends"));
+        let text = callback::define(own, &name, conduct, &HELPERS);
+        self.helpers.insert(name.clone(), text);
         name
+    }
+
+    /// The descriptor of a file with these bytes, or its path.
+    fn file(&mut self, parameter: &Parameter, bytes: &Bytes) -> String {
+        self.needs_gnu = true;
+        self.helpers.insert("file_of".into(), FILE.into());
+        let file = format!("file_of({}, {})", literal(&bytes.data), bytes.data.len());
+        if parameter.ty.integer().is_some() {
+            return file;
+        }
+        self.helpers.insert("path_of".into(), PATH.into());
+        self.cast(&parameter.ty, format!("path_of({file})"))
     }
 
     fn block(&mut self, data: &str, length: impl ToString, size: impl ToString) -> String {
@@ -421,6 +401,10 @@ impl<'a> Plain<'a> {
 
     fn bytes(&mut self, parameter: &Parameter, bytes: &Bytes, is_fuzzed: bool) -> String {
         let (ty, role) = (&parameter.ty, &parameter.contract.role);
+        if ty.integer().is_some() || parameter.is_file(bytes) {
+            return self.file(parameter, bytes);
+        }
+        self.needs_gnu |= ty.shape == Shape::Stream;
         let (data, length, size) = match role {
             _ if !is_fuzzed => (
                 literal(&bytes.data),
@@ -453,6 +437,10 @@ impl<'a> Plain<'a> {
                 "file",
                 &format!("fmemopen({name}, {size}, \"r\")"),
             ),
+            Shape::Callback(index) => {
+                self.lines.push(format!("unread = {name}, unread_size = {size};"));
+                self.callback(index, Conduct::feeding(self.api))
+            }
             Shape::Text => format!("{}({name}, {size})", ty.spelling),
             _ => name,
         }

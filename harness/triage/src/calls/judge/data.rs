@@ -6,7 +6,8 @@ use ucsan_explorer::Witness;
 use ucsan_model::AssumptionKind::Precondition;
 
 use super::Judge;
-use crate::calls::bench::is_same;
+use crate::calls::bench::{Asked, is_same};
+use crate::calls::usage::Doubt;
 
 /// The data of a buffer, or of each string of a list.
 fn contents(argument: &mut Argument) -> impl Iterator<Item = &mut Vec<u8>> {
@@ -93,12 +94,37 @@ impl Judge<'_, '_> {
     }
 
     /// Calls that fault on the dullest data are wrong themselves: any use of them would have shown it.
-    pub(super) fn weigh_dull_data(&mut self) {
+    pub(super) fn weigh_dull_data(&mut self) -> Option<Doubt> {
         let deciding = self.deciding.clone();
-        if !deciding.is_empty() && self.with_letters(&deciding).is_some() {
-            self.deciding.clear();
-            let text = "these calls are right, although they fault on plain letters too".into();
-            self.doubts.push((Precondition, text));
+        let data = match deciding[..] {
+            [] => return None,
+            _ if self.with_letters(&deciding).is_some() => "plain letters too",
+            [only] if self.faults_on_all_that_works(only) => "all data that lets them be made",
+            _ => return None,
+        };
+        self.deciding.clear();
+        let text = format!("these calls are right, although they fault on {data}");
+        Some((Precondition, text))
+    }
+
+    /// Data can be needed only in that an earlier call fails without it, and makes no object.
+    fn faults_on_all_that_works(&mut self, place: Place) -> bool {
+        /// So many other values have to fault.
+        const ENOUGH: usize = 3;
+        let own = &self.case.program;
+        if place.call + 1 == own.calls.len() {
+            return false;
         }
+        let mut faults = 0;
+        for bytes in self.controls.of(own, place) {
+            let mut program = own.with(place, Argument::Bytes(bytes.clone()));
+            program.fit(self.api);
+            match self.bench.ask(self.api, &program, 0) {
+                Asked::Answer(answer) if answer.was_made => return false,
+                Asked::Fault(other) => faults += usize::from(is_same(&self.case.witness, &other)),
+                _ => {}
+            }
+        }
+        faults >= ENOUGH
     }
 }

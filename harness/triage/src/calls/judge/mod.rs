@@ -16,6 +16,7 @@ use ucsan_model::{CALLER_FOLDER, SiteId};
 use ucsan_runtime::abi::Code;
 
 use super::bench::Bench;
+use super::controls::Controls;
 use super::shrink::Case;
 use super::usage::{self, Doubt, Tie};
 use crate::fault::{code_of, region_of};
@@ -32,6 +33,7 @@ struct Judge<'j, 'a> {
     bench: &'j mut Bench<'a>,
     api: &'j Api,
     case: &'j Case,
+    controls: &'j Controls,
     leaves: Vec<Leaf<'j>>,
     /// The arguments whose contents the fault needs.
     deciding: Vec<Place>,
@@ -40,7 +42,7 @@ struct Judge<'j, 'a> {
     doubts: Vec<Doubt>,
 }
 
-pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement {
+pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, controls: &Controls, case: &Case) -> Judgement {
     let mut ties = |id, count| match bench.ask_after(api, &case.program, count, id) {
         Some(answer) if !answer.is_connected => Tie::Apart,
         Some(answer) if answer.is_owned => Tie::View,
@@ -51,6 +53,7 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
         bench,
         api,
         case,
+        controls,
         leaves: case.program.leaves(api),
         deciding: Vec::new(),
         needs_amount: false,
@@ -63,12 +66,11 @@ pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, case: &Case) -> Judgement 
     let storer = (buffer.as_ref())
         .filter(|leaf| leaf.place.call != last && judge.breaks_tested_capacity(leaf))
         .map(|leaf| leaf.place.call);
-    let of_usage = judge.doubts.len();
     judge.find_deciding_data();
-    judge.weigh_dull_data();
-    judge.weigh_failed_calls();
-    if storer.is_some() {
-        judge.doubts.truncate(of_usage);
+    let dull = judge.weigh_dull_data();
+    if storer.is_none() {
+        judge.doubts.extend(dull);
+        judge.weigh_failed_calls();
     }
     judge.weigh_numbers(|call| storer.is_none_or(|storer| call == storer || call == last));
     match code_of(&case.witness) {

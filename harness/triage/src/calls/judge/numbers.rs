@@ -88,9 +88,6 @@ impl Judge<'_, '_> {
             let first = api.functions[call.function].parameters.first();
             first.is_some_and(|first| first.contract.role == Role::Object(Effect::Frees))
         };
-        let known = api.functions.iter().filter_map(|function| function.failure);
-        let (by_zero, others): (Vec<_>, Vec<_>) =
-            known.partition(|(failure, _)| *failure == Failure::NotPositive);
         let last_use = program.calls.iter().rposition(|call| !frees(call));
         for (index, call) in program.calls[..last_use.unwrap_or(0)].iter().enumerate() {
             let function = &api.functions[call.function];
@@ -99,10 +96,9 @@ impl Judge<'_, '_> {
                 Shape::Integer(integer) => integer.is_signed || integer.bytes == 8,
                 ref shape => matches!(shape, Shape::Choice(_)),
             };
-            // A library says failure in one way, so its other functions tell what zero means.
             let fails_by_zero = match function.failure {
                 Some((failure, _)) => failure == Failure::NotPositive,
-                None => by_zero.len() > others.len(),
+                None => api.fails_by_zero(),
             };
             let answer = self.bench.ask_after(api, program, index + 1, 0);
             let result = match answer.filter(|_| is_signed).map(|answer| answer.result) {

@@ -117,8 +117,7 @@ impl Judge<'_, '_> {
             Some(Code::NullDereference | Code::Signal | Code::Abort)
         );
         let null = self.leaves.iter().find(|leaf| {
-            let contract = &leaf.parameter.contract;
-            *leaf.argument == Argument::Null && contract.nullable != Some((true, Source::Stated))
+            *leaf.argument == Argument::Null && !leaf.parameter.contract.is_optional()
         });
         // The program is minimal, so a null that could be anything else is needed. Of those that
         // could not, one matters only if it is what the fault goes through.
