@@ -36,7 +36,7 @@ pub struct Cli {
         long,
         value_name = "LIST",
         value_delimiter = ',',
-        default_value = "libfuzzer,auto,fuzz,concolic",
+        default_value = "libfuzzer,auto,fuzz,concolic,scan",
         help_heading = "Beside libFuzzer"
     )]
     pub engines: Vec<Engine>,
@@ -80,6 +80,8 @@ pub enum Engine {
     Auto,
     Fuzz,
     Concolic,
+    /// A scan through the public headers, with no harness
+    Scan,
 }
 
 impl Engine {
@@ -89,6 +91,7 @@ impl Engine {
             Self::Auto => "auto",
             Self::Fuzz => "fuzz",
             Self::Concolic => "concolic",
+            Self::Scan => "scan",
         }
     }
 }

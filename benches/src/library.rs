@@ -24,6 +24,9 @@ struct Description {
     include: Vec<PathBuf>,
     #[serde(default)]
     defines: Vec<String>,
+    /// The public headers, for a scan.
+    #[serde(default)]
+    public: Vec<PathBuf>,
 }
 
 pub struct Library {
@@ -31,6 +34,7 @@ pub struct Library {
     /// The harness, or the file with `main`.
     pub caller: PathBuf,
     pub sources: Vec<PathBuf>,
+    pub public: Vec<PathBuf>,
     /// What every compiler is given.
     pub flags: Vec<String>,
     /// The crate's own folder.
@@ -71,6 +75,7 @@ impl Library {
         Ok(Self {
             caller: own_folder.join(format!("{name}.c")),
             sources: (description.sources.iter().map(|path| folder.join(path))).collect(),
+            public: (description.public.iter().map(|path| folder.join(path))).collect(),
             flags: searched.chain(defines).collect(),
             root,
             name,

@@ -36,7 +36,9 @@ impl Parser {
 
     /// Parses `headers` as the compilation `like` would.
     pub fn api(&self, headers: &Headers, like: &Compilation) -> Result<Api, ReadError> {
-        self.run(like, |flags| ucsan_drivers::c::read(headers, flags, like.cpp))
+        self.run(like, |flags| {
+            ucsan_drivers::c::read(headers, flags, like.cpp)
+        })
     }
 
     /// How the file of a compilation calls an API. A test or an example `is_outside` the library.

@@ -1,5 +1,6 @@
 //! Counts the branches that a corpus covers, on a build that no engine has seen.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,6 +12,11 @@ use crate::library::Library;
 use crate::measure::Cost;
 
 const DRIVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/libfuzzer/replay.c");
+/// The sources of a benchmark may lack functions that no program calls.
+const PROGRAMS: [&str; 2] = [
+    concat!(env!("CARGO_MANIFEST_DIR"), "/src/libfuzzer/programs.c"),
+    "-Wl,--wrap=free,--unresolved-symbols=ignore-all,-z,lazy",
+];
 
 pub struct Replayer<'a> {
     cli: &'a Cli,
@@ -29,11 +35,40 @@ pub struct Replay {
 }
 
 impl<'a> Replayer<'a> {
-    pub fn build(cli: &'a Cli, library: &'a Library, folder: &Path) -> Result<Self> {
-        let program = folder.join("replay");
+    /// For the inputs of the library's harness.
+    pub fn of_harness(cli: &'a Cli, library: &'a Library, folder: &Path) -> Result<Self> {
+        Self::build(
+            cli,
+            library,
+            folder.join("replay"),
+            &[library.caller.as_os_str()],
+        )
+    }
+
+    /// For the programs of a scan, which its `driver` runs.
+    pub fn of_programs(
+        cli: &'a Cli,
+        library: &'a Library,
+        folder: &Path,
+        driver: &Path,
+    ) -> Result<Self> {
+        let mut caller = PROGRAMS.map(OsStr::new).to_vec();
+        caller.push(driver.as_os_str());
+        Self::build(cli, library, folder.join("replay-programs"), &caller)
+    }
+
+    fn build(
+        cli: &'a Cli,
+        library: &'a Library,
+        program: PathBuf,
+        caller: &[&OsStr],
+    ) -> Result<Self> {
         let mut clang = cli.tool("clang");
         clang.args(["-fprofile-instr-generate", "-fcoverage-mapping", DRIVER]);
-        clang.args(&library.flags).args(library.files());
+        clang
+            .args(&library.flags)
+            .args(caller)
+            .args(&library.sources);
         Cost::default().add(clang.args(["-lm", "-o"]).arg(&program))?;
         Ok(Self {
             cli,

@@ -20,7 +20,9 @@ use trial::Trial;
 struct Subject<'a> {
     library: &'a Library,
     folder: PathBuf,
-    replayer: Replayer<'a>,
+    of_harness: Replayer<'a>,
+    /// If a scan takes part.
+    of_programs: Option<Replayer<'a>>,
 }
 
 struct Job<'a> {
@@ -91,9 +93,15 @@ fn build<'a>(cli: &'a Cli, library: &'a Library, folder: PathBuf) -> Result<Subj
     for &engine in &cli.engines {
         Trial::new(cli, library, &folder, engine, 0)?.build()?;
     }
+    let of_programs = || Replayer::of_programs(cli, library, &folder, &Trial::driver(&folder)?);
     Ok(Subject {
         library,
-        replayer: Replayer::build(cli, library, &folder)?,
+        of_harness: Replayer::of_harness(cli, library, &folder)?,
+        of_programs: cli
+            .engines
+            .contains(&Engine::Scan)
+            .then(of_programs)
+            .transpose()?,
         folder,
     })
 }
@@ -102,10 +110,15 @@ fn run(cli: &Cli, job: &Job, title: &str) -> Result<Outcome> {
     let Subject {
         library,
         folder,
-        replayer,
+        of_harness,
+        of_programs,
     } = job.subject;
     let trial = Trial::new(cli, library, folder, job.engine, job.round)?;
     let effort = trial.run()?;
+    let replayer = match of_programs {
+        Some(own) if job.engine == Engine::Scan => own,
+        _ => of_harness,
+    };
     let replay = replayer.replay(&trial.corpus)?;
     eprintln!(
         "{title}: {} of {} branches from {} files ({} failed); {} inputs, {} restarts, {:.1} s in all",

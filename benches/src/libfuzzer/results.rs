@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::cli::Engine::{self, Auto, Concolic, Fuzz, Libfuzzer};
+use crate::cli::Engine::{self, Auto, Concolic, Fuzz, Libfuzzer, Scan};
 use crate::figures::{cell, geometric_mean, median, table};
 
 /// Of one trial.
@@ -54,10 +54,11 @@ impl Results {
 
 impl fmt::Display for Results {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [theirs, auto, fuzz, concolic] =
-            [Libfuzzer, Auto, Fuzz, Concolic].map(|engine| self.medians(engine, |at| at.branches));
+        let [theirs, auto, fuzz, concolic, scan] = [Libfuzzer, Auto, Fuzz, Concolic, Scan]
+            .map(|engine| self.medians(engine, |at| at.branches));
         let [their_rate, rate] = [Libfuzzer, Fuzz].map(|engine| self.medians(engine, |at| at.rate));
         let coverage = auto.over(&theirs);
+        let without_harness = scan.over(&theirs);
         let speed = rate.over(&their_rate);
 
         let names = self.libraries.iter().map(String::as_str);
@@ -77,7 +78,9 @@ impl fmt::Display for Results {
         add("auto", &auto, 0);
         add("fuzz", &fuzz, 0);
         add("concolic", &concolic, 0);
+        add("scan", &scan, 0);
         add("auto / libFuzzer", &coverage, 2);
+        add("scan / libFuzzer", &without_harness, 2);
         add("libFuzzer, inputs/s", &their_rate, 0);
         add("fuzz, inputs/s", &rate, 0);
         add("fuzz / libFuzzer", &speed, 2);
@@ -101,6 +104,16 @@ impl fmt::Display for Results {
             "auto covers 1.2 times as much by the mean",
             coverage.mean(),
             |ratio| ratio >= 1.2,
+        )?;
+        target(
+            "a scan covers as much as libFuzzer on each library",
+            without_harness.least(),
+            |ratio| ratio >= 1.0,
+        )?;
+        target(
+            "a scan covers 1.5 times as much by the mean",
+            without_harness.mean(),
+            |ratio| ratio >= 1.5,
         )?;
         target(
             "fuzz runs as many inputs as libFuzzer on each library",

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use duct::unix::HandleExt;
+use ucsan_model::CALLER_FOLDER;
 
 use crate::cli::{Cli, Engine};
 use crate::figures::number_after;
@@ -87,6 +88,11 @@ impl<'a> Trial<'a> {
         Ok(effort)
     }
 
+    /// The source that runs a scan's programs, once a scan has been built.
+    pub fn driver(builds: &Path) -> Result<PathBuf> {
+        only_child(&only_child(&builds.join("cache").join(CALLER_FOLDER))?)
+    }
+
     fn libfuzzer_program(&self) -> PathBuf {
         self.builds.join("libfuzzer")
     }
@@ -134,12 +140,19 @@ impl<'a> Trial<'a> {
         symlink(cache, out.join(".cache"))?;
 
         let time = time.as_millis();
-        let engine = self.engine.name();
-        let flags = format!("--time {time}ms --engine {engine} -j 1 --format json --");
-        let mut words = vec!["run".into()];
-        words.extend(self.library.files().map(OsString::from));
-        words.extend(["--corpus".into(), self.corpus.clone().into()]);
-        words.extend(["--out".into(), out.into()]);
+        let mut words: Vec<OsString> = Vec::new();
+        if self.engine == Engine::Scan {
+            words.extend(["scan", "--no-confirm"].map(OsString::from));
+            words.extend(self.library.sources.iter().map(OsString::from));
+            let public = self.library.public.iter();
+            words.extend(public.flat_map(|header| ["--public".into(), header.into()]));
+        } else {
+            words.extend(["run", "--engine", self.engine.name()].map(OsString::from));
+            words.extend(self.library.files().map(OsString::from));
+            words.extend(["--corpus".into(), self.corpus.clone().into()]);
+        }
+        let flags = format!("--time {time}ms -j 1 --format json --");
+        words.extend(["--out".into(), out.clone().into()]);
         words.extend(flags.split(' ').map(OsString::from));
         words.extend(self.library.flags.iter().map(OsString::from));
         let report = self.folder.join("report.json");
@@ -159,10 +172,21 @@ impl<'a> Trial<'a> {
             String::from_utf8_lossy(&fs::read(log)?)
         );
         let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;
-        let inputs = report["entries"][0]["runs"].as_u64();
+        let mut inputs = report["entries"][0]["runs"].as_u64();
+        if self.engine == Engine::Scan {
+            inputs = report["libraries"][0]["runs"].as_u64();
+            fs::rename(only_child(&out.join("public-api/corpus"))?, &self.corpus)?;
+        }
         Ok(Effort {
             inputs: inputs.context("the report has no `runs`")?,
             ..Effort::default()
         })
     }
+}
+
+fn only_child(folder: &Path) -> Result<PathBuf> {
+    let child = fs::read_dir(folder).ok().and_then(|mut all| all.next());
+    let child =
+        child.with_context(|| format!("the scan has left nothing in {}", folder.display()))?;
+    Ok(child?.path())
 }

@@ -266,7 +266,7 @@ fn the_calls_of_tests_and_examples_give_contracts_and_first_programs() {
             .wrapping_mul(0x9e3779b97f4a7c15)
             .wrapping_add(byte.into())
     };
-    let key = b"open \"sesame\"\n\xff".iter().fold(1234, step);
+    let key = b"open \"sesame\"\n\xff\0".iter().fold(1234, step);
     let source = include_str!("library/vault.c").replace("KEY", &format!("{key}ul"));
     let folder = Folder::with(&[
         ("lib/src/vault.c", &source),
@@ -280,7 +280,9 @@ fn the_calls_of_tests_and_examples_give_contracts_and_first_programs() {
     let report = folder.json(&format!("{line} --tests"), 1);
     assert_eq!(graded(&report), marked(&source));
 
-    let printed = folder.succeeds(&format!("contracts {words} --tests")).stdout;
+    let printed = folder
+        .succeeds(&format!("contracts {words} --tests"))
+        .stdout;
     for (function, contract) in [
         ("vault_new", "after = [\"vault_library_start\"]  # callers"),
         ("vault_new", "nullable = [\"owner\"]  # owner: callers"),
@@ -290,4 +292,20 @@ fn the_calls_of_tests_and_examples_give_contracts_and_first_programs() {
     ] {
         assert_has_contract(&printed, function, contract);
     }
+}
+
+#[test]
+fn a_library_in_one_header_is_called_through_its_declarations() {
+    let header = "int tiny_last(const char *text, int length);
+#ifdef TINY_IMPLEMENTATION
+static int at(const char *text, int index) { return text[index]; }
+int tiny_last(const char *text, int length) { return length > 1 && *text == '!' ? at(text, length) : 0; }
+#endif
+";
+    let folder = Folder::with(&[("tiny.h", header), ("tiny.c", "#include \"tiny.h\"\n")]);
+    let line =
+        "scan tiny.c --public tiny.h --time 2s --format json -- -DNDEBUG -D TINY_IMPLEMENTATION";
+    let report = folder.json(line, 1);
+    assert_eq!(graded(&report), [(3, "high".into())]);
+    assert_eq!(report["libraries"][0]["functions"], 1);
 }

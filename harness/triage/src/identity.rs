@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ucsan_explorer::{Access, Region, Witness};
+use ucsan_explorer::{Access, Region, Storage, Witness};
 use ucsan_model::{Finding, Place, Program, SiteId, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
@@ -61,6 +61,11 @@ pub(crate) enum Root {
         function: String,
         object: Option<(String, Access)>,
         inputs: BTreeSet<String>,
+    },
+    /// The blocks of one allocation are too small for what a function writes.
+    Room {
+        function: String,
+        allocated: Vec<SiteId>,
     },
     /// A macro has the mistake, wherever it is used.
     Macro {
@@ -128,6 +133,12 @@ impl Root {
                 }
             }
             Some(root) => root,
+            None if overflows_heap(witness) && finding.allocated.is_some() => Self::Room {
+                function: finding.place.function.clone(),
+                allocated: region_of(witness)
+                    .map(|region| region.allocated.iter().take(2).copied().collect())
+                    .unwrap_or_default(),
+            },
             None => {
                 let object =
                     region_of(witness)
@@ -173,6 +184,14 @@ impl Root {
     }
 }
 
+fn overflows_heap(witness: &Witness) -> bool {
+    let is_write = (witness.fault.as_ref()).is_some_and(|fault| fault.access == Access::Write);
+    let is_past = |region: &Region| {
+        region.storage == Storage::Heap && region.field.is_none() && region.offset > 0
+    };
+    is_write && region_of(witness).is_some_and(is_past)
+}
+
 /// Keeps, of each root cause, the first of its most confident findings.
 pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) -> Vec<Finding> {
     found.sort_by_key(|(finding, _)| (finding.place.file.clone(), finding.place.line));
@@ -182,7 +201,7 @@ pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) ->
         let line = finding.place.line;
         let joins = |(leader, known, last): &&mut (Finding, Root, u32)| match root {
             Root::Alone => false,
-            Root::State { .. } | Root::Macro { .. } => *known == root,
+            Root::State { .. } | Root::Room { .. } | Root::Macro { .. } => *known == root,
             Root::Test { .. } => {
                 *known == root
                     && leader.place.file == finding.place.file

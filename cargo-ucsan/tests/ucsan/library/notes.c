@@ -104,3 +104,24 @@ void writer_put(writer *w) {
     memcpy(w->out + w->used, "text", 4); /* bug: high */
     w->used += 4;
 }
+
+int note_quote(char *dest, const note *n, int maxChars) {
+    int length = n->text ? (int)strlen(n->text) : 0;
+    if (length + 2 > maxChars) return -1;
+    dest[0] = dest[length + 1] = '"';
+    if (length) memcpy(dest + 1, n->text, length);
+    dest[length + 2] = 0; /* bug: medium */
+    return 0;
+}
+
+/* Three lines overflow for one mistake. */
+char *escaped(const char *text) {
+    char *start = malloc(strlen(text) + 2), *out = start;
+    for (; *text; text++) {
+        if (*text == '<') *out++ = '\\'; /* bug: high */
+        else if (*text == '>') continue;
+        *out++ = *text;
+    }
+    *out = 0;
+    return start;
+}

@@ -100,3 +100,9 @@ int describe(const char *format, ...) { return format[0]; }
 
 struct hidden { int *value; };
 int hidden_value(struct hidden *h) { return *h->value; }
+
+void indent(const char *text, sound_bool is_wide) {
+    char *room = malloc(is_wide == 1 ? 8 : 4);
+    if (*text == '\t') memset(room, ' ', is_wide ? 8 : 4);
+    free(room);
+}

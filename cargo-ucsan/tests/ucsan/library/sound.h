@@ -46,3 +46,6 @@ int describe(const char *format, ...);
 struct hidden;
 int hidden_value(struct hidden *h);
 int defined_elsewhere(int x);
+
+typedef int sound_bool;
+void indent(const char *text, sound_bool is_wide);

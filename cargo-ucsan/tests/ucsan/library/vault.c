@@ -12,7 +12,7 @@ vault *vault_new(const char *owner) { return owner && !*owner ? NULL : calloc(1,
 
 int vault_unlock(vault *v, const char *phrase, unsigned long code) {
     for (; *phrase; phrase++) code = (code ^ code >> 7) * 0x9e3779b97f4a7c15 + (unsigned char)*phrase;
-    v->is_open = code == KEY;
+    v->is_open = (code ^ code >> 7) * 0x9e3779b97f4a7c15 == KEY;
     return v->is_open ? 0 : -1;
 }
 

@@ -18,6 +18,8 @@ pub struct Api {
     pub cpp: bool,
     /// The files that a caller includes, in order.
     pub headers: Vec<PathBuf>,
+    /// The macros of the build that make those files define the library, and not only declare it.
+    pub undefined: Vec<String>,
     /// The headers that do not parse, each with the first error.
     pub unparsed: Vec<(PathBuf, String)>,
     pub functions: Vec<Function>,
@@ -178,7 +180,13 @@ impl Api {
     /// which that is known tell it of the others.
     pub fn fails_by_zero(&self) -> bool {
         let known = self.functions.iter().filter_map(|own| own.failure);
-        let votes = known.map(|(failure, _)| if failure == Failure::NotPositive { 1 } else { -1 });
+        let votes = known.map(|(failure, _)| {
+            if failure == Failure::NotPositive {
+                1
+            } else {
+                -1
+            }
+        });
         votes.sum::<i32>() > 0
     }
 

@@ -166,13 +166,19 @@ impl Library {
 
     /// The samples, and the programs of the corpus.
     pub(super) fn programs(&self, out: &Path) -> Vec<Program> {
-        [self.programs_in(self.corpus(out).path()), self.samples.clone()].concat()
+        [
+            self.programs_in(self.corpus(out).path()),
+            self.samples.clone(),
+        ]
+        .concat()
     }
 
     fn programs_in(&self, folder: &Path) -> Vec<Program> {
         let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
         let codes = files.flat_map(|file| std::fs::read(file.path())).sorted();
-        codes.map(|code| Program::decode(&self.api, &code)).collect()
+        codes
+            .map(|code| Program::decode(&self.api, &code))
+            .collect()
     }
 
     /// A corpus keeps no program that faults, so those of findings have a folder beside it.
@@ -194,7 +200,12 @@ impl Library {
     }
 
     /// Searches for `time`, and makes a harness for libFuzzer of the plain programs in the corpus.
-    pub fn harness(&mut self, pipeline: &Pipeline<'_>, time: Duration, with_tests: bool) -> Result<Harness, Error> {
+    pub fn harness(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        time: Duration,
+        with_tests: bool,
+    ) -> Result<Harness, Error> {
         let search = Search {
             pipeline,
             time,

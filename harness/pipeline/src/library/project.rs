@@ -94,20 +94,32 @@ fn files_below(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + u
     };
     let all = WalkDir::new(folder).max_depth(depth).sort_by_file_name();
     let visible = all.into_iter().filter_entry(is_visible).flatten();
-    visible.map(walkdir::DirEntry::into_path).filter(|path| path.is_file())
+    visible
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.is_file())
 }
 
 /// The tests and examples that lie beside some sources, or one level up: whole folders, and single sources.
 fn files_of_tests(sources: &[Compilation]) -> Vec<PathBuf> {
-    let near = sources.iter().flat_map(|own| own.file.ancestors().skip(1).take(2));
-    let beside = near.unique().flat_map(|folder| fs::read_dir(folder).into_iter().flatten());
+    let near = sources
+        .iter()
+        .flat_map(|own| own.file.ancestors().skip(1).take(2));
+    let beside = near
+        .unique()
+        .flat_map(|folder| fs::read_dir(folder).into_iter().flatten());
     let is_of_tests = |path: &PathBuf| {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let is_named = naming::has_word(&stem, FOLDERS) || stem.ends_with("test");
         is_named && (path.is_dir() || has_ending(path, SOURCES))
     };
-    let found = beside.flatten().map(|entry| entry.path()).filter(is_of_tests);
-    found.sorted().flat_map(|path| files_below(&path, DEPTH)).collect()
+    let found = beside
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(is_of_tests);
+    found
+        .sorted()
+        .flat_map(|path| files_below(&path, DEPTH))
+        .collect()
 }
 
 /// Of the data files among these, the smallest first.

@@ -35,7 +35,10 @@ fn stream_and_item(api: &Api, function: &Function) -> Option<(ClassIndex, ClassI
     };
     let is_changed =
         stream.ty.is_mutable_object() && stream.contract.role == Role::Object(Effect::Uses);
-    let item = item.ty.class().filter(|&class| api.classes[class].is_callers);
+    let item = item
+        .ty
+        .class()
+        .filter(|&class| api.classes[class].is_callers);
     stream.ty.class().zip(item).filter(|_| is_changed)
 }
 
@@ -59,10 +62,14 @@ pub(super) fn keep_layers_apart(api: &mut Api, program: &Program) {
     let layers: Vec<_> = layers.collect();
     for (index, (stream, item), reached, size) in &layers {
         let rivals = layers.iter().filter(|(_, classes, theirs, their_size)| {
-            let shared = || reached.intersection(theirs).copied().map(decisions).sum::<f64>();
-            classes.0 == *stream
-                && classes.1 != *item
-                && shared() >= size.min(*their_size) * SHARED
+            let shared = || {
+                reached
+                    .intersection(theirs)
+                    .copied()
+                    .map(decisions)
+                    .sum::<f64>()
+            };
+            classes.0 == *stream && classes.1 != *item && shared() >= size.min(*their_size) * SHARED
         });
         let rivals = rivals.map(|(other, ..)| *other).collect_vec();
         if !rivals.is_empty() {

@@ -164,7 +164,10 @@ impl Search<'_> {
         samples.extend(buffers.filter(|data| data.len() > 1).unique());
 
         let examples = library.project.examples.iter().filter(|own| own.is_outside);
-        let followed: Vec<_> = examples.flat_map(|own| maker.follow(own)).unique().collect();
+        let followed: Vec<_> = examples
+            .flat_map(|own| maker.follow(own))
+            .unique()
+            .collect();
         let mut first = [followed.clone(), library.samples.clone()].concat();
         let hosts = leads::hosts(api, first.clone());
         let mut rng = Rng::new();
@@ -172,8 +175,13 @@ impl Search<'_> {
         first.extend(functions.filter_map(|index| maker.program_for(index, Values::Any, &mut rng)));
         first.extend(leads::with_samples(api, &hosts, &samples));
         first.retain(|program| is_plain(api, program));
-        first.extend(followed.into_iter().filter(|program| !is_plain(api, program)));
-        first.extend((inputs.iter()).filter_map(|input| leads::call_with(api, maker, built, input)));
+        first.extend(
+            followed
+                .into_iter()
+                .filter(|program| !is_plain(api, program)),
+        );
+        first
+            .extend((inputs.iter()).filter_map(|input| leads::call_with(api, maker, built, input)));
         first.iter_mut().for_each(|program| maker.close(program));
         [library.earlier_faults(self.pipeline.out), first].concat()
     }

@@ -15,7 +15,11 @@ type Key = (FunctionIndex, usize, Option<usize>);
 pub struct Controls(HashMap<Key, Vec<Bytes>>);
 
 fn key(program: &Program, place: Place) -> Key {
-    (program.calls[place.call].function, place.argument, place.field)
+    (
+        program.calls[place.call].function,
+        place.argument,
+        place.field,
+    )
 }
 
 impl Controls {

@@ -249,7 +249,12 @@ impl Examination<'_, '_> {
             "/* {} at {}.\n   Build: {} */\n{}\nint main(void)\n{body}\n{}\n",
             comment(&finding.headline()),
             comment(&finding.place.to_string()),
-            comment(&command(library.caller, sanitizer.flags(), name, &stock.arguments)),
+            comment(&command(
+                library.caller,
+                sanitizer.flags(),
+                name,
+                &stock.arguments
+            )),
             plain.preamble(library.includes),
             sanitizer.options(),
         );

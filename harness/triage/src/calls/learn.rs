@@ -43,7 +43,12 @@ struct Learner<'b, 'a> {
 
 /// Gives a program that works for each function that has one. Once `limit` has passed, what is left
 /// keeps the contracts that were guessed.
-pub fn learn(bench: &mut Bench<'_>, api: &mut Api, examples: &[Example], limit: Duration) -> Vec<Program> {
+pub fn learn(
+    bench: &mut Bench<'_>,
+    api: &mut Api,
+    examples: &[Example],
+    limit: Duration,
+) -> Vec<Program> {
     bench.deadline = Instant::now() + limit;
     give_up_on_optional_objects(api);
     let mut learner = Learner {
@@ -218,10 +223,14 @@ impl Learner<'_, '_> {
                 continue;
             }
             let is_opened_anyway = has_opened(self.bench, self.api, &program);
-            self.api.functions[index].parameters[position].contract.names_file = Some(Source::Behaviour);
+            self.api.functions[index].parameters[position]
+                .contract
+                .names_file = Some(Source::Behaviour);
             last(&mut program).arguments[position] = Argument::Bytes(Bytes::default());
             if is_opened_anyway || !has_opened(self.bench, self.api, &program) {
-                self.api.functions[index].parameters[position].contract.names_file = None;
+                self.api.functions[index].parameters[position]
+                    .contract
+                    .names_file = None;
             }
         }
         Some(())

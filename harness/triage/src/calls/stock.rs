@@ -65,11 +65,20 @@ pub fn build_arguments(recipe: &Recipe, caller: &Caller) -> Result<Vec<String>, 
 }
 
 /// The shell command that builds a caller which is saved as `file`, given its [`build_arguments`].
-pub(crate) fn command(caller: &Caller, sanitizer: &[&str], file: &Path, arguments: &[String]) -> String {
+pub(crate) fn command(
+    caller: &Caller,
+    sanitizer: &[&str],
+    file: &Path,
+    arguments: &[String],
+) -> String {
     let compiler = if caller.cpp { "clang++" } else { "clang" };
     let file = file.to_string_lossy();
-    let start = [compiler, "-g"].into_iter().chain(sanitizer.iter().copied());
-    let words = start.chain([&*file]).chain(arguments.iter().map(String::as_str));
+    let start = [compiler, "-g"]
+        .into_iter()
+        .chain(sanitizer.iter().copied());
+    let words = start
+        .chain([&*file])
+        .chain(arguments.iter().map(String::as_str));
     words.map(quoted).join(" ")
 }
 

@@ -28,11 +28,10 @@ pub(super) type Ties<'a> = dyn FnMut(Id, usize) -> Tie + 'a;
 
 /// Whether a fault of a program could be shown, as far as can be told without running it.
 pub fn is_plain(api: &Api, program: &Program) -> bool {
-    let is_needless_null =
-        |leaf: &Leaf<'_>| {
-            let contract = &leaf.parameter.contract;
-            *leaf.argument == Argument::Null && contract.may_be_null() && !contract.is_optional()
-        };
+    let is_needless_null = |leaf: &Leaf<'_>| {
+        let contract = &leaf.parameter.contract;
+        *leaf.argument == Argument::Null && contract.may_be_null() && !contract.is_optional()
+    };
     let doubts = doubts(api, program, &mut |_, _| Tie::Part);
     doubts.iter().all(|(kind, _)| *kind != Precondition)
         && !program.leaves(api).iter().any(is_needless_null)
@@ -104,7 +103,8 @@ fn mixed_calls(api: &Api, program: &Program, call: &Call) -> Option<Doubt> {
     let function = &api.functions[call.function];
     let (rivals, _) = function.not_with.as_ref()?;
     let object = |call: &Call| call.taken().next().map(|(_, id)| id);
-    let is_rival = |other: &&Call| rivals.contains(&other.function) && object(other) == object(call);
+    let is_rival =
+        |other: &&Call| rivals.contains(&other.function) && object(other) == object(call);
     let other = &api.functions[program.calls.iter().find(is_rival)?.function];
     let text = format!("`{}` may be mixed with `{}`", function.name, other.name);
     Some((Precondition, text))

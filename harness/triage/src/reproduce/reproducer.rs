@@ -64,7 +64,12 @@ impl Reproducer {
         let compilations = ucsan_build::compilations(recipe)?;
         Ok(Self {
             text: program.text.clone(),
-            command: crate::calls::command(program, &["-fsanitize=address"], name, &crate::calls::build_arguments(recipe, program)?),
+            command: crate::calls::command(
+                program,
+                &["-fsanitize=address"],
+                name,
+                &crate::calls::build_arguments(recipe, program)?,
+            ),
             caveats: BTreeSet::new(),
             path: path.to_owned(),
             sources: compilations.into_iter().map(|own| own.file).collect(),

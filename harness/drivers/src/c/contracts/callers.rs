@@ -46,7 +46,10 @@ fn sets_up(function: &Function) -> bool {
 
 /// A number measures a buffer if callers pass the one's `sizeof` or `strlen` as the other.
 fn learn_size(all: &mut [Parameter], buffer: usize, calls: &[&SeenCall]) -> Option<()> {
-    all[buffer].ty.data().filter(|data| data.element.size() == 1)?;
+    all[buffer]
+        .ty
+        .data()
+        .filter(|data| data.element.size() == 1)?;
     let measures = calls.iter().flat_map(|call| {
         let thing = call.arguments[buffer].thing;
         let numbers = call.arguments.iter().enumerate();
@@ -92,11 +95,15 @@ pub fn usual_predecessor(
     };
     let outside = examples.iter().filter(|example| example.is_outside);
     let histories = outside.flat_map(|example| {
-        let places = example.calls.iter().positions(|own| own.function == function);
+        let places = example
+            .calls
+            .iter()
+            .positions(|own| own.function == function);
         places.map(|at| {
             let own = object(&example.calls[at]);
             let earlier = example.calls[..at].iter();
-            let related = earlier.filter(|call| changes(call) && own.is_some() && object(call) == own);
+            let related =
+                earlier.filter(|call| changes(call) && own.is_some() && object(call) == own);
             let functions = related.map(|call| call.function);
             Vec::from_iter(functions.take_while(|&other| other != function))
         })

@@ -40,10 +40,12 @@ fn guess_one(parameter: &mut Parameter, function: &str, callbacks: &[Callback]) 
         }
         (Role::Callback, &Shape::Callback(index)) if callbacks[index].feed().is_some() => {
             // The first of these names that speaks of a direction decides.
-            let reads = [&**name, &ty.spelling, function].into_iter().find_map(|name| {
-                let writes = naming::has_word(name, WRITING);
-                (writes || naming::has_word(name, READING)).then_some(!writes)
-            });
+            let reads = [&**name, &ty.spelling, function]
+                .into_iter()
+                .find_map(|name| {
+                    let writes = naming::has_word(name, WRITING);
+                    (writes || naming::has_word(name, READING)).then_some(!writes)
+                });
             if reads == Some(true) {
                 contract.adopt(Role::Stream, Source::Name);
             }

@@ -259,7 +259,7 @@ fn pair_strings(all: &mut [Parameter], list: usize) {
         })
     };
     let count = [list + 1, list.wrapping_sub(1)].into_iter().find(counts);
-    if naming::is_array(&all[list].name) {
+    if naming::is_array(&all[list].name) && !is_output(&all[list].name) {
         all[list].contract.adopt(Role::Strings(count), Source::Name);
         if let Some(count) = count {
             all[count].contract.adopt(Role::Length, Source::Name);
@@ -280,20 +280,24 @@ fn pair_the_rest(all: &mut [Parameter]) {
         if !is_open(own) || is_user_data || is_name {
             continue;
         }
+        // Room for output may stand apart from its capacity, with the object that fills it between them.
+        let is_room = own.ty.data().is_some_and(|data| !data.is_const);
+        let is_passed_over = |between: &Parameter| {
+            between.ty.data().is_some()
+                || between.contract.role == Role::Length
+                || is_room && between.ty.class().is_some()
+        };
         let measures = |&index: &usize| {
             let length = &all[index];
-            let measure = naming::measure(&length.name);
             is_free(length)
                 && !is_anothers(all, index, buffer)
                 && length.ty.integer().is_some()
-                && measure.is_some_and(|(subject, kind)| {
-                    let is_near =
-                        all[buffer.min(index) + 1..buffer.max(index)]
-                            .iter()
-                            .all(|between| {
-                                between.ty.data().is_some() || between.contract.role == Role::Length
-                            });
-                    is_near && kind == Measure::Length && !naming::is_other_way(&subject, &own.name)
+                && all[buffer.min(index) + 1..buffer.max(index)]
+                    .iter()
+                    .all(is_passed_over)
+                && naming::measure(&length.name).is_some_and(|(subject, kind)| {
+                    (kind == Measure::Length || is_room && kind == Measure::Capacity)
+                        && !naming::is_other_way(&subject, &own.name)
                 })
         };
         if let Some(length) = (0..all.len()).find(measures) {

@@ -83,7 +83,10 @@ const ROOM: Wanted = (
 const INPUT: Wanted = (
     |own| match &own.ty.shape {
         Shape::Data(data) => data.element == Element::Char,
-        shape => matches!(shape, Shape::Integer(_) | Shape::Stream | Shape::Callback(_)),
+        shape => matches!(
+            shape,
+            Shape::Integer(_) | Shape::Stream | Shape::Callback(_)
+        ),
     },
     "a path, a descriptor, a `FILE *` or a callback",
 );

@@ -97,7 +97,9 @@ impl<'a> Maker<'a> {
     /// Doubles the share of new calls that some functions get.
     pub fn favour(&mut self, is_target: impl Fn(&Function) -> bool) {
         let lots = self.lots.iter().copied();
-        let more: Vec<_> = lots.filter(|&at| is_target(&self.api.functions[at])).collect();
+        let more: Vec<_> = lots
+            .filter(|&at| is_target(&self.api.functions[at]))
+            .collect();
         self.lots.extend(more);
     }
 

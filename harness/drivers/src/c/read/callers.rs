@@ -38,7 +38,11 @@ pub(super) fn gather(unit: &TranslationUnit<'_>, api: &Api, is_outside: bool) ->
     };
     for (index, function) in api.functions.iter().enumerate() {
         let name = function.symbol.as_str();
-        let name = if name.is_empty() { &function.name } else { name };
+        let name = if name.is_empty() {
+            &function.name
+        } else {
+            name
+        };
         reader.by_name.entry(name).or_default().push(index);
     }
     let mut functions = Vec::new();

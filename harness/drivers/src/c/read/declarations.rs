@@ -44,6 +44,18 @@ pub(super) fn gather(unit: &TranslationUnit<'_>, is_source: bool, api: &mut Api)
     add_field_accesses(api);
 }
 
+/// Whether the headers define a function that only one file of a program may define.
+pub(super) fn has_definitions(unit: &TranslationUnit<'_>) -> bool {
+    let mut found = Vec::new();
+    find(unit.get_entity(), &mut found);
+    found.iter().any(|entity| {
+        entity.get_kind() == EntityKind::FunctionDecl
+            && entity.is_definition()
+            && entity.get_linkage() == Some(Linkage::External)
+            && !entity.is_inline_function()
+    })
+}
+
 fn find<'tu>(scope: Entity<'tu>, found: &mut Vec<Entity<'tu>>) {
     for entity in scope.get_children() {
         let is_ours = entity.is_declaration() && !entity.is_in_system_header();

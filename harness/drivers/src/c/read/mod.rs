@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use clang::diagnostic::Severity;
 use clang::{Clang, Index, TranslationUnit, Unsaved};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::api::Api;
@@ -47,7 +48,10 @@ pub fn read(headers: &Headers, flags: &[String], cpp: bool) -> Result<Api, ReadE
         cpp,
         ..Api::default()
     };
-    let unit = parser.parse_what_parses(&headers.files, &mut api)?;
+    let mut unit = parser.parse_what_parses(&headers.files, &mut api)?;
+    if !headers.is_source && declarations::has_definitions(&unit) {
+        unit = parser.parse_without_definitions(&mut api)?;
+    }
     declarations::gather(&unit, headers.is_source, &mut api);
     macros::gather(&unit, &mut api);
     parser.skip_what_does_not_compile(&mut api)?;
@@ -90,8 +94,34 @@ impl<'a> Parser<'a> {
             .map_err(|cause| ReadError::Libclang(cause.to_string()))
     }
 
-    fn parse_headers(&self, files: &[PathBuf]) -> Result<TranslationUnit<'a>, ReadError> {
-        self.parse(&source::includes(files.iter().map(PathBuf::as_path)))
+    fn parse_headers(&self, api: &Api) -> Result<TranslationUnit<'a>, ReadError> {
+        self.parse(&source::includes(
+            api,
+            api.headers.iter().map(PathBuf::as_path),
+        ))
+    }
+
+    /// A library in one header holds its code behind a macro, which a caller must not define again.
+    fn parse_without_definitions(&self, api: &mut Api) -> Result<TranslationUnit<'a>, ReadError> {
+        let values = self
+            .flags
+            .iter()
+            .tuple_windows()
+            .filter_map(|(flag, next)| {
+                let value = flag.strip_prefix("-D")?;
+                if value.is_empty() { next } else { value }
+                    .split(['=', '('])
+                    .next()
+            });
+        for name in values {
+            api.undefined = vec![name.to_owned()];
+            let unit = self.parse_headers(api)?;
+            if first_error(&unit).is_none() && !declarations::has_definitions(&unit) {
+                return Ok(unit);
+            }
+        }
+        api.undefined.clear();
+        self.parse_headers(api)
     }
 
     /// Notes in `api` which of the files parse together. Some parse only after another, so those
@@ -101,24 +131,24 @@ impl<'a> Parser<'a> {
         files: &[PathBuf],
         api: &mut Api,
     ) -> Result<TranslationUnit<'a>, ReadError> {
-        let all = self.parse_headers(files)?;
+        api.headers = files.to_vec();
+        let all = self.parse_headers(api)?;
         if first_error(&all).is_none() {
-            api.headers = files.to_vec();
             return Ok(all);
         }
-        let mut waiting = files.to_vec();
+        let mut waiting = std::mem::take(&mut api.headers);
         for _ in 0..2 {
             api.unparsed.clear();
             for file in waiting {
                 api.headers.push(file.clone());
-                if let Some(error) = first_error(&self.parse_headers(&api.headers)?) {
+                if let Some(error) = first_error(&self.parse_headers(api)?) {
                     api.headers.pop();
                     api.unparsed.push((file, error));
                 }
             }
             waiting = api.unparsed.iter().map(|(file, _)| file.clone()).collect();
         }
-        self.parse_headers(&api.headers)
+        self.parse_headers(api)
     }
 
     /// C++ can refuse a call for many reasons, such as an ambiguity or a deleted function, so the

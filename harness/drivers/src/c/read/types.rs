@@ -48,6 +48,17 @@ fn integer(ty: clang::Type<'_>) -> Option<Integer> {
     })
 }
 
+/// A library that is older than `bool` names an integer for it.
+fn is_boolean(ty: clang::Type<'_>) -> bool {
+    let canonical = ty.get_canonical_type();
+    let is_named = |alias: Entity<'_>| {
+        let name = alias.get_name().unwrap_or_default().to_lowercase();
+        let name = name.trim_end_matches("_t");
+        name.ends_with("bool") || name.ends_with("boolean")
+    };
+    canonical.get_kind() == TypeKind::Bool || canonical.is_integer() && typedefs(ty).any(is_named)
+}
+
 fn element(ty: clang::Type<'_>) -> Option<Element> {
     match ty.get_kind() {
         TypeKind::CharS | TypeKind::CharU => Some(Element::Char),
@@ -105,7 +116,7 @@ impl<'tu> Types<'tu> {
             TypeKind::Bool if self.cpp => {
                 Shape::Choice(vec![("false".into(), 0), ("true".into(), 1)])
             }
-            TypeKind::Bool => Shape::Choice(vec![("0".into(), 0), ("1".into(), 1)]),
+            _ if is_boolean(ty) => Shape::Choice(vec![("0".into(), 0), ("1".into(), 1)]),
             TypeKind::Enum => self.enumerators(canonical),
             TypeKind::Float | TypeKind::Double | TypeKind::LongDouble => Shape::Float,
             TypeKind::Record => self.record(ty, Passing::Value),

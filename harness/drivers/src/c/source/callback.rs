@@ -51,7 +51,12 @@ impl Conduct {
 }
 
 /// The definition of a function with this name, in one line.
-pub(super) fn define(callback: &Callback, name: &str, conduct: Conduct, helpers: &Helpers) -> String {
+pub(super) fn define(
+    callback: &Callback,
+    name: &str,
+    conduct: Conduct,
+    helpers: &Helpers,
+) -> String {
     let parameters = callback.parameters.iter().enumerate();
     let mut list = parameters
         .map(|(index, (_, ty))| declare(&ty.spelling, &format!("a{index}")))
@@ -99,7 +104,10 @@ fn feeding(feed: Feed, is_void: bool, success: i8, feeder: &str) -> (String, Str
             let bytes = format!("{feeder}(a{at}, {item} * {count}, NULL)");
             (String::new(), format!("{item} ? {bytes} / {item} : 0"))
         }
-        Feed::FillsAndCounts(at) => (format!(" *a{} = {};", at + 2, fill(at)), success.to_string()),
+        Feed::FillsAndCounts(at) => (
+            format!(" *a{} = {};", at + 2, fill(at)),
+            success.to_string(),
+        ),
         Feed::Lends(at) => {
             let all = format!("{feeder}(NULL, (size_t)-1, (const void **)a{at})");
             (String::new(), all)

@@ -54,7 +54,7 @@ pub fn text(api: &Api) -> String {
 
 /// Also gives the number of the first thunk's line. Each takes one.
 pub(in crate::c) fn with_first_line(api: &Api) -> (String, usize) {
-    let mut text = includes(api.headers.iter().map(PathBuf::as_path)) + DECLARATIONS;
+    let mut text = includes(api, api.headers.iter().map(PathBuf::as_path)) + DECLARATIONS;
     let mut callbacks = String::new();
     for (index, own) in api.callbacks.iter().enumerate() {
         for conduct in Conduct::ALL {

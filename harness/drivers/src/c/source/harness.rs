@@ -51,7 +51,10 @@ fn fuzzed(api: &Api, program: &Program) -> Option<(Place, Vec<u8>)> {
                 }) => {
                     matches!(factors[..], [length] if is_plain_length(length))
                 }
-                role => matches!(role, Role::String | Role::Buffer(Size::Ranged) | Role::Stream),
+                role => matches!(
+                    role,
+                    Role::String | Role::Buffer(Size::Ranged) | Role::Stream
+                ),
             }
     };
     let leaves = program.leaves(api);

@@ -39,4 +39,3 @@ pub(super) fn float(bits: i64) -> String {
         value => format!("{value:?}"),
     }
 }
-

@@ -20,13 +20,13 @@ pub use plain::{Plain, Style};
 const STANDARD: &str = "#include <stddef.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
 
 /// The lines that include files. C cannot name one with a quote or a line break in its path.
-pub(super) fn includes<'a>(files: impl Iterator<Item = &'a Path>) -> String {
+pub(super) fn includes<'a>(api: &Api, files: impl Iterator<Item = &'a Path>) -> String {
     let names = files
         .filter_map(Path::to_str)
         .filter(|name| !name.contains(['"', '\n', '\r']));
-    names.fold(STANDARD.to_owned(), |text, name| {
-        format!("{text}#include \"{name}\"\n")
-    })
+    let undefined = api.undefined.iter().map(|name| format!("#undef {name}\n"));
+    let lines = undefined.chain(names.map(|name| format!("#include \"{name}\"\n")));
+    lines.fold(STANDARD.to_owned(), |text, line| text + &line)
 }
 
 /// Declares a variable, a parameter or a function.

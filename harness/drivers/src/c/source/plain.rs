@@ -75,7 +75,7 @@ impl<'a> Plain<'a> {
 
     /// What has to stand before the statements. `headers` are the names to include.
     pub fn preamble(&self, headers: &[PathBuf]) -> String {
-        let mut text = includes(headers.iter().map(PathBuf::as_path));
+        let mut text = includes(self.api, headers.iter().map(PathBuf::as_path));
         if self.needs_gnu {
             text.insert_str(0, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n");
         }
@@ -352,7 +352,9 @@ impl<'a> Plain<'a> {
                 }
                 pass(&name, true)
             }
-            (&Argument::Callback(result), &Shape::Callback(index)) => self.callback(index, Conduct::Returns(result)),
+            (&Argument::Callback(result), &Shape::Callback(index)) => {
+                self.callback(index, Conduct::Returns(result))
+            }
             _ if is_overloaded => self.cast(ty, "NULL".into()),
             _ => "NULL".into(),
         }
@@ -438,7 +440,8 @@ impl<'a> Plain<'a> {
                 &format!("fmemopen({name}, {size}, \"r\")"),
             ),
             Shape::Callback(index) => {
-                self.lines.push(format!("unread = {name}, unread_size = {size};"));
+                self.lines
+                    .push(format!("unread = {name}, unread_size = {size};"));
                 self.callback(index, Conduct::feeding(self.api))
             }
             Shape::Text => format!("{}({name}, {size})", ty.spelling),

@@ -42,7 +42,12 @@ struct Judge<'j, 'a> {
     doubts: Vec<Doubt>,
 }
 
-pub(super) fn judge(bench: &mut Bench<'_>, api: &Api, controls: &Controls, case: &Case) -> Judgement {
+pub(super) fn judge(
+    bench: &mut Bench<'_>,
+    api: &Api,
+    controls: &Controls,
+    case: &Case,
+) -> Judgement {
     let mut ties = |id, count| match bench.ask_after(api, &case.program, count, id) {
         Some(answer) if !answer.is_connected => Tie::Apart,
         Some(answer) if answer.is_owned => Tie::View,
