@@ -45,6 +45,7 @@ pub use fast::build_fast;
 pub use image::{Built, is_executable, load};
 pub use library::Parser;
 pub use recipe::{Compilation, Recipe, compilations};
+pub use rust::SanitizedCrate;
 pub use tools::{ToolCheck, check_tools, find_clang};
 pub use ucsan_drivers::rust::RustEntries;
 pub use wrapper::{object_note, object_with_note};

@@ -49,6 +49,7 @@ fn crates(
     messages: &[Message],
 ) -> Result<Vec<Crate>, Error> {
     let (mut crates, mut libraries, mut environment) = (Vec::new(), Vec::new(), Vec::new());
+    let mut described = Vec::new();
     // Cargo reports a crate after those that it depends on.
     for message in messages {
         match message {
@@ -66,7 +67,10 @@ fn crates(
                         .ok_or(InputError::CrateDescription(path, None))?;
                     own.environment.extend(environment.iter().cloned());
                     own.dependencies.extend(libraries.iter().rev().cloned());
+                    own.libraries.clone_from(&described);
                     crates.push(own);
+                } else {
+                    described.extend(library(artifact, &bitcode, messages));
                 }
                 libraries.extend((!artifact.target.is_bin()).then_some(bitcode));
             }
@@ -74,6 +78,24 @@ fn crates(
         }
     }
     Ok(crates)
+}
+
+/// A dependency and its metadata, if its command was recorded.
+fn library(artifact: &Artifact, bitcode: &Path, messages: &[Message]) -> Option<(Crate, PathBuf)> {
+    let record = files::read(&bitcode.with_extension("command")).ok()?;
+    let mut own = parse(artifact, &String::from_utf8_lossy(&record))?;
+    for message in messages {
+        if let Message::BuildScriptExecuted(script) = message
+            && script.package_id == artifact.package_id
+        {
+            own.environment.extend(script.env.iter().cloned());
+        }
+    }
+    let metadata = artifact
+        .filenames
+        .iter()
+        .find(|file| file.extension() == Some("rmeta"))?;
+    Some((own, metadata.into()))
 }
 
 fn bitcode(artifact: &Artifact) -> Option<PathBuf> {

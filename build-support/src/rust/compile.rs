@@ -21,21 +21,35 @@ const CODES: CheckCodes = CheckCodes {
 /// The errors that opening the crate may mend.
 const PRIVACY: [&str; 5] = ["E0423", "E0451", "E0603", "E0616", "E0624"];
 
+/// The errors of the borrow checker, but for those that have no code.
+const BORROWING: [&str; 10] = [
+    "E0499", "E0502", "E0503", "E0505", "E0506", "E0515", "E0521", "E0597", "E0713", "E0716",
+];
+
+/// A node of the plan that does not compile.
+pub(super) struct Refusal {
+    pub node: usize,
+    pub reason: String,
+    /// Whether only its lifetimes are wrong.
+    pub is_borrowing: bool,
+}
+
 pub(super) enum Attempt {
     Compiled(Driver),
     Refused {
-        /// The plan's nodes that do not compile, each with the reason.
-        nodes: Vec<(usize, String)>,
+        nodes: Vec<Refusal>,
         /// Whether something was refused for being private.
         needs_opening: bool,
     },
 }
 
-/// Tries to write `driver.bc` into `folder`, where the subject's metadata is.
+/// Tries to write `driver.bc` into `folder`, where the subject's metadata is. The driver may name
+/// the `libraries` too.
 pub(super) fn attempt(
     subject: &Crate,
     tools: &Toolchain,
     plan: &Plan,
+    libraries: &[String],
     folder: &Path,
 ) -> Result<Attempt, Error> {
     let draft = plan.draft(&subject.name, &CODES);
@@ -51,6 +65,9 @@ pub(super) fn attempt(
     // Functions get the names that stable rustc gives, without the types of one instance.
     args.extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
     args.push(format!("--extern={}=libsubject.rmeta", subject.name).into());
+    for (own, metadata) in libraries.iter().filter_map(|name| subject.library(name)) {
+        args.push(joined(&format!("--extern={}=", own.name), metadata, ""));
+    }
     let shown = format!("={DRIVER_FOLDER}");
     args.push(joined("--remap-path-prefix=", folder, &shown));
     args.extend(subject.search.iter().map(Into::into));
@@ -74,7 +91,16 @@ pub(super) fn attempt(
         needs_opening |=
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
         let node = line_of(&message).and_then(|line| draft.node_at(line));
-        refused.extend(node.map(|node| (node, format!("no call of it compiles: {text}"))));
+        refused.extend(node.map(|node| {
+            Refusal {
+                node,
+                reason: format!("no call of it compiles: {text}"),
+                is_borrowing: BORROWING
+                    .iter()
+                    .any(|code| message["code"]["code"] == *code)
+                    || text.contains("lifetime may not live"),
+            }
+        }));
         unexplained += message["rendered"].as_str().unwrap_or_default();
     }
     if !refused.is_empty() {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ucsan_drivers::rust::Api;
+use ucsan_drivers::rust::{Api, copy_without_doc};
 
 use super::toolchain::Toolchain;
 use crate::error::{Error, InputError, ToolError};
@@ -46,6 +46,9 @@ pub(crate) struct Crate {
     pub dependencies: Vec<PathBuf>,
     /// The compilation databases of the C beneath it.
     pub foreign: Vec<PathBuf>,
+    /// The libraries beneath it, each with its metadata, for the items that its signatures name.
+    #[serde(default)]
+    pub libraries: Vec<(Crate, PathBuf)>,
 }
 
 impl Crate {
@@ -79,14 +82,15 @@ impl Crate {
     }
 
     /// Runs a tool on `root`, which is the crate's own or a copy.
-    fn run(
+    pub(super) fn run(
         &self,
         tool: &Path,
         root: &Path,
+        kind: &str,
         more: &[OsString],
         unstable: bool,
     ) -> Result<(), Error> {
-        let mut args: Vec<OsString> = vec![root.into(), "--crate-type=lib".into()];
+        let mut args: Vec<OsString> = vec![root.into(), format!("--crate-type={kind}").into()];
         args.push(format!("--crate-name={}", self.name).into());
         if let Some(year) = &self.edition {
             args.push(format!("--edition={year}").into());
@@ -123,7 +127,7 @@ impl Crate {
         if let Some(strip) = strip {
             args.push(joined("--remap-path-prefix=", strip, "=/"));
         }
-        self.run(&tools.rustc, root, &args, false)?;
+        self.run(&tools.rustc, root, "lib", &args, false)?;
         for name in ["subject.bc", "libsubject.rmeta", "subject.d"] {
             let made = out.join(name.replace("subject", &self.name));
             std::fs::rename(&made, out.join(name)).map_err(Error::writing(&made))?;
@@ -131,15 +135,59 @@ impl Crate {
         Ok(())
     }
 
-    /// The crate's items, which rustdoc gives as JSON only with its unstable options on.
-    pub fn document(&self, tools: &Toolchain, out: &Path) -> Result<Api, Error> {
+    /// The features that are on.
+    pub fn features(&self) -> Vec<&str> {
+        let values = self
+            .args
+            .iter()
+            .filter_map(|arg| arg.strip_prefix("--cfg=feature="));
+        values.map(|value| value.trim_matches('"')).collect()
+    }
+
+    /// A library beneath it, with its metadata. Of several versions, the one that it names itself.
+    pub fn library(&self, name: &str) -> Option<&(Self, PathBuf)> {
+        let is_direct = |metadata: &Path| {
+            self.args
+                .iter()
+                .any(|arg| arg.ends_with(&*metadata.to_string_lossy()))
+        };
+        let named = self
+            .libraries
+            .iter()
+            .filter(|(own, _)| own.name == name && name != self.name);
+        named.max_by_key(|(_, metadata)| is_direct(metadata))
+    }
+
+    /// The items of the crate, whose source is in `files`. A library that rustdoc cannot read only
+    /// costs the functions that need it.
+    pub fn document(&self, tools: &Toolchain, files: &[PathBuf], out: &Path) -> Result<Api, Error> {
+        let copy = out.join("undocumented");
+        let root = copy_without_doc(&self.root, files, &copy).map_err(Error::writing(&copy))?;
+        let mut json = self.json(tools, root.as_ref().unwrap_or(&self.root), out)?;
+        if root.is_some() {
+            let prefix = serde_json::Value::from(copy.to_string_lossy()).to_string();
+            let text = String::from_utf8_lossy(&json);
+            json = text
+                .replace(prefix.trim_end_matches('"'), "\"")
+                .into_bytes();
+        }
+        let library = |name: &str| {
+            let (own, _) = self.library(name)?;
+            let json = own.json(tools, &own.root, out);
+            json.inspect_err(|error| tracing::debug!(name, %error, "a library was not read"))
+                .ok()
+        };
+        Ok(Api::read(&json, library).map_err(ToolError::Rustdoc)?)
+    }
+
+    /// rustdoc gives JSON only with its unstable options on.
+    fn json(&self, tools: &Toolchain, root: &Path, out: &Path) -> Result<Vec<u8>, Error> {
         let flags = "-Zunstable-options --output-format=json --document-private-items \
                      --document-hidden-items --cap-lints=allow -Cdebug-assertions=off -o";
         let mut args: Vec<OsString> = flags.split_whitespace().map(Into::into).collect();
         args.push(out.into());
-        self.run(&tools.rustdoc, &self.root, &args, true)?;
-        let text = files::read(&out.join(format!("{}.json", self.name)))?;
-        Ok(Api::read(&text).map_err(ToolError::Rustdoc)?)
+        self.run(&tools.rustdoc, root, "lib", &args, true)?;
+        files::read(&out.join(format!("{}.json", self.name)))
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod compile;
 mod krate;
+mod sanitized;
 mod toolchain;
 
 use std::cell::RefCell;
@@ -15,6 +16,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde_bytes::ByteBuf;
+use ucsan_drivers::rust::UnsafeCode;
 use ucsan_drivers::rust::{Api, Plan, RustEntries, copy_as_public, unsafe_lines};
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
@@ -22,6 +24,7 @@ use ucsan_pass::Options;
 
 use self::compile::Attempt;
 pub(crate) use self::krate::{Crate, FLAGS};
+pub use self::sanitized::SanitizedCrate;
 use self::toolchain::Toolchain;
 pub(crate) use self::toolchain::version;
 use crate::error::{Error, InternalError};
@@ -54,7 +57,7 @@ pub(crate) fn build(
     let mut files: Vec<_> = files.iter().map(|file| subject.folder.join(file)).collect();
     files.retain(|file| file.is_file());
 
-    let api = subject.document(tools, &folder)?;
+    let api = subject.document(tools, &files, &folder)?;
     let mut instances = Vec::new();
     if api.has_generic_functions() {
         let bitcode = read(&folder.join("subject.bc"))?;
@@ -66,9 +69,16 @@ pub(crate) fn build(
     if is_open {
         open(subject, tools, &api, &files, &folder)?;
     }
-    // Each round opens the crate, which happens once, or strikes out a node.
+    // Each round opens the crate, which happens once, or strikes out some nodes.
     let mut driver = loop {
-        match compile::attempt(subject, tools, &plan, &folder)? {
+        let attempt = match compile::attempt(subject, tools, &plan, &api.dependencies, &folder) {
+            Err(error @ Error::Internal(InternalError::Driver { .. })) if plan.simplify() => {
+                tracing::debug!(%error, "rustc refused the driver, and named no part of it");
+                continue;
+            }
+            attempt => attempt?,
+        };
+        match attempt {
             Attempt::Compiled(driver) => break driver,
             Attempt::Refused {
                 needs_opening: true,
@@ -78,13 +88,17 @@ pub(crate) fn build(
                 open(subject, tools, &api, &files, &folder)?;
             }
             Attempt::Refused { nodes, .. } => {
-                for (node, reason) in nodes {
-                    tracing::debug!(node, reason, "rustc refused part of the driver");
-                    plan.refuse(node, reason);
+                tracing::debug!(count = nodes.len(), "rustc refused parts of the driver");
+                for own in nodes {
+                    tracing::trace!(own.node, own.reason, "refused");
+                    plan.refuse(own.node, own.reason, own.is_borrowing);
                 }
             }
         }
     };
+    let code = UnsafeCode::of(&files, &subject.features());
+    driver.unsafe_blocks = code.blocks;
+    driver.unsafe_features = code.features;
     let all = *wanted != RustEntries::Unsound;
     let bitcode = link(subject, tools, &mut driver, all, options, &folder)?;
     files.extend(subject.dependencies.iter().cloned());
@@ -159,6 +173,7 @@ fn link(
         system: &tools.system_bitcode()?,
         entries: &Vec::from_iter(called.iter().map(|own| (own.name.clone(), all))),
         is_unsafe: &is_unsafe,
+        unsafe_blocks: &driver.unsafe_blocks,
     };
     let (bitcode, kept, unread) = isolate::in_child(|| {
         let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
@@ -175,6 +190,7 @@ fn link(
     }
     for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
         function.call = Err(reason.clone());
+        function.is_wanted = false;
     }
     Ok(bitcode.into_vec())
 }

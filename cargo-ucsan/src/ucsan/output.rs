@@ -74,6 +74,7 @@ impl ReportFlags {
             );
             console.status("Covered", text);
         }
+        show_unsafe_code(console, &report);
         self.print(console, &report)
     }
 
@@ -86,6 +87,41 @@ impl ReportFlags {
         } else {
             Status::Findings
         })
+    }
+}
+
+/// How much of a Rust crate's unsafe code ran, and what the lack of findings then means.
+fn show_unsafe_code(console: &Console, report: &Report) {
+    const LISTED: usize = 4;
+    let all = &report.unsafe_blocks;
+    if all.is_empty() {
+        return;
+    }
+    let missed = all.iter().filter(|own| !own.reached);
+    let missed = Vec::from_iter(missed.map(|own| format!("{}:{}", own.file, own.line)));
+    let mut text = format!(
+        "{} of {} unsafe blocks",
+        all.len() - missed.len(),
+        all.len()
+    );
+    if !missed.is_empty() {
+        let shown = if console.verbose > 0 {
+            missed.len()
+        } else {
+            LISTED.min(missed.len())
+        };
+        text += &format!(", but not {}", missed[..shown].join(", "));
+        if shown < missed.len() {
+            text += &format!(" and {} more, which -v lists", missed.len() - shown);
+        }
+    }
+    console.status("Reached", text);
+    if !report.skipped.is_empty() {
+        let count = ucsan_model::words::count(report.skipped.len() as u64, "public function");
+        console.status("Skipped", format!("{count} for which no call was found"));
+    }
+    if report.findings.is_empty() {
+        console.note("aliasing rules and data races are not checked; Miri checks those");
     }
 }
 

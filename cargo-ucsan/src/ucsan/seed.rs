@@ -180,13 +180,20 @@ fn open(context: &Context, path: &Path) -> Result<(Seed, Program), Failure> {
             "building the sources in {now}, not those in {then}"
         ));
     }
-    let built = context.with_pipeline(|pipeline| {
-        pipeline.with_builder(|builder| {
-            builder.caller.clone_from(&seed.program);
-            builder.keep_going = seed.program.is_some();
-            builder.build(&seed.recipe)
+    let build = |seed: &Seed| {
+        context.with_pipeline(|pipeline| {
+            pipeline.with_builder(|builder| {
+                builder.caller.clone_from(&seed.program);
+                builder.keep_going = seed.program.is_some();
+                builder.build(&seed.recipe)
+            })
         })
-    })?;
+    };
+    let mut built = build(&seed)?;
+    // A scan leaves out a Rust function that a fix has made safe.
+    if seed.ask_for_entry(&built.program) {
+        built = build(&seed)?;
+    }
     Ok((seed, built.program))
 }
 

@@ -1,6 +1,6 @@
 //! What a search reports.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,9 @@ pub struct Summary {
 pub struct Coverage {
     /// For each site, whether a run took its false side and its true side.
     pub sites: BTreeMap<SiteId, [bool; 2]>,
+    /// In Rust, the sites at which runs have entered unsafe blocks.
+    #[serde(default)]
+    pub unsafe_sites: BTreeSet<SiteId>,
 }
 
 /// Where the time went, summed over workers.

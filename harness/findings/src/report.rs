@@ -17,6 +17,7 @@ mirror! {
         schema: u32, pub entries: Vec<Entry>, pub findings: Vec<Finding>, pub hidden: usize,
         pub branches: BTreeMap<String, Vec<Branch>>,
         libraries: Carried<Vec<model::LibrarySearch>>, skipped: Carried<Vec<model::Skipped>>,
+        unsafe_blocks: Carried<Vec<model::UnsafeBlock>>,
     }
     /// How the search from one function went.
     Entry = Entry {
@@ -41,6 +42,7 @@ mirror! {
         pub confirmation: Option<Confirmation>, pub also: Vec<Sighting>,
         out_of_scope: Carried<bool>, found_after: Carried<Option<f64>>,
         calls: Carried<Vec<String>>, reproducer: Carried<Option<PathBuf>>,
+        suspect: Carried<Option<model::Place>>,
     }
     /// A place in the source. Without debug information `line` is 0.
     #[derive(Default, Eq)]

@@ -6,11 +6,20 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::report::UnsafeBlock;
+use crate::source_map::SourceMap;
+
 /// Begins the linker name of each driver function that draws input; its stream's name follows.
 pub const INPUT_PREFIX: &str = "ucsan_driver.input.";
 
 /// Begins the linker name of each driver function that leads to the call of an entry.
 pub const CALL_PREFIX: &str = "ucsan_driver.call.";
+
+/// The function that code calls as it enters one of the [`Driver::unsafe_blocks`].
+pub const REACHED: &str = "__ucsan_rust_reached";
+
+/// Begins the name of a function that checks for an invalid value. A noun phrase for that follows.
+pub const INVALID_PREFIX: &str = "__ucsan_rust_check.";
 
 /// Where the driver's source appears to be, so that reports take it for part of the toolchain.
 pub const DRIVER_FOLDER: &str = "/rustc/ucsan";
@@ -31,6 +40,33 @@ pub struct Driver {
     pub functions: Vec<Function>,
     /// A node comes after those that it uses.
     pub nodes: Vec<Make>,
+    /// Those of the crate's own files.
+    pub unsafe_blocks: Vec<Block>,
+    /// The features that are off and would add unsafe code.
+    pub unsafe_features: BTreeSet<String>,
+}
+
+/// An `unsafe` block, or the body of an `unsafe fn`. Its ends are lines and columns, from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    pub file: String,
+    pub start: (u32, u32),
+    pub end: (u32, u32),
+}
+
+impl Block {
+    pub fn reported(&self, sources: &SourceMap<'_>, reached: bool) -> UnsafeBlock {
+        UnsafeBlock {
+            file: sources.shown(&self.file),
+            line: self.start.0,
+            column: self.start.1,
+            reached,
+        }
+    }
+
+    pub fn holds(&self, file: &str, line: u32, column: u32) -> bool {
+        (self.start..=self.end).contains(&(line, column)) && self.file == file
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +78,11 @@ pub struct Function {
     /// Whether another crate can call it, and is meant to.
     pub public: bool,
     pub is_unsafe: bool,
+    pub is_generic: bool,
+    /// False if it is left out on purpose, and not for want of a way to call it.
+    pub is_wanted: bool,
+    /// Whether it is no function, but stands for all sequences of calls to the methods of a type.
+    pub is_sequence: bool,
     /// The node that calls it, or why it is left out.
     pub call: Result<usize, String>,
 }
@@ -58,10 +99,18 @@ pub enum Make {
     },
     /// A `String`.
     Text,
-    /// An expression. `private` names the type whose private fields it sets.
+    /// An expression, or the statement of one of `Steps`.
     Code {
         pieces: Vec<Piece>,
+        /// The type whose private fields it sets.
         private: Option<String>,
+        /// The index of the crate's function that it calls.
+        function: Option<usize>,
+    },
+    /// An iterator over the `Vec` of `items`, which claims to have another number of them.
+    Items {
+        items: usize,
+        claimed: usize,
     },
     /// The input picks one.
     Choice(Vec<usize>),
@@ -77,16 +126,43 @@ pub enum Make {
         most: u8,
     },
     Call(Call),
+    /// Any number of `steps` on a stack of objects of one type. `start` makes a new one.
+    Sequence {
+        start: usize,
+        steps: Vec<usize>,
+    },
+    /// One call of a `Sequence`.
+    Step(Call),
+    /// No value, but the source of a type that implements some traits as a caller may.
+    StandIn {
+        name: String,
+        source: String,
+    },
 }
 
-/// The call of an entry.
+/// The call of an entry, or of a step in a sequence.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Call {
     pub callee: String,
+    /// The index of the function in the driver.
+    pub function: usize,
     pub arguments: Vec<Argument>,
     /// Whether the input picks a call of a double that panics.
     pub may_panic: bool,
     pub is_unsafe: bool,
+    pub is_async: bool,
+    pub result: Handling,
+}
+
+/// What becomes of the result of a call.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Handling {
+    /// It is read and dropped.
+    Read,
+    /// What this pattern binds to `result` is also iterated, cloned, polled or forgotten.
+    Used(String),
+    /// This expression, with `$` for the result, joins the objects of the sequence.
+    Kept(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -108,6 +184,8 @@ pub struct Argument {
     pub name: String,
     pub node: usize,
     pub lending: Lending,
+    /// Whether it is the sequence's top object. `node` then serves only if there is none.
+    pub is_object: bool,
 }
 
 /// How a variable that holds a node's value is passed.
@@ -118,13 +196,16 @@ pub enum Lending {
     Mutable,
     /// It is a mutable reference itself.
     Reborrowed,
+    /// It is a `Formatter`, which only the standard library can lend.
+    Formatter,
 }
 
 impl Make {
     /// The nodes that it uses.
     pub fn parts_mut(&mut self) -> Vec<&mut usize> {
         match self {
-            Self::Scalar(_) | Self::Buffer { .. } | Self::Text => Vec::new(),
+            Self::Scalar(_) | Self::Buffer { .. } | Self::Text | Self::StandIn { .. } => Vec::new(),
+            Self::Items { items, claimed } => vec![items, claimed],
             Self::Code { pieces, .. } => (pieces.iter_mut())
                 .filter_map(|piece| match piece {
                     Piece::Node(node) => Some(node),
@@ -133,8 +214,12 @@ impl Make {
                 .collect(),
             Self::Choice(options) => options.iter_mut().collect(),
             Self::List { item, .. } => vec![item],
-            Self::Steps { start, steps, .. } => [start].into_iter().chain(steps).collect(),
-            Self::Call(call) => call.arguments.iter_mut().map(|a| &mut a.node).collect(),
+            Self::Steps { start, steps, .. } | Self::Sequence { start, steps } => {
+                [start].into_iter().chain(steps).collect()
+            }
+            Self::Call(call) | Self::Step(call) => {
+                call.arguments.iter_mut().map(|a| &mut a.node).collect()
+            }
         }
     }
 

@@ -65,6 +65,9 @@ pub struct Finding {
     /// The stand-alone program that makes those calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<PathBuf>,
+    /// In Rust, the function that may have broken a value, for other code to fail on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspect: Option<Place>,
     /// The same root cause on other lines or from other entries.
     #[serde(default)]
     pub also: Vec<Sighting>,
@@ -204,10 +207,11 @@ impl Finding {
     /// The lowest is the best one to show, whatever the order of merging.
     pub(crate) fn rank(&self) -> impl Ord + '_ {
         let confidence = Reverse(self.confidence);
-        let is_invented = self.calls.is_empty();
+        // Without calls, the state is invented in C. In Rust it is built, and shorter than a sequence.
+        let is_second = self.calls.is_empty() != self.place.file.ends_with(".rs");
         (
             confidence,
-            is_invented,
+            is_second,
             self.stack.len(),
             self.place.line,
             &self.entry,

@@ -191,10 +191,14 @@ impl Program {
         Some((driver, function))
     }
 
+    /// That of each Rust crate.
+    pub fn drivers(&self) -> impl Iterator<Item = &Driver> {
+        self.units().iter().filter_map(|unit| unit.driver.as_ref())
+    }
+
     /// The functions that a driver was meant to call and cannot, each with the reason.
     pub fn undriven(&self) -> impl Iterator<Item = (&driver::Function, &str)> {
-        let drivers = self.units().iter().filter_map(|unit| unit.driver.as_ref());
-        let functions = drivers.flat_map(|driver| &driver.functions);
+        let functions = self.drivers().flat_map(|driver| &driver.functions);
         functions.filter_map(|function| Some((function, function.call.as_ref().err()?.as_str())))
     }
 }

@@ -30,6 +30,18 @@ pub struct Report {
     /// The public functions that could not be called, in order of name.
     #[serde(default)]
     pub skipped: Vec<Skipped>,
+    /// In Rust, the `unsafe` blocks and bodies of `unsafe fn`, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsafe_blocks: Vec<UnsafeBlock>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct UnsafeBlock {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// Whether a run entered it.
+    pub reached: bool,
 }
 
 /// How the search through one library's public API went.
@@ -128,6 +140,7 @@ impl Default for Report {
             branches: BTreeMap::new(),
             libraries: Vec::new(),
             skipped: Vec::new(),
+            unsafe_blocks: Vec::new(),
         }
     }
 }
@@ -143,6 +156,7 @@ impl Report {
             all.hidden += report.hidden;
             all.libraries.extend(report.libraries);
             all.skipped.extend(report.skipped);
+            all.unsafe_blocks.extend(report.unsafe_blocks);
             for finding in report.findings {
                 groups.add(finding);
             }
@@ -162,6 +176,13 @@ impl Report {
         all.findings.sort_by_cached_key(Finding::order);
         all.skipped.sort();
         all.skipped.dedup();
+        all.unsafe_blocks.sort();
+        all.unsafe_blocks.dedup_by(|next, kept| {
+            let is_same =
+                (&next.file, next.line, next.column) == (&kept.file, kept.line, kept.column);
+            kept.reached |= is_same && next.reached;
+            is_same
+        });
         all
     }
 

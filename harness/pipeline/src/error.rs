@@ -27,6 +27,11 @@ pub enum Error {
     NoFunction,
     #[error("no function is selected; `cargo ucsan list` without --filter shows them all")]
     NoneSelected,
+    #[error(
+        "no function could be started, so unsafe code such as that at {file}:{line} is unchecked; \
+         `cargo ucsan list` says why"
+    )]
+    NothingStarted { file: String, line: u32 },
     #[error("a contract is about one function; declare it under [contracts.NAME] in ucsan.toml")]
     ContractInScan,
     #[error("in the contracts of `{function}`: {source}")]

@@ -57,6 +57,7 @@ pub enum Warning<'a> {
     GuessedHeaders(&'a [PathBuf]),
     /// A library cannot be called through its public API.
     NoPrograms(&'a dyn std::error::Error),
+    UnsafeBehindFeatures(&'a ucsan_model::driver::Driver),
     DebugInfo(&'a DebugInfoError),
     Corpus(&'a ucsan_explorer::CorpusError),
     /// The fast tier could not be built or started.
@@ -93,6 +94,12 @@ impl fmt::Display for Warning<'_> {
                 headers.iter().map(|header| header.display()).format(", ")
             ),
             Self::NoPrograms(error) => write!(f, "the public API cannot be called: {error}"),
+            Self::UnsafeBehindFeatures(driver) => write!(
+                f,
+                "`{}` has more unsafe code behind features that are off: {}",
+                driver.name,
+                driver.unsafe_features.iter().format(", ")
+            ),
             Self::DebugInfo(error) => error.fmt(f),
             Self::Corpus(error) => error.fmt(f),
             Self::NoFastTier(error) => write!(f, "inputs cannot be mutated: {error}"),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use ucsan_explorer::Summary;
 use ucsan_model::{
-    Branch, Coverage, Entry, Finding, FunctionId, Remark, Report, SourceMap, Verdict, bare_name,
-    in_seconds, is_system_file,
+    Branch, Coverage, Entry, Finding, FunctionId, Remark, Report, SourceMap, UnsafeBlock, Verdict,
+    bare_name, in_seconds, is_system_file,
 };
 
 pub(crate) fn report(
@@ -29,6 +29,7 @@ pub(crate) fn report(
     Report {
         entries: vec![entry],
         findings,
+        unsafe_blocks: reached_blocks(sources, function, summary),
         // Merging sorts the branches, and joins the copies that templates and inlining made.
         ..Report::merged([branches(sources, summary)])
     }
@@ -59,6 +60,27 @@ fn entry(sources: &SourceMap<'_>, function: FunctionId, summary: &Summary) -> En
         gaps,
         search: Some(summary.search.clone()),
     }
+}
+
+/// The unsafe blocks of a Rust entry's crate that its runs entered.
+fn reached_blocks(
+    sources: &SourceMap<'_>,
+    entry: FunctionId,
+    summary: &Summary,
+) -> Vec<UnsafeBlock> {
+    let program = sources.program;
+    let sites = summary.coverage.unsafe_sites.iter();
+    let places = Vec::from_iter(sites.filter_map(|&site| program.locations(site).next()));
+    let blocks = program
+        .driven(entry)
+        .into_iter()
+        .flat_map(|(driver, _)| &driver.unsafe_blocks);
+    let reached = blocks.filter(|own| {
+        places
+            .iter()
+            .any(|at| own.holds(at.file, at.line, at.column))
+    });
+    reached.map(|own| own.reported(sources, true)).collect()
 }
 
 /// A report of nothing but the branches in the user's sources.

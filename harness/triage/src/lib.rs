@@ -25,7 +25,7 @@ mod triage;
 pub use codebase::Codebase;
 pub use error::Error;
 pub use replay::{Replay, replay, reproducer};
-pub use reproduce::Reproducer;
+pub use reproduce::{Reproducer, confirm_rust};
 pub use scale::{Grading, allows};
 pub use shortlist::{Batch, Candidate, Shortlist};
 pub use triage::{DEFAULT_EFFORT, Triage};

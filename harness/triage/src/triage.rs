@@ -8,6 +8,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rayon::prelude::*;
 use ucsan_build::Recipe;
+use ucsan_drivers::rust::Call;
 use ucsan_explorer::{Summary, Task, Witness};
 use ucsan_model::{Finding, Place, Program, Report, SourceMap, bare_name, in_seconds};
 use ucsan_runtime::abi::Code;
@@ -17,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::causes::Needs;
 use crate::codebase::Codebase;
-use crate::describe::{describe, describe_fault};
+use crate::describe::{describe, describe_fault, rust};
 use crate::error::Error;
 use crate::fault::code_of;
 use crate::grade::grade;
@@ -112,7 +113,7 @@ impl<'a> Triage<'a> {
     pub fn findings(&self, summary: &Summary, batch: &Batch<'_>) -> Result<Vec<Finding>, Error> {
         let mut found = Vec::new();
         for &witness in &batch.bugs {
-            if !self.exists_to_abort(witness, summary) {
+            if !self.exists_to_abort(witness, summary) && !self.leads_to_access(witness, summary) {
                 let mut effort = batch.effort / 2;
                 // Our frames are larger than the program's own, so a smaller input would prove nothing.
                 if code_of(witness) == Some(Code::StackExhaustion) {
@@ -178,6 +179,9 @@ impl<'a> Triage<'a> {
 
     /// Runs the reproducers of the first few findings, as many at once as the task has jobs.
     fn confirm(&self, findings: &mut [Finding], witnesses: &HashMap<String, Witness>) {
+        if self.program.driven(self.task.entry).is_some() {
+            return reproduce::confirm_rust(self.program, findings, self.task.switches.unconfined);
+        }
         let confirm = |finding: &mut Finding| {
             let run = Run {
                 program: self.program,
@@ -198,8 +202,11 @@ impl<'a> Triage<'a> {
 
     /// A finding with its kind, place and id alone.
     fn locate(&self, witness: &Witness) -> Finding {
-        let entry = self.sources.definition(self.task.entry);
-        let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(|| entry.clone());
+        let entry = || match Call::of(self.program, self.task.entry, &witness.input) {
+            Some(call) => rust::definition(call.last(), &self.sources),
+            None => self.sources.definition(self.task.entry),
+        };
+        let place = (self.sources.innermost(&witness.stack)).unwrap_or_else(entry);
         let kind = code_of(witness).map_or("unknown", Code::name);
         let id = identity::id(&self.sources, witness, kind, &place);
         Finding {
@@ -217,6 +224,17 @@ impl<'a> Triage<'a> {
     fn save_seed(&self, finding: &Finding, witness: &Witness) -> Result<(), Error> {
         let seed = Seed::new(&self.sources, self.recipe, self.task, finding, witness);
         Ok(seed.save(&finding.seed)?)
+    }
+
+    /// Whether the witness only makes a pointer out of bounds, and another in that function uses one.
+    fn leads_to_access(&self, witness: &Witness, summary: &Summary) -> bool {
+        let function = |own: &Witness| self.sources.innermost(&own.stack).map(|at| at.function);
+        let is_access = |other: &Witness| {
+            other.code == witness.code
+                && !rust::is_stray_pointer(other)
+                && function(other) == function(witness)
+        };
+        rust::is_stray_pointer(witness) && summary.witnesses.iter().any(is_access)
     }
 
     /// Whether the witness is an abort in a function that does nothing else.

@@ -11,6 +11,7 @@
 //! `unchecked` functions, and the alignment of what `core::ptr` is given.
 
 use ucsan_model::demangle;
+use ucsan_model::driver::INVALID_PREFIX;
 use ucsan_runtime::abi::Code;
 
 use super::origin::is_users;
@@ -53,7 +54,16 @@ pub fn insert(b: Builder, function: Value) {
     }
 }
 
-fn check(b: Builder, condition: Value, code: Code) {
+/// `what` is the value that is invalid unless the condition holds, as a report names it.
+pub(super) fn check_valid(b: Builder, condition: Value, what: &str) {
+    let arguments = [
+        b.resize(condition, b.int(32), false),
+        b.i32(Code::InvalidValue as u32),
+    ];
+    b.call_named(&format!("{INVALID_PREFIX}{what}"), b.void(), &arguments);
+}
+
+pub(super) fn check(b: Builder, condition: Value, code: Code) {
     let arguments = [b.resize(condition, b.int(32), false), b.i32(code as u32)];
     b.call_named("__ucsan_rust_check", b.void(), &arguments);
 }
@@ -110,8 +120,18 @@ fn loaded_value(b: Builder, load: Value) {
     b.before(next).locate(load.location());
     if let [low, high] = b.annotation(load, "range")[..] {
         let within = b.ult(b.sub(load, low), b.sub(high, low));
-        check(b, within, Code::InvalidValue);
+        let what = match (load.ty().bits(), low.integer(), high.integer()) {
+            (8, Some(0), Some(2)) => "`bool`, or enum of two variants",
+            (32, Some(0), Some(0x11_0000)) => "`char`",
+            (_, Some(1), Some(0)) => "`NonZero`",
+            _ => "enum, or other type with a limited range",
+        };
+        check_valid(b, within, what);
     } else if b.is_annotated(load, "nonnull") && !load.operand(0).is(Opcode::LLVMAlloca) {
-        check(b, b.is_set(load), Code::InvalidValue);
+        check_valid(
+            b,
+            b.is_set(load),
+            "reference, `Box` or `NonNull`, which is null",
+        );
     }
 }

@@ -29,13 +29,12 @@ const REPLACED: &[(&str, &str)] = &[
     ("panic_count::is_zero_slow_path", "__ucsan_rust_false"),
     ("std::io::stdio::_print", NOTHING),
     ("std::io::stdio::_eprint", NOTHING),
-    // The same in every run: no hash is input, no thread ends, and the processor has no extensions.
+    // The same in every run: no hash is input, and no thread ends.
     (
         "std::sys::random::linux::hashmap_random_keys",
         "__ucsan_rust_zero",
     ),
     ("thread_local::destructors::linux_like::register", NOTHING),
-    ("detect::cache::detect_and_initialize", "__ucsan_rust_zero"),
 ];
 
 /// It enters every landing pad, which is all that Rust asks of a personality.
@@ -81,6 +80,14 @@ pub fn replace(b: Builder) {
             None => "__ucsan_rust_panic",
         };
         function.replace_uses(b.function(stand_in, function.value_type()));
+    }
+    // The stand-in for this one calls it.
+    let is_detector =
+        |own: &Value| demangle(&own.name()).ends_with("detect::cache::detect_and_initialize");
+    if let Some(real) = b.functions().into_iter().find(is_detector) {
+        real.replace_uses(b.function("__ucsan_rust_detect", real.value_type()));
+        let alias = b.function("__ucsan_rust_detect_really", real.value_type());
+        alias.replace_uses(real);
     }
     let is_count = |global: &Value| demangle(&global.name()).ends_with("::GLOBAL_PANIC_COUNT");
     let real = b.variables().into_iter().find(is_count);

@@ -4,10 +4,13 @@
 
 mod checks;
 mod library;
+mod masked;
 mod origin;
+mod preconditions;
 mod reach;
 
 use inkwell::context::Context;
+use ucsan_model::driver::Block;
 
 use crate::backend::Backend;
 use crate::error::Error;
@@ -29,6 +32,8 @@ pub struct Crates<'a> {
     pub entries: &'a [(String, bool)],
     /// Whether a line of a file is in unsafe code.
     pub is_unsafe: &'a dyn Fn(&str, u32) -> bool,
+    /// Runs report which of these they enter.
+    pub unsafe_blocks: &'a [Block],
 }
 
 /// Returns the module as bitcode, and for each entry whether it is kept.
@@ -58,7 +63,10 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     hide(b.module, is_mangled);
     backend.run("globaldce")?;
     for function in b.functions() {
+        reach::mark_blocks(b, function, crates.unsafe_blocks);
         checks::insert(b, function);
+        preconditions::insert(b, function);
+        masked::split_stores(b, function);
         split_small_copies(b, function);
     }
 

@@ -1,10 +1,11 @@
-//! Whether an entry can reach unsafe or foreign code outside the standard library.
+//! Whether an entry can reach unsafe or foreign code outside the standard library, and which
+//! unsafe blocks a run does reach.
 
 use ucsan_model::demangle;
-use ucsan_model::driver::{CALL_PREFIX, DRIVER_FOLDER};
+use ucsan_model::driver::{Block, CALL_PREFIX, DRIVER_FOLDER, REACHED};
 
 use super::origin::{file_of, is_mangled, is_users};
-use crate::ir::{Location, Map, Set, Value};
+use crate::ir::{Builder, Location, Map, Opcode, Set, Value};
 
 pub struct Reach<'a> {
     is_unsafe: &'a dyn Fn(&str, u32) -> bool,
@@ -34,6 +35,33 @@ impl<'a> Reach<'a> {
     }
 }
 
+/// Calls the runtime before the function's first instruction in each block.
+pub fn mark_blocks(b: Builder, function: Value, blocks: &[Block]) {
+    let Some(file) = file_of(function).filter(|_| is_users(function)) else {
+        return;
+    };
+    if function.is_declaration() || function.has_attribute("naked") {
+        return;
+    }
+    let mut left = Vec::from_iter(blocks.iter().filter(|own| own.file == file));
+    for instruction in function
+        .blocks_in_order()
+        .into_iter()
+        .flat_map(|own| own.instructions())
+    {
+        let is_fixed = [Opcode::LLVMPHI, Opcode::LLVMLandingPad, Opcode::LLVMAlloca];
+        if let Some(at) = instruction.location()
+            && !is_fixed.iter().any(|&opcode| instruction.is(opcode))
+        {
+            let before = left.len();
+            left.retain(|own| !own.holds(&file, at.line(), at.column()));
+            if left.len() < before {
+                b.before(instruction).call_named(REACHED, b.void(), &[]);
+            }
+        }
+    }
+}
+
 fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool {
     if !global.is_function() || !is_users(global) {
         return false;
@@ -51,7 +79,7 @@ fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool
     })
 }
 
-/// What the driver does to build and drop the arguments does not count.
+/// What the driver does to build, examine and drop values does not count.
 fn uses(global: Value) -> Vec<Value> {
     let mut left: Vec<Value> = if global.is_function() {
         global.instructions().flat_map(Value::operands).collect()
@@ -73,9 +101,21 @@ fn uses(global: Value) -> Vec<Value> {
     };
     if in_driver(global) {
         found.retain(|&used| match in_driver(used) {
-            true => used.name().starts_with(CALL_PREFIX),
+            true => used.name().starts_with(CALL_PREFIX) || passes_call_on(used),
             false => !demangle(&used.name()).starts_with("core::ptr::drop_in_place"),
         });
     }
     found
+}
+
+/// Whether a function of the driver stands between an entry and the call that it is for.
+fn passes_call_on(function: Value) -> bool {
+    let path = demangle(&function.name());
+    let helpers = [
+        "doubles::attempt",
+        "doubles::block_on",
+        "doubles::formatted",
+    ];
+    path.starts_with("ucsan_driver::n") && path.contains("{{closure}}")
+        || helpers.iter().any(|name| path.contains(name))
 }

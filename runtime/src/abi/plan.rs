@@ -332,6 +332,10 @@ numbered! {
         Expose,
         /// `()` comes before the unwinding of a panic.
         Panicking,
+        /// `(p, q, is_strict)` checks, in a strict run, that q is in p's object or at its end.
+        Offset,
+        /// `()` reports that the run has come to this site.
+        Reached,
     }
 }
 
@@ -350,6 +354,9 @@ impl RustPrimitive {
             "aligned" => Self::Aligned,
             "expose" => Self::Expose,
             "panicking" => Self::Panicking,
+            "offset" => Self::Offset,
+            "reached" => Self::Reached,
+            name if name.starts_with("check.") => Self::Check,
             _ => return None,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ucsan_model::driver::{DRIVER_FOLDER, Function, INPUT_PREFIX, Make};
+use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INPUT_PREFIX, Make};
 use ucsan_model::{Binding, FunctionId, Input, Origin, Program, SiteId, Type};
 
 use super::replay::{Draw, Replay, replay};
@@ -12,7 +12,7 @@ const ROOM: usize = 400;
 
 /// The call that an input stands for.
 pub struct Call<'a> {
-    pub crate_name: &'a str,
+    pub driver: &'a Driver,
     pub function: &'a Function,
     pub replay: Replay,
 }
@@ -50,7 +50,7 @@ impl<'a> Call<'a> {
         });
         let replay = replay(driver, *function.call.as_ref().ok()?, &objects.collect());
         Some(Self {
-            crate_name: &driver.name,
+            driver,
             function,
             replay,
         })
@@ -77,8 +77,24 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// Each argument as an expression.
+    /// The function that was called last.
+    pub fn last(&self) -> &'a Function {
+        let called = self
+            .replay
+            .last
+            .and_then(|at| self.driver.functions.get(at));
+        called.unwrap_or(self.function)
+    }
+
+    pub fn suspect(&self) -> Option<&'a Function> {
+        self.driver.functions.get(self.replay.suspect?)
+    }
+
+    /// Each argument as an expression. A sequence has none, but only its statements.
     pub fn bindings(&self) -> Vec<Binding> {
+        if self.function.is_sequence {
+            return Vec::new();
+        }
         let binding = |(name, value): &(String, String)| {
             let value = value.strip_suffix("[..]").unwrap_or(value);
             let cut = value.floor_char_boundary(ROOM);
@@ -92,8 +108,12 @@ impl<'a> Call<'a> {
             name: "the caller's code".into(),
             value: format!("a panic in its call number {call}"),
         });
+        let answers = self.replay.answers.iter().map(|all| Binding {
+            name: "the caller's methods".into(),
+            value: format!("results made of {all}"),
+        });
         let arguments = self.replay.arguments.iter().map(binding);
-        arguments.chain(panic).collect()
+        arguments.chain(answers).chain(panic).collect()
     }
 }
 
@@ -105,15 +125,19 @@ pub fn is_after_call(program: &Program, stack: &[SiteId]) -> bool {
 
 /// The ways in which the driver of an entry builds only some of the values of a type.
 pub fn limits(program: &Program, entry: FunctionId) -> BTreeSet<&'static str> {
-    let Some((driver, Function { call: Ok(call), .. })) = program.driven(entry) else {
+    let Some((driver, function @ Function { call: Ok(call), .. })) = program.driven(entry) else {
         return BTreeSet::new();
     };
     let limit = |node: usize| match &driver.nodes[node] {
         Make::Text => Some("strings have at most two characters that are not ASCII"),
         Make::List { .. } => Some("collections of anything but numbers have few elements"),
         Make::Steps { .. } => Some("values with private fields are built with few calls"),
+        Make::Sequence { .. } => Some("a sequence of calls can always be longer"),
         _ => None,
     };
+    let generic = function
+        .is_generic
+        .then_some("a generic function runs at only a few types");
     let nodes = driver.beneath(*call);
-    nodes.into_iter().filter_map(limit).collect()
+    nodes.into_iter().filter_map(limit).chain(generic).collect()
 }

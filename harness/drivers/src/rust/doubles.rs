@@ -1,88 +1,120 @@
 // Stand-ins for what a caller supplies to generic code. They are safe Rust, so unsafe code has to
 // cope with all that they do: any of their methods may panic, and their hints may be wrong.
-
-use std::cell::{Cell, RefCell};
+//
+// A reproducer gets only the items that it names, so a blank line must set each apart.
 
 thread_local! {
-    static CALLS: Cell<u32> = const { Cell::new(0) };
-    static FATAL_CALL: Cell<u32> = const { Cell::new(0) };
+    /// How many calls the stand-ins have had, and which of those panics.
+    static CALLS: std::cell::Cell<(u32, u32)> = const { std::cell::Cell::new((0, 0)) };
 }
 
-/// From now on, this call of any double panics. None does for 0.
+/// From now on, this call of any stand-in panics. None does for 0.
 pub fn panic_at(call: u8) {
-    CALLS.set(0);
-    FATAL_CALL.set(call.into());
+    CALLS.set((0, call.into()));
 }
 
 pub fn tick() {
-    CALLS.set(CALLS.get() + 1);
-    if CALLS.get() == FATAL_CALL.get() {
+    let (done, fatal) = CALLS.get();
+    CALLS.set((done + 1, fatal));
+    if done + 1 == fatal {
         give_up()
     }
 }
 
-fn give_up() -> ! {
+pub fn give_up() -> ! {
     std::panic::resume_unwind(Box::new(()))
+}
+
+/// Goes on after a panic.
+pub fn attempt(call: impl FnOnce()) {
+    _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
 }
 
 pub fn leak<T>(value: T) -> &'static mut T {
     Box::leak(Box::new(value))
 }
 
-/// An element that owns memory, so that it must be dropped at most once.
+/// An element that owns memory, so that it must be dropped at most once. `P` varies its layout.
 #[derive(Debug)]
-pub struct Owner(pub Box<u8>);
+pub struct Owner<P = ()>(pub Box<u8>, P);
 
 pub fn owner(value: u8) -> Owner {
-    Owner(Box::new(value))
+    Owner(Box::new(value), ())
 }
 
-impl Drop for Owner {
+pub fn padded<P: Default>(value: u8) -> Owner<P> {
+    Owner(Box::new(value), P::default())
+}
+
+#[derive(Debug, Default)]
+#[repr(align(32))]
+pub struct Aligned(bool);
+
+impl<P> Drop for Owner<P> {
     fn drop(&mut self) {
         tick();
     }
 }
 
-impl Clone for Owner {
+impl<P: Default> Clone for Owner<P> {
     fn clone(&self) -> Self {
         tick();
-        owner(*self.0)
+        padded(*self.0)
     }
 }
 
-impl Default for Owner {
+impl<P: Default> Default for Owner<P> {
     fn default() -> Self {
         tick();
-        owner(0)
+        padded(0)
     }
 }
 
-impl PartialEq for Owner {
+impl<P> PartialEq for Owner<P> {
     fn eq(&self, other: &Self) -> bool {
         tick();
         *self.0 == *other.0
     }
 }
 
-impl Eq for Owner {}
+impl<P> Eq for Owner<P> {}
 
-impl PartialOrd for Owner {
+impl<P> PartialOrd for Owner<P> {
     fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Ord for Owner {
+impl<P> Ord for Owner<P> {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
         tick();
         u8::cmp(&self.0, &other.0)
     }
 }
 
-impl std::hash::Hash for Owner {
+impl<P> std::hash::Hash for Owner<P> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         tick();
         state.write_u8(*self.0);
+    }
+}
+
+impl<P> std::fmt::Display for Owner<P> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        tick();
+        out.write_str(["even", "odd"][usize::from(*self.0 & 1)])
+    }
+}
+
+impl<P: std::fmt::Debug> std::error::Error for Owner<P> {}
+
+/// An element that takes no room.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Empty;
+
+impl Drop for Empty {
+    fn drop(&mut self) {
+        tick();
     }
 }
 
@@ -122,10 +154,11 @@ impl<T> ExactSizeIterator for Items<T> {}
 
 /// The body of a closure that gives these results in turn, and then panics.
 pub fn replies<T>(results: Vec<T>) -> impl Fn() -> T {
-    let results = RefCell::new(results.into_iter());
+    let results = std::sync::Mutex::new(results.into_iter());
     move || {
         tick();
-        results.borrow_mut().next().unwrap_or_else(|| give_up())
+        let next = results.lock().ok().and_then(|mut all| all.next());
+        next.unwrap_or_else(|| give_up())
     }
 }
 
@@ -136,9 +169,37 @@ pub struct Reader(pub &'static [u8]);
 impl std::io::Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         tick();
-        if buffer.last() == Some(&0) {
-            std::hint::black_box(());
-        }
+        look_at(buffer);
         self.0.read(buffer)
     }
+}
+
+pub fn look_at(buffer: &[u8]) {
+    if buffer.last() == Some(&0) {
+        std::hint::black_box(());
+    }
+}
+
+/// What a function writes to a `Formatter`.
+pub fn formatted(write: impl FnOnce(&mut std::fmt::Formatter<'_>)) -> String {
+    struct Once<F>(std::cell::Cell<Option<F>>);
+    impl<F: FnOnce(&mut std::fmt::Formatter<'_>)> std::fmt::Display for Once<F> {
+        fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.0.take().into_iter().for_each(|write| write(out));
+            Ok(())
+        }
+    }
+    Once(Some(write).into()).to_string()
+}
+
+/// Polls a future a few times, and cancels it if it is not ready by then.
+pub fn block_on<F: std::future::Future>(future: F) -> Option<F::Output> {
+    let mut future = std::pin::pin!(future);
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    for _ in 0..4 {
+        if let std::task::Poll::Ready(output) = future.as_mut().poll(&mut context) {
+            return Some(output);
+        }
+    }
+    None
 }

@@ -1,7 +1,8 @@
 //! Calls the functions of a Rust crate.
 //!
 //! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it. The files
-//! in `driver/` are no modules of this crate: they are compiled into each generated driver.
+//! in `driver/` are no modules of this crate: they are compiled into each generated driver, as
+//! `doubles.rs` is. Reproducers take what they need from that and from `support.rs`.
 //!
 //! A Rust function is never started on invented memory. A generated driver builds each argument from
 //! fresh input with ordinary safe code, so every argument is valid and a reproducer can repeat it.
@@ -16,10 +17,13 @@ mod rustdoc;
 mod source;
 mod test;
 mod text;
+mod unsafe_code;
 
 pub use api::Api;
 pub use call::{Call, Drawn, is_after_call, limits};
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
-pub use test::Test;
+pub use test::{SANITIZER_FLAGS, Test};
+pub use text::copy_without_doc;
 pub use text::{copy_as_public, unsafe_lines};
+pub use unsafe_code::UnsafeCode;

@@ -1,12 +1,18 @@
-//! Writes a node as the body of a driver function. Node `i` is the function `n{i}`, and `input` and
-//! `watch` are modules in `driver/`.
+//! Writes a node as the body of a driver function. Node `i` is the function `n{i}`, and `input`,
+//! `usage` and `watch` are modules in `driver/`.
 
 use std::fmt::Write;
 
-use ucsan_model::driver::{Argument, Call, Holder, Lending, Make, Piece};
+use ucsan_model::driver::{Argument, Call, Handling, Holder, Lending, Make, Piece};
 
 /// Safe stand-ins for what a caller supplies to generic code. The driver and reproducers include it.
 pub const DOUBLES: &str = include_str!("doubles.rs");
+
+/// The numbers by which the input chooses what a sequence does next.
+pub const NEW_OBJECT: usize = 1;
+pub const ROTATE: usize = 2;
+pub const DROP_OBJECT: usize = 3;
+pub const FIRST_STEP: usize = 4;
 
 /// The body of the driver function for `make`, on one line.
 pub fn driver_code(make: &Make) -> String {
@@ -36,7 +42,7 @@ pub fn driver_code(make: &Make) -> String {
                  while list.len() < {most} && input::pick() != 0 {{ list.push(n{item}()) }} list"
         ),
         Make::Steps { start, steps, most } => {
-            let steps = steps.iter().map(|node| format!("n{node}(&mut value)"));
+            let steps = steps.iter().map(|node| format!("value = n{node}(value)"));
             let arms: Vec<_> = ["break".to_owned()].into_iter().chain(steps).collect();
             format!(
                 "let mut value = n{start}(); let mut done = 0u8; \
@@ -44,7 +50,25 @@ pub fn driver_code(make: &Make) -> String {
                 choice(&arms)
             )
         }
-        Make::Call(call) => watched_call(call),
+        Make::Items { items, claimed } => format!("items_claiming(n{items}(), n{claimed}())"),
+        Make::Call(call) => {
+            let (preparation, expression) = prepared(call);
+            preparation + &handled(call, &expression)
+        }
+        Make::Sequence { start, steps } => {
+            let arm = |(number, node)| format!("{number} => n{node}(&mut objects), ");
+            let arms: String = (FIRST_STEP..).zip(steps).map(arm).collect();
+            // The sequence ends in the last arm, so that one run has a decision for every step.
+            format!(
+                "let mut objects = Vec::new(); loop {{ match input::step() {{ \
+                 {NEW_OBJECT} => objects.push(n{start}()), \
+                 {ROTATE} => if objects.len() > 1 {{ let first = objects.remove(0); objects.push(first) }}, \
+                 {DROP_OBJECT} => drop(objects.pop()), {arms}_ => break }} }} \
+                 while let Some(object) = objects.pop() {{ drop(object) }}"
+            )
+        }
+        Make::Step(call) => step(call),
+        Make::StandIn { source, .. } => source.clone(),
     }
 }
 
@@ -58,30 +82,81 @@ fn choice(arms: &[String]) -> String {
     text + "}"
 }
 
-/// What the callee may have changed is watched, so it is examined also after a panic.
-fn watched_call(call: &Call) -> String {
+/// The statements that build the arguments, and the call. What the callee may have changed is
+/// watched, so it is examined also after a panic.
+fn prepared(call: &Call) -> (String, String) {
     let (mut text, mut passed) = (String::new(), Vec::new());
-    for (index, Argument { node, lending, .. }) in call.arguments.iter().enumerate() {
-        let (value, argument) = match lending {
-            Lending::Moved => (format!("n{node}()"), format!("a{index}")),
-            Lending::Shared => (format!("n{node}()"), format!("&a{index}")),
-            Lending::Mutable => (format!("Watched(n{node}())"), format!("&mut a{index}.0")),
-            Lending::Reborrowed => (format!("Watched(n{node}())"), format!("&mut *a{index}.0")),
-        };
+    for (index, argument) in call.arguments.iter().enumerate() {
+        let Argument { node, lending, .. } = *argument;
+        let mut value = format!("n{node}()");
+        let mut variable = format!("a{index}");
+        if argument.is_object {
+            value = format!("match objects.pop() {{ Some(object) => object, None => {value} }}");
+        } else if matches!(lending, Lending::Mutable | Lending::Reborrowed) {
+            value = format!("Watched({value})");
+            variable += ".0";
+        }
         let _ = write!(text, "let mut a{index} = {value}; ");
-        passed.push(argument);
+        passed.push(lent(&variable, lending));
     }
     if call.may_panic {
         text += "panic_at(input::pick()); ";
     }
-    format!("{text}watch::result({});", call_expression(call, &passed))
+    (text, call_expression(call, &passed))
+}
+
+fn handled(call: &Call, expression: &str) -> String {
+    match &call.result {
+        Handling::Used(pattern) => format!(
+            "let usage = Usage::draw(); let result = {expression}; watch::look(&result); \
+             if let {pattern} = result {{ usage.apply(result) }};"
+        ),
+        Handling::Read | Handling::Kept(_) => format!("watch::result({expression});"),
+    }
+}
+
+/// A call that gives a new object ends the sequence if it fails, so a replay knows which exist.
+fn step(call: &Call) -> String {
+    let (mut text, expression) = prepared(call);
+    let mut kept = Vec::new();
+    if let Handling::Kept(template) = &call.result {
+        let _ = write!(text, "let new = {}; ", template.replace('$', &expression));
+        kept.push("new".to_owned());
+    } else {
+        let _ = write!(text, "attempt(|| {{ {} }}); ", handled(call, &expression));
+    }
+    for (index, argument) in call.arguments.iter().enumerate() {
+        if argument.is_object && argument.lending != Lending::Moved {
+            kept.push(format!("a{index}"));
+        }
+    }
+    for object in kept.iter().rev() {
+        let _ = write!(text, "watch::look(&{object}); objects.push({object}); ");
+    }
+    text
+}
+
+/// The expression that passes a variable.
+pub(super) fn lent(variable: &str, lending: Lending) -> String {
+    match lending {
+        Lending::Moved => variable.to_owned(),
+        Lending::Shared => format!("&{variable}"),
+        Lending::Mutable => format!("&mut {variable}"),
+        Lending::Reborrowed => format!("&mut *{variable}"),
+        Lending::Formatter => "formatter".into(),
+    }
 }
 
 pub(super) fn call_expression(call: &Call, passed: &[String]) -> String {
-    let text = format!("{}({})", call.callee, passed.join(", "));
+    let mut text = format!("{}({})", call.callee, passed.join(", "));
     if call.is_unsafe {
-        format!("unsafe {{ {text} }}")
-    } else {
-        text
+        text = format!("unsafe {{ {text} }}");
     }
+    if call.is_async {
+        text = format!("block_on({text})");
+    }
+    if (call.arguments.iter()).any(|own| own.lending == Lending::Formatter) {
+        text = format!("formatted(|formatter| _ = {text})");
+    }
+    text
 }

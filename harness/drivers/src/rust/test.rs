@@ -4,39 +4,38 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ucsan_model::Finding;
+use ucsan_model::driver::Make;
 use ucsan_model::words::{printable, quoted};
 
+use super::api::names_in;
 use super::call::Call;
 use super::source::DOUBLES;
 
-/// What a test that uses any double has in its text.
-const DOUBLE_NAMES: [&str; 8] = [
-    "panic_at(",
-    "tick(",
-    "leak(",
-    "Owner",
-    "owner(",
-    "items_claiming(",
-    "replies(",
-    "Reader(",
-];
+/// The flags under which a reproducer fails: the checks of a release build, and AddressSanitizer,
+/// and the standard library's checks of its callers. They need `RUSTC_BOOTSTRAP`.
+pub const SANITIZER_FLAGS: &str =
+    "-Zsanitizer=address -Zub-checks -Cdebug-assertions=off -Coverflow-checks=off";
 
-/// Formats a value if its type allows that, and so reads all of it.
-const READ: &str = "\
-struct Read<'a, T>(&'a T);
-trait Formatted {
-    fn read(&self);
-}
-impl<T: std::fmt::Debug> Formatted for Read<'_, T> {
-    fn read(&self) {
-        println!(\"{:?}\", self.0);
+/// What only a reproducer needs, laid out as [`DOUBLES`] is.
+const SUPPORT: &str = include_str!("support.rs");
+
+/// The items of some source, each with the name that it defines or implements a trait for.
+fn items(source: &str) -> Vec<(&str, String)> {
+    let mut items: Vec<(&str, String)> = Vec::new();
+    for paragraph in source.split("\n\n").filter(|own| !own.starts_with("// ")) {
+        if let Some((_, text)) = items.last_mut().filter(|_| paragraph.starts_with(' ')) {
+            *text += &format!("\n\n{paragraph}");
+            continue;
+        }
+        let code = paragraph
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("///"));
+        let mut names = code.flat_map(names_in);
+        names.find(|word| matches!(*word, "fn" | "struct" | "static" | "for" | "trait"));
+        items.push((names.next().unwrap_or_default(), paragraph.to_owned()));
     }
+    items
 }
-trait Opaque {
-    fn read(&self) {}
-}
-impl<T> Opaque for &Read<'_, T> {}
-";
 
 /// The reproducer of one call.
 pub struct Test<'a> {
@@ -63,10 +62,17 @@ impl Test<'_> {
     pub fn command(&self) -> String {
         if self.is_lone() {
             let file = self.path.file_name().unwrap_or_default().to_string_lossy();
-            format!("rustc --edition 2021 --test {} -o a.out", quoted(&file))
+            format!(
+                "RUSTC_BOOTSTRAP=1 rustc --edition 2021 {SANITIZER_FLAGS} --test {} -o a.out",
+                quoted(&file)
+            )
         } else {
             let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-            format!("cargo test --test {}", quoted(&stem))
+            format!(
+                "RUSTC_BOOTSTRAP=1 RUSTFLAGS='{SANITIZER_FLAGS}' ASAN_OPTIONS=detect_leaks=0 \
+                 cargo test --target x86_64-unknown-linux-gnu --test {}",
+                quoted(&stem)
+            )
         }
     }
 
@@ -99,22 +105,50 @@ impl Test<'_> {
     pub fn text(&self, finding: Option<&Finding>) -> String {
         let mut text = self.heading(finding) + "\n#![allow(unused)]\n\n";
         if self.is_lone() {
-            let name = self.call.crate_name;
+            let name = &self.call.driver.name;
             let root = self.root.to_string_lossy();
             text += &format!("#[path = {root:?}]\nmod {name};\nuse {name}::*;\n\n");
         }
+        text + &self.function("#[test]\nfn reproduce")
+    }
+
+    /// The same calls as a plain function `reproduce`, for a program that links the crate.
+    pub fn bare(&self) -> String {
+        self.function("fn reproduce")
+    }
+
+    fn function(&self, head: &str) -> String {
         let indented = |line: String| format!("    {line}\n");
         let body: String = self.statements().into_iter().map(indented).collect();
-        text += &format!("#[test]\nfn reproduce() {{\n{body}}}\n");
-        if self.reads_results {
-            text += &format!("\n{READ}");
+        let function = format!("{head}() {{\n{body}}}\n");
+        function.clone() + &self.definitions(&function)
+    }
+
+    /// The stand-ins and helpers that a test names, and those that they name.
+    fn definitions(&self, test: &str) -> String {
+        let generated = self.call.driver.nodes.iter().filter_map(|node| match node {
+            Make::StandIn { name, source } => Some((name.as_str(), source.clone())),
+            _ => None,
+        });
+        let all: Vec<_> = generated
+            .chain(items(DOUBLES))
+            .chain(items(SUPPORT))
+            .collect();
+        let mut named = BTreeSet::new();
+        let mut left = Vec::from_iter(names_in(test));
+        while let Some(name) = left.pop() {
+            if named.insert(name) {
+                let defining = all.iter().filter(|(own, _)| *own == name);
+                let code = defining.flat_map(|(_, text)| text.lines());
+                left.extend(
+                    code.filter(|line| !line.starts_with("///"))
+                        .flat_map(names_in),
+                );
+            }
         }
-        let without_methods = body.replace("::leak(", "").replace(".leak(", "");
-        let is_used = |name: &&str| without_methods.contains(name);
-        if DOUBLE_NAMES.iter().any(is_used) {
-            text += &format!("\n{DOUBLES}");
-        }
-        text
+        let used = all.iter().filter(|(name, _)| named.contains(name));
+        used.map(|(_, text)| format!("\n{}\n", text.trim_end()))
+            .collect()
     }
 
     fn heading(&self, finding: Option<&Finding>) -> String {
@@ -127,7 +161,10 @@ impl Test<'_> {
         if !self.is_lone() {
             notes.push("It belongs in the package's tests folder.".into());
         }
-        notes.push("Undefined behaviour need not make a test fail; under Miri it does.".into());
+        notes.push(
+            "Only Miri sees an uninitialised or invalid value, a wrong layout or a stray pointer."
+                .into(),
+        );
         notes.extend(self.caveats().iter().map(|text| format!("Note: {text}.")));
         let comment =
             |note: &String| format!("// {}", printable(note)).trim_end().to_owned() + "\n";
@@ -136,19 +173,16 @@ impl Test<'_> {
 
     fn statements(&self) -> Vec<String> {
         let replay = &self.call.replay;
-        let mut statements = replay.statements.clone();
-        if !self.reads_results {
-            statements.push("std::hint::black_box(&result);".into());
-            return statements;
+        if self.reads_results {
+            return replay.reading.clone();
         }
-        // A panic must not keep the arguments from being read.
-        let call = statements.pop().unwrap_or_default();
-        statements.push(format!(
-            "let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {{\n        \
-             {call}\n        (&Read(&result)).read();\n    }}));"
-        ));
-        let read = |name: &String| format!("(&Read(&{name})).read();");
-        statements.extend(replay.changed.iter().map(read));
+        let mut statements = replay.statements.clone();
+        if statements
+            .last()
+            .is_some_and(|last| last.starts_with("let result"))
+        {
+            statements.push("std::hint::black_box(&result);".into());
+        }
         statements
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Delimiter, LexError, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, LexError, Span, TokenStream, TokenTree};
 
 use super::api::Api;
 
@@ -25,11 +25,11 @@ fn token_lists(text: &str) -> Result<Vec<Vec<TokenTree>>, LexError> {
     Ok(lists)
 }
 
-fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
+pub(super) fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
     matches!(token, Some(TokenTree::Ident(own)) if own == word)
 }
 
-fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool {
+pub(super) fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool {
     matches!(token, Some(TokenTree::Group(group)) if group.delimiter() == delimiter)
 }
 
@@ -37,24 +37,87 @@ fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool {
 pub fn unsafe_lines(text: &str) -> Result<Vec<RangeInclusive<u32>>, LexError> {
     let mut lines = Vec::new();
     for tokens in token_lists(text)? {
-        for at in (0..tokens.len()).filter(|&at| is_word(tokens.get(at), "unsafe")) {
-            let rest = &tokens[at + 1..];
-            let is_end = |token: &TokenTree| {
-                is_group(Some(token), Delimiter::Brace) || token.to_string() == ";"
-            };
-            let Some(end) = rest.iter().position(is_end) else {
+        let bodies = (0..tokens.len()).filter_map(|at| unsafe_body(&tokens[at..]));
+        lines.extend(bodies.map(|span| span.start().line as u32..=span.end().line as u32));
+    }
+    Ok(lines)
+}
+
+/// The braces of the `unsafe` block or `unsafe fn` that some tokens start with, if they do.
+pub(super) fn unsafe_body(tokens: &[TokenTree]) -> Option<Span> {
+    let rest = tokens
+        .get(1..)
+        .filter(|_| is_word(tokens.first(), "unsafe"))?;
+    let is_end =
+        |token: &TokenTree| is_group(Some(token), Delimiter::Brace) || token.to_string() == ";";
+    let end = rest.iter().position(is_end)?;
+    let names_function =
+        |pair: &[TokenTree]| is_word(pair.first(), "fn") && !matches!(pair[1], TokenTree::Group(_));
+    let is_code = end == 0 || rest[..end].windows(2).take(3).any(names_function);
+    (is_code && is_group(rest.get(end), Delimiter::Brace)).then(|| rest[end].span())
+}
+
+/// rustdoc sets `cfg(doc)`, under which a crate may have other items, or may not compile. If any of
+/// `files` tests it, this copies them below `folder` with a test that never holds in its place, and
+/// returns the copy of `root`.
+pub fn copy_without_doc(
+    root: &Path,
+    files: &[PathBuf],
+    folder: &Path,
+) -> std::io::Result<Option<PathBuf>> {
+    let mut contents = Vec::new();
+    let mut is_changed = false;
+    for file in files {
+        let mut bytes = fs::read(file)?;
+        for at in str::from_utf8(&bytes).map(doc_tests).unwrap_or_default() {
+            // The length stays, and so does every span.
+            bytes[at + 1] = b'0';
+            is_changed = true;
+        }
+        contents.push(bytes);
+    }
+    if !is_changed {
+        return Ok(None);
+    }
+    let below = |file: &Path| folder.join(file.strip_prefix("/").unwrap_or(file));
+    for (file, bytes) in files.iter().zip(contents) {
+        fs::create_dir_all(below(file).parent().unwrap_or(folder))?;
+        fs::write(below(file), bytes)?;
+    }
+    Ok(Some(below(root)))
+}
+
+/// The offset of each `doc` that is a predicate of `cfg`, `cfg_attr` or `cfg!`.
+fn doc_tests(text: &str) -> Vec<usize> {
+    let mut offsets = Vec::new();
+    for tokens in token_lists(text).unwrap_or_default() {
+        for (at, token) in tokens.iter().enumerate() {
+            let TokenTree::Group(group) = token else {
                 continue;
             };
-            let names_function = |pair: &[TokenTree]| {
-                is_word(pair.first(), "fn") && !matches!(pair[1], TokenTree::Group(_))
-            };
-            if end == 0 || rest[..end].windows(2).take(3).any(names_function) {
-                let span = rest[end].span();
-                lines.push(span.start().line as u32..=span.end().line as u32);
+            let is_macro = at > 0 && tokens[at - 1].to_string() == "!";
+            let name = at
+                .checked_sub(1 + usize::from(is_macro))
+                .and_then(|at| tokens.get(at));
+            if !["cfg", "cfg_attr", "all", "any", "not"]
+                .iter()
+                .any(|word| is_word(name, word))
+            {
+                continue;
+            }
+            // Elsewhere, as in `items.any(doc)`, it is a variable.
+            let is_method = at > 1 && tokens[at - 2].to_string() == ".";
+            let inner = Vec::from_iter(group.stream());
+            let operands = inner.split(|own| own.to_string() == ",");
+            for operand in operands.filter(|own| !is_method && own.len() == 1) {
+                offsets.extend(
+                    is_word(operand.first(), "doc").then(|| operand[0].span().byte_range().start),
+                );
             }
         }
     }
-    Ok(lines)
+    offsets.retain(|&at| text.get(at..at + 3) == Some("doc"));
+    offsets
 }
 
 /// Copies `files` below `folder`, with every module and each private item made `pub`, so that the

@@ -63,6 +63,8 @@ impl Covered {
             let site = SiteId(side.site);
             if is_own_branch(program, site) {
                 coverage.sites.entry(site).or_default()[usize::from(side.taken)] = true;
+            } else if program.symbol(program.callee(site)) == ucsan_model::driver::REACHED {
+                coverage.unsafe_sites.insert(site);
             }
         }
     }

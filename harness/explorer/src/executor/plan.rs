@@ -370,6 +370,9 @@ impl Planner<'_> {
             .filter(|&site| is_own_branch(program, site))
             .map(|site| (site, [false; 2]))
             .collect();
-        Coverage { sites }
+        Coverage {
+            sites,
+            ..Coverage::default()
+        }
     }
 }

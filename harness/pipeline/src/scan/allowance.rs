@@ -71,11 +71,13 @@ impl Allowance {
         self.started += before.elapsed();
     }
 
-    /// The time for the first of the entries that are `waiting`. It is none once the time is up.
-    pub fn grant(&self, waiting: usize) -> Option<Grant> {
-        self.grant_at(self.started.elapsed(), waiting)
+    /// The time for an entry with some `shares` of those that are `waiting`. It is none once the
+    /// time is up.
+    pub fn grant(&self, shares: usize, waiting: usize) -> Option<Grant> {
+        self.grant_at(self.started.elapsed(), waiting.div_ceil(shares))
     }
 
+    /// All that waits is worth as much as `waiting` entries like this one.
     fn grant_at(&self, after: Duration, waiting: usize) -> Option<Grant> {
         let Some(time) = self.time else {
             let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
@@ -131,9 +133,9 @@ mod tests {
     #[test]
     fn what_quick_entries_leave_becomes_overtime() {
         let mut allowance = Allowance::new(&SearchOptions::default(), 2);
-        let first = allowance.grant(9).unwrap();
+        let first = allowance.grant(1, 9).unwrap();
         assert_eq!(first.overtime, Duration::ZERO);
         allowance.settle(first, Duration::ZERO);
-        assert_eq!(allowance.grant(8).unwrap().overtime, seconds(1));
+        assert_eq!(allowance.grant(1, 8).unwrap().overtime, seconds(1));
     }
 }

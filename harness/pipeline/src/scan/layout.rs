@@ -70,12 +70,16 @@ fn each_line(report: &mut Report, visit: &mut dyn FnMut(&str, &mut u32)) {
             .iter_mut()
             .for_each(|branch| visit(file, &mut branch.line));
     }
+    for block in &mut report.unsafe_blocks {
+        visit(&block.file, &mut block.line);
+    }
     for finding in &mut report.findings {
         let causes = finding.causes.iter_mut().map(|cause| &mut cause.place);
         let places = [&mut finding.place].into_iter().chain(&mut finding.stack);
         for place in places
             .chain(&mut finding.allocated)
             .chain(&mut finding.freed)
+            .chain(&mut finding.suspect)
             .chain(causes)
         {
             visit(&place.file, &mut place.line);

@@ -8,6 +8,7 @@ mod allowance;
 mod answer;
 mod callers;
 mod conclusion;
+mod crates;
 mod examiner;
 mod graph;
 mod index;

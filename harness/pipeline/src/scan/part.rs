@@ -176,6 +176,7 @@ fn check<'a>(parts: &'a [(Part, &Path)]) -> Result<&'a Part, MergeError> {
 /// One report, which does not depend on the order of these.
 pub(crate) fn join(reports: impl IntoIterator<Item = Report>) -> Report {
     let mut report = Report::merged(reports);
+    super::crates::join_by_cause(&mut report.findings);
     report.entries.sort_by(|a, b| a.entry.cmp(&b.entry));
     // A search from a function alone may have missed what a sequence of calls has found in it.
     for finding in report

@@ -79,6 +79,20 @@ impl<'a> Scan<'a> {
 
     /// Scans one share of the survey's entries, and saves the result.
     pub fn run(&self, partition: Partition) -> Result<Part, Error> {
+        for driver in self
+            .survey
+            .drivers()
+            .filter(|own| !own.unsafe_features.is_empty())
+        {
+            self.pipeline.warn(Warning::UnsafeBehindFeatures(driver));
+        }
+        let left_out = self.survey.left_out();
+        if self.survey.listing.entries.is_empty()
+            && let Some(block) = left_out.unsafe_blocks.first()
+        {
+            let (file, line) = (block.file.clone(), block.line);
+            return Err(Error::NothingStarted { file, line });
+        }
         let libraries = Libraries::find(self.pipeline, self.survey)?;
         (self.pipeline.on_event)(Event::Entered(Stage::Scanning));
         let mut part = Part::new(
@@ -133,7 +147,15 @@ impl<'a> Scan<'a> {
         }
         let failed = listing.failed.into_iter();
         reports.extend(failed.map(|failed| alone(Entry::unsupported(failed.name, failed.reason))));
+        reports.push(left_out);
         part.report = part::join(reports);
+        if part.finished && !self.library_options.no_confirm {
+            let findings = &mut part.report.findings;
+            for index in &self.survey.indices {
+                let unconfined = self.task.switches.unconfined;
+                ucsan_triage::confirm_rust(&index.subject.program, findings, unconfined);
+            }
+        }
         part.save()?;
         match outcome {
             // What was found before the driver's build was interrupted is still worth showing.
@@ -202,11 +224,14 @@ impl<'a> Scan<'a> {
         let mut pool = Pool::new();
         let mut prepared = HashSet::new();
         let mut waiting = entries.iter();
+        let mut shares_left: usize = entries.iter().map(|own| self.survey.shares(own)).sum();
         while !self.pipeline.cancel.load(Relaxed) && waiting.len() + pool.len() > 0 {
             let mut cached = false;
             let report = if pool.len() < jobs
                 && let Some(listed) = waiting.next()
             {
+                let shares = self.survey.shares(listed);
+                shares_left -= shares;
                 if let Some(report) = self.kept(store, listed) {
                     cached = true;
                     Some((listed, report))
@@ -216,7 +241,7 @@ impl<'a> Scan<'a> {
                             self.prepare(listed.program, libraries.covers(listed.program))
                         });
                     }
-                    let grant = allowance.grant(waiting.len() + 1);
+                    let grant = allowance.grant(shares, shares_left + shares);
                     if let Some(grant) = grant {
                         self.start(&mut pool, listed, grant, store)?;
                     }

@@ -89,7 +89,15 @@ impl Survey {
         listing.filter(&request.filter);
         // That no Rust function is worth a search is an answer, which `list` explains.
         let has_rust = targets.iter().any(|target| target.recipe.has_rust());
-        if listing.entries.is_empty() && (!has_rust || listing.skipped.is_empty()) {
+        let is_unsafe = |index: &Index| {
+            index
+                .subject
+                .program
+                .drivers()
+                .any(|own| !own.unsafe_blocks.is_empty())
+        };
+        let has_unsafe = !narrowed && indices.iter().any(is_unsafe);
+        if listing.entries.is_empty() && (!has_rust || listing.skipped.is_empty() && !has_unsafe) {
             return Err(if narrowed {
                 Error::NoneSelected
             } else {

@@ -22,6 +22,18 @@ pub struct BoundSeed<'a> {
 }
 
 impl Seed {
+    /// If a build has left the entry out on purpose, makes the recipe ask for it, and says so.
+    pub fn ask_for_entry(&mut self, program: &Program) -> bool {
+        let name = &self.entry.symbol;
+        let is_left_out = program
+            .undriven()
+            .any(|(own, _)| own.name == *name && !own.is_wanted);
+        if is_left_out {
+            self.recipe.rust_entries = ucsan_build::RustEntries::Named(name.clone());
+        }
+        is_left_out
+    }
+
     /// The seed in the terms of one build of its program, which may have been edited since.
     pub fn bind<'a>(&'a self, program: &'a Program) -> Result<BoundSeed<'a>, Error> {
         let gone = || Error::EntryGone(demangle(&self.entry.symbol));

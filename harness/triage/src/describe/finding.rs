@@ -14,7 +14,7 @@ pub(crate) fn describe(finding: &mut Finding, needs: &Needs<'_>, sources: &Sourc
     describe_fault(finding, view, witness, sources);
     finding.causes = input::causes(needs, sources);
     if let Some(call) = &view.call {
-        return rust::describe(finding, call, view, witness);
+        return rust::describe(finding, call, view, witness, sources);
     }
     finding.input = input::bindings(needs);
     finding.objects = view.graph();

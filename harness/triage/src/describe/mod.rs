@@ -4,7 +4,7 @@ mod condition;
 mod fault;
 mod finding;
 mod input;
-mod rust;
+pub(crate) mod rust;
 
 pub(crate) use fault::in_buffer;
 pub(crate) use finding::{describe, describe_fault};

@@ -2,16 +2,48 @@
 
 use ucsan_drivers::rust::{Call, is_after_call};
 use ucsan_explorer::{Access, Witness};
-use ucsan_model::driver::DRIVER_FOLDER;
+use ucsan_model::driver::{DRIVER_FOLDER, Function, INVALID_PREFIX};
 use ucsan_model::words::count;
-use ucsan_model::{Finding, Place};
+use ucsan_model::{Finding, Location, Place, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
 
 use super::fault;
 use crate::fault::{code_of, region_of};
 
-pub(super) fn describe(finding: &mut Finding, call: &Call<'_>, view: &View<'_>, witness: &Witness) {
+/// The first line of one of a crate's functions.
+pub(crate) fn definition(function: &Function, sources: &SourceMap<'_>) -> Place {
+    sources.place(Location {
+        file: &function.file,
+        function: &function.name,
+        line: function.line,
+        column: 0,
+    })
+}
+
+/// Whether the fault is a pointer that has left its object, with no access through it.
+pub(crate) fn is_stray_pointer(witness: &Witness) -> bool {
+    witness.inside.as_deref() == Some("__ucsan_rust_offset")
+}
+
+/// The function that may have broken a value for other code to fail on. Where only the caller's own
+/// use of a value fails, that is the function which it came from.
+fn suspect(finding: &Finding, call: &Call<'_>, sources: &SourceMap<'_>) -> Option<Place> {
+    let is_callers = finding.stack.iter().all(Place::is_system);
+    let function = call.suspect().or(is_callers.then(|| call.last()))?;
+    let place = definition(function, sources);
+    let name = function.name.rsplit("::").next()?;
+    let is_running = |frame: &Place| frame.file == place.file && last_name(&frame.function) == name;
+    (!finding.stack.iter().any(is_running)).then_some(place)
+}
+
+pub(super) fn describe(
+    finding: &mut Finding,
+    call: &Call<'_>,
+    view: &View<'_>,
+    witness: &Witness,
+    sources: &SourceMap<'_>,
+) {
     let wrong_layout = wrong_layout(witness);
     let what = match wrong_layout {
         Some(_) => "free with the wrong layout".into(),
@@ -28,23 +60,38 @@ pub(super) fn describe(finding: &mut Finding, call: &Call<'_>, view: &View<'_>, 
     finding.message = what + when;
     finding.detail = (wrong_layout.or_else(|| fault::detail(view, witness))).unwrap_or_default();
     finding.input = call.bindings();
+    if call.function.is_sequence {
+        finding.calls.clone_from(&call.replay.statements);
+    }
+    finding.suspect = suspect(finding, call, sources);
     finding.allocated.take_if(|place| place.is_system());
     finding.freed.take_if(|place| place.is_system());
     hide_driver(&mut finding.stack);
     if finding.stack.iter().all(Place::is_system) {
-        finding.stack.push(Place {
-            function: call.function.name.clone(),
-            ..finding.place.clone()
-        });
+        finding.stack = vec![finding.place.clone()];
     }
 }
 
 fn message(witness: &Witness, stack: &[Place]) -> String {
     let inside = witness.inside.as_deref();
+    if let Some(what) = inside.and_then(|name| name.strip_prefix(INVALID_PREFIX)) {
+        return format!("invalid {what}");
+    }
     match code_of(witness) {
-        Some(Code::OutOfBounds) if witness.fault.is_none() => {
-            format!("out-of-bounds index in `{}`", library_function(stack))
+        _ if is_stray_pointer(witness) => "pointer arithmetic that leaves its object".into(),
+        Some(Code::OverlappingCopy) if witness.fault.is_none() => {
+            "copy of a range onto itself".into()
         }
+        Some(Code::InvalidValue) if inside == Some("__ucsan_rust_expose") => {
+            "invalid `str`, which is not UTF-8".into()
+        }
+        Some(Code::InvalidValue) if !library_function(stack).is_empty() => {
+            format!("invalid value for `{}`", library_function(stack))
+        }
+        Some(Code::OutOfBounds) if witness.fault.is_none() => match library_function(stack) {
+            "" => "out-of-bounds range in `get_unchecked`".into(),
+            name => format!("out-of-bounds index in `{name}`"),
+        },
         Some(Code::Misaligned) => "use of a misaligned pointer".into(),
         Some(Code::InvalidValue) => "invalid value".into(),
         Some(Code::Unreachable) => format!("false promise to `{}`", library_function(stack)),
@@ -78,17 +125,20 @@ fn library_function(stack: &[Place]) -> &str {
     let Some(outermost) = inside.filter(|place| !in_driver(place)).last() else {
         return "";
     };
-    let mut parts = outermost.function.rsplit("::");
+    last_name(&outermost.function)
+}
+
+/// The last part of a function's path, without its generic arguments.
+fn last_name(path: &str) -> &str {
+    let mut parts = path.rsplit("::");
     let name = parts.find(|part| !part.starts_with('<')).unwrap_or("");
     name.split('<').next().unwrap_or(name)
 }
 
-/// Drops the driver's frames, and those of the standard library that only the driver called.
+/// Leaves the user's frames, and those of the standard library that lie between them.
 fn hide_driver(stack: &mut Vec<Place>) {
-    let length = match stack.iter().rposition(|place| !place.is_system()) {
-        Some(own) => own + 1,
-        None => stack.iter().position(in_driver).unwrap_or(0),
-    };
-    stack.truncate(length);
+    let last = stack.iter().rposition(|place| !place.is_system());
+    stack.truncate(last.map_or(0, |own| own + 1));
+    stack.drain(..stack.iter().take_while(|place| place.is_system()).count());
     stack.retain(|place| !in_driver(place));
 }

@@ -22,14 +22,12 @@ const LOG_LIMIT: u64 = 1 << 24;
 /// A sanitizer's name, and its name for an error.
 #[derive(Debug)]
 pub(crate) struct Reported {
-    tool: String,
-    error: String,
+    pub(super) tool: String,
+    pub(super) error: String,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unconfirmed {
-    #[error("stable Rust has no sanitizer; run the reproducer under Miri")]
-    Rust,
     #[error("LeakSanitizer needs ptrace, which confined code may not use")]
     Leak,
     #[error(transparent)]
@@ -62,6 +60,10 @@ pub(crate) enum Unconfirmed {
 /// The reproducer runs confined, unless the task says otherwise.
 pub(crate) fn confirm(run: Run<'_>, finding: &mut Finding) {
     let outcome = attempt(run, finding);
+    record(finding, outcome);
+}
+
+pub(super) fn record(finding: &mut Finding, outcome: Result<Reported, Unconfirmed>) {
     // Where a sanitizer cannot see a kind of fault, or did not run, our own checker stands in.
     if matches!(outcome, Err(Unconfirmed::NothingSeen)) && finding.confidence == Confidence::High {
         let text = "the fault is real, although a stock sanitizer does not see it";
@@ -81,9 +83,6 @@ pub(crate) fn confirmation(outcome: Result<Reported, Unconfirmed>) -> Confirmati
 }
 
 fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
-    if run.program.driven(run.task.entry).is_some() {
-        return Err(Unconfirmed::Rust);
-    }
     let native = Native::new(run, Some(finding), Path::new("repro.c"))?;
     let sanitizer = native.sanitizer;
     match sanitizer.code {
@@ -159,7 +158,7 @@ fn silence(native: &Native) -> Unconfirmed {
 }
 
 /// Gives what the program wrote to its standard error.
-fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
+pub(super) fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
     let log = program.with_file_name("log");
     // Confined code can neither start a symboliser nor change its limits.
     let options = ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"]
@@ -244,7 +243,7 @@ pub(crate) fn run_clang(
 }
 
 /// The sanitizer that reported, and its name for the error.
-fn error_in(log: &str) -> Option<(&str, &str)> {
+pub(super) fn error_in(log: &str) -> Option<(&str, &str)> {
     log.lines().find_map(|line| {
         if let Some((_, error)) = line.split_once(": runtime error: ") {
             let error = error.split(" for type").next()?;

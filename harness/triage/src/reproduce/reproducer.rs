@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ucsan_build::Recipe;
-use ucsan_drivers::rust::{Call, Test, is_after_call};
+use ucsan_drivers::rust::Call;
 use ucsan_model::{Caller, Finding, stored};
 
 use super::native::Native;
 use super::parts::Run;
+use super::rust;
 use crate::error::Error;
 
 /// A stand-alone program that makes the call of a seed.
@@ -38,19 +39,10 @@ impl Reproducer {
                 sources: native.build.all_sources,
             });
         };
-        let unit = run.program.unit(run.task.entry.unit());
-        let root = Path::new(unit.map_or("", |unit| &unit.source));
-        let test = Test {
-            call: &call,
-            path,
-            root,
-            sources: &run.recipe.sources,
-            had_stubs: !run.witness.stubs.is_empty(),
-            reads_results: is_after_call(run.program, &run.witness.stack),
-        };
-        let own = [root.to_owned(), call.function.file.clone().into()];
+        let test = rust::test(run, &call, path);
+        let own = [test.root.to_owned(), call.function.file.clone().into()];
         Ok(Self {
-            text: test.text(finding),
+            text: rust::formatted(test.text(finding)),
             command: test.command(),
             caveats: test.caveats(),
             path: path.to_owned(),

@@ -4,9 +4,9 @@ use super::arguments::{Answer, Call, ZERO, start_of};
 use super::expr::Value;
 use super::stubs::{self, Occurrence};
 use super::{bulk, heap, inputs, run, trace};
-use crate::abi::{Access, Code, Concretised, Loss, Op, RustPrimitive, option};
+use crate::abi::{Access, Code, Concretised, EventKind, Loss, Op, RustPrimitive, Storage, option};
 use crate::fault::{self, Attempt};
-use crate::objects::Object;
+use crate::objects::{self, Object};
 use crate::{memory, shadow, sys};
 
 /// The most bytes of a buffer that are masked one by one; the rest of it is zero.
@@ -56,6 +56,11 @@ fn perform(call: Call, primitive: RustPrimitive) -> Answer {
             let low = pointer.value(site).with(Op::And, alignment - 1);
             require(site, low.with(Op::Eq, 0), Code::Misaligned);
         }
+        RustPrimitive::Offset => offset(call),
+        RustPrimitive::Reached if Occurrence::next(site).number == 0 => {
+            trace::event(EventKind::Cover, site, [0; 3], true, 0);
+        }
+        RustPrimitive::Reached => {}
         RustPrimitive::Expose => expose(call),
         RustPrimitive::Panicking if run::has(option::PANICS) => run::stop(Code::Abort, site),
         RustPrimitive::Panicking => {}
@@ -65,11 +70,26 @@ fn perform(call: Call, primitive: RustPrimitive) -> Answer {
 
 fn require(site: u64, condition: Value, code: Code) {
     let checked = run::has(match code {
-        Code::OutOfBounds => option::BOUNDS,
+        Code::OutOfBounds | Code::OverlappingCopy => option::BOUNDS,
         _ => option::VALIDITY,
     });
     if checked && !trace::check(site, condition, Some(code)) {
         run::stop(code, site);
+    }
+}
+
+/// A pointer whose object is not known to be a live block or variable may go anywhere.
+fn offset(call: Call) {
+    let (site, from, to) = (call.site, call.pointer(0), call.pointer(1));
+    let object = objects::live(from.provenance).map(Object::whole);
+    let Some(object) = object.filter(|own| own.is(Storage::Heap) || own.is(Storage::Stack)) else {
+        return;
+    };
+    let (from, to) = (from.value(site), to.value(site));
+    let is_within = to.minus(object.base()).binary(Op::Ule, object.size_value());
+    if is_within.label != 0 || !is_within.is_true() {
+        let is_excused = to.binary(Op::Eq, from).or(call.integer(2).with(Op::Eq, 0));
+        require(site, is_within.or(is_excused), Code::OutOfBounds);
     }
 }
 

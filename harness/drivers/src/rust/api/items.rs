@@ -8,11 +8,17 @@ use super::ty::{Bindings, Bound, Id, Kind, Ty};
 /// Types and parameters may refer to each other in a circle.
 pub const DEPTH_LIMIT: usize = 16;
 
-/// The items of one crate, private ones included.
+/// The items of one crate, private ones included, and those of the dependencies that it names.
 #[derive(Default)]
 pub struct Api {
     /// These are in the order of the source.
     pub functions: Vec<Function>,
+    /// The public functions of dependencies, which only serve to build values.
+    pub imported: Vec<Function>,
+    /// The dependencies that have been read, by name.
+    pub dependencies: Vec<String>,
+    /// The traits that another crate may implement in safe code.
+    pub traits: HashMap<Id, Trait>,
     pub types: HashMap<Id, Definition>,
     pub impls: Vec<Impl>,
     /// Constants and statics, by path.
@@ -49,8 +55,11 @@ pub struct Function {
     pub public: bool,
     pub is_unsafe: bool,
     pub is_async: bool,
+    pub is_derived: bool,
     /// The owner's generic parameters come first, then the function's.
     pub generics: Vec<Generic>,
+    /// How many of those are the owner's.
+    pub inherited: usize,
     /// The generic parameters that a call may spell out.
     pub explicit: Vec<String>,
     pub parameters: Vec<(String, Ty)>,
@@ -76,13 +85,36 @@ pub struct Generic {
 }
 
 pub struct Impl {
+    /// Whether a dependency has it.
+    pub is_imported: bool,
     pub of_trait: Bound,
     pub ty: Ty,
     pub generics: Vec<Generic>,
     pub associated: Vec<(String, Ty)>,
 }
 
+/// What an impl of a trait has to have.
+#[derive(Clone, Default)]
+pub struct Trait {
+    pub lifetimes: Vec<String>,
+    pub parameters: Vec<String>,
+    pub supertraits: Vec<Bound>,
+    pub types: Vec<Generic>,
+    pub constants: Vec<(String, Ty)>,
+    pub methods: Vec<Method>,
+}
+
+#[derive(Clone)]
+pub struct Method {
+    /// Its source, up to a point between two statements of its body.
+    pub head: String,
+    pub result: Ty,
+}
+
 pub struct Definition {
+    pub span: Span,
+    /// Whether a dependency defines it.
+    pub is_imported: bool,
     pub lifetimes: usize,
     pub parameters: Vec<String>,
     /// A struct has one variant, with no name; a union has none.
@@ -98,6 +130,10 @@ pub struct Variant {
 }
 
 impl Function {
+    pub fn is_of_library_trait(&self) -> bool {
+        matches!(&self.owner, Owner::Type { of_trait: Some(bound), .. } if bound.library.is_some())
+    }
+
     /// Whether it is a method of this trait of the standard library.
     pub fn implements(&self, path: &str) -> bool {
         matches!(&self.owner, Owner::Type { of_trait: Some(bound), .. } if bound.library.as_deref() == Some(path))
@@ -136,28 +172,26 @@ impl Api {
             return Ty::foreign("a type that contains itself");
         };
         let inner = |ty: &Ty| self.substitute_within(ty, bindings, depth);
-        let args: Vec<_> = ty.args.iter().map(inner).collect();
         match &ty.kind {
             Kind::Parameter(name) => bindings.get(name).map_or_else(|| ty.clone(), inner),
-            Kind::Associated(name) => (args.first())
-                .and_then(|of| self.associated(of, name, depth))
-                .unwrap_or_else(|| Ty::new(ty.kind.clone(), args)),
-            Kind::Dyn(bound) => {
-                let pair = |(name, ty): &(String, Ty)| (name.clone(), inner(ty));
-                let bound = Bound {
-                    args: bound.args.iter().map(inner).collect(),
-                    bindings: bound.bindings.iter().map(pair).collect(),
-                    ..bound.clone()
-                };
-                Ty::new(Kind::Dyn(bound), [])
+            Kind::Associated(name) => {
+                let ty = ty.map(&inner);
+                let found = ty
+                    .args
+                    .first()
+                    .and_then(|of| self.associated(of, name, depth));
+                found.unwrap_or(ty)
             }
-            kind => Ty::new(kind.clone(), args),
+            _ => ty.map(&inner),
         }
     }
 
     fn associated(&self, of: &Ty, name: &str, depth: usize) -> Option<Ty> {
         if let (Some("Items"), "Item") = (of.library_path(), name) {
             return of.args.first().cloned();
+        } else if let Kind::StandIn(bounds) = &of.kind {
+            let found = bounds.iter().find_map(|bound| bound.binding(name))?;
+            return Some(if found.is_plain("Self") { of } else { found }.clone());
         } else if of.has(&|part| matches!(part.kind, Kind::Parameter(_))) {
             return None;
         }

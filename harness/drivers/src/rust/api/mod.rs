@@ -6,7 +6,7 @@ mod ty;
 
 pub use items::Api;
 pub(super) use items::{
-    DEPTH_LIMIT, Definition, Function, Generic, Impl, Owner, Path, Span, Variant,
+    DEPTH_LIMIT, Definition, Function, Generic, Impl, Method, Owner, Path, Span, Trait, Variant,
 };
-pub(super) use spelling::identifier;
-pub(super) use ty::{Bindings, Bound, Id, Kind, Ty};
+pub(super) use spelling::{identifier, names_in};
+pub(super) use ty::{Bindings, Bound, Id, Kind, Ty, digest};

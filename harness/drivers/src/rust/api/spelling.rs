@@ -1,7 +1,7 @@
 //! Writes types and calls as the driver's source has them.
 
 use super::items::{Api, Function, Owner};
-use super::ty::{Bindings, Bound, Kind, Ty};
+use super::ty::{Bindings, Bound, Kind, Ty, digest};
 
 /// The keywords that some edition allows as names.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
@@ -15,6 +15,24 @@ pub fn identifier(name: &str) -> String {
     } else {
         name.to_owned()
     }
+}
+
+/// The names in some source text, but for those of fields and methods and the later parts of paths.
+pub fn names_in(source: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+    let mut follows_owner = false;
+    let mut at = 0;
+    source
+        .split_inclusive(is_separator)
+        .filter_map(move |piece| {
+            let name = piece.trim_end_matches(is_separator);
+            let is_first = !name.is_empty() && !follows_owner;
+            at += piece.len();
+            let before = &source[..at];
+            follows_owner =
+                before.ends_with("::") || before.ends_with('.') && !before.ends_with("..");
+            is_first.then_some(name)
+        })
 }
 
 impl Api {
@@ -58,8 +76,15 @@ impl Api {
             Kind::Tuple if args.len() == 1 => format!("({first},)"),
             Kind::Tuple => format!("({})", args.join(", ")),
             Kind::Associated(name) => format!("{first}::{name}"),
+            Kind::Closure if ty.args.last().is_some_and(Ty::is_surely_send) => {
+                format!("Box<dyn Fn{} + Send + Sync>", signature())
+            }
             Kind::Closure => format!("Box<dyn Fn{}>", signature()),
             Kind::Function => format!("fn{}", signature()),
+            Kind::StandIn(bounds) => {
+                let first = bounds.first().map_or("", |bound| &bound.name);
+                format!("Any{first}{:06X}", digest(bounds) >> 40)
+            }
             Kind::Dyn(bound) => format!("dyn {}", self.spell_trait(bound, &Bindings::new())),
         }
     }

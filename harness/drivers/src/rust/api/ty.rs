@@ -1,9 +1,15 @@
 //! Rust types, as far as calling a function needs them. Lifetimes are left to inference.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-/// The number of an item in rustdoc's output.
-pub type Id = rustdoc_types::Id;
+/// A hash of the path that defines an item, so it is the same in the documents of all crates.
+pub type Id = u64;
+
+/// The same in every process.
+pub fn digest(value: &impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
 
 /// The value of each generic parameter, and of `Self`.
 pub type Bindings = HashMap<String, Ty>;
@@ -19,7 +25,7 @@ pub struct Ty {
 pub enum Kind {
     /// None. A primitive type, or the value of a const parameter.
     Plain(String),
-    /// Generic arguments. A type of the crate.
+    /// Generic arguments. A type of the crate, or of a dependency that has been read.
     Own(Id),
     /// Generic arguments. A type of the standard library or a double, by a path that names it.
     Library { path: String, lifetimes: usize },
@@ -43,6 +49,8 @@ pub enum Kind {
     Function,
     /// None.
     Dyn(Bound),
+    /// None. A generated type with these traits. In them, the plain type `Self` is that type.
+    StandIn(Vec<Bound>),
     /// None. Something that the driver cannot name.
     Foreign(String),
 }
@@ -119,7 +127,56 @@ impl Ty {
 
     /// Whether it or any part of it passes a test.
     pub fn has(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.args.iter().any(|arg| arg.has(test))
+        let in_bounds = self.bounds().iter().flat_map(Bound::types);
+        test(self) || self.args.iter().chain(in_bounds).any(|part| part.has(test))
+    }
+
+    fn bounds(&self) -> &[Bound] {
+        match &self.kind {
+            Kind::Dyn(bound) => std::slice::from_ref(bound),
+            Kind::StandIn(bounds) => bounds,
+            _ => &[],
+        }
+    }
+
+    /// The same type with `change` applied to each of the types directly within it.
+    pub fn map(&self, change: &impl Fn(&Self) -> Self) -> Self {
+        let kind = match &self.kind {
+            Kind::Dyn(bound) => Kind::Dyn(bound.map(change)),
+            Kind::StandIn(all) => Kind::StandIn(all.iter().map(|own| own.map(change)).collect()),
+            kind => kind.clone(),
+        };
+        Self::new(kind, Vec::from_iter(self.args.iter().map(change)))
+    }
+
+    /// Unlike `Api::substitute`, this leaves alone the parameters within what it puts in.
+    pub fn replaced(&self, bindings: &Bindings) -> Self {
+        match &self.kind {
+            Kind::Parameter(name) => bindings.get(name).unwrap_or(self).clone(),
+            _ => self.map(&|part| part.replaced(bindings)),
+        }
+    }
+
+    /// What a reference refers to, or else the type itself.
+    pub fn referent(&self) -> &Self {
+        match (&self.kind, &self.args[..]) {
+            (Kind::Reference { .. }, [target]) => target,
+            _ => self,
+        }
+    }
+
+    pub fn is_surely_send(&self) -> bool {
+        !self.has(&|part| match &part.kind {
+            Kind::Plain(_) | Kind::Tuple | Kind::Array => false,
+            Kind::Library { path, .. } => path.contains("::") || path == "Box",
+            _ => true,
+        })
+    }
+
+    /// Whether it is `Result`, or one of the standard library's aliases for that.
+    pub fn is_result(&self) -> bool {
+        self.library_path()
+            .is_some_and(|path| path.ends_with("::Result"))
     }
 
     /// Binds the parameters in it so that it becomes `other`, if that can be done.
@@ -140,6 +197,22 @@ impl Ty {
 }
 
 impl Bound {
+    /// Its arguments, and the values of its bindings.
+    pub fn types(&self) -> impl Iterator<Item = &Ty> {
+        self.args
+            .iter()
+            .chain(self.bindings.iter().map(|(_, ty)| ty))
+    }
+
+    pub fn map(&self, change: &impl Fn(&Ty) -> Ty) -> Self {
+        let pair = |(name, ty): &(String, Ty)| (name.clone(), change(ty));
+        Self {
+            args: self.args.iter().map(change).collect(),
+            bindings: self.bindings.iter().map(pair).collect(),
+            ..self.clone()
+        }
+    }
+
     pub fn binding(&self, name: &str) -> Option<&Ty> {
         let found = self.bindings.iter().find(|(own, _)| own == name);
         found.map(|(_, ty)| ty)

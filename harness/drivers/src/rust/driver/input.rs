@@ -12,7 +12,7 @@ extern "C" {
     fn __ucsan_rust_buffer(filled: usize, size: usize, alignment: usize, mask: u8) -> *mut u8;
 }
 
-fn assume(condition: bool) {
+pub fn assume(condition: bool) {
     unsafe { __ucsan_rust_assume(condition) }
 }
 
@@ -32,6 +32,12 @@ macro_rules! stream {
 
 stream!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 stream!(pick, u8, u8, pick);
+stream!(step, u16, u16, step);
+stream!(usage, u32, u32, usage);
+stream!(skip, usize, usize, skip);
+stream!(answer, u64, u64, answer);
+stream!(strict, u8, u8, strict);
+stream!(extensions, u8, bool, extensions & 1 != 0);
 stream!(length, u32, usize, length as usize);
 stream!(bool, u8, bool, bool & 1 != 0);
 stream!(f32, u32, f32, unsafe { std::mem::transmute(f32) });

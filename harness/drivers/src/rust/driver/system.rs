@@ -15,12 +15,44 @@ extern "C" {
     fn __ucsan_rust_panicking();
     /// Ends the run as the process would end, which is no finding.
     fn __ucsan_rust_exit(code: i32) -> !;
+    /// The standard library's own function, which `__ucsan_rust_detect` replaces.
+    fn __ucsan_rust_detect_really() -> u128;
+    #[link_name = "__ucsan_rust_check.`CStr`, which must have one zero, at its end"]
+    fn check_c_string(condition: bool, code: u8);
 }
 
 static mut EXCEPTION: Exception = Exception([0; 6]);
 
 #[no_mangle]
 static mut __ucsan_rust_panic_count: usize = 0;
+
+/// Unless this input is set, a run goes on past undefined behaviour that touches no memory, so that
+/// such a fault hides no worse one.
+#[no_mangle]
+static mut __ucsan_rust_strict: u8 = 0;
+
+static mut HAS_EXTENSIONS: Option<bool> = None;
+
+/// How many bytes of a `CStr` are searched for a zero.
+const SEARCHED: usize = 16;
+
+/// The input decides whether the processor has the extensions of this one, or none.
+#[no_mangle]
+unsafe fn __ucsan_rust_detect() -> u128 {
+    let has_extensions = HAS_EXTENSIONS.unwrap_or_else(crate::input::extensions);
+    HAS_EXTENSIONS = Some(has_extensions);
+    if has_extensions { __ucsan_rust_detect_really() } else { 0 }
+}
+
+#[no_mangle]
+unsafe fn __ucsan_rust_c_string(bytes: &[u8]) {
+    let (mut is_valid, mut at) = (bytes.last() == Some(&0), 0);
+    while at < SEARCHED && at + 1 < bytes.len() {
+        is_valid &= bytes[at] != 0;
+        at += 1;
+    }
+    check_c_string(is_valid | (__ucsan_rust_strict == 0), crate::INVALID_VALUE);
+}
 
 #[no_mangle]
 unsafe fn __ucsan_rust_panic() -> ! {
@@ -65,6 +97,8 @@ fn __ucsan_rust_nothing() {}
 
 /// Catches a panic here, since one that left the entry would cost a new process.
 pub fn run(call: fn()) {
+    // SAFETY: there is one thread, and no reference to the variable.
+    unsafe { __ucsan_rust_strict = crate::input::strict() };
     if std::panic::catch_unwind(call).is_err() {
         unsafe { __ucsan_rust_abort() }
     }

@@ -4,6 +4,12 @@ use std::ops::Deref;
 
 extern "C" {
     fn __ucsan_rust_check(condition: bool, code: u8);
+    #[link_name = "__ucsan_rust_check.`bool`"]
+    fn check_bool(condition: bool, code: u8);
+    #[link_name = "__ucsan_rust_check.`char`"]
+    fn check_char(condition: bool, code: u8);
+    #[link_name = "__ucsan_rust_check.pair of `&mut` to one place"]
+    fn check_apart(condition: bool, code: u8);
     /// The bytes must be in bounds and initialised, and UTF-8 if they are text.
     fn __ucsan_rust_expose(start: *const u8, length: usize, is_text: bool);
 }
@@ -24,12 +30,12 @@ pub fn result<T>(value: T) {
     value.watch();
 }
 
-fn expose<T: ?Sized>(value: &T, is_text: bool) {
-    unsafe { __ucsan_rust_expose(value as *const T as *const u8, size_of_val(value), is_text) }
+pub fn look<T>(value: &T) {
+    value.watch();
 }
 
-fn valid(condition: bool) {
-    unsafe { __ucsan_rust_check(condition, crate::INVALID_VALUE) }
+fn expose<T: ?Sized>(value: &T, is_text: bool) {
+    unsafe { __ucsan_rust_expose(value as *const T as *const u8, size_of_val(value), is_text) }
 }
 
 trait Watch {
@@ -60,6 +66,31 @@ impl<T: Deref + ?Sized> Follow for T {
     }
 }
 
+/// The addresses that a value has to itself, if it is a `&mut`.
+trait Exclusive {
+    fn exclusive(&self) -> Option<(usize, usize)>;
+}
+
+impl<T> Exclusive for T {
+    default fn exclusive(&self) -> Option<(usize, usize)> {
+        None
+    }
+}
+
+impl<T: ?Sized> Exclusive for &mut T {
+    fn exclusive(&self) -> Option<(usize, usize)> {
+        Some((&**self as *const T as *const u8 as usize, size_of_val::<T>(self)))
+    }
+}
+
+fn apart<A, B>(a: &A, b: &B) {
+    if let (Some((a, a_size)), Some((b, b_size))) = (a.exclusive(), b.exclusive()) {
+        let are_apart = (a_size == 0) | (b_size == 0) | (a + a_size <= b) | (b + b_size <= a);
+        // SAFETY: the runtime only reads the two numbers.
+        unsafe { check_apart(are_apart, crate::INVALID_VALUE) }
+    }
+}
+
 macro_rules! watch {
     ($([$($generics:tt)*] $ty:ty, |$value:ident| $body:expr;)*) => {$(
         impl<$($generics)*> Watch for $ty {
@@ -83,17 +114,23 @@ watch! {
     [] str, |text| expose(text, true);
     [] bool, |flag| {
         expose(flag, false);
-        valid(unsafe { *(flag as *const bool as *const u8) } < 2)
+        unsafe { check_bool(*(flag as *const bool as *const u8) < 2, crate::INVALID_VALUE) }
     };
     [] char, |character| {
         let code = unsafe { *(character as *const char as *const u32) };
-        valid((code < 0xd800) | (code >= 0xe000) & (code <= 0x10_ffff))
+        let is_valid = (code < 0xd800) | (code >= 0xe000) & (code <= 0x10_ffff);
+        unsafe { check_char(is_valid, crate::INVALID_VALUE) }
     };
-    [] crate::Owner, |owner| expose(&*owner.0, false);
+    [P] crate::Owner<P>, |owner| expose(&*owner.0, false);
     [T] Option<T>, |option| if let Some(value) = option { value.watch() };
     [T, E] Result<T, E>, |result| if let Ok(value) = result { value.watch() };
-    [T, const N: usize] [T; N], |array| (array as &[T]).watch();
-    [A, B] (A, B), |all| (all.0.watch(), all.1.watch());
+    [T, const N: usize] [T; N], |array| {
+        (array as &[T]).watch();
+        for first in 0..N.min(ELEMENTS) {
+            (0..first).for_each(|second| apart(&array[first], &array[second]));
+        }
+    };
+    [A, B] (A, B), |all| (all.0.watch(), all.1.watch(), apart(&all.0, &all.1));
     [A, B, C] (A, B, C), |all| (all.0.watch(), all.1.watch(), all.2.watch());
 }
 

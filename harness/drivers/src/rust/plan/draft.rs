@@ -13,16 +13,18 @@ use crate::rust::source::DOUBLES;
 /// The file that the driver's crate starts from.
 pub const DRIVER_ROOT: &str = "driver.rs";
 
-const MODULES: [(&str, &str); 4] = [
+const MODULES: [(&str, &str); 5] = [
     ("doubles.rs", DOUBLES),
     ("input.rs", include_str!("../driver/input.rs")),
     ("system.rs", include_str!("../driver/system.rs")),
+    ("usage.rs", include_str!("../driver/usage.rs")),
     ("watch.rs", include_str!("../driver/watch.rs")),
 ];
 
 /// This is all on the first line, so that node `i` is on line `i + 2`.
 const HEADER: &str = "#![feature(specialization)] #![no_main] \
-    mod doubles; mod input; mod system; mod watch; use doubles::*; use watch::Watched;";
+    mod doubles; mod input; mod system; mod usage; mod watch; \
+    use {doubles::*, input::answer, usage::Usage, watch::Watched};";
 
 /// Every call that was thought of for a crate's functions, less what the compiler has refused.
 pub struct Plan {
@@ -57,8 +59,15 @@ impl Plan {
     }
 
     /// Leaves a node, and all that needs it, out of later drafts.
-    pub fn refuse(&mut self, node: usize, reason: String) {
-        self.graph.refuse(node, reason);
+    /// `is_borrowing` says that its types were right, and only its lifetimes wrong.
+    pub fn refuse(&mut self, node: usize, reason: String, is_borrowing: bool) {
+        self.graph.refuse(node, reason, is_borrowing);
+    }
+
+    /// Leaves out the most unusual of the remaining instances, after an error that names no node,
+    /// as a failed assertion about a type's size does. False if none remains.
+    pub fn simplify(&mut self) -> bool {
+        self.graph.simplify()
     }
 
     pub fn draft(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
@@ -86,6 +95,7 @@ impl Plan {
                 name: identifier(crate_name),
                 functions,
                 nodes: selection.nodes,
+                ..Driver::default()
             },
             origins: selection.origins,
         }

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use serde::{Deserialize, Serialize};
-use ucsan_model::driver::{self as rust, Argument, Call, Lending, Make};
+use ucsan_model::driver as rust;
 use ucsan_model::names_path;
 
-use super::generics;
+use super::generics::{self, Elements};
 use super::graph::{self, CALL, Form, Found, Graph};
 use super::instances::Instances;
-use super::values::{self, Planner};
-use crate::rust::api::{Api, Bindings, Function, Kind, Owner, Ty};
+use super::values::Planner;
+use crate::rust::api::{Api, Bindings, Function, Kind, Owner, Span};
 
 /// How many of the instances that the crate has itself one function is run at.
 const EXISTING: usize = 4;
@@ -37,30 +37,63 @@ pub(super) fn plan(
     wanted: &RustEntries,
 ) -> (Graph, Vec<rust::Function>) {
     let mut planner = Planner::new(api);
-    let entry = |(function, name): (&Function, String)| {
-        let matches = |text: &String| name.contains(text) || function.span.file.ends_with(text);
-        let refusal = match wanted {
-            RustEntries::Matching(texts) if !texts.iter().any(matches) => {
-                Some("--filter does not match it")
-            }
-            RustEntries::Named(wanted) if !names_path(&name, wanted) => Some("it is not the entry"),
+    let entry = |(index, (function, name)): (usize, (&Function, String))| {
+        let refusal = wanted.refusal(&name, &function.span).or(match wanted {
             RustEntries::Unsound if function.is_unsafe => {
                 Some("it is an `unsafe fn`, whose callers have a contract to keep")
             }
-            _ if function.is_async => Some("it is `async`"),
+            _ if function.is_derived && function.name == "clone" => Some("it is derived"),
             _ => None,
-        };
+        });
         rust::Function {
             file: function.span.file.to_string_lossy().into_owned(),
             line: function.span.line,
             public: api.is_public(function),
             is_unsafe: function.is_unsafe,
-            call: refusal.map_or_else(|| planner.entry(function, existing), |why| Err(why.into())),
+            is_generic: !function.generics.is_empty(),
+            is_wanted: refusal.is_none(),
+            is_sequence: false,
+            call: refusal.map_or_else(|| planner.entry(index, existing), |why| Err(why.into())),
             name,
         }
     };
-    let functions = api.functions.iter().zip(names(api)).map(entry).collect();
+    let named = api.functions.iter().zip(names(api));
+    let mut functions: Vec<_> = named.enumerate().map(entry).collect();
+    let types = api.types.iter().filter(|(_, own)| !own.is_imported);
+    let named = types.filter_map(|(id, own)| Some((api.paths.get(id)?, *id, &own.span)));
+    for (path, id, span) in named.sorted_by_key(|(path, ..)| &path.defined) {
+        let name = format!("{}::{{sequences}}", path.defined);
+        if path.public.is_some()
+            && wanted.refusal(&name, span).is_none()
+            && let Some(node) = planner.sequences(id)
+        {
+            functions.push(rust::Function {
+                name,
+                file: span.file.to_string_lossy().into_owned(),
+                line: span.line,
+                public: true,
+                is_unsafe: false,
+                is_generic: false,
+                is_wanted: true,
+                is_sequence: true,
+                call: Ok(node),
+            });
+        }
+    }
     (planner.graph, functions)
+}
+
+impl RustEntries {
+    fn refusal(&self, name: &str, span: &Span) -> Option<&'static str> {
+        let matches = |text: &String| name.contains(text) || span.file.ends_with(text);
+        match self {
+            Self::Matching(texts) if !texts.iter().any(matches) => {
+                Some("--filter does not match it")
+            }
+            Self::Named(wanted) if !names_path(name, wanted) => Some("it is not the entry"),
+            _ => None,
+        }
+    }
 }
 
 /// Gives each function a name that no other has.
@@ -82,69 +115,37 @@ fn names(api: &Api) -> Vec<String> {
 }
 
 impl Planner<'_> {
-    fn entry(&mut self, function: &Function, existing: &Instances) -> Found {
-        let mut instances = Vec::new();
-        let existing = existing.of(self.api, function).into_iter().take(EXISTING);
-        for fixed in existing.chain(generics::instances(self.api, function)) {
-            let attempts = generics::attempts(self.api, &function.generics, &fixed);
-            let calls = Vec::from_iter(attempts.iter().map(|types| self.call(function, types)));
+    fn entry(&mut self, index: usize, existing: &Instances) -> Found {
+        let api = self.api;
+        let function = &api.functions[index];
+        let (mut instances, mut planned) = (Vec::new(), Vec::new());
+        let existing = existing.of(api, function).into_iter().take(EXISTING);
+        for fixed in existing.chain(generics::instances(api, function)) {
+            let attempts = generics::attempts(api, &function.generics, &fixed, Elements::Owners);
+            let calls = Vec::from_iter(attempts.iter().map(|types| self.call(index, types, None)));
             instances.push(self.graph.join(CALL, calls, Form::First));
+            planned.extend(attempts.into_iter().next());
+        }
+        for elements in Elements::ALL.into_iter().skip(1) {
+            // The sequences of a type vary its elements, at less cost than each method could.
+            let is_method = matches!(&function.owner, Owner::Type { ty, .. } if matches!(ty.referent().kind, Kind::Own(_)));
+            let is_covered =
+                is_method && function.inherited > 0 && elements != Elements::Misbehaving;
+            if is_covered || !api.is_public(function) {
+                continue;
+            }
+            let attempts = generics::attempts(api, &function.generics, &Bindings::new(), elements);
+            if let Some(types) = attempts
+                .into_iter()
+                .next()
+                .filter(|own| !planned.contains(own))
+                && let Ok(node) = self.call(index, &types, None)
+            {
+                self.graph.optional.entry(elements).or_default().push(node);
+                instances.push(Ok(node));
+                planned.push(types);
+            }
         }
         self.graph.join(CALL, instances, graph::choice)
-    }
-
-    fn call(&mut self, function: &Function, bindings: &Bindings) -> Found {
-        let api = self.api;
-        let is_drop = function.implements("Drop");
-        let mut callee = api.spell_callee(function, bindings);
-        let mut arguments = Vec::new();
-        let is_double = |ty: &Ty| {
-            matches!(ty.kind, Kind::Closure | Kind::Function | Kind::Dyn(_))
-                || matches!(ty.library_path(), Some("Owner" | "Items" | "Reader"))
-        };
-        let mut may_panic = bindings.values().any(|ty| ty.has(&is_double));
-        let is_display = function.implements("std::fmt::Display");
-        let passed = if is_display { 1 } else { usize::MAX };
-        for (name, ty) in function.parameters.iter().take(passed) {
-            let ty = api.substitute(ty, bindings);
-            may_panic |= ty.has(&is_double);
-            let (ty, lending) = held(api, ty);
-            arguments.push(Argument {
-                name: name.clone(),
-                node: self.value(&ty, 0)?,
-                lending: if is_drop { Lending::Moved } else { lending },
-            });
-        }
-        if is_drop {
-            callee = "drop".into();
-        } else if is_display {
-            callee = "ToString::to_string".into();
-        }
-        let call = Call {
-            callee,
-            arguments,
-            may_panic,
-            is_unsafe: function.is_unsafe,
-        };
-        Ok(self.graph.add(CALL, Form::Make(Make::Call(call))))
-    }
-}
-
-/// The type of the caller's variable for a parameter. The caller drops what it only lends.
-fn held(api: &Api, ty: Ty) -> (Ty, Lending) {
-    let (&Kind::Reference { mutable, is_static }, [target]) = (&ty.kind, &ty.args[..]) else {
-        return (ty, Lending::Moved);
-    };
-    let is_buffer = target.kind == Kind::Slice && target.args[0].number().is_some();
-    if is_static || is_buffer && !mutable {
-        return (ty, Lending::Moved);
-    } else if is_buffer {
-        return (ty, Lending::Reborrowed);
-    }
-    let owner = values::owned(api, target).unwrap_or_else(|| target.clone());
-    if mutable {
-        (owner, Lending::Mutable)
-    } else {
-        (owner, Lending::Shared)
     }
 }

@@ -3,34 +3,120 @@
 
 use itertools::Itertools;
 
+use super::stand_ins;
 use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Kind, Ty};
 
 /// How many choices are tried for one function.
 const ATTEMPTS: usize = 5;
 /// How many of a trait's implementors one function is run with.
 const INSTANCES: usize = 12;
+/// The same for a trait that a dependency implements too, often for very many types.
+const IMPORTED_INSTANCES: usize = 3;
 /// The value of a const parameter. It is small, so that a few elements fill a container.
 const CAPACITY: usize = 2;
 
 /// The traits that the double `Owner` has.
-const OWNER_TRAITS: &str =
-    "Any Clone Debug Default Eq Hash Ord PartialEq PartialOrd Send Sized Sync Unpin";
+const OWNER_TRAITS: &str = "Any Clone Debug Default Display Eq Error Hash Ord PartialEq PartialOrd \
+    RefUnwindSafe Send Sized Sync ToString Unpin UnwindSafe";
+
+/// What stands in for the parameters that their bounds leave open, from the most usual on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Elements {
+    /// Each parameter has an `Owner` of another layout.
+    Owners,
+    /// So it has, and a generated stand-in wherever it has a trait whose methods could misbehave.
+    Misbehaving,
+    /// Numbers of several sizes.
+    Numbers,
+    /// The owners in another order, or else types of which not all bit patterns are valid.
+    Shifted,
+    /// The first parameter takes no room.
+    Empty,
+}
+
+impl Elements {
+    pub const ALL: [Self; 5] = [
+        Self::Owners,
+        Self::Misbehaving,
+        Self::Numbers,
+        Self::Shifted,
+        Self::Empty,
+    ];
+
+    /// The type for the parameter at a position among those that are elements.
+    fn nth(self, position: usize, can_own: bool) -> Ty {
+        let cycle = |names: &[&str]| Ty::plain(names[position % names.len()]);
+        match self {
+            Self::Numbers => cycle(&["u8", "u64", "u16"]),
+            Self::Empty if position == 0 && can_own => Ty::library("Empty", []),
+            Self::Empty if position == 0 => Ty::unit(),
+            Self::Shifted if can_own => owner(position + 1),
+            Self::Shifted => cycle(&["char", "bool"]),
+            _ if can_own => owner(position),
+            _ => Ty::plain("u32"),
+        }
+    }
+}
+
+/// Each of the first three has another size, and the second another alignment.
+fn owner(position: usize) -> Ty {
+    let padding = match position % 3 {
+        0 => return Ty::library("Owner", []),
+        1 => Ty::library("Aligned", []),
+        _ => Ty::new(Kind::Array, [Ty::plain("char"), Ty::plain("3")]),
+    };
+    Ty::library("Owner", [padding])
+}
+
+/// What is known of a parameter from its place among the others.
+#[derive(Clone, Copy)]
+struct Place {
+    elements: Elements,
+    position: usize,
+    /// How many impls deep the search for a type may still go.
+    depth: usize,
+}
 
 /// Complete bindings that extend `fixed`, in the order in which to try them.
-pub(super) fn attempts(api: &Api, generics: &[Generic], fixed: &Bindings) -> Vec<Bindings> {
-    attempts_within(api, generics, fixed, 2)
+pub(super) fn attempts(
+    api: &Api,
+    generics: &[Generic],
+    fixed: &Bindings,
+    elements: Elements,
+) -> Vec<Bindings> {
+    let place = Place {
+        elements,
+        position: 0,
+        depth: 2,
+    };
+    attempts_within(api, generics, fixed, place)
 }
 
 fn attempts_within(
     api: &Api,
     generics: &[Generic],
     fixed: &Bindings,
-    depth: usize,
+    first: Place,
 ) -> Vec<Bindings> {
-    let open = generics.iter().filter(|own| !fixed.contains_key(&own.name));
-    let options: Vec<_> = open
-        .map(|own| (&own.name, candidates(api, own, depth)))
-        .collect();
+    let mut options = Vec::new();
+    let mut next = first.position;
+    for own in generics {
+        let position = if is_tied(own, generics) {
+            first.position
+        } else {
+            next
+        };
+        let types = candidates(api, own, Place { position, ..first });
+        let is_element = |ty: &Ty| {
+            [true, false]
+                .iter()
+                .any(|&owns| *ty == first.elements.nth(position, owns))
+        };
+        next += usize::from(types.first().is_some_and(is_element));
+        if !fixed.contains_key(&own.name) {
+            options.push((&own.name, types));
+        }
+    }
     let most = options.iter().map(|(_, types)| types.len()).max();
     let attempt = |index: usize| {
         let mut bindings = fixed.clone();
@@ -39,9 +125,34 @@ fn attempts_within(
         }
         Some(bindings)
     };
-    (0..most.unwrap_or(1).min(ATTEMPTS))
-        .filter_map(attempt)
-        .collect()
+    let all = (0..most.unwrap_or(1).min(ATTEMPTS)).filter_map(attempt);
+    all.filter(|bindings| !is_circular(bindings)).collect()
+}
+
+/// Whether a bound such as `K: Borrow<Q>` ties a parameter to another, so that both must be one type.
+fn is_tied(generic: &Generic, all: &[Generic]) -> bool {
+    let ties = |own: &Generic, to: Option<&str>| {
+        let is_other = |ty: &Ty| matches!(&ty.kind, Kind::Parameter(name) if *name != own.name && to.is_none_or(|to| to == name));
+        let compares = |bound: &&Bound| {
+            matches!(&*bound.name, "Borrow" | "PartialEq" | "PartialOrd" | "From")
+                || bound.library.is_none() && own.name != "Self"
+        };
+        (own.bounds.iter().filter(compares)).any(|bound| bound.args.iter().any(is_other))
+    };
+    ties(generic, None) || all.iter().any(|own| ties(own, Some(&generic.name)))
+}
+
+/// Whether the types of some parameters contain each other.
+fn is_circular(bindings: &Bindings) -> bool {
+    let mut open = bindings.iter().collect_vec();
+    loop {
+        let before = open.clone();
+        let is_open = |part: &Ty| matches!(&part.kind, Kind::Parameter(name) if before.iter().any(|(own, _)| *own == name));
+        open.retain(|(_, ty)| ty.has(&is_open));
+        if open.len() == before.len() {
+            return !open.is_empty();
+        }
+    }
 }
 
 /// What to fix for each instance of a function that is explored.
@@ -53,7 +164,18 @@ pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
             .impls
             .iter()
             .filter(|it| it.generics.is_empty() && is_required(&it.of_trait.id));
-        let types = impls.map(|it| it.ty.clone()).unique().collect_vec();
+        let (imported, own_impls): (Vec<_>, Vec<_>) = impls.partition(|it| it.is_imported);
+        // Those that own memory reach the most code.
+        let imported = imported
+            .into_iter()
+            .sorted_by_key(|it| it.ty != Ty::string());
+        let impls = own_impls
+            .into_iter()
+            .chain(imported.take(IMPORTED_INSTANCES));
+        let types = impls.map(|it| it.ty.clone()).unique();
+        let types = types
+            .filter(|ty| may_fit(api, ty, &own.bounds))
+            .collect_vec();
         if types.len() > 1 {
             let types = types.into_iter().take(INSTANCES);
             return types.map(|ty| single(&own.name, ty)).collect();
@@ -64,7 +186,8 @@ pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
         let is_sequence = |ty: &Ty| ty.kind == Kind::Slice || ty.library_path() == Some("Vec");
         let element = [Ty::parameter(&own.name)];
         let holds = |ty: &Ty| is_sequence(ty) && ty.args == element;
-        candidates(api, own, 0).first() == Some(&owner())
+        own.constant.is_none()
+            && can_own(own)
             && function.parameters.iter().any(|(_, ty)| ty.has(&holds))
     };
     let numbers = function.generics.iter().filter(in_slice);
@@ -76,44 +199,92 @@ pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
     all
 }
 
-fn owner() -> Ty {
-    Ty::library("Owner", [])
+fn can_own(generic: &Generic) -> bool {
+    let has = |bound: &Bound| {
+        OWNER_TRAITS
+            .split_whitespace()
+            .any(|name| name == bound.name)
+    };
+    generic.bounds.iter().all(has)
 }
 
-fn candidates(api: &Api, generic: &Generic, depth: usize) -> Vec<Ty> {
+/// False if a type lacks one of the traits whose impls are all known.
+fn may_fit(api: &Api, ty: &Ty, bounds: &[Bound]) -> bool {
+    let has = |bound: &Bound| {
+        let mut impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
+        impls.any(|own| own.ty.unify(ty, &mut Bindings::new()))
+    };
+    let is_open = ty.has(&|part| matches!(part.kind, Kind::Parameter(_) | Kind::Associated(_)));
+    let mut known = bounds.iter().filter(|own| api.paths.contains_key(&own.id));
+    is_open || known.all(has)
+}
+
+/// The type for an associated type of a stand-in.
+pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<Ty> {
+    let place = Place {
+        elements: Elements::Owners,
+        position: 0,
+        depth,
+    };
+    candidates(api, generic, place).into_iter().next()
+}
+
+fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
     match &generic.constant {
         Some(ty) if ty.is_plain("bool") => return vec![Ty::plain("true")],
         Some(_) => return [CAPACITY, 8].map(|n| Ty::plain(&n.to_string())).into(),
         None => {}
     }
     // The crate's own traits narrow the choice most.
-    let bounds = || {
-        generic
-            .bounds
+    let bounds = generic
+        .bounds
+        .iter()
+        .sorted_by_key(|own| own.library.is_some());
+    let mut types = bounds
+        .flat_map(|bound| implementors_at(api, bound, place))
+        .collect_vec();
+    types.sort_by_key(|ty| !may_fit(api, ty, &generic.bounds));
+    let is_plain = can_own(generic) || generic.bounds.iter().all(is_numeric);
+    if !is_plain && let Some(generated) = stand_ins::for_parameter(api, generic, place.depth) {
+        let fitting = types
             .iter()
-            .sorted_by_key(|own| own.library.is_some())
-    };
-    let mut types: Vec<_> = bounds()
-        .flat_map(|bound| implementors(api, bound, depth))
-        .collect();
-    if bounds().all(|bound| OWNER_TRAITS.split(' ').any(|name| name == bound.name)) {
-        types.push(owner());
+            .take_while(|ty| may_fit(api, ty, &generic.bounds));
+        let is_first = place.elements == Elements::Misbehaving && stand_ins::is_telling(generic);
+        let at = if is_first { 0 } else { fitting.count().min(2) };
+        types.insert(at, generated);
     }
-    if types.is_empty() || types == [owner()] {
+    if is_plain || types.is_empty() {
+        types.push(place.elements.nth(place.position, can_own(generic)));
+    }
+    if types.len() == 1 && types[0].args.is_empty() || is_plain {
         types.extend(["u32", "u8", "f64"].map(Ty::plain));
         types.push(Ty::string());
     }
-    types
+    types.into_iter().unique().collect()
+}
+
+/// Whether a trait is one that the standard library gives to numbers.
+fn is_numeric(bound: &Bound) -> bool {
+    bound.name == "Copy"
+        || OWNER_TRAITS
+            .split_whitespace()
+            .any(|name| name == bound.name)
+}
+
+/// The type of the value behind a `dyn` of this trait.
+pub(super) fn behind_dyn(api: &Api, bound: &Bound) -> Option<Ty> {
+    let generic = Generic::new("dyn", vec![bound.clone()]);
+    associated(api, &generic, 2)
 }
 
 /// Types that have a trait, where that narrows the choice.
-pub(super) fn implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
+fn implementors_at(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
     let bytes = Ty::vec(&Ty::plain("u8"));
     let cursor = Ty::library("std::io::Cursor", [bytes.clone()]);
     let range = |ty: &Ty| Ty::library("std::ops::Range", [ty.clone()]);
     let library = bound.library.as_deref().unwrap_or_default();
     match (library, &bound.args[..]) {
-        ("", _) => own_implementors(api, bound, depth),
+        ("", _) => own_implementors(api, bound, place),
         ("std::ops::Fn" | "std::ops::FnMut" | "std::ops::FnOnce", inputs) => {
             let result = bound.binding("Output").cloned().unwrap_or_else(Ty::unit);
             vec![Ty::new(Kind::Closure, [inputs, &[result]].concat())]
@@ -122,9 +293,13 @@ pub(super) fn implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
             let items = |item| Ty::library("Items", [item]);
             match bound.binding("Item") {
                 Some(item) => vec![items(item.clone())],
-                None => [owner(), Ty::plain("u32"), Ty::plain("u8")]
-                    .map(items)
-                    .into(),
+                None => [
+                    place.elements.nth(place.position, true),
+                    Ty::plain("u32"),
+                    Ty::plain("u8"),
+                ]
+                .map(items)
+                .into(),
             }
         }
         (
@@ -150,21 +325,36 @@ pub(super) fn implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
     }
 }
 
-fn own_implementors(api: &Api, bound: &Bound, depth: usize) -> Vec<Ty> {
-    let Some(depth) = depth.checked_sub(1) else {
+fn own_implementors(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
+    let Some(depth) = place.depth.checked_sub(1) else {
         return Vec::new();
     };
     let impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
     let impls = impls.sorted_by_key(|own| {
-        let other_length =
-            own.ty.kind == Kind::Array && !own.ty.args[1].is_plain(&CAPACITY.to_string());
-        (!api.is_nameable(&own.ty), other_length)
+        let other_length = own.ty.kind == Kind::Array
+            && !own.ty.args[1].is_plain(&CAPACITY.to_string())
+            && !matches!(own.ty.args[1].kind, Kind::Parameter(_));
+        (!api.is_nameable(&own.ty), own.is_imported, other_length)
     });
     let mut types = Vec::new();
     for own in impls.take(ATTEMPTS) {
-        let attempts = attempts_within(api, &own.generics, &Bindings::new(), depth);
+        let mut given = Bindings::new();
+        for (ours, theirs) in own.of_trait.args.iter().zip(&bound.args) {
+            ours.unify(theirs, &mut given);
+        }
+        for (name, ours) in &own.associated {
+            if let Some(theirs) = bound.binding(name) {
+                ours.unify(theirs, &mut given);
+            }
+        }
+        // What the bound gives is in terms of other parameters, which may have the impl's names.
+        let marker = |name: &String| (name.clone(), Ty::parameter(&format!("given {name}")));
+        let marked = |(name, ty): (&String, &Ty)| (format!("given {name}"), ty.clone());
+        let fixed = given.keys().map(marker).collect();
+        let given = given.iter().map(marked).collect();
+        let attempts = attempts_within(api, &own.generics, &fixed, Place { depth, ..place });
         for bindings in attempts.iter().take(3) {
-            types.push(api.substitute(&own.ty, bindings));
+            types.push(api.substitute(&own.ty, bindings).replaced(&given));
         }
     }
     types

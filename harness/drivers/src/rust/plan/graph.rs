@@ -1,13 +1,15 @@
 //! Every way to build a value that was thought of, and the driver that is left of them once the
 //! compiler has refused some.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 use ucsan_model::driver::{CALL_PREFIX, Make};
 
+use super::generics::Elements;
+use crate::rust::api::names_in;
 use crate::rust::source::driver_code;
 
 /// A node, or why there is none.
@@ -23,11 +25,22 @@ pub(super) enum Form {
 /// The signature of the nodes that lead to an entry's call.
 pub(super) const CALL: &str = "()";
 
+/// Begins the signature of a step that takes a value and gives it back.
+pub(super) const STEP: &str = "(mut value: ";
+
 #[derive(Default)]
 pub(super) struct Graph {
     /// Each node has the signature of its function, from the parameters on.
     nodes: IndexSet<(String, Form)>,
     refused: HashMap<usize, String>,
+    /// The node that defines each stand-in, by its name.
+    stand_ins: HashMap<String, usize>,
+    /// For each node, the definitions of the stand-ins that its source names.
+    definitions: Vec<Vec<usize>>,
+    /// For a call that lends its arguments, the same call with arguments that live for ever.
+    pub leaking: HashMap<usize, usize>,
+    /// The calls and sequences at further instances, which the driver can do without.
+    pub optional: BTreeMap<Elements, Vec<usize>>,
 }
 
 /// The nodes that some roots need.
@@ -41,8 +54,27 @@ pub(super) struct Selection<'a> {
 }
 
 impl Graph {
+    /// The stand-ins that it names must have been added.
     pub fn add(&mut self, signature: &str, form: Form) -> usize {
-        self.nodes.insert_full((signature.to_owned(), form)).0
+        let (node, is_new) = self.nodes.insert_full((signature.to_owned(), form));
+        if !is_new {
+            return node;
+        }
+        let mut definitions = Vec::new();
+        if let Form::Make(make) = &self.nodes[node].1 {
+            let source = driver_code(make);
+            let names = names_in(signature).chain(names_in(&source));
+            definitions.extend(names.filter_map(|name| self.stand_ins.get(name)).unique());
+            if let Make::StandIn { name, .. } = make {
+                self.stand_ins.insert(name.clone(), node);
+            }
+        }
+        self.definitions.push(definitions);
+        node
+    }
+
+    pub fn has_stand_in(&self, name: &str) -> bool {
+        self.stand_ins.contains_key(name)
     }
 
     /// Joins those of several attempts that came to something.
@@ -60,8 +92,21 @@ impl Graph {
         }
     }
 
-    pub fn refuse(&mut self, node: usize, reason: String) {
+    pub fn refuse(&mut self, node: usize, reason: String, is_borrowing: bool) {
+        if !is_borrowing && let Some(&twin) = self.leaking.get(&node) {
+            self.refused.entry(twin).or_insert(reason.clone());
+        }
         self.refused.entry(node).or_insert(reason);
+    }
+
+    pub fn simplify(&mut self) -> bool {
+        let Some((_, nodes)) = self.optional.pop_last() else {
+            return false;
+        };
+        for node in nodes {
+            self.refuse(node, "an instance of it does not compile".into(), false);
+        }
+        true
     }
 
     pub fn selection(&self) -> Selection<'_> {
@@ -95,8 +140,17 @@ impl Selection<'_> {
                 all.and_then(|all| all.into_iter().next())
             }
             Form::Make(Make::Steps { start, .. }) => self.fault(*start),
+            Form::Make(Make::Sequence { start, steps }) => self.fault(*start).or_else(|| {
+                let all: Option<Vec<_>> = steps.iter().map(|&node| self.fault(node)).collect();
+                all.and_then(|all| all.into_iter().next())
+            }),
             Form::Make(make) => make.parts().into_iter().find_map(|part| self.fault(part)),
         };
+        let found = found.or_else(|| {
+            graph.definitions[node]
+                .iter()
+                .find_map(|&own| self.fault(own))
+        });
         self.faults.insert(node, found.clone());
         found
     }
@@ -111,7 +165,11 @@ impl Selection<'_> {
         }
         let mut form = self.graph.nodes[node].1.clone();
         if let Form::First(options)
-        | Form::Make(Make::Choice(options) | Make::Steps { steps: options, .. }) = &mut form
+        | Form::Make(
+            Make::Choice(options)
+            | Make::Steps { steps: options, .. }
+            | Make::Sequence { steps: options, .. },
+        ) = &mut form
         {
             options.retain(|&option| self.fault(option).is_none());
         }
@@ -120,6 +178,9 @@ impl Selection<'_> {
             Form::Make(Make::Choice(options)) if options.len() == 1 => self.add(options[0]),
             Form::Make(Make::Steps { start, steps, .. }) if steps.is_empty() => self.add(start),
             Form::Make(mut make) => {
+                for &definition in &self.graph.definitions[node] {
+                    self.add(definition)?;
+                }
                 for part in make.parts_mut() {
                     *part = self.add(*part)?;
                 }
@@ -137,10 +198,20 @@ impl Selection<'_> {
         let mut text = String::new();
         for (index, (make, &origin)) in self.nodes.iter().zip(&self.origins).enumerate() {
             let signature = &self.graph.nodes[origin].0;
-            if signature == CALL {
+            if let Make::StandIn { source, .. } = make {
+                let _ = writeln!(text, "{source}");
+                continue;
+            }
+            if signature == CALL || matches!(make, Make::Step(_)) {
                 let _ = write!(text, "#[export_name = \"{CALL_PREFIX}{index}\"] ");
             }
-            let _ = writeln!(text, "fn n{index}{signature} {{ {} }}", driver_code(make));
+            let body = driver_code(make);
+            let result = if signature.starts_with(STEP) {
+                " value"
+            } else {
+                ""
+            };
+            let _ = writeln!(text, "fn n{index}{signature} {{ {body}{result} }}");
         }
         text
     }

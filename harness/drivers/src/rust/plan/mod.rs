@@ -1,9 +1,13 @@
 //! Plans a call of each function of a crate, and writes the driver that makes those calls.
 //!
-//! `entries` chooses the functions. Their type arguments come from `generics` and `instances`, and
-//! their values from `values`, `conversions` and `own`. Every idea becomes a node of one `graph`,
-//! from which `draft` writes source code. rustc then strikes out the nodes that do not compile.
+//! `entries` chooses the functions, `calls` calls one, and `sequences` all methods of a type. Type
+//! arguments come from `generics` and `instances`, or are `stand_ins`, which implement the crate's
+//! traits and the `standard` ones with `answers`. Values come from `values`, `conversions` and `own`.
+//! Every idea becomes a node of one `graph`, from which `draft` writes source code. rustc then
+//! strikes out the nodes that do not compile.
 
+mod answers;
+mod calls;
 mod conversions;
 mod draft;
 mod entries;
@@ -11,6 +15,9 @@ mod generics;
 mod graph;
 mod instances;
 mod own;
+mod sequences;
+mod stand_ins;
+mod standard;
 mod values;
 
 pub use draft::{CheckCodes, DRIVER_ROOT, Draft, Plan};

@@ -6,15 +6,15 @@
 use itertools::Itertools;
 use ucsan_model::driver::Make;
 
-use super::generics;
-use super::graph::{Form, Found};
-use super::values::{Planner, code, holes};
-use crate::rust::api::{Api, Bindings, Function, Id, Kind, Ty, Variant};
+use super::generics::{self, Elements};
+use super::graph::{Form, Found, STEP};
+use super::values::{Planner, code, holes, pieces};
+use crate::rust::api::{Api, Bindings, Function, Id, Kind, Path, Ty, Variant};
 
 /// How many ways to build a value are planned.
 struct Effort {
     constructors: usize,
-    /// How many methods may change the value afterwards.
+    /// How many `&mut self` methods may change the value afterwards. Half as many others may too.
     methods: usize,
     /// How many calls of those methods one run may make.
     calls: u8,
@@ -29,15 +29,8 @@ const EFFORT: [Effort; 4] = [
     Effort { constructors: 1, methods: 0, calls: 0 },
 ];
 
-/// What a call does for the value that is being built.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Constructor,
-    /// It returns the value in an `Option` or a `Result`.
-    FallibleConstructor,
-    /// It changes the value, which is its first argument.
-    Step,
-}
+/// A function, with its index if it is the crate's own.
+type Callee<'a> = (Option<usize>, &'a Function);
 
 impl Planner<'_> {
     pub(super) fn own(&mut self, id: Id, ty: &Ty, depth: usize) -> Found {
@@ -58,8 +51,7 @@ impl Planner<'_> {
         if let Ok(node) = literals(self, true) {
             return Ok(node);
         }
-        let mut starts = self.constructors(ty, depth + 1);
-        starts.truncate(effort.constructors);
+        let starts = self.constructors(ty, depth + 1, effort.constructors);
         let built = self.choice(ty, starts).and_then(|start| {
             let steps = self.steps(ty, depth + 1, effort.methods);
             let most = effort.calls;
@@ -105,110 +97,228 @@ impl Planner<'_> {
         members.iter().map(node).collect()
     }
 
-    fn constructors(&mut self, ty: &Ty, depth: usize) -> Vec<Found> {
+    /// Lets the input pick among the functions that return a reference or a smart pointer, if its
+    /// target can be had in no other way.
+    pub(super) fn only_from_calls(&mut self, ty: &Ty, depth: usize) -> Option<usize> {
+        let api = self.api;
+        let is_pointer = matches!(ty.kind, Kind::Reference { .. })
+            || matches!(
+                ty.library_path(),
+                Some("Box" | "std::rc::Rc" | "std::sync::Arc" | "std::pin::Pin")
+            );
+        let mut target = ty.args.first().filter(|_| is_pointer)?;
+        if let (Some("Box"), [inner]) = (target.library_path(), &target.args[..]) {
+            target = inner;
+        }
+        let Kind::Own(id) = target.kind else {
+            return None;
+        };
+        let is_direct = |(_, own): Callee<'_>| {
+            !mentions(&own.parameters, &target.kind)
+                && extraction(&own.result, target)
+                    .is_some_and(|(template, _)| !template.contains('*'))
+        };
+        let has_literal = api.types.get(&id)?.variants.iter().any(|own| own.public);
+        if has_literal || callable(api, target).any(is_direct) {
+            return None;
+        }
+        let starts = self.constructors(ty, depth + 1, EFFORT.get(depth)?.constructors);
+        self.choice(ty, starts).ok()
+    }
+
+    pub(super) fn constructors(&mut self, ty: &Ty, depth: usize, most: usize) -> Vec<Found> {
         let api = self.api;
         let signature = self.signature(ty);
+        let is_made = |part: &Ty| matches!(part.kind, Kind::Own(_));
+        let mut inner = ty;
+        while let (false, Some(first)) = (is_made(inner), inner.args.first()) {
+            inner = first;
+        }
         let mut found = Vec::new();
-        for function in callable(api, ty) {
-            let wrapper = function.result.library_path().unwrap_or_default();
-            let is_fallible = wrapper == "Option" || wrapper.ends_with("::Result");
-            let (result, role) = match function.result.args.first() {
-                Some(inner) if is_fallible => (inner, Role::FallibleConstructor),
-                _ => (&function.result, Role::Constructor),
-            };
-            let mut fixed = Bindings::new();
-            if result.kind == ty.kind
-                && result.unify(ty, &mut fixed)
-                && !mentions(&function.parameters, &ty.kind)
-                && let Ok(node) = self.invocation(function, &fixed, &signature, role, depth)
+        for callee @ (_, function) in callable(api, inner) {
+            if let Some((template, fixed)) = extraction(&function.result, ty)
+                && !mentions(&function.parameters, &inner.kind)
             {
                 // One that takes elements reaches more states than one that takes nothing.
                 let takes = function.parameters.len().min(1);
-                let is_own = |part: &Ty| matches!(part.kind, Kind::Own(_));
-                let uses_own = function.parameters.iter().any(|(_, ty)| ty.has(&is_own));
-                found.push(((uses_own, 1 - takes), node));
+                let uses_own = function.parameters.iter().any(|(_, ty)| ty.has(&is_made));
+                let is_indirect = !matches!(&*template, "$" | "$.unwrap()" | "$.ok().unwrap()");
+                found.push((
+                    (is_indirect, uses_own, 1 - takes),
+                    Ok((callee, template, fixed)),
+                ));
             }
         }
         for (path, own) in &api.constants {
             if (path.public.is_some() || !api.is_nameable(ty))
                 && own.unify(ty, &mut Bindings::new())
             {
-                let node = self.graph.add(&signature, code(path.usable(), &[], None));
-                found.push(((false, 1), node));
+                found.push(((false, false, 1), Err(path)));
             }
         }
         // The plainest comes first, as every search starts with it.
-        let plainest = found.iter().position(|(rank, _)| *rank == (false, 1));
+        let plainest = found
+            .iter()
+            .position(|(rank, _)| *rank == (false, false, 1));
         let plainest = plainest.map(|index| found.remove(index));
         found.sort_by_key(|(rank, _)| *rank);
+        let node = |(_, way): (_, Result<(Callee<'_>, String, Bindings), &Path>)| match way {
+            Ok((callee, template, fixed)) => self
+                .invocation(callee, &fixed, &signature, &template, "", depth)
+                .ok(),
+            Err(path) => Some(self.graph.add(&signature, code(path.usable(), &[], None))),
+        };
         let ordered = plainest.into_iter().chain(found);
-        ordered.map(|(_, node)| Ok(node)).collect()
+        ordered.filter_map(node).take(most).map(Ok).collect()
     }
 
     fn steps(&mut self, ty: &Ty, depth: usize, most: usize) -> Vec<usize> {
-        let signature = format!("(value: &mut {})", self.api.spell_static(ty));
+        let api = self.api;
+        let spelt = api.spell_static(ty);
+        let signature = format!("{STEP}{spelt}) -> {spelt}");
         let is_pointer = |part: &Ty| matches!(part.kind, Kind::Pointer { .. });
-        let mut methods = Vec::new();
-        for function in callable(self.api, ty) {
+        let has_cell = has_cell(api, ty, CELL_DEPTH);
+        let (mut exclusive, mut others) = (Vec::new(), Vec::new());
+        for callee @ (_, function) in callable(api, ty) {
             let mut fixed = Bindings::new();
-            if let [(_, this), others @ ..] = &function.parameters[..]
-                && matches!(this.kind, Kind::Reference { mutable: true, .. })
-                && this.args[0].kind == ty.kind
-                && this.args[0].unify(ty, &mut fixed)
-                && !mentions(others, &ty.kind)
-                && !function.implements("Drop")
-                && !function.result.has(&is_pointer)
+            let [(_, this), rest @ ..] = &function.parameters[..] else {
+                continue;
+            };
+            if this.referent().kind != ty.kind
+                || !this.referent().unify(ty, &mut fixed)
+                || mentions(rest, &ty.kind)
+                || function.implements("Drop")
+                || function.result.has(&is_pointer)
             {
-                methods.push((rank(function, others), function, fixed));
+                continue;
+            }
+            let rank = rank(function, rest);
+            match this.kind {
+                Kind::Reference { mutable: true, .. } => {
+                    exclusive.push((rank, callee, fixed, "_ = $;".to_owned(), "&mut value"));
+                }
+                Kind::Reference { .. } => {
+                    let takes = |(_, ty): &(String, Ty)| matches!(ty.kind, Kind::Parameter(_));
+                    let has_effect =
+                        has_cell || function.result == Ty::unit() || rest.iter().any(takes);
+                    if has_effect && !function.is_of_library_trait() {
+                        others.push((rank, callee, fixed, "_ = $;".into(), "&value"));
+                    }
+                }
+                _ => {
+                    if let Some((template, _)) = extraction(&function.result.replaced(&fixed), ty) {
+                        others.push((rank, callee, fixed, format!("value = {template};"), "value"));
+                    }
+                }
             }
         }
-        methods.sort_by_key(|(rank, ..)| *rank);
-        let step = |(_, function, fixed): (_, &Function, Bindings)| {
-            let found = self.invocation(function, &fixed, &signature, Role::Step, depth);
-            found.ok()
-        };
-        methods.into_iter().filter_map(step).take(most).collect()
+        let mut steps = Vec::new();
+        for (mut methods, most) in [(exclusive, most), (others, most + most / 2)] {
+            methods.sort_by_key(|(rank, ..)| *rank);
+            let step = |(_, callee, fixed, template, receiver): (_, _, Bindings, String, _)| {
+                self.invocation(callee, &fixed, &signature, &template, receiver, depth)
+                    .ok()
+            };
+            let room = most - steps.len();
+            steps.extend(methods.into_iter().filter_map(step).take(room));
+        }
+        steps
     }
 
     /// Plans a call of a constructor or a method, at the first choice of types that compiles.
+    /// `template` has `$` for the call, and `receiver` is its first argument unless it is empty.
     fn invocation(
         &mut self,
-        function: &Function,
+        (index, function): Callee<'_>,
         fixed: &Bindings,
         signature: &str,
-        role: Role,
+        template: &str,
+        receiver: &str,
         depth: usize,
     ) -> Found {
         let api = self.api;
-        let given = usize::from(role == Role::Step);
+        let given = usize::from(!receiver.is_empty());
         let attempt = |bindings: Bindings| {
+            self.define_all(&bindings);
             let nodes = self.members(&function.parameters[given..], &bindings, depth)?;
-            let arguments = [vec!["&mut *value"; given], vec!["$"; nodes.len()]]
-                .concat()
-                .join(", ");
-            let call = format!("{}({arguments})", api.spell_callee(function, &bindings));
-            let template = match role {
-                Role::Constructor => call,
-                Role::FallibleConstructor => format!("{call}.into_iter().next().unwrap()"),
-                Role::Step => format!("_ = {call};"),
+            let arguments = [vec![receiver; given], vec!["$"; nodes.len()]].concat();
+            let callee = api.spell_callee(function, &bindings);
+            let call = format!("{callee}({})", arguments.join(", "));
+            let make = Make::Code {
+                pieces: pieces(&template.replace('$', &call), &nodes),
+                private: None,
+                function: index,
             };
-            Ok(self.graph.add(signature, code(&template, &nodes, None)))
+            Ok(self.graph.add(signature, Form::Make(make)))
         };
-        let attempts = generics::attempts(api, &function.generics, fixed);
+        let attempts = generics::attempts(api, &function.generics, fixed, Elements::Owners);
         let attempts = attempts.into_iter().take(3).map(attempt).collect();
         self.graph.join(signature, attempts, Form::First)
     }
+
+    pub(super) fn define_all(&mut self, bindings: &Bindings) {
+        for (_, ty) in bindings.iter().sorted_by_key(|(name, _)| *name) {
+            self.define(&self.api.substitute(ty, bindings));
+        }
+    }
+}
+
+/// How to get a value out of a function's result: an expression with `$` for the call, which panics
+/// if the call fails, and what the function's parameters must then be.
+pub(super) fn extraction(result: &Ty, wanted: &Ty) -> Option<(String, Bindings)> {
+    let mut fixed = Bindings::new();
+    let is_alike = std::mem::discriminant(&result.kind) == std::mem::discriminant(&wanted.kind);
+    let is_own = |part: &Ty| matches!(part.kind, Kind::Own(_));
+    if is_alike && result.has(&is_own) && result.unify(wanted, &mut fixed) {
+        return Some(("$".into(), fixed));
+    }
+    let ways = match (&result.kind, result.library_path()) {
+        (Kind::Tuple, _) => (0..result.args.len())
+            .map(|index| format!("$.{index}"))
+            .collect(),
+        (_, Some("Option")) => vec!["$.unwrap()".to_owned()],
+        (_, Some("Box")) => vec!["(*$)".to_owned()],
+        _ if result.is_result() => vec!["$.ok().unwrap()".into(), "$.err().unwrap()".into()],
+        _ => Vec::new(),
+    };
+    ways.iter().zip(&result.args).find_map(|(way, part)| {
+        let (template, fixed) = extraction(part, wanted)?;
+        Some((template.replace('$', way), fixed))
+    })
 }
 
 /// The safe functions that whoever can name a type can also call.
-fn callable<'a>(api: &'a Api, ty: &Ty) -> Vec<&'a Function> {
+fn callable<'a>(api: &'a Api, ty: &Ty) -> impl Iterator<Item = Callee<'a>> + use<'a> {
     let is_internal = matches!(ty.kind, Kind::Own(id) if !api.is_exported(id));
-    let fits = |function: &&Function| {
+    let is_imported =
+        matches!(ty.kind, Kind::Own(id) if api.types.get(&id).is_some_and(|own| own.is_imported));
+    let imported = if is_imported { &api.imported[..] } else { &[] };
+    let own = (0..).map(Some).zip(&api.functions);
+    let all = imported.iter().map(|function| (None, function)).chain(own);
+    all.filter(move |(_, function)| {
         !function.is_unsafe
             && !function.is_async
             && (api.is_public(function) || is_internal && function.public)
-    };
-    api.functions.iter().filter(fits).collect()
+    })
+}
+
+/// How many types deep [`has_cell`] looks.
+const CELL_DEPTH: usize = 4;
+
+/// Whether a shared reference to the type visibly allows it to change.
+fn has_cell(api: &Api, ty: &Ty, depth: usize) -> bool {
+    ty.has(&|part| match &part.kind {
+        Kind::Library { path, .. } => {
+            path.starts_with("std::cell::")
+                || path.starts_with("std::sync::") && path != "std::sync::Arc"
+        }
+        Kind::Own(id) if depth > 0 => {
+            let variants = api.types.get(id).into_iter().flat_map(|own| &own.variants);
+            let mut fields = variants.flat_map(|own| &own.fields);
+            fields.any(|(_, ty)| has_cell(api, ty, depth - 1))
+        }
+        _ => false,
+    })
 }
 
 fn mentions(parameters: &[(String, Ty)], kind: &Kind) -> bool {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ucsan_model::driver::{Holder, Make, Piece};
 
 use super::conversions::{CONVERSIONS, Source, c_type};
-use super::generics;
 use super::graph::{self, Form, Found, Graph};
+use super::{generics, stand_ins};
 use crate::rust::api::{Api, Kind, Ty};
 
 /// The most elements of a collection that are built one by one.
@@ -24,7 +24,7 @@ pub(super) struct Planner<'a> {
 pub(super) fn owned(api: &Api, ty: &Ty) -> Option<Ty> {
     Some(match (&ty.kind, ty.library_path()) {
         (Kind::Slice, _) => Ty::vec(ty.args.first()?),
-        (Kind::Dyn(bound), _) => generics::implementors(api, bound, 2).into_iter().next()?,
+        (Kind::Dyn(bound), _) => generics::behind_dyn(api, bound)?,
         (_, Some("std::ffi::CStr")) => Ty::library("std::ffi::CString", []),
         (_, Some("std::ffi::OsStr")) => Ty::library("std::ffi::OsString", []),
         (_, Some("std::path::Path")) => Ty::library("std::path::PathBuf", []),
@@ -35,12 +35,21 @@ pub(super) fn owned(api: &Api, ty: &Ty) -> Option<Ty> {
 
 /// An expression with `$` for each of `nodes` in turn.
 pub(super) fn code(template: &str, nodes: &[usize], private: Option<String>) -> Form {
+    let pieces = pieces(template, nodes);
+    Form::Make(Make::Code {
+        pieces,
+        private,
+        function: None,
+    })
+}
+
+pub(super) fn pieces(template: &str, nodes: &[usize]) -> Vec<Piece> {
     let (mut pieces, mut nodes) = (Vec::new(), nodes.iter());
     for text in template.split('$') {
         pieces.extend((!text.is_empty()).then(|| Piece::Text(text.into())));
         pieces.extend(nodes.next().map(|&node| Piece::Node(node)));
     }
-    Form::Make(Make::Code { pieces, private })
+    pieces
 }
 
 /// A list of `count` places for [`code`] to fill.
@@ -68,7 +77,11 @@ impl<'a> Planner<'a> {
         if let Some(known) = self.known.get(&key) {
             return known.clone();
         }
-        let found = self.build(ty, depth);
+        self.define(ty);
+        let found = match self.only_from_calls(ty, depth) {
+            Some(node) => Ok(node),
+            None => self.build(ty, depth),
+        };
         self.known.insert(key, found.clone());
         found
     }
@@ -105,6 +118,10 @@ impl<'a> Planner<'a> {
                 self.add(ty, Make::Scalar(name.clone()))
             }
             (Kind::Own(id), _) => self.own(*id, ty, depth),
+            (Kind::StandIn(_), _) => {
+                let template = stand_ins::template(self.api, ty);
+                self.compose(ty, &template, &[Ty::plain("u8")], depth)
+            }
             (Kind::Library { path, .. }, _) => self.library(ty, path, depth),
             (&Kind::Reference { mutable, .. }, [target]) => {
                 self.reference(ty, target, mutable, depth)
@@ -185,6 +202,26 @@ impl<'a> Planner<'a> {
         let first = ty.args.first();
         match (path, first, first.and_then(|first| owned(self.api, first))) {
             ("String", ..) => return self.add(ty, Make::Text),
+            ("Owner", padding, _) => {
+                let template = match padding {
+                    Some(padding) => format!("padded::<{}>($)", self.api.spell(padding)),
+                    None => "owner($)".into(),
+                };
+                return self.compose(ty, &template, &[Ty::plain("u8")], depth);
+            }
+            ("Items", Some(element), _) => {
+                let items = self.value(&Ty::vec(element), depth)?;
+                let claimed = self.value(&Ty::plain("u8"), depth)?;
+                return self.add(ty, Make::Items { items, claimed });
+            }
+            ("std::pin::Pin", Some(pointer), _) if pointer.library_path() == Some("Box") => {
+                return self.compose(ty, "Box::into_pin($)", &ty.args, depth);
+            }
+            ("std::pin::Pin", Some(pointer), _)
+                if matches!(pointer.kind, Kind::Reference { mutable: true, .. }) =>
+            {
+                return self.compose(ty, "std::pin::Pin::static_mut($)", &ty.args, depth);
+            }
             ("Vec", Some(element), _) => {
                 if let Some(element) = element.number() {
                     return self.buffer(ty, element, Holder::Vec);

@@ -9,7 +9,7 @@ use rustdoc_types::{Id, ItemEnum, Visibility};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::rust::api::Span;
+use crate::rust::api::{self, Span, digest};
 
 /// The format of Rust 1.85.
 const OLDEST_FORMAT: u64 = 37;
@@ -38,11 +38,36 @@ pub(super) struct Document {
     pub index: HashMap<Id, Item>,
     /// This also has the items of other crates.
     pub paths: HashMap<Id, Summary>,
+    /// The number of each of the crate's own items that has a path.
+    #[serde(skip)]
+    numbers: HashMap<api::Id, Id>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Hash)]
 pub(super) struct Summary {
     pub path: Vec<String>,
+    kind: String,
+}
+
+/// One document among all that have been read.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub document: &'a Document,
+    pub all: &'a [Document],
+}
+
+impl<'a> Scope<'a> {
+    /// An item, and the document of the crate that defines it.
+    pub fn definition(self, id: Id) -> Option<(Self, &'a Item)> {
+        if let Some(item) = self.document.index.get(&id).filter(|item| item.is_local()) {
+            return Some((self, item));
+        }
+        let id = self.document.id(id);
+        self.all.iter().find_map(|document| {
+            let item = document.index.get(document.numbers.get(&id)?)?;
+            Some((Self { document, ..self }, item))
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -67,7 +92,20 @@ impl Document {
         if version < CURRENT_FORMAT {
             upgrade(&mut json["index"]);
         }
-        serde_json::from_value(json).map_err(|cause| RustdocError::Shape { version, cause })
+        let mut document: Self =
+            serde_json::from_value(json).map_err(|cause| RustdocError::Shape { version, cause })?;
+        let own = document.index.values().filter(|item| item.is_local());
+        let named = own.filter(|item| document.paths.contains_key(&item.id));
+        document.numbers = named.map(|item| (document.id(item.id), item.id)).collect();
+        Ok(document)
+    }
+
+    /// What stands for one of this document's numbers in all documents.
+    pub fn id(&self, id: Id) -> api::Id {
+        match self.paths.get(&id) {
+            Some(summary) => digest(summary),
+            None => digest(&(self.root().map(Item::name).ok(), id)),
+        }
     }
 
     pub fn root(&self) -> Result<&Item, RustdocError> {

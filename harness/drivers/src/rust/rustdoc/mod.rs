@@ -3,6 +3,8 @@
 mod document;
 mod paths;
 mod read;
+mod signature;
+mod traits;
 mod types;
 
 pub use document::RustdocError;

@@ -12,13 +12,13 @@ pub(super) fn all(document: &Document, root: &Item) -> HashMap<Id, Path> {
     let defined = walk(document, root, false).into_iter();
     let path = |(id, defined)| {
         let public = public.remove(&id);
-        (id, Path { defined, public })
+        (document.id(id), Path { defined, public })
     };
     defined.map(path).collect()
 }
 
 /// Goes breadth first, so each path is a shortest. Only a public path goes through `use`.
-fn walk(document: &Document, root: &Item, public: bool) -> HashMap<Id, String> {
+fn walk(document: &Document, root: &Item, public: bool) -> HashMap<rustdoc_types::Id, String> {
     let mut modules = VecDeque::from([(root, identifier(root.name()))]);
     let mut paths = HashMap::new();
     let mut entered = HashSet::new();

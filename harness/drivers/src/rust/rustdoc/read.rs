@@ -1,34 +1,80 @@
 //! Reads the items of rustdoc's JSON.
 
+use std::collections::BTreeSet;
+
 use rustdoc_types::{ItemEnum, StructKind, VariantKind, Visibility};
 
-use super::document::{Document, Item, RustdocError};
-use super::paths;
+use super::document::{Document, Item, RustdocError, Scope};
 use super::types::{TypeReader, is_lifetime, parameters};
+use super::{paths, traits};
 use crate::rust::api::{
-    Api, Bindings, Bound, Definition, Function, Generic, Impl, Kind, Owner, Path, Ty, Variant,
+    Api, Bindings, Bound, Definition, Function, Generic, Id, Impl, Kind, Owner, Path, Ty, Variant,
     identifier,
 };
 
 impl Api {
     /// Reads what `rustdoc --output-format=json` wrote, with private and hidden items documented.
-    pub fn read(json: &[u8]) -> Result<Self, RustdocError> {
-        let document = Document::parse(json)?;
-        let mut api = Self {
-            paths: paths::all(&document, document.root()?),
-            ..Self::default()
-        };
-        let mut items = Vec::from_iter(document.index.values().filter(|item| item.is_local()));
-        items.sort_by_cached_key(|item| (item.span(), item.id));
-        for item in items {
-            api.add(&document, item);
+    /// `dependency` gives the same for a crate that some signature names, if it can.
+    pub fn read(
+        json: &[u8],
+        mut dependency: impl FnMut(&str) -> Option<Vec<u8>>,
+    ) -> Result<Self, RustdocError> {
+        let mut documents = vec![Document::parse(json)?];
+        let (alone, unread) = Self::of(&documents)?;
+        let mut dependencies = Vec::new();
+        for name in unread {
+            let document = dependency(&name).and_then(|json| Document::parse(&json).ok());
+            if let Some(document) = document.filter(|own| own.root().is_ok()) {
+                documents.push(document);
+                dependencies.push(name);
+            }
+        }
+        if dependencies.is_empty() {
+            return Ok(alone);
+        }
+        Ok(Self {
+            dependencies,
+            ..Self::of(&documents)?.0
+        })
+    }
+
+    /// The first document is the crate's own. Also gives the other crates that its signatures name.
+    fn of(all: &[Document]) -> Result<(Self, BTreeSet<String>), RustdocError> {
+        let mut api = Self::default();
+        for document in all {
+            api.paths.extend(paths::all(document, document.root()?));
+        }
+        let mut unread = BTreeSet::new();
+        for (index, document) in all.iter().enumerate() {
+            let mut part = Part {
+                api: &mut api,
+                scope: Scope { document, all },
+                is_imported: index > 0,
+                unread: &mut unread,
+            };
+            let mut items = Vec::from_iter(document.index.values().filter(|item| item.is_local()));
+            items.sort_by_cached_key(|item| (item.span(), item.id));
+            for item in items {
+                part.add(item);
+            }
         }
         api.functions
             .sort_by_cached_key(|function| function.span.clone());
-        Ok(api)
+        Ok((api, unread))
     }
+}
 
-    fn add(&mut self, document: &Document, item: &Item) {
+/// Adds the items of one document.
+struct Part<'a> {
+    api: &'a mut Api,
+    scope: Scope<'a>,
+    /// Whether it is a dependency's, of which only the public items can be used.
+    is_imported: bool,
+    unread: &'a mut BTreeSet<String>,
+}
+
+impl Part<'_> {
+    fn add(&mut self, item: &Item) {
         use ItemEnum::{ExternCrate, ExternType, Macro, Module, Use};
         if matches!(
             item.inner,
@@ -36,36 +82,55 @@ impl Api {
         ) {
             return;
         }
-        if !matches!(item.visibility, Visibility::Public | Visibility::Default) {
-            self.private.push(item.span());
+        if !self.is_imported && !matches!(item.visibility, Visibility::Public | Visibility::Default)
+        {
+            self.api.private.push(item.span());
         }
-        let mut reader = TypeReader::new(document);
-        match (&item.inner, self.paths.get(&item.id).cloned()) {
+        let mut reader = TypeReader::new(self.scope);
+        let id = self.scope.document.id(item.id);
+        match (&item.inner, self.api.paths.get(&id).cloned()) {
             (ItemEnum::Function(_), Some(path)) => {
-                let function = function(document, item, Owner::Module(path), Vec::new());
-                self.functions.extend(function);
+                if let Some(function) = self.function(item, Owner::Module(path), Vec::new()) {
+                    self.add_function(function);
+                }
             }
             (ItemEnum::Constant { type_, .. }, Some(path)) => {
-                self.constants.push((path, reader.ty(type_)));
+                self.api.constants.push((path, reader.ty(type_)));
             }
             (ItemEnum::Static(own), Some(path)) if !own.is_mutable => {
-                self.constants.push((path, reader.ty(&own.type_)));
+                self.api.constants.push((path, reader.ty(&own.type_)));
             }
             (ItemEnum::Struct(_) | ItemEnum::Enum(_) | ItemEnum::Union(_), _) => {
-                self.types.insert(item.id, definition(document, item));
+                let definition = definition(self.scope, item, self.is_imported);
+                self.api.types.insert(id, definition);
             }
-            (ItemEnum::Trait(body), Some(_)) => self.add_trait(document, item, body),
+            (ItemEnum::Trait(body), Some(_)) => self.add_trait(id, item, body),
             (ItemEnum::Impl(body), _) if !body.is_synthetic && body.blanket_impl.is_none() => {
-                self.add_impl(document, item, body);
+                self.add_impl(item, body);
             }
             _ => {}
         }
     }
 
-    fn add_trait(&mut self, document: &Document, item: &Item, body: &rustdoc_types::Trait) {
-        let mut generics = TypeReader::new(document).generics(&body.generics, Vec::new());
+    fn add_function(&mut self, function: Function) {
+        if !self.is_imported {
+            self.api.functions.push(function);
+        } else if self.api.is_public(&function) {
+            self.api.imported.push(function);
+        }
+    }
+
+    fn add_trait(&mut self, id: Id, item: &Item, body: &rustdoc_types::Trait) {
+        let mut reader = TypeReader::new(self.scope);
+        let mut generics = reader.generics(&body.generics, Vec::new());
+        if self.api.is_exported(id) {
+            reader.bounds(&body.bounds);
+            self.unread.append(&mut reader.unread);
+            let found = traits::implementable(self.api, self.scope, body);
+            self.api.traits.extend(found.map(|found| (id, found)));
+        }
         let bound = Bound {
-            id: item.id,
+            id,
             library: None,
             name: item.name().into(),
             args: Vec::from_iter(generics.iter().map(|own| Ty::parameter(&own.name))),
@@ -76,19 +141,25 @@ impl Api {
             ty: Ty::parameter("Self"),
             of_trait: Some(bound),
         };
-        for member in document.items(&body.items) {
-            let method = function(document, member, owner.clone(), generics.clone());
-            self.functions.extend(method);
+        for member in self.scope.document.items(&body.items) {
+            if let Some(method) = self.function(member, owner.clone(), generics.clone()) {
+                self.add_function(method);
+            }
         }
     }
 
-    fn add_impl(&mut self, document: &Document, item: &Item, body: &rustdoc_types::Impl) {
-        let mut reader = TypeReader::new(document);
+    fn add_impl(&mut self, item: &Item, body: &rustdoc_types::Impl) {
+        let mut reader = TypeReader::new(self.scope);
         let generics = reader.generics(&body.generics, Vec::new());
         let ty = reader.ty(&body.for_);
         let of_trait = body.trait_.as_ref().map(|path| reader.bound(path));
+        if self.api.is_nameable(&ty) {
+            self.unread.append(&mut reader.unread);
+        } else if self.is_imported {
+            return;
+        }
         let this = Bindings::from([("Self".to_owned(), ty.clone())]);
-        let members = document.items(&body.items);
+        let members = self.scope.document.items(&body.items);
         let mut associated = Vec::new();
         for member in &members {
             if let ItemEnum::AssocType { type_, .. } = &member.inner {
@@ -104,37 +175,88 @@ impl Api {
             if let ItemEnum::AssocConst { type_, .. } = &member.inner
                 && of_trait.is_none()
                 && let Kind::Own(id) = &ty.kind
-                && let Some(outer) = self.paths.get(id)
+                && let Some(outer) = self.api.paths.get(id)
             {
                 let public = match &outer.public {
                     Some(outer) if member.is_public() => Some(format!("{outer}::{name}")),
                     _ => None,
                 };
                 let defined = format!("{}::{name}", outer.defined);
-                let ty = self.substitute(&reader.ty(type_), &this);
-                self.constants.push((Path { defined, public }, ty));
-            } else if let Some(mut method) = function(document, member, owner, generics.clone())
-                // Of the derived methods only `default` is of use, because it builds a value.
-                && (name == "default" || !item.has_attribute("automatically_derived"))
+                let ty = reader.ty(type_).replaced(&this);
+                self.api.constants.push((Path { defined, public }, ty));
+            } else if let Some(mut method) = self.function(member, owner, generics.clone())
+                // Of the derived methods only these are of use, because they build a value.
+                && (matches!(name, "default" | "clone") || !item.has_attribute("automatically_derived"))
             {
-                let result = own_associated(&method.result, &associated);
-                method.result = self.substitute(&result, &this);
+                let resolved = |ty: &Ty| {
+                    let ty = own_associated(ty, &associated).replaced(&this);
+                    self.api.substitute(&ty, &Bindings::new())
+                };
+                method.is_derived = item.has_attribute("automatically_derived");
+                method.result = resolved(&method.result);
                 for (_, ty) in &mut method.parameters {
-                    *ty = self.substitute(ty, &this);
+                    *ty = resolved(ty);
                 }
-                self.functions.push(method);
+                self.add_function(method);
             }
         }
         if !body.is_negative
             && let Some(of_trait) = of_trait
         {
-            self.impls.push(Impl {
+            self.api.impls.push(Impl {
+                is_imported: self.is_imported,
                 of_trait,
                 ty,
                 generics,
                 associated,
             });
         }
+    }
+
+    /// None unless the item is a function with a body.
+    fn function(&mut self, item: &Item, owner: Owner, outer: Vec<Generic>) -> Option<Function> {
+        let body = match &item.inner {
+            ItemEnum::Function(body) if body.has_body => body,
+            _ => return None,
+        };
+        let mut reader = TypeReader::new(self.scope);
+        let inherited = outer.len();
+        let mut generics = reader.generics(&body.generics, outer);
+        let explicit = Vec::from_iter(generics[inherited..].iter().map(|own| own.name.clone()));
+        let mut parameters = Vec::new();
+        for (index, (name, ty)) in body.sig.inputs.iter().enumerate() {
+            if name != "_" && name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                parameters.push((identifier(name), reader.ty(ty)));
+            } else {
+                parameters.push((format!("arg{index}"), reader.ty(ty)));
+            }
+        }
+        generics.append(&mut reader.anonymous);
+        let mut named = std::mem::take(&mut reader.unread);
+        let result = reader.or_unit(&body.sig.output);
+        // In a result, `impl Trait` is no parameter.
+        let hidden = |own: &Generic| (own.name.clone(), Ty::foreign("impl Trait"));
+        let result = result.replaced(&reader.anonymous.iter().map(hidden).collect());
+        let is_inherited =
+            item.visibility == Visibility::Default && !item.has_attribute("doc(hidden)");
+        let function = Function {
+            name: identifier(item.name()),
+            owner,
+            span: item.span(),
+            public: item.is_public() || is_inherited,
+            is_unsafe: body.header.is_unsafe,
+            is_async: body.header.is_async,
+            is_derived: false,
+            generics,
+            inherited,
+            explicit,
+            parameters,
+            result,
+        };
+        if self.api.is_public(&function) {
+            self.unread.append(&mut named);
+        }
+        Some(function)
     }
 }
 
@@ -147,50 +269,11 @@ fn own_associated(ty: &Ty, associated: &[(String, Ty)]) -> Ty {
     {
         return value.clone();
     }
-    let args = ty.args.iter().map(|arg| own_associated(arg, associated));
-    Ty::new(ty.kind.clone(), Vec::from_iter(args))
+    ty.map(&|part| own_associated(part, associated))
 }
 
-/// None unless the item is a function with a body.
-fn function(
-    document: &Document,
-    item: &Item,
-    owner: Owner,
-    outer: Vec<Generic>,
-) -> Option<Function> {
-    let body = match &item.inner {
-        ItemEnum::Function(body) if body.has_body => body,
-        _ => return None,
-    };
-    let mut reader = TypeReader::new(document);
-    let inherited = outer.len();
-    let mut generics = reader.generics(&body.generics, outer);
-    let explicit = Vec::from_iter(generics[inherited..].iter().map(|own| own.name.clone()));
-    let mut parameters = Vec::new();
-    for (index, (name, ty)) in body.sig.inputs.iter().enumerate() {
-        if name != "_" && name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-            parameters.push((identifier(name), reader.ty(ty)));
-        } else {
-            parameters.push((format!("arg{index}"), reader.ty(ty)));
-        }
-    }
-    generics.append(&mut reader.anonymous);
-    let is_inherited = item.visibility == Visibility::Default && !item.has_attribute("doc(hidden)");
-    Some(Function {
-        name: identifier(item.name()),
-        owner,
-        span: item.span(),
-        public: item.is_public() || is_inherited,
-        is_unsafe: body.header.is_unsafe,
-        is_async: body.header.is_async,
-        generics,
-        explicit,
-        parameters,
-        result: reader.or_unit(&body.sig.output),
-    })
-}
-
-fn definition(document: &Document, item: &Item) -> Definition {
+fn definition(scope: Scope<'_>, item: &Item, is_imported: bool) -> Definition {
+    let document = scope.document;
     let mut variants = match &item.inner {
         ItemEnum::Enum(body) => document.items(&body.variants),
         _ => Vec::new(),
@@ -200,15 +283,19 @@ fn definition(document: &Document, item: &Item) -> Definition {
     variants.push(item);
     let (lifetimes, others): (Vec<_>, Vec<_>) =
         parameters(item).iter().partition(|own| is_lifetime(own));
+    let variants = variants.iter().filter_map(|own| variant(scope, own));
     Definition {
+        span: item.span(),
+        is_imported,
         lifetimes: lifetimes.len(),
         parameters: others.iter().map(|own| own.name.clone()).collect(),
-        variants: Vec::from_iter(variants.iter().filter_map(|own| variant(document, own))),
+        variants: variants.filter(|own| own.public || !is_imported).collect(),
     }
 }
 
 /// None unless the item is a struct, or a variant of an enum.
-fn variant(document: &Document, item: &Item) -> Option<Variant> {
+fn variant(scope: Scope<'_>, item: &Item) -> Option<Variant> {
+    let document = scope.document;
     let members = match &item.inner {
         ItemEnum::Struct(body) => match &body.kind {
             StructKind::Unit => Vec::new(),
@@ -225,7 +312,7 @@ fn variant(document: &Document, item: &Item) -> Option<Variant> {
     let mut fields = Vec::new();
     for member in &members {
         if let ItemEnum::StructField(ty) = &member.inner {
-            fields.push((identifier(member.name()), TypeReader::new(document).ty(ty)));
+            fields.push((identifier(member.name()), TypeReader::new(scope).ty(ty)));
         }
     }
     let in_enum = matches!(item.inner, ItemEnum::Variant(_));
@@ -251,7 +338,7 @@ mod tests {
             json!({"constant": {"type": ty, "const": {"expr": "_", "is_literal": false}}});
         let index = json!({"0": item(0, module), "1": item(1, constant)});
         let json = json!({"root": 0, "index": index, "paths": {}, "format_version": version});
-        Api::read(json.to_string().as_bytes())
+        Api::read(json.to_string().as_bytes(), |_| None)
     }
 
     #[test]
@@ -267,11 +354,11 @@ mod tests {
     #[test]
     fn what_cannot_be_read_is_an_error() {
         let message = |result: Result<Api, RustdocError>| result.err().unwrap().to_string();
-        assert!(message(Api::read(b"{\"root\":")).contains("EOF"));
-        assert!(message(Api::read(b"[]")).contains("format_version"));
+        assert!(message(Api::read(b"{\"root\":", |_| None)).contains("EOF"));
+        assert!(message(Api::read(b"[]", |_| None)).contains("format_version"));
         assert!(message(read(30, json!("infer"))).contains("format_version"));
         assert!(message(read(99, json!({"novel": 1}))).contains("version 99"));
         let empty = br#"{"root": 0, "index": {}, "paths": {}, "format_version": 57}"#;
-        assert!(message(Api::read(empty)).contains("root module"));
+        assert!(message(Api::read(empty, |_| None)).contains("root module"));
     }
 }

@@ -1,27 +1,32 @@
 //! Reads the types and bounds of rustdoc's JSON.
 
+use std::collections::BTreeSet;
+
 use rustdoc_types::{
     Abi, AssocItemConstraintKind, GenericArg, GenericArgs, GenericBound, GenericParamDef,
-    GenericParamDefKind as ParamKind, Generics, ItemEnum, Path, Term, Type, WherePredicate,
+    GenericParamDefKind as ParamKind, Generics, Id, ItemEnum, Path, Term, Type, WherePredicate,
 };
 
-use super::document::{Document, Item};
-use crate::rust::api::{Bindings, Bound, DEPTH_LIMIT, Generic, Id, Kind, Ty};
+use super::document::{Document, Item, Scope};
+use crate::rust::api::{Bindings, Bound, DEPTH_LIMIT, Generic, Kind, Ty};
 
 const PRELUDE: &str = "AsMut AsRef Box Clone Default DoubleEndedIterator Drop ExactSizeIterator \
     Extend From Into IntoIterator Iterator Option Ord PartialEq PartialOrd String ToString Vec";
 
 pub(super) struct TypeReader<'a> {
-    document: &'a Document,
+    scope: Scope<'a>,
+    /// The crates whose items were named, and have not been read.
+    pub unread: BTreeSet<String>,
     /// A parameter for each `impl Trait` that was read.
     pub anonymous: Vec<Generic>,
     depth: usize,
 }
 
 impl<'a> TypeReader<'a> {
-    pub fn new(document: &'a Document) -> Self {
+    pub fn new(scope: Scope<'a>) -> Self {
         Self {
-            document,
+            scope,
+            unread: BTreeSet::new(),
             anonymous: Vec::new(),
             depth: 0,
         }
@@ -97,17 +102,19 @@ impl<'a> TypeReader<'a> {
         angled(path).iter().filter_map(read).collect()
     }
 
-    /// Fills in default arguments, and looks through the crate's own aliases.
+    /// Fills in default arguments, and looks through aliases.
     fn named(&mut self, name: &Path) -> Ty {
         let mut args = self.arguments(name);
-        if let Some(path) = self.library_path(name.id) {
+        if let Some(path) = library_path(self.scope.document, name.id) {
             let lifetimes = angled(name).len().saturating_sub(args.len());
             return Ty::new(Kind::Library { path, lifetimes }, args);
         }
-        let item = match self.document.index.get(&name.id) {
-            Some(item) if item.is_local() && self.depth < DEPTH_LIMIT => item,
+        let id = self.identify(name.id);
+        let (home, item) = match self.scope.definition(name.id) {
+            Some(found) if self.depth < DEPTH_LIMIT => found,
             _ => return Ty::foreign(&name.path),
         };
+        let outer = std::mem::replace(&mut self.scope, home);
         self.depth += 1;
         let mut bindings = Bindings::new();
         let parameters = parameters(item).iter();
@@ -116,7 +123,7 @@ impl<'a> TypeReader<'a> {
                 args.push(match &own.kind {
                     ParamKind::Type {
                         default: Some(ty), ..
-                    } => replaced(&self.ty(ty), &bindings),
+                    } => self.ty(ty).replaced(&bindings),
                     ParamKind::Const {
                         default: Some(value),
                         ..
@@ -127,25 +134,24 @@ impl<'a> TypeReader<'a> {
             bindings.insert(own.name.clone(), args[index].clone());
         }
         let ty = match &item.inner {
-            ItemEnum::TypeAlias(alias) => replaced(&self.ty(&alias.type_), &bindings),
+            ItemEnum::TypeAlias(alias) => self.ty(&alias.type_).replaced(&bindings),
             ItemEnum::ExternType => Ty::foreign(&name.path),
-            _ => Ty::new(Kind::Own(name.id), args),
+            _ => Ty::new(Kind::Own(id), args),
         };
         self.depth -= 1;
+        self.scope = outer;
         ty
     }
 
-    /// The standard library exports an item from the first module of the path that defines it.
-    fn library_path(&self, id: Id) -> Option<String> {
-        let path = &self.document.paths.get(&id)?.path;
-        Some(match Vec::from_iter(path.iter().map(String::as_str))[..] {
-            ["core" | "alloc" | "std", .., name] if PRELUDE.split(' ').any(|own| own == name) => {
-                name.to_owned()
-            }
-            ["core", "sync", "atomic", name] => format!("std::sync::atomic::{name}"),
-            ["core" | "alloc" | "std", module, .., name] => format!("std::{module}::{name}"),
-            _ => return None,
-        })
+    /// Also notes the item's crate, if that is a dependency.
+    fn identify(&mut self, id: Id) -> crate::rust::api::Id {
+        let document = self.scope.document;
+        if self.scope.definition(id).is_none() && library_path(document, id).is_none() {
+            let summary = document.paths.get(&id);
+            self.unread
+                .extend(summary.and_then(|own| own.path.first().cloned()));
+        }
+        document.id(id)
     }
 
     pub fn bound(&mut self, path: &Path) -> Bound {
@@ -164,16 +170,21 @@ impl<'a> TypeReader<'a> {
             }
             _ => {}
         }
+        // The path that is written may be a renaming import.
+        let summary = self.scope.document.paths.get(&path.id);
+        let name = summary
+            .and_then(|own| own.path.last())
+            .unwrap_or(&path.path);
         Bound {
-            id: path.id,
-            library: self.library_path(path.id),
-            name: path.path.rsplit("::").next().unwrap_or_default().to_owned(),
+            id: self.identify(path.id),
+            library: library_path(self.scope.document, path.id),
+            name: name.rsplit("::").next().unwrap_or_default().to_owned(),
             args,
             bindings,
         }
     }
 
-    fn bounds(&mut self, bounds: &[GenericBound]) -> Vec<Bound> {
+    pub fn bounds(&mut self, bounds: &[GenericBound]) -> Vec<Bound> {
         let read = |bound: &GenericBound| match bound {
             GenericBound::TraitBound { trait_, .. } => Some(self.bound(trait_)),
             _ => None,
@@ -241,13 +252,15 @@ fn constant(text: &str) -> Ty {
     }
 }
 
-/// Unlike `Api::substitute`, leaves alone the parameters within what it puts in.
-fn replaced(ty: &Ty, bindings: &Bindings) -> Ty {
-    match &ty.kind {
-        Kind::Parameter(name) => bindings.get(name).unwrap_or(ty).clone(),
-        kind => {
-            let args: Vec<_> = ty.args.iter().map(|arg| replaced(arg, bindings)).collect();
-            Ty::new(kind.clone(), args)
+/// The standard library exports an item from the first module of the path that defines it.
+pub(super) fn library_path(document: &Document, id: Id) -> Option<String> {
+    let path = &document.paths.get(&id)?.path;
+    Some(match Vec::from_iter(path.iter().map(String::as_str))[..] {
+        ["core" | "alloc" | "std", .., name] if PRELUDE.split(' ').any(|own| own == name) => {
+            name.to_owned()
         }
-    }
+        ["core", "sync", "atomic", name] => format!("std::sync::atomic::{name}"),
+        ["core" | "alloc" | "std", module, .., name] => format!("std::{module}::{name}"),
+        _ => return None,
+    })
 }

@@ -1,11 +1,12 @@
-//! Writes the call that one input stands for, as plain Rust.
+//! Writes the calls that one input stands for, as plain Rust. This file has the values, and `calls`
+//! the statements.
+
+mod calls;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use ucsan_model::driver::{Call, Driver, Holder, Lending, Make, Piece};
-
-use super::source::call_expression;
+use ucsan_model::driver::{Driver, Holder, Make, Piece};
 
 /// Longer buffers are written as their first value and what differs from it.
 const LISTED: usize = 32;
@@ -27,10 +28,16 @@ pub struct Replay {
     pub arguments: Vec<(String, String)>,
     /// Which call of a double panics, from 1.
     pub panic_at: Option<u8>,
-    /// Statements that end by binding `result`.
+    /// The numbers of which generated stand-ins make their results, unless all are zero.
+    pub answers: Option<String>,
     pub statements: Vec<String>,
-    /// The variables that the callee may have changed.
-    pub changed: Vec<String>,
+    /// The same statements, with others that read each result and whatever was lent mutably.
+    pub reading: Vec<String>,
+    /// The function of the last call, by its index in the driver.
+    pub last: Option<usize>,
+    /// The first function that was given something which code tends to mishandle: a huge number, a
+    /// wrong length, a panic, or a result that is forgotten.
+    pub suspect: Option<usize>,
     /// An expression for each draw that is a parameter, its length or its contents.
     pub names: HashMap<Draw, String>,
     /// The types whose private fields were set.
@@ -42,6 +49,14 @@ struct Player<'a> {
     tape: &'a Tape,
     used: HashMap<String, u32>,
     replay: Replay,
+    /// The variables that hold the objects of a sequence, with the top one last.
+    objects: Vec<String>,
+    /// How many variables a sequence has declared.
+    variables: usize,
+    /// Whether the arguments that are being built have something that makes their call suspect.
+    is_extreme: bool,
+    /// The number of elements of the latest collection.
+    length: usize,
 }
 
 /// Follows the node `call` of a driver, drawing from `tape` as the driver drew from the input.
@@ -51,7 +66,12 @@ pub fn replay(driver: &Driver, call: usize, tape: &Tape) -> Replay {
         tape,
         used: HashMap::new(),
         replay: Replay::default(),
+        objects: Vec::new(),
+        variables: 0,
+        is_extreme: false,
+        length: 0,
     };
+    player.answers();
     player.value(call, None);
     player.replay
 }
@@ -67,6 +87,19 @@ fn size_of(ty: &str) -> usize {
 fn number(bytes: &[u8], at: usize, size: usize) -> u128 {
     let byte = |index: usize| u128::from(bytes.get(index).copied().unwrap_or(0));
     (at..at + size).rev().fold(0, |n, at| n << 8 | byte(at))
+}
+
+/// Whether the sum or the product of two such integers may wrap.
+fn is_huge(ty: &str, bytes: &[u8]) -> bool {
+    let bits = 8 * size_of(ty);
+    let value = number(bytes, 0, bits / 8);
+    let is_negative = ty.starts_with('i') && value >> (bits - 1) != 0;
+    let magnitude = if is_negative {
+        !value << (128 - bits) >> (128 - bits)
+    } else {
+        value
+    };
+    bits >= 32 && magnitude >> (bits / 2) != 0
 }
 
 /// Without a suffix, since the callee's signature gives the type.
@@ -111,11 +144,18 @@ impl<'a> Player<'a> {
         match make {
             Make::Scalar(ty) => {
                 let bytes = self.draw(ty, name.map(str::to_owned));
-                literal(ty, number(bytes, 0, size_of(ty)))
+                let text = literal(ty, number(bytes, 0, size_of(ty)));
+                self.is_extreme |= ty.starts_with(['u', 'i']) && is_huge(ty, bytes);
+                text
             }
             Make::Buffer { element, holder } => self.buffer(element, *holder, name),
             Make::Text => format!("String::from({:?})", self.text(name)),
-            Make::Code { pieces, private } => {
+            Make::Code {
+                pieces,
+                private,
+                function,
+            } => {
+                let outer = function.is_some() && std::mem::take(&mut self.is_extreme);
                 self.replay.private.extend(private.clone());
                 // A lone part with nothing before it is only converted, so it is the same value.
                 let name = name.filter(|_| matches!(pieces[..], [Piece::Node(_), Piece::Text(_)]));
@@ -123,7 +163,17 @@ impl<'a> Player<'a> {
                     Piece::Text(text) => text.clone(),
                     Piece::Node(node) => self.value(*node, name),
                 };
-                pieces.iter().map(piece).collect()
+                let text = pieces.iter().map(piece).collect();
+                if let Some(function) = *function {
+                    self.note_call(function);
+                    self.is_extreme = outer;
+                }
+                text
+            }
+            Make::Items { items, claimed } => {
+                let (items, claimed) = (self.value(*items, None), self.value(*claimed, None));
+                self.is_extreme |= claimed != self.length.to_string();
+                format!("items_claiming({items}, {claimed})")
             }
             Make::Choice(options) => {
                 let chosen = options.get(self.pick()).or(options.last());
@@ -134,6 +184,7 @@ impl<'a> Player<'a> {
                 while items.len() < usize::from(*most) && self.pick() != 0 {
                     items.push(self.value(*item, None));
                 }
+                self.length = items.len();
                 format!("vec![{}]", items.join(", "))
             }
             Make::Steps { start, steps, most } => {
@@ -149,43 +200,18 @@ impl<'a> Player<'a> {
                 if !done.is_empty() {
                     value = format!("{{ let mut value = {value}; {done}value }}");
                 }
-                value.replace("&mut *value", "&mut value")
+                value
             }
             Make::Call(call) => {
                 self.call(call);
                 String::new()
             }
+            Make::Sequence { start, steps } => {
+                self.sequence(*start, steps);
+                String::new()
+            }
+            Make::Step(_) | Make::StandIn { .. } => String::new(),
         }
-    }
-
-    fn call(&mut self, call: &Call) {
-        let mut passed = Vec::new();
-        for argument in &call.arguments {
-            let value = self.value(argument.node, Some(&argument.name));
-            let variable = match argument.name.as_str() {
-                "self" => "this",
-                name => name,
-            };
-            let (binding, lent) = match argument.lending {
-                Lending::Moved => ("", ""),
-                Lending::Shared => ("", "&"),
-                Lending::Mutable => ("mut ", "&mut "),
-                Lending::Reborrowed => ("", "&mut *"),
-            };
-            let replay = &mut self.replay;
-            (replay.statements).push(format!("let {binding}{variable} = {value};"));
-            (replay.changed).extend(lent.contains("mut").then(|| variable.to_owned()));
-            replay.arguments.push((argument.name.clone(), value));
-            passed.push(format!("{lent}{variable}"));
-        }
-        if call.may_panic
-            && let number @ 1.. = self.pick() as u8
-        {
-            self.replay.panic_at = Some(number);
-            self.replay.statements.push(format!("panic_at({number});"));
-        }
-        let call = call_expression(call, &passed);
-        self.replay.statements.push(format!("let result = {call};"));
     }
 
     fn buffer(&mut self, element: &str, holder: Holder, name: Option<&str>) -> String {
@@ -194,6 +220,7 @@ impl<'a> Player<'a> {
             Holder::Array(length) => length,
             _ => self.length(size, name),
         };
+        self.length = length;
         let spare = match holder {
             Holder::Vec => self.pick(),
             _ => 0,
@@ -249,7 +276,7 @@ impl<'a> Player<'a> {
 
 #[cfg(test)]
 mod tests {
-    use ucsan_model::driver::Argument;
+    use ucsan_model::driver::{Argument, Call, Handling, Lending};
 
     use super::*;
 
@@ -259,6 +286,7 @@ mod tests {
             name: name.into(),
             node,
             lending: Lending::Moved,
+            is_object: false,
         };
         let nodes = vec![
             Make::Scalar("i16".into()),
@@ -269,6 +297,9 @@ mod tests {
                 arguments: vec![argument("list", 1), argument("text", 2)],
                 may_panic: false,
                 is_unsafe: false,
+                is_async: false,
+                function: 0,
+                result: Handling::Read,
             }),
         ];
         let draws: [(&str, u32, &[u8]); 7] = [

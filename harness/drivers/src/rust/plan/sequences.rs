@@ -1,0 +1,138 @@
+//! Plans the entry that calls all public methods of a type, in any order and on several objects.
+
+use itertools::Itertools;
+use ucsan_model::driver::Make;
+
+use super::calls::Objects;
+use super::generics::{self, Elements};
+use super::graph::{self, CALL, Form, Found};
+use super::values::Planner;
+use crate::rust::api::{Bindings, Definition, Function, Id, Kind, Ty};
+
+/// The input picks a constructor with one byte.
+const CONSTRUCTORS: usize = 256;
+/// How many choices of types are tried for the objects, and for each method.
+const ATTEMPTS: usize = 3;
+
+/// A safe public function that takes a value of the type.
+struct Method<'a> {
+    index: usize,
+    function: &'a Function,
+    /// The type as its signature has it.
+    ty: &'a Ty,
+}
+
+impl Planner<'_> {
+    /// None if the type has no public constructor, or too few methods for their order to matter.
+    pub(super) fn sequences(&mut self, id: Id) -> Option<usize> {
+        let api = self.api;
+        let method = |index: usize| {
+            let function = &api.functions[index];
+            let mut types = function.parameters.iter().map(|(_, ty)| ty.referent());
+            let ty = types.find(|ty| ty.kind == Kind::Own(id))?;
+            let is_safe = api.is_public(function) && !function.is_unsafe;
+            (is_safe && !function.implements("Drop")).then_some(Method {
+                index,
+                function,
+                ty,
+            })
+        };
+        let methods = (0..api.functions.len()).filter_map(method).collect_vec();
+        if methods.len() < 2 {
+            return None;
+        }
+        let (mut instances, mut planned) = (Vec::new(), Vec::new());
+        for elements in Elements::ALL {
+            let mut types = self.object_types(&methods, elements);
+            types.truncate(if elements == Elements::Owners {
+                ATTEMPTS
+            } else {
+                1
+            });
+            if types.first().is_none_or(|first| planned.contains(first)) {
+                continue;
+            }
+            let attempts = Vec::from_iter(types.iter().map(|ty| self.sequence(ty, &methods)));
+            if let Ok(node) = self.graph.join(CALL, attempts, Form::First) {
+                self.graph.optional.entry(elements).or_default().push(node);
+                instances.push(Ok(node));
+            }
+            planned.extend(types.into_iter().next());
+        }
+        self.graph.join(CALL, instances, graph::choice).ok()
+    }
+
+    /// For each attempt in turn, the instance of the type that the most methods ask for.
+    fn object_types(&self, methods: &[Method<'_>], elements: Elements) -> Vec<Ty> {
+        let api = self.api;
+        let wishes = |own: &Method<'_>| {
+            let attempts =
+                generics::attempts(api, &own.function.generics, &Bindings::new(), elements);
+            Vec::from_iter(
+                attempts
+                    .iter()
+                    .map(|bindings| api.substitute(own.ty, bindings)),
+            )
+        };
+        let wishes = methods.iter().map(wishes).collect_vec();
+        let commonest = |attempt: usize| {
+            let types = wishes.iter().filter_map(|own| own.get(attempt));
+            let counts = types.clone().counts();
+            types.rev().max_by_key(|ty| counts[ty]).cloned()
+        };
+        let types = (0..ATTEMPTS).filter_map(commonest);
+        types.filter(|ty| api.is_nameable(ty)).unique().collect()
+    }
+
+    fn sequence(&mut self, ty: &Ty, methods: &[Method<'_>]) -> Found {
+        let api = self.api;
+        self.define(ty);
+        let is_open = |own: &Definition| own.variants.iter().any(|own| own.public);
+        let start = match ty.kind {
+            Kind::Own(id) if api.types.get(&id).is_some_and(is_open) => self.value(ty, 1)?,
+            _ => {
+                let starts = self.constructors(ty, 1, CONSTRUCTORS);
+                self.choice(ty, starts)?
+            }
+        };
+        let signature = &format!("(objects: &mut Vec<{}>)", api.spell_static(ty));
+        let objects = Objects {
+            ty,
+            start,
+            signature,
+        };
+        let mut steps = Vec::new();
+        for &Method {
+            index,
+            function,
+            ty: own,
+        } in methods
+        {
+            let mut fixed = Bindings::new();
+            if !own.unify(ty, &mut fixed) {
+                continue;
+            }
+            let attempts = |elements| generics::attempts(api, &function.generics, &fixed, elements);
+            let usual = attempts(Elements::Owners);
+            let calls = usual
+                .iter()
+                .take(ATTEMPTS)
+                .map(|types| self.call(index, types, Some(&objects)));
+            let calls = calls.collect();
+            steps.extend(self.graph.join(signature, calls, Form::First));
+            // A type with no parameters may still hold values of the types that its methods are given.
+            let shifted = attempts(Elements::Shifted).into_iter().next();
+            if let Some(types) =
+                shifted.filter(|own| fixed.is_empty() && usual.first() != Some(own))
+            {
+                steps.extend(self.call(index, &types, Some(&objects)));
+            }
+        }
+        if steps.is_empty() {
+            return self.unknown(ty);
+        }
+        Ok(self
+            .graph
+            .add(CALL, Form::Make(Make::Sequence { start, steps })))
+    }
+}
