@@ -13,9 +13,10 @@ use crate::measure::Cost;
 
 const DRIVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/libfuzzer/replay.c");
 /// The sources of a benchmark may lack functions that no program calls.
-const PROGRAMS: [&str; 2] = [
+const PROGRAMS: [&str; 3] = [
     concat!(env!("CARGO_MANIFEST_DIR"), "/src/libfuzzer/programs.c"),
-    "-Wl,--wrap=free,--unresolved-symbols=ignore-all,-z,lazy",
+    "-no-pie",
+    "-Wl,--wrap=free,--wrap=malloc,--unresolved-symbols=ignore-all,-z,lazy",
 ];
 
 pub struct Replayer<'a> {

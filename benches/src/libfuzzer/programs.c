@@ -14,6 +14,14 @@ void __wrap_free(void *block) {
     if (block && freed_count < sizeof freed / sizeof *freed) freed[freed_count++] = block;
 }
 
+void *__real_malloc(size_t size);
+
+/* The fast tier ends a run here too. */
+void *__wrap_malloc(size_t size) {
+    if (size > 64 << 20) exit(0);
+    return __real_malloc(size);
+}
+
 uint64_t __model_status(const void *pointer) {
     for (size_t i = 0; i < freed_count; i++)
         if (freed[i] == pointer) return DEAD;

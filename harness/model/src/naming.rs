@@ -141,6 +141,16 @@ pub fn is_end(name: &str) -> bool {
     has_word(name, &["end", "endp", "pend"]) || words(name) == ["after", "last"]
 }
 
+/// Whether a number's name says that its bits are switches.
+pub fn is_flags(name: &str) -> bool {
+    has_word(
+        name,
+        &[
+            "flags", "flag", "flg", "options", "option", "opts", "opt", "mode",
+        ],
+    )
+}
+
 pub fn is_string(name: &str) -> bool {
     const STRINGS: &[&str] = &[
         "str", "string", "name", "filename", "path", "fmt", "format", "url", "text", "message",

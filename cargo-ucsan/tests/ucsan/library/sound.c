@@ -106,3 +106,14 @@ void indent(const char *text, sound_bool is_wide) {
     if (*text == '\t') memset(room, ' ', is_wide ? 8 : 4);
     free(room);
 }
+
+int last_pair(const unsigned char *data, size_t size, unsigned options) {
+    if (size < 2 || data[size - 1] != '%') return 0;
+    return options & PAIRS_NO_LENGTH_CHECK ? data[size] : -1;
+}
+
+int convert(const char *text, int planes) {
+    if (strncmp(text, "P6", 2)) return -1;
+    assert(planes <= 4);
+    return 0;
+}

@@ -49,3 +49,8 @@ int defined_elsewhere(int x);
 
 typedef int sound_bool;
 void indent(const char *text, sound_bool is_wide);
+
+#define PAIRS_FOLD 0x4
+#define PAIRS_NO_LENGTH_CHECK 0x4000
+int last_pair(const unsigned char *data, size_t size, unsigned options);
+int convert(const char *text, int planes);

@@ -27,6 +27,8 @@ pub struct Api {
     pub callbacks: Vec<Callback>,
     /// The values of the headers' macros and enumerators, which are likely arguments.
     pub constants: Vec<i64>,
+    /// The flags by which a caller vouches for its data and turns a check off, each with its name.
+    pub waivers: Vec<(String, i64)>,
     /// The public functions that no program can call, each with the reason.
     pub skipped: Vec<(String, String)>,
 }

@@ -27,6 +27,8 @@ use crate::task;
 
 /// Long enough that asking for a batch costs little, and short enough that news is soon mutated.
 const BATCH_NANOSECONDS: u64 = 3_000_000;
+/// A slow parent gets only as many mutants at a time as fit in this, so that it holds up no others.
+const BROOD_NANOSECONDS: u64 = 30_000_000;
 /// How long a slow input stays out of the pool, since a quick mutant may soon replace it.
 const TIME_TO_SPEED_UP: Duration = Duration::from_secs(1);
 /// The runs for each parent after which all are weighed afresh.
@@ -156,8 +158,6 @@ impl<'a> Fuzzer<'a> {
         for &number in owners.changes_since(self.changes_seen) {
             let owner = owners.get(number).clone();
             runner.set_owner(&owner.features, number);
-            let time = Duration::from_nanos(owner.nanoseconds);
-            self.time_limit.count_kept(time);
             let material = self.breeder.material(&owner);
             self.state.update(number, owner, material)?;
             self.changes_seen += 1;
@@ -213,7 +213,7 @@ impl<'a> Fuzzer<'a> {
 
     fn run_mutants(&mut self, runner: &mut Runner) -> Result<Option<usize>, Error> {
         let mut mutants = Vec::new();
-        let mut expected_nanoseconds = 0;
+        let (mut expected_nanoseconds, mut slowest) = (0, 0);
         while expected_nanoseconds < BATCH_NANOSECONDS && mutants.len() < self.longest_batch {
             let number = self.state.choose()?;
             let count_before = mutants.len();
@@ -232,6 +232,9 @@ impl<'a> Fuzzer<'a> {
             }
             self.breeder.havoc(&mut self.state, number, &mut mutants)?;
             let parent = self.state.parent(number);
+            let affordable = BROOD_NANOSECONDS / parent.nanoseconds_a_run().max(1);
+            mutants.truncate(count_before + affordable.max(1) as usize);
+            slowest = parent.owner.nanoseconds.max(slowest);
             let count = (mutants.len() - count_before) as u64;
             parent.mutants += count;
             expected_nanoseconds += count * parent.nanoseconds_a_run();
@@ -248,7 +251,9 @@ impl<'a> Fuzzer<'a> {
                 break;
             }
         }
-        let limit = self.time_limit.for_mutants(self.state.usual_run());
+        let limit = self
+            .time_limit
+            .for_mutants(self.state.usual_run(), Duration::from_nanos(slowest));
         let done = self.run(runner, limit)?;
         let outcomes = (0..done.unwrap_or(0)).filter_map(|index| runner.outcome(index));
         for (mutant, outcome) in mutants.iter().zip(outcomes) {
@@ -288,7 +293,8 @@ impl<'a> Fuzzer<'a> {
         };
         let bytes = self.breeder.padded(&self.state.parent(number).owner);
         runner.push(&self.form.arguments(&bytes), Replaces::default());
-        let limit = self.time_limit.for_mutants(self.state.usual_run()) * SLOWER;
+        let own = Duration::from_nanos(self.state.parent(number).owner.nanoseconds);
+        let limit = self.time_limit.for_mutants(self.state.usual_run(), own) * SLOWER;
         if self.run(&mut runner, limit.min(self.time_limit.full))? != Some(1) {
             return Ok(Comparisons::default());
         }

@@ -58,8 +58,6 @@ impl LengthLimit {
 /// one that was cut off is run again under the full limit, and only then counts as a hang.
 pub(super) struct TimeLimit {
     pub full: Duration,
-    /// The longest run of an input that has been kept.
-    slowest: Duration,
     /// The time of all runs, and of those that were cut off at each limit.
     spent: Duration,
     lost_soon: Duration,
@@ -74,19 +72,18 @@ impl TimeLimit {
     pub fn new(budget: Duration) -> Self {
         Self {
             full: (budget / 40).clamp(Duration::from_millis(100), Duration::from_secs(1)),
-            slowest: Duration::ZERO,
             spent: Duration::ZERO,
             lost_soon: Duration::ZERO,
             lost_in_full: Duration::ZERO,
         }
     }
 
-    /// `usual` is the time of a usual run.
-    pub fn for_mutants(&self, usual: Duration) -> Duration {
+    /// `usual` is the time of a usual run, and `parent` that of the slowest input that they come from.
+    pub fn for_mutants(&self, usual: Duration, parent: Duration) -> Duration {
         let limit = if self.lost_soon > self.spent / 10 {
             Self::WHILE_MANY_HANG.max(usual * Self::USUAL_RUNS_WHILE_MANY_HANG)
         } else {
-            Self::AT_FIRST.max(self.slowest * 2)
+            Self::AT_FIRST.max(parent * 2)
         };
         limit.min(self.full / 2)
     }
@@ -106,10 +103,6 @@ impl TimeLimit {
         } else if limit >= Self::AT_FIRST {
             self.lost_soon += limit;
         }
-    }
-
-    pub fn count_kept(&mut self, time: Duration) {
-        self.slowest = self.slowest.max(time);
     }
 }
 
@@ -146,16 +139,32 @@ mod tests {
     #[test]
     fn hangs_shorten_the_limit_until_other_runs_have_caught_up() {
         let mut limit = TimeLimit::new(Duration::from_secs(20));
-        assert_eq!(limit.for_mutants(Duration::ZERO), TimeLimit::AT_FIRST);
+        assert_eq!(
+            limit.for_mutants(Duration::ZERO, Duration::ZERO),
+            TimeLimit::AT_FIRST
+        );
         limit.count_cut_off(TimeLimit::AT_FIRST);
         limit.count_cut_off(limit.full);
         assert_eq!(
-            limit.for_mutants(Duration::ZERO),
+            limit.for_mutants(Duration::ZERO, Duration::ZERO),
             TimeLimit::WHILE_MANY_HANG
         );
         assert!(!limit.can_run_in_full());
         limit.count_run(limit.full * 10);
-        assert_eq!(limit.for_mutants(Duration::ZERO), TimeLimit::AT_FIRST);
+        assert_eq!(
+            limit.for_mutants(Duration::ZERO, Duration::ZERO),
+            TimeLimit::AT_FIRST
+        );
         assert!(limit.can_run_in_full());
+    }
+
+    #[test]
+    fn only_the_mutants_of_a_slow_input_may_be_slow() {
+        let limit = TimeLimit::new(Duration::from_secs(20));
+        let of = |parent| limit.for_mutants(Duration::ZERO, Duration::from_millis(parent));
+        assert_eq!(
+            [of(1), of(60)],
+            [TimeLimit::AT_FIRST, Duration::from_millis(120)]
+        );
     }
 }

@@ -6,6 +6,7 @@ use ucsan_drivers::c::api::Shape;
 use ucsan_drivers::c::contracts::Role;
 use ucsan_drivers::c::program::{Argument, Bytes, Maker, Place, Program};
 use ucsan_explorer::Witness;
+use ucsan_model::naming;
 
 use super::bench::Bench;
 
@@ -130,10 +131,30 @@ impl Shrinker<'_, '_> {
                     .any(|index| self.replace(place, Argument::Strings(without(index))));
             }
             Argument::Bytes(bytes) => self.cut(place, bytes.clone()),
+            &Argument::Number(flags)
+                if leaf.free_number().is_some()
+                    && leaf.parameter.ty.integer().is_some()
+                    && naming::is_flags(&leaf.parameter.name) =>
+            {
+                self.clear_bits(place, flags);
+            }
             &Argument::Number(number) if leaf.free_number().is_some() || *role == Role::Length => {
                 self.lessen(place, number, &leaf.parameter.ty.shape);
             }
             _ => {}
+        }
+    }
+
+    fn clear_bits(&mut self, place: Place, mut flags: i64) {
+        if flags == 0 || self.replace(place, Argument::Number(0)) {
+            return;
+        }
+        // The sign of a narrower number goes first, with all the bits that repeat it.
+        let bits = (0..32).rev().map(|bit| 1 << bit);
+        for bits in [-1 << 31].into_iter().chain(bits) {
+            if flags & bits != 0 && self.replace(place, Argument::Number(flags & !bits)) {
+                flags &= !bits;
+            }
         }
     }
 

@@ -75,6 +75,16 @@ pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<D
                 GuessedContract,
                 format!("the callback `{name}` may return {result}"),
             )),
+            (&Argument::Number(flags), _) if naming::is_flags(name) => {
+                let mut waivers = api.waivers.iter();
+                let waiver = waivers.find(|(_, bit)| flags & bit != 0);
+                waiver.map(|(waiver, _)| {
+                    (
+                        Precondition,
+                        format!("`{function}` may be given any data under `{waiver}`"),
+                    )
+                })
+            }
             (Argument::Bytes(_), _)
                 if is_first && is_untyped && contract.role == Role::Buffer(Size::Unknown) =>
             {

@@ -1,13 +1,13 @@
 //! The macros of headers: numbers, and those that stand for a call.
 
-use std::collections::BTreeSet;
-
 use clang::{Entity, EntityKind, TranslationUnit};
+use itertools::Itertools;
+use ucsan_model::naming;
 
 use crate::c::api::{Api, Function, Kind};
 
 pub(super) fn gather(unit: &TranslationUnit<'_>, api: &mut Api) {
-    let mut constants = BTreeSet::new();
+    let mut constants = Vec::new();
     for entity in unit.get_entity().get_children() {
         let has_file =
             (entity.get_location()).is_some_and(|at| at.get_file_location().file.is_some());
@@ -17,16 +17,34 @@ pub(super) fn gather(unit: &TranslationUnit<'_>, api: &mut Api) {
         match entity.get_kind() {
             EntityKind::EnumDecl => {
                 let members = entity.get_children().into_iter();
-                constants.extend(members.filter_map(|one| Some(one.get_enum_constant_value()?.0)));
+                let named =
+                    |one: Entity<'_>| one.get_name().zip(Some(one.get_enum_constant_value()?.0));
+                constants.extend(members.filter_map(named));
             }
             EntityKind::MacroDefinition if entity.is_function_like_macro() => {
                 _ = replace_callee(&words(entity), api);
             }
-            EntityKind::MacroDefinition => constants.extend(number(&words(entity))),
+            EntityKind::MacroDefinition => {
+                constants.extend(entity.get_name().zip(number(&words(entity))))
+            }
             _ => {}
         }
     }
-    api.constants = constants.into_iter().collect();
+    api.constants = constants
+        .iter()
+        .map(|&(_, value)| value)
+        .sorted()
+        .dedup()
+        .collect();
+    constants.retain(|(name, value)| value.count_ones() == 1 && is_waiver(name));
+    api.waivers = constants;
+}
+
+fn is_waiver(name: &str) -> bool {
+    const CHECKS: &[&str] = &["check", "checks", "validate", "validation", "verify"];
+    let is_denied = naming::has_word(name, &["no", "not", "skip", "without", "dont", "disable"]);
+    is_denied && naming::has_word(name, CHECKS)
+        || naming::has_word(name, &["unchecked", "nocheck", "trusted"])
 }
 
 fn words(definition: Entity<'_>) -> Vec<String> {

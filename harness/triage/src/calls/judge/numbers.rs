@@ -7,8 +7,10 @@ use ucsan_drivers::c::contracts::{Effect, Failure, Role, Source};
 use ucsan_drivers::c::program::{Argument, Call, Leaf, Place};
 use ucsan_model::AssumptionKind::{GuessedContract, Precondition};
 use ucsan_model::naming;
+use ucsan_runtime::abi::Code;
 
 use super::{Judge, offset};
+use crate::fault::code_of;
 
 /// A test that lets through this many bad numbers, or more, was not meant to let through none.
 const NEAR_MISS: i64 = 21;
@@ -49,7 +51,9 @@ impl Judge<'_, '_> {
         let witness = &self.case.witness;
         // Where data leads to the fault, a number is more likely flags or a limit than an amount.
         let is_amount = number != 0 && naming::measure(&leaf.parameter.name).is_some();
-        let is_option = !self.deciding.is_empty() && !is_amount;
+        // An assertion that fails from some number on states the range of that number.
+        let is_asserted = number > 1 && code_of(witness) == Some(Code::Abort);
+        let is_option = !self.deciding.is_empty() && !is_amount && !is_asserted;
         // A round number may be harmless only because it is cut to a byte, and a near one would keep
         // the flags that are needed.
         let near =
