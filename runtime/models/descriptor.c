@@ -169,7 +169,10 @@ long MODEL(_seek)(struct stream *stream, long offset, int whence) {
 
 long MODEL(lseek)(int descriptor, long offset, int whence) { return MODEL(_seek)(MODEL(_stream)(descriptor), offset, whence); }
 
-int MODEL(dup)(UNUSED int descriptor) { return next_descriptor++; }
+int MODEL(dup)(int descriptor) {
+    if (has_given) MODEL(_share)(MODEL(_stream)(next_descriptor), descriptor);
+    return next_descriptor++;
+}
 
 int MODEL(open)(const char *path, UNUSED int flags, ...) {
     CHECK_STRING(path);

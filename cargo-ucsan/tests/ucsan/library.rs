@@ -99,7 +99,7 @@ fn objects_of_cpp_come_from_constructors() {
     let report = libraries().json("scan sheet.cpp --public sheet.h --time 8s --format json", 1);
     assert_eq!(graded(&report), marked(SHEET));
     assert!(
-        report["findings"][0]["calls"]
+        report["findings"]
             .to_string()
             .contains("new office::Counter()")
     );
@@ -308,4 +308,15 @@ int tiny_last(const char *text, int length) { return length > 1 && *text == '!' 
     let report = folder.json(line, 1);
     assert_eq!(graded(&report), [(3, "high".into())]);
     assert_eq!(report["libraries"][0]["functions"], 1);
+}
+
+#[test]
+fn untyped_handles_options_flags_and_cursors_are_used() {
+    const SHAPES: &str = include_str!("library/shapes.c");
+    let folder = Folder::with(&[
+        ("shapes.c", SHAPES),
+        ("shapes.h", include_str!("library/shapes.h")),
+    ]);
+    let report = folder.json("scan shapes.c --public shapes.h --time 4s --format json", 1);
+    assert_eq!(graded(&report), marked(SHAPES));
 }

@@ -8,6 +8,7 @@ mod c;
 mod cpp;
 mod lists;
 pub(crate) mod names;
+pub mod paths;
 
 pub use c::{fills, is_always_modelled, is_output, native, primitive, takes_no_buffer};
 pub use cpp::{

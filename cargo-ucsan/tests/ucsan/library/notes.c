@@ -105,11 +105,11 @@ void writer_put(writer *w) {
     w->used += 4;
 }
 
-int note_quote(char *dest, const note *n, int maxChars) {
-    int length = n->text ? (int)strlen(n->text) : 0;
+int entry_quote(char *dest, const entry *e, int maxChars) {
+    int length = e->label ? (int)strlen(e->label) : 0;
     if (length + 2 > maxChars) return -1;
     dest[0] = dest[length + 1] = '"';
-    if (length) memcpy(dest + 1, n->text, length);
+    if (length) memcpy(dest + 1, e->label, length);
     dest[length + 2] = 0; /* bug: medium */
     return 0;
 }

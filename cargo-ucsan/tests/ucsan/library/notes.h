@@ -41,5 +41,5 @@ void writer_set_output(writer *w, char *out, size_t size);
 void writer_put(writer *w);
 
 int has_option(int argc, char **argv);
-int note_quote(char *dest, const note *n, int maxChars);
+int entry_quote(char *dest, const entry *e, int maxChars);
 char *escaped(const char *text);

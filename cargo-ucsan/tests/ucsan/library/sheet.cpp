@@ -14,4 +14,10 @@ void Sheet::load(const std::string &text) {
 }
 int Sheet::show(Printer &printer) const { return printer.print(text_.c_str()); }
 int Sheet::raw(int which) const { return text_.data()[which]; }
+int Scanner::next() { return *rest_ == '#' && rest_[1] ? *++rest_ : 0; }
+struct Book { char *marks; };
+Status open_book(Book **out) { return *out = new Book{new char[4]}, Status::ok; }
+void title_book(Book *book, const char *title) {
+    if (title[0] == '#') book->marks[(title[1] & 127) % 5] = 1; /* bug: high */
+}
 } // namespace office

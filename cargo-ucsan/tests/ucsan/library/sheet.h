@@ -22,4 +22,17 @@ private:
     int raw(int which) const;
     std::string text_;
 };
+/// It keeps a pointer into the string.
+class Scanner {
+public:
+    explicit Scanner(const std::string &text) : rest_(text.c_str()) {}
+    int next();
+
+private:
+    const char *rest_;
+};
+enum class Status { ok, failed };
+struct Book;
+Status open_book(Book **out);
+void title_book(Book *book, const char *title);
 } // namespace office

@@ -117,3 +117,19 @@ int convert(const char *text, int planes) {
     assert(planes <= 4);
     return 0;
 }
+
+static int *ticks;
+void clock_start(void) { ticks = calloc(1, sizeof *ticks); }
+void clock_stop(void) { free(ticks); }
+int clock_tick(void) { return ticks ? ++*ticks : 0; }
+
+/* `out` needs room for twice as many. */
+void quote_all(char *out, size_t n, const char *in) {
+    for (size_t i = 0; i < n && in[i]; i++) {
+        if (in[i] == '"') *out++ = '"';
+        *out++ = in[i];
+    }
+}
+
+static int tallies[TALLY_KINDS];
+void tally_reset(enum tally_kind kind) { tallies[kind] = 0; }

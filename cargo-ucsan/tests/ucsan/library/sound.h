@@ -54,3 +54,12 @@ void indent(const char *text, sound_bool is_wide);
 #define PAIRS_NO_LENGTH_CHECK 0x4000
 int last_pair(const unsigned char *data, size_t size, unsigned options);
 int convert(const char *text, int planes);
+
+void clock_start(void);
+void clock_stop(void);
+int clock_tick(void);
+
+void quote_all(char *out, size_t n, const char *in);
+
+enum tally_kind { TALLY_A, TALLY_B, TALLY_KINDS };
+void tally_reset(enum tally_kind kind);

@@ -45,6 +45,8 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub is_deprecated: bool,
+    /// Whether it can reach a function that takes a path or a command.
+    pub touches_files: bool,
     /// The results after which its outputs must not be used, and how that is known.
     pub failure: Option<(Failure, Source)>,
     /// One of these has to be called first, if there are any.
@@ -65,6 +67,8 @@ pub enum Kind {
     Field(String),
     /// Sets the fields that its other parameters name, such as the input and output of a stream.
     Cursors,
+    /// Sets the one option that its second parameter names.
+    Setter,
     /// Takes the address of an exported variable, or its value if that is a pointer.
     Variable {
         is_pointer: bool,
@@ -216,6 +220,7 @@ impl Function {
             parameters,
             result,
             is_deprecated: false,
+            touches_files: false,
             failure: None,
             after: None,
             not_with: None,
@@ -226,7 +231,7 @@ impl Function {
     pub fn is_declared(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::Field(_) | Kind::Cursors | Kind::Variable { .. }
+            Kind::Field(_) | Kind::Cursors | Kind::Setter | Kind::Variable { .. }
         )
     }
 

@@ -38,7 +38,10 @@ impl Callback {
 
     /// Whether the library expects it to fill something in, which only those with a [`Feed`] do.
     pub fn has_outputs(&self) -> bool {
+        let has_length = self.parameters.iter().any(|(_, ty)| ty.integer().is_some());
         self.parameters.iter().any(|(_, ty)| match &ty.shape {
+            // With no size for it, a `char *` is text that is lent.
+            Shape::Data(data) if data.element == Element::Char && !has_length => false,
             Shape::Data(data) => !data.is_const && data.element != Element::Void,
             shape => matches!(shape, Shape::PointerToPointer { .. }),
         })

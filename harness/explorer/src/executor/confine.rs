@@ -82,6 +82,8 @@ const STARTING: &[c_long] = &[
     SYS_setitimer,
 ];
 
+const LARGEST_FILE: rlim_t = 256 << 20;
+
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 /// Rules that match if an argument, under a mask, has any one of some values.
@@ -189,6 +191,13 @@ pub(super) fn apply(command: &mut Command, filter: BpfProgram) {
     // SAFETY: between fork and exec this only makes system calls, on memory that it owns.
     unsafe {
         command.pre_exec(move || {
+            // A file in memory counts towards no other limit. A write past this one just fails.
+            let limit = rlimit {
+                rlim_cur: LARGEST_FILE,
+                rlim_max: LARGEST_FILE,
+            };
+            setrlimit(RLIMIT_FSIZE, &limit);
+            signal(SIGXFSZ, SIG_IGN);
             seccompiler::apply_filter(&filter).map_err(|_| io::Error::from_raw_os_error(REFUSED))
         });
     }

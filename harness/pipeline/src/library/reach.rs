@@ -7,6 +7,7 @@ use ucsan_drivers::c::Api;
 use ucsan_drivers::c::api::{ClassIndex, Function};
 use ucsan_drivers::c::contracts::{Effect, Role, Source};
 use ucsan_model::{Finding, FunctionId, Program, SiteKind, Symbol, bare_name};
+use ucsan_runtime::library::paths::takes_path;
 
 /// Two functions do the same work if they share this much of the decisions of the smaller one,
 const SHARED: f64 = 0.8;
@@ -25,6 +26,29 @@ pub(super) fn leading_to(program: &Program, leads: &[&Finding]) -> HashSet<Funct
     let graph = program.call_graph();
     let reaching = graph.reaching(ends.map(Symbol::Function), is_function);
     reaching.filter_map(Symbol::function).collect()
+}
+
+/// In a library that opens nothing, a string that is named like a path is only text.
+pub(super) fn find_users_of_files(api: &mut Api, program: &Program) {
+    let is_users = |id: &FunctionId| program.unit(id.unit()).is_some_and(|unit| !unit.is_model);
+    let all = program.functions().map(|(id, _)| id).filter(is_users);
+    let ends = all.filter(|&id| program.body(id).is_none() && takes_path(program.symbol(id)));
+    let users: HashSet<_> = (program
+        .call_graph()
+        .reaching(ends.map(Symbol::Function), |_| true))
+    .collect();
+    for function in &mut api.functions {
+        let defined = program.definition_of(&function.symbol);
+        function.touches_files = defined.map_or(!users.is_empty(), |id| {
+            users.contains(&Symbol::Function(id))
+        });
+        for parameter in function.parameters.iter_mut().filter(|_| users.is_empty()) {
+            parameter
+                .contract
+                .names_file
+                .take_if(|source| *source == Source::Name);
+        }
+    }
 }
 
 /// The class of the object that a function changes, and that of the items which it draws from that

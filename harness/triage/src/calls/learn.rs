@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use itertools::Itertools;
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::api::{Function, FunctionIndex, Kind, Shape};
+use ucsan_drivers::c::api::{Function, FunctionIndex, Shape};
 use ucsan_drivers::c::contracts::{
     Effect, Failure, Role, Size, Source, choose_initialisers, set_size, usual_predecessor,
 };
@@ -295,8 +295,7 @@ impl Learner<'_, '_> {
                 let first = &self.api.functions[other].parameters[0].contract;
                 first.role == Role::Initialises && first.source != Source::Behaviour
             });
-            let is_open =
-                parameter.contract.source == Source::Position && function.kind != Kind::Cursors;
+            let is_open = parameter.contract.source == Source::Position && function.is_declared();
             if !is_callers
                 || !parameter.ty.is_mutable_object()
                 || !is_open

@@ -39,6 +39,7 @@ pub fn is_plain(api: &Api, program: &Program) -> bool {
 
 pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<Doubt> {
     let mut doubts = Vec::new();
+    let ancestry = ancestry(api, program);
     for (index, call) in program.calls.iter().enumerate() {
         let function = &api.functions[call.function];
         if function.is_deprecated {
@@ -50,7 +51,7 @@ pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<D
         doubts.extend(unrelated_objects(api, program, call));
         doubts.extend(mixed_calls(api, program, call));
         for (position, id) in call.taken() {
-            doubts.extend(loan(api, program, index, (position, id), ties));
+            doubts.extend(loan(api, program, &ancestry, index, (position, id), ties));
         }
     }
     for leaf in program.leaves(api) {
@@ -177,21 +178,27 @@ fn unrelated_objects(api: &Api, program: &Program, call: &Call) -> Option<Doubt>
     Some((Precondition, text))
 }
 
-/// A bit for an object, and for each that it was made from.
-fn ancestry(api: &Api, program: &Program, id: Id) -> u64 {
-    let sources = program
-        .origin(api, id)
-        .into_iter()
-        .flat_map(|(at, _)| program.calls[at].taken());
-    sources.fold(1 << id, |all, (_, source)| {
-        all | ancestry(api, program, source)
-    })
+/// By id: a bit for the object, and for each that it was made from.
+type Ancestry = [u64; u64::BITS as usize];
+
+fn ancestry(api: &Api, program: &Program) -> Ancestry {
+    let mut all = [0; _];
+    for call in &program.calls {
+        let sources = call
+            .taken()
+            .fold(0, |bits, (_, id)| bits | all[usize::from(id)]);
+        for made in call.made(api) {
+            all[usize::from(made.id)] = sources | 1 << made.id;
+        }
+    }
+    all
 }
 
 /// What a library lends is valid only until its owner changes, and is not the caller's to free.
 fn loan(
     api: &Api,
     program: &Program,
+    ancestry: &Ancestry,
     index: usize,
     (position, id): (usize, Id),
     ties: &mut Ties<'_>,
@@ -200,13 +207,13 @@ fn loan(
     let (call, lender) = (&program.calls[index], &api.functions[made.maker].name);
     let function = &api.functions[call.function];
     let is_text = made.class.is_none();
-    let family = ancestry(api, program, id);
+    let family = ancestry[usize::from(id)];
     let changes_another = |call: &&Call| {
         let parameters = &api.functions[call.function].parameters;
         call.taken().any(|(at, other)| {
             other != id
                 && parameters[at].ty.is_mutable_object()
-                && ancestry(api, program, other) & family != 0
+                && ancestry[usize::from(other)] & family != 0
         })
     };
     let change = program.calls[made_at + 1..index]

@@ -4,6 +4,7 @@
 //! project's own calls count for more, and `ucsan.toml` overrules all.
 
 mod callers;
+mod fields;
 mod inputs;
 mod objects;
 mod print;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::api::{Api, FunctionIndex};
 pub use callers::{learn_from_callers, usual_predecessor};
-pub(super) use objects::add_field_accesses;
+pub(super) use fields::add_field_accesses;
 pub use objects::choose_initialisers;
 pub use print::to_toml;
 pub(super) use sizes::is_length;

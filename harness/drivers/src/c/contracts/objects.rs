@@ -3,11 +3,9 @@
 use ucsan_model::naming;
 
 use super::{Effect, Role, Size, Source, sizes};
-use crate::c::api::{
-    Api, ClassIndex, Data, Element, Function, FunctionIndex, Kind, Parameter, Passing, Shape, Type,
-};
+use crate::c::api::{Api, Data, Element, Function, FunctionIndex, Kind, Parameter, Shape};
 
-const INITIALISING: &[&str] = &[
+pub(super) const INITIALISING: &[&str] = &[
     "init",
     "initialize",
     "initialise",
@@ -26,23 +24,9 @@ const ENDING: &[&str] = &[
 ];
 
 /// The position among a name's words of one of these, which may have a version number.
-fn word_among(name: &str, among: &[&str]) -> Option<usize> {
+pub(super) fn word_among(name: &str, among: &[&str]) -> Option<usize> {
     let bare = |word: &String| among.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
     naming::words(name).iter().position(bare)
-}
-
-fn is_callers(api: &Api, class: ClassIndex) -> bool {
-    let makes_it = |function: &Function| {
-        let takes_it = function
-            .parameters
-            .iter()
-            .any(|own| own.ty.class() == Some(class));
-        let leaves_it = |own: &Parameter| matches!(own.ty.shape, Shape::PointerToPointer { class: Some(own), .. } if own == class);
-        let returns_it = function.result.class() == Some(class) && !takes_it;
-        function.is_declared() && (returns_it || function.parameters.iter().any(leaves_it))
-    };
-    let own = &api.classes[class];
-    own.size.is_some() && own.is_plain && !api.functions.iter().any(makes_it)
 }
 
 pub(super) fn guess(api: &mut Api) {
@@ -207,69 +191,4 @@ fn suitable(initialisers: &[Initialiser], name: &str) -> Vec<FunctionIndex> {
         .filter(fits)
         .map(|own| own.index)
         .collect()
-}
-
-/// Adds what callers do with the fields of a public struct: they read the pointers in one that the
-/// library makes, and point one of their own at input and output.
-pub(in crate::c) fn add_field_accesses(api: &mut Api) {
-    for class in 0..api.classes.len() {
-        api.classes[class].is_callers = is_callers(api, class);
-        let own = &api.classes[class];
-        let this = |is_const| {
-            let ty = Type {
-                spelling: format!("{} *", own.name),
-                shape: Shape::Object {
-                    class,
-                    is_const,
-                    passing: Passing::Pointer,
-                },
-            };
-            Parameter::new("this".into(), ty)
-        };
-        let mut added = Vec::new();
-        if own.is_callers {
-            let cursors = cursors(own.fields.clone());
-            if !cursors.is_empty() {
-                let name = format!("the fields of {}", own.name);
-                let parameters = [vec![this(false)], cursors].concat();
-                added.push(Function::new(name, Kind::Cursors, parameters, Type::void()));
-            }
-        } else {
-            let is_text = |ty: &Type| ty.data().is_some_and(|data| data.element == Element::Char);
-            let pointers = own.fields.iter();
-            for field in
-                pointers.filter(|field| is_text(&field.ty) || field.ty.class() == Some(class))
-            {
-                let name = format!("{}::{}", own.name, field.name);
-                let kind = Kind::Field(field.name.clone());
-                added.push(Function::new(
-                    name,
-                    kind,
-                    vec![this(true)],
-                    field.ty.clone(),
-                ));
-            }
-        }
-        api.functions.extend(added);
-    }
-}
-
-/// The pointers that are named as a stream's input or output, each followed by its length.
-fn cursors(mut fields: Vec<Parameter>) -> Vec<Parameter> {
-    const CURSORS: &[&str] = &["next", "in", "out", "input", "output", "src", "dst"];
-    sizes::guess(&mut fields, sizes::Among::Fields);
-    let mut found = Vec::new();
-    for field in &fields {
-        if let Role::Buffer(Size::Product { factors, .. }) = &field.contract.role
-            && let [length] = factors[..]
-            && field.contract.source == Source::Name
-            && naming::has_word(&field.name, CURSORS)
-        {
-            found.extend(
-                [field, &fields[length]]
-                    .map(|own| Parameter::new(own.name.clone(), own.ty.clone())),
-            );
-        }
-    }
-    found
 }

@@ -60,6 +60,7 @@ pub(super) fn guess(all: &mut [Parameter], among: Among) {
         }
     }
     if among == Among::Parameters {
+        find_text_cursor(all);
         pair_the_rest(all);
         return;
     }
@@ -264,6 +265,32 @@ fn pair_strings(all: &mut [Parameter], list: usize) {
         if let Some(count) = count {
             all[count].contract.adopt(Role::Length, Source::Name);
         }
+    }
+}
+
+/// A `const char **` is the input, and is moved on as that is read, if nothing else could be.
+fn find_text_cursor(all: &mut [Parameter]) {
+    const CURSORS: &[&str] = &[
+        "cursor", "cur", "pos", "p", "pp", "s", "str", "text", "in", "input",
+    ];
+    let is_cursor = |own: &Parameter| {
+        let is_text = matches!(&own.ty.shape, Shape::PointerToPointer { pointee, .. } if pointee == "const char *");
+        is_text && own.contract.role == Role::Output && naming::has_word(&own.name, CURSORS)
+    };
+    let is_other_source = |own: &Parameter| {
+        is_open(own)
+            || own.ty.class().is_some()
+            || is_length(&own.name, &own.ty)
+            || naming::is_end(&own.name)
+    };
+    if let Some(cursor) = all
+        .iter()
+        .position(is_cursor)
+        .filter(|_| !all.iter().any(is_other_source))
+    {
+        all[cursor]
+            .contract
+            .adopt(Role::Strings(None), Source::Name);
     }
 }
 

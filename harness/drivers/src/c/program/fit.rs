@@ -128,6 +128,9 @@ fn fit_one(api: &Api, scope: &Scope, parameter: &Parameter, argument: &mut Argum
         (_, Argument::Null) if parameter.contract.may_be_null() => {}
         (Role::Number, Argument::Number(number)) => match shape {
             Shape::Integer(integer) => *number = integer.wrap(*number),
+            Shape::Choice(all) if is_set_of_flags(parameter, all) => {
+                *number &= all.iter().fold(0, |bits, (_, value)| bits | value);
+            }
             Shape::Choice(all) if all.iter().all(|(_, value)| value != number) => {
                 *number = all[*number as usize % all.len()].1;
             }
@@ -180,6 +183,12 @@ fn fit_one(api: &Api, scope: &Scope, parameter: &Parameter, argument: &mut Argum
         _ => return false,
     }
     true
+}
+
+/// Whether the values of an enum are meant to be joined with `|`.
+fn is_set_of_flags(parameter: &Parameter, all: &[(String, i64)]) -> bool {
+    let is_named = || naming::has_word(&parameter.name, &["flags", "options"]);
+    all.iter().all(|(_, value)| value.count_ones() <= 1) && is_named()
 }
 
 fn fit_bytes(parameter: &Parameter, bytes: &mut Bytes) {

@@ -5,6 +5,7 @@ mod declarations;
 mod literal;
 mod macros;
 mod types;
+mod untyped;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -54,6 +55,7 @@ pub fn read(headers: &Headers, flags: &[String], cpp: bool) -> Result<Api, ReadE
     }
     declarations::gather(&unit, headers.is_source, &mut api);
     macros::gather(&unit, &mut api);
+    untyped::find_handles(&mut api);
     parser.skip_what_does_not_compile(&mut api)?;
     Ok(api)
 }

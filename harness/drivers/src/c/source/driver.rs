@@ -104,7 +104,8 @@ fn argument(index: usize, parameter: &Parameter) -> String {
         } => referred(*is_const),
         Shape::Text => {
             let end = |at: usize| format!("((char **){slot}.pointer)[{at}]");
-            format!("{spelling}({}, {} - {})", end(0), end(1), end(0))
+            // It is never freed, since the callee may keep a reference.
+            format!("(*new {spelling}({}, {} - {}))", end(0), end(1), end(0))
         }
         _ => format!("(({spelling}){slot}.pointer)"),
     }

@@ -25,6 +25,8 @@ pub struct Harness {
 
 /// The argument that gets the fuzzer's data: the longest whose size is simply that of the data.
 fn fuzzed(api: &Api, program: &Program) -> Option<(Place, Vec<u8>)> {
+    let touches_files =
+        (program.calls.iter()).any(|call| api.functions[call.function].touches_files);
     let takes_any_size = |leaf: &&Leaf<'_>| {
         let is_bytes = leaf
             .parameter
@@ -41,7 +43,11 @@ fn fuzzed(api: &Api, program: &Program) -> Option<(Place, Vec<u8>)> {
                 .filter(|own| own.contract.role == counted);
             buffers.count() == 1 && is_wide(&function.parameters[length].ty.shape)
         };
+        // A harness is not confined, so its data must not name a file.
+        let may_be_path =
+            leaf.parameter.contract.role == Role::String || leaf.parameter.ty.shape == Shape::Text;
         is_bytes
+            && !(may_be_path && touches_files)
             && leaf.place.field.is_none()
             && match &leaf.parameter.contract.role {
                 Role::Buffer(Size::Product {
@@ -93,12 +99,6 @@ pub fn harness(api: &Api, headers: &[PathBuf], programs: &[Program]) -> Harness 
             ..Style::default()
         };
         plain.write(outline, style);
-        for name in &plain.clean_up {
-            let defines = |line: &String| line.contains(&format!("{name} = "));
-            if let Some(at) = plain.lines.iter().position(defines) {
-                plain.lines.insert(at + 1, format!("KEEP({name});"));
-            }
-        }
         let body = plain.body();
         _ = write!(
             functions,

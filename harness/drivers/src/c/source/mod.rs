@@ -56,7 +56,7 @@ fn expression(api: &Api, function: &Function, arguments: &[String], through: &st
         }
         Kind::Destructor => format!("delete {}", arguments[0]),
         Kind::Field(field) => member(field),
-        Kind::Cursors => {
+        Kind::Cursors | Kind::Setter => {
             let fields = function.parameters.iter().zip(arguments).skip(1);
             fields
                 .map(|(field, value)| format!("{} = {value}", member(&field.name)))

@@ -20,6 +20,7 @@ pub struct Style {
     /// Put strings on the heap too, where a sanitizer sees both their ends.
     pub heap_strings: bool,
     /// The argument that is not written out, but is the `data` and `size` of a fuzzing harness.
+    /// That also has to free its blocks, so each is passed to its macro `KEEP`.
     pub fuzzed: Option<Place>,
 }
 
@@ -35,11 +36,9 @@ pub struct Plain<'a> {
     objects: HashMap<Id, (String, bool)>,
     names: HashMap<String, usize>,
     /// The lines of the program that was written last.
-    pub(super) lines: Vec<String>,
+    lines: Vec<String>,
     /// For each of its calls, those lines without the tests for failure.
     pub calls: Vec<String>,
-    /// What undoes its allocations, which only a harness has to.
-    pub(super) clean_up: Vec<String>,
 }
 
 impl<'a> Plain<'a> {
@@ -53,7 +52,6 @@ impl<'a> Plain<'a> {
             names: HashMap::new(),
             lines: Vec::new(),
             calls: Vec::new(),
-            clean_up: Vec::new(),
         }
     }
 
@@ -142,12 +140,12 @@ impl<'a> Plain<'a> {
         let mut through = "->";
         let is_member = matches!(
             function.kind,
-            Kind::Method(_) | Kind::Field(_) | Kind::Cursors
+            Kind::Method(_) | Kind::Field(_) | Kind::Cursors | Kind::Setter
         );
         if is_member && let Some(itself) = arguments[0].strip_prefix('&') {
             (arguments[0], through) = (itself.into(), ".");
         }
-        let text = expression(self.api, function, &arguments, through);
+        let mut text = expression(self.api, function, &arguments, through);
         let is_used = |id: &Id| {
             let mut later = program.calls[index + 1..].iter().flat_map(Call::taken);
             later.any(|(_, own)| own == *id)
@@ -157,6 +155,10 @@ impl<'a> Plain<'a> {
             .filter(|made| made.through.is_some() && is_used(&made.id));
         let mut used: Vec<Id> = outputs.map(|made| made.id).collect();
         let failure = function.failure.filter(|_| !used.is_empty());
+        // An `enum class` is no number until it is cast.
+        if failure.is_some() && self.api.cpp && matches!(function.result.shape, Shape::Choice(_)) {
+            text.insert_str(0, "(long long)");
+        }
         match (
             call.result.filter(is_used),
             failure.map(|(failure, _)| failure),
@@ -432,7 +434,9 @@ impl<'a> Plain<'a> {
             block = format!("({spelling}){block}");
         }
         let name = self.define(spelling, &parameter.name, &block);
-        self.clean_up.push(name.clone());
+        if self.style.fuzzed.is_some() {
+            self.lines.push(format!("KEEP({name});"));
+        }
         match ty.shape {
             Shape::Stream => self.define(
                 "FILE *",
@@ -444,7 +448,10 @@ impl<'a> Plain<'a> {
                     .push(format!("unread = {name}, unread_size = {size};"));
                 self.callback(index, Conduct::feeding(self.api))
             }
-            Shape::Text => format!("{}({name}, {size})", ty.spelling),
+            Shape::Text => {
+                let text = format!("{}({name}, {size})", ty.spelling);
+                self.define("auto", "text", &text)
+            }
             _ => name,
         }
     }

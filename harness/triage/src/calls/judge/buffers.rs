@@ -66,6 +66,12 @@ impl<'j> Judge<'j, '_> {
 
     pub(super) fn weigh_callers_buffer(&mut self, buffer: Option<Leaf<'j>>) {
         let Some((leaf, Argument::Bytes(bytes))) = buffer.map(|leaf| (leaf, leaf.argument)) else {
+            let is_list = |leaf: &Leaf<'_>| {
+                matches!(leaf.argument, Argument::Strings(_)) && self.deciding == [leaf.place]
+            };
+            if !self.is_write() && self.leaves.iter().any(is_list) {
+                return;
+            }
             let text = format!(
                 "`{}` needs no more room than the types of its arguments have",
                 self.last_function()
@@ -102,9 +108,10 @@ impl<'j> Judge<'j, '_> {
                 }
                 _ => true,
             };
+        let is_scanned = self.runs_off_letters(&leaf);
         let is_contract = match contract.role {
             Role::Buffer(Size::Unknown) => true,
-            _ if self.no_room_suffices(&leaf, bytes) => false,
+            _ if is_scanned || self.no_room_suffices(&leaf, bytes) => false,
             // A helper that is called at a known character reads past an empty string, as at any other.
             // So does one that loads a number from raw bytes.
             Role::String if bytes.data.is_empty() && offset(&self.case.witness) >= Some(0) => true,
@@ -123,7 +130,7 @@ impl<'j> Judge<'j, '_> {
             }
             // A length that is passed by address may only be a result, and one in the place of a
             // capacity may be that of the input.
-            _ if is_write && !self.deciding.is_empty() && is_told => false,
+            _ if is_write && !self.deciding.is_empty() && is_told => self.writes_a_multiple(&leaf),
             _ if is_write => !self.is_bound_tested(&leaf, bytes),
             _ => {
                 let is_led = self
@@ -139,13 +146,67 @@ impl<'j> Judge<'j, '_> {
         let is_guess = if is_string {
             !is_const
         } else {
-            contract.source == Source::Position || leaf.place.field.is_some()
+            is_scanned || contract.source == Source::Position || leaf.place.field.is_some()
         };
         if is_contract || is_before && self.deciding.is_empty() {
             self.doubts.push((Precondition, text));
         } else if is_guess {
             self.doubts.push((GuessedExtent, text));
         }
+    }
+
+    /// Whether what a call writes grows with the length that it is told, but faster. That length is then
+    /// the input's, and the caller has to allow for the growth.
+    fn writes_a_multiple(&mut self, leaf: &Leaf<'_>) -> bool {
+        const LENGTH: usize = 64;
+        const SLACK: usize = 16;
+        const MOST_GROWTH: usize = 8;
+        let room = |padding| {
+            Argument::Bytes(Bytes {
+                data: Vec::new(),
+                padding,
+            })
+        };
+        let mut program = self.case.program.with(leaf.place, room(LENGTH));
+        for &place in &self.deciding {
+            if let Argument::Bytes(bytes) = program.at(place) {
+                bytes.data = bytes
+                    .data
+                    .iter()
+                    .copied()
+                    .cycle()
+                    .take(LENGTH * MOST_GROWTH * 2)
+                    .collect();
+            }
+        }
+        program.fit(self.api);
+        let is_whole = program.calls.len() == self.case.program.calls.len();
+        let Some(Argument::Bytes(told)) = is_whole.then(|| program.at(leaf.place).clone()) else {
+            return false;
+        };
+        let mut faults_with = |size: usize| {
+            let roomier = program.with(leaf.place, room(size + SLACK));
+            self.bench.fault(self.api, &roomier).is_some()
+        };
+        faults_with(told.size()) && !faults_with(told.size() * MOST_GROWTH)
+    }
+
+    /// Whether the fault is that of a loop over letters which ignores the buffer's length. Other bytes end
+    /// it, so it is no search for a terminator.
+    pub(super) fn runs_off_letters(&mut self, leaf: &Leaf<'_>) -> bool {
+        const LENGTH: usize = 100;
+        let is_sized =
+            matches!(&leaf.parameter.contract.role, Role::Buffer(size) if *size != Size::Unknown);
+        let letters = Argument::Bytes(Bytes {
+            data: vec![b'a'; LENGTH],
+            padding: 0,
+        });
+        is_sized
+            && !self.is_write()
+            && self.deciding == [leaf.place]
+            && self.with(leaf.place, letters).is_some_and(|other| {
+                is_same(&self.case.witness, &other) && offset(&other) == Some(LENGTH as i64)
+            })
     }
 
     /// Whether the access is so long that it could fit no buffer, as one of a negative length is.

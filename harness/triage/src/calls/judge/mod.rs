@@ -72,7 +72,12 @@ pub(super) fn judge(
         .filter(|leaf| leaf.place.call != last && judge.breaks_tested_capacity(leaf))
         .map(|leaf| leaf.place.call);
     judge.find_deciding_data();
-    let dull = judge.weigh_dull_data();
+    let is_scanned = buffer.is_some_and(|leaf| judge.runs_off_letters(&leaf));
+    let dull = if is_scanned {
+        None
+    } else {
+        judge.weigh_dull_data()
+    };
     if storer.is_none() {
         judge.doubts.extend(dull);
         judge.weigh_failed_calls();

@@ -20,6 +20,7 @@ impl Judge<'_, '_> {
     pub(super) fn weigh_numbers(&mut self, call_counts: impl Fn(usize) -> bool) {
         let leaves = self.leaves.clone().into_iter();
         for leaf in leaves.filter(|leaf| call_counts(leaf.place.call)) {
+            self.weigh_sentinel(&leaf);
             let (Some(number), Some(integer)) = (leaf.free_number(), leaf.parameter.ty.integer())
             else {
                 continue;
@@ -44,6 +45,30 @@ impl Judge<'_, '_> {
                 ));
             }
         }
+    }
+
+    /// The last enumerator often only counts the others.
+    fn weigh_sentinel(&mut self, leaf: &Leaf<'_>) -> Option<()> {
+        const COUNTING: &[&str] = &[
+            "count", "max", "last", "num", "number", "end", "total", "size",
+        ];
+        let Shape::Choice(all) = &leaf.parameter.ty.shape else {
+            return None;
+        };
+        let [.., (_, before), (name, last)] = &all[..] else {
+            return None;
+        };
+        let is_named = naming::has_word(name.rsplit("::").next()?, COUNTING);
+        let is_next = before.checked_add(1) == Some(*last);
+        let is_counting = is_named || all.len() > 2 && self.deciding.is_empty();
+        if leaf.free_number()? == *last && is_next && is_counting {
+            let text = format!(
+                "`{name}` is a value for `{}`, and not the number of values",
+                leaf.parameter.name
+            );
+            self.doubts.push((Precondition, text));
+        }
+        Some(())
     }
 
     /// Whether a larger number is not refused, but leads to a fault too.

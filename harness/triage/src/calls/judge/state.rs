@@ -86,6 +86,13 @@ impl Judge<'_, '_> {
         else {
             return;
         };
+        // A function with no parameter that frees for a later call shuts the library down.
+        let earlier = self.case.program.calls.iter().rev().skip(1);
+        let mut earlier = earlier.map(|call| &self.api.functions[call.function].name);
+        if freer.parameters.is_empty() && earlier.any(|name| *name == freer.name) {
+            let text = format!("the library may be used after `{}`", freer.name);
+            return self.doubts.push((Precondition, text));
+        }
         // With no known way to end an object's life, a call that frees its parts is that way.
         let [only] = &freer.parameters[..] else {
             return;

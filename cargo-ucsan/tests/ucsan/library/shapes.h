@@ -1,0 +1,15 @@
+#include <stddef.h>
+
+void *pipe_create(void);
+void pipe_feed(void *context, const char *data, size_t size);
+void pipe_destroy(void *context);
+
+struct options { int is_strict, level; };
+void options_init(struct options *o);
+int check(const struct options *o, const char *text);
+
+enum style { BOLD = 1, WIDE = 2, SLANTED = 4 };
+int styled(enum style flags, const char *text);
+
+int next_escape(const char **cursor);
+size_t word_length(const char *data, size_t size);
