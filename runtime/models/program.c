@@ -23,7 +23,7 @@ enum access { CHANGES = 1, MUST_OWN = 2, ENDS = 4, IS_KEPT = 8 };
 enum failure { NEVER, IF_NEGATIVE, IF_NONZERO, UNLESS_POSITIVE };
 enum status { DEAD, ELSEWHERE, ON_HEAP };
 enum relation { APART, SHARES, HOLDS };
-enum { QUESTION = 0xffff, NO_OBJECT = 0xff, OBJECTS = 64, ARGUMENTS = 24, BLOCKS = 512, DEPTH = 4 };
+enum { QUESTION = 0xffff, IS_GLOBAL = 0x80, NO_OBJECT = 0xff, OBJECTS = 64, ARGUMENTS = 24, BLOCKS = 512, DEPTH = 4 };
 
 /* The generated thunks declare the same. */
 union slot {
@@ -58,6 +58,8 @@ static unsigned block_count, stream_count;
 static struct use taken[ARGUMENTS], made[ARGUMENTS + 1];
 static unsigned taken_count, made_count;
 static int is_over, is_left_out;
+/* A call may have changed the library for all later runs in this process. */
+static int has_changed_globals;
 static union slot result;
 /* What a callback that reads has yet to give. */
 static const char *feed;
@@ -318,9 +320,12 @@ static void make_call(thunk *function) {
     expect(id, size ? NULL : &result.pointer, result.pointer);
     is_left_out |= would_make_a_cycle();
     if (is_over || is_left_out) return;
+    has_changed_globals |= failure & IS_GLOBAL;
+    for (struct use *use = taken; use < taken + taken_count; use++)
+        has_changed_globals |= use->access & CHANGES && __model_status(objects[use->id].pointer) == ELSEWHERE;
     function(values, &result);
     settle_taken();
-    if (!has_failed(failure))
+    if (!has_failed(failure & ~IS_GLOBAL))
         for (unsigned i = 0; i < made_count; i++) settle_made(made + i);
 }
 
@@ -344,7 +349,7 @@ void MODEL(run_program)(const uint8_t *program, size_t size, thunk *const *thunk
 #endif
     code = program, code_end = program + size;
     callbacks = all_callbacks, callback_count = all_callback_count;
-    block_count = stream_count = is_over = 0;
+    block_count = stream_count = is_over = has_changed_globals = 0;
     close_files();
     memset(objects, 0, sizeof objects);
     while (!is_over) {
@@ -357,6 +362,10 @@ void MODEL(run_program)(const uint8_t *program, size_t size, thunk *const *thunk
         if (__model_status(streams[stream_count]) == ON_HEAP) fclose(streams[stream_count]);
     while (block_count--)
         if (__model_status(blocks[block_count]) != DEAD) free(blocks[block_count]);
+#ifdef UCSAN_FAST
+    /* The fast tier replaces a process after a run that exits. */
+    if (has_changed_globals) exit(0);
+#endif
 }
 
 /* A callback reads what it is lent. */

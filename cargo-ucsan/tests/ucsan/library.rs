@@ -86,8 +86,16 @@ fn broken_contracts_are_not_shown_and_what_was_not_called_is_named() {
         .map(|row| (text(row, "name"), text(row, "reason")))
         .collect();
     let names: Vec<_> = skipped.iter().map(|(name, _)| *name).collect();
-    assert_eq!(names, ["defined_elsewhere", "describe", "hidden_value"]);
-    assert!(skipped[2].1.contains("no call makes the `struct hidden *`"));
+    assert_eq!(
+        names,
+        [
+            "defined_elsewhere",
+            "describe",
+            "describe_list",
+            "hidden_value"
+        ]
+    );
+    assert!(skipped[3].1.contains("no call makes the `struct hidden *`"));
     let coverage = &report["libraries"][0]["coverage"];
     assert!(
         coverage["covered"].as_u64().unwrap() * 10 >= coverage["branches"].as_u64().unwrap() * 8
@@ -317,6 +325,9 @@ fn untyped_handles_options_flags_and_cursors_are_used() {
         ("shapes.c", SHAPES),
         ("shapes.h", include_str!("library/shapes.h")),
     ]);
-    let report = folder.json("scan shapes.c --public shapes.h --time 4s --format json", 1);
+    let report = folder.json(
+        "scan shapes.c --public shapes.h --engine fuzz --time 5s --format json",
+        1,
+    );
     assert_eq!(graded(&report), marked(SHAPES));
 }

@@ -34,3 +34,12 @@ size_t word_length(const char *data, size_t size) {
     while ((unsigned)(data[length] - 'a') < 26) length++; /* bug: medium */
     return length;
 }
+
+/* No run may be left with what an earlier one has done. */
+static int is_off;
+void switch_off(void) { is_off = 1; }
+
+int keyword(const char *text) {
+    if (is_off || text[0] != 'k' || text[1] != 'e' || text[2] != 'y' || text[3] != '=') return 0;
+    return weights[(text[4] & 127) % 5]; /* bug: high */
+}

@@ -13,3 +13,6 @@ int styled(enum style flags, const char *text);
 
 int next_escape(const char **cursor);
 size_t word_length(const char *data, size_t size);
+
+void switch_off(void);
+int keyword(const char *text);

@@ -133,3 +133,5 @@ void quote_all(char *out, size_t n, const char *in) {
 
 static int tallies[TALLY_KINDS];
 void tally_reset(enum tally_kind kind) { tallies[kind] = 0; }
+
+int describe_list(const char *format, __builtin_va_list rest) { return *format == '%' ? *__builtin_va_arg(rest, int *) : 0; }

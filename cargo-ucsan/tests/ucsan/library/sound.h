@@ -63,3 +63,4 @@ void quote_all(char *out, size_t n, const char *in);
 
 enum tally_kind { TALLY_A, TALLY_B, TALLY_KINDS };
 void tally_reset(enum tally_kind kind);
+int describe_list(const char *format, __builtin_va_list rest);

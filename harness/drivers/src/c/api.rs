@@ -47,6 +47,8 @@ pub struct Function {
     pub is_deprecated: bool,
     /// Whether it can reach a function that takes a path or a command.
     pub touches_files: bool,
+    /// Whether it works on the library's globals, and on no object or data.
+    pub is_global: bool,
     /// The results after which its outputs must not be used, and how that is known.
     pub failure: Option<(Failure, Source)>,
     /// One of these has to be called first, if there are any.
@@ -221,6 +223,7 @@ impl Function {
             result,
             is_deprecated: false,
             touches_files: false,
+            is_global: false,
             failure: None,
             after: None,
             not_with: None,

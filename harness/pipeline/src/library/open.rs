@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::headers::Outline;
 use super::project::{Project, Reader};
-use super::reach::{find_users_of_files, keep_layers_apart};
+use super::reach::{find_global_functions, find_users_of_files, keep_layers_apart};
 use super::search::Search;
 use crate::error::Error;
 use crate::event::{Event, Stage};
@@ -117,6 +117,7 @@ impl Library {
         self.project = reader.read(with_tests);
         let (mut api, examples) = (self.api.clone(), &self.project.examples);
         find_users_of_files(&mut api, &self.subject.program);
+        find_global_functions(&mut api, &self.subject.program);
         learn_from_callers(&mut api, examples);
         let left = limit.saturating_sub(started.elapsed()).max(limit / 2);
         let samples = calls::learn(&mut self.bench(pipeline)?, &mut api, examples, left);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::api::{ClassIndex, Function};
+use ucsan_drivers::c::api::{ClassIndex, Function, Parameter};
 use ucsan_drivers::c::contracts::{Effect, Role, Source};
 use ucsan_model::{Finding, FunctionId, Program, SiteKind, Symbol, bare_name};
 use ucsan_runtime::library::paths::takes_path;
@@ -48,6 +48,25 @@ pub(super) fn find_users_of_files(api: &mut Api, program: &Program) {
                 .names_file
                 .take_if(|source| *source == Source::Name);
         }
+    }
+}
+
+pub(super) fn find_global_functions(api: &mut Api, program: &Program) {
+    let is_writable = |symbol: Symbol| {
+        let global = symbol.global().and_then(|id| program.global(id));
+        global.is_some_and(|global| !global.constant)
+    };
+    for function in &mut api.functions {
+        let is_number = |own: &Parameter| own.contract.role == Role::Number;
+        let is_on_nothing =
+            function.parameters.iter().all(is_number) && !function.result.can_be_null();
+        let start = program
+            .definition_of(&function.symbol)
+            .filter(|_| is_on_nothing);
+        let mut used = program
+            .call_graph()
+            .reachable(start.map(Symbol::Function), |_| true);
+        function.is_global = used.any(is_writable);
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use itertools::Itertools;
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::api::{Function, FunctionIndex, Shape};
+use ucsan_drivers::c::api::{Element, Function, FunctionIndex, Shape};
 use ucsan_drivers::c::contracts::{
     Effect, Failure, Role, Size, Source, choose_initialisers, set_size, usual_predecessor,
 };
@@ -433,6 +433,8 @@ impl Learner<'_, '_> {
             };
             let is_free = |other: &usize| parameters[*other].contract.role == Role::Number;
             let (own, is_const) = (contract.role.clone(), data.is_const);
+            let is_text =
+                is_const && data.element == Element::Char && contract.source == Source::Position;
             let numbers = parameters
                 .iter()
                 .positions(|own| own.ty.integer().is_some());
@@ -465,6 +467,11 @@ impl Learner<'_, '_> {
                 (Some(_), Role::Buffer(Size::Product { .. })) if !is_too_small => {}
                 (Some(size), _) => {
                     set_size(parameters, position, size, Source::Behaviour);
+                }
+                // The number beside a name counts something else.
+                (None, Role::Buffer(Size::Product { .. })) if overflows && is_text => {
+                    set_size(parameters, position, Size::Unknown, Source::Behaviour);
+                    parameters[position].contract.role = Role::String;
                 }
                 (None, Role::Output) if overflows => {
                     parameters[position]

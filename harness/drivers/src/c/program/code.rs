@@ -1,7 +1,7 @@
 //! The flat encoding of a program, which `runtime/models/program.c` runs.
 //!
 //! Numbers are little-endian. A call is the index of its function plus one (2 bytes), the id of its
-//! result (1), the size of a result that is a struct (4), how it fails (1), the number of its
+//! result (1), the size of a result that is a struct (4), how it fails and [`IS_GLOBAL`] (1), the number of its
 //! arguments (1), and those. An argument is a [`Tag`] and what that says. Two zero bytes, or the end
 //! of the input, end the program.
 
@@ -50,6 +50,8 @@ const CHANGES: u8 = 1;
 const MUST_OWN: u8 = 2;
 const ENDS: u8 = 4;
 const IS_KEPT: u8 = 8;
+/// The call may change the library for all later runs in its process.
+const IS_GLOBAL: u8 = 0x80;
 const NO_OBJECT: u8 = 0xff;
 /// In place of a function: the id (1) and the size (4) of the object to tell about.
 const QUESTION: u16 = 0xffff;
@@ -138,8 +140,9 @@ impl Writer<'_> {
         let failure = function
             .failure
             .map_or(Failure::Never, |(failure, _)| failure);
+        let scope = if function.is_global { IS_GLOBAL } else { 0 };
         self.code
-            .extend([failure as u8, call.arguments.len() as u8]);
+            .extend([failure as u8 | scope, call.arguments.len() as u8]);
         for (parameter, argument) in function.parameters.iter().zip(&call.arguments) {
             self.argument(function, parameter, argument);
         }

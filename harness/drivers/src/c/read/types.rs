@@ -111,8 +111,13 @@ impl<'tu> Types<'tu> {
     pub fn read(&mut self, ty: clang::Type<'tu>) -> Type {
         let canonical = ty.get_canonical_type();
         let mut spelling = self.spell(ty);
+        let is_function_pointer =
+            (canonical.get_pointee_type()).is_some_and(|to| to.get_result_type().is_some());
         let shape = match canonical.get_kind() {
             TypeKind::Void => Shape::Void,
+            _ if canonical.get_display_name().contains("__va_list_tag") && !is_function_pointer => {
+                Shape::Unsupported
+            }
             TypeKind::Bool if self.cpp => {
                 Shape::Choice(vec![("false".into(), 0), ("true".into(), 1)])
             }

@@ -158,7 +158,7 @@ impl<'j> Judge<'j, '_> {
     /// Whether what a call writes grows with the length that it is told, but faster. That length is then
     /// the input's, and the caller has to allow for the growth.
     fn writes_a_multiple(&mut self, leaf: &Leaf<'_>) -> bool {
-        const LENGTH: usize = 64;
+        const LENGTH: usize = 2048;
         const SLACK: usize = 16;
         const MOST_GROWTH: usize = 8;
         let room = |padding| {
