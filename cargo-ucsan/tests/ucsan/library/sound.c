@@ -106,3 +106,32 @@ void indent(const char *text, sound_bool is_wide) {
     if (*text == '\t') memset(room, ' ', is_wide ? 8 : 4);
     free(room);
 }
+
+int last_pair(const unsigned char *data, size_t size, unsigned options) {
+    if (size < 2 || data[size - 1] != '%') return 0;
+    return options & PAIRS_NO_LENGTH_CHECK ? data[size] : -1;
+}
+
+int convert(const char *text, int planes) {
+    if (strncmp(text, "P6", 2)) return -1;
+    assert(planes <= 4);
+    return 0;
+}
+
+static int *ticks;
+void clock_start(void) { ticks = calloc(1, sizeof *ticks); }
+void clock_stop(void) { free(ticks); }
+int clock_tick(void) { return ticks ? ++*ticks : 0; }
+
+/* `out` needs room for twice as many. */
+void quote_all(char *out, size_t n, const char *in) {
+    for (size_t i = 0; i < n && in[i]; i++) {
+        if (in[i] == '"') *out++ = '"';
+        *out++ = in[i];
+    }
+}
+
+static int tallies[TALLY_KINDS];
+void tally_reset(enum tally_kind kind) { tallies[kind] = 0; }
+
+int describe_list(const char *format, __builtin_va_list rest) { return *format == '%' ? *__builtin_va_arg(rest, int *) : 0; }
