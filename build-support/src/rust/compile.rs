@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::iter::successors;
 use std::path::Path;
 
 use serde_json::Value;
@@ -34,6 +35,13 @@ pub(super) struct Refusal {
     pub is_borrowing: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// Only to learn which of the crate's examples compile.
+    Examples,
+    Driver,
+}
+
 pub(super) enum Attempt {
     Compiled(Driver),
     Refused {
@@ -51,16 +59,28 @@ pub(super) fn attempt(
     plan: &Plan,
     libraries: &[String],
     folder: &Path,
+    goal: Goal,
 ) -> Result<Attempt, Error> {
-    let draft = plan.draft(&subject.name, &CODES);
+    let (draft, emit) = match goal {
+        Goal::Examples => (
+            plan.draft_examples(&subject.name, &CODES),
+            "--emit=metadata",
+        ),
+        Goal::Driver => (
+            plan.draft(&subject.name, &CODES),
+            "--emit=llvm-bc=driver.bc",
+        ),
+    };
     for (name, text) in draft.files() {
         let path = folder.join(name);
         fs::write(&path, text).map_err(Error::writing(&path))?;
     }
     let mut args: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
-    args.push(DRIVER_ROOT.into());
+    args.extend([DRIVER_ROOT, emit].map(Into::into));
+    // The code of a macro keeps its own lines.
+    args.push("-Ccollapse-macro-debuginfo=no".into());
     let fixed = "--crate-name=ucsan_driver --crate-type=lib --edition=2021 \
-                 --emit=llvm-bc=driver.bc --error-format=json --cap-lints=allow";
+                 --error-format=json --cap-lints=allow";
     args.extend(fixed.split_whitespace().map(Into::into));
     // Functions get the names that stable rustc gives, without the types of one instance.
     args.extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
@@ -120,7 +140,9 @@ pub(super) fn attempt(
 
 /// The line of the driver that a diagnostic blames.
 fn line_of(message: &Value) -> Option<usize> {
-    let spans = message["spans"].as_array()?.iter();
+    // Each span, and then the calls of the macros that it is in.
+    let calls = |span| successors(Some(span), |own: &&Value| own["expansion"].get("span"));
+    let spans = message["spans"].as_array()?.iter().flat_map(calls);
     let mut own = spans.filter(|span| {
         let name = span["file_name"].as_str().unwrap_or_default();
         name.trim_start_matches(DRIVER_FOLDER)

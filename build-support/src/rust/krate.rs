@@ -135,6 +135,13 @@ impl Crate {
         Ok(())
     }
 
+    /// The folder of its manifest. A lone file has none.
+    pub fn package(&self) -> Option<&Path> {
+        let mut variables = self.environment.iter();
+        let (_, folder) = variables.find(|(name, _)| name == "CARGO_MANIFEST_DIR")?;
+        Some(Path::new(folder))
+    }
+
     /// The features that are on.
     pub fn features(&self) -> Vec<&str> {
         let values = self

@@ -16,13 +16,14 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde_bytes::ByteBuf;
-use ucsan_drivers::rust::UnsafeCode;
-use ucsan_drivers::rust::{Api, Plan, RustEntries, copy_as_public, unsafe_lines};
+use ucsan_drivers::rust::{
+    Api, Examples, Plan, RustEntries, UnsafeCode, copy_as_public, unsafe_lines,
+};
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
 
-use self::compile::Attempt;
+use self::compile::{Attempt, Goal, Refusal};
 pub(crate) use self::krate::{Crate, FLAGS};
 pub use self::sanitized::SanitizedCrate;
 use self::toolchain::Toolchain;
@@ -64,14 +65,29 @@ pub(crate) fn build(
         instances = isolate::in_child(|| ucsan_pass::rust::instances(&bitcode, options))
             .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     }
-    let mut plan = Plan::new(&api, &instances.into_iter().collect(), wanted);
+    let mut examples = Examples::default();
+    if *wanted != RustEntries::Unsound || !api.macros.is_empty() {
+        examples = Examples::of(&subject.name, &files, subject.package());
+    }
+    let mut plan = Plan::new(&api, &instances.into_iter().collect(), &examples, wanted);
+    let attempt = |plan: &Plan, goal| {
+        compile::attempt(subject, tools, plan, &api.dependencies, &folder, goal)
+    };
+    while plan.has_examples() {
+        match attempt(&plan, Goal::Examples) {
+            Ok(Attempt::Compiled(_)) => break,
+            Ok(Attempt::Refused { nodes, .. }) => refuse(&mut plan, nodes),
+            Err(Error::Internal(InternalError::Driver { .. })) => _ = plan.simplify(),
+            Err(error) => return Err(error),
+        }
+    }
     let mut is_open = plan.calls_private();
     if is_open {
         open(subject, tools, &api, &files, &folder)?;
     }
     // Each round opens the crate, which happens once, or strikes out some nodes.
     let mut driver = loop {
-        let attempt = match compile::attempt(subject, tools, &plan, &api.dependencies, &folder) {
+        let attempt = match attempt(&plan, Goal::Driver) {
             Err(error @ Error::Internal(InternalError::Driver { .. })) if plan.simplify() => {
                 tracing::debug!(%error, "rustc refused the driver, and named no part of it");
                 continue;
@@ -87,26 +103,28 @@ pub(crate) fn build(
                 is_open = true;
                 open(subject, tools, &api, &files, &folder)?;
             }
-            Attempt::Refused { nodes, .. } => {
-                tracing::debug!(count = nodes.len(), "rustc refused parts of the driver");
-                for own in nodes {
-                    tracing::trace!(own.node, own.reason, "refused");
-                    plan.refuse(own.node, own.reason, own.is_borrowing);
-                }
-            }
+            Attempt::Refused { nodes, .. } => refuse(&mut plan, nodes),
         }
     };
     let code = UnsafeCode::of(&files, &subject.features());
     driver.unsafe_blocks = code.blocks;
     driver.unsafe_features = code.features;
-    let all = *wanted != RustEntries::Unsound;
+    let all = wanted.names_functions();
     let bitcode = link(subject, tools, &mut driver, all, options, &folder)?;
-    files.extend(subject.dependencies.iter().cloned());
+    files.extend(subject.dependencies.iter().cloned().chain(examples.files));
     Ok(Linked {
         bitcode,
         driver,
         read: files,
     })
+}
+
+fn refuse(plan: &mut Plan, nodes: Vec<Refusal>) {
+    tracing::debug!(count = nodes.len(), "rustc refused parts of the driver");
+    for own in nodes {
+        tracing::trace!(own.node, own.reason, "refused");
+        plan.refuse(own.node, own.reason, own.is_borrowing);
+    }
 }
 
 /// Returns the crate with the edition in which it compiled.

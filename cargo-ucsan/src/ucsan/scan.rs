@@ -42,7 +42,8 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub fn execute(self, context: &Context) -> Result<Status, Failure> {
+    pub fn execute(mut self, context: &Context) -> Result<Status, Failure> {
+        self.survey.with_tests = self.tests;
         let console = &context.console;
         let started = Instant::now();
         let partition = self.survey.partition;

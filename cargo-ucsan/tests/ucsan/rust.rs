@@ -96,3 +96,119 @@ fn a_reproducer_is_a_safe_test_that_the_toolchain_fails() {
     let test = folder.run(folder.path("a.out"), "--nocapture");
     test.says("unsafe precondition");
 }
+
+/// Scans one of the files in `rust/`, whose findings must be high and just those that it marks.
+fn finds_what_is_marked(name: &str, source: &str) {
+    let folder = Folder::with(&[(name, source)]);
+    let report = folder.json(&format!("scan {name} --budget 2s --format json"), 1);
+    let marked =
+        |(line, text): (u64, &str)| Some((line, text.split_once("// finds: ")?.1.to_owned()));
+    let mut expected: Vec<_> = (1..).zip(source.lines()).filter_map(marked).collect();
+    let mut surplus = Vec::new();
+    for finding in rows(&report, "findings") {
+        let message = finding["message"].as_str().unwrap();
+        let is_it = |(line, text): &(u64, String)| {
+            finding["line"] == *line && message.contains(text) && finding["confidence"] == "high"
+        };
+        match expected.iter().position(is_it) {
+            Some(at) => _ = expected.remove(at),
+            None => surplus.push(format!(
+                "{} {message} {} {}",
+                finding["line"], finding["confidence"], finding["confirmation"]
+            )),
+        }
+    }
+    assert!(
+        expected.is_empty() && surplus.is_empty(),
+        "missed {expected:?}, and found {surplus:#?}"
+    );
+    for entry in rows(&report, "entries").filter(|own| own["verdict"] == "complete") {
+        let name = entry["entry"].as_str().unwrap();
+        assert!(
+            !name.ends_with("trusted_weight") && !name.contains('{'),
+            "{entry}"
+        );
+    }
+}
+
+#[test]
+fn methods_are_called_in_sequences_and_one_mistake_is_one_finding() {
+    finds_what_is_marked("sequences.rs", include_str!("rust/sequences.rs"));
+}
+
+#[test]
+fn safe_traits_misbehave_and_unsafe_ones_do_not() {
+    finds_what_is_marked("stand_ins.rs", include_str!("rust/stand_ins.rs"));
+}
+
+#[test]
+fn the_preconditions_of_the_standard_library_are_checked() {
+    finds_what_is_marked("preconditions.rs", include_str!("rust/preconditions.rs"));
+}
+
+#[test]
+fn formatters_futures_processor_extensions_and_macros_are_reached() {
+    finds_what_is_marked("reach.rs", include_str!("rust/reach.rs"));
+}
+
+#[test]
+fn the_items_of_a_dependency_and_the_tests_of_a_package_are_used() {
+    let manifest = package(
+        "demo",
+        "[workspace]\n[features]\nfast = []\n[dependencies]\nwire.path = 'wire'",
+    );
+    let wire = "pub trait Source { fn at(&self, at: usize) -> u8; }
+        pub struct Frame(Vec<u8>);
+        impl Frame {
+            pub fn of(bytes: Vec<u8>) -> Self { Self(bytes) }
+            pub fn bytes(&self) -> &[u8] { &self.0 }
+        }";
+    let library = "pub struct Pair(pub [u8; 2]);
+        impl wire::Source for Pair { fn at(&self, at: usize) -> u8 { unsafe { *self.0.get_unchecked(at) } } }
+        pub fn kind(frame: &wire::Frame) -> u8 { unsafe { *frame.bytes().get_unchecked(0) } }
+        pub fn timed(_: std::time::Instant, key: &str) -> u8 { unsafe { *key.as_bytes().get_unchecked(2) } }
+        fn hidden(at: usize) -> u8 { unsafe { *[0].get_unchecked(at) } }
+        #[test] fn inside() { hidden(0); }
+        #[cfg(feature = \"fast\")] pub fn fast() { unsafe {} }";
+    let test = "#[test] fn keyed() { assert_eq!(demo::timed(now(), \"abc\"), 99); }
+        fn now() -> std::time::Instant { std::time::Instant::now() }";
+    let folder = Folder::with(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", library),
+        ("tests/keys.rs", test),
+        ("wire/Cargo.toml", &package("wire", "")),
+        ("wire/src/lib.rs", wire),
+    ]);
+    let scan = folder.ucsan("scan --tests --format json").exits(1);
+    let report = scan
+        .says("behind features that are off: fast")
+        .says("of 4 unsafe blocks")
+        .json();
+    let mut found: Vec<_> = rows(&report, "findings")
+        .map(|f| format!("{} {}", f["line"], f["confirmation"]["confirmed"]))
+        .collect();
+    found.sort();
+    assert_eq!(found, ["2 true", "3 true", "4 true"], "{report:#}");
+    assert_eq!(report["skipped"][0]["name"], "demo::timed");
+}
+
+#[test]
+fn a_scan_that_can_start_nothing_fails() {
+    let source = "pub fn peek(_: std::fs::File) { unsafe { *(8 as *mut u8) = 0 } }
+        #[macro_export] macro_rules! poke { () => { unsafe { *(8 as *mut u8) = 1 } } }";
+    let folder = Folder::with(&[("closed.rs", source)]);
+    folder.refuses("scan closed.rs", "no function could be started");
+    let list = folder.ucsan("list closed.rs");
+    list.prints("closed::poke!: it is a macro with unsafe code");
+}
+
+#[test]
+fn a_seed_passes_once_the_unsafe_block_is_gone() {
+    let source = |body| format!("pub fn get(all: &[u32], at: usize) -> u32 {{ {body} }}");
+    let folder = Folder::with(&[("lookup.rs", &source("unsafe { *all.get_unchecked(at) }"))]);
+    let report = folder.json("scan lookup.rs --no-confirm --format json", 1);
+    let replay = format!("replay {}", report["findings"][0]["seed"].as_str().unwrap());
+    folder.ucsan(&replay).exits(1);
+    folder.write("lookup.rs", source("all[at]"));
+    folder.succeeds(&replay);
+}

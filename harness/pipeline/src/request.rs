@@ -26,6 +26,8 @@ pub struct Request {
     pub metadata: Option<PathBuf>,
     /// Of a scan: only the functions whose name holds one of these, or that such a file defines.
     pub filter: Vec<String>,
+    /// Of a scan: whether the tests and examples of a Rust crate are entries too.
+    pub tests: bool,
 }
 
 impl Request {
@@ -113,6 +115,8 @@ impl Request {
         recipe.no_field_bounds |= self.no_field_bounds;
         if !self.filter.is_empty() && recipe.has_rust() {
             recipe.rust_entries = RustEntries::Matching(self.filter.clone());
+        } else if self.tests && recipe.has_rust() {
+            recipe.rust_entries = RustEntries::Tested;
         }
         if !self.public.is_empty() {
             let real = |path: &PathBuf| {

@@ -2,7 +2,7 @@
 //! unsafe blocks a run does reach.
 
 use ucsan_model::demangle;
-use ucsan_model::driver::{Block, CALL_PREFIX, DRIVER_FOLDER, REACHED};
+use ucsan_model::driver::{Block, CALL_PREFIX, DRIVER_FOLDER, REACHED, is_toolchain_file};
 
 use super::origin::{file_of, is_mangled, is_users};
 use crate::ir::{Builder, Location, Map, Opcode, Set, Value};
@@ -37,13 +37,10 @@ impl<'a> Reach<'a> {
 
 /// Calls the runtime before the function's first instruction in each block.
 pub fn mark_blocks(b: Builder, function: Value, blocks: &[Block]) {
-    let Some(file) = file_of(function).filter(|_| is_users(function)) else {
-        return;
-    };
-    if function.is_declaration() || function.has_attribute("naked") {
+    if !has_users_code(function) || function.is_declaration() || function.has_attribute("naked") {
         return;
     }
-    let mut left = Vec::from_iter(blocks.iter().filter(|own| own.file == file));
+    let mut left = Vec::from_iter(blocks);
     for instruction in function
         .blocks_in_order()
         .into_iter()
@@ -53,7 +50,12 @@ pub fn mark_blocks(b: Builder, function: Value, blocks: &[Block]) {
         if let Some(at) = instruction.location()
             && !is_fixed.iter().any(|&opcode| instruction.is(opcode))
         {
-            let before = left.len();
+            let holds_line = |own: &&Block| (own.start.0..=own.end.0).contains(&at.line());
+            if !left.iter().any(holds_line) {
+                continue;
+            }
+            let (before, path) = (left.len(), at.scope().path());
+            let file = path.to_string_lossy();
             left.retain(|own| !own.holds(&file, at.line(), at.column()));
             if left.len() < before {
                 b.before(instruction).call_named(REACHED, b.void(), &[]);
@@ -62,8 +64,14 @@ pub fn mark_blocks(b: Builder, function: Value, blocks: &[Block]) {
     }
 }
 
+/// The nodes of the driver may have some, from the crate's macros.
+fn has_users_code(function: Value) -> bool {
+    let is_of_node = |file: String| file.strip_prefix(DRIVER_FOLDER) == Some("/driver.rs");
+    is_users(function) || file_of(function).is_some_and(is_of_node)
+}
+
 fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool {
-    if !global.is_function() || !is_users(global) {
+    if !global.is_function() || !has_users_code(global) {
         return false;
     }
     let is_foreign = |callee: Value| {
@@ -72,7 +80,11 @@ fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool
             && !callee.is_intrinsic()
             && !is_mangled(&callee.name())
     };
-    let in_block = |at: Location| is_unsafe(&at.scope().path().to_string_lossy(), at.line());
+    let in_block = |at: Location| {
+        let path = at.scope().path();
+        let file = path.to_string_lossy();
+        !is_toolchain_file(&file) && is_unsafe(&file, at.line())
+    };
     global.instructions().any(|instruction| {
         instruction.is_call() && is_foreign(instruction.callee())
             || instruction.location().is_some_and(in_block)
@@ -116,6 +128,9 @@ fn passes_call_on(function: Value) -> bool {
         "doubles::block_on",
         "doubles::formatted",
     ];
-    path.starts_with("ucsan_driver::n") && path.contains("{{closure}}")
+    // A closure in a node, or an item of an example.
+    let is_nested =
+        |(_, rest): (&str, &str)| rest.trim_start_matches(char::is_numeric).starts_with("::");
+    path.split_once("ucsan_driver::n").is_some_and(is_nested)
         || helpers.iter().any(|name| path.contains(name))
 }

@@ -32,6 +32,9 @@ pub struct TargetFlags {
 
 #[derive(clap::Args)]
 pub struct SurveyFlags {
+    /// Set by the command whose `--tests` makes entries of them.
+    #[arg(skip)]
+    pub with_tests: bool,
     /// Source or bitcode files; with --compile-commands or -p, the files whose functions to start at
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -138,6 +141,7 @@ impl SurveyFlags {
         let request = Request {
             files: self.files,
             filter: self.filter,
+            tests: self.with_tests,
             clang_args: self.clang_args,
             no_field_bounds,
             ..self.project.request()?

@@ -133,6 +133,7 @@ pub fn limits(program: &Program, entry: FunctionId) -> BTreeSet<&'static str> {
         Make::List { .. } => Some("collections of anything but numbers have few elements"),
         Make::Steps { .. } => Some("values with private fields are built with few calls"),
         Make::Sequence { .. } => Some("a sequence of calls can always be longer"),
+        Make::Code { .. } if node == *call => Some("only the literal arguments of an example vary"),
         _ => None,
     };
     let generic = function

@@ -203,3 +203,29 @@ pub fn block_on<F: std::future::Future>(future: F) -> Option<F::Output> {
     }
     None
 }
+
+/// A number from one of the crate's own tests, which the search may change.
+pub trait Varied {
+    fn by(self, change: i64) -> Self;
+}
+macro_rules! varied {
+    ($($ty:ty)*) => {$(
+        impl Varied for $ty {
+            fn by(self, change: i64) -> Self {
+                self.wrapping_add(change as Self)
+            }
+        }
+    )*};
+}
+varied!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// The bytes with some bits flipped, and without the last `cut`.
+pub fn varied_bytes(bytes: &[u8], flips: &[u8], cut: u8) -> &'static [u8] {
+    let kept = &bytes[..bytes.len().saturating_sub(cut.into())];
+    Box::leak(kept.iter().zip(flips).map(|(byte, flip)| byte ^ flip).collect())
+}
+
+pub fn varied_text(text: &str, flips: &[u8], cut: u8) -> &'static str {
+    let flips = Vec::from_iter(flips.iter().map(|flip| flip & 0x7f));
+    std::str::from_utf8(varied_bytes(text.as_bytes(), &flips, cut)).unwrap()
+}

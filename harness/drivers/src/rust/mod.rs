@@ -1,6 +1,7 @@
 //! Calls the functions of a Rust crate.
 //!
-//! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it. The files
+//! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it, and
+//! how to run its `examples`. The files
 //! in `driver/` are no modules of this crate: they are compiled into each generated driver, as
 //! `doubles.rs` is. Reproducers take what they need from that and from `support.rs`.
 //!
@@ -11,6 +12,7 @@
 
 mod api;
 mod call;
+mod examples;
 mod plan;
 mod replay;
 mod rustdoc;
@@ -21,9 +23,9 @@ mod unsafe_code;
 
 pub use api::Api;
 pub use call::{Call, Drawn, is_after_call, limits};
+pub use examples::Examples;
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
 pub use test::{SANITIZER_FLAGS, Test};
-pub use text::copy_without_doc;
-pub use text::{copy_as_public, unsafe_lines};
+pub use text::{copy_as_public, copy_without_doc, unsafe_lines};
 pub use unsafe_code::UnsafeCode;

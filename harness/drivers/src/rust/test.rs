@@ -62,8 +62,12 @@ impl Test<'_> {
     pub fn command(&self) -> String {
         if self.is_lone() {
             let file = self.path.file_name().unwrap_or_default().to_string_lossy();
+            let rustc = format!("RUSTC_BOOTSTRAP=1 rustc --edition 2021 {SANITIZER_FLAGS}");
+            let name = self.call.driver.name.trim_start_matches("r#");
             format!(
-                "RUSTC_BOOTSTRAP=1 rustc --edition 2021 {SANITIZER_FLAGS} --test {} -o a.out",
+                "{rustc} --crate-type rlib --crate-name {name} {} && \
+                 {rustc} --extern {name}=lib{name}.rlib --test {} -o a.out",
+                quoted(&self.root.to_string_lossy()),
                 quoted(&file)
             )
         } else {
@@ -103,12 +107,7 @@ impl Test<'_> {
 
     /// `finding` is none for a run without a fault.
     pub fn text(&self, finding: Option<&Finding>) -> String {
-        let mut text = self.heading(finding) + "\n#![allow(unused)]\n\n";
-        if self.is_lone() {
-            let name = &self.call.driver.name;
-            let root = self.root.to_string_lossy();
-            text += &format!("#[path = {root:?}]\nmod {name};\nuse {name}::*;\n\n");
-        }
+        let text = self.heading(finding) + "\n#![allow(unused)]\n\n";
         text + &self.function("#[test]\nfn reproduce")
     }
 

@@ -33,6 +33,18 @@ pub(super) fn is_group(token: Option<&TokenTree>, delimiter: Delimiter) -> bool 
     matches!(token, Some(TokenTree::Group(group)) if group.delimiter() == delimiter)
 }
 
+/// The tokens within brackets.
+pub(super) fn inside(token: Option<&TokenTree>) -> Vec<TokenTree> {
+    match token {
+        Some(TokenTree::Group(group)) => group.stream().into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn is_mark(token: Option<&TokenTree>, mark: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(own)) if own.as_char() == mark)
+}
+
 /// The lines of the `unsafe` blocks and of the bodies of `unsafe fn`, also in macros.
 pub fn unsafe_lines(text: &str) -> Result<Vec<RangeInclusive<u32>>, LexError> {
     let mut lines = Vec::new();

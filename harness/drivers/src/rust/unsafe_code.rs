@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use proc_macro2::{Delimiter, LineColumn, TokenStream, TokenTree};
 use ucsan_model::driver::Block;
 
-use super::text::{is_group, is_word, unsafe_body, unsafe_lines};
+use super::text::{inside, is_group, is_mark, is_word, unsafe_body, unsafe_lines};
 
 #[derive(Default)]
 pub struct UnsafeCode {
@@ -62,17 +62,6 @@ impl UnsafeCode {
         }
         found
     }
-}
-
-fn inside(token: Option<&TokenTree>) -> Vec<TokenTree> {
-    match token {
-        Some(TokenTree::Group(group)) => group.stream().into_iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn is_mark(token: Option<&TokenTree>, mark: char) -> bool {
-    matches!(token, Some(TokenTree::Punct(own)) if own.as_char() == mark)
 }
 
 /// How many tokens the item, statement, field or arm at the start of these has.

@@ -66,10 +66,15 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
             .then(|| (file.clone(), *line, *column))
     };
     join(findings, expression, |_| {});
+    let freed = |own: &Finding| {
+        let at = own.freed.as_ref().filter(|at| at.file.ends_with(".rs"))?;
+        Some((at.file.clone(), at.line, at.column))
+    };
+    join(findings, freed, |_| {});
     // A single finding stays where it is, since the code that fails is then as likely to be wrong.
     let suspect = |own: &Finding| own.suspect.as_ref().map(|at| (at.file.clone(), at.line, 0));
     join(findings, suspect, |leader| {
-        if let Some(suspect) = leader.suspect.clone().filter(|own| *own != leader.place) {
+        if let Some(suspect) = leader.suspect.clone().filter(|_| is_elsewhere(leader)) {
             let failing = std::mem::replace(&mut leader.place, suspect);
             let (what, function) = (&leader.message, &failing.function);
             leader.detail = format!("this leads to: {what} in `{function}` at {failing}");
@@ -77,6 +82,17 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
         }
     });
     findings.sort_by_cached_key(Finding::order);
+}
+
+/// Whether the fault comes only after the suspect has returned.
+fn is_elsewhere(finding: &Finding) -> bool {
+    let is_running = |suspect: &Place| {
+        finding
+            .stack
+            .iter()
+            .any(|at| at.function == suspect.function)
+    };
+    !finding.suspect.as_ref().is_some_and(is_running)
 }
 
 /// `change` gets the leader of each group of several credible findings with one key.
@@ -94,7 +110,6 @@ fn join(
                 .map(|code| code as u8)
                 .contains(&own.code)
         };
-        let is_elsewhere = |own: &Finding| own.suspect.as_ref() != Some(&own.place);
         group.sort_by_cached_key(|own| {
             (own.order().0, is_elsewhere(own), is_value(own), own.order())
         });

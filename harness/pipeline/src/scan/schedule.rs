@@ -199,6 +199,7 @@ impl<'a> Scan<'a> {
     /// Programs of public calls fuzz the internal functions of a library, which saves a build for those.
     fn prepare(&self, program: usize, is_library: bool) {
         let subject = &self.survey.indices[program].subject;
+        subject.program.digest();
         let is_worth_fuzzing = |listed: &Listed| {
             let task = || self.examiner(listed).task(listed.function);
             listed.program == program

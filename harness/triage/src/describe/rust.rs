@@ -1,10 +1,11 @@
 //! Puts a fault under a Rust function's driver in the terms of the function itself.
 
+use itertools::Itertools;
 use ucsan_drivers::rust::{Call, is_after_call};
 use ucsan_explorer::{Access, Witness};
-use ucsan_model::driver::{DRIVER_FOLDER, Function, INVALID_PREFIX};
+use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INVALID_PREFIX, REACHED};
 use ucsan_model::words::count;
-use ucsan_model::{Finding, Location, Place, SourceMap};
+use ucsan_model::{Finding, FunctionId, Location, Place, Program, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
 
@@ -26,15 +27,41 @@ pub(crate) fn is_stray_pointer(witness: &Witness) -> bool {
     witness.inside.as_deref() == Some("__ucsan_rust_offset")
 }
 
-/// The function that may have broken a value for other code to fail on. Where only the caller's own
-/// use of a value fails, that is the function which it came from.
+/// The function that may have broken a value, for itself or other code to fail on. Where only the
+/// caller's own use of a value fails, that is the function which it came from. If it is on the stack,
+/// it has the name of its frame.
 fn suspect(finding: &Finding, call: &Call<'_>, sources: &SourceMap<'_>) -> Option<Place> {
     let is_callers = finding.stack.iter().all(Place::is_system);
     let function = call.suspect().or(is_callers.then(|| call.last()))?;
-    let place = definition(function, sources);
+    let function = delegate(function, call.driver, sources.program).unwrap_or(function);
+    let mut place = definition(function, sources);
     let name = function.name.rsplit("::").next()?;
-    let is_running = |frame: &Place| frame.file == place.file && last_name(&frame.function) == name;
-    (!finding.stack.iter().any(is_running)).then_some(place)
+    let is_its = |frame: &&Place| frame.file == place.file && last_name(&frame.function) == name;
+    if let Some(frame) = finding.stack.iter().find(is_its) {
+        place.function.clone_from(&frame.function);
+    }
+    Some(place)
+}
+
+/// The one safe public function with unsafe code that a function without any calls. That one has to
+/// cope with any arguments, so the mistake is its own.
+fn delegate<'a>(wrapper: &Function, driver: &'a Driver, program: &Program) -> Option<&'a Function> {
+    let is_at = |id: FunctionId, function: &Function| {
+        let position = program.body(id).and_then(|body| body.position);
+        position
+            .zip(program.unit(id.unit()))
+            .is_some_and(|(at, unit)| {
+                at.line == function.line && unit.string(at.file) == function.file
+            })
+    };
+    let callees = |id| program.sites_of(id).filter_map(|site| program.callee(site));
+    let has_unsafe = |id: &FunctionId| callees(*id).any(|own| program.symbol(own) == REACHED);
+    let mut instances = program.functions().map(|(id, _)| id);
+    let instance = instances.find(|&id| is_at(id, wrapper) && program.driven(id).is_none());
+    let called = callees(instance.filter(|id| !has_unsafe(id))?).filter(has_unsafe);
+    let called = called.unique().exactly_one().ok()?;
+    let found = driver.functions.iter().find(|own| is_at(called, own));
+    found.filter(|own| own.public && !own.is_unsafe)
 }
 
 pub(super) fn describe(

@@ -5,7 +5,7 @@ use std::path::Path;
 use ucsan_build::SanitizedCrate;
 use ucsan_drivers::rust::{Call, Test, is_after_call};
 use ucsan_explorer::Witness;
-use ucsan_model::{Confidence, Finding, Program};
+use ucsan_model::{AssumptionKind, Confidence, Finding, Program};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::Seed;
 
@@ -15,9 +15,10 @@ use super::reproducer::Reproducer;
 use crate::describe::rust::is_stray_pointer;
 use crate::error::Error;
 use crate::fault::code_of;
+use crate::scale::Grading;
 
-/// Each confirmation takes a compilation, so later findings get none.
-const LIMIT: usize = 16;
+/// Each confirmation takes a compilation, so later findings get none, and are not high.
+const LIMIT: usize = 32;
 
 /// Confined code may not do all that Rust's own `main` does first. A reproducer leaks on purpose,
 /// and may ask for more memory than there is.
@@ -67,7 +68,12 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
         let mut functions = program.drivers().flat_map(|driver| &driver.functions);
         finding.confidence == Confidence::High && functions.any(|own| own.name == finding.entry)
     };
-    for finding in findings.iter_mut().filter(is_ours).take(LIMIT) {
+    for (number, finding) in findings.iter_mut().filter(is_ours).enumerate() {
+        if number >= LIMIT {
+            let text = format!("its reproducer fails too; only the first {LIMIT} were run");
+            finding.assume(AssumptionKind::GuessedContract, text);
+            continue;
+        }
         let mut attempt = || {
             let seed = Seed::load(&finding.seed).map_err(Error::from)?;
             let mut seed = seed.bind(program).map_err(Error::from)?;
@@ -99,6 +105,10 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
             observe(built[at].1.as_ref().map_err(String::clone), &test, run)
         };
         let outcome = attempt();
+        if let Err(Unconfirmed::DoesNotBuild { .. }) = outcome {
+            let text = "another crate can make these calls, although the reproducer does not build";
+            finding.assume(AssumptionKind::GuessedContract, text);
+        }
         record(finding, outcome);
     }
 }

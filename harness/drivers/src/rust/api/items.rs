@@ -23,6 +23,8 @@ pub struct Api {
     pub impls: Vec<Impl>,
     /// Constants and statics, by path.
     pub constants: Vec<(Path, Ty)>,
+    /// The macros that it exports from its root.
+    pub macros: Vec<String>,
     /// How each type and trait can be named.
     pub paths: HashMap<Id, Path>,
     /// Where the items and fields start that are not `pub`.

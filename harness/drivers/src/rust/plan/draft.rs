@@ -5,9 +5,10 @@ use std::fmt::Write;
 use ucsan_model::driver::{Driver, Function, PANIC_CODE};
 
 use super::entries::{self, RustEntries};
-use super::graph::Graph;
+use super::graph::{Graph, Selection};
 use super::instances::Instances;
 use crate::rust::api::{Api, identifier};
+use crate::rust::examples::Examples;
 use crate::rust::source::DOUBLES;
 
 /// The file that the driver's crate starts from.
@@ -48,9 +49,22 @@ pub struct Draft {
 }
 
 impl Plan {
-    pub fn new(api: &Api, existing: &Instances, wanted: &RustEntries) -> Self {
-        let (graph, functions) = entries::plan(api, existing, wanted);
+    pub fn new(api: &Api, existing: &Instances, examples: &Examples, wanted: &RustEntries) -> Self {
+        let (graph, functions) = entries::plan(api, existing, examples, wanted);
         Self { graph, functions }
+    }
+
+    pub fn has_examples(&self) -> bool {
+        !self.graph.examples.is_empty()
+    }
+
+    /// A draft of nothing but the crate's examples. They must compile while it is still closed.
+    pub fn draft_examples(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
+        let mut selection = self.graph.selection();
+        for &node in &self.graph.examples {
+            _ = selection.add(node);
+        }
+        Draft::new(selection, Vec::new(), "", crate_name, codes)
     }
 
     /// Whether the driver needs a copy of the crate in which everything is public.
@@ -83,7 +97,19 @@ impl Plan {
                 );
             }
         }
-        Draft {
+        Draft::new(selection, functions, &entries, crate_name, codes)
+    }
+}
+
+impl Draft {
+    fn new(
+        selection: Selection<'_>,
+        functions: Vec<Function>,
+        entries: &str,
+        crate_name: &str,
+        codes: &CheckCodes,
+    ) -> Self {
+        Self {
             source: format!(
                 "{HEADER}\n{}{entries}const PANIC_CODE: i32 = {PANIC_CODE};\n\
                  const INVALID_VALUE: u8 = {};\nconst MISALIGNED: u8 = {};\n",
@@ -100,9 +126,7 @@ impl Plan {
             origins: selection.origins,
         }
     }
-}
 
-impl Draft {
     /// The name and text of each source file.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         MODULES.into_iter().chain([(DRIVER_ROOT, &*self.source)])

@@ -1,9 +1,8 @@
 //! Decides which of a crate's functions the driver calls, and plans each call.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-
 use serde::{Deserialize, Serialize};
 use ucsan_model::driver as rust;
 use ucsan_model::names_path;
@@ -13,6 +12,7 @@ use super::graph::{self, CALL, Form, Found, Graph};
 use super::instances::Instances;
 use super::values::Planner;
 use crate::rust::api::{Api, Bindings, Function, Kind, Owner, Span};
+use crate::rust::examples::{Examples, mentions};
 
 /// How many of the instances that the crate has itself one function is run at.
 const EXISTING: usize = 4;
@@ -24,6 +24,8 @@ pub enum RustEntries {
     /// The safe ones that can reach unsafe or foreign code outside the standard library.
     #[default]
     Unsound,
+    /// The same, and the crate's tests, doctests, examples and fuzz targets that can.
+    Tested,
     /// Those whose path contains one of these, or whose file it names.
     Matching(Vec<String>),
     /// Those that this could be the name of.
@@ -34,12 +36,13 @@ pub enum RustEntries {
 pub(super) fn plan(
     api: &Api,
     existing: &Instances,
+    examples: &Examples,
     wanted: &RustEntries,
 ) -> (Graph, Vec<rust::Function>) {
     let mut planner = Planner::new(api);
     let entry = |(index, (function, name)): (usize, (&Function, String))| {
         let refusal = wanted.refusal(&name, &function.span).or(match wanted {
-            RustEntries::Unsound if function.is_unsafe => {
+            _ if function.is_unsafe && !wanted.names_functions() => {
                 Some("it is an `unsafe fn`, whose callers have a contract to keep")
             }
             _ if function.is_derived && function.name == "clone" => Some("it is derived"),
@@ -68,22 +71,36 @@ pub(super) fn plan(
             && let Some(node) = planner.sequences(id)
         {
             functions.push(rust::Function {
-                name,
-                file: span.file.to_string_lossy().into_owned(),
-                line: span.line,
-                public: true,
-                is_unsafe: false,
-                is_generic: false,
-                is_wanted: true,
                 is_sequence: true,
-                call: Ok(node),
+                ..listed(name, span, Ok(node))
             });
         }
     }
+    functions.extend(planner.examples(examples, wanted));
     (planner.graph, functions)
 }
 
+/// An entry that stands for no one function.
+fn listed(name: String, span: &Span, call: Found) -> rust::Function {
+    rust::Function {
+        name,
+        file: span.file.to_string_lossy().into_owned(),
+        line: span.line,
+        public: true,
+        is_unsafe: false,
+        is_generic: false,
+        is_wanted: true,
+        is_sequence: false,
+        call,
+    }
+}
+
 impl RustEntries {
+    /// Whether the user has picked functions, which are then wanted whatever they reach.
+    pub fn names_functions(&self) -> bool {
+        matches!(self, Self::Matching(_) | Self::Named(_))
+    }
+
     fn refusal(&self, name: &str, span: &Span) -> Option<&'static str> {
         let matches = |text: &String| name.contains(text) || span.file.ends_with(text);
         match self {
@@ -115,6 +132,49 @@ fn names(api: &Api) -> Vec<String> {
 }
 
 impl Planner<'_> {
+    /// Only an example can start the unsafe code in a macro, so those that do are always wanted.
+    fn examples(&mut self, examples: &Examples, wanted: &RustEntries) -> Vec<rust::Function> {
+        let (api, crate_name) = (self.api, &examples.name);
+        let macros = examples.unsafe_macros.iter();
+        let macros = macros
+            .filter(|(name, _)| api.macros.contains(name))
+            .collect_vec();
+        let (mut functions, mut uses) = (Vec::new(), HashMap::new());
+        for example in &examples.all {
+            let count: &mut u32 = uses.entry(&example.title).or_default();
+            *count += 1;
+            let number = if *count > 1 {
+                format!(" #{count}")
+            } else {
+                String::new()
+            };
+            let name = format!("{crate_name}::{{{}{number}}}", example.title);
+            let is_wanted = match wanted {
+                RustEntries::Unsound => {
+                    macros.iter().any(|(name, _)| mentions(&example.code, name))
+                }
+                _ => wanted.refusal(&name, &example.span).is_none(),
+            };
+            if is_wanted {
+                let call = self.example(example, crate_name);
+                // Many need private items or other packages, and are no loss.
+                functions.push(rust::Function {
+                    is_wanted: false,
+                    ..listed(name, &example.span, call)
+                });
+            }
+        }
+        for (name, span) in macros {
+            let path = format!("{crate_name}::{name}!");
+            let is_used = examples.all.iter().any(|own| mentions(&own.code, name));
+            if !is_used && wanted.refusal(&path, span).is_none() {
+                let reason = "it is a macro with unsafe code, and no test or example uses it";
+                functions.push(listed(path, span, Err(reason.into())));
+            }
+        }
+        functions
+    }
+
     fn entry(&mut self, index: usize, existing: &Instances) -> Found {
         let api = self.api;
         let function = &api.functions[index];

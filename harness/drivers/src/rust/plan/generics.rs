@@ -15,6 +15,9 @@ const IMPORTED_INSTANCES: usize = 3;
 /// The value of a const parameter. It is small, so that a few elements fill a container.
 const CAPACITY: usize = 2;
 
+/// How many layouts the double `Owner` has.
+const OWNERS: usize = 3;
+
 /// The traits that the double `Owner` has.
 const OWNER_TRAITS: &str = "Any Clone Debug Default Display Eq Error Hash Ord PartialEq PartialOrd \
     RefUnwindSafe Send Sized Sync ToString Unpin UnwindSafe";
@@ -60,7 +63,7 @@ impl Elements {
 
 /// Each of the first three has another size, and the second another alignment.
 fn owner(position: usize) -> Ty {
-    let padding = match position % 3 {
+    let padding = match position % OWNERS {
         0 => return Ty::library("Owner", []),
         1 => Ty::library("Aligned", []),
         _ => Ty::new(Kind::Array, [Ty::plain("char"), Ty::plain("3")]),
@@ -90,6 +93,20 @@ pub(super) fn attempts(
         depth: 2,
     };
     attempts_within(api, generics, fixed, place)
+}
+
+/// The first attempts in which the first element is each of the other owners.
+pub(super) fn with_other_owners(api: &Api, generics: &[Generic]) -> Vec<Bindings> {
+    let first = |position| {
+        let place = Place {
+            elements: Elements::Owners,
+            position,
+            depth: 2,
+        };
+        let mut attempts = attempts_within(api, generics, &Bindings::new(), place).into_iter();
+        attempts.next()
+    };
+    (1..OWNERS).filter_map(first).collect()
 }
 
 fn attempts_within(

@@ -41,6 +41,8 @@ pub(super) struct Graph {
     pub leaking: HashMap<usize, usize>,
     /// The calls and sequences at further instances, which the driver can do without.
     pub optional: BTreeMap<Elements, Vec<usize>>,
+    /// So it can without those that hold the code of an example.
+    pub examples: Vec<usize>,
 }
 
 /// The nodes that some roots need.
@@ -100,9 +102,13 @@ impl Graph {
     }
 
     pub fn simplify(&mut self) -> bool {
-        let Some((_, nodes)) = self.optional.pop_last() else {
-            return false;
-        };
+        let mut nodes = std::mem::take(&mut self.examples);
+        if nodes.is_empty() {
+            let Some((_, instances)) = self.optional.pop_last() else {
+                return false;
+            };
+            nodes = instances;
+        }
         for node in nodes {
             self.refuse(node, "an instance of it does not compile".into(), false);
         }

@@ -1,7 +1,7 @@
 //! Plans a call of each function of a crate, and writes the driver that makes those calls.
 //!
-//! `entries` chooses the functions, `calls` calls one, and `sequences` all methods of a type. Type
-//! arguments come from `generics` and `instances`, or are `stand_ins`, which implement the crate's
+//! `entries` chooses the functions, `calls` calls one, `sequences` all methods of a type, and
+//! `examples` runs the crate's own tests. Type arguments come from `generics` and `instances`, or are `stand_ins`, which implement the crate's
 //! traits and the `standard` ones with `answers`. Values come from `values`, `conversions` and `own`.
 //! Every idea becomes a node of one `graph`, from which `draft` writes source code. rustc then
 //! strikes out the nodes that do not compile.
@@ -11,6 +11,7 @@ mod calls;
 mod conversions;
 mod draft;
 mod entries;
+mod examples;
 mod generics;
 mod graph;
 mod instances;

@@ -112,8 +112,7 @@ impl Planner<'_> {
             if !own.unify(ty, &mut fixed) {
                 continue;
             }
-            let attempts = |elements| generics::attempts(api, &function.generics, &fixed, elements);
-            let usual = attempts(Elements::Owners);
+            let usual = generics::attempts(api, &function.generics, &fixed, Elements::Owners);
             let calls = usual
                 .iter()
                 .take(ATTEMPTS)
@@ -121,11 +120,12 @@ impl Planner<'_> {
             let calls = calls.collect();
             steps.extend(self.graph.join(signature, calls, Form::First));
             // A type with no parameters may still hold values of the types that its methods are given.
-            let shifted = attempts(Elements::Shifted).into_iter().next();
-            if let Some(types) =
-                shifted.filter(|own| fixed.is_empty() && usual.first() != Some(own))
-            {
-                steps.extend(self.call(index, &types, Some(&objects)));
+            if fixed.is_empty() {
+                for types in generics::with_other_owners(api, &function.generics) {
+                    if usual.first() != Some(&types) {
+                        steps.extend(self.call(index, &types, Some(&objects)));
+                    }
+                }
             }
         }
         if steps.is_empty() {

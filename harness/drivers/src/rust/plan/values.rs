@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
         Ok(self.graph.add(&self.signature(ty), form))
     }
 
-    fn buffer(&mut self, ty: &Ty, element: &str, holder: Holder) -> Found {
+    pub fn buffer(&mut self, ty: &Ty, element: &str, holder: Holder) -> Found {
         let element = element.to_owned();
         self.add(ty, Make::Buffer { element, holder })
     }

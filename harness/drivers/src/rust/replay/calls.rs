@@ -19,7 +19,7 @@ fn attempt(statements: &[String]) -> String {
 }
 
 impl Player<'_> {
-    fn say(&mut self, statement: String) {
+    pub(super) fn say(&mut self, statement: String) {
         self.replay.reading.push(statement.clone());
         self.replay.statements.push(statement);
     }

@@ -72,7 +72,11 @@ pub fn replay(driver: &Driver, call: usize, tape: &Tape) -> Replay {
         length: 0,
     };
     player.answers();
-    player.value(call, None);
+    // The code of an example is no call, but one long statement.
+    let code = player.value(call, None);
+    if !code.is_empty() {
+        player.say(code);
+    }
     player.replay
 }
 

@@ -76,6 +76,12 @@ struct Part<'a> {
 impl Part<'_> {
     fn add(&mut self, item: &Item) {
         use ItemEnum::{ExternCrate, ExternType, Macro, Module, Use};
+        if matches!(item.inner, Macro(_))
+            && !self.is_imported
+            && item.visibility == Visibility::Public
+        {
+            self.api.macros.push(identifier(item.name()));
+        }
         if matches!(
             item.inner,
             Module(_) | Use(_) | Macro(_) | ExternCrate { .. } | ExternType

@@ -1,0 +1,61 @@
+//! Faults that need a caller's type to misbehave. A comment `finds:` marks the line of each finding.
+
+use std::error::Error;
+use std::future::Future;
+use std::mem::ManuallyDrop;
+
+pub trait Slot {
+    fn among(&self, total: u8) -> u8;
+}
+
+impl Slot for () {
+    fn among(&self, _: u8) -> u8 {
+        0
+    }
+}
+
+pub fn weight(slot: impl Slot) -> u32 {
+    unsafe { *[5, 6, 7].get_unchecked(slot.among(3) as usize) } // finds: out-of-bounds index
+}
+
+/// The same is sound with an `unsafe trait`.
+pub unsafe trait Trusted {
+    fn among(&self, total: u8) -> u8;
+}
+
+unsafe impl Trusted for () {
+    fn among(&self, _: u8) -> u8 {
+        0
+    }
+}
+
+pub fn trusted_weight(slot: impl Trusted) -> u32 {
+    unsafe { *[5, 6, 7].get_unchecked(slot.among(3) as usize) }
+}
+
+pub trait Header {
+    const LENGTH: usize;
+    fn parse(from: &[u8]) -> Self;
+}
+
+pub fn header<H: Header>(packet: &[u8]) -> H {
+    H::parse(unsafe { packet.get_unchecked(..H::LENGTH) }) // finds: out-of-bounds
+}
+
+pub fn converted<A: Into<B>, B>(value: A) -> B {
+    let result = unsafe { std::ptr::read(&value) }.into();
+    std::mem::forget(value);
+    result
+} // finds: double free
+
+pub fn second<A, B>(_: A, b: B) {
+    drop(unsafe { Box::from_raw(Box::into_raw(Box::new(ManuallyDrop::new(b))).cast::<ManuallyDrop<A>>()) }); // finds: wrong layout
+}
+
+pub fn abandon(work: impl Future) {
+    let _twin = unsafe { std::ptr::read(&work) };
+} // finds: double free
+
+pub fn ignore(problem: impl Error) {
+    let _twin = unsafe { std::ptr::read(&problem) };
+} // finds: double free
