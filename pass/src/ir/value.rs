@@ -341,6 +341,10 @@ impl Value {
         llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, u32::MAX, kind));
     }
 
+    pub fn result_has(self, name: &str) -> bool {
+        self.attribute(0, name).is_some()
+    }
+
     pub fn parameter_has(self, index: u32, name: &str) -> bool {
         self.attribute(index + 1, name).is_some()
     }

@@ -104,6 +104,21 @@ fn at_call(b: Builder, call: Value) {
                 b.call_named("__ucsan_rust_offset", b.void(), &[pointer, call, is_strict]);
             });
         }
+        ("swap", &[one, other, ..]) if path.starts_with("core::ptr::swap") && one != other => {
+            // Raw pointers may be equal, but not two references that were borrowed one after the other.
+            let is_borrowed = |own: Value| {
+                own.is_instruction()
+                    && own.is_call()
+                    && own.result_has("align")
+                    && !own.result_has("noalias")
+            };
+            if is_borrowed(one) && is_borrowed(other) && copies_bytes(callee) {
+                let b = b.before(call);
+                let differ = b.not(b.eq(b.bits(one, 64), b.bits(other, 64)));
+                let holds = b.or(differ, b.is_clear(strict(b)));
+                check_valid(b, holds, "pair of `&mut` to one place");
+            }
+        }
         ("set_len", &[vector, length, ..])
             if path.contains("alloc::vec::Vec") && has_length_last(b, callee) =>
         {
@@ -159,6 +174,12 @@ fn at_call(b: Builder, call: Value) {
         }
         _ => {}
     }
+}
+
+/// Whether `ptr::swap` is for a type that takes room. For others all references may be equal.
+fn copies_bytes(swap: Value) -> bool {
+    swap.instructions()
+        .any(|own| own.calls_intrinsic("memmove") && !own.operand(2).is_zero())
 }
 
 /// Whether `Vec::set_len` stores to the last of three words, as it does with the global allocator.

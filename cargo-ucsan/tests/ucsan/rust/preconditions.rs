@@ -43,6 +43,20 @@ pub fn two(all: &mut [u8; 2], a: bool, b: bool) -> (&mut u8, &mut u8) { // finds
     unsafe { (&mut *base.add(a as usize), &mut *base.add(b as usize)) }
 }
 
+#[inline(never)]
+fn cell(all: &mut [u32; 2], at: bool) -> &mut u32 {
+    &mut all[at as usize]
+}
+
+pub fn exchange(all: &mut [u32; 2], a: bool, b: bool) {
+    unsafe { std::ptr::swap(cell(all, a), cell(all, b)) } // finds: `&mut` to one place
+}
+
+pub fn exchange_well(all: &mut [u32; 2], a: bool, b: bool) {
+    let base = all.as_mut_ptr();
+    unsafe { std::ptr::swap(base.add(a as usize), base.add(b as usize)) }
+}
+
 pub fn masked(fill: i8) -> [u8; 16] {
     let mut block = MaybeUninit::<[u8; 16]>::uninit();
     let everything = unsafe { _mm_set1_epi8(i8::MIN) };

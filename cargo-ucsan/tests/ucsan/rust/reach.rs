@@ -16,7 +16,8 @@ pub async fn later(at: usize) -> u8 {
 }
 
 pub fn remember<'a>(word: &'a str, words: &mut [&'a str]) {
-    *unsafe { words.get_unchecked_mut(1) } = word; // finds: out-of-bounds index
+    assert!(!words.is_empty());
+    *unsafe { words.get_unchecked_mut(1) } = word; // finds: out-of-bounds
 }
 
 pub fn widest(bytes: &[u8; 4]) -> u64 {

@@ -49,7 +49,7 @@ pub fn converted<A: Into<B>, B>(value: A) -> B {
 } // finds: double free
 
 pub fn second<A, B>(_: A, b: B) {
-    drop(unsafe { Box::from_raw(Box::into_raw(Box::new(ManuallyDrop::new(b))).cast::<ManuallyDrop<A>>()) }); // finds: wrong layout
+    drop(unsafe { Box::from_raw(Box::into_raw(Box::new(ManuallyDrop::new(b))).cast::<ManuallyDrop<A>>()) }); // finds: misaligned
 }
 
 pub fn abandon(work: impl Future) {
@@ -59,3 +59,22 @@ pub fn abandon(work: impl Future) {
 pub fn ignore(problem: impl Error) {
     let _twin = unsafe { std::ptr::read(&problem) };
 } // finds: double free
+
+pub trait Ground {}
+pub trait Floor {}
+pub trait Roof {}
+pub struct On<T>(pub T);
+impl<T: Ground> Ground for &T {}
+impl Ground for u16 {}
+impl<T: Ground> Floor for On<T> {}
+impl<T: Floor> Roof for On<T> {}
+
+const STOREYS: usize = 1 + 2;
+
+/// No stand-in can have an `unsafe trait`, so its type is found through three impls.
+pub unsafe trait House {}
+unsafe impl<T: Roof> House for On<T> {}
+
+pub fn lift(_: impl House, heights: [u8; STOREYS], to: u8) -> u8 {
+    unsafe { *heights.get_unchecked(to as usize) } // finds: out-of-bounds index
+}

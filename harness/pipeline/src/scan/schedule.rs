@@ -200,6 +200,9 @@ impl<'a> Scan<'a> {
     fn prepare(&self, program: usize, is_library: bool) {
         let subject = &self.survey.indices[program].subject;
         subject.program.digest();
+        if subject.recipe.has_rust() {
+            return;
+        }
         let is_worth_fuzzing = |listed: &Listed| {
             let task = || self.examiner(listed).task(listed.function);
             listed.program == program

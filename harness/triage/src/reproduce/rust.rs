@@ -105,7 +105,10 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
             observe(built[at].1.as_ref().map_err(String::clone), &test, run)
         };
         let outcome = attempt();
-        if let Err(Unconfirmed::DoesNotBuild { .. }) = outcome {
+        // If only the C beneath the crate is missing, our own checker stands in.
+        if let Err(Unconfirmed::DoesNotBuild { first_error }) = &outcome
+            && !first_error.starts_with("linking with")
+        {
             let text = "another crate can make these calls, although the reproducer does not build";
             finding.assume(AssumptionKind::GuessedContract, text);
         }

@@ -10,14 +10,17 @@ use crate::rust::examples::{Example, FUZZ_INPUT, FuzzInput, Part, mentions, part
 
 /// With other arguments a test's assertions fail, and should not end it.
 const ASSERTIONS: [(&str, &str); 3] = [
-    ("assert", "($a:expr $(, $($rest:tt)*)?) => { _ = $a }"),
+    (
+        "assert",
+        "($a:expr $(, $($rest:tt)*)?) => { _ = std::hint::black_box($a) }",
+    ),
     (
         "assert_eq",
-        "($a:expr, $b:expr $(, $($rest:tt)*)?) => { _ = $a == $b }",
+        "($a:expr, $b:expr $(, $($rest:tt)*)?) => { _ = std::hint::black_box($a == $b) }",
     ),
     (
         "assert_ne",
-        "($a:expr, $b:expr $(, $($rest:tt)*)?) => { _ = $a != $b }",
+        "($a:expr, $b:expr $(, $($rest:tt)*)?) => { _ = std::hint::black_box($a != $b) }",
     ),
 ];
 

@@ -4,10 +4,12 @@
 use itertools::Itertools;
 
 use super::stand_ins;
-use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Kind, Ty};
+use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Impl, Kind, Ty};
 
 /// How many choices are tried for one function.
 const ATTEMPTS: usize = 5;
+/// How many impls deep the search for a type goes, where an impl has bounds of its own.
+const DEPTH: usize = 3;
 /// How many of a trait's implementors one function is run with.
 const INSTANCES: usize = 12;
 /// The same for a trait that a dependency implements too, often for very many types.
@@ -90,7 +92,7 @@ pub(super) fn attempts(
     let place = Place {
         elements,
         position: 0,
-        depth: 2,
+        depth: DEPTH,
     };
     attempts_within(api, generics, fixed, place)
 }
@@ -101,7 +103,7 @@ pub(super) fn with_other_owners(api: &Api, generics: &[Generic]) -> Vec<Bindings
         let place = Place {
             elements: Elements::Owners,
             position,
-            depth: 2,
+            depth: DEPTH,
         };
         let mut attempts = attempts_within(api, generics, &Bindings::new(), place).into_iter();
         attempts.next()
@@ -226,14 +228,27 @@ fn can_own(generic: &Generic) -> bool {
 }
 
 /// False if a type lacks one of the traits whose impls are all known.
-fn may_fit(api: &Api, ty: &Ty, bounds: &[Bound]) -> bool {
+pub(super) fn may_fit(api: &Api, ty: &Ty, bounds: &[Bound]) -> bool {
+    fits_within(api, ty, bounds, DEPTH)
+}
+
+fn fits_within(api: &Api, ty: &Ty, bounds: &[Bound], depth: usize) -> bool {
+    let is_open = ty.has(&|part| matches!(part.kind, Kind::Parameter(_) | Kind::Associated(_)));
+    let applies = |own: &Impl| {
+        let mut given = Bindings::new();
+        own.ty.unify(ty, &mut given)
+            && own.generics.iter().all(|generic| {
+                let ty = given.get(&generic.name);
+                ty.is_none_or(|ty| fits_within(api, ty, &generic.bounds, depth - 1))
+            })
+    };
     let has = |bound: &Bound| {
         let mut impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
-        impls.any(|own| own.ty.unify(ty, &mut Bindings::new()))
+        matches!(&ty.kind, Kind::StandIn(all) if all.iter().any(|own| own.id == bound.id))
+            || impls.any(applies)
     };
-    let is_open = ty.has(&|part| matches!(part.kind, Kind::Parameter(_) | Kind::Associated(_)));
     let mut known = bounds.iter().filter(|own| api.paths.contains_key(&own.id));
-    is_open || known.all(has)
+    is_open || depth == 0 || known.all(has)
 }
 
 /// The type for an associated type of a stand-in.
@@ -262,7 +277,8 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         .collect_vec();
     types.sort_by_key(|ty| !may_fit(api, ty, &generic.bounds));
     let is_plain = can_own(generic) || generic.bounds.iter().all(is_numeric);
-    if !is_plain && let Some(generated) = stand_ins::for_parameter(api, generic, place.depth) {
+    if !is_plain && let Some(generated) = stand_ins::for_parameter(api, generic, place.depth.min(2))
+    {
         let fitting = types
             .iter()
             .take_while(|ty| may_fit(api, ty, &generic.bounds));
@@ -343,18 +359,32 @@ fn implementors_at(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
 }
 
 fn own_implementors(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
-    let Some(depth) = place.depth.checked_sub(1) else {
-        return Vec::new();
+    let needs_others = |own: &Impl| {
+        let mut bounds = own.generics.iter().flat_map(|generic| &generic.bounds);
+        bounds.any(|bound| bound.library.is_none())
     };
+    // Further down, fewer choices keep the search small.
+    let (breadth, choices) = if place.depth == DEPTH {
+        (ATTEMPTS, 3)
+    } else {
+        (2, 1)
+    };
+    let depth = place.depth.saturating_sub(1);
     let impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
+    let impls = impls.filter(|own| place.depth > 0 || !needs_others(own));
     let impls = impls.sorted_by_key(|own| {
         let other_length = own.ty.kind == Kind::Array
             && !own.ty.args[1].is_plain(&CAPACITY.to_string())
             && !matches!(own.ty.args[1].kind, Kind::Parameter(_));
-        (!api.is_nameable(&own.ty), own.is_imported, other_length)
+        (
+            !api.is_nameable(&own.ty),
+            own.is_imported,
+            needs_others(own),
+            other_length,
+        )
     });
     let mut types = Vec::new();
-    for own in impls.take(ATTEMPTS) {
+    for own in impls.take(breadth) {
         let mut given = Bindings::new();
         for (ours, theirs) in own.of_trait.args.iter().zip(&bound.args) {
             ours.unify(theirs, &mut given);
@@ -370,7 +400,7 @@ fn own_implementors(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
         let fixed = given.keys().map(marker).collect();
         let given = given.iter().map(marked).collect();
         let attempts = attempts_within(api, &own.generics, &fixed, Place { depth, ..place });
-        for bindings in attempts.iter().take(3) {
+        for bindings in attempts.iter().take(choices) {
             types.push(api.substitute(&own.ty, bindings).replaced(&given));
         }
     }

@@ -273,6 +273,10 @@ pub(super) fn extraction(result: &Ty, wanted: &Ty) -> Option<(String, Bindings)>
         return Some(("$".into(), fixed));
     }
     let ways = match (&result.kind, result.library_path()) {
+        (Kind::Reference { mutable: true, .. }, _) if is_alike => {
+            let is_same = result.referent().unify(wanted.referent(), &mut fixed);
+            return (is_same && result.has(&is_own)).then(|| ("&*$".into(), fixed));
+        }
         (Kind::Tuple, _) => (0..result.args.len())
             .map(|index| format!("$.{index}"))
             .collect(),

@@ -62,7 +62,8 @@ impl Planner<'_> {
         self.graph.join(CALL, instances, graph::choice).ok()
     }
 
-    /// For each attempt in turn, the instance of the type that the most methods ask for.
+    /// For each attempt in turn, the instance of the type that suits the most methods, and of those
+    /// the one that the most ask for.
     fn object_types(&self, methods: &[Method<'_>], elements: Elements) -> Vec<Ty> {
         let api = self.api;
         let wishes = |own: &Method<'_>| {
@@ -75,10 +76,29 @@ impl Planner<'_> {
             )
         };
         let wishes = methods.iter().map(wishes).collect_vec();
+        let suits = |method: &Method<'_>, ty: &Ty| {
+            let mut given = Bindings::new();
+            method.ty.unify(ty, &mut given)
+                && method.function.generics.iter().all(|own| {
+                    (given.get(&own.name)).is_none_or(|ty| generics::may_fit(api, ty, &own.bounds))
+                })
+        };
         let commonest = |attempt: usize| {
             let types = wishes.iter().filter_map(|own| own.get(attempt));
             let counts = types.clone().counts();
-            types.rev().max_by_key(|ty| counts[ty]).cloned()
+            let rank = |ty: &&Ty| {
+                (
+                    methods.iter().filter(|own| suits(own, ty)).count(),
+                    counts[ty],
+                )
+            };
+            types
+                .unique()
+                .collect_vec()
+                .into_iter()
+                .rev()
+                .max_by_key(rank)
+                .cloned()
         };
         let types = (0..ATTEMPTS).filter_map(commonest);
         types.filter(|ty| api.is_nameable(ty)).unique().collect()

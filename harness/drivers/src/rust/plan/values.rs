@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
                     let template = format!("({head} {{ tick(); Default::default() }}) as {spelt}");
                     self.compose(ty, &template, &[], depth)
                 } else if *result == Ty::unit() {
-                    let template = format!("Box::new({head} tick()) as {spelt}");
+                    let template = format!("{{ let f: {spelt} = Box::new({head} tick()); f }}");
                     self.compose(ty, &template, &[], depth)
                 } else {
                     let results = vec![result.clone(); LIST_LENGTH.into()];

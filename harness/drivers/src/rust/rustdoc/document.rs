@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use rustdoc_types::{Id, ItemEnum, Visibility};
 use serde::Deserialize;
 use serde_json::Value;
@@ -41,6 +42,9 @@ pub(super) struct Document {
     /// The number of each of the crate's own items that has a path.
     #[serde(skip)]
     numbers: HashMap<api::Id, Id>,
+    /// The value of each constant, as source. A name of one letter may be a parameter's, and has none.
+    #[serde(skip)]
+    pub constants: HashMap<String, String>,
 }
 
 #[derive(Deserialize, Hash)]
@@ -95,8 +99,20 @@ impl Document {
         let mut document: Self =
             serde_json::from_value(json).map_err(|cause| RustdocError::Shape { version, cause })?;
         let own = document.index.values().filter(|item| item.is_local());
+        let constant = |item: &Item| match &item.inner {
+            ItemEnum::Constant { const_, .. } if item.name().len() > 1 => {
+                let value = const_.value.as_ref().filter(|_| !const_.is_literal);
+                Some((
+                    item.name().to_owned(),
+                    value.unwrap_or(&const_.expr).clone(),
+                ))
+            }
+            _ => None,
+        };
+        let constants = own.clone().filter_map(constant).sorted().collect();
         let named = own.filter(|item| document.paths.contains_key(&item.id));
         document.numbers = named.map(|item| (document.id(item.id), item.id)).collect();
+        document.constants = constants;
         Ok(document)
     }
 

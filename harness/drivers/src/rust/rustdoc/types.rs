@@ -44,7 +44,9 @@ impl<'a> TypeReader<'a> {
             Type::ResolvedPath(path) => self.named(path),
             Type::Tuple(members) => Ty::new(Kind::Tuple, self.all(members)),
             Type::Slice(element) => Ty::new(Kind::Slice, [self.ty(element)]),
-            Type::Array { type_, len } => Ty::new(Kind::Array, [self.ty(type_), constant(len)]),
+            Type::Array { type_, len } => {
+                Ty::new(Kind::Array, [self.ty(type_), self.constant(len)])
+            }
             Type::RawPointer { is_mutable, type_ } => {
                 let mutable = *is_mutable;
                 Ty::new(Kind::Pointer { mutable }, [self.ty(type_)])
@@ -84,6 +86,13 @@ impl<'a> TypeReader<'a> {
         }
     }
 
+    /// The same as [`constant`], but it looks up the crate's constants.
+    fn constant(&self, text: &str) -> Ty {
+        let name = text.trim_matches(['{', '}', ' ']).rsplit("::").next();
+        let value = name.and_then(|name| self.scope.document.constants.get(name));
+        constant(value.map_or(text, String::as_str))
+    }
+
     fn all<'t>(&mut self, types: impl IntoIterator<Item = &'t Type>) -> Vec<Ty> {
         types.into_iter().map(|ty| self.ty(ty)).collect()
     }
@@ -96,7 +105,7 @@ impl<'a> TypeReader<'a> {
         let read = |arg: &GenericArg| match arg {
             GenericArg::Lifetime(_) => None,
             GenericArg::Type(ty) => Some(self.ty(ty)),
-            GenericArg::Const(value) => Some(constant(&value.expr)),
+            GenericArg::Const(value) => Some(self.constant(&value.expr)),
             GenericArg::Infer => Some(constant("")),
         };
         angled(path).iter().filter_map(read).collect()
@@ -127,7 +136,7 @@ impl<'a> TypeReader<'a> {
                     ParamKind::Const {
                         default: Some(value),
                         ..
-                    } => constant(value),
+                    } => self.constant(value),
                     _ => constant(""),
                 });
             }
@@ -244,9 +253,15 @@ fn angled(path: &Path) -> &[GenericArg] {
 
 /// A literal, or else the name of a const parameter.
 fn constant(text: &str) -> Ty {
-    let digits = text.trim_end_matches("usize").replace('_', "");
-    if digits.parse::<i128>().is_ok() || text == "true" || text == "false" {
+    let digits = text
+        .split(['u', 'i'])
+        .next()
+        .unwrap_or(text)
+        .replace('_', "");
+    if digits.parse::<i128>().is_ok() {
         Ty::plain(&digits)
+    } else if text == "true" || text == "false" || text.starts_with('\'') {
+        Ty::plain(text)
     } else {
         Ty::parameter(text)
     }
