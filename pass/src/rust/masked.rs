@@ -18,10 +18,8 @@ pub fn split_stores(b: Builder, function: Value) {
             _ => continue,
         };
         let size = b.size(data.ty().member(0));
-        // A location from another function would make all debug information invalid.
-        b.locate(None);
-        let spare = b.add_local(function, data.ty().member(0));
         let b = b.before(call);
+        let spare = b.add_local(function, data.ty().member(0));
         for lane in 0..data.ty().count() {
             let is_stored = b.is_negative(b.extract(mask, lane as u32));
             let place = b.select(is_stored, b.offset(pointer, lane * size), spare);

@@ -139,12 +139,15 @@ fn at_call(b: Builder, call: Value) {
         ("get_unchecked" | "get_unchecked_mut", &[_, length, first, ref rest @ ..])
             if SLICES.iter().any(|start| path.starts_with(start)) =>
         {
-            // The compiler's own promise covers a single index.
             let b = b.before(call);
             let holds = match (ty.rsplit("core::ops::range::").next(), rest) {
                 (Some("RangeTo<usize>" | "RangeFrom<usize>"), _) => b.not(b.ult(length, first)),
                 (Some("Range<usize>"), &[end, ..]) => {
                     b.not(b.or(b.ult(end, first), b.ult(length, end)))
+                }
+                // The compiler's own promise covers a single index that is only read.
+                _ if name.ends_with("_mut") && ty.ends_with(", usize") => {
+                    b.or(b.ult(first, length), b.is_clear(strict(b)))
                 }
                 _ => return,
             };

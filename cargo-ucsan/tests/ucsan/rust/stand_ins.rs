@@ -49,7 +49,8 @@ pub fn converted<A: Into<B>, B>(value: A) -> B {
 } // finds: double free
 
 pub fn second<A, B>(_: A, b: B) {
-    drop(unsafe { Box::from_raw(Box::into_raw(Box::new(ManuallyDrop::new(b))).cast::<ManuallyDrop<A>>()) }); // finds: misaligned
+    let block = Box::into_raw(Box::new(ManuallyDrop::new(b)));
+    unsafe { std::alloc::dealloc(block.cast(), std::alloc::Layout::new::<A>()) } // finds: wrong layout
 }
 
 pub fn abandon(work: impl Future) {

@@ -39,7 +39,8 @@ pub fn driver_code(make: &Make) -> String {
         }
         Make::List { item, most } => format!(
             "let mut list = Vec::new(); \
-                 while list.len() < {most} && input::pick() != 0 {{ list.push(n{item}()) }} list"
+                 while list.len() < {most} && input::pick() != 0 {{ list.push(n{item}()) }} \
+                 list.shrink_to_fit(); list"
         ),
         Make::Steps { start, steps, most } => {
             let steps = steps.iter().map(|node| format!("value = n{node}(value)"));

@@ -116,7 +116,7 @@ fn message(witness: &Witness, stack: &[Place]) -> String {
             format!("invalid value for `{}`", library_function(stack))
         }
         Some(Code::OutOfBounds) if witness.fault.is_none() => match library_function(stack) {
-            "" => "out-of-bounds range in `get_unchecked`".into(),
+            "" => "out-of-bounds index or range in `get_unchecked`".into(),
             name => format!("out-of-bounds index in `{name}`"),
         },
         Some(Code::Misaligned) => "use of a misaligned pointer".into(),
