@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
-llvm=$(sed -n 's/^pub const LLVM_VERSION: u32 = \([0-9]*\);$/\1/p' pass/src/lib.rs)
+llvm=$(sed -n 's/^inkwell = .*"llvm\([0-9]*\)-.*/\1/p' pass/Cargo.toml)
 
 # Debian's names for what each job needs.
 to_build=(build-essential pkg-config "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev"

@@ -34,6 +34,9 @@ const DROPPED: &[&str] = &[
     "--coverage",
     "-pg",
     "-fsyntax-only",
+    // These need link-time optimisation.
+    "-fwhole-program-vtables",
+    "-fvirtual-function-elimination",
 ];
 const DROPPED_PREFIXES: &[&str] = &[
     "-fsanitize",

@@ -179,9 +179,14 @@ fn refuses(errors: &str, flag: &str) -> bool {
         "unknown argument",
         "unsupported option",
     ];
-    phrases
-        .iter()
-        .any(|words| errors.contains(&format!("{words} '{flag}'")))
+    let is_unknown = |words: &&str| errors.contains(&format!("{words} '{flag}'"));
+    // Or it knows the flag, and not another compiler's value for it.
+    let has_other_value = flag.split_once('=').is_some_and(|(name, value)| {
+        errors.contains(&format!(
+            "unsupported argument '{value}' to option '{name}='"
+        )) || errors.contains(&format!("invalid value '{value}' in '{flag}'"))
+    });
+    phrases.iter().any(is_unknown) || has_other_value && !flag.starts_with("-std=")
 }
 
 /// Those of some flags that were meant for another compiler.

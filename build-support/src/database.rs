@@ -1,16 +1,26 @@
 //! Compilation databases, as in `compile_commands.json`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::error::{CommandError, Error, InputError};
 use crate::{CompilerLine, Stage, files, source};
 
 /// Programs that stand before the compiler on a command line.
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "env"];
+
+/// Other spellings of flags whose value is the next word.
+const LONG_FORMS: [(&str, &str); 5] = [
+    ("--define-macro", "-D"),
+    ("--imacros", "-imacros"),
+    ("--include", "-include"),
+    ("--include-directory", "-I"),
+    ("--undefine-macro", "-U"),
+];
 
 /// One element of the file.
 #[derive(Serialize, Deserialize)]
@@ -24,7 +34,7 @@ pub(crate) struct Record {
 }
 
 /// How one file of C or C++ is compiled.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Command {
     pub file: PathBuf,
     pub folder: PathBuf,
@@ -32,7 +42,23 @@ pub(crate) struct Command {
     pub cpp: bool,
 }
 
-/// The commands of several databases, in order.
+/// A command, and the object that it makes.
+pub(crate) struct Entry {
+    pub command: Command,
+    pub object: PathBuf,
+}
+
+/// All that a file says, in its order.
+#[derive(Default)]
+pub(crate) struct Database {
+    pub entries: Vec<Entry>,
+    /// The files that are not C or C++.
+    pub other_languages: Vec<PathBuf>,
+    /// The files whose commands cannot be used.
+    pub broken: Vec<(PathBuf, CommandError)>,
+}
+
+/// The first command for each file of C or C++ in each of several databases, in order.
 pub(crate) fn read_all<'a>(
     paths: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<Vec<Command>, Error> {
@@ -43,31 +69,51 @@ pub(crate) fn read_all<'a>(
         .collect()
 }
 
-/// The first command for each file of C or C++.
 fn read(path: &Path) -> Result<Vec<Command>, Error> {
-    let text = ucsan_model::files::read(path).map_err(InputError::File)?;
-    let records: Vec<Record> = serde_json::from_str(&ucsan_model::plain_json(&text))
-        .map_err(|cause| InputError::Database(path.into(), cause))?;
-    let beside = path.parent().unwrap_or(path);
-    let (mut commands, mut seen) = (Vec::new(), HashSet::new());
-    for record in records {
-        let file = record.file.clone();
-        let command =
-            Command::new(record, beside).map_err(|cause| InputError::DatabaseCommand {
+    let mut database = Database::read(path)?;
+    database.check(path)?;
+    let commands = database.entries.into_iter().map(|entry| entry.command);
+    Ok(commands.unique_by(|own| own.file.clone()).collect())
+}
+
+impl Database {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let text = ucsan_model::files::read(path).map_err(InputError::File)?;
+        let values: Vec<Value> = serde_json::from_str(&ucsan_model::plain_json(&text))
+            .map_err(|cause| InputError::Database(path.into(), cause))?;
+        let beside = path.parent().unwrap_or(path);
+        let mut database = Self::default();
+        for (number, value) in (1..).zip(values) {
+            let file = value["file"].as_str().map(PathBuf::from);
+            let file = file.unwrap_or_else(|| format!("entry {number}").into());
+            let record = serde_json::from_value(value).map_err(CommandError::Fields);
+            match record.and_then(|record| Entry::new(record, beside)) {
+                Ok(Some(entry)) => database.entries.push(entry),
+                Ok(None) => database.other_languages.push(file),
+                Err(cause) => database.broken.push((file, cause)),
+            }
+        }
+        Ok(database)
+    }
+
+    /// Fails with the first command that cannot be used.
+    pub fn check(&mut self, path: &Path) -> Result<(), InputError> {
+        match self.broken.drain(..).next() {
+            None => Ok(()),
+            Some((file, cause)) => Err(InputError::DatabaseCommand {
                 database: path.into(),
                 file,
                 cause,
-            })?;
-        commands.extend(command.filter(|command| seen.insert(command.file.clone())));
+            }),
+        }
     }
-    Ok(commands)
 }
 
 /// The folders named `include` or `public` that the commands search, which is where projects keep
 /// their public headers.
-pub fn public_folders(database: &Path) -> Result<Vec<PathBuf>, Error> {
+pub(crate) fn public_folders<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Vec<PathBuf> {
     let mut folders = BTreeSet::new();
-    for command in read(database)? {
+    for command in commands {
         let values = (0..command.flags.len()).filter_map(|at| {
             match command.flags[at].strip_prefix("-I")? {
                 "" => command.flags.get(at + 1).map(String::as_str),
@@ -81,16 +127,43 @@ pub fn public_folders(database: &Path) -> Result<Vec<PathBuf>, Error> {
     };
     // Compilers ignore a folder that is not there, and so it is no header that could not be read.
     let is_there = |folder: &PathBuf| folder.try_exists().unwrap_or(true);
-    Ok(folders
-        .into_iter()
-        .filter(is_public)
-        .filter(is_there)
-        .collect())
+    let public = folders.into_iter().filter(is_public);
+    public.filter(is_there).collect()
 }
 
-impl Command {
-    /// None for another language, such as assembly.
-    fn new(record: Record, beside: &Path) -> Result<Option<Self>, CommandError> {
+/// The flags of a command, without those that only make its object fit for a shared library.
+pub(crate) fn configuration(command: &Command) -> Vec<&String> {
+    let is_for_sharing = |flag: &&String| {
+        ["-fPIC", "-fpic", "-fPIE", "-fpie", "-DPIC"].contains(&&***flag)
+            || flag.starts_with("-fvisibility")
+            || flag.starts_with("-D") && flag.ends_with("_EXPORTS")
+    };
+    let flags = command.flags.iter();
+    flags.filter(|flag| !is_for_sharing(flag)).collect()
+}
+
+impl Record {
+    /// `cpp` says whether the compiler is that for C++.
+    pub fn new(folder: &Path, source: &Path, flags: &[String], cpp: bool) -> Self {
+        let mut arguments = vec![if cpp { "c++" } else { "cc" }.to_owned()];
+        arguments.extend_from_slice(flags);
+        arguments.extend(["-c".to_owned(), source.display().to_string()]);
+        Self {
+            directory: folder.to_owned(),
+            file: folder.join(source),
+            arguments,
+            command: String::new(),
+        }
+    }
+
+    pub fn of(command: &Command) -> Self {
+        Self::new(&command.folder, &command.file, &command.flags, command.cpp)
+    }
+}
+
+impl Entry {
+    /// None for another language, such as assembly. A relative folder starts from `beside`.
+    pub fn new(record: Record, beside: &Path) -> Result<Option<Self>, CommandError> {
         let folder = beside.join(&record.directory);
         let file = folder.join(&record.file);
         let words = if record.arguments.is_empty() {
@@ -103,13 +176,8 @@ impl Command {
         };
         let mut words = words.into_iter().skip_while(is_launcher);
         let driver = words.next().ok_or(CommandError::Empty)?;
-        let words: Vec<_> = words
-            .map(|word| match word.strip_prefix('@') {
-                Some(name) => format!("@{}", folder.join(name).display()),
-                None => word,
-            })
-            .collect();
-        let line = CompilerLine::parse(&words).map_err(Box::new)?;
+        let line = CompilerLine::of_other_compiler(&Vec::from_iter(words), &folder);
+        let line = line.map_err(Box::new)?;
         let language = line.flags.windows(2).rfind(|pair| pair[0] == "-x");
         let joined = || line.flags.iter().rev().find_map(|f| f.strip_prefix("-x"));
         let cpp = match language.map(|pair| &*pair[1]).or_else(joined) {
@@ -122,20 +190,28 @@ impl Command {
         if line.stage == Stage::Other {
             return Ok(None);
         }
-        let mut flags = meaningful(line.flags);
+        // CMake names a map of C++ modules for every file, and writes it only when it builds.
+        let unread = (line.inputs.iter()).filter_map(|input| input.to_str()?.strip_prefix('@'));
+        if let Some(name) = unread.into_iter().find(|name| !name.ends_with(".modmap")) {
+            return Err(CommandError::NoResponseFile(name.into()));
+        }
+        let object = folder.join(line.object_of(&file));
+        let mut flags = meaningful(line.flags, &folder);
         flags.push(if cpp { "-xc++" } else { "-xc" }.into());
-        Ok(Some(Self {
+        let command = Command {
             file: files::real(file),
             folder,
             flags,
             cpp,
-        }))
+        };
+        Ok(Some(Self { command, object }))
     }
 }
 
 /// Leaves out what chooses warnings, debug information and optimisation, which are ours to choose.
+/// Plug-ins and precompiled headers fit only the compiler that they were made for.
 /// Assertions stay in, since they say what a function takes for granted.
-fn meaningful(flags: Vec<String>) -> Vec<String> {
+fn meaningful(flags: Vec<String>, folder: &Path) -> Vec<String> {
     let (mut kept, mut flags) = (Vec::new(), flags.into_iter().peekable());
     while let Some(flag) = flags.next() {
         let starts = |starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
@@ -144,10 +220,18 @@ fn meaningful(flags: Vec<String>) -> Vec<String> {
         } else if flag.starts_with("-X") || flag == "-mllvm" {
             kept.push(flag);
             kept.extend(flags.next());
+        } else if flag == "-include-pch" {
+            let header = flags.next().map(|name| Path::new(&name).with_extension(""));
+            if let Some(header) = header.filter(|header| folder.join(header).is_file()) {
+                kept.extend(["-include".into(), header.display().to_string()]);
+            }
+        } else if let Some((_, short)) = LONG_FORMS.iter().find(|(long, _)| flag == *long) {
+            kept.push((*short).into());
         } else if flag == "-x" {
             flags.next();
         } else if starts(&["-Wp,"])
             || !starts(&["-O", "-g", "-W", "-x", "-pedantic"])
+                && !starts(&["-fplugin", "-fpass-plugin=", "-mtune="])
                 && !starts(&["-fdebug-prefix-map=", "-ffile-prefix-map="])
                 && !["-DNDEBUG", "-DNDEBUG=1"].contains(&&*flag)
         {

@@ -6,8 +6,13 @@ use crate::error::{Error, InputError};
 
 /// Flags whose value is the next word.
 const WITH_VALUE: &[&str] = &[
+    "--define-macro",
+    "--imacros",
+    "--include",
+    "--include-directory",
     "--param",
     "--sysroot",
+    "--undefine-macro",
     "-B",
     "-D",
     "-I",
@@ -23,6 +28,9 @@ const WITH_VALUE: &[&str] = &[
     "-Xlinker",
     "-Xpreprocessor",
     "-arch",
+    "-aux-info",
+    "-dumpbase",
+    "-dumpdir",
     "-e",
     "-idirafter",
     "-imacros",
@@ -32,7 +40,9 @@ const WITH_VALUE: &[&str] = &[
     "-iquote",
     "-isysroot",
     "-isystem",
+    "-ivfsoverlay",
     "-iwithprefix",
+    "-iwithprefixbefore",
     "-l",
     "-mllvm",
     "-target",
@@ -77,9 +87,18 @@ pub struct CompilerLine {
 
 impl CompilerLine {
     pub fn parse(words: &[String]) -> Result<Self, Error> {
+        let line = Self::of_other_compiler(words, "".as_ref())?;
+        if line.stage == Stage::Compile && line.inputs.len() > 1 && line.output.is_some() {
+            return Err(InputError::OneOutput.into());
+        }
+        Ok(line)
+    }
+
+    /// Reads a line that ran in `folder`. The value of a flag that clang lacks is among the inputs.
+    pub(crate) fn of_other_compiler(words: &[String], folder: &Path) -> Result<Self, Error> {
         let mut line = Self::default();
         let mut no_code = false;
-        let mut words = expand(words)?.into_iter().enumerate();
+        let mut words = expand_in(words, folder)?.into_iter().enumerate();
         while let Some((at, word)) = words.next() {
             let mut value = || {
                 let missing = || InputError::MissingValue(word.clone());
@@ -107,8 +126,6 @@ impl CompilerLine {
         }
         if no_code || line.inputs.is_empty() {
             line.stage = Stage::Other;
-        } else if line.stage == Stage::Compile && line.inputs.len() > 1 && line.output.is_some() {
-            return Err(InputError::OneOutput.into());
         }
         Ok(line)
     }
@@ -137,11 +154,16 @@ impl CompilerLine {
 
 /// Replaces each `@FILE` by the words in it.
 pub(crate) fn expand(words: &[String]) -> Result<Vec<String>, Error> {
+    expand_in(words, "".as_ref())
+}
+
+/// Like [`expand`], for a command that ran in `folder`.
+pub(crate) fn expand_in(words: &[String], folder: &Path) -> Result<Vec<String>, Error> {
     let (mut done, mut left) = (Vec::new(), words.iter().rev().cloned().collect::<Vec<_>>());
     let mut files = 0;
     while let Some(word) = left.pop() {
-        let named = word.strip_prefix('@').map(Path::new);
-        let Some(path) = named.filter(|path| path.is_file()) else {
+        let named = word.strip_prefix('@').map(|name| folder.join(name));
+        let Some(path) = named.as_deref().filter(|path| path.is_file()) else {
             done.push(word);
             continue;
         };

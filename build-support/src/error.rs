@@ -7,12 +7,19 @@ use std::process::ExitStatus;
 use ucsan_drivers::rust::RustdocError;
 use ucsan_pass::LLVM_VERSION;
 
-/// The remedy for a Rust toolchain that does not fit. This release's LLVM is [`LLVM_VERSION`].
-const RUSTUP: &str = "run `rustup toolchain install 1.95.0`, and then `cargo +1.95.0 ucsan`";
+/// The remedy for a Rust toolchain that does not fit. The oldest release that builds this tool
+/// must have an LLVM that the tool can read.
+const RUSTUP: &str = concat!(
+    "run `rustup toolchain install ",
+    env!("CARGO_PKG_RUST_VERSION"),
+    "`, which is then used"
+);
+/// The same, where the toolchain looked fit, so that no other is chosen for it.
+const OTHER_RUST: &str = concat!("try `cargo +", env!("CARGO_PKG_RUST_VERSION"), " ucsan`");
 /// The remedy for a missing package starts so.
 const APT: &str = "on Debian or Ubuntu, run `sudo apt-get install";
 const WRITE_DATABASE: &str =
-    "write one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`";
+    "write one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or use `--build make`";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -73,12 +80,14 @@ pub enum ToolError {
     OldRustc { release: String, minor: u32 },
     #[error("rustc {release} is not built on LLVM; {RUSTUP}")]
     RustcWithoutLlvm { release: String },
-    #[error("the standard library in {0} carries no bitcode; {RUSTUP}")]
+    #[error("the standard library in {0} carries no bitcode; {OTHER_RUST}")]
     NoLibraryBitcode(PathBuf),
-    #[error("cannot read rustdoc's output: {0}; {RUSTUP}")]
+    #[error("cannot read rustdoc's output: {0}; {OTHER_RUST}")]
     Rustdoc(#[source] RustdocError),
     #[error("cannot read cargo's metadata: {0}")]
     Metadata(#[source] cargo_metadata::Error),
+    #[error("cannot keep the recorder in memory: {0}; free some memory or raise `ulimit -n`")]
+    Recorder(#[source] io::Error),
     #[error("cannot make a folder in {0}: {1}; set TMPDIR")]
     TemporaryFolder(PathBuf, #[source] io::Error),
     #[error("cannot start a thread: {0}; lower -j")]
@@ -122,6 +131,10 @@ pub enum InputError {
         #[source]
         cause: CommandError,
     },
+    #[error(
+        "`{0}` compiled no C or C++ with gcc or clang; if the project is built already, clean it first"
+    )]
+    NothingCompiled(String),
     #[error("{0} needs a value after it")]
     MissingValue(String),
     #[error("-c with -o takes one source file")]
@@ -133,7 +146,7 @@ pub enum InputError {
     #[error("the checkers cannot replace a static C library's allocator; link without -static")]
     StaticLink,
     #[error(
-        "there is no Cargo.toml in {0} or above it; change to a cargo project, or give source files or --compile-commands"
+        "there is no Cargo.toml in {0} or above it; change to a cargo project, or give source files, --build or --compile-commands"
     )]
     NoManifest(PathBuf),
     #[error("cargo cannot read the project\n{output}")]
@@ -173,6 +186,10 @@ pub enum CommandError {
     OpenQuote,
     #[error("is empty")]
     Empty,
+    #[error("lacks a field, or has one of another type: {0}")]
+    Fields(#[source] serde_json::Error),
+    #[error("needs the response file {0}, which is missing until the project is built")]
+    NoResponseFile(PathBuf),
     #[error("is wrong: {0}")]
     Words(#[from] Box<Error>),
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::error::Error;
 
@@ -19,6 +20,10 @@ pub(crate) fn children(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf
 /// The path with its links resolved, or as it is if there is no such file.
 pub(crate) fn real(path: impl AsRef<Path>) -> PathBuf {
     fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into())
+}
+
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
 pub(crate) fn name(path: &Path) -> Cow<'_, str> {

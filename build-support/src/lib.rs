@@ -3,6 +3,7 @@
 //! A [`Recipe`] says what to build. A [`Builder`] compiles each file with clang, instruments it in
 //! a child process, adds the library models that it needs, and links all that with the runtime.
 
+mod archive;
 mod arguments;
 mod builder;
 mod cache;
@@ -23,7 +24,9 @@ mod library;
 mod link;
 mod planner;
 mod process;
+mod project;
 mod recipe;
+mod recorder;
 mod remap;
 mod rust;
 mod source;
@@ -35,7 +38,6 @@ pub use builder::{Builder, Progress};
 pub use capture::{Capture, Package, Selection};
 pub use checked::CheckedBuild;
 pub use clang::{OLD_STYLE, compile_to_bitcode};
-pub use database::public_folders;
 pub use driver::{CompilerLine, Stage};
 pub use error::{
     CommandError, Error, ExecutableError, InputError, InternalError, LinkError, PassError,
@@ -44,6 +46,7 @@ pub use error::{
 pub use fast::build_fast;
 pub use image::{Built, is_executable, load};
 pub use library::Parser;
+pub use project::{Interest, Origin};
 pub use recipe::{Compilation, Recipe, compilations};
 pub use tools::{ToolCheck, check_tools, find_clang};
 pub use ucsan_drivers::rust::RustEntries;

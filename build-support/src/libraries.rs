@@ -24,6 +24,11 @@ const SYSTEM_FOLDERS: &[&str] = &[
     "/lib",
 ];
 
+/// Libraries that are part of every system, and that no package stands for.
+pub(crate) const PLATFORM: &[&str] = &[
+    "c", "m", "dl", "rt", "pthread", "util", "stdc++", "gcc", "gcc_s", "atomic",
+];
+
 /// How deep linker scripts may name one another.
 const SCRIPT_DEPTH: u32 = 8;
 

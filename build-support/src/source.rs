@@ -7,7 +7,7 @@ use object::read::archive::ArchiveFile;
 
 use crate::error::{Error, InputError};
 use crate::files::{self, has_extension};
-use crate::rust::Crate;
+use crate::rust::{self, Crate};
 
 const C: &[&str] = &["c", "i"];
 const CPP: &[&str] = &["cc", "cpp", "cxx", "c++", "C", "ii"];
@@ -48,7 +48,9 @@ impl Sources {
         let content = if is_c(path) || is_cpp(path) {
             Content::Clang { cpp: is_cpp(path) }
         } else if has_extension(path, &["rs"]) {
-            Content::Rust(Crate::of_file(path).into())
+            let mut own = Crate::of_file(path);
+            own.rustc = rust::usable_rustc(&own.folder)?;
+            Content::Rust(own.into())
         } else {
             let bytes = files::read(path)?;
             if let Ok(archive) = ArchiveFile::parse(&*bytes) {

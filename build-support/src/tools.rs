@@ -32,6 +32,7 @@ pub fn check_tools() -> Vec<ToolCheck> {
         check("libgcc", false, search.system_file("crtbegin.o")),
         check("libstdc++", true, search.library("stdc++")),
         check("libc++", true, search.library("c++")),
+        check("rustc", true, find_rustc()),
     ]
 }
 
@@ -67,6 +68,11 @@ fn readable_clang(path: PathBuf) -> Result<PathBuf, Error> {
 fn major_version(banner: &str) -> Option<u32> {
     let (_, rest) = banner.split_once("clang version ")?;
     rest.split('.').next()?.parse().ok()
+}
+
+fn find_rustc() -> Result<PathBuf, Error> {
+    let rustc = crate::rust::usable_rustc(".".as_ref())?;
+    Ok(which::which(&rustc).unwrap_or(rustc))
 }
 
 pub(crate) fn find_linker() -> Result<PathBuf, Error> {

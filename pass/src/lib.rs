@@ -25,7 +25,10 @@ use prepare::Assembly;
 use unit::Catalogue;
 
 /// The major version of the LLVM that the pass is built on. It reads older bitcode too.
-pub const LLVM_VERSION: u32 = 22;
+pub const LLVM_VERSION: u32 = match u32::from_str_radix(env!("UCSAN_LLVM_VERSION"), 10) {
+    Ok(version) => version,
+    Err(_) => panic!("the build script gives a number"),
+};
 
 /// The passes for code that was inlined and simplified before it got its checks. Those keep LLVM's
 /// other passes from doing much, so the whole of `-O2` takes twice as long and gains next to nothing.

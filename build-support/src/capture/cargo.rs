@@ -7,11 +7,14 @@ use std::process::Output;
 
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 
+use super::mirror::{Addition, Mirror};
 use super::select::Selection;
-use super::{crates, mirror, records};
-use crate::cache::Cache;
+use super::{crates, records};
+use crate::cache::{self, Cache};
 use crate::error::{Error, InputError, ToolError};
-use crate::process;
+use crate::recorder::Recorder;
+use crate::rust::Substitute;
+use crate::{files, process};
 
 /// The only platform that the pass instruments for.
 const TARGET: &str = "x86_64-unknown-linux-gnu";
@@ -22,6 +25,10 @@ pub(super) struct Cargo<'a> {
     manifest: PathBuf,
     /// The flags that every command gets.
     flags: Vec<&'static str>,
+    /// The folder of the mirror that the manifest is in, if it is in one.
+    mirror: Option<PathBuf>,
+    /// The toolchain to use in place of the user's own.
+    pub substitute: Option<Substitute>,
 }
 
 /// What a build said.
@@ -47,6 +54,8 @@ impl<'a> Cargo<'a> {
             folder,
             manifest: manifest.canonicalize().map_err(Error::reading(&manifest))?,
             flags: vec!["--locked"],
+            mirror: None,
+            substitute: Substitute::find(folder),
         };
         cargo.flags.extend(selection.offline.then_some("--offline"));
         match cargo.metadata(&[]) {
@@ -55,12 +64,25 @@ impl<'a> Cargo<'a> {
             result => return Ok((cargo, result?)),
         }
         let root = cargo.metadata(&["--no-deps".into()])?.workspace_root;
-        let base = cache.path("mirror");
-        mirror::create(&base, root.as_ref()).map_err(Error::writing(&base))?;
-        cargo.manifest = mirror::inside(&base, &cargo.manifest);
-        cargo.flags.remove(0);
+        cargo.use_mirror(root.as_ref(), &[])?;
         let metadata = cargo.metadata(&[])?;
         Ok((cargo, metadata))
+    }
+
+    /// Goes on in a mirror of the workspace at `root`, where the lock file may change.
+    pub fn use_mirror(&mut self, root: &Path, additions: &[Addition]) -> Result<(), Error> {
+        // Which files of a mirror are links must never change.
+        let edited = Vec::from_iter(additions.iter().map(|own| &own.manifest));
+        let name = format!("mirror-{:08x}", cache::digest(&edited) as u32);
+        let mirror = Mirror {
+            base: files::real(self.cache.path("")).join(name),
+            earlier: self.mirror.take(),
+        };
+        (mirror.create(root, additions)).map_err(Error::writing(&mirror.base))?;
+        self.manifest = mirror.inside(&self.manifest);
+        self.mirror = Some(mirror.base);
+        self.flags.retain(|flag| *flag != "--locked");
+        Ok(())
     }
 
     pub fn metadata(&self, extra: &[String]) -> Result<Metadata, Error> {
@@ -83,9 +105,16 @@ impl<'a> Cargo<'a> {
     /// Runs the build scripts, and goes on past a package that fails.
     pub fn build(&self, extra: &[String]) -> Result<Outcome, Error> {
         let format = "--message-format=json-render-diagnostics";
-        let words = ["check", "--keep-going", format, "--target", TARGET];
-        let mut variables = records::environment(self.cache, TARGET)?;
-        variables.extend(crates::environment(self.cache, &self.target_output())?);
+        let mut words = vec!["check", "--keep-going", format, "--target", TARGET];
+        // An older toolchain often builds more than a manifest promises.
+        words.extend(self.substitute.as_ref().map(|_| "--ignore-rust-version"));
+        let recorder = Recorder::new(self.cache)?;
+        let mut variables = recorder.environment();
+        variables.extend(records::environment(self.cache, TARGET)?);
+        variables.extend(crates::environment(self.cache)?);
+        if let Some(mirror) = &self.mirror {
+            variables.push(("UCSAN_MIRROR".into(), mirror.into()));
+        }
         variables.push(("CARGO_INCREMENTAL".into(), "0".into()));
         variables.push(("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG".into(), "0".into()));
         let output = self.run(&words, extra, variables)?;
@@ -105,13 +134,19 @@ impl<'a> Cargo<'a> {
             words.iter().chain(&self.flags).map(Into::into).collect();
         arguments.extend(["--manifest-path".into(), self.manifest.clone().into()]);
         arguments.extend(extra.iter().map(Into::into));
-        let program = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+        let program = match &self.substitute {
+            Some(substitute) => substitute.rustc.with_file_name("cargo").into(),
+            None => env::var_os("CARGO").unwrap_or_else(|| "cargo".into()),
+        };
         let target = self.cache.path("cargo");
         let mut command = duct::cmd(program, arguments)
             .dir(self.folder)
             .env("CARGO_TARGET_DIR", &target)
             .env("CARGO_BUILD_BUILD_DIR", &target)
             .env("CARGO_TERM_COLOR", "never");
+        if let Some(Substitute { name, rustc, .. }) = &self.substitute {
+            command = command.env("RUSTUP_TOOLCHAIN", name).env("RUSTC", rustc);
+        }
         for (name, value) in variables {
             command = command.env(name, value);
         }

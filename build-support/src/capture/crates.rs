@@ -4,23 +4,54 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Artifact, Message, PackageId};
+use cargo_metadata::{Artifact, Message, PackageId, Target};
+use ucsan_model::Skipped;
 
 use super::package::{self, Package};
+use super::select;
 use crate::cache::Cache;
 use crate::error::{Error, InputError};
 use crate::files;
 use crate::rust::{Crate, FLAGS};
 
-/// The variables under which cargo leaves bitcode in `output`, its folder for the target's crates.
-pub(super) fn environment(cache: &Cache, output: &Path) -> Result<Vec<(String, OsString)>, Error> {
-    let path = cache.unpack_script("ucsan-rustc", include_str!("rustc.sh"))?;
+const SCRIPT: &str = include_str!("rustc.sh");
+/// The options after `-C` that change what a program means, but for those in [`FLAGS`].
+const CODE_OPTIONS: [&str; 2] = ["target-cpu=", "target-feature="];
+
+/// The variables under which cargo leaves bitcode beside each of the target's crates.
+pub(super) fn environment(cache: &Cache) -> Result<Vec<(String, OsString)>, Error> {
+    let path = cache.unpack_script("ucsan-rustc", SCRIPT)?;
+    cache.unpack_script("wrapped/rustc", SCRIPT)?;
     Ok(vec![
         // This also displaces a compiler cache, which the cc crate would put before the C compiler.
         ("RUSTC_WRAPPER".into(), path.into()),
-        ("UCSAN_RUST_OUTPUT".into(), output.join("debug/deps").into()),
         ("UCSAN_RUST_FLAGS".into(), FLAGS.join(" ").into()),
     ])
+}
+
+/// The library and programs of a package that cargo compiled without leaving their bitcode.
+pub(super) fn unrecorded(own: &cargo_metadata::Package, messages: &[Message]) -> Vec<Skipped> {
+    let artifacts = || {
+        messages.iter().filter_map(|message| match message {
+            Message::CompilerArtifact(artifact) if artifact.package_id == own.id => Some(artifact),
+            _ => None,
+        })
+    };
+    // A library that build scripts use too is also compiled for them.
+    let is_lost = |target: &&Target| {
+        let builds: Vec<_> = artifacts().filter(|own| own.target == **target).collect();
+        !builds.is_empty() && builds.into_iter().all(|own| bitcode(own).is_none())
+    };
+    let targets = own.targets.iter();
+    let runnable = targets.filter(|target| !target.is_custom_build() && !target.is_proc_macro());
+    let describe = |target: &Target| {
+        let reason = format!(
+            "cargo left no bitcode of the crate `{}`; does a wrapper replace rustc?",
+            target.name
+        );
+        Skipped::new(select::spec(own), reason)
+    };
+    runnable.filter(is_lost).map(describe).collect()
 }
 
 /// The Rust of a package, if any compiled. `beneath` has the package and all that is linked into
@@ -48,29 +79,22 @@ fn crates(
     beneath: &BTreeSet<&PackageId>,
     messages: &[Message],
 ) -> Result<Vec<Crate>, Error> {
-    let (mut crates, mut libraries, mut environment) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut crates, mut libraries) = (Vec::new(), Vec::new());
     // Cargo reports a crate after those that it depends on.
     for message in messages {
-        match message {
-            Message::BuildScriptExecuted(script) if script.package_id == *id => {
-                environment.clone_from(&script.env);
+        if let Message::CompilerArtifact(artifact) = message
+            && beneath.contains(&artifact.package_id)
+            && let Some(bitcode) = bitcode(artifact)
+        {
+            if artifact.package_id == *id {
+                let path = bitcode.with_extension("command");
+                let record = files::read(&path)?;
+                let mut own = parse(artifact, &String::from_utf8_lossy(&record))
+                    .ok_or(InputError::CrateDescription(path, None))?;
+                own.dependencies.extend(libraries.iter().rev().cloned());
+                crates.push(own);
             }
-            Message::CompilerArtifact(artifact) if beneath.contains(&artifact.package_id) => {
-                let Some(bitcode) = bitcode(artifact) else {
-                    continue;
-                };
-                if artifact.package_id == *id {
-                    let path = bitcode.with_extension("command");
-                    let record = files::read(&path)?;
-                    let mut own = parse(artifact, &String::from_utf8_lossy(&record))
-                        .ok_or(InputError::CrateDescription(path, None))?;
-                    own.environment.extend(environment.iter().cloned());
-                    own.dependencies.extend(libraries.iter().rev().cloned());
-                    crates.push(own);
-                }
-                libraries.extend((!artifact.target.is_bin()).then_some(bitcode));
-            }
-            _ => {}
+            libraries.extend((!artifact.target.is_bin()).then_some(bitcode));
         }
     }
     Ok(crates)
@@ -95,10 +119,21 @@ fn parse(artifact: &Artifact, record: &str) -> Option<Crate> {
     own.rustc = rustc.into();
     own.edition = Some(artifact.target.edition.as_str().to_owned());
     while let Some(word) = words.next() {
-        match word {
-            "--cfg" | "--extern" => own.args.push(format!("{word}={}", words.next()?)),
-            "-L" => own.search.push(format!("-L{}", words.next()?)),
-            _ if word.starts_with("--cfg=") => own.args.push(word.to_owned()),
+        let (flag, value) = match word {
+            "--cfg" | "--extern" | "--codegen" | "-C" | "-L" | "-Z" => (word, words.next()?),
+            _ if word.starts_with("--") => word.split_once('=').unwrap_or_default(),
+            _ => word.split_at_checked(2).unwrap_or_default(),
+        };
+        match flag {
+            "--cfg" | "--extern" => own.args.push(format!("{flag}={value}")),
+            "-L" => own.search.push(format!("-L{value}")),
+            "-C" | "--codegen" => {
+                let option = value.replacen("target_", "target-", 1);
+                if CODE_OPTIONS.iter().any(|name| option.starts_with(name)) {
+                    own.args.push(format!("-C{option}"));
+                }
+            }
+            "-Z" if !value.starts_with("sanitizer") => own.args.push(format!("-Z{value}")),
             _ => {}
         }
     }

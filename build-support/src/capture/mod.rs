@@ -2,6 +2,7 @@
 
 mod cargo;
 mod crates;
+mod features;
 mod mirror;
 mod package;
 mod records;
@@ -12,19 +13,17 @@ use std::path::Path;
 
 use cargo_metadata::{BuildScript, Message, Metadata, PackageId};
 use itertools::Itertools;
+use ucsan_model::Skipped;
 
 use self::cargo::Cargo;
 pub use self::package::Package;
 pub use self::select::Selection;
 use crate::cache::Cache;
+use crate::libraries::PLATFORM;
 use crate::{Builder, Error, files};
 
 /// The names that packages give to the feature that compiles their own copy of a library.
 const BUNDLING: [&str; 5] = ["bundled", "vendored", "static", "builtin", "source"];
-/// Libraries that are part of every system, and that no package stands for.
-const PLATFORM: &[&str] = &[
-    "c", "m", "dl", "rt", "pthread", "util", "stdc++", "gcc_s", "atomic",
-];
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -33,6 +32,8 @@ pub struct Capture {
     pub packages: Vec<Package>,
     /// What the user should know of the others, each a sentence with its remedy.
     pub warnings: Vec<String>,
+    /// The code that should be in those packages, and is not.
+    pub failed: Vec<Skipped>,
 }
 
 impl Builder<'_> {
@@ -53,17 +54,24 @@ fn capture(
     cache: &Cache,
     jobs: usize,
 ) -> Result<Capture, Error> {
-    let (cargo, mut metadata) = Cargo::open(selection, folder, cache)?;
-    let mut flags = select::feature_flags(selection, &metadata);
-    let chooses_features = !flags.is_empty();
-    if chooses_features {
-        metadata = cargo.metadata(&flags)?;
-    }
+    let (mut cargo, mut metadata) = Cargo::open(selection, folder, cache)?;
+    let features = features::choose(selection, &mut cargo, &mut metadata)?;
     let roots = select::roots(selection, &metadata)?;
     let is_member = |id| metadata.workspace_members.contains(id);
-    if !chooses_features || roots.iter().all(|root| is_member(&root.id)) {
-        flags.extend(roots.iter().map(|root| format!("--package={}", root.id)));
+    let mut built: Vec<_> = roots.iter().map(|root| &root.id).collect();
+    let mut flags = features.flags;
+    // With features, cargo builds a dependency only as a part of the members that use it.
+    if !flags.is_empty() && !built.iter().all(|id| is_member(id)) {
+        built.retain(|id| is_member(id));
+        built.extend(&features.members);
+        built.extend(
+            metadata
+                .workspace_default_packages()
+                .iter()
+                .map(|own| &own.id),
+        );
     }
+    flags.extend(built.iter().unique().map(|id| format!("--package={id}")));
     flags.push(format!("--jobs={jobs}"));
     let outcome = cargo.build(&flags)?;
 
@@ -79,8 +87,9 @@ fn capture(
             }
         }
     }
-    let mut rust = Vec::new();
+    let (mut rust, mut failed) = (Vec::new(), Vec::new());
     for root in &roots {
+        failed.extend(crates::unrecorded(root, &outcome.messages));
         let beneath = select::beneath(&root.id, &metadata);
         let with_c = beneath.iter().filter_map(|id| compiled.get(id));
         let foreign = with_c.map(|own| own.recipe.databases.clone()).concat();
@@ -99,7 +108,9 @@ fn capture(
     let mut capture = Capture {
         packages: chosen.iter().filter_map(|id| compiled.remove(id)).collect(),
         warnings: chosen.iter().filter_map(|id| linked.remove(id)).collect(),
+        failed,
     };
+    (capture.warnings).extend(cargo.substitute.as_ref().map(ToString::to_string));
     capture.packages.append(&mut rust);
     capture.packages.sort_by(|a, b| a.spec.cmp(&b.spec));
     if let Some(output) = outcome.failure {
@@ -107,6 +118,8 @@ fn capture(
             let file = files::real(metadata.workspace_root.join("Cargo.toml"));
             return Err(Error::Compile { file, output });
         }
+        let first_line = output.lines().next().unwrap_or_default();
+        (capture.failed).push(Skipped::new("cargo's build", first_line));
         let warning = format!("part of the project does not build, and is left out\n{output}");
         capture.warnings.push(warning);
     }
@@ -129,7 +142,7 @@ fn system_library(metadata: &Metadata, script: &BuildScript) -> Option<String> {
     });
     let remedy = match feature {
         Some(feature) => format!("its feature `{feature}` bundles the source"),
-        None => "scan that library's source with --compile-commands".to_owned(),
+        None => "scan that library's source with --build".to_owned(),
     };
     Some(format!(
         "{} links the system library {}, which cannot be checked; {remedy}",

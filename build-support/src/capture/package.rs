@@ -2,7 +2,6 @@
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use cargo_metadata::{BuildScript, Metadata};
 
@@ -14,7 +13,7 @@ use crate::{Recipe, database, files};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Package {
-    /// `NAME@VERSION`.
+    /// `NAME@VERSION`, or what a project without cargo calls its products.
     pub spec: String,
     /// The folder of its manifest.
     pub root: PathBuf,
@@ -77,11 +76,12 @@ fn interface(
     out_dir: &Path,
     database: &Path,
 ) -> Result<Vec<PathBuf>, Error> {
-    // Where cargo keeps what the script printed is its own affair, so the file may be absent.
-    let output = out_dir.with_file_name("output");
-    let printed = match fs::read(&output) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-        read => read.map_err(Error::reading(&output))?,
+    // Cargo does not report what the script printed. It keeps that in one of these places, by the
+    // layout of its build folder, or in neither.
+    let kept = ["run/stdout", "output"].map(|name| out_dir.with_file_name(name));
+    let printed = match kept.iter().find(|path| path.is_file()) {
+        Some(path) => files::read(path)?,
+        None => Vec::new(),
     };
     let printed = String::from_utf8_lossy(&printed);
     let offered = printed.lines().filter_map(|line| {
@@ -94,7 +94,7 @@ fn interface(
         .chain([out_dir.join("include")])
         .filter(|path| path.exists())
         .collect();
-    let searched = database::public_folders(database)?;
+    let searched = database::public_folders(&database::read_all([&database.to_owned()])?);
     paths.extend(searched.into_iter().filter(|path| path.starts_with(root)));
     let library = own
         .targets

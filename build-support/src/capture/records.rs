@@ -1,16 +1,15 @@
-//! The stand-in compiler of build scripts, and the commands that it recorded.
+//! The stand-in compiler of build scripts, and the commands that they ran.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::path::Path;
 
-use object::read::archive::ArchiveFile;
 use walkdir::WalkDir;
 
 use crate::cache::Cache;
 use crate::database::Record;
-use crate::{CompilerLine, Error, Stage, clang, files, tools};
+use crate::{Error, Stage, archive, clang, files, recorder, tools};
 
 const SCRIPT: &str = include_str!("compiler.sh");
 
@@ -20,7 +19,6 @@ pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsSt
     let mut variables = vec![
         ("UCSAN_CLANG".to_owned(), tools::find_clang(None)?.into()),
         ("UCSAN_LENIENT".to_owned(), lenient.into()),
-        ("CCACHE_DISABLE".to_owned(), "1".into()),
     ];
     // Found through PATH, since build tools split a compiler's path at spaces.
     for (variable, name) in [("CC", "ucsan-clang"), ("CXX", "ucsan-clang++")] {
@@ -39,15 +37,17 @@ pub(super) fn environment(cache: &Cache, host: &str) -> Result<Vec<(String, OsSt
 
 /// The commands of one build script, without its probes of the compiler, in order of file.
 pub(super) fn read(out_dir: &Path) -> Result<Vec<Record>, Error> {
-    let folder = out_dir.with_file_name("ucsan-commands");
-    let mut found = Vec::new();
-    // The stand-in makes the folder when it first runs.
-    if folder.exists() {
-        for file in fs::read_dir(&folder).map_err(Error::reading(&folder))? {
-            let path = file.map_err(Error::reading(&folder))?.path();
-            found.extend(parse(&files::read(&path)?));
+    let mut latest = BTreeMap::new();
+    for invocation in recorder::read(&out_dir.with_file_name("ucsan-commands"))? {
+        let Some(line) = invocation.line().filter(|own| own.stage == Stage::Compile) else {
+            continue;
+        };
+        for source in &line.inputs {
+            let object = invocation.folder.join(line.object_of(source));
+            latest.insert(object, invocation.record(&line, source));
         }
     }
+    let mut found: Vec<_> = latest.into_iter().map(|(to, own)| (own, to)).collect();
     let archived = archive_members(out_dir);
     let in_library = |object: &Path| archived.contains(&*files::name(object));
     if found.iter().any(|(_, object)| in_library(object)) {
@@ -80,46 +80,10 @@ fn portable(mut record: Record, out_dir: &Path) -> Record {
     record
 }
 
-/// A record for each source of one command, with its object.
-fn parse(bytes: &[u8]) -> Vec<(Record, PathBuf)> {
-    let text = String::from_utf8_lossy(bytes);
-    let words: Vec<_> = text.split_terminator('\0').map(str::to_owned).collect();
-    let [folder, driver, arguments @ ..] = &words[..] else {
-        return Vec::new();
-    };
-    let folder = Path::new(folder);
-    let line = CompilerLine::parse(arguments).ok();
-    let Some(line) = line.filter(|line| line.stage == Stage::Compile) else {
-        return Vec::new();
-    };
-    let record = |source: &PathBuf| {
-        let mut arguments = vec![driver.clone()];
-        arguments.extend(line.flags.iter().cloned());
-        arguments.extend(["-c".to_owned(), source.display().to_string()]);
-        let record = Record {
-            directory: files::real(folder),
-            file: folder.join(source),
-            arguments,
-            command: String::new(),
-        };
-        (record, folder.join(line.object_of(source)))
-    };
-    line.inputs.iter().map(record).collect()
-}
-
 /// The file names of the members of every static library below `folder`.
 fn archive_members(folder: &Path) -> HashSet<String> {
-    let mut names = HashSet::new();
-    for entry in WalkDir::new(folder).into_iter().flatten() {
-        if files::has_extension(entry.path(), &["a"])
-            && let Ok(bytes) = fs::read(entry.path())
-            && let Ok(archive) = ArchiveFile::parse(&*bytes)
-        {
-            for member in archive.members().flatten() {
-                let path = String::from_utf8_lossy(member.name());
-                names.insert(files::name(Path::new(&*path)).into_owned());
-            }
-        }
-    }
-    names
+    let all = WalkDir::new(folder).into_iter().flatten();
+    all.filter(|entry| files::has_extension(entry.path(), &["a"]))
+        .flat_map(|entry| archive::member_names(entry.path()))
+        .collect()
 }

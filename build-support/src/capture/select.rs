@@ -36,7 +36,7 @@ pub(super) fn roots<'a>(
 }
 
 /// `spec` is `NAME` or `NAME@VERSION`, where the version may be cut short.
-fn named<'a>(spec: &str, metadata: &'a Metadata) -> Result<&'a Package, Error> {
+pub(super) fn named<'a>(spec: &str, metadata: &'a Metadata) -> Result<&'a Package, Error> {
     let (name, version) = spec.split_once('@').unwrap_or((spec, ""));
     let same_name = |package: &&Package| package.name.replace('_', "-") == name.replace('_', "-");
     let candidates: Vec<_> = metadata.packages.iter().filter(same_name).collect();
@@ -60,29 +60,6 @@ fn named<'a>(spec: &str, metadata: &'a Metadata) -> Result<&'a Package, Error> {
 
 pub(super) fn spec(package: &Package) -> String {
     format!("{}@{}", package.name, package.version)
-}
-
-/// The flags that choose features. Cargo takes them only for members, so a feature of a
-/// dependency that `-p` names is asked for through the member that depends on it.
-pub(super) fn feature_flags(selection: &Selection, metadata: &Metadata) -> Vec<String> {
-    let named = selection.packages.iter();
-    let outside: Vec<_> = named
-        .filter_map(|spec| self::named(spec, metadata).ok())
-        .filter(|package| !metadata.workspace_members.contains(&package.id))
-        .collect();
-    let mut flags = Vec::new();
-    let lists = selection.features.join(",");
-    for feature in lists.split([',', ' ']).filter(|name| !name.is_empty()) {
-        flags.push(
-            match outside.iter().find(|p| p.features.contains_key(feature)) {
-                Some(package) => format!("--features={}/{feature}", package.name),
-                None => format!("--features={feature}"),
-            },
-        );
-    }
-    flags.extend(selection.all_features.then(|| "--all-features".into()));
-    flags.extend((selection.no_default_features).then(|| "--no-default-features".into()));
-    flags
 }
 
 /// `root` and all that is linked into it.

@@ -37,7 +37,7 @@ pub(crate) struct Crate {
     pub folder: PathBuf,
     /// None for a lone file, which may be of any recent one.
     pub edition: Option<String>,
-    /// `--cfg` and `--extern`.
+    /// `--cfg`, `--extern`, and the other flags that change what the code means.
     pub args: Vec<String>,
     /// The `-L` flags.
     pub search: Vec<String>,
@@ -54,7 +54,7 @@ impl Crate {
             schema: SCHEMA,
             name: name.to_owned(),
             root,
-            rustc: std::env::var_os("RUSTC").map_or_else(|| "rustc".into(), PathBuf::from),
+            rustc: super::toolchain::default_rustc(),
             folder: folder.to_owned(),
             ..Self::default()
         }

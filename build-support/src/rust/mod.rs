@@ -15,7 +15,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde_bytes::ByteBuf;
-use ucsan_drivers::rust::{Api, Plan, RustEntries, copy_as_public, unsafe_lines};
+use ucsan_drivers::rust::{
+    Api, Plan, RustEntries, copy_as_public, has_panic_handler, unsafe_lines,
+};
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
@@ -23,7 +25,7 @@ use ucsan_pass::Options;
 use self::compile::Attempt;
 pub(crate) use self::krate::{Crate, FLAGS};
 use self::toolchain::Toolchain;
-pub(crate) use self::toolchain::version;
+pub(crate) use self::toolchain::{Substitute, usable_rustc, version};
 use crate::error::{Error, InternalError};
 use crate::files::{read, real};
 use crate::{depfile, isolate};
@@ -62,7 +64,7 @@ pub(crate) fn build(
             .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     }
     let mut plan = Plan::new(&api, &instances.into_iter().collect(), wanted);
-    let mut is_open = plan.calls_private();
+    let mut is_open = plan.calls_private() || files.iter().any(|file| has_panic_handler(file));
     if is_open {
         open(subject, tools, &api, &files, &folder)?;
     }

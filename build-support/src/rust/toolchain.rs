@@ -1,7 +1,7 @@
 //! The user's Rust toolchain.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fmt, fs};
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
@@ -47,6 +47,62 @@ pub(crate) fn version(rustc: &Path, folder: &Path) -> Result<String, Error> {
     let version = ask(rustc, folder, &["-vV"])?;
     check(&version)?;
     Ok(version)
+}
+
+/// The compiler that the user would get.
+pub(super) fn default_rustc() -> PathBuf {
+    env::var_os("RUSTC").map_or_else(|| "rustc".into(), PathBuf::from)
+}
+
+/// The compiler to use in `folder`: the user's own, or a [`Substitute`].
+pub(crate) fn usable_rustc(folder: &Path) -> Result<PathBuf, Error> {
+    let own = default_rustc();
+    match version(&own, folder) {
+        Ok(_) => Ok(own),
+        Err(error) => Substitute::find(folder).map(|own| own.rustc).ok_or(error),
+    }
+}
+
+/// An installed toolchain that stands in for one that does not fit.
+pub(crate) struct Substitute {
+    /// As rustup calls it.
+    pub name: String,
+    pub rustc: PathBuf,
+    /// The release that it stands in for.
+    unfit: String,
+}
+
+impl Substitute {
+    /// The newest that fits, if the compiler in `folder` does not. Nightly stands in for nightly.
+    pub fn find(folder: &Path) -> Option<Self> {
+        let own = ask(&default_rustc(), folder, &["-vV"]).ok()?;
+        if check(&own).is_ok() {
+            return None;
+        }
+        let rustup = |args: &[&str]| ask("rustup".as_ref(), folder, args).ok();
+        let is_nightly = |version: &str| release(version).contains("nightly");
+        let installed = rustup(&["toolchain", "list"])?;
+        let fitting = installed.lines().filter_map(|line| {
+            let name = line.split_whitespace().next()?.to_owned();
+            let rustc = PathBuf::from(rustup(&["which", "--toolchain", &name, "rustc"])?);
+            let version = version(&rustc, folder).ok()?;
+            let is_alike = is_nightly(&version) == is_nightly(&own);
+            let rank = (is_alike, number(release(&version), 1));
+            let unfit = release(&own).to_owned();
+            Some((rank, Self { name, rustc, unfit }))
+        });
+        fitting.max_by_key(|(rank, _)| *rank).map(|(_, best)| best)
+    }
+}
+
+impl fmt::Display for Substitute {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, unfit, .. } = self;
+        write!(
+            f,
+            "the code of rustc {unfit} cannot be searched, so the toolchain {name} is used"
+        )
+    }
 }
 
 impl Toolchain {
@@ -98,11 +154,22 @@ fn embedded(rlib: &[u8]) -> object::Result<Vec<Vec<u8>>> {
     Ok(modules)
 }
 
+fn field<'a>(version: &'a str, name: &str) -> Option<&'a str> {
+    version.lines().find_map(|line| line.strip_prefix(name))
+}
+
+fn release(version: &str) -> &str {
+    field(version, "release: ").unwrap_or_default()
+}
+
+/// One part of a dotted version.
+fn number(text: &str, at: usize) -> Option<u32> {
+    text.split('.').nth(at)?.parse().ok()
+}
+
 fn check(version: &str) -> Result<(), ToolError> {
-    let field = |name| version.lines().find_map(|line| line.strip_prefix(name));
-    let number = |text: &str, at| text.split('.').nth(at).and_then(|n| n.parse::<u32>().ok());
-    let release = field("release: ").unwrap_or_default().to_owned();
-    match field("LLVM version: ").and_then(|text| number(text, 0)) {
+    let release = release(version).to_owned();
+    match field(version, "LLVM version: ").and_then(|text| number(text, 0)) {
         None => Err(ToolError::RustcWithoutLlvm { release }),
         Some(llvm) if llvm > LLVM_VERSION => Err(ToolError::NewRustc { release, llvm }),
         _ if number(&release, 1) < Some(OLDEST_MINOR) => Err(ToolError::OldRustc {
@@ -123,7 +190,10 @@ mod tests {
         assert!(check(&version("1.95.0", LLVM_VERSION)).is_ok());
         for unfit in [version("1.99.0", LLVM_VERSION + 1), version("1.70.0", 16)] {
             let message = check(&unfit).unwrap_err().to_string();
-            assert!(message.ends_with("`cargo +1.95.0 ucsan`"), "{message}");
+            assert!(
+                message.contains("`rustup toolchain install 1.95`"),
+                "{message}"
+            );
         }
     }
 }

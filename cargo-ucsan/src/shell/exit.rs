@@ -12,6 +12,8 @@ pub enum Status {
     Usage = 2,
     /// The user's code did not build.
     Build = 3,
+    /// Something could not be searched, and `--deny-incomplete` is given.
+    Incomplete = 4,
     /// A fault of ours.
     Internal = 70,
     Interrupted = 130,

@@ -77,11 +77,12 @@ impl Screen {
                 });
             }
             Event::Compiled(progress) => {
-                bar.set_message(format!("{}/{} files", progress.done, progress.total));
                 if verbose {
                     let verb = if progress.cached { "Fresh" } else { "Compiled" };
                     bar.suspend(|| console.status(verb, progress.file.display()));
                 }
+                let line = format!("{}/{} files", progress.done, progress.total);
+                self.advance(console, "Building", line);
             }
             Event::Searching(progress) => {
                 let line = self.meter.line(&progress);

@@ -1,6 +1,10 @@
 //! `cargo ucsan doctor`.
 
+use std::fs;
+use std::path::Path;
+
 use anstyle::AnsiColor;
+use tempfile::{TempDir, tempdir, tempdir_in};
 use ucsan_testsuite::Suite;
 
 use super::context::Context;
@@ -34,8 +38,17 @@ impl Doctor {
             )?;
         }
         show("ko-clang++", true, cxx_name())?;
+        let writable = fs::create_dir_all(&context.out).and_then(|()| tempdir_in(&context.out));
+        let mut spare = None;
+        if let Err(cause) = writable {
+            let out = context.out.display();
+            let text = format!("cannot write {out}: {cause}; choose another folder with --out");
+            show("output", true, Err(text))?;
+            spare = tempdir().ok();
+        }
         if healthy {
-            healthy = show("engine", false, trial(context))?;
+            let out = spare.as_ref().map_or(&*context.out, TempDir::path);
+            healthy = show("engine", false, trial(out))?;
         }
         console.note("`cargo mset list --sanitizers` shows which sanitizers can be measured here");
         Ok(if healthy {
@@ -57,12 +70,12 @@ fn cxx_name() -> Result<String, String> {
 }
 
 /// Only a real search shows that the output folder, the tools and the kernel work together.
-fn trial(context: &Context) -> Result<String, String> {
-    let suite = Suite::bundled(&context.out, parse_run_line);
-    match ucsan_testsuite::run(&suite, "linklist", &context.out, &shell::INTERRUPTED) {
+fn trial(out: &Path) -> Result<String, String> {
+    let suite = Suite::bundled(out, parse_run_line);
+    match ucsan_testsuite::run(&suite, "linklist", out, &shell::INTERRUPTED) {
         Ok(outcome) if outcome.problems.is_empty() => Ok(format!(
             "built a program in {}, and explored it confined",
-            context.out.display()
+            out.display()
         )),
         Ok(outcome) => Err(format!(
             "{}; `cargo ucsan test linklist` says more",

@@ -39,7 +39,8 @@ Examples:
 
 Exit codes:
   0 nothing found   1 findings, or a failed test   2 bad arguments or a missing tool
-  3 your code did not build   70 a fault of ours   130 interrupted";
+  3 your code did not build   4 incomplete, with --deny-incomplete
+  70 a fault of ours   130 interrupted";
 
 /// Finds memory bugs in any function, with no harness
 #[derive(Parser)]
@@ -71,7 +72,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let mut words = shell::arguments("ucsan");
     cc::protect(&mut words);
-    let Cli { command, common } = Cli::parse_from(words);
+    let Cli { command, common } =
+        Cli::try_parse_from(words).unwrap_or_else(|error| flags::without_unsafe_tip(error).exit());
     let context = Context {
         out: common.out("ucsan"),
         jobs: common.jobs(),

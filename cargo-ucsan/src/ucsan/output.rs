@@ -1,7 +1,7 @@
 //! Prints a report as the flags ask.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ucsan_model::{Confidence, Report};
+use ucsan_model::{Confidence, Report, Skipped};
 use ucsan_pipeline::config::Config;
 use ucsan_pipeline::scan::Conclusion;
 use ucsan_report::{Format, Style};
@@ -17,11 +17,15 @@ pub(super) struct ReportFlags {
     /// Hide the findings with a lower grade
     #[arg(long, value_name = "GRADE", value_parser = PossibleValuesParser::new(["high", "medium", "low"]).try_map(|name| name.parse::<Confidence>()))]
     min_confidence: Option<Confidence>,
+    /// End with code 4 if a file did not compile, an entry could not be explored or a sanitizer could not run
+    #[arg(long)]
+    deny_incomplete: bool,
 }
 
 impl ReportFlags {
     /// Prints the report of a single entry, by default with every grade.
     pub fn show(&self, console: &Console, mut report: Report) -> Result<Status, Failure> {
+        note_failures(&mut report);
         report.retain(self.min_confidence.unwrap_or(Confidence::Low));
         self.print(console, &report)
     }
@@ -32,9 +36,10 @@ impl ReportFlags {
         &self,
         console: &Console,
         config: &Config,
-        report: Report,
+        mut report: Report,
         whole: bool,
     ) -> Result<Status, Failure> {
+        note_failures(&mut report);
         let lowest = self.min_confidence.unwrap_or(Confidence::Medium);
         let Conclusion {
             report,
@@ -81,12 +86,23 @@ impl ReportFlags {
         console.print(&ucsan_report::render(report, self.format, style(console)))?;
         Ok(if shell::interrupted() {
             Status::Interrupted
+        } else if self.deny_incomplete && !report.incomplete.is_empty() {
+            Status::Incomplete
         } else if report.findings.is_empty() {
             Status::Clean
         } else {
             Status::Findings
         })
     }
+}
+
+/// Comes before findings are hidden, since one may be graded lower for a sanitizer that did not run.
+fn note_failures(report: &mut Report) {
+    if shell::interrupted() {
+        let interrupt = Skipped::new("the search", "it was interrupted");
+        report.incomplete.push(interrupt);
+    }
+    report.incomplete = report.failures();
 }
 
 pub(super) fn style(console: &Console) -> Style {

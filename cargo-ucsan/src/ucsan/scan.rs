@@ -3,19 +3,21 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
+use ucsan_model::Report;
 use ucsan_pipeline::scan::{self, LibraryOptions, Partition};
 use ucsan_pipeline::{Corpora, Event, Pipeline};
 
 use super::context::Context;
 use super::flags::{CorpusFlags, SearchFlags, SurveyFlags};
 use super::output::ReportFlags;
-use crate::shell::{Failure, Status};
+use crate::shell::{self, Failure, Status};
 
 const EXAMPLES: &str = "\
 Examples:
   cargo ucsan scan
   cargo ucsan scan src/*.c --public include --time 2m -- -Iinclude
   cargo ucsan scan -p libz-sys --filter inflate
+  cargo ucsan scan --build 'cmake -B build && cmake --build build'
   cargo ucsan scan --compile-commands build/compile_commands.json --format sarif
   cargo ucsan scan src/*.c --partition hash:2/4 --out part2 -- -Iinclude";
 
@@ -48,7 +50,7 @@ impl Scan {
         let partition = self.survey.partition;
         let explored = AtomicUsize::new(0);
         let kept = AtomicUsize::new(0);
-        let (survey, part) = context.with_pipeline(|pipeline| -> Result<_, Failure> {
+        let scanned = context.with_pipeline(|pipeline| -> Result<_, Failure> {
             let survey = self.survey.survey(pipeline, self.search.no_field_bounds)?;
             let count = |event: Event<'_>| {
                 if let Event::Scanned { cached, .. } = event {
@@ -68,7 +70,12 @@ impl Scan {
             };
             let part = scan.run(partition.unwrap_or(Partition::WHOLE))?;
             Ok((survey, part))
-        })?;
+        });
+        let (survey, part) = match scanned {
+            // Whatever reads the output still gets a document, which says that nothing was searched.
+            Err(_) if shell::interrupted() => return self.report.show(console, Report::default()),
+            scanned => scanned?,
+        };
         let [explored, kept] = [explored, kept].map(AtomicUsize::into_inner);
         let seconds = started.elapsed().as_secs_f64();
         console.status(

@@ -115,7 +115,14 @@ pub enum SystemError {
         "the kernel refuses seccomp, so explored code could change your files; run on a kernel that has it, or accept that with --no-confine"
     )]
     NoSeccomp,
-    #[error("cannot start {}: {source}; check that its folder allows programs to run", path.display())]
+    #[error("the limit on open files is too low; raise it with `ulimit -n 1024`")]
+    Descriptors,
+    #[error(
+        "{} may not be run, as on a file system that is mounted noexec; choose another folder with --out",
+        .0.display()
+    )]
+    NotExecutable(PathBuf),
+    #[error("cannot start {}: {source}", path.display())]
     Start { path: PathBuf, source: io::Error },
     #[error(
         "the instrumented program ended before its first run ({}); check that the libraries it links are installed, and see its output with -vv",

@@ -17,6 +17,7 @@ mirror! {
         schema: u32, pub entries: Vec<Entry>, pub findings: Vec<Finding>, pub hidden: usize,
         pub branches: BTreeMap<String, Vec<Branch>>,
         libraries: Carried<Vec<model::LibrarySearch>>, skipped: Carried<Vec<model::Skipped>>,
+        incomplete: Carried<Vec<model::Skipped>>,
     }
     /// How the search from one function went.
     Entry = Entry {
@@ -64,7 +65,7 @@ mirror! {
     Assumption = Assumption { pub kind: AssumptionKind, pub text: String }
     /// What became of a finding's reproducer under a stock sanitizer.
     #[derive(Eq)]
-    Confirmation = Confirmation { pub confirmed: bool, pub text: String }
+    Confirmation = Confirmation { pub confirmed: bool, pub text: String, failed: Carried<bool> }
     /// One more way to a finding's root cause.
     #[derive(Eq, PartialOrd, Ord)]
     Sighting = Sighting {

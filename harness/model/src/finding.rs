@@ -161,6 +161,9 @@ pub struct Confirmation {
     pub confirmed: bool,
     /// What the sanitizer reported, or why none did.
     pub text: String,
+    /// Whether the sanitizer is missing or could not start, so that nothing was put to the test.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
 }
 
 /// One more way to a finding's root cause.

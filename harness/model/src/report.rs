@@ -30,6 +30,10 @@ pub struct Report {
     /// The public functions that could not be called, in order of name.
     #[serde(default)]
     pub skipped: Vec<Skipped>,
+    /// What should have been searched or confirmed and was not. [`Report::failures`] adds those that
+    /// entries and findings show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub incomplete: Vec<Skipped>,
 }
 
 /// How the search through one library's public API went.
@@ -128,6 +132,7 @@ impl Default for Report {
             branches: BTreeMap::new(),
             libraries: Vec::new(),
             skipped: Vec::new(),
+            incomplete: Vec::new(),
         }
     }
 }
@@ -143,6 +148,7 @@ impl Report {
             all.hidden += report.hidden;
             all.libraries.extend(report.libraries);
             all.skipped.extend(report.skipped);
+            all.incomplete.extend(report.incomplete);
             for finding in report.findings {
                 groups.add(finding);
             }
@@ -165,6 +171,27 @@ impl Report {
         all
     }
 
+    /// All that makes the result incomplete: code that did not build, entries that could not be
+    /// explored, and sanitizers that could not run. A search that ran out of time is not among them.
+    pub fn failures(&self) -> Vec<Skipped> {
+        let mut failures = self.incomplete.clone();
+        for entry in &self.entries {
+            if entry.verdict == Verdict::Unsupported {
+                let reasons: Vec<_> = entry.gaps.iter().map(Remark::to_string).collect();
+                failures.push(Skipped::new(&entry.entry, reasons.join("; ")));
+            }
+        }
+        for finding in &self.findings {
+            if let Some(confirmation) = finding.confirmation.as_ref().filter(|own| own.failed) {
+                let name = format!("finding {}", finding.id);
+                failures.push(Skipped::new(name, &confirmation.text));
+            }
+        }
+        failures.sort();
+        failures.dedup();
+        failures
+    }
+
     /// Every sentence that may name a place.
     pub fn remarks_mut(&mut self) -> impl Iterator<Item = &mut Remark> {
         let gaps = self.entries.iter_mut().flat_map(|entry| &mut entry.gaps);
@@ -178,6 +205,15 @@ impl Report {
         self.findings.retain(|finding| finding.confidence >= lowest);
         self.hidden += before - self.findings.len();
         self.findings.sort_by_cached_key(Finding::order);
+    }
+}
+
+impl Skipped {
+    pub fn new(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            reason: reason.into(),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub enum Stage {
 /// Something that the work goes on without.
 #[derive(Debug)]
 pub enum Warning<'a> {
-    /// What cargo's build of a package left out.
+    /// What the build of a project left out.
     Capture(&'a str),
     /// One that the process of an entry had.
     Relayed(&'a str),

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ucsan_build::{Recipe, RustEntries, Selection};
+use ucsan_build::{Interest, Origin, Recipe, RustEntries, Selection};
+use ucsan_model::Skipped;
 
 use crate::config::Setup;
 use crate::error::Error;
@@ -17,6 +18,8 @@ pub struct Request {
     /// Sources, bitcode, a task file or a built executable.
     pub files: Vec<PathBuf>,
     pub compile_commands: Option<PathBuf>,
+    /// A shell command that builds the project.
+    pub build: Option<String>,
     pub packages: Selection,
     pub clang_args: Vec<String>,
     /// Public headers, or folders of them. They stand in place of any that a build offers.
@@ -28,6 +31,13 @@ pub struct Request {
     pub filter: Vec<String>,
 }
 
+/// The programs of a project.
+pub(crate) struct Programs {
+    pub targets: Vec<Target>,
+    /// The code that should be in them, and is not.
+    pub failed: Vec<Skipped>,
+}
+
 impl Request {
     /// Whether a cargo project is asked for.
     pub fn names_packages(&self) -> bool {
@@ -37,7 +47,11 @@ impl Request {
 
     /// Whether the files are the whole program, with no project around them.
     pub(crate) fn is_only_files(&self) -> bool {
-        !self.files.is_empty() && !self.names_packages() && self.compile_commands.is_none()
+        !self.files.is_empty() && !self.names_project()
+    }
+
+    fn names_project(&self) -> bool {
+        self.names_packages() || self.compile_commands.is_some() || self.build.is_some()
     }
 
     /// One program from all that is named. `test` is the annotated program that the files name, if
@@ -53,8 +67,9 @@ impl Request {
         };
         // With no file, an entry is one of the current package.
         let implies_package = self.files.is_empty() && self.entry.is_some();
-        if self.names_packages() || self.compile_commands.is_some() || implies_package {
-            let parts = self.project(pipeline)?;
+        if self.names_project() || implies_package {
+            let entry = self.entry.as_deref().or(target.setup.entry.as_deref());
+            let parts = self.project(pipeline, Interest::Run(entry))?.targets;
             if parts.is_empty() {
                 return Err(Error::NoCodeToRun);
             }
@@ -62,6 +77,7 @@ impl Request {
                 target.recipe.sources.extend(recipe.sources);
                 target.recipe.databases.extend(recipe.databases);
                 target.recipe.crates.extend(recipe.crates);
+                target.recipe.clang_args.extend(recipe.clang_args);
                 target.recipe.interface.extend(recipe.interface);
             }
         }
@@ -88,11 +104,15 @@ impl Request {
     }
 
     /// Each package as a program of its own. Within a project, the files only narrow a scan.
-    pub(crate) fn separate_targets(&self, pipeline: &Pipeline<'_>) -> Result<Vec<Target>, Error> {
-        let targets = if self.is_only_files() {
-            vec![Target::new(Recipe::new(&self.folder, &self.files))]
+    pub(crate) fn separate_targets(&self, pipeline: &Pipeline<'_>) -> Result<Programs, Error> {
+        let Programs { targets, failed } = if self.is_only_files() {
+            Programs {
+                targets: vec![Target::new(Recipe::new(&self.folder, &self.files))],
+                failed: Vec::new(),
+            }
         } else {
-            self.project(pipeline)?
+            let named: Vec<_> = self.files.iter().map(|own| self.folder.join(own)).collect();
+            self.project(pipeline, Interest::Scan(&named))?
         };
         if targets.is_empty() {
             return Err(Error::NoCodeToScan);
@@ -103,7 +123,8 @@ impl Request {
                 ..target
             })
         };
-        targets.into_iter().map(finish).collect()
+        let targets = targets.into_iter().map(finish).collect::<Result<_, _>>()?;
+        Ok(Programs { targets, failed })
     }
 
     fn with_flags(&self, mut target: Target) -> Result<Target, Error> {
@@ -144,28 +165,39 @@ impl Request {
         Ok(target)
     }
 
-    /// The compilation database if there is one, or else the packages, whose build scripts this runs.
-    fn project(&self, pipeline: &Pipeline<'_>) -> Result<Vec<Target>, Error> {
-        if let Some(path) = &self.compile_commands {
-            let mut path = self.folder.join(path);
-            if path.is_dir() {
-                path.push("compile_commands.json");
-            }
-            return Ok(vec![Target::new(Recipe {
-                interface: ucsan_build::public_folders(&path)?,
-                databases: vec![path],
-                ..Recipe::new(&self.folder, None::<&Path>)
-            })]);
+    /// Reads the compilation database, or runs the build command, or else the packages' build scripts.
+    fn project(&self, pipeline: &Pipeline<'_>, interest: Interest<'_>) -> Result<Programs, Error> {
+        let mut database = (self.compile_commands.as_ref()).map(|path| self.folder.join(path));
+        if let Some(path) = database.as_mut().filter(|path| path.is_dir()) {
+            path.push("compile_commands.json");
         }
-        let capture =
-            pipeline.with_builder(|builder| builder.capture(&self.packages, &self.folder))?;
+        let origin = database.as_deref().map(Origin::Database);
+        let origin = origin.or(self.build.as_deref().map(Origin::Build));
+        let like = Recipe {
+            clang_args: self.clang_args.clone(),
+            no_field_bounds: self.no_field_bounds,
+            ..Recipe::new(&self.folder, None::<&Path>)
+        };
+        let capture = pipeline.with_builder(|builder| match origin {
+            Some(origin) => builder.project(origin, interest, &like),
+            None => builder.capture(&self.packages, &self.folder),
+        })?;
         for warning in &capture.warnings {
             pipeline.warn(Warning::Capture(warning));
+        }
+        // A scan lists these among its entries, if it gets that far.
+        if matches!(interest, Interest::Run(_)) || capture.packages.is_empty() {
+            for Skipped { name, reason } in &capture.failed {
+                pipeline.warn(Warning::Capture(&format!("{name}: {reason}")));
+            }
         }
         let target = |package: ucsan_build::Package| Target {
             name: package.spec,
             ..Target::new(package.recipe)
         };
-        Ok(capture.packages.into_iter().map(target).collect())
+        Ok(Programs {
+            targets: capture.packages.into_iter().map(target).collect(),
+            failed: capture.failed,
+        })
     }
 }

@@ -16,6 +16,11 @@ pub(crate) fn document(report: &Report) -> String {
     let cases = report.entries.iter().map(|entry| case(entry, report));
     let mut suite = TestSuite::new("cargo-ucsan");
     suite.set_time(time).add_test_cases(cases);
+    for failure in wording::other_failures(report) {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(printable(&failure));
+        suite.add_test_case(TestCase::new(printable(&failure), status));
+    }
     let mut document = quick_junit::Report::new("cargo-ucsan");
     document.set_time(time).add_test_suite(suite);
     document.to_string().expect("writing to memory cannot fail")

@@ -7,6 +7,7 @@ mod graph;
 mod html;
 mod junit;
 mod plot;
+mod rules;
 mod sarif;
 mod text;
 mod wording;

@@ -1,12 +1,14 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
-use ucsan_model::{Confidence, Finding, Place, Report};
+use ucsan_model::{Confidence, Finding, Place, Report, Skipped, Verdict};
 
+use crate::rules::rule;
 use crate::wording::{self, Section};
 
 /// The bytes of a path that a URI must escape.
@@ -33,12 +35,51 @@ struct Location {
     message: Option<Message>,
 }
 
+/// The name of the folder that relative URIs start from.
+const ROOT: &str = "%SRCROOT%";
+
+/// Names files from the root of the repository, as code scanning resolves them.
+struct Paths {
+    /// The working folder, which a report's paths start from.
+    folder: PathBuf,
+    root: PathBuf,
+}
+
+impl Paths {
+    fn here() -> Self {
+        let folder = std::env::current_dir().unwrap_or_default();
+        let repository = folder.ancestors().find(|own| own.join(".git").exists());
+        let root = repository.unwrap_or(&folder).to_owned();
+        Self { folder, root }
+    }
+
+    fn artifact(&self, file: &str) -> Value {
+        let path = self.folder.join(file);
+        match path.strip_prefix(&self.root) {
+            Ok(below) if self.root.parent().is_some() => {
+                json!({ "uri": encoded(below), "uriBaseId": ROOT })
+            }
+            _ => json!({ "uri": format!("file://{}", encoded(&path)) }),
+        }
+    }
+}
+
+fn encoded(path: &Path) -> String {
+    percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED).to_string()
+}
+
 pub(crate) fn log(report: &Report) -> Value {
+    let paths = Paths::here();
     let kinds: BTreeSet<&str> = report.findings.iter().map(|f| &*f.kind).collect();
-    let gaps = (report.entries.iter()).flat_map(|entry| {
-        let note = |gap| json!({ "level": "note", "message": message(&format!("{}: {gap}", entry.entry)) });
-        entry.gaps.iter().map(note)
+    let notification = |level: &str, name: &str, text: String| json!({ "level": level, "message": message(&format!("{name}: {text}")) });
+    let failures = report.failures();
+    let errors = (failures.iter())
+        .map(|Skipped { name, reason }| notification("error", name, reason.clone()));
+    let explored = (report.entries.iter()).filter(|own| own.verdict != Verdict::Unsupported);
+    let gaps = explored.flat_map(|entry| {
+        (entry.gaps.iter()).map(|gap| notification("note", &entry.entry, gap.to_string()))
     });
+    let results = report.findings.iter().map(|own| result(own, &paths));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -46,70 +87,24 @@ pub(crate) fn log(report: &Report) -> Value {
             "tool": { "driver": {
                 "name": "cargo-ucsan",
                 "version": env!("CARGO_PKG_VERSION"),
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": kinds.into_iter().map(rule).collect::<Value>(),
             } },
+            "originalUriBaseIds": {
+                ROOT: { "uri": format!("file://{}", encoded(&paths.root.join(""))) },
+            },
             "columnKind": "unicodeCodePoints",
             "invocations": [{
-                "executionSuccessful": true,
-                "toolExecutionNotifications": gaps.collect::<Value>(),
+                "executionSuccessful": failures.is_empty(),
+                "toolExecutionNotifications": errors.chain(gaps).collect::<Value>(),
             }],
-            "results": report.findings.iter().map(result).collect::<Value>(),
+            "results": results.collect::<Value>(),
         }],
     })
 }
 
-fn rule(kind: &str) -> Value {
-    let (weakness, description) = match kind {
-        "out-of-bounds" => (
-            Some(119),
-            "An access lies outside the object that its pointer came from.",
-        ),
-        "use-after-free" => (
-            Some(416),
-            "An object is used after it was freed or left its scope.",
-        ),
-        "use-before-init" => (Some(457), "A value is used before it is initialised."),
-        "null-dereference" => (Some(476), "A null pointer is dereferenced."),
-        "division-by-zero" => (Some(369), "An integer is divided by zero."),
-        "division-overflow" => (Some(190), "The lowest signed integer is divided by -1."),
-        "double-free" => (Some(415), "An object is freed twice."),
-        "invalid-free" => (
-            Some(763),
-            "A pointer is freed that the allocator did not return.",
-        ),
-        "mismatched-free" => (
-            Some(762),
-            "A block is released by another allocator than the one that made it.",
-        ),
-        "overlapping-copy" => (
-            Some(475),
-            "The source and the destination of a copy overlap.",
-        ),
-        "missing-argument" => (
-            Some(685),
-            "A variadic argument is read that the call did not pass.",
-        ),
-        "dangling-result" => (
-            Some(825),
-            "A function returns a pointer to an object whose lifetime has ended.",
-        ),
-        "misaligned" => (None, "An address is not aligned as its access requires."),
-        "leak" => (Some(401), "An allocation is never freed."),
-        "abort" => (Some(617), "The program aborts or an assertion fails."),
-        "upcast" => (None, "An access lies before the start of an input object."),
-        _ => (None, "The program ends abnormally."),
-    };
-    let weakness = weakness.map(|number| format!("external/cwe/cwe-{number}"));
-    json!({
-        "id": kind,
-        "shortDescription": { "text": kind.replace('-', " ") },
-        "fullDescription": { "text": description },
-        "help": { "text": "Run the replay command in the message; add --gdb to stop at the fault." },
-        "properties": { "tags": std::iter::once("security".into()).chain(weakness).collect::<Vec<String>>() },
-    })
-}
-
-fn result(finding: &Finding) -> Value {
+fn result(finding: &Finding, paths: &Paths) -> Value {
+    let location = |place, label| location(place, label, paths);
     let mut lines = vec![match finding.detail.as_str() {
         "" => finding.headline(),
         detail => format!("{}: {detail}", finding.headline()),
@@ -161,14 +156,8 @@ fn message(text: &str) -> Message {
     Message { text }
 }
 
-fn location(place: &Place, label: Option<&str>) -> Location {
-    let scheme = if place.file.starts_with('/') {
-        "file://"
-    } else {
-        ""
-    };
-    let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, RESERVED));
-    let mut physical_location = json!({ "artifactLocation": { "uri": uri } });
+fn location(place: &Place, label: Option<&str>, paths: &Paths) -> Location {
+    let mut physical_location = json!({ "artifactLocation": paths.artifact(&place.file) });
     if place.line > 0 {
         physical_location["region"] =
             json!({ "startLine": place.line, "startColumn": place.column.max(1) });

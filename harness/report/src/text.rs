@@ -52,6 +52,7 @@ pub(crate) fn report(report: &Report, style: Style) -> String {
         .iter()
         .map(|own| format!("{}: {}", own.name, own.reason));
     text += &list("not called", skipped.collect(), 4, style);
+    text += &list("failed", wording::other_failures(report), 8, style);
     text + &wording::totals(report) + "\n"
 }
 

@@ -29,7 +29,19 @@ pub(crate) fn totals(report: &Report) -> String {
     if report.hidden > 0 {
         text += &format!("; `--min-confidence low` shows {} more", report.hidden);
     }
+    match report.failures().len() {
+        0 => {}
+        number => text += &format!("; incomplete, with {}", count(number, "failure")),
+    }
     text
+}
+
+/// The failures that are no entry, since those have their own lines.
+pub(crate) fn other_failures(report: &Report) -> Vec<String> {
+    let is_entry = |name: &str| report.entries.iter().any(|entry| entry.entry == name);
+    let failures = report.failures().into_iter();
+    let others = failures.filter(|own| !is_entry(&own.name));
+    (others.map(|own| format!("{}: {}", own.name, own.reason))).collect()
 }
 
 pub(crate) fn verdict_name(verdict: &Verdict) -> &'static str {

@@ -32,7 +32,7 @@ pub fn parse_run_line(
 ) -> Result<RunLine, Box<dyn std::error::Error + Send + Sync>> {
     // Clap has no way to render an error without its heading.
     let flags = Flags::try_parse_from(words).map_err(|error| {
-        error
+        super::without_unsafe_tip(error)
             .to_string()
             .trim_start_matches("error: ")
             .trim_end()

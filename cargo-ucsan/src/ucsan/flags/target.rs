@@ -32,7 +32,7 @@ pub struct TargetFlags {
 
 #[derive(clap::Args)]
 pub struct SurveyFlags {
-    /// Source or bitcode files; with --compile-commands or -p, the files whose functions to start at
+    /// Source or bitcode files; with --build, --compile-commands or -p, the files whose functions to start at
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Only functions whose name holds this text, or that a file of this name defines
@@ -87,6 +87,9 @@ struct ProjectFlags {
     /// A compile_commands.json, or its folder, for a project that cargo does not build
     #[arg(long, value_name = "FILE", conflicts_with_all = ["packages", "workspace", "manifest_path"])]
     compile_commands: Option<PathBuf>,
+    /// A shell command that builds the project, such as 'make -j2', whose compilations are recorded
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["packages", "workspace", "manifest_path", "compile_commands"])]
+    build: Option<String>,
     /// A public header of a C or C++ library, or a folder of them
     #[arg(long, value_name = "PATH")]
     public: Vec<PathBuf>,
@@ -97,6 +100,7 @@ impl ProjectFlags {
         Ok(Request {
             folder: shell::working_folder()?,
             compile_commands: self.compile_commands,
+            build: self.build,
             public: self.public,
             packages: Selection {
                 manifest_path: self.manifest_path,

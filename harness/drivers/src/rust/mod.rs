@@ -22,4 +22,4 @@ pub use call::{Call, Drawn, is_after_call, limits};
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
 pub use test::Test;
-pub use text::{copy_as_public, unsafe_lines};
+pub use text::{copy_as_public, has_panic_handler, unsafe_lines};

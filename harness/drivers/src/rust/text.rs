@@ -57,6 +57,27 @@ pub fn unsafe_lines(text: &str) -> Result<Vec<RangeInclusive<u32>>, LexError> {
     Ok(lines)
 }
 
+/// Where a text has the word of a `#[panic_handler]` attribute, in bytes.
+fn panic_handlers(text: &str) -> Vec<Range<usize>> {
+    const WORD: &str = "panic_handler";
+    let is_attribute = |at: &usize| {
+        let before = text[..*at].trim_end();
+        let after = text[at + WORD.len()..].trim_start();
+        // The second form is the end of a `cfg_attr`.
+        before.ends_with("#[") && after.starts_with(']')
+            || before.ends_with(',') && after.starts_with(")]")
+    };
+    let found = text.match_indices(WORD).map(|(at, _)| at);
+    let attributes = found.filter(is_attribute);
+    attributes.map(|at| at..at + WORD.len()).collect()
+}
+
+/// Whether a file defines a panic handler. That clashes with the one of `std`, which the driver
+/// uses, so only the [public copy](copy_as_public), which lacks the attribute, can be called.
+pub fn has_panic_handler(file: &Path) -> bool {
+    fs::read_to_string(file).is_ok_and(|text| !panic_handlers(&text).is_empty())
+}
+
 /// Copies `files` below `folder`, with every module and each private item made `pub`, so that the
 /// driver can reach them. Every line keeps its number. Returns the copy of the crate's `root`.
 pub fn copy_as_public(
@@ -120,6 +141,10 @@ fn opened(text: &str, starts: &[(usize, usize)]) -> String {
     for edit in edits {
         let width = edit.len().max(4);
         text.replace_range(edit, &format!("{:width$}", "pub"));
+    }
+    for word in panic_handlers(&text) {
+        let width = word.len();
+        text.replace_range(word, &format!("{:width$}", "cold"));
     }
     text
 }

@@ -89,6 +89,9 @@ impl Process {
     ) -> Result<Self, Error> {
         let failed = |source: io::Error| match source.raw_os_error() {
             Some(confine::REFUSED) => SystemError::NoSeccomp,
+            // `prepare` fails with the first if its descriptors lie beyond the limit.
+            Some(libc::EBADF | libc::EMFILE) => SystemError::Descriptors,
+            Some(libc::EACCES) => SystemError::NotExecutable(executable.into()),
             _ => SystemError::Start {
                 path: executable.into(),
                 source,

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use itertools::Itertools;
 use ucsan_explorer::Task;
-use ucsan_model::{Entry, FunctionId, Report, Verdict};
+use ucsan_model::{Entry, FunctionId, Report, Skipped, Verdict};
 
 use super::allowance::{Allowance, DEFAULT_BUDGET, Grant};
 use super::answer::{Answer, answer};
@@ -79,7 +81,21 @@ impl<'a> Scan<'a> {
 
     /// Scans one share of the survey's entries, and saves the result.
     pub fn run(&self, partition: Partition) -> Result<Part, Error> {
-        let libraries = Libraries::find(self.pipeline, self.survey)?;
+        // A library that cannot be called has only leads, which are hidden, so it would look clean.
+        let uncalled = Mutex::new(Vec::new());
+        let on_event = |event: Event<'_>| {
+            if let Event::Warning(Warning::NoPrograms(error)) = &event {
+                let reason = error.to_string().lines().take(2).join(" | ");
+                let mut uncalled = uncalled.lock().unwrap_or_else(PoisonError::into_inner);
+                uncalled.push(Skipped::new("the public API", reason));
+            }
+            (self.pipeline.on_event)(event);
+        };
+        let pipeline = Pipeline {
+            on_event: &on_event,
+            ..self.pipeline
+        };
+        let libraries = Libraries::find(pipeline, self.survey)?;
         (self.pipeline.on_event)(Event::Entered(Stage::Scanning));
         let mut part = Part::new(
             partition,
@@ -134,11 +150,13 @@ impl<'a> Scan<'a> {
         let failed = listing.failed.into_iter();
         reports.extend(failed.map(|failed| alone(Entry::unsupported(failed.name, failed.reason))));
         part.report = part::join(reports);
+        (part.report.incomplete)
+            .append(&mut uncalled.lock().unwrap_or_else(PoisonError::into_inner));
         part.save()?;
         match outcome {
-            // What was found before the driver's build was interrupted is still worth showing.
-            Ok(()) | Err(Error::Build(ucsan_build::Error::Cancelled)) => Ok(part),
-            Err(error) => Err(error),
+            // An interrupt also ends the tools, and what was found before that is worth showing.
+            Err(error) if !self.pipeline.cancel.load(Relaxed) => Err(error),
+            _ => Ok(part),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::error::Error;
 use crate::event::Warning;
 use crate::pipeline::Pipeline;
-use crate::request::Request;
+use crate::request::{Programs, Request};
 
 /// How many lines of a compiler's output the reason for a failed file keeps.
 const REASON_LINES: usize = 4;
@@ -39,9 +39,11 @@ impl Survey {
             config,
             &request.folder.join(manifest.unwrap_or("".as_ref())),
         )?;
-        let targets = request.separate_targets(pipeline)?;
+        let Programs {
+            targets,
+            mut failed,
+        } = request.separate_targets(pipeline)?;
         let mut indices = Vec::new();
-        let mut failed = Vec::new();
         let mut first_error = None;
         for target in &targets {
             match pipeline.build(target, &config) {

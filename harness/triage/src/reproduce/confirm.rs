@@ -2,10 +2,12 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Resource, getrlimit, setrlimit};
 use ucsan_model::{AssumptionKind, Confidence, Confirmation, Finding, Place, files};
 use ucsan_runtime::abi::Code;
 
@@ -18,6 +20,10 @@ use crate::scale::Grading;
 const RUN_LIMIT: Duration = Duration::from_secs(10);
 /// In bytes. A reproducer that prints more is taken to loop.
 const LOG_LIMIT: u64 = 1 << 24;
+/// Confined code can neither start a symboliser nor change its limits.
+const OPTIONS: &str = "symbolize=0:disable_coredump=0";
+/// Linux's default, in bytes.
+const STACK_LIMIT: u64 = 8 << 20;
 
 /// A sanitizer's name, and its name for an error.
 #[derive(Debug)]
@@ -73,6 +79,10 @@ pub(crate) fn confirm(run: Run<'_>, finding: &mut Finding) {
 pub(crate) fn confirmation(outcome: Result<Reported, Unconfirmed>) -> Confirmation {
     Confirmation {
         confirmed: outcome.is_ok(),
+        failed: matches!(
+            outcome,
+            Err(Unconfirmed::NoLibraries | Unconfirmed::SanitizerFailed { .. })
+        ),
         text: match outcome {
             Ok(Reported { tool, error }) => format!("confirmed by {tool}: {error}"),
             Err(why) => format!("not confirmed: {why}"),
@@ -109,12 +119,21 @@ pub(crate) fn observe(
     place: &Place,
     unconfined: bool,
 ) -> Result<Reported, Unconfirmed> {
-    let log = execute(program, unconfined)?;
+    let log = execute(program, unconfined, OPTIONS)?;
     let is_failure = |line: &&str| line.contains("CHECK failed") || line.contains("FATAL");
     if let Some(line) = log.lines().find(is_failure) {
         return Err(Unconfirmed::SanitizerFailed { line: line.into() });
     }
-    let (tool, mut error) = error_in(&log).ok_or(Unconfirmed::NothingSeen)?;
+    let Some((tool, mut error)) = error_in(&log) else {
+        // Silence is evidence only from a sanitizer that has started, which it says when asked.
+        let chatter = execute(program, unconfined, &format!("{OPTIONS}:verbosity=1"))?;
+        if chatter.to_lowercase().contains("sanitizer init done") {
+            return Err(Unconfirmed::NothingSeen);
+        }
+        let line = log.lines().find(|line| !line.trim().is_empty());
+        let line = line.unwrap_or("it ended without a word").into();
+        return Err(Unconfirmed::SanitizerFailed { line });
+    };
     // Where `abort` may not raise its signal, it ends with a privileged instruction.
     if (sanitizer.code == Some(Code::Abort) || sanitizer.is_asserted)
         && log.contains("high value address")
@@ -158,24 +177,41 @@ fn silence(native: &Native) -> Unconfirmed {
     }
 }
 
-/// Gives what the program wrote to its standard error.
-fn execute(program: &Path, unconfined: bool) -> Result<String, Unconfirmed> {
+/// Sets the limits that a sanitizer needs for its shadow memory, as it would itself if it were not
+/// confined. A larger stack moves the libraries into the shadow's place.
+fn make_room() -> io::Result<()> {
+    let mut stack = getrlimit(Resource::Stack);
+    stack.current = Some(stack.current.unwrap_or(u64::MAX).min(STACK_LIMIT));
+    let mut space = getrlimit(Resource::As);
+    space.current = space.maximum;
+    setrlimit(Resource::Stack, stack)?;
+    Ok(setrlimit(Resource::As, space)?)
+}
+
+/// Gives what the program wrote to its standard error. `options` are the sanitizer's.
+fn execute(program: &Path, unconfined: bool, options: &str) -> Result<String, Unconfirmed> {
     let log = program.with_file_name("log");
-    // Confined code can neither start a symboliser nor change its limits.
-    let options = ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"]
-        .map(|name| (name, "symbolize=0:disable_coredump=0"));
-    let mut command = duct::cmd!(program)
+    let options = ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name, options));
+    let command = duct::cmd!(program)
         .dir(program.with_file_name(""))
         .full_env(options)
         .stdin_null()
         .stdout_null()
         .stderr_file(File::create(&log)?)
-        .unchecked();
-    if !unconfined {
-        command = command
-            .before_spawn(|command| ucsan_explorer::confine(command).map_err(io::Error::other));
-    }
-    let child = command.start()?;
+        .unchecked()
+        .before_spawn(move |command| {
+            // SAFETY: `make_room` only makes system calls.
+            unsafe { command.pre_exec(make_room) };
+            if unconfined {
+                return Ok(());
+            }
+            ucsan_explorer::confine(command).map_err(io::Error::other)
+        });
+    let child = command
+        .start()
+        .map_err(|cause| Unconfirmed::SanitizerFailed {
+            line: format!("cannot start {}: {cause}; set TMPDIR", program.display()),
+        })?;
     let started = Instant::now();
     while child.wait_timeout(Duration::from_millis(20))?.is_none() {
         if started.elapsed() > RUN_LIMIT || fs::metadata(&log)?.len() > LOG_LIMIT {

@@ -60,7 +60,10 @@ pub(super) struct Item {
 impl Document {
     /// A format newer than any that is known is accepted if it still has the expected shape.
     pub fn parse(json: &[u8]) -> Result<Self, RustdocError> {
-        let mut json: Value = serde_json::from_slice(json).map_err(RustdocError::Syntax)?;
+        let mut reader = serde_json::Deserializer::from_slice(json);
+        // Each level of a type takes six of JSON. rustdoc has recursed as deeply to write them.
+        reader.disable_recursion_limit();
+        let mut json = Value::deserialize(&mut reader).map_err(RustdocError::Syntax)?;
         let Some(version @ OLDEST_FORMAT..) = json["format_version"].as_u64() else {
             return Err(RustdocError::Version);
         };
