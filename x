@@ -8,7 +8,8 @@ llvm=$(sed -n 's/^inkwell = .*"llvm\([0-9]*\)-.*/\1/p' pass/Cargo.toml)
 # Debian's names for what each job needs.
 to_build=(build-essential pkg-config "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev"
     "libclang-rt-$llvm-dev" "libpolly-$llvm-dev" "lld-$llvm" libz3-dev)
-to_test=("libc++-$llvm-dev" "libc++abi-$llvm-dev" csmith libcsmith-dev musl-tools gdb)
+to_test=("libc++-$llvm-dev" "libc++abi-$llvm-dev" csmith libcsmith-dev musl-tools gdb
+    cmake meson automake)
 to_lint=(shellcheck)
 
 say() { printf '\n==> %s\n' "$*" >&2; }

@@ -73,7 +73,7 @@ impl<'a> Cargo<'a> {
     pub fn use_mirror(&mut self, root: &Path, additions: &[Addition]) -> Result<(), Error> {
         // Which files of a mirror are links must never change.
         let edited = Vec::from_iter(additions.iter().map(|own| &own.manifest));
-        let name = format!("mirror-{:08x}", cache::digest(&edited) as u32);
+        let name = format!("mirror-{:08x}", cache::digest(&(root, edited)) as u32);
         let mirror = Mirror {
             base: files::real(self.cache.path("")).join(name),
             earlier: self.mirror.take(),

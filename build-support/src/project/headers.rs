@@ -1,12 +1,13 @@
 //! Finds a project's public headers: those that its build system would install.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use ucsan_model::files::read;
 use walkdir::{DirEntry, WalkDir};
 
+use super::makefile::Makefile;
 use super::product::is_test_folder;
 use crate::database::{self, Command};
 use crate::files;
@@ -27,6 +28,11 @@ pub(super) fn public(commands: &[&Command]) -> Vec<PathBuf> {
         } else if folder.join("config.status").is_file() {
             found.extend(below(folder, "Makefile").flat_map(|own| of_automake(&own)));
         }
+    }
+    if found.is_empty() {
+        let folders = commands.iter().map(|command| &command.folder).unique();
+        let with_parents = folders.flat_map(|folder| folder.ancestors().take(2));
+        found.extend(with_parents.flat_map(|folder| of_make(&folder.join("Makefile"))));
     }
     let real = found.iter().flat_map(|path| path.canonicalize());
     let found: Vec<_> = real.sorted().dedup().collect();
@@ -74,30 +80,15 @@ fn of_meson(list: &Path) -> Vec<PathBuf> {
 }
 
 /// From `include_HEADERS` and its kin, such as `nobase_pkginclude_HEADERS`.
-fn of_automake(makefile: &Path) -> Vec<PathBuf> {
-    let text = read(makefile).unwrap_or_default().replace("\\\n", " ");
-    let assignments = text.lines().filter_map(|line| line.split_once(" = "));
-    let variables: HashMap<_, _> = assignments.collect();
-    let value = |name: &str| variables.get(name).map_or("", |value| value.trim());
-    let is_list = |name: &&str| name.ends_with("include_HEADERS") && !name.starts_with('#');
-    let mut lists: Vec<&str> = variables.keys().copied().filter(is_list).collect();
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
-    let folder = makefile.parent().unwrap_or(makefile);
-    while let Some(list) = lists.pop() {
-        for word in value(list).split_whitespace() {
-            let path = match word.strip_prefix("$(").and_then(|own| own.split_once(')')) {
-                Some((name, "")) => {
-                    lists.extend(seen.insert(name).then_some(name));
-                    continue;
-                }
-                Some((name, rest)) => format!("{}{rest}", value(name)),
-                None => word.to_owned(),
-            };
-            // Make looks among the built files first, and then among the sources.
-            let places = [folder.join(&path), folder.join(value("srcdir")).join(&path)];
-            found.extend(places.into_iter().find(|own| own.is_file()));
-        }
-    }
-    found.retain(|path| !files::has_extension(path, &["c", "cc", "cpp"]));
+fn of_automake(path: &Path) -> Vec<PathBuf> {
+    let makefile = Makefile::read(path);
+    makefile.files(makefile.values_ending("include_HEADERS"))
+}
+
+/// The headers that the recipes of `install` and its kin name.
+fn of_make(path: &Path) -> Vec<PathBuf> {
+    let makefile = Makefile::read(path);
+    let mut found = makefile.files(makefile.recipes_starting("install"));
+    found.retain(|path| files::has_extension(path, &["h", "hh", "hpp", "hxx"]));
     found
 }

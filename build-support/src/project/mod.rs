@@ -5,6 +5,7 @@
 
 mod headers;
 mod listed;
+mod makefile;
 mod product;
 mod recorded;
 mod symbols;

@@ -170,8 +170,8 @@ impl Steps {
             let mut contents = Contents::default();
             self.follow(path, &mut contents);
             let is_stale = |input: &PathBuf| {
-                let is_code = files::has_extension(input, &["o"])
-                    || files::has_extension(input, &["a"]) && input.starts_with(root);
+                // libtool names the compiler's own start-up objects and libraries.
+                let is_code = files::has_extension(input, &["o", "a"]) && input.starts_with(root);
                 is_code && files::modified(input).is_some_and(|time| Some(time) < began)
             };
             stale.extend(contents.unknown.into_iter().filter(is_stale));

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod bad_input;
+mod cargo;
 mod cc;
 mod corpus;
 mod diagnostics;
@@ -11,10 +12,12 @@ mod faults;
 mod files;
 mod fuzzing;
 mod harnesses;
+mod incomplete;
 mod ko_clang;
 mod library;
 mod mangled;
 mod manual;
+mod projects;
 mod run;
 mod rust;
 mod scan;

@@ -98,6 +98,11 @@ impl Draft {
         MODULES.into_iter().chain([(DRIVER_ROOT, &*self.source)])
     }
 
+    /// Whether the driver has a module of this name, which hides a crate that has it too.
+    pub(crate) fn has_module(name: &str) -> bool {
+        (MODULES.iter()).any(|(file, _)| file.strip_suffix(".rs") == Some(name))
+    }
+
     /// The node of the plan that a line of [`DRIVER_ROOT`] was written for.
     pub fn node_at(&self, line: usize) -> Option<usize> {
         self.origins.get(line.checked_sub(2)?).copied()

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use rustdoc_types::ItemEnum;
 
 use super::document::{Document, Item};
+use crate::rust::Draft;
 use crate::rust::api::{Id, Path, identifier};
 
 pub(super) fn all(document: &Document, root: &Item) -> HashMap<Id, Path> {
@@ -22,6 +23,9 @@ fn walk(document: &Document, root: &Item, public: bool) -> HashMap<Id, String> {
     let mut modules = VecDeque::from([(root, identifier(root.name()))]);
     let mut paths = HashMap::new();
     let mut entered = HashSet::new();
+    if Draft::has_module(root.name()) {
+        modules[0].1.insert_str(0, "::");
+    }
     while let Some((parent, prefix)) = modules.pop_front() {
         let ItemEnum::Module(module) = &parent.inner else {
             continue;
