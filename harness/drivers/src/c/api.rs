@@ -27,6 +27,8 @@ pub struct Api {
     pub callbacks: Vec<Callback>,
     /// The values of the headers' macros and enumerators, which are likely arguments.
     pub constants: Vec<i64>,
+    /// The flags by which a caller vouches for its data and turns a check off, each with its name.
+    pub waivers: Vec<(String, i64)>,
     /// The public functions that no program can call, each with the reason.
     pub skipped: Vec<(String, String)>,
 }
@@ -43,6 +45,10 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub is_deprecated: bool,
+    /// Whether it can reach a function that takes a path or a command.
+    pub touches_files: bool,
+    /// Whether it works on the library's globals, and on no object or data.
+    pub is_global: bool,
     /// The results after which its outputs must not be used, and how that is known.
     pub failure: Option<(Failure, Source)>,
     /// One of these has to be called first, if there are any.
@@ -63,6 +69,8 @@ pub enum Kind {
     Field(String),
     /// Sets the fields that its other parameters name, such as the input and output of a stream.
     Cursors,
+    /// Sets the one option that its second parameter names.
+    Setter,
     /// Takes the address of an exported variable, or its value if that is a pointer.
     Variable {
         is_pointer: bool,
@@ -214,6 +222,8 @@ impl Function {
             parameters,
             result,
             is_deprecated: false,
+            touches_files: false,
+            is_global: false,
             failure: None,
             after: None,
             not_with: None,
@@ -224,7 +234,7 @@ impl Function {
     pub fn is_declared(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::Field(_) | Kind::Cursors | Kind::Variable { .. }
+            Kind::Field(_) | Kind::Cursors | Kind::Setter | Kind::Variable { .. }
         )
     }
 

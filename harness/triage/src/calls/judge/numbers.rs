@@ -7,8 +7,10 @@ use ucsan_drivers::c::contracts::{Effect, Failure, Role, Source};
 use ucsan_drivers::c::program::{Argument, Call, Leaf, Place};
 use ucsan_model::AssumptionKind::{GuessedContract, Precondition};
 use ucsan_model::naming;
+use ucsan_runtime::abi::Code;
 
 use super::{Judge, offset};
+use crate::fault::code_of;
 
 /// A test that lets through this many bad numbers, or more, was not meant to let through none.
 const NEAR_MISS: i64 = 21;
@@ -18,6 +20,7 @@ impl Judge<'_, '_> {
     pub(super) fn weigh_numbers(&mut self, call_counts: impl Fn(usize) -> bool) {
         let leaves = self.leaves.clone().into_iter();
         for leaf in leaves.filter(|leaf| call_counts(leaf.place.call)) {
+            self.weigh_sentinel(&leaf);
             let (Some(number), Some(integer)) = (leaf.free_number(), leaf.parameter.ty.integer())
             else {
                 continue;
@@ -44,12 +47,38 @@ impl Judge<'_, '_> {
         }
     }
 
+    /// The last enumerator often only counts the others.
+    fn weigh_sentinel(&mut self, leaf: &Leaf<'_>) -> Option<()> {
+        const COUNTING: &[&str] = &[
+            "count", "max", "last", "num", "number", "end", "total", "size",
+        ];
+        let Shape::Choice(all) = &leaf.parameter.ty.shape else {
+            return None;
+        };
+        let [.., (_, before), (name, last)] = &all[..] else {
+            return None;
+        };
+        let is_named = naming::has_word(name.rsplit("::").next()?, COUNTING);
+        let is_next = before.checked_add(1) == Some(*last);
+        let is_counting = is_named || all.len() > 2 && self.deciding.is_empty();
+        if leaf.free_number()? == *last && is_next && is_counting {
+            let text = format!(
+                "`{name}` is a value for `{}`, and not the number of values",
+                leaf.parameter.name
+            );
+            self.doubts.push((Precondition, text));
+        }
+        Some(())
+    }
+
     /// Whether a larger number is not refused, but leads to a fault too.
     fn is_unchecked(&mut self, leaf: &Leaf<'_>, number: i64, integer: Integer) -> bool {
         let witness = &self.case.witness;
         // Where data leads to the fault, a number is more likely flags or a limit than an amount.
         let is_amount = number != 0 && naming::measure(&leaf.parameter.name).is_some();
-        let is_option = !self.deciding.is_empty() && !is_amount;
+        // An assertion that fails from some number on states the range of that number.
+        let is_asserted = number > 1 && code_of(witness) == Some(Code::Abort);
+        let is_option = !self.deciding.is_empty() && !is_amount && !is_asserted;
         // A round number may be harmless only because it is cut to a byte, and a near one would keep
         // the flags that are needed.
         let near =
