@@ -137,6 +137,8 @@ pub(crate) fn configuration(command: &Command) -> Vec<&String> {
         ["-fPIC", "-fpic", "-fPIE", "-fpie", "-DPIC"].contains(&&***flag)
             || flag.starts_with("-fvisibility")
             || flag.starts_with("-D") && flag.ends_with("_EXPORTS")
+            // Meson has each target search the folder of its own objects.
+            || flag.starts_with("-I") && flag.ends_with(".p")
     };
     let flags = command.flags.iter();
     flags.filter(|flag| !is_for_sharing(flag)).collect()

@@ -8,10 +8,7 @@ pub struct Stack {
 
 impl Stack {
     pub fn new() -> Self {
-        Self {
-            slots: [0; 2],
-            used: 0,
-        }
+        Self { slots: [0; 2], used: 0 }
     }
 
     pub fn push(&mut self, value: u8) {

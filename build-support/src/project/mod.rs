@@ -70,6 +70,7 @@ impl Builder<'_> {
             mut warnings,
             failed,
         } = project?;
+        product::plainest_first(&mut products);
         let mut left_out = Vec::new();
         if let Interest::Scan(named) = interest {
             left_out = product::take_tests_and_tools(&mut products, named);

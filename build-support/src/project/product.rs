@@ -47,6 +47,15 @@ impl Product {
     }
 }
 
+/// A file's first command counts. A second build of a library, such as one with hooks for tests, has
+/// a longer name than the one that users get. Loose files keep their order.
+pub(super) fn plainest_first(products: &mut [Product]) {
+    products.sort_by_key(|own| match own.kind {
+        Kind::Library | Kind::Target => own.name.find('.').unwrap_or(own.name.len()),
+        Kind::Executable | Kind::File => usize::MAX,
+    });
+}
+
 pub(super) fn is_test_folder(name: &str) -> bool {
     (TEST_FOLDERS.split_whitespace()).any(|own| own.eq_ignore_ascii_case(name))
 }

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use itertools::Itertools;
 use ucsan_model::{Skipped, tidy};
 
-use super::Project;
 use super::product::{Kind, Product};
+use super::{Project, some_of};
 use crate::cache::{self, Cache};
 use crate::database::{Command, Entry};
 use crate::error::{Error, InputError, ToolError};
@@ -161,7 +161,7 @@ impl Steps {
         project.note_other_languages(&self.other_languages);
         let archives = self.archives.keys().map(|path| (path, Kind::Library));
         let links = (self.links.iter()).filter_map(|(path, link)| Some((path, link.kind?)));
-        let mut stale = BTreeSet::new();
+        let mut unrecorded = BTreeSet::new();
         for (path, kind) in archives.chain(links) {
             let is_probe = |folder| path.iter().any(|name| name == folder);
             if !path.is_file() || PROBE_FOLDERS.into_iter().any(is_probe) {
@@ -169,12 +169,11 @@ impl Steps {
             }
             let mut contents = Contents::default();
             self.follow(path, &mut contents);
-            let is_stale = |input: &PathBuf| {
-                // libtool names the compiler's own start-up objects and libraries.
-                let is_code = files::has_extension(input, &["o", "a"]) && input.starts_with(root);
-                is_code && files::modified(input).is_some_and(|time| Some(time) < began)
+            // libtool names the compiler's own start-up objects and libraries.
+            let is_code = |input: &PathBuf| {
+                files::has_extension(input, &["o", "a"]) && input.starts_with(root)
             };
-            stale.extend(contents.unknown.into_iter().filter(is_stale));
+            unrecorded.extend(contents.unknown.into_iter().filter(is_code));
             contents.commands.sort_by(|a, b| a.file.cmp(&b.file));
             if !contents.commands.is_empty() {
                 project.products.push(Product {
@@ -187,10 +186,22 @@ impl Steps {
             let kept = self.objects.iter().filter(|(path, _)| path.is_file());
             project.add_loose(kept.filter_map(|(_, command)| command.clone()));
         }
-        for path in stale {
-            let name = path.strip_prefix(root).unwrap_or(&path).display();
-            let reason = "it was built before any build was recorded; clean the project once";
-            project.failed.push(Skipped::new(name.to_string(), reason));
+        let mut foreign = Vec::new();
+        for path in &unrecorded {
+            let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+            if files::modified(path).is_some_and(|time| Some(time) < began) {
+                let reason = "it was built before any build was recorded; clean the project once";
+                project.failed.push(Skipped::new(name, reason));
+            } else {
+                foreign.push(name);
+            }
+        }
+        if !foreign.is_empty() {
+            project.warnings.push(format!(
+                "no C or C++ compiler was seen to make {}, so that code is left out; \
+                 if one did, use --compile-commands",
+                some_of(foreign.iter().map(|name| &**name))
+            ));
         }
         project
     }

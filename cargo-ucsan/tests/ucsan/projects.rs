@@ -84,6 +84,37 @@ fn what_was_built_before_or_fails_to_build_is_named() {
 }
 
 #[test]
+fn a_library_is_searched_as_users_get_it_and_code_from_other_tools_is_named() {
+    let folder = Folder::with(&[("a.c", "void NAME(void) {}"), ("b.c", "void b(void) {}")]);
+    let build = "cc -DNAME=hooked -c a.c -o t.o && ar cr liba-test.a t.o && \
+        cc -DNAME=plain -c a.c b.c && objcopy b.o copy.o && ar cr liba.a a.o copy.o";
+    let done = folder.succeeds(&format!("list --format json --build '{build}'"));
+    assert_eq!(entries(&done), ["plain*"]);
+    done.says("flags that compile a.c")
+        .says("no C or C++ compiler was seen to make copy.o");
+}
+
+#[test]
+fn headers_that_do_not_parse_share_a_warning_which_spares_the_parts_of_another() {
+    let part = "#ifndef WHOLE\n#error include api.h\n#endif\nint get(int i);";
+    let folder = Folder::with(&[
+        ("a.c", "int get(int i) { return i; }"),
+        (
+            "include/api.h",
+            "#define WHOLE\n#include \"api/part.h\"\n#undef WHOLE",
+        ),
+        ("include/api/part.h", part),
+        ("include/glue_a.h", "#include <absent_a.h>"),
+        ("include/glue_b.h", "#include <absent_b.h>"),
+    ]);
+    let done = folder.succeeds("contracts --build 'cc -Iinclude -c a.c'");
+    assert!(!done.stderr.contains("part.h"), "{}", done.stderr);
+    done.prints("[contracts.get]")
+        .says("glue_a.h does not parse")
+        .says("Nor do these parse: glue_b.h");
+}
+
+#[test]
 fn cmake_is_recorded_in_a_configured_folder_and_its_database_gives_the_same() {
     let lists = "cmake_minimum_required(VERSION 3.16)\nproject(p C)\n\
         add_compile_definitions(SIZE=8)\nadd_library(get lib.c)\n\

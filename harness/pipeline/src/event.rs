@@ -49,9 +49,11 @@ pub enum Warning<'a> {
         function: &'a str,
     },
     UnreadHeader(&'a files::Error),
-    UnparsedHeader {
+    UnparsedHeaders {
         header: &'a Path,
         error: &'a str,
+        /// The other headers that do not parse, each with its error.
+        others: &'a [(PathBuf, String)],
     },
     /// Nobody has named the public headers, and these are taken for them.
     GuessedHeaders(&'a [PathBuf]),
@@ -81,12 +83,24 @@ impl fmt::Display for Warning<'_> {
                     "{error}; the functions that it declares may be graded as internal"
                 )
             }
-            Self::UnparsedHeader { header, error } => write!(
-                f,
-                "the public header {} does not parse, so its functions are not called: {error}; \
-                 give the flags that it needs after `--`, or name the header that includes it",
-                header.display()
-            ),
+            Self::UnparsedHeaders {
+                header,
+                error,
+                others,
+            } => {
+                write!(
+                    f,
+                    "the public header {} does not parse, so its functions are not called: {error}; \
+                     give the flags that it needs after `--`, or name the header that includes it",
+                    header.display()
+                )?;
+                if !others.is_empty() {
+                    let names = others.iter().flat_map(|(path, _)| path.file_name());
+                    let names = names.map(|name| name.display()).format(", ");
+                    write!(f, ". Nor do these parse: {names}")?;
+                }
+                Ok(())
+            }
             Self::GuessedHeaders(headers) => write!(
                 f,
                 "the public headers are taken to be {}; name them with --public",

@@ -207,9 +207,12 @@ impl Reader<'_> {
                 return Ok(None);
             }
         };
-        for (header, error) in api.unparsed.iter().filter(|_| is_named) {
-            self.pipeline
-                .warn(Warning::UnparsedHeader { header, error });
+        if is_named && let [(header, error), others @ ..] = &api.unparsed[..] {
+            self.pipeline.warn(Warning::UnparsedHeaders {
+                header,
+                error,
+                others,
+            });
         }
         let own_unit = |id: ucsan_model::FunctionId| {
             program

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clang::diagnostic::Severity;
-use clang::{Clang, Index, TranslationUnit, Unsaved};
+use clang::{Clang, EntityKind, Index, TranslationUnit, Unsaved};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -150,7 +150,15 @@ impl<'a> Parser<'a> {
             }
             waiting = api.unparsed.iter().map(|(file, _)| file.clone()).collect();
         }
-        self.parse_headers(api)
+        let unit = self.parse_headers(api)?;
+        // A header may refuse to be included by any but the library's main one.
+        let included = (unit.get_entity().get_children().into_iter())
+            .filter(|entity| entity.get_kind() == EntityKind::InclusionDirective)
+            .filter_map(|entity| entity.get_file()?.get_path().canonicalize().ok())
+            .collect_vec();
+        (api.unparsed)
+            .retain(|(file, _)| !file.canonicalize().is_ok_and(|own| included.contains(&own)));
+        Ok(unit)
     }
 
     /// C++ can refuse a call for many reasons, such as an ambiguity or a deleted function, so the
