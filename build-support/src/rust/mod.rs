@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use serde_bytes::ByteBuf;
 use ucsan_drivers::rust::{
-    Api, Examples, Plan, RustEntries, UnsafeCode, copy_as_public, unsafe_lines,
+    Api, Examples, Plan, RustEntries, UnsafeCode, copy_as_public, has_panic_handler, unsafe_lines,
 };
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
@@ -27,7 +27,7 @@ use self::compile::{Attempt, Goal, Refusal};
 pub(crate) use self::krate::{Crate, FLAGS};
 pub use self::sanitized::SanitizedCrate;
 use self::toolchain::Toolchain;
-pub(crate) use self::toolchain::version;
+pub(crate) use self::toolchain::{Substitute, usable_rustc, version};
 use crate::error::{Error, InternalError};
 use crate::files::{read, real};
 use crate::{depfile, isolate};
@@ -81,7 +81,7 @@ pub(crate) fn build(
             Err(error) => return Err(error),
         }
     }
-    let mut is_open = plan.calls_private();
+    let mut is_open = plan.calls_private() || files.iter().any(|file| has_panic_handler(file));
     if is_open {
         open(subject, tools, &api, &files, &folder)?;
     }

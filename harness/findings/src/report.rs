@@ -18,6 +18,7 @@ mirror! {
         pub branches: BTreeMap<String, Vec<Branch>>,
         libraries: Carried<Vec<model::LibrarySearch>>, skipped: Carried<Vec<model::Skipped>>,
         unsafe_blocks: Carried<Vec<model::UnsafeBlock>>,
+        incomplete: Carried<Vec<model::Skipped>>,
     }
     /// How the search from one function went.
     Entry = Entry {
@@ -66,7 +67,7 @@ mirror! {
     Assumption = Assumption { pub kind: AssumptionKind, pub text: String }
     /// What became of a finding's reproducer under a stock sanitizer.
     #[derive(Eq)]
-    Confirmation = Confirmation { pub confirmed: bool, pub text: String }
+    Confirmation = Confirmation { pub confirmed: bool, pub text: String, failed: Carried<bool> }
     /// One more way to a finding's root cause.
     #[derive(Eq, PartialOrd, Ord)]
     Sighting = Sighting {

@@ -27,5 +27,5 @@ pub use examples::Examples;
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
 pub use test::{SANITIZER_FLAGS, Test};
-pub use text::{copy_as_public, copy_without_doc, unsafe_lines};
+pub use text::{copy_as_public, copy_without_doc, has_panic_handler, unsafe_lines};
 pub use unsafe_code::UnsafeCode;

@@ -9,7 +9,7 @@ use ucsan_model::{AssumptionKind, Confidence, Finding, Program};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::Seed;
 
-use super::confirm::{Reported, Unconfirmed, error_in, execute, record};
+use super::confirm::{OPTIONS, Reported, Unconfirmed, error_in, execute, record};
 use super::parts::Run;
 use super::reproducer::Reproducer;
 use crate::describe::rust::is_stray_pointer;
@@ -139,7 +139,7 @@ fn observe(
             .map_err(first_error)
     };
     (subject.and_then(link)).map_err(|first_error| Unconfirmed::DoesNotBuild { first_error })?;
-    let log = execute(&program, run.task.switches.unconfined)?;
+    let log = execute(&program, run.task.switches.unconfined, OPTIONS)?;
     if let Some(line) = log
         .lines()
         .find(|line| line.contains("CHECK failed") || line.contains("FATAL"))
