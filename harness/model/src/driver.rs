@@ -79,6 +79,8 @@ pub struct Function {
     pub public: bool,
     pub is_unsafe: bool,
     pub is_generic: bool,
+    /// Whether it belongs to a type, and takes no `self`.
+    pub is_constructor: bool,
     /// False if it is left out on purpose, and not for want of a way to call it.
     pub is_wanted: bool,
     /// Whether it is no function, but stands for all sequences of calls to the methods of a type.

@@ -68,6 +68,9 @@ pub struct Finding {
     /// In Rust, the function that may have broken a value, for other code to fail on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect: Option<Place>,
+    /// The type of which the suspect is a constructor, if it is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspect_builds: Option<String>,
     /// The same root cause on other lines or from other entries.
     #[serde(default)]
     pub also: Vec<Sighting>,

@@ -90,3 +90,16 @@ impl Drop for Taken<'_> {
         std::mem::forget(self.0.pop());
     }
 }
+
+/// Its two accessors are copies of each other.
+pub struct Row(pub [u8; 2]);
+
+impl Row {
+    pub fn tail(&self, from: u8) -> &[u8] {
+        unsafe { self.0.get_unchecked(from as usize..) } // finds: out-of-bounds index
+    }
+
+    pub fn tail_mut(&mut self, from: u8) -> &mut [u8] {
+        unsafe { self.0.get_unchecked_mut(from as usize..) }
+    }
+}

@@ -1,5 +1,7 @@
 //! What a scan says of Rust crates as a whole: what it left out, and which faults have one cause.
 
+use std::hash::Hash;
+
 use itertools::Itertools;
 use ucsan_model::driver::{Driver, Function};
 use ucsan_model::{Finding, Place, Report, Skipped, SourceMap};
@@ -57,31 +59,57 @@ impl Survey {
 
 /// Makes one finding of each mistake in Rust.
 pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
-    // Several kinds of fault in one expression.
-    let expression = |own: &Finding| {
-        let Place {
-            file, line, column, ..
-        } = &own.place;
-        file.ends_with(".rs")
-            .then(|| (file.clone(), *line, *column))
+    let in_rust = |at: &Place| {
+        at.file
+            .ends_with(".rs")
+            .then(|| (at.file.clone(), at.line, at.column))
     };
-    join(findings, expression, |_| {});
-    let freed = |own: &Finding| {
-        let at = own.freed.as_ref().filter(|at| at.file.ends_with(".rs"))?;
-        Some((at.file.clone(), at.line, at.column))
-    };
-    join(findings, freed, |_| {});
+    // Several kinds of fault in one expression, and all uses after one free.
+    join(findings, |own| in_rust(&own.place), |_, _| {});
+    join(findings, |own| in_rust(own.freed.as_ref()?), |_, _| {});
     // A single finding stays where it is, since the code that fails is then as likely to be wrong.
-    let suspect = |own: &Finding| own.suspect.as_ref().map(|at| (at.file.clone(), at.line, 0));
-    join(findings, suspect, |leader| {
-        if let Some(suspect) = leader.suspect.clone().filter(|_| is_elsewhere(leader)) {
-            let failing = std::mem::replace(&mut leader.place, suspect);
-            let (what, function) = (&leader.message, &failing.function);
-            leader.detail = format!("this leads to: {what} in `{function}` at {failing}");
-            leader.message = "broken invariant".into();
-        }
-    });
+    let suspect = |own: &Finding| match &own.suspect_builds {
+        Some(ty) => Some((without_mut(ty), 0, 0)),
+        None => in_rust(own.suspect.as_ref()?),
+    };
+    join(findings, suspect, move_to_suspect);
+    // A function and its copy for mutable access, such as `get` and `get_mut`.
+    let names = Vec::from_iter(findings.iter().map(|own| own.place.function.clone()));
+    let twins = |own: &Finding| {
+        let (name, stem) = (&own.place.function, without_mut(&own.place.function));
+        let has_twin = names
+            .iter()
+            .any(|other| other != name && without_mut(other) == stem);
+        in_rust(&own.place).and(has_twin.then_some((stem, own.code)))
+    };
+    join(findings, twins, |_, _| {});
     findings.sort_by_cached_key(Finding::order);
+}
+
+fn without_mut(name: &str) -> String {
+    name.replace("_mut", "").replace("Mut", "")
+}
+
+fn move_to_suspect(leader: &mut Finding, others: &[Finding]) {
+    let Some(suspect) = leader.suspect.clone().filter(|_| is_elsewhere(leader)) else {
+        return;
+    };
+    let failing = std::mem::replace(&mut leader.place, suspect);
+    let (what, function) = (&leader.message, &failing.function);
+    leader.detail = format!("this leads to: {what} in `{function}` at {failing}");
+    leader.message = "broken invariant".into();
+    let suspects = others
+        .iter()
+        .flat_map(|own| &own.suspect)
+        .map(|at| &at.function);
+    let mut more = suspects
+        .filter(|name| **name != leader.place.function)
+        .sorted()
+        .dedup();
+    let more = more.join("`, `");
+    if !more.is_empty() {
+        leader.detail += &format!("; it can also be broken by `{more}`");
+    }
 }
 
 /// Whether the fault comes only after the suspect has returned.
@@ -95,11 +123,11 @@ fn is_elsewhere(finding: &Finding) -> bool {
     !finding.suspect.as_ref().is_some_and(is_running)
 }
 
-/// `change` gets the leader of each group of several credible findings with one key.
-fn join(
+/// `change` gets the leader and the rest of each group of several credible findings with one key.
+fn join<K: Eq + Hash>(
     findings: &mut Vec<Finding>,
-    key: impl Fn(&Finding) -> Option<(String, u32, u32)>,
-    change: impl Fn(&mut Finding),
+    key: impl Fn(&Finding) -> Option<K>,
+    change: impl Fn(&mut Finding, &[Finding]),
 ) {
     let key = |own: &Finding| key(own).filter(|_| own.is_credible());
     let keyed = Vec::from_iter(findings.extract_if(.., |own| key(own).is_some()));
@@ -115,7 +143,7 @@ fn join(
         });
         let mut leader = group.remove(0);
         if !group.is_empty() {
-            change(&mut leader);
+            change(&mut leader, &group);
         }
         for other in group {
             leader.absorb(other);

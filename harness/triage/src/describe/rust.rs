@@ -27,20 +27,24 @@ pub(crate) fn is_stray_pointer(witness: &Witness) -> bool {
     witness.inside.as_deref() == Some("__ucsan_rust_offset")
 }
 
-/// The function that may have broken a value, for itself or other code to fail on. Where only the
-/// caller's own use of a value fails, that is the function which it came from. If it is on the stack,
-/// it has the name of its frame.
-fn suspect(finding: &Finding, call: &Call<'_>, sources: &SourceMap<'_>) -> Option<Place> {
+/// Names the function that may have broken a value, for itself or other code to fail on. Where only
+/// the caller's own use of a value fails, that is the function which it came from. If it is on the
+/// stack, it has the name of its frame.
+fn name_suspect(finding: &mut Finding, call: &Call<'_>, sources: &SourceMap<'_>) {
     let is_callers = finding.stack.iter().all(Place::is_system);
-    let function = call.suspect().or(is_callers.then(|| call.last()))?;
+    let Some(function) = call.suspect().or(is_callers.then(|| call.last())) else {
+        return;
+    };
     let function = delegate(function, call.driver, sources.program).unwrap_or(function);
     let mut place = definition(function, sources);
-    let name = function.name.rsplit("::").next()?;
+    let (owner, name) = function.name.rsplit_once("::").unwrap_or_default();
     let is_its = |frame: &&Place| frame.file == place.file && last_name(&frame.function) == name;
     if let Some(frame) = finding.stack.iter().find(is_its) {
         place.function.clone_from(&frame.function);
+    } else if function.is_constructor && !is_callers {
+        finding.suspect_builds = Some(owner.into());
     }
-    Some(place)
+    finding.suspect = Some(place);
 }
 
 /// The one safe public function with unsafe code that a function without any calls. That one has to
@@ -90,7 +94,7 @@ pub(super) fn describe(
     if call.function.is_sequence {
         finding.calls.clone_from(&call.replay.statements);
     }
-    finding.suspect = suspect(finding, call, sources);
+    name_suspect(finding, call, sources);
     finding.allocated.take_if(|place| place.is_system());
     finding.freed.take_if(|place| place.is_system());
     hide_driver(&mut finding.stack);

@@ -54,6 +54,8 @@ pub(super) fn plan(
             public: api.is_public(function),
             is_unsafe: function.is_unsafe,
             is_generic: !function.generics.is_empty(),
+            is_constructor: matches!(function.owner, Owner::Type { of_trait: None, .. })
+                && function.parameters.iter().all(|(name, _)| name != "self"),
             is_wanted: refusal.is_none(),
             is_sequence: false,
             call: refusal.map_or_else(|| planner.entry(index, existing), |why| Err(why.into())),
@@ -89,6 +91,7 @@ fn listed(name: String, span: &Span, call: Found) -> rust::Function {
         public: true,
         is_unsafe: false,
         is_generic: false,
+        is_constructor: false,
         is_wanted: true,
         is_sequence: false,
         call,
