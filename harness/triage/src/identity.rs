@@ -1,5 +1,6 @@
 //! Stable ids, and which faults share a root cause.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -220,6 +221,24 @@ pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) ->
         }
     }
     groups.into_iter().map(|(finding, ..)| finding).collect()
+}
+
+/// One bad access shows as several kinds of fault, by what happens to lie where it goes. The caller
+/// counts as well as the place, which may be in a helper that many mistakes lead to.
+pub(crate) fn join_symptoms(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| Reverse(finding.confidence));
+    let mut joined: Vec<Finding> = Vec::new();
+    for finding in findings {
+        let is_same_access = |leader: &&mut Finding| {
+            let caller = |own: &Finding| own.stack.get(1).map(|at| at.function.clone());
+            leader.place == finding.place && caller(leader) == caller(&finding)
+        };
+        match joined.iter_mut().find(is_same_access) {
+            Some(leader) => leader.absorb(finding),
+            None => joined.push(finding),
+        }
+    }
+    joined
 }
 
 /// Whether two lines are close, and nothing in or between them makes them alternatives.

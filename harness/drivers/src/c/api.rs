@@ -69,7 +69,7 @@ pub enum Kind {
     Field(String),
     /// Sets the fields that its other parameters name, such as the input and output of a stream.
     Cursors,
-    /// Sets the one option that its second parameter names.
+    /// Sets the one field that its second parameter names: an option, or a link to a new struct.
     Setter,
     /// Takes the address of an exported variable, or its value if that is a pointer.
     Variable {
@@ -119,6 +119,8 @@ pub enum Shape {
     },
     /// An index in [`Api::callbacks`].
     Callback(usize),
+    /// A pointer to a function of a type that no callback of ours has. Only null can be passed for it.
+    Function,
     /// A `FILE *`.
     Stream,
     /// A `std::string` or a `std::string_view`.
@@ -196,6 +198,16 @@ impl Api {
             }
         });
         votes.sum::<i32>() > 0
+    }
+
+    /// Whether callers point a struct of this class at another, which calls then fill in.
+    pub fn is_linked(&self, class: ClassIndex) -> bool {
+        self.functions.iter().any(|own| match &own.parameters[..] {
+            [this, field] if own.kind == Kind::Setter => {
+                this.ty.class() == Some(class) && field.ty.class().is_some()
+            }
+            _ => false,
+        })
     }
 
     /// Takes functions out, and lists those that a user would look for under [`Self::skipped`].
@@ -315,6 +327,7 @@ impl Type {
             Shape::PointerToPointer { .. }
             | Shape::Callback(_)
             | Shape::Stream
+            | Shape::Function
             | Shape::Pointer => true,
             _ => false,
         }

@@ -82,6 +82,7 @@ pub(super) fn havoc() -> Mix {
         .with(3, Edit(replace_text))
         .with(4, Edit(insert_byte))
         .with(3, Edit(delete_few))
+        .with(3, Edit(truncate))
         .with(2, Edit(repeat))
 }
 
@@ -151,6 +152,19 @@ fn insert_byte(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
 fn delete_few(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
     let range = some_range(state, bytes, 3)?;
     replace(state, bytes, range, &[])
+}
+
+/// A parser that forgets to test for the end does so at one point of its input, with no branch to
+/// lead there. That point is most often near the end of what has covered the code.
+fn truncate(state: &mut State, bytes: &mut Vec<u8>) -> Option<()> {
+    let most = if state.rand_mut().coinflip(0.5) {
+        4
+    } else {
+        bytes.len()
+    };
+    let length = bytes.len().checked_sub(1 + below(state, most))?;
+    bytes.truncate(length);
+    Some(())
 }
 
 /// Makes copies of a piece, for long lists and deep nesting.

@@ -132,7 +132,8 @@ impl Examination<'_, '_> {
             }
             rooted.push((examined.finding, root));
         }
-        Ok((identity::group(rooted, triage.sources()), shown))
+        let grouped = identity::group(rooted, triage.sources());
+        Ok((identity::join_symptoms(grouped), shown))
     }
 
     fn examine(
@@ -296,14 +297,18 @@ impl Examination<'_, '_> {
         let mut outcome = stock.confirm(text, sanitizer, finding);
         match (&outcome, sanitizer.blindness()) {
             (Ok(_), _) => {}
-            (Err(Unconfirmed::NothingSeen), Some(why)) if sanitizer.within_object => {
+            (Err(Unconfirmed::NothingSeen), Some(why))
+                if sanitizer.within_object || sanitizer.before_global =>
+            {
                 outcome = Err(Unconfirmed::Blind(format!(
                     "{why}, so our own checker stands in"
                 )));
-                finding.assume(
-                    GuessedContract,
-                    "the code does not mean to reach from one field into the next",
-                );
+                let text = if sanitizer.within_object {
+                    "the code does not mean to reach from one field into the next"
+                } else {
+                    "the code does not mean to reach what lies before the global"
+                };
+                finding.assume(GuessedContract, text);
             }
             // The fault is as real as before, but for the evidence that it takes to be high.
             (Err(Unconfirmed::NoLibraries | Unconfirmed::SanitizerFailed { .. }), _) => {

@@ -345,8 +345,11 @@ impl Learner<'_, '_> {
                 };
             }
         }
+        let classes = 0..self.api.classes.len();
+        let linked: Vec<_> = classes.filter(|&own| self.api.is_linked(own)).collect();
         for function in &mut self.api.functions {
             let has_output = function.parameters.iter().any(|own| match own.ty.shape {
+                Shape::Object { class, .. } if linked.contains(&class) => true,
                 Shape::PointerToPointer { class, .. } => class.is_some(),
                 _ => own.contract.role == Role::Initialises,
             });

@@ -94,6 +94,11 @@ pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<D
                     format!("`{name}` of `{function}` is plain data, and no handle"),
                 ))
             }
+            (Argument::New { .. }, &Shape::Object { class, .. }) if name == "this" => {
+                let class = &api.classes[class].name;
+                let text = format!("a `{class}` needs no more than to be zeroed");
+                Some((GuessedContract, text))
+            }
             (Argument::New { .. }, _) if matches!(contract.role, Role::Object(_)) => Some((
                 GuessedContract,
                 format!("`{name}` of `{function}` needs no more than to be zeroed"),

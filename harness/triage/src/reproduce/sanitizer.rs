@@ -12,6 +12,8 @@ pub(crate) struct Sanitizer {
     pub code: Option<Code>,
     /// The access leaves an array field and stays inside the object.
     pub within_object: bool,
+    /// The access lies before the start of a global.
+    pub before_global: bool,
     /// The object is a variable.
     off_heap: bool,
     /// An assertion of the C++ library found it.
@@ -29,6 +31,8 @@ impl Sanitizer {
             code,
             within_object: code == Some(Code::OutOfBounds)
                 && region.is_some_and(|r| r.field.is_some()),
+            before_global: code == Some(Code::OutOfBounds)
+                && region.is_some_and(|r| matches!(r.storage, Storage::Global(_)) && r.offset < 0),
             is_asserted: witness
                 .inside
                 .as_deref()
@@ -70,6 +74,9 @@ impl Sanitizer {
             _ if self.within_object => Some(
                 "stock sanitizers see an overflow from one field into the next only where the array itself is indexed",
             ),
+            _ if self.before_global => {
+                Some("AddressSanitizer guards the end of a global, and not its start")
+            }
             _ => None,
         }
     }

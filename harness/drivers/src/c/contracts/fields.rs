@@ -42,6 +42,27 @@ fn is_options(api: &Api, class: ClassIndex) -> bool {
     has_defaults && is_read && api.classes[class].is_plain
 }
 
+/// Whether calls work on a struct of the caller's, although no function is named for setting it up.
+fn is_set_up_by_hand(api: &Api, class: ClassIndex) -> bool {
+    let changes_it = |function: &&Function| {
+        let first = function.parameters.first().map(|first| &first.ty);
+        function.is_declared()
+            && first.is_some_and(|ty| ty.class() == Some(class) && ty.is_mutable_object())
+    };
+    let users: Vec<_> = api.functions.iter().filter(changes_it).collect();
+    let initialises = |own: &&Function| word_among(own.short_name(), INITIALISING).is_some();
+    !users.is_empty() && !users.iter().any(initialises) && is_callers(api, class)
+}
+
+/// Whether a field is one by which a caller joins two structs of its own, such as a parser and its result.
+fn is_link(api: &Api, class: ClassIndex, field: &Parameter) -> bool {
+    let is_other = |other| other != class && is_set_up_by_hand(api, other);
+    field.ty.can_be_null()
+        && field.ty.is_mutable_object()
+        && field.ty.class().is_some_and(is_other)
+        && is_set_up_by_hand(api, class)
+}
+
 /// A length belongs with its pointer, and a size or a version says what the struct itself is.
 fn is_option(field: &Parameter) -> bool {
     let is_fixed =
@@ -50,7 +71,7 @@ fn is_option(field: &Parameter) -> bool {
 }
 
 /// Adds what callers do with the fields of a public struct: they read the pointers in one that the
-/// library makes, point one of their own at input and output, and change options.
+/// library makes, point one of their own at input, output or another struct, and change options.
 pub(in crate::c) fn add_field_accesses(api: &mut Api) {
     for class in 0..api.classes.len() {
         api.classes[class].is_callers = is_callers(api, class);
@@ -90,8 +111,9 @@ pub(in crate::c) fn add_field_accesses(api: &mut Api) {
                 ));
             }
         }
-        if is_options(api, class) {
-            for field in own.fields.iter().filter(|field| is_option(field)) {
+        let has_options = is_options(api, class);
+        for field in &own.fields {
+            if has_options && is_option(field) || is_link(api, class, field) {
                 let name = format!("the field `{}` of {}", field.name, own.name);
                 let parameters = vec![
                     this(false),

@@ -54,6 +54,9 @@ pub(super) fn guess(api: &mut Api) {
             let is_freed = word_among(&name, FREEING).is_some() && index + 1 == count;
             let (role, source) = if function.kind == Kind::Destructor {
                 (Role::Object(Effect::Frees), Source::Type)
+            } else if function.kind == Kind::Setter {
+                let role = [Role::Object(Effect::Uses), Role::Initialises][index].clone();
+                (role, Source::Type)
             } else if is_mutable && last == Some(index) && (is_ended || is_freed) {
                 (Role::Object(Effect::Frees), Source::Name)
             } else if can_initialise

@@ -317,6 +317,12 @@ impl Maker<'_> {
         let new = &mut program.calls[at];
         new.result = old.result.or(new.result);
         let mut unused = old.arguments;
+        // A buffer that kept a string's terminator would hide a read past its end.
+        for (parameter, argument) in before.parameters.iter().zip(&mut unused) {
+            if let (Role::String, Argument::Bytes(bytes)) = (&parameter.contract.role, argument) {
+                bytes.padding = 0;
+            }
+        }
         for argument in &mut new.arguments {
             let kind = std::mem::discriminant(&*argument);
             let alike = unused

@@ -247,7 +247,7 @@ impl<'tu> Types<'tu> {
         let result = function.get_result_type().or(canonical.get_result_type());
         let types = (function.get_argument_types()).or(canonical.get_argument_types());
         let (Some(result), Some(types)) = (result, types) else {
-            return Shape::Pointer;
+            return Shape::Function;
         };
         let declared = typedefs(pointer).chain(typedefs(function)).last();
         let names = declared.map(parameter_names).unwrap_or_default();
@@ -271,7 +271,7 @@ impl<'tu> Types<'tu> {
             Shape::Void | Shape::Integer(_) | Shape::Choice(_) | Shape::Float
         );
         if canonical.is_variadic() || !returns_number {
-            return Shape::Pointer;
+            return Shape::Function;
         }
         let known = self.callbacks.iter().position(|known| *known == callback);
         Shape::Callback(known.unwrap_or_else(|| {

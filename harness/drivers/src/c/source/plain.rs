@@ -92,8 +92,9 @@ impl<'a> Plain<'a> {
     /// A variable's name that is like the wanted one, and hides nothing that the headers declare.
     fn name(&mut self, wanted: &str) -> String {
         let words = naming::words(wanted.rsplit([':', ' ']).next().unwrap_or_default());
-        let mut words = words.into_iter().filter(|word| word != "t" && word != "s");
-        let stem: String = words.next_back().unwrap_or_default();
+        // A last letter marks a variant or a typedef, and says nothing of the thing.
+        let stem = words.iter().rfind(|word| word.len() > 1).or(words.last());
+        let stem = stem.cloned().unwrap_or_default();
         let stem = stem.replace(|c: char| !c.is_ascii_alphabetic(), "");
         let stem = if stem.is_empty() {
             "value".into()
@@ -116,6 +117,7 @@ impl<'a> Plain<'a> {
         let class = ty
             .class()
             .map_or(&ty.spelling, |class| &self.api.classes[class].name);
+        let wanted = if wanted == "this" { class } else { wanted };
         self.define(class, wanted, if self.api.cpp { "{}" } else { "{0}" })
     }
 

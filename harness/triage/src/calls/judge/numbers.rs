@@ -133,6 +133,11 @@ impl Judge<'_, '_> {
             let result = match answer.filter(|_| is_signed).map(|answer| answer.result) {
                 Some(Ordering::Less) => "a negative number",
                 Some(Ordering::Equal) if fails_by_zero => "zero",
+                Some(Ordering::Greater)
+                    if matches!(function.failure, Some((Failure::Nonzero, _))) =>
+                {
+                    "an error code"
+                }
                 _ => continue,
             };
             let name = &function.name;

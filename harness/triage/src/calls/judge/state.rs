@@ -10,6 +10,7 @@ use ucsan_runtime::abi::Code;
 
 use super::{Judge, is_drivers, offset};
 use crate::fault::{code_of, region_of};
+use crate::reproduce::Sanitizer;
 
 /// A fault with no more frames of the library's than this is in the function that was called, or
 /// in a helper of that.
@@ -123,17 +124,21 @@ impl Judge<'_, '_> {
             code,
             Some(Code::NullDereference | Code::Signal | Code::Abort)
         );
-        let null = self.leaves.iter().find(|leaf| {
+        let mut nulls = self.leaves.iter().filter(|leaf| {
             *leaf.argument == Argument::Null && !leaf.parameter.contract.is_optional()
         });
         // The program is minimal, so a null that could be anything else is needed. Of those that
         // could not, one matters only if it is what the fault goes through.
         let is_to_blame = |leaf: &&Leaf<'_>| {
-            leaf.parameter.contract.may_be_null() && leaf.parameter.ty.class().is_none()
+            let Parameter { contract, ty, .. } = leaf.parameter;
+            if ty.shape == Shape::Function {
+                return Sanitizer::of(&self.case.witness).is_null_call;
+            }
+            contract.may_be_null() && ty.class().is_none()
                 || code == Some(Code::Signal)
                 || self.is_null_access()
         };
-        if let Some(leaf) = null.filter(|leaf| is_wild && is_to_blame(leaf)) {
+        if let Some(leaf) = nulls.find(|leaf| is_wild && is_to_blame(leaf)) {
             let text = format!(
                 "`{}` of `{}` may be null",
                 leaf.parameter.name,
