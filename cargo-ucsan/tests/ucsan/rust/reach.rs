@@ -37,3 +37,20 @@ macro_rules! digit {
         unsafe { *b"01".to_vec().as_ptr().add($value) } // finds: out-of-bounds read
     };
 }
+
+pub struct Seat(u8);
+
+pub enum Booking {
+    Full,
+    Free(Seat),
+}
+
+pub fn book(number: u8) -> Booking {
+    if number > 2 { Booking::Full } else { Booking::Free(Seat(number)) }
+}
+
+impl Seat {
+    pub fn price(&self) -> u8 {
+        unsafe { *[10, 20].get_unchecked(self.0 as usize) } // finds: out-of-bounds index
+    }
+}

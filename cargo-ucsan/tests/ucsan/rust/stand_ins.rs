@@ -79,3 +79,13 @@ unsafe impl<T: Roof> House for On<T> {}
 pub fn lift(_: impl House, heights: [u8; STOREYS], to: u8) -> u8 {
     unsafe { *heights.get_unchecked(to as usize) } // finds: out-of-bounds index
 }
+
+/// Every reader has it, so a stand-in must not implement it again.
+pub trait Stream: std::io::Read + std::io::Seek {}
+impl<T: std::io::Read + std::io::Seek> Stream for T {}
+
+pub fn next_byte(mut stream: impl Stream) -> Option<u8> {
+    let mut room = [0; 2];
+    let count = stream.read(&mut room).ok()?.checked_sub(1)?;
+    Some(unsafe { *room.get_unchecked(count) }) // finds: out-of-bounds index
+}

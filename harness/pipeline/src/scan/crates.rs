@@ -41,7 +41,8 @@ impl Survey {
         for index in &self.indices {
             let subject = &index.subject;
             let sources = SourceMap::new(&subject.program, &subject.codebase.files);
-            let is_missed = |(own, _): &(&Function, &str)| own.is_wanted && own.public;
+            let is_missed =
+                |(own, _): &(&Function, &str)| own.is_wanted && own.public && !own.is_sequence;
             for (function, reason) in subject.program.undriven().filter(is_missed) {
                 report.skipped.push(Skipped {
                     name: function.name.clone(),

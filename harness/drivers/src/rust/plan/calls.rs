@@ -98,7 +98,7 @@ impl Planner<'_> {
         if function.is_async {
             result = Ty::library("Option", [result]);
         }
-        let kept = objects.and_then(|own| extraction(&result, own.ty));
+        let kept = objects.and_then(|own| extraction(api, &result, own.ty));
         let result = match (kept, usable(&result)) {
             _ if arguments
                 .iter()

@@ -40,12 +40,13 @@ pub(super) enum Elements {
 }
 
 impl Elements {
+    /// The most telling first.
     pub const ALL: [Self; 5] = [
         Self::Owners,
         Self::Misbehaving,
+        Self::Empty,
         Self::Numbers,
         Self::Shifted,
-        Self::Empty,
     ];
 
     /// The type for the parameter at a position among those that are elements.

@@ -115,7 +115,7 @@ impl Planner<'_> {
         };
         let is_direct = |(_, own): Callee<'_>| {
             !mentions(&own.parameters, &target.kind)
-                && extraction(&own.result, target)
+                && extraction(api, &own.result, target)
                     .is_some_and(|(template, _)| !template.contains('*'))
         };
         let has_literal = api.types.get(&id)?.variants.iter().any(|own| own.public);
@@ -136,7 +136,7 @@ impl Planner<'_> {
         }
         let mut found = Vec::new();
         for callee @ (_, function) in callable(api, inner) {
-            if let Some((template, fixed)) = extraction(&function.result, ty)
+            if let Some((template, fixed)) = extraction(api, &function.result, ty)
                 && !mentions(&function.parameters, &inner.kind)
             {
                 // One that takes elements reaches more states than one that takes nothing.
@@ -206,7 +206,9 @@ impl Planner<'_> {
                     }
                 }
                 _ => {
-                    if let Some((template, _)) = extraction(&function.result.replaced(&fixed), ty) {
+                    if let Some((template, _)) =
+                        extraction(api, &function.result.replaced(&fixed), ty)
+                    {
                         others.push((rank, callee, fixed, format!("value = {template};"), "value"));
                     }
                 }
@@ -265,7 +267,7 @@ impl Planner<'_> {
 
 /// How to get a value out of a function's result: an expression with `$` for the call, which panics
 /// if the call fails, and what the function's parameters must then be.
-pub(super) fn extraction(result: &Ty, wanted: &Ty) -> Option<(String, Bindings)> {
+pub(super) fn extraction(api: &Api, result: &Ty, wanted: &Ty) -> Option<(String, Bindings)> {
     let mut fixed = Bindings::new();
     let is_alike = std::mem::discriminant(&result.kind) == std::mem::discriminant(&wanted.kind);
     let is_own = |part: &Ty| matches!(part.kind, Kind::Own(_));
@@ -277,6 +279,7 @@ pub(super) fn extraction(result: &Ty, wanted: &Ty) -> Option<(String, Bindings)>
             let is_same = result.referent().unify(wanted.referent(), &mut fixed);
             return (is_same && result.has(&is_own)).then(|| ("&*$".into(), fixed));
         }
+        (Kind::Own(id), _) => return out_of_variant(api, *id, result, wanted),
         (Kind::Tuple, _) => (0..result.args.len())
             .map(|index| format!("$.{index}"))
             .collect(),
@@ -286,8 +289,26 @@ pub(super) fn extraction(result: &Ty, wanted: &Ty) -> Option<(String, Bindings)>
         _ => Vec::new(),
     };
     ways.iter().zip(&result.args).find_map(|(way, part)| {
-        let (template, fixed) = extraction(part, wanted)?;
+        let (template, fixed) = extraction(api, part, wanted)?;
         Some((template.replace('$', way), fixed))
+    })
+}
+
+/// The same for a value that is all of a public variant of an enum, as a map's vacant entry is.
+fn out_of_variant(api: &Api, id: Id, result: &Ty, wanted: &Ty) -> Option<(String, Bindings)> {
+    let (definition, path) = (api.types.get(&id)?, api.paths.get(&id)?.public.as_ref()?);
+    let names = definition.parameters.iter().cloned();
+    let arguments: Bindings = names.zip(result.args.clone()).collect();
+    definition.variants.iter().find_map(|variant| {
+        let ([(field, ty)], Some(name)) = (&variant.fields[..], &variant.name) else {
+            return None;
+        };
+        let mut fixed = Bindings::new();
+        let is_wanted = variant.public
+            && matches!(ty.kind, Kind::Own(_))
+            && ty.replaced(&arguments).unify(wanted, &mut fixed);
+        let arms = format!("{path}::{name} {{ {field}: part }} => part, _ => give_up()");
+        is_wanted.then(|| (format!("(match $ {{ {arms} }})"), fixed))
     })
 }
 

@@ -14,6 +14,9 @@ const CONSTRUCTORS: usize = 256;
 /// How many choices of types are tried for the objects, and for each method.
 const ATTEMPTS: usize = 3;
 
+/// A type gets no further instance once it has this many steps, since each is compiled anew.
+const STEPS: usize = 180;
+
 /// A safe public function that takes a value of the type.
 struct Method<'a> {
     index: usize,
@@ -43,6 +46,9 @@ impl Planner<'_> {
         }
         let (mut instances, mut planned) = (Vec::new(), Vec::new());
         for elements in Elements::ALL {
+            if instances.len() * methods.len() >= STEPS {
+                break;
+            }
             let mut types = self.object_types(&methods, elements);
             types.truncate(if elements == Elements::Owners {
                 ATTEMPTS

@@ -71,6 +71,8 @@ pub(super) fn for_parameter(api: &Api, generic: &Generic, depth: usize) -> Optio
             bounds.push(bound);
         }
     }
+    let all = bounds.clone();
+    bounds.retain(|bound| !is_implied(api, bound, &all));
     for bound in &mut bounds {
         let definition = definition(api, bound)?;
         let arguments = arguments(&definition, bound, &this);
@@ -88,6 +90,20 @@ pub(super) fn for_parameter(api: &Api, generic: &Generic, depth: usize) -> Optio
     }
     bounds.extend(is_copy);
     Some(Ty::new(Kind::StandIn(bounds), []))
+}
+
+/// Whether a blanket impl gives a trait to any stand-in that has `all` these.
+fn is_implied(api: &Api, bound: &Bound, all: &[Bound]) -> bool {
+    let has = |wanted: &Bound| {
+        let is_same = |own: &Bound| own.name == wanted.name && own.library == wanted.library;
+        wanted.name != "Copy" && standard::is_given(wanted) || all.iter().any(is_same)
+    };
+    let mut impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
+    impls.any(|own| {
+        let mut generics = own.generics.iter();
+        generics
+            .any(|generic| own.ty == Ty::parameter(&generic.name) && generic.bounds.iter().all(has))
+    })
 }
 
 fn is_copy(bounds: &[Bound]) -> bool {

@@ -200,6 +200,9 @@ impl Part<'_> {
                 };
                 method.is_derived = item.has_attribute("automatically_derived");
                 method.result = resolved(&method.result);
+                for bound in method.generics.iter_mut().flat_map(|own| &mut own.bounds) {
+                    *bound = bound.map(&resolved);
+                }
                 for (_, ty) in &mut method.parameters {
                     *ty = resolved(ty);
                 }
