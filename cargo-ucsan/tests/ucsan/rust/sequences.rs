@@ -103,3 +103,8 @@ impl Row {
         unsafe { self.0.get_unchecked_mut(from as usize..) }
     }
 }
+
+/// Whoever gets the bytes may make them anything but text.
+pub fn raw(text: &mut String) -> &mut [u8] { // finds: not UTF-8
+    unsafe { text.as_bytes_mut() }
+}

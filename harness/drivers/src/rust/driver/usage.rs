@@ -1,4 +1,4 @@
-//! Does with a result what safe code may: it iterates, clones, polls or forgets it.
+//! Does with a result what safe code may: it iterates, clones, polls, overwrites or forgets it.
 //!
 //! `ucsan_drivers::rust::replay` writes the same uses as source, and must agree on their numbers.
 
@@ -13,6 +13,7 @@ const NTH: u8 = 3;
 const CLONE: u8 = 4;
 const FORGET: u8 = 5;
 const POLL: u8 = 6;
+const OVERWRITE: u8 = 7;
 
 /// The uses of one `T`, a byte for each, up to the first zero. They are drawn before the call, so
 /// that the order of draws does not depend on how the call ends.
@@ -34,6 +35,7 @@ impl<T> Usage<T> {
                 | T::is_clone() & (own == CLONE)
                 | std::mem::needs_drop::<T>() & (own == FORGET)
                 | T::is_future() & (own == POLL)
+                | T::is_bytes() & (own == OVERWRITE)
         };
         input::assume(allowed(0) & allowed(8) & allowed(16) & allowed(24));
         let of = PhantomData;
@@ -57,6 +59,8 @@ impl<T> Usage<T> {
                 return std::mem::forget(value);
             } else if T::is_future() && own == POLL {
                 return value.finish();
+            } else if T::is_bytes() && own == OVERWRITE {
+                return value.overwrite();
             } else {
                 break;
             }
@@ -96,3 +100,15 @@ optional!(Cloned: Clone, is_clone,
     fn clone_to(&self, clones: &mut Vec<Self>) { clones.push(self.clone()) });
 optional!(Polled: Future, is_future,
     fn finish(self) { watch::result(crate::block_on(self)) });
+optional!(Overwritten: Bytes, is_bytes,
+    fn overwrite(self) { self.bytes(|all| all.iter_mut().take(8).for_each(|byte| *byte = 255)) });
+
+trait Bytes {
+    fn bytes(self, change: fn(&mut [u8]));
+}
+
+impl Bytes for &mut [u8] {
+    fn bytes(self, change: fn(&mut [u8])) {
+        change(self)
+    }
+}

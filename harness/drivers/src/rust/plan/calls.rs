@@ -27,11 +27,16 @@ fn is_double(ty: &Ty) -> bool {
     )
 }
 
-/// The pattern that finds the part of a result which may be an iterator, a guard or a future.
+/// The pattern that finds the part of a result which may be an iterator, a guard, a future, or
+/// bytes to write to.
 fn usable(result: &Ty) -> Option<String> {
     let within = |variant: &str| Some(format!("{variant}({})", usable(result.args.first()?)?));
     match (&result.kind, result.library_path()) {
         (Kind::Own(_) | Kind::Foreign(_) | Kind::Associated(_), _) => Some("result".into()),
+        (Kind::Reference { mutable: true, .. }, _) => {
+            let bytes = Ty::new(Kind::Slice, [Ty::plain("u8")]);
+            (*result.referent() == bytes).then(|| "result".into())
+        }
         (_, Some("Option")) => within("Some"),
         _ if result.is_result() => within("Ok"),
         (_, Some(path)) if path.contains("::Iter") || path.starts_with("std::iter::") => {

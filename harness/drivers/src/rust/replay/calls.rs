@@ -90,6 +90,11 @@ impl Player<'_> {
                     end = "block_on(result);";
                     break;
                 }
+                7 => {
+                    self.is_extreme = true;
+                    end = "result.iter_mut().take(8).for_each(|byte| *byte = 255);";
+                    break;
+                }
                 _ => break,
             });
         }
