@@ -125,6 +125,7 @@ fn contracts_are_learnt_printed_and_read_back() {
         ("node_delete", "nullable = [\"n\"]"),
         ("stack_init", "initialises = [\"s\"]"),
         ("stack_init", "fails = \"not-positive\""),
+        ("cursor_init", "fails = \"nonzero\"  # type"),
         ("reader_peek", "after = [\"reader_set_input\"]"),
         ("green_sum", "\"pixels\" = \"count * 3\""),
         ("image_sum", "\"image\" = \"width * height\""),

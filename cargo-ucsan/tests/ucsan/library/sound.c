@@ -135,3 +135,39 @@ static int tallies[TALLY_KINDS];
 void tally_reset(enum tally_kind kind) { tallies[kind] = 0; }
 
 int describe_list(const char *format, __builtin_va_list rest) { return *format == '%' ? *__builtin_va_arg(rest, int *) : 0; }
+
+struct item { int is_pair; char *bytes; };
+
+static struct item *item_new(int is_pair, size_t size) {
+    struct item *i = calloc(1, sizeof *i);
+    i->is_pair = is_pair;
+    i->bytes = calloc(1, size);
+    return i;
+}
+
+struct item *item_new_small(void) { return item_new(0, 1); }
+struct item *item_new_pair(void) { return item_new(1, 8); }
+
+struct item *item_parse(const char *data, size_t size) {
+    return size < 4 ? NULL : data[0] == '#' ? item_new(0, 2) : item_new_pair();
+}
+
+int item_is_pair(const struct item *i) { return i->is_pair; }
+int item_pair_second(const struct item *i) { return i->bytes[4]; }
+void item_set_wide(struct item *i) { i->bytes[1] = 1; }
+
+void _item_fill(struct item *i, const char *text) {
+    if (text[0] == '#') i->bytes[9] = 1;
+}
+
+void item_free(struct item *i) { free(i->bytes), free(i); }
+
+enum cursor_status cursor_init(const char *data, size_t size, struct cursor *c) {
+    c->at = data;
+    if (!size) return CURSOR_ERROR_EMPTY;
+    return data[0] == '#' && size < 9 ? CURSOR_ERROR_SHORT : CURSOR_NO_ERROR;
+}
+
+static int byte_at(const char *data, int index) { return data[index]; }
+static int long_payload(const char *data) { return byte_at(data, 8); }
+int cursor_payload(const struct cursor *c) { return c->at[0] == '#' ? long_payload(c->at) : 0; }

@@ -64,3 +64,19 @@ void quote_all(char *out, size_t n, const char *in);
 enum tally_kind { TALLY_A, TALLY_B, TALLY_KINDS };
 void tally_reset(enum tally_kind kind);
 int describe_list(const char *format, __builtin_va_list rest);
+
+/* Each function of an item asks for one variant. */
+struct item;
+struct item *item_new_small(void);
+struct item *item_new_pair(void);
+struct item *item_parse(const char *data, size_t size);
+int item_is_pair(const struct item *i);
+int item_pair_second(const struct item *i);
+void item_set_wide(struct item *i);
+void _item_fill(struct item *i, const char *text);
+void item_free(struct item *i);
+
+enum cursor_status { CURSOR_NO_ERROR, CURSOR_ERROR_EMPTY, CURSOR_ERROR_SHORT };
+struct cursor { const char *at; };
+enum cursor_status cursor_init(const char *data, size_t size, struct cursor *c);
+int cursor_payload(const struct cursor *c);

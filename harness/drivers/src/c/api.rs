@@ -200,6 +200,13 @@ impl Api {
         votes.sum::<i32>() > 0
     }
 
+    /// Whether an underscore marks a function as the library's own, among others that have none.
+    pub fn is_reserved(&self, function: &Function) -> bool {
+        let is_marked = |own: &Function| own.short_name().starts_with('_');
+        let marked = || self.functions.iter().filter(|own| is_marked(own));
+        is_marked(function) && marked().count() * 2 < self.functions.len()
+    }
+
     /// Whether callers point a struct of this class at another, which calls then fill in.
     pub fn is_linked(&self, class: ClassIndex) -> bool {
         self.functions.iter().any(|own| match &own.parameters[..] {

@@ -323,11 +323,11 @@ impl Learner<'_, '_> {
     fn learn_failures(&mut self) {
         let mut balance = 0;
         for index in 0..self.api.functions.len() {
-            let Some(mut program) = self
-                .working(index)
-                .pop()
-                .filter(|_| returns_number(&self.api.functions[index]))
-            else {
+            let function = &self.api.functions[index];
+            // An enum that names its errors says nothing of what plain numbers mean.
+            let is_named = matches!(function.failure, Some((_, Source::Type)));
+            let is_open = returns_number(function) && !is_named;
+            let Some(mut program) = self.working(index).pop().filter(|_| is_open) else {
                 continue;
             };
             let output = last(&mut program).made(self.api).next();

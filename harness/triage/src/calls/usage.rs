@@ -48,6 +48,10 @@ pub(super) fn doubts(api: &Api, program: &Program, ties: &mut Ties<'_>) -> Vec<D
                 format!("`{}`, which is deprecated, is safe to call", function.name),
             ));
         }
+        if api.is_reserved(function) {
+            let text = format!("`{}` is meant for callers, despite its name", function.name);
+            doubts.push((Precondition, text));
+        }
         doubts.extend(unrelated_objects(api, program, call));
         doubts.extend(mixed_calls(api, program, call));
         for (position, id) in call.taken() {

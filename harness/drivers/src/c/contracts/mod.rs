@@ -12,8 +12,9 @@ mod sizes;
 mod stated;
 
 use serde::{Deserialize, Serialize};
+use ucsan_model::naming;
 
-use super::api::{Api, FunctionIndex};
+use super::api::{Api, FunctionIndex, Shape, Type};
 pub use callers::{learn_from_callers, usual_predecessor};
 pub(super) use fields::add_field_accesses;
 pub use objects::choose_initialisers;
@@ -138,6 +139,28 @@ impl Contract {
     }
 }
 
+impl Failure {
+    /// What the names of an enum's values say of a result of that type.
+    fn named_by(result: &Type) -> Option<Self> {
+        let Shape::Choice(all) = &result.shape else {
+            return None;
+        };
+        let is_error = |name: &str| {
+            let name = name.rsplit("::").next().unwrap_or_default();
+            naming::has_word(name, &["error", "err", "fail", "failed", "failure"])
+                && !naming::has_word(name, &["no", "none", "ok", "success"])
+        };
+        let (zero, _) = all.iter().find(|(_, value)| *value == 0)?;
+        let positive: Vec<_> = all.iter().filter(|(_, value)| *value > 0).collect();
+        let errors = positive.iter().filter(|(name, _)| is_error(name)).count();
+        match (is_error(zero), errors * 2 > positive.len()) {
+            (true, false) => Some(Self::NotPositive),
+            (false, true) => Some(Self::Nonzero),
+            _ => None,
+        }
+    }
+}
+
 impl Size {
     pub fn counted_by(length: usize) -> Self {
         Self::Product {
@@ -160,6 +183,7 @@ impl Size {
 pub fn guess(api: &mut Api) {
     for function in &mut api.functions {
         sizes::guess(&mut function.parameters, sizes::Among::Parameters);
+        function.failure = Failure::named_by(&function.result).map(|own| (own, Source::Type));
     }
     for class in &mut api.classes {
         sizes::guess(&mut class.fields, sizes::Among::Fields);

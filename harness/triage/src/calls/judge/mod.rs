@@ -8,6 +8,7 @@ mod buffers;
 mod data;
 mod numbers;
 mod state;
+mod variants;
 
 use ucsan_drivers::c::Api;
 use ucsan_drivers::c::program::{Argument, Leaf, Place};
@@ -81,6 +82,7 @@ pub(super) fn judge(
     if storer.is_none() {
         judge.doubts.extend(dull);
         judge.weigh_failed_calls();
+        judge.weigh_variants();
     }
     judge.weigh_numbers(|call| storer.is_none_or(|storer| call == storer || call == last));
     match code_of(&case.witness) {

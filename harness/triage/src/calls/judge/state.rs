@@ -18,7 +18,8 @@ const SHALLOW: usize = 2;
 
 impl Judge<'_, '_> {
     /// Calls alone overflow the library's memory where they take from what is empty, which a caller
-    /// must not do. To add to what is full is more often meant to work.
+    /// must not do. To add to what is full is more often meant to work, but a function that overflows
+    /// the first time that it gets an object was given the wrong one.
     pub(super) fn weigh_overflow(&mut self) {
         let witness = &self.case.witness;
         let start = region_of(witness)
@@ -26,7 +27,11 @@ impl Judge<'_, '_> {
             .map_or(0, |(start, _)| start);
         let is_past = offset(witness).is_some_and(|offset| offset > start);
         if self.deciding.is_empty() && !(self.needs_amount && is_past) {
-            let kind = if self.is_write() && is_past {
+            let functions = self.case.program.functions();
+            let is_first_use = functions
+                .split_last()
+                .is_some_and(|(last, earlier)| !earlier.is_empty() && !earlier.contains(last));
+            let kind = if self.is_write() && is_past && !(is_first_use && self.is_shallow()) {
                 GuessedContract
             } else {
                 Precondition
@@ -47,6 +52,10 @@ impl Judge<'_, '_> {
     /// Whether the fault lies right in a function that gets no deciding data of its own. Such a function
     /// most often expects an object of a certain kind, or in a certain state.
     fn is_accessor(&self) -> bool {
+        self.is_shallow() && !self.has_deciding_argument()
+    }
+
+    pub(super) fn is_shallow(&self) -> bool {
         let program = self.bench.library.program;
         let frames = self
             .case
@@ -54,7 +63,7 @@ impl Judge<'_, '_> {
             .stack
             .iter()
             .filter(|&&site| !is_drivers(program, site));
-        frames.count() <= SHALLOW && !self.has_deciding_argument()
+        frames.count() <= SHALLOW
     }
 
     /// A call that returns nothing has only stored its data, for the next to work on.
