@@ -126,6 +126,7 @@ fn contracts_are_learnt_printed_and_read_back() {
         ("stack_init", "initialises = [\"s\"]"),
         ("stack_init", "fails = \"not-positive\""),
         ("cursor_init", "fails = \"nonzero\"  # type"),
+        ("step_back", "outputs = [\"steps_p\"]"),
         ("reader_peek", "after = [\"reader_set_input\"]"),
         ("green_sum", "\"pixels\" = \"count * 3\""),
         ("image_sum", "\"image\" = \"width * height\""),

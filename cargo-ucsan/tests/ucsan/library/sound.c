@@ -171,3 +171,7 @@ enum cursor_status cursor_init(const char *data, size_t size, struct cursor *c) 
 static int byte_at(const char *data, int index) { return data[index]; }
 static int long_payload(const char *data) { return byte_at(data, 8); }
 int cursor_payload(const struct cursor *c) { return c->at[0] == '#' ? long_payload(c->at) : 0; }
+
+void step_back(size_t *steps_p, const char *text, size_t max_steps) {
+    if (text[0] == '#') *steps_p = max_steps > 0;
+}

@@ -80,3 +80,5 @@ enum cursor_status { CURSOR_NO_ERROR, CURSOR_ERROR_EMPTY, CURSOR_ERROR_SHORT };
 struct cursor { const char *at; };
 enum cursor_status cursor_init(const char *data, size_t size, struct cursor *c);
 int cursor_payload(const struct cursor *c);
+
+void step_back(size_t *steps_p, const char *text, size_t max_steps);

@@ -173,7 +173,9 @@ fn pair_by_name(all: &mut [Parameter], buffer: usize) {
     };
     let mut named: Vec<_> = (0..all.len()).filter(is_named).collect();
     named.sort_by_key(|&index| all[index].ty.integer().is_none());
-    let is_data = all[buffer].ty.data().is_some_and(|data| !data.is_reference);
+    // A number that is named after a pointer to a size limits that size.
+    let is_data = (all[buffer].ty.data())
+        .is_some_and(|data| !data.is_reference && !data.pointee.ends_with("size_t"));
     let is_candidate =
         is_open(&all[buffer]) || is_data && all[buffer].contract.role == Role::Output;
     if let [first, others @ ..] = &named[..]
