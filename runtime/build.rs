@@ -1,5 +1,6 @@
 //! Compiles the runtime into the three objects that `lib.rs` embeds, and indexes the library models.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -51,20 +52,23 @@ fn main() -> Result<()> {
             .args(parts))?;
     }
     fs::write(out.join("models.rs"), index_models()?)?;
-    fs::write(out.join("wrapped.rs"), index_wrappers()?)?;
+    fs::write(
+        out.join("wrapped.rs"),
+        index_wrappers(&out.join("check.o"))?,
+    )?;
     Ok(())
 }
 
 /// The Rust expression for `WRAPPED_FUNCTIONS`.
-fn index_wrappers() -> Result<String> {
-    let mut names = Vec::new();
-    for file in c_files(Path::new("c/check"))? {
-        let source = fs::read_to_string(file)?;
-        let wrappers = source.lines().filter_map(|line| line.strip_prefix("WRAP("));
-        let found = wrappers.filter_map(|arguments| arguments.split(',').nth(1));
-        names.extend(found.map(|name| name.trim().to_owned()));
-    }
-    Ok(format!("&{names:?}"))
+fn index_wrappers(object: &Path) -> Result<String> {
+    // The object has only those that this C library calls for.
+    let bytes = fs::read(object)?;
+    let strings = bytes.split(|&byte| byte == 0).flat_map(str::from_utf8);
+    let names: BTreeSet<_> = strings
+        .filter_map(|symbol| symbol.strip_prefix("__ucsan_libc_"))
+        .filter(|name| !name.contains('.'))
+        .collect();
+    Ok(format!("&{:?}", Vec::from_iter(names)))
 }
 
 fn run(command: &mut Command) -> Result<()> {

@@ -55,6 +55,14 @@ const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
 /// local to the file. This makes it fail instead, so that the file is compiled again without both.
 const VERIFY: &str = "-fverify-intermediate-code";
 
+/// Puts a test at each `static_cast` to a derived class, for the pass to replace. The last flag has
+/// it there whatever the class's visibility.
+const MARK_DOWNCASTS: [&str; 3] = [
+    "-fsanitize=cfi-derived-cast",
+    "-fsanitize-trap=cfi-derived-cast",
+    "-fsanitize-cfi-cross-dso",
+];
+
 pub(crate) struct Clang {
     pub path: PathBuf,
     /// Holds `ucsan.h`.
@@ -123,6 +131,11 @@ impl Clang {
             Path::new("/")
         };
         arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
+        if source::is_cpp(file) && optimisation(flags) == 0 {
+            for flag in MARK_DOWNCASTS {
+                arguments.extend(["-Xclang", flag].map(Into::into));
+            }
+        }
         let mut copies = Vec::<Remap>::new();
         // The optimiser would be held up by the marks, and leaves no fields to tell apart.
         let mut marks = None;

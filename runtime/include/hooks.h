@@ -78,8 +78,9 @@ provenance_t __ucsan_native_result(address_t);
 
    A load or store of up to 64 bits has one hook, and a load's label is left in `ucsan_thread.loaded`.
    The forms that end in _8, _16, _32, _64 or _pointer take no width, and return at once if
-   `ucsan_bounds` allows the access and all is concrete. Any other access asks for its range and
-   then for the label of each scalar in it. */
+   `ucsan_bounds` allows the access and all is concrete. Those with _aligned before that ending also
+   require a multiple of their size. Any other access asks for its range and then for the label of
+   each scalar in it. */
 address_t __ucsan_load(site_t, address_t, label_t, provenance_t, uint32_t width);
 address_t __ucsan_store(site_t, address_t, label_t, provenance_t, uint32_t width, label_t, uint64_t value);
 address_t __ucsan_load_8(site_t, address_t, label_t, provenance_t);
@@ -121,6 +122,11 @@ uint64_t __ucsan_stack_room(uint64_t size);
 void __ucsan_next_argument(site_t, address_t registers, address_t, uint32_t is_model);
 /* The scalar that the outermost function returns, once its locals have ended. */
 void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
+/* A float is converted to an integer type, which `fits` says can hold it. */
+void __ucsan_converted(site_t, label_t, uint32_t fits);
+/* A `static_cast` has made a pointer to a class with virtual functions. `name` is the `hash_name` of
+   that class's name in its `type_info`, or 0 if it has none that other units know. */
+void __ucsan_downcast(site_t, address_t, provenance_t, uint64_t name);
 /* The path has come to something that is not checked, which the site names. */
 void __ucsan_unchecked(site_t);
 

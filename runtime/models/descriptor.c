@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-/* `READS` bounds the reads of one stream whose success splits the path. */
-enum { STREAMS = 32, READS = 16 };
+enum { STREAMS = 32 };
+/* These bound the reads of one stream whose success splits the path, in annotated programs and in others. */
+enum { WHOLE_READS = 16, READS = 272 };
 /* MSG_TRUNC, and the size of a `sockaddr_un`. */
 enum { TRUNCATED = 0x20, LONGEST_ADDRESS = 110 };
 
@@ -45,14 +46,14 @@ size_t MODEL(_advance)(struct stream *stream, size_t wanted) {
 
 /* As `_advance`, for a read that writes to memory only if it gets something. */
 size_t MODEL(_take)(struct stream *stream, size_t wanted) {
-    if (stream->reads++ < READS && !stream->sized && __model_reads_whole()) {
+    if (stream->reads++ < WHOLE_READS && !stream->sized && __model_reads_whole()) {
         stream->position += wanted;
         stream->may_end = 0;
         return wanted;
     }
     size_t count = MODEL(_advance)(stream, wanted);
     if (!count) return 0;
-    if (stream->reads <= READS || stream->sized) return count;
+    if (stream->reads <= (__model_reads_whole() ? WHOLE_READS : READS) || stream->sized) return count;
     __model_imprecise();
     stream->ended = 1;
     return 0;
@@ -69,22 +70,21 @@ void MODEL(_deliver)(const struct stream *stream, char *memory, size_t size, siz
     __model_fill_input(memory, size);
 }
 
+/* A short piece is not the last, unless the size is known. */
 long MODEL(read)(int descriptor, void *memory, size_t size) {
     struct stream *stream = MODEL(_stream)(descriptor);
     if (stream->sized && FILE_FAILS()) return -1;
     int ended = stream->ended;
     size_t count = MODEL(_take)(stream, size);
-    if (count) return MODEL(_deliver)(stream, memory, size, count), count;
+    if (count) return stream->ended = 0, MODEL(_deliver)(stream, memory, size, count), count;
     int fails = stream->sized ? 0 : FILE_FAILS();
     stream->ended = SELECT(fails, ended, stream->ended);
     return -fails;
 }
 
-/* A short piece is not the last. With MSG_TRUNC the result is the length of the whole message. */
+/* With MSG_TRUNC the result is the length of the whole message. */
 long MODEL(recv)(int descriptor, void *memory, size_t size, int flags) {
-    struct stream *stream = MODEL(_stream)(descriptor);
     long count = MODEL(read)(descriptor, memory, size);
-    stream->ended = SELECT(count > 0, 0, stream->ended);
     if (!(flags & TRUNCATED)) return count;
     return SELECT(count == (long)size, count + (uint16_t)__model_fresh_input(), count);
 }

@@ -5,6 +5,9 @@
 enum { VARIABLES = 16, NAME = 64, VALUE = 512 };
 
 static char names[VARIABLES][NAME], values[VARIABLES][VALUE + 1], is_set[VARIABLES];
+/* A variable whose `is_set` is this has a value that is longer, and no input. */
+enum { IS_LONG = 127 };
+static char long_value[LONG_TEXT + 1];
 static unsigned count;
 static int has_input_name;
 
@@ -27,11 +30,18 @@ static unsigned place_of(const char *name, size_t most, int *is_new) {
     return count++ % VARIABLES;
 }
 
+static void invent(unsigned i) {
+    uint8_t kind = __model_fresh_input();
+    is_set[i] = !kind ? 0 : !__model_reads_whole() && kind == IS_LONG ? IS_LONG : 1;
+    if (is_set[i] == IS_LONG) memset(long_value, 'a', LONG_TEXT);
+    else if (is_set[i]) __model_fill_input(values[i], VALUE);
+}
+
 char *MODEL(getenv)(const char *name) {
     int is_new;
     unsigned i = place_of(name, NAME, &is_new);
-    if (is_new && (is_set[i] = (uint8_t)__model_fresh_input() ? 1 : 0)) __model_fill_input(values[i], VALUE);
-    return is_set[i] ? values[i] : NULL;
+    if (is_new) invent(i);
+    return is_set[i] == IS_LONG ? long_value : is_set[i] ? values[i] : NULL;
 }
 
 static int set(const char *name, size_t most, const char *value) {

@@ -16,7 +16,7 @@ struct sink {
 /* Copies `length` characters, or with no text, repeats `fill`. */
 static void put(struct sink *sink, const char *text, char fill, size_t length) {
     size_t kept = sink->bounded ? MIN(length, sink->room) : length;
-    if (text) memmove(sink->next, text, kept);
+    if (text) memcpy(sink->next, text, kept);
     else memset(sink->next, fill, kept);
     kept = __model_concretise(kept);
     sink->next += kept;
@@ -63,6 +63,20 @@ static void integer(struct sink *sink, struct directive *how, uint64_t value) {
     size_t length = digits + sizeof digits - first;
     if (how->alternate && base == 8 && least <= 0 && (!length || *first != '0')) least = 1;
     field(sink, how, prefix, least > 0 ? least : 0, first, length);
+}
+
+/* Returns the number as a constant, after one path for each sign and for each of many lengths. */
+static double by_length(double value, char conversion) {
+    union { double real; uint64_t bits; } number = {value}, limit = {10};
+    if (!__model_is_input(number.bits)) return value;
+    __model_imprecise();
+    /* Numbers of one sign have the order of their bits, which the solver compares far more easily. */
+    uint64_t magnitude = (int64_t)number.bits < 0 ? number.bits ^ 1ull << 63 : number.bits;
+    int is_fixed = (conversion | 32) == 'f';
+    while (magnitude >= limit.bits && !__builtin_isinf(limit.real))
+        limit.real *= is_fixed && limit.real < 1e20 ? 10 : limit.real;
+    number.bits = __model_sample(number.bits);
+    return number.real;
 }
 
 /* The C library writes the digits, so input does not stay symbolic through them. */
@@ -126,7 +140,7 @@ static int convert(struct sink *sink, struct directive *how, va_list *arguments)
     } else if (c == 'n') {
         memmove(va_arg(*arguments, void *), &sink->total, how->size < 8 ? how->size : 8);
     } else if (BETWEEN(c | 32, 'e', 'g') || (c | 32) == 'a') {
-        real(sink, how, how->size == 16 ? va_arg(*arguments, long double) : va_arg(*arguments, double));
+        real(sink, how, how->size == 16 ? va_arg(*arguments, long double) : by_length(va_arg(*arguments, double), c));
     } else {
         return 0;
     }

@@ -60,6 +60,18 @@ wchar_t *MODEL(fgetws)(wchar_t *to, int size, void *file) {
 
 char *MODEL(gets)(char *to) { return read_line(to, (uint16_t)__model_fresh_input(), '\n', stdin) ? to : NULL; }
 
+/* A line that fills what is input may go on, with letters that are not. */
+static long lengthen(char **line, size_t *size) {
+    __model_imprecise();
+    if (!(uint8_t)__model_fresh_input()) return LONGEST;
+    char *larger = realloc(*line, LONG_TEXT + 1);
+    if (!larger) return -1;
+    memset(larger + LONGEST - 1, 'a', LONG_TEXT - LONGEST + 1);
+    larger[LONG_TEXT] = 0;
+    *line = larger, *size = LONG_TEXT + 1;
+    return LONG_TEXT;
+}
+
 long MODEL(getdelim)(char **line, size_t *size, int last, void *file) {
     if (!*line || *size <= LONGEST) {
         char *larger = realloc(*line, LONGEST + 1);
@@ -73,7 +85,7 @@ long MODEL(getdelim)(char **line, size_t *size, int last, void *file) {
     }
     if (!read_line(*line, LONGEST, last, file)) return -1;
     size_t length = strlen(*line);
-    if (length == LONGEST) __model_imprecise();
+    if (length == LONGEST) return lengthen(line, size);
     /* A line that starts with a zero byte still has that byte. */
     (*line)[1] = SELECT(length, (*line)[1], 0);
     return length + (length == 0);

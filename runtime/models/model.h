@@ -69,6 +69,9 @@ void __model_vshow(const char *format, __builtin_va_list arguments);
 /* Whether a loop goes on after `done` rounds. Input decides that only for the first `most`. */
 #define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_concretise_once((condition) != 0) != 0)
 
+/* Text that a model cannot keep as input is this long in one more path, to exceed any usual buffer. */
+enum { LONG_TEXT = 70000 };
+
 /* Checks that a pointer leads to a live object. */
 #define TOUCH(pointer) ((void)*(const volatile char *)(pointer))
 /* Checks that a string is alive, initialised and terminated. */

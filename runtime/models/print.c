@@ -2,6 +2,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+size_t wcsnlen(const wchar_t *string, size_t most);
+
 static int number(const char **format, va_list *arguments) {
     if (**format == '*') return ++*format, va_arg(*arguments, int);
     unsigned value = 0;
@@ -76,7 +78,7 @@ int MODEL(vprintf)(const char *format, va_list given) {
             else is_exact = 0;
         } else if (c == 's') {
             const wchar_t *string = va_arg(arguments, const wchar_t *);
-            if (__model_is_input((uintptr_t)string) || string) __model_check(string, found.precision ? sizeof *string : 0);
+            if (__model_is_input((uintptr_t)string) || string) wcsnlen(string, found.precision);
         } else if (c == 'n') {
             uint64_t count = written(total - strlen(next), is_exact);
             memmove(va_arg(arguments, void *), &count, found.size < 8 ? found.size : 8);

@@ -20,7 +20,7 @@ void MODEL(error)(unsigned status) {
 }
 
 /* The handler never runs. */
-int MODEL(atexit)(UNUSED void (*handler)(void)) { return __model_imprecise(), 0; }
+int MODEL(at_quick_exit)(UNUSED void (*handler)(void)) { return __model_imprecise(), 0; }
 
 /* The C locale has no translations. */
 const char *MODEL(gettext)(const char *text) { return text; }

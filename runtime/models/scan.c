@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void SHARED(_integer)(const char *text, size_t most, unsigned base, struct integer *read);
+void SHARED(_integer)(const char *text, size_t most, unsigned base, int is_c23, struct integer *read);
 int SHARED(_has_line)(void *file);
 struct stream *SHARED(_stream_of)(void *file);
 extern void *stdin;
@@ -57,7 +57,7 @@ static size_t integer_size(const struct conversion *how) { return how->letter ==
 
 static size_t character_size(const struct conversion *how) { return how->size == 8 ? sizeof(wchar_t) : 1; }
 
-static unsigned base_of(char letter) { return letter == 'i' ? 0 : letter == 'o' ? 8 : letter == 'd' || letter == 'u' ? 10 : 16; }
+static unsigned base_of(char letter) { return letter == 'i' ? 0 : letter == 'b' ? 2 : letter == 'o' ? 8 : letter == 'd' || letter == 'u' ? 10 : 16; }
 
 static void *text_target(const struct conversion *how, void *target, size_t length) {
     return how->allocates ? *(void **)target = malloc((length + 1) * character_size(how)) : target;
@@ -136,7 +136,7 @@ static size_t parse(const struct conversion *how, const char *text, void *target
         else *(float *)target = value;
     } else {
         struct integer read;
-        SHARED(_integer)(text, most, base_of(letter), &read);
+        SHARED(_integer)(text, most, base_of(letter), letter == 'b', &read);
         int is_signed = letter == 'd' || letter == 'i';
         uint64_t limit = is_signed ? (uint64_t)INT64_MAX + read.negative : UINT64_MAX;
         int overflow = read.overflow | (read.magnitude > limit);

@@ -1,5 +1,5 @@
 /* What a program with one thread needs of pthreads. A lock never waits. */
-enum { KEYS = 64, LOCKS = 8, TOO_MANY = 11, BUSY = 16 };
+enum { KEYS = 64, LOCKS = 8, MUTEX_SIZE = 40, TOO_MANY = 11, BUSY = 16 };
 /* Where a mutex says that it is recursive, and how. */
 enum { KIND = 4, RECURSIVE = 1 };
 
@@ -17,14 +17,14 @@ static uintptr_t *place_of(uintptr_t address) {
 }
 
 int MODEL(pthread_mutex_lock)(void *lock) {
-    TOUCH(lock);
+    __model_check(lock, MUTEX_SIZE);
     uintptr_t *place = place_of(0);
     if (place) *place = __model_sample((uintptr_t)lock);
     return 0;
 }
 
 int MODEL(pthread_mutex_unlock)(void *lock) {
-    TOUCH(lock);
+    __model_check(lock, MUTEX_SIZE);
     uintptr_t *place = place_of(__model_sample((uintptr_t)lock));
     if (place) *place = 0;
     return 0;
@@ -33,7 +33,7 @@ int MODEL(pthread_mutex_unlock)(void *lock) {
 int MODEL(pthread_mutexattr_settype)(UNUSED void *attributes, UNUSED int type) { return has_types = 1, 0; }
 
 int MODEL(pthread_mutex_trylock)(void *lock) {
-    TOUCH(lock);
+    __model_check(lock, MUTEX_SIZE);
     if (!place_of(__model_sample((uintptr_t)lock))) return MODEL(pthread_mutex_lock)(lock);
     int words[KIND + 1];
     __model_peek(words, lock, sizeof words);

@@ -62,9 +62,24 @@ fn what_is_not_checked_is_named() {
             "inline assembly",
         ),
         (
-            "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
+            "int at_quick_exit(void (*)(void)); void g(void) {} void f(void) { at_quick_exit(g); }",
             "",
-            "`atexit`",
+            "`at_quick_exit`",
+        ),
+        (
+            "int f(double x) { return x < 0 ? 0 : (int)x; }",
+            "",
+            "cannot hold it",
+        ),
+        (
+            "int f(char *p) { return *(int *)(p + 1); }",
+            "",
+            "may be misaligned",
+        ),
+        (
+            "long write(int, const void *, long); void f(void) { char b[8]; b[0] = 1; write(1, b, 8); }",
+            "",
+            "padding",
         ),
         (
             "void f(int n, ...) { __builtin_va_list l; __builtin_va_start(l, n); }",
@@ -98,6 +113,9 @@ fn what_cannot_have_faulted_is_no_gap() {
         "int f(const int *p) { return p[0] + p[3]; }",
         "int f(const int key[4], unsigned i) { return key[i & 3]; }",
         "struct s { int a, b; }; int f(struct s *p, int x) { return p->b == x; }",
+        "int f(double x) { return x > -1 && x < 256 ? (unsigned char)x : 0; }",
+        "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
+        "void f(unsigned char n) { char b[256]; __builtin_memset(b, 0, n); }",
         "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
     ] {
         let (verdict, gaps) = explore(source, "");

@@ -43,6 +43,10 @@ pub enum Reason {
     Variadic,
     /// The pointer of this name was followed past its first element, and may have an end that was not inferred.
     UnknownExtent(String),
+    Alignment,
+    FloatRange,
+    Padding,
+    Downcast,
 }
 
 impl Reason {
@@ -68,6 +72,11 @@ impl Reason {
             Some(Loss::UncheckedCall) => Self::UncheckedCall(None),
             Some(Loss::Unchecked) => Self::Unchecked(None),
             Some(Loss::Variadic) => Self::Variadic,
+            Some(Loss::Alignment) => Self::Alignment,
+            Some(Loss::FloatRange) => Self::FloatRange,
+            Some(Loss::Padding) => Self::Padding,
+            Some(Loss::Downcast) => Self::Downcast,
+
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -144,6 +153,10 @@ impl fmt::Display for Reason {
                 return write!(out, "input reached {}, which runs natively", function(name));
             }
             Self::Variadic => "the arguments of a variadic function are no input",
+            Self::Alignment => "an access may be misaligned",
+            Self::FloatRange => "a float is converted to an integer type that cannot hold it",
+            Self::Padding => "uninitialised bytes are written out, which may be only padding",
+            Self::Downcast => "the class of an object that is cast down is unknown",
             Self::Stub(name) => {
                 let name = function(name);
                 return write!(

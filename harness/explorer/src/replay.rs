@@ -52,7 +52,7 @@ impl<'a> Replayer<'a> {
     }
 
     fn raw(&self, input: &Input) -> Result<RawInput, TaskError> {
-        convert::to_raw(input, |binding| self.target.shapes.is_writable(binding))
+        convert::to_raw(input, |binding| self.target.shapes.restore(binding))
     }
 
     /// Runs the entry once. A pointer that the input gives no object gets a new one, which takes

@@ -162,7 +162,14 @@ impl<'a> Engines<'a> {
         }
         let latest = campaign.corpus().timeline.latest();
         let Some(began) = began else {
-            return latest.total() >= 2 * target.plan.coverage.sites.len() as u64;
+            // The solver cannot aim at a check that lies behind native code, whatever it has covered.
+            let is_blind = (campaign.statistics().gaps.iter()).any(|gap| {
+                matches!(
+                    gap.reason,
+                    Reason::NativeCall(_) | Reason::NativeInstruction(_)
+                )
+            });
+            return !is_blind && latest.total() >= 2 * target.plan.coverage.sites.len() as u64;
         };
         let news = began.max(Duration::from_secs_f64(latest.seconds));
         campaign.elapsed() > news + news.max(STAGNANT)

@@ -111,6 +111,9 @@ pub struct Global {
     /// Invisible to other units.
     pub local: bool,
     pub constant: bool,
+    /// The unit does nothing with it but read it.
+    #[serde(default)]
+    pub only_read: bool,
     /// Changes when its initialiser does.
     pub hash: u64,
     /// Indices in [`Unit::functions`] that its initialiser points to.

@@ -28,6 +28,22 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.spent.push(call);
             }
+            marks::CONVERTED => {
+                let (b, fits) = (self.b, call.operand(0));
+                let (site, label) = (self.site(SiteKind::Other), self.label(fits));
+                self.when(b.or(b.is_set(label), b.not(fits)), |_| {
+                    b.tell("converted", &[site, label, b.bits(fits, 32)]);
+                });
+                self.keep(call);
+                self.spent.push(call);
+            }
+            marks::DOWNCAST => {
+                let (object, name) = (call.operand(0), call.operand(1));
+                let (site, provenance) = (self.site(SiteKind::Other), self.provenance(object));
+                self.b.tell("downcast", &[site, object, provenance, name]);
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::SKIPPED => {
                 self.unchecked("an instruction that cannot run here");
                 self.keep(call);

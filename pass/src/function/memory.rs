@@ -16,9 +16,12 @@ impl Instrumenter<'_> {
     fn simple_access(&mut self, hook: &str, pointer: Value, ty: Type, stored: &[Value]) -> Value {
         let b = self.b;
         let mut arguments = self.access_arguments(pointer);
+        let must_align = self.checks_undefined && self.current.alignment() >= ty.bits() / 8;
+        let aligned = if must_align { "_aligned" } else { "" };
         let hook = match ty.bits() {
-            _ if ty.is_pointer() => format!("{hook}_pointer"),
-            bits @ (8 | 16 | 32 | 64) => format!("{hook}_{bits}"),
+            _ if ty.is_pointer() => format!("{hook}{aligned}_pointer"),
+            8 => format!("{hook}_8"),
+            bits @ (16 | 32 | 64) => format!("{hook}{aligned}_{bits}"),
             bits => {
                 arguments.push(b.i32(bits));
                 hook.to_owned()

@@ -95,6 +95,7 @@ fn instrument(
         implied,
         current: function,
         has_own_allocator,
+        checks_undefined: crate::prepare::checks_undefined(function, options),
         frame,
         coverage: b.pointer().zero(),
         coverage_used: 0,

@@ -61,6 +61,8 @@ pub struct Instrumenter<'a> {
     pub spent: Vec<Value>,
     /// Whether the unit defines a global `operator new` or `operator delete`.
     pub has_own_allocator: bool,
+    /// As [`crate::prepare::checks_undefined`] says of the function.
+    pub checks_undefined: bool,
     pub frame: Frame,
     pub loops: Loops,
     /// The function's coverage bytes, and how many of them its decisions have taken so far.

@@ -1,6 +1,7 @@
 //! Floating-point intrinsics and comparisons, in terms of the few operators that are traced.
 
 use super::integers::least;
+use super::marks;
 use crate::ir::RealPredicate::*;
 use crate::ir::{Builder, Kind, Opcode, Value};
 
@@ -97,6 +98,27 @@ fn saturate(b: Builder, x: Value, call: Value, signed: bool) -> Value {
     };
     let converted = b.cast(opcode, b.select(unfit, from.zero(), x), to);
     b.select(too_low, min, b.select(too_high, max, converted))
+}
+
+/// Says before each conversion to an integer whether the number is in that type's range.
+pub fn mark_conversion(b: Builder, conversion: Value) -> Option<Value> {
+    let is_signed = match conversion.opcode()? {
+        Opcode::LLVMFPToSI => true,
+        Opcode::LLVMFPToUI => false,
+        _ => return None,
+    };
+    let x = Some(conversion.operand(0)).filter(|&x| is_traced(x))?;
+    let bits = conversion.ty().bits() - u32::from(is_signed);
+    let above = 2f64.powi(bits as i32);
+    let lowest = if is_signed { -above } else { 0.0 };
+    // The fraction is dropped first. The second bound counts where the first rounds to it.
+    let reaches = b.or(
+        b.compare_reals(LLVMRealOLT, x.ty().real(lowest - 1.0), x),
+        b.compare_reals(LLVMRealOLE, x.ty().real(lowest), x),
+    );
+    let fits = b.and(reaches, b.compare_reals(LLVMRealOLT, x, x.ty().real(above)));
+    b.call_named(marks::CONVERTED, b.void(), &[fits]);
+    None
 }
 
 /// Gives a conversion to an integer the result that x86 has for a number out of range, which is the

@@ -10,6 +10,10 @@ pub const DROPPED: &str = "ucsan.dropped";
 pub const SKIPPED: &str = "ucsan.skipped";
 /// A function that stands at each `return` statement, where several share one `ret`.
 pub const RETURN: &str = "ucsan.return";
+/// A function of a flag: whether the float that is converted next fits its integer type.
+pub const CONVERTED: &str = "ucsan.converted";
+/// A function of a pointer that a `static_cast` has made, and the hash of the name of its class.
+pub const DOWNCAST: &str = "ucsan.downcast";
 /// A function of two pointers: the first, which is the second less a constant in the source.
 pub const WIDEN: &str = "ucsan.widen";
 /// On a `freeze` of zero that stands for an uninitialised value.

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod cleanups;
+pub mod downcasts;
 mod fields;
 pub mod first_fields;
 mod floats;
@@ -124,6 +125,9 @@ pub fn bodies(
         rewrite(b, function, |b, instruction| {
             plain::simplify(b, instruction, options)
         });
+        if checks_undefined(function, options) && !is_optimised(function) {
+            rewrite(b, function, floats::mark_conversion);
+        }
         if options.explores() {
             rewrite(b, function, floats::define_conversion);
         }
@@ -137,6 +141,11 @@ pub fn bodies(
         }
     }
     Ok(functions)
+}
+
+/// Whether to look for what C leaves undefined although x86 does not fault. Rust has checks of its own.
+pub fn checks_undefined(function: Value, options: &Options) -> bool {
+    options.explores() && !options.is_model && !crate::rust::is_rust(function)
 }
 
 pub fn instrumented(module: Module) -> Vec<Value> {

@@ -126,6 +126,7 @@ impl Catalogue {
             defined: global.is_emitted(),
             local: global.is_local(),
             constant: global.is_read_only(),
+            only_read: is_only_read(global),
             hash: global.initialiser().map_or(0, hash::of_data),
             uses_functions,
             uses_globals,
@@ -171,6 +172,15 @@ impl Catalogue {
         self.sites
             .enter(function, self.index(function).unwrap_or(0));
     }
+}
+
+/// Whether nothing is done with an address but to load from it, or from an offset to it.
+fn is_only_read(address: Value) -> bool {
+    address.users().all(|user| match user.opcode() {
+        Some(Opcode::LLVMLoad) => true,
+        Some(Opcode::LLVMGetElementPtr) => is_only_read(user),
+        _ => false,
+    })
 }
 
 /// Whether a variable is one object with one address, which a table can hold.

@@ -99,6 +99,22 @@ WRAP(wchar_t *, wcsncpy, (wchar_t *to, const wchar_t *from, size_t n), may_write
 WRAP(wchar_t *, wcscat, (wchar_t *to, const wchar_t *from), appends(TO, FROM, ALL, WIDE); RETURN_IN_FIRST(wcscat(to, from)))
 WRAP(wchar_t *, wcsncat, (wchar_t *to, const wchar_t *from, size_t n), appends(TO, FROM, n, WIDE); RETURN_IN_FIRST(wcsncat(to, from, n)))
 
+/* An older library lacks these, and a build that probes for them must not find them here. */
+#if __GLIBC_PREREQ(2, 38)
+/* Both write only as much as fits. */
+static void copies_some(struct pointer to, struct pointer from, size_t size) {
+    size_t length = string(from);
+    if (size) writes(to, least(length + 1, size));
+}
+
+WRAP(size_t, strlcpy, (char *to, const char *from, size_t n), copies_some(TO, FROM, n); return strlcpy(to, from, n);)
+WRAP(size_t, strlcat, (char *to, const char *from, size_t n), {
+    size_t used = __ucsan_text(TO, n, 1);
+    copies_some(past(TO, used), FROM, n - used);
+    return strlcat(to, from, n);
+})
+#endif
+
 #define A ARGUMENT(0, a)
 #define B ARGUMENT(1, b)
 

@@ -1,6 +1,6 @@
 //! The numbers that instrumented code passes to the runtime's hooks.
 
-use super::Op;
+use super::{Op, mix};
 
 numbered! {
     /// How the calling convention moves one scalar.
@@ -52,6 +52,11 @@ impl Scalar {
 /// Or-ed into the width that a hook is given when the value is a pointer. A pointer's label may be
 /// off by a constant, since constant offsets are not instrumented; the runtime adds the difference.
 pub const POINTER_WIDTH: u32 = 1 << 8;
+
+/// What stands for the mangled name of a class. It is not 0.
+pub fn hash_name(name: impl Iterator<Item = u8>) -> u64 {
+    name.fold(0, |hash, letter| mix(hash, letter.into())) | 1
+}
 
 /// Packs an operator with the widths of its operands and result. `Extract` truncates.
 pub fn pack_operation(op: Op, from: u32, to: u32) -> u32 {

@@ -123,6 +123,23 @@ numbered! {
     }
 }
 
+/// The buffer that a library function with no model takes, by the indices of its arguments.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Buffer {
+    pub pointer: u8,
+    /// The argument that counts the elements, or [`Self::ONE`].
+    pub count: u8,
+    /// The size of one; 0 if the function takes no known buffer.
+    pub element: u8,
+    /// Whether it is only read.
+    pub is_read: u8,
+}
+
+impl Buffer {
+    pub const ONE: u8 = u8::MAX;
+}
+
 /// What a call to one function does.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -136,8 +153,9 @@ pub struct Dispatch {
     pub read_only: u8,
     /// For each of the model's arguments, which of the call's it is; any other number gives zero.
     pub arguments: [u8; 9],
-    /// If a native function fills its first argument: which argument counts the elements, and their size.
-    pub fills: [u8; 2],
+    /// Whether it is a function of a library that has no model.
+    pub is_library: u8,
+    pub buffer: Buffer,
     /// Whether nothing checks what the function does with its pointers, which is a gap.
     pub unchecked: u8,
     /// An index in [`Plan::dispatch`], or a [`Primitive`].
@@ -246,6 +264,9 @@ numbered! {
         Strcmp,
         Strncmp,
         Exit,
+        /// Runs no handler of `atexit`.
+        ExitAtOnce,
+        AtExit,
         Abort,
         StartThread,
         /// Returns zero.

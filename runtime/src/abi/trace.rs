@@ -164,6 +164,8 @@ pub struct Pointee {
     pub guessed: u8,
     /// A string that may be the start of a larger buffer, so that writing past it makes it lazy.
     pub growable: u8,
+    /// It is the `argv` of the parameter before it, so the pointer after that many is null.
+    pub is_argv: u8,
 }
 
 numbered! {
@@ -348,6 +350,14 @@ numbered! {
         Unchecked,
         /// A variadic function read arguments that no instrumented call had passed.
         Variadic,
+        /// An access may be misaligned, where that is not reported.
+        Alignment,
+        /// A float did not fit the integer type that it was converted to.
+        FloatRange,
+        /// Uninitialised bytes were written out, but so few in a row that they may be padding.
+        Padding,
+        /// The class of an object could not be told.
+        Downcast,
     }
 }
 

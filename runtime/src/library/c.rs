@@ -3,14 +3,16 @@
 use super::cpp;
 use super::lists::{is_among, starts_among};
 use super::names::library_name;
-use crate::abi::{Action, Primitive};
+use crate::abi::{Action, Buffer, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
 const NOTHING: &str = "__cxa_atexit __cxa_thread_atexit \
     srand srandom srand48 sleep usleep nanosleep sched_yield pthread_mutex_init pthread_key_delete";
 const NOTHING_PREFIXES: &str = "pthread_mutexattr_init pthread_mutexattr_setp pthread_mutexattr_setrobust pthread_mutexattr_destroy \
     pthread_condattr_init pthread_condattr_set pthread_condattr_destroy pthread_rwlock_ pthread_spin_ \
-    pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast";
+    pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast \
+    __kmpc_global_thread_num __kmpc_for_static_fini __kmpc_dispatch_fini __kmpc_dispatch_deinit __kmpc_barrier \
+    __kmpc_critical __kmpc_end_ __kmpc_push_ __kmpc_flush __kmpc_ordered __kmpc_serialized_parallel omp_get_thread_num";
 
 /// Each also with `f` and `l` at its end.
 const MATHEMATICS: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh sincos exp exp2 exp10 \
@@ -47,7 +49,9 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "strcmp" => Strcmp,
         "strncmp" => Strncmp,
         "__ucsan_rust_exit" => Exit,
-        "exit" | "_exit" | "_Exit" | "quick_exit" | "err" | "errx" | "verr" | "verrx" => Exit,
+        "exit" | "err" | "errx" | "verr" | "verrx" => Exit,
+        "_exit" | "_Exit" | "quick_exit" => ExitAtOnce,
+        "atexit" => AtExit,
         "abort" | "__assert_fail" | "__assert_perror_fail" | "__assert" => Abort,
         "__stack_chk_fail" | "__chk_fail" => Abort,
         "pthread_create" | "thrd_create" => StartThread,
@@ -112,28 +116,51 @@ pub fn native(symbol: &str) -> Option<Action> {
     })
 }
 
-/// Whether a function that runs natively touches no memory but scalars that its type names.
+/// Whether a function that runs natively touches no memory but its [`buffer`].
 pub fn takes_no_buffer(symbol: &str) -> bool {
     let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
-    symbol == "__dynamic_cast" || is_among(MATHEMATICS, symbol) || is_among(MATHEMATICS, stem)
+    let is_mathematics = is_among(MATHEMATICS, symbol) || is_among(MATHEMATICS, stem);
+    symbol == "__dynamic_cast" || (is_mathematics && stem != "sincos")
 }
 
-/// For a native function that fills its first argument: which argument counts the elements there,
-/// and their size. Otherwise zeros.
-pub fn fills(symbol: &str) -> [u8; 2] {
-    match symbol {
-        "strftime" => [1, 1],
-        "swprintf" | "vswprintf" => [1, 4],
-        "wcstombs" => [2, 1],
-        "mbstowcs" => [2, 4],
-        _ => [0; 2],
+/// The buffer whose size a call of a function with no model states or implies.
+pub fn buffer(symbol: &str) -> Buffer {
+    let (pointer, count, element) = match symbol {
+        "strftime" => (0, 1, 1),
+        "swprintf" | "vswprintf" => (0, 1, 4),
+        "wcstombs" => (0, 2, 1),
+        "mbstowcs" => (0, 2, 4),
+        "strerror_r" | "__xpg_strerror_r" => (1, 2, 1),
+        "inet_ntop" | "regerror" => (2, 3, 1),
+        "inet_aton" | "frexp" | "frexpf" | "frexpl" | "modff" => (1, Buffer::ONE, 4),
+        "modf" => (1, Buffer::ONE, 8),
+        "modfl" => (1, Buffer::ONE, 16),
+        "remquo" | "remquof" | "remquol" => (2, Buffer::ONE, 4),
+        "getlogin_r" => (0, 1, 1),
+        "sendto" | "bind" | "connect" | "ttyname_r" | "confstr" => (1, 2, 1),
+        "getnameinfo" => (2, 3, 1),
+        "setsockopt" => (3, 4, 1),
+        "poll" | "ppoll" => (0, 1, 8),
+        "epoll_wait" => (1, 2, 12),
+        "writev" => (1, 2, 16),
+        "getgroups" => (1, 0, 4),
+        "pipe" | "pipe2" => (0, Buffer::ONE, 8),
+        "socketpair" => (3, Buffer::ONE, 8),
+        _ => return Buffer::default(),
+    };
+    let is_read = is_among("sendto bind connect setsockopt writev", symbol).into();
+    Buffer {
+        pointer,
+        count,
+        element,
+        is_read,
     }
 }
 
 /// Whether a function only reads what its arguments point to, in order to write it out.
 pub fn is_output(symbol: &str) -> bool {
     is_among(
-        "syslog vsyslog __syslog_chk printk _printk warn warnx vwarn vwarnx wprintf fwprintf fputws writev sendto",
+        "syslog vsyslog __syslog_chk printk _printk warn warnx vwarn vwarnx writev sendto",
         symbol,
     )
 }

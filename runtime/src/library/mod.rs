@@ -9,7 +9,7 @@ mod cpp;
 mod lists;
 pub(crate) mod names;
 
-pub use c::{fills, is_always_modelled, is_output, native, primitive, takes_no_buffer};
+pub use c::{buffer, is_always_modelled, is_output, native, primitive, takes_no_buffer};
 pub use cpp::{
     hashes_bytes, is_always_in_scope, is_inserter, is_machinery, returns_hash, stream_use,
 };

@@ -16,7 +16,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("strndup", "__strndup kstrndup"),
     ("getopt", "__posix_getopt"),
     ("malloc", "vmalloc vmalloc_noprof"),
-    ("atexit", "at_quick_exit on_exit"),
+    ("at_quick_exit", "on_exit"),
     (
         "kmalloc",
         "__kmalloc kvmalloc kmalloc_node __kmalloc_node kmalloc_noprof __kmalloc_noprof \
@@ -76,7 +76,7 @@ const CHECKED: &str = "memcpy memmove mempcpy memset explicit_bzero strcpy stpcp
     strlcpy strlcat wmemcpy wmemmove wmemset wcscpy wcsncpy wcscat wcsncat read pread pread64 recv gets \
     getcwd readlink gethostname";
 
-/// The name under which a library function is modelled, if it is: `strtol` for `__isoc23_strtoll`.
+/// The name under which a library function is modelled, if it is: `sscanf` for `__isoc23_sscanf`.
 pub fn library_name<'a>(symbol: &'a str) -> &'a str {
     let among = |names, name: Option<&'a str>| name.filter(|name| is_among(names, name));
     let mut name = after("__isoc99_ __isoc23_", symbol).unwrap_or(symbol);
@@ -86,7 +86,12 @@ pub fn library_name<'a>(symbol: &'a str) -> &'a str {
     name = among(CHECKED, checked).unwrap_or(name);
     name = among(LARGE_FILES, name.strip_suffix("64")).unwrap_or(name);
     name = among(UNLOCKED, name.strip_suffix("_unlocked")).unwrap_or(name);
-    BY_ALIAS.get(name).copied().unwrap_or(name)
+    match BY_ALIAS.get(name).copied().unwrap_or(name) {
+        // These also read the prefix `0b`.
+        "strtol" if symbol.starts_with("__isoc23_") => "__isoc23_strtol",
+        "strtoul" if symbol.starts_with("__isoc23_") => "__isoc23_strtoul",
+        name => name,
+    }
 }
 
 static BY_ALIAS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
@@ -103,7 +108,8 @@ mod tests {
     #[test]
     fn twins_lead_to_one_name() {
         for (symbol, name) in [
-            ("__isoc23_strtoll", "strtol"),
+            ("__isoc23_strtoll", "__isoc23_strtol"),
+            ("__isoc23_sscanf", "sscanf"),
             ("__memcpy_chk", "memcpy"),
             ("__pread64_chk", "pread"),
             ("ftello64", "ftell"),

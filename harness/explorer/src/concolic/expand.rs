@@ -16,7 +16,7 @@ use crate::executor::{Damaged, InputNode, RawInput, Step, limits};
 use crate::gap::Reason;
 use crate::symbolic::path::Path;
 use crate::symbolic::pointers;
-use crate::task::{Search, Solving};
+use crate::task::{Limits, Search, Solving};
 
 /// Queries that take longer than this are charged to their site.
 const NOTICEABLE: Duration = Duration::from_micros(500);
@@ -25,6 +25,11 @@ const NOTICEABLE: Duration = Duration::from_micros(500);
 const QUICK_QUERY: Duration = Duration::from_millis(4);
 /// A sample is one of very many, so even its hard queries get no more than this.
 const SAMPLE_QUERY: Duration = Duration::from_millis(100);
+
+/// A length or an address that can be no larger than this has all its values tried.
+const FEW_VALUES: u32 = 1024;
+/// Of any other, a few values up to this are tried beside the nearest.
+const FARTHEST_VALUE: u128 = 1 << 16;
 
 /// What to do with one run's path.
 pub(super) struct Selection<'a> {
@@ -272,6 +277,14 @@ impl Expander<'_, '_> {
             _ if node.width == 1 => 0,
             _ => 32,
         };
+        let has_limit = matches!(
+            Concretised::from_number(event.detail),
+            Some(Concretised::Address | Concretised::Length)
+        );
+        let mut may_go_on = has_limit
+            && self.engine.task.limits == Limits::Growing
+            && !self.selection.eager
+            && self.selection.job.role != Role::Probe;
         debug!(at = %campaign.at(event.site), value = node.value, others_to_try = left, "concretised");
         // Each is a range, and the end of it that lies next to a value that has been tried.
         let around = |low: u128, value: u128, high: u128| {
@@ -286,6 +299,12 @@ impl Expander<'_, '_> {
             if campaign.is_over() {
                 self.updates.gaps.push(campaign.why_over().anywhere());
                 break;
+            }
+            if left == 0
+                && std::mem::take(&mut may_go_on)
+                && !self.try_far_values(index, expr, node.width)
+            {
+                left = FEW_VALUES;
             }
             let solver = self.path.solver();
             let below = solver.apply(Op::Ult, expr, low);
@@ -319,6 +338,26 @@ impl Expander<'_, '_> {
             break;
         }
         Ok(())
+    }
+
+    /// Tries ever larger values of what a step concretised. Says whether any may be above [`FEW_VALUES`].
+    fn try_far_values(&mut self, index: usize, expr: Expr, width: u8) -> bool {
+        let mut floor = u128::from(FEW_VALUES);
+        while floor <= FARTHEST_VALUE.min(mask(width.into())) {
+            let solver = self.path.solver();
+            let at_most = solver.apply(Op::Ule, expr, floor);
+            let goal = [solver.not(at_most)];
+            match solver.minimise(&goal, expr, Concretisations::Keep) {
+                Answer::Sat(changes) => {
+                    let input = self.path.apply(self.path.input.clone(), &changes);
+                    self.push(input, index, Role::Probe, false).is_variant = true;
+                }
+                Answer::Unsat => break,
+                Answer::Unknown => return true,
+            }
+            floor *= 4;
+        }
+        floor > FEW_VALUES.into()
     }
 
     fn extrapolate(&mut self, extrapolation: &Extrapolation) {

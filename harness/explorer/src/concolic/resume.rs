@@ -24,8 +24,8 @@ pub(super) fn jobs(campaign: &Campaign) -> Vec<Job> {
         }
         pool.retire(kept.id);
         let input = structured.decode(&kept.bytes).ok().flatten();
-        let is_writable = |binding: &_| target.shapes.is_writable(binding);
-        match input.and_then(|input| convert::to_raw(&input, is_writable).ok()) {
+        let restore = |binding: &mut _| target.shapes.restore(binding);
+        match input.and_then(|input| convert::to_raw(&input, restore).ok()) {
             Some(input) => jobs.push(Job {
                 role: Role::Probe,
                 stored: Some(kept.id),

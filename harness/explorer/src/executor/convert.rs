@@ -205,11 +205,8 @@ fn invalid(index: usize, why: InputError) -> TaskError {
     TaskError::Input { index, why }
 }
 
-/// The form of an input that the runtime reads. `growable` says of a string whether writes may extend it.
-pub(crate) fn to_raw(
-    input: &Input,
-    growable: impl Fn(&Binding) -> bool,
-) -> Result<RawInput, TaskError> {
+/// The form of an input that the runtime reads. `restore` adds what an [`Input`] does not say of an object.
+pub(crate) fn to_raw(input: &Input, restore: impl Fn(&mut Binding)) -> Result<RawInput, TaskError> {
     let mut sources: Vec<Source> = Vec::new();
     for (index, object) in input.objects.iter().enumerate() {
         sources.push(match object.origin {
@@ -282,7 +279,7 @@ pub(crate) fn to_raw(
         } as u8;
         let parent = sources[parent];
         let mut binding = Binding { pointee, parent };
-        binding.pointee.growable = growable(&binding).into();
+        restore(&mut binding);
         if layout::pointee_slot(address).is_none() || raw.bind(binding).is_none() {
             return Err(invalid(index, InputError::Address));
         }

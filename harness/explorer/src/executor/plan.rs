@@ -252,6 +252,9 @@ impl Planner<'_> {
         };
         Ok(Dispatch {
             unchecked: is_unchecked.into(),
+            is_library: (is_native && body.is_none() && (is_unchecked || action == Action::Pure))
+                .into(),
+            buffer: library::buffer(symbol),
             ..to(action, target)
         })
     }
@@ -259,7 +262,7 @@ impl Planner<'_> {
     fn shimmed(&self, id: FunctionId, function: &Function) -> Result<Dispatch, TaskError> {
         let dispatch = Dispatch {
             read_only: function.read_only,
-            fills: library::fills(&function.symbol),
+
             ..self.dispatch(id, function)?
         };
         let mut shims = self.task.shims.iter();

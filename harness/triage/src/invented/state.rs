@@ -85,7 +85,7 @@ impl Facts<'_> {
         None
     }
 
-    /// The name of a global that has its initial value, if a function that is not running uses it.
+    /// The name of a global that has its initial value, if a function that is not running may set it.
     fn unset_global(&self, object: usize) -> Option<String> {
         let (program, own) = (self.view.program, &self.view.input.objects[object]);
         let Origin::Global { global } = own.origin else {
@@ -94,6 +94,18 @@ impl Facts<'_> {
         let found = program
             .global(global)
             .filter(|_| own.is_initialiser(program))?;
+        let units = program
+            .units()
+            .iter()
+            .filter(|unit| !found.local || unit.id == global.unit());
+        let mut names = units
+            .flat_map(|unit| &unit.globals)
+            .filter(|other| other.symbol == found.symbol);
+        // An exported one that starts as zero may be there for the caller to set.
+        let is_set_up = found.local || own.initialiser(program).iter().any(|&byte| byte != 0);
+        if is_set_up && names.all(|name| name.only_read) {
+            return None;
+        }
         let running: Vec<_> = (self.witness.stack.iter())
             .filter_map(|&site| program.owner(site))
             .collect();

@@ -45,6 +45,10 @@ impl Sanitizer {
     pub fn flags(self) -> &'static [&'static str] {
         match self.code {
             Some(Code::Uninitialised) => &["-fsanitize=memory"],
+            Some(Code::Misaligned) => {
+                &["-fsanitize=address,alignment", "-fno-sanitize-recover=all"]
+            }
+            Some(Code::BadCast) => &["-fsanitize=address,vptr", "-fno-sanitize-recover=all"],
             _ if self.is_asserted => &["-fsanitize=address", "-D_GLIBCXX_ASSERTIONS"],
             _ if self.within_object => &[
                 "-fsanitize=address,array-bounds",
@@ -119,6 +123,7 @@ impl Sanitizer {
             Some(Code::OverlappingCopy) => &["param-overlap"],
             Some(Code::MismatchedFree) => &["alloc-dealloc-mismatch", "new-delete-type-mismatch"],
             Some(Code::MissingArgument) => &["SEGV"],
+            Some(Code::BadCast) => &["downcast"],
             Some(Code::Misaligned) => &["misaligned", "SEGV"],
             Some(Code::Uninitialised) => &["uninitialized"],
             Some(Code::NullDereference) => &["SEGV"],

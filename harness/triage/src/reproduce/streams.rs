@@ -25,13 +25,17 @@ const READERS: &[(&[&str], &str)] = &[
         CHARACTER_READERS,
         "return left ? (unsigned char)*data : -1;",
     ),
-    (&["getenv"], "return (char)left ? (long)data : 0;"),
+    (
+        &["getenv"],
+        "if ((char)left == 127) return (long)__builtin_memset(repro_new(70001), 'a', 70000);\n    \
+         return (char)left ? (long)data : 0;",
+    ),
 ];
 
 /// Their data is a second result.
 const CHARACTER_READERS: &[&str] = &["fgetc", "getc", "getchar"];
 
-/// The functions that open and close what the readers read, which touch no real file.
+/// The functions that open and close what the readers read, which touch no real file or host.
 const OPENERS: &[(&[&str], &str)] = &[
     (&["open", "open64", "openat"], "return 3;"),
     (&["close"], "return 0;"),
@@ -39,7 +43,15 @@ const OPENERS: &[(&[&str], &str)] = &[
         &["fopen", "fopen64", "fdopen"],
         "return (long)repro_new(216);",
     ),
-    (&["fclose"], "__builtin_free(a0);\n    return 0;"),
+    (
+        &["getaddrinfo"],
+        "char **found = (char **)repro_new(48 + 32);\n    found[3] = (char *)(found + 6);\n    \
+         *(char ***)a3 = found;\n    return 0;",
+    ),
+    (
+        &["fclose", "freeaddrinfo"],
+        "__builtin_free(a0);\n    return 0;",
+    ),
 ];
 
 fn body_of(table: &[(&[&str], &'static str)], symbol: &str) -> Option<&'static str> {

@@ -2,11 +2,25 @@
 
 use super::expr::Value;
 use super::locate::Pointer;
-use super::{inputs, pointees, pointers, tables, trace};
+use super::place::Place;
+use super::{alignment, inputs, pointees, pointers, tables};
 use crate::abi::layout::OPEN_FIELD;
-use crate::abi::{Access, Code, Op, POINTER_WIDTH, Storage, option};
-use crate::fault::{self, Attempt};
-use crate::{memory, objects, thread, undefined};
+use crate::abi::{Access, POINTER_WIDTH, option};
+use crate::{fault, memory, objects, thread, undefined};
+
+/// Or-ed into the width of an access that must be at a multiple of its size.
+pub const ALIGNED: u32 = 1 << 9;
+
+/// Checks the access of a scalar. Returns its place, its size, and its width without [`ALIGNED`].
+#[inline]
+fn check(site: u64, pointer: Pointer, access: Access, width: u32) -> (Place, u64, u32) {
+    let bytes = u64::from(width & !(POINTER_WIDTH | ALIGNED)).div_ceil(8);
+    let place = pointer.checked(site, access, Value::word(bytes));
+    if width & ALIGNED != 0 {
+        alignment::check_scalar(place, pointer, access, bytes);
+    }
+    (place, bytes, width & !ALIGNED)
+}
 
 #[cfg_attr(explore, unsafe(no_mangle))]
 #[inline(never)]
@@ -17,9 +31,8 @@ pub extern "C" fn __ucsan_load(
     provenance: u64,
     width: u32,
 ) -> u64 {
-    let bytes = u64::from(width & !POINTER_WIDTH).div_ceil(8);
-    let place =
-        Pointer::new(address, label, provenance).checked(site, Access::Read, Value::word(bytes));
+    let pointer = Pointer::new(address, label, provenance);
+    let (place, bytes, width) = check(site, pointer, Access::Read, width);
     let from_table = tables::load(place, width);
     let address = if from_table.is_some() {
         place.prepare(Access::Read, bytes)
@@ -42,9 +55,8 @@ pub extern "C" fn __ucsan_store(
     value_label: u32,
     value: u64,
 ) -> u64 {
-    let bytes = u64::from(width & !POINTER_WIDTH).div_ceil(8);
-    let place =
-        Pointer::new(address, label, provenance).checked(site, Access::Write, Value::word(bytes));
+    let pointer = Pointer::new(address, label, provenance);
+    let (place, bytes, width) = check(site, pointer, Access::Write, width);
     if !tables::store(place, width, value_label, value) {
         let address = place.settle(Access::Write, bytes);
         memory::__ucsan_set_label(address, width, value_label, value);
@@ -95,29 +107,4 @@ extern "C" fn __ucsan_narrow(
         None => size,
     };
     objects::narrow(provenance, start, place.label, size, offset)
-}
-
-#[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_aligned(
-    site: u64,
-    address: u64,
-    label: u32,
-    provenance: u64,
-    length: u64,
-    access: u32,
-    alignment: u64,
-) {
-    // Where an input object lies is for its caller to get right.
-    let object = objects::live(provenance).filter(|object| !object.is(Storage::Input));
-    if object.is_none() || !fault::reports(option::BOUNDS) {
-        return;
-    }
-    let value = Pointer::new(address, label, provenance).value(site);
-    let is_aligned = value.with(Op::And, alignment - 1).with(Op::Eq, 0);
-    if !trace::check(site, is_aligned, Some(Code::Misaligned)) {
-        let access = Access::from_number(access as u8).unwrap_or(Access::Read);
-        Attempt::new(site, access, address, length)
-            .on(object)
-            .fail(Code::Misaligned);
-    }
 }

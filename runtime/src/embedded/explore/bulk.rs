@@ -3,8 +3,8 @@
 use super::expr::Value;
 use super::locate::Pointer;
 use super::place::Place;
-use super::trace;
-use crate::abi::{Access, Code, Concretised, Op, option};
+use super::{gaps, trace};
+use crate::abi::{Access, Code, Concretised, Loss, Op, option};
 use crate::fault::{self, Attempt};
 use crate::{memory, shadow, sys};
 
@@ -34,6 +34,10 @@ pub fn output(site: u64, from: Pointer, length: Value) {
     {
         whole.cover(place.address, length.get());
         memory::__ucsan_use_output(site, place.address, length.get());
+        let mut bytes = place.address..place.address + length.get();
+        if fault::reports(option::UNINITIALISED) && !bytes.all(shadow::is_initialised) {
+            gaps::note(site, Loss::Padding);
+        }
     }
 }
 

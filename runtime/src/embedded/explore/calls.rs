@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::arguments::Call;
 use super::expr::Value;
-use super::{gaps, jumps, primitives, run, shared, streams, stubs, trace};
+use super::{buffers, gaps, jumps, primitives, run, shared, streams, stubs, trace};
 use crate::abi::layout::NULL_LIMIT;
 use crate::abi::{
     Access, Action, Code, Concretised, Dispatch, Ending, Op, Primitive, c, mix, option,
@@ -70,6 +70,13 @@ pub fn register(index: u32, function: c::ucsan_function) {
 
 pub fn function(index: u32) -> c::ucsan_function {
     FUNCTIONS.at(index).get()
+}
+
+/// The index of the function at an address, if a call of it would run its body.
+pub fn body_at(address: u64) -> Option<u32> {
+    let (found, index) = index_entry(address).get();
+    let dispatch = shared::plan().dispatch[index as usize];
+    (found != 0 && dispatch.action == Action::Run as u8).then_some(dispatch.target)
 }
 
 /// The sites of the calls in progress, innermost first.
@@ -212,6 +219,9 @@ extern "C" fn __ucsan_call(
     if calls_library(action, dispatch) {
         call.use_first_arguments(action);
     }
+    if dispatch.is_library != 0 {
+        buffers::check(call, dispatch.buffer);
+    }
     if dispatch.unchecked != 0 {
         gaps::call(call, action);
     }
@@ -234,7 +244,7 @@ extern "C" fn __ucsan_call(
                 Action::Control => {}
                 Action::SetJump => jumps::set(callee),
                 Action::LongJump => jumps::jump(call),
-                _ => stubs::before_native(call, action, dispatch.fills),
+                _ => stubs::before_native(call, action),
             }
             push(site, callee, action);
             thread::callee().set(core::ptr::null());

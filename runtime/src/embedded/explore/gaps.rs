@@ -2,17 +2,18 @@
 
 use super::arguments::Call;
 use super::detail::Kind;
+use super::expr::Value;
 use super::locate::Pointer;
 use super::stubs::Occurrence;
 use super::{calls, run, trace};
-use crate::abi::{Action, Class, Loss};
-use crate::objects;
+use crate::abi::{Action, Class, Loss, option};
+use crate::{fault, objects, undefined};
 
 /// The series of occurrences that counts these.
 const SERIES: u32 = 2;
 
 /// Once for each site in a run, so that a loop does not fill the trace.
-fn note(site: u64, loss: Loss) {
+pub fn note(site: u64, loss: Loss) {
     if !run::is_constructing() && Occurrence::aside(site, SERIES).number == 0 {
         trace::lose(site, loss);
     }
@@ -46,4 +47,16 @@ pub fn call(call: Call, action: Action) {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_unchecked(site: u64) {
     note(site, Loss::Unchecked);
+}
+
+/// C leaves the result undefined. The run goes on with x86's, since most programs test it afterwards.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_converted(site: u64, label: u32, fits: u32) {
+    let (label, unknown) = undefined::split(label);
+    if unknown != 0 || !fault::reports(option::VALIDITY) {
+        return;
+    }
+    if !trace::choose(site, Value::new(label, fits.into(), 1), 0) {
+        note(site, Loss::FloatRange);
+    }
 }

@@ -4,16 +4,20 @@
 //! exports none of its hooks and so keeps none of it.
 
 mod access;
+mod alignment;
 mod arguments;
 mod assertions;
+mod buffers;
 mod bulk;
 mod calls;
+mod casts;
 mod containers;
 pub mod control;
 mod detail;
 mod errno;
 pub mod expr;
 mod gaps;
+mod handlers;
 mod harness;
 mod heap;
 mod inputs;

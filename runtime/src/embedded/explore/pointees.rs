@@ -7,13 +7,13 @@ use super::expr::Value;
 use super::{containers, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{
-    Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source,
-    Storage, Word,
+    Access, Code, Concretised, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee,
+    Source, Storage, Word,
 };
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
-use crate::{shadow, sys};
+use crate::{memory, shadow, sys};
 
 /// What this run has made of one slot.
 #[derive(Clone, Copy, Default)]
@@ -185,10 +185,23 @@ pub fn wake(site: u64, object: Object) {
         .detail()
         .open_ended
         .set(is_string && pointee.growable != 0);
+    if pointee.is_argv != 0 {
+        end_arguments(site, object, &pointee);
+    }
     if let Some(member) = member {
         let parent = awake(pointee.source.place).map(|slot| slot.record - 1);
         containers::wake(site, object, parent, pointee.source.detail, member);
     }
+}
+
+/// Makes `argv[argc]` null. The first word is the program's name, so there is one.
+fn end_arguments(site: u64, object: Object, pointee: &Pointee) {
+    const MOST_WORDS: u64 = 4096;
+    let count = length_input(pointee, 32).resize(64);
+    trace::assume(site, count.minus(1).with(Op::Ult, MOST_WORDS), None);
+    let end = object.base() + 8 * trace::concretise(site, count, Concretised::Unbounded);
+    cover(object, end, 8);
+    memory::clear(end, 8);
 }
 
 /// If the run's window leaves out part of an object, readies all of it with that part concrete, and

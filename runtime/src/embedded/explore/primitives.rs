@@ -5,7 +5,9 @@ use super::bulk::Overlap;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
-use super::{assertions, bulk, calls, errno, harness, heap, mappings, run, strings, stubs, trace};
+use super::{
+    assertions, bulk, calls, errno, handlers, harness, heap, mappings, run, strings, stubs, trace,
+};
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
 use crate::{families, fault, objects, ownership, shadow, undefined};
@@ -117,7 +119,16 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::Strchr => find(None),
         Primitive::Strlen => (strings::length(site, pointer(0), NO_LIMIT), 0),
         Primitive::Strnlen => (strings::length(site, pointer(0), integer(1)), 0),
-        Primitive::Exit => run::end(Ending::Exited, integer(0).bits as u8, site),
+        Primitive::Exit => {
+            let status = integer(0).bits as u8;
+            handlers::run_all();
+            run::end(Ending::Exited, status, site)
+        }
+        Primitive::ExitAtOnce => run::end(Ending::Exited, integer(0).bits as u8, site),
+        Primitive::AtExit => {
+            handlers::register(site, pointer(0));
+            ZERO
+        }
         Primitive::Abort => run::stop(Code::Abort, site),
         Primitive::StartThread => run::stop(Code::ThreadStarted, site),
         Primitive::Nothing => {

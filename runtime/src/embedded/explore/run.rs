@@ -4,8 +4,8 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{
-    arguments, calls, errno, heap, inputs, leaks, libfuzzer, outcome, pointees, setup, shared,
-    statics, stubs, trace,
+    arguments, calls, errno, handlers, heap, inputs, leaks, libfuzzer, outcome, pointees, setup,
+    shared, statics, stubs, trace,
 };
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
@@ -205,6 +205,7 @@ extern "C" fn __ucsan_start() {
 
 extern "C" fn body() -> ! {
     errno::reset();
+    handlers::reset();
     setup::perform();
     let mut result = None;
     for index in 0..shared::plan().argument_count as usize {
@@ -240,6 +241,7 @@ extern "C" fn body() -> ! {
         let entry = calls::function(shared::plan().entry).address;
         leaks::check(entry, result);
     }
+    handlers::run_all();
     end(Ending::Returned, 0, 0)
 }
 

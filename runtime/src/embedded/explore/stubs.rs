@@ -6,9 +6,9 @@ use super::arguments::{self, Call};
 use super::detail::Kind;
 use super::expr::Value;
 use super::locate::{self, Pointer};
-use super::{bulk, calls, errno, inputs, leaks, pointees, run, trace};
+use super::{calls, errno, inputs, leaks, pointees, run, trace};
 use crate::abi::{
-    Access, Action, Class, EventKind, GUESS, Loss, Op, Origin, Source, Storage, mix, option,
+    Access, Action, Class, EventKind, GUESS, Loss, Origin, Source, Storage, mix, option,
 };
 use crate::cell::{Area, Table};
 use crate::objects::{self, Lookup, Object};
@@ -236,21 +236,9 @@ fn supply_deeper(site: u64, address: u64, end: u64) -> bool {
     has_input
 }
 
-/// Checks that the buffer which a native function fills is as large as the call says.
-fn check_room(call: Call, [count, element]: [u8; 2]) {
-    let (site, pointer) = (call.site, call.pointer(0));
-    if element == 0 || pointer.address == 0 || pointer.as_input(site).is_some() {
-        return;
-    }
-    let size = call.integer(count.into()).with(Op::Mul, element.into());
-    bulk::check(site, pointer, Access::Write, size);
-}
-
 /// Readies what an uninstrumented function may read or write, and records input that reaches it.
-/// `fills` is as in `Dispatch`.
-pub fn before_native(call: Call, action: Action, fills: [u8; 2]) {
+pub fn before_native(call: Call, action: Action) {
     let site = call.site;
-    check_room(call, fills);
     if action == Action::Native {
         run::taint();
     }

@@ -1,0 +1,82 @@
+//! Finds each `static_cast` to a derived class that has virtual functions.
+//!
+//! Such a cast leaves no instruction. So the build has clang add the test of its control-flow
+//! integrity there. That test becomes a mark, and its branches, which the source lacks, are removed.
+//!
+//! ```text
+//!        br (%p != null), %check, %next
+//! check: %table = load %p                                 =>   call @ucsan.downcast(%p, hash of "1K")
+//!        br @llvm.type.test(%table, "_ZTS1K"), %next, %bad
+//! ```
+
+use ucsan_runtime::abi::hash_name;
+
+use super::marks;
+use crate::ir::{Builder, Linkage, Opcode, Set, Value};
+use crate::options::Options;
+
+/// What clang defines in each unit for the sake of those tests.
+const HELPERS: [&str; 2] = ["__cfi_check", "__cfi_check_fail"];
+
+pub fn resolve(b: Builder, options: &Options) {
+    let helpers = HELPERS.map(|name| b.find_function(name));
+    if helpers.contains(&None) {
+        return;
+    }
+    for helper in helpers.into_iter().flatten() {
+        // No function with such a name is listed or instrumented.
+        helper.set_name("ucsan.unused");
+        helper.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+    let Some(intrinsic) = b.find_function("llvm.type.test") else {
+        return;
+    };
+    let mut changed = Set::default();
+    for test in Vec::from_iter(intrinsic.users()) {
+        let function = test.block().function();
+        changed.insert(function);
+        if helpers.contains(&Some(function)) || !replace(b, test, options) {
+            test.replace(b.int(1).ones());
+        }
+    }
+    changed
+        .into_iter()
+        .for_each(Value::remove_unreachable_blocks);
+}
+
+/// Says whether the test had the form above.
+fn replace(b: Builder, test: Value, options: &Options) -> bool {
+    let (table, block) = (test.operand(0), test.block());
+    if !table.is(Opcode::LLVMLoad) || block.terminator().condition() != Some(test) {
+        return false;
+    }
+    let object = table.operand(0);
+    if options.explores() {
+        let spelling = test.operand(1).spelling();
+        let name = spelling.split('"').nth(1);
+        let name = name.and_then(|name| name.strip_prefix("_ZTS"));
+        let hash = name.map_or(0, |name| hash_name(name.bytes()));
+        b.before(test)
+            .call_named(marks::DOWNCAST, b.void(), &[object, b.i64(hash)]);
+    }
+    let tests_for_null = |branch: &Value| {
+        b.is_annotated(*branch, "nosanitize")
+            && branch
+                .condition()
+                .is_some_and(|test| test.is(Opcode::LLVMICmp) && test.operand(0) == object)
+    };
+    let before = block.predecessors().next().map(|block| block.terminator());
+    for branch in before
+        .filter(tests_for_null)
+        .into_iter()
+        .chain([block.terminator()])
+    {
+        let condition = branch.operand(0);
+        b.before(branch).jump(branch.successors()[0]);
+        branch.erase();
+        condition.erase();
+    }
+    // The code that was to report a failure still names it.
+    table.replace(table.ty().zero());
+    true
+}

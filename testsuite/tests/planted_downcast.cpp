@@ -1,0 +1,25 @@
+// An object is cast to its sibling class, which has the same size.
+// RUN: --entry start
+struct Named {
+    virtual const char *name() { return ""; }
+};
+struct Shape {
+    virtual ~Shape() {}
+};
+struct Square : Shape {
+    int side = 1;
+};
+struct Tile : Named, Square {};
+struct Circle : Shape {
+    int radius = 2;
+};
+
+int start(int kind) {
+    Square square;
+    Tile tile;
+    Circle circle;
+    Shape *shapes[] = {nullptr, &square, &tile, &circle};
+    if (kind < 0 || kind > 3) return 0;
+    Square *found = static_cast<Square *>(shapes[kind]); // FINDING: 164
+    return found ? found->side : 0;
+}

@@ -1,0 +1,12 @@
+// planted_parallel_loop.c, corrected.
+// RUN: --entry start -- -fopenmp
+int start(int n) {
+    int squares[8] = {0}, sum = 0;
+    if (n > 8) return 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < n; i++) sum += i;
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < n; i++)
+        squares[i] = sum;
+    return squares[0];
+}
