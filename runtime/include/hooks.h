@@ -127,6 +127,8 @@ void __ucsan_converted(site_t, label_t, uint32_t fits);
 /* A `static_cast` has made a pointer to a class with virtual functions. `name` is the `hash_name` of
    that class's name in its `type_info`, or 0 if it has none that other units know. */
 void __ucsan_downcast(site_t, address_t, provenance_t, uint64_t name);
+/* The destructor of an object of `size` bytes returns. */
+void __ucsan_destroyed(address_t, provenance_t, uint64_t size);
 /* The path has come to something that is not checked, which the site names. */
 void __ucsan_unchecked(site_t);
 

@@ -29,6 +29,8 @@ uint64_t __model_concretise_once(uint64_t value);
 uint64_t __model_sample(uint64_t value);
 /* Whether the value depends on input. */
 int __model_is_input(uint64_t value);
+/* Whether a pointer is one that is input, plus a constant other than zero. */
+int __model_is_member(const void *pointer);
 /* Whether an object is dead or ends at `pointer` (0), on the heap (2) or elsewhere (1). */
 uint64_t __model_status(const void *pointer);
 /* Whether pointers lead from `holder` to `other` (2), from both to a third block (1), or neither (0). */

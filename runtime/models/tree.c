@@ -127,6 +127,8 @@ struct node *MODEL(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_)
    that has no parent or is its parent's parent. A tree that is input may be invalid, and is let pass. */
 void MODEL(__assert_not_at_end)(struct node *const *iterator) {
     const struct node *node = *iterator;
+    /* A node that is input has a pointer of its own. Only the header lies within its container. */
+    if (__model_is_member(node)) abort();
     if (__model_is_input((uintptr_t)node) || __model_is_input(node->colour) || node->colour != RED) return;
     if (__model_is_input((uintptr_t)node->parent)) return;
     if (!node->parent || node->parent->parent == node) abort();

@@ -32,7 +32,7 @@ fn what_is_not_checked_is_named() {
             "`socket` ran natively",
         ),
         (
-            "int f(int *m, int rows, int cols) { return rows == 2 && cols == 2 ? m[rows * cols] : 0; }",
+            "int f(int *m, int w, int h) { return w == 2 && h == 2 ? m[w * h] : 0; }",
             "",
             "where `m` ends",
         ),
@@ -42,7 +42,7 @@ fn what_is_not_checked_is_named() {
             "where `key` ends",
         ),
         (
-            "struct s { int a; }; void f(struct s *p) { __builtin_memset(p, 0, 64); }",
+            "struct s { int a; }; void f(struct s *p) { p[3].a = 0; }",
             "",
             "where `p` ends",
         ),
@@ -74,8 +74,8 @@ fn what_is_not_checked_is_named() {
         (
             "int f(char *p) { return *(int *)(p + 1); }",
             "",
-            "may be misaligned",
-        ),
+            "may be misaligned",),
+("int f(int x) { if (x) __builtin_unreachable(); return 0; }", "", "unreachable"),
         (
             "long write(int, const void *, long); void f(void) { char b[8]; b[0] = 1; write(1, b, 8); }",
             "",

@@ -199,7 +199,15 @@ fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
         Extent::String { guessed: true } => Some(format!("`{name}` ends at its first zero byte")),
         Extent::Lazy | Extent::Fixed { .. } => {
             let is_bounds = code_of(witness) == Some(Code::OutOfBounds);
-            is_bounds.then(|| format!("`{name}` points to no more than its type holds"))
+            // A lazy object of plain numbers has an end only as a matrix.
+            let is_matrix =
+                buffer.extent() == Some(Extent::Lazy) && !view.objects[index].is_record();
+            let most = if is_matrix {
+                "its rows and columns hold"
+            } else {
+                "its type holds"
+            };
+            is_bounds.then(|| format!("`{name}` points to no more than {most}"))
         }
         _ => None,
     }

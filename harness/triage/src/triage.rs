@@ -226,7 +226,13 @@ impl<'a> Triage<'a> {
         let mut sides = summary.coverage.sites.values().flatten();
         let always =
             summary.exits.keys().all(|&code| code == witness.code) && sides.all(|&taken| taken);
-        code_of(witness) == Some(Code::Abort) && (declared || always)
+        // Nothing can call the deleting destructor of an abstract class, so clang makes it a trap.
+        let is_deleting = self.program.symbol(self.task.entry).ends_with("D0Ev");
+        match code_of(witness) {
+            Some(Code::Abort) => declared || always,
+            Some(Code::Signal) => is_deleting && always && summary.coverage.sites.is_empty(),
+            _ => false,
+        }
     }
 }
 

@@ -44,6 +44,13 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.spent.push(call);
             }
+            marks::DESTROYED => {
+                let (object, size) = (call.operand(0), call.operand(1));
+                let provenance = self.provenance(object);
+                self.b.tell("destroyed", &[object, provenance, size]);
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::SKIPPED => {
                 self.unchecked("an instruction that cannot run here");
                 self.keep(call);

@@ -115,6 +115,9 @@ impl Instrumenter<'_> {
     pub(super) fn unreachable(&mut self, instruction: Value) {
         let b = self.b;
         if self.options.explores() {
+            if self.checks_undefined {
+                self.unchecked("what follows a place that is declared unreachable");
+            }
             self.tell_here("unreachable", &[]);
         } else {
             // Or the optimiser would drop the path that leads here, with its checks.

@@ -356,6 +356,12 @@ impl Value {
             .map(|found| llvm!(LLVMGetEnumAttributeValue(found)) as u32)
     }
 
+    /// How many bytes a pointer parameter is known to lead to.
+    pub fn parameter_extent(self, index: u32) -> Option<u64> {
+        self.attribute(index + 1, "dereferenceable")
+            .map(|found| llvm!(LLVMGetEnumAttributeValue(found)))
+    }
+
     /// Of a function.
     pub fn parameter_attributes(self, index: u32) -> Vec<Attribute> {
         let count = llvm!(LLVMGetAttributeCountAtIndex(self.0, index + 1));

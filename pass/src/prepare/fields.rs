@@ -78,17 +78,25 @@ fn expose_addresses(instruction: Value) {
 /// that array: another field, or the next element of an array.
 fn is_enclosed(module: Module, selection: Value) -> bool {
     let (record, ty) = (selection.operand(0), selection.indexed_type());
-    if !record.is(Opcode::LLVMGetElementPtr)
-        || selection.operand_count() != 3
-        || !selection.operand(1).is_zero()
-    {
+    if selection.operand_count() != 3 || !selection.operand(1).is_zero() {
+        return false;
+    }
+    let is_followed = |of: Type, index: u64| {
+        of.kind() == Kind::Struct
+            && is_record(of)
+            && index + 1 < of.count()
+            && of.member(index) == ty
+            && of.member(index + 1).kind() != Kind::Array
+    };
+    // Clang folds the selection of a global's first field into its address.
+    if record.is_variable() {
+        return is_followed(record.value_type(), 0);
+    }
+    if !record.is(Opcode::LLVMGetElementPtr) {
         return false;
     }
     if let Some(&Step::Field { of, index }) = module.steps(record).last() {
-        return is_record(of)
-            && of.member(index) == ty
-            && index + 1 < of.count()
-            && of.member(index + 1).kind() != Kind::Array;
+        return is_followed(of, index);
     }
     // Structs that hold nothing but an array are walked as one, through a pointer to the first.
     let is_indexed = |element: Value| {

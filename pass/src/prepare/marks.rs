@@ -14,6 +14,8 @@ pub const RETURN: &str = "ucsan.return";
 pub const CONVERTED: &str = "ucsan.converted";
 /// A function of a pointer that a `static_cast` has made, and the hash of the name of its class.
 pub const DOWNCAST: &str = "ucsan.downcast";
+/// A function of an object and its size, at the end of its destructor.
+pub const DESTROYED: &str = "ucsan.destroyed";
 /// A function of two pointers: the first, which is the second less a constant in the source.
 pub const WIDEN: &str = "ucsan.widen";
 /// On a `freeze` of zero that stands for an uninitialised value.

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod cleanups;
+mod destructors;
 pub mod downcasts;
 mod fields;
 pub mod first_fields;
@@ -47,9 +48,10 @@ pub fn lower(backend: &Backend<'_>, b: Builder, options: &Options) -> Result<(),
 /// Adds the calls that the unit has to list, so it comes before the catalogue is made.
 pub fn library_calls(b: Builder, options: &Options) {
     if options.explores() {
-        b.functions()
-            .into_iter()
-            .for_each(|function| rewrite(b, function, floats::call_library));
+        for function in b.functions() {
+            rewrite(b, function, floats::call_library);
+            destructors::mark(b, function);
+        }
         iterators::check_ends(b);
     }
 }

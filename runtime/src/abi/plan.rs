@@ -128,7 +128,7 @@ numbered! {
 #[repr(C)]
 pub struct Buffer {
     pub pointer: u8,
-    /// The argument that counts the elements, or [`Self::ONE`].
+    /// The argument that counts the elements, or one of the constants below.
     pub count: u8,
     /// The size of one; 0 if the function takes no known buffer.
     pub element: u8,
@@ -138,6 +138,8 @@ pub struct Buffer {
 
 impl Buffer {
     pub const ONE: u8 = u8::MAX;
+    /// The bytes of an IP address, whose family is the first argument.
+    pub const ADDRESS: u8 = u8::MAX - 1;
 }
 
 /// What a call to one function does.
@@ -295,7 +297,8 @@ numbered! {
         /// For models: `(x)` returns the bits that this run has, and leaves the path as it is.
         Sample,
         /// For models: `(x)` says whether a value depends on input.
-        IsInput,
+         IsInput,
+IsMember,
         /// For programs of calls: `(p)` says whether an object is alive, and on the heap.
         Status,
         /// For programs of calls: `(holder, other)` says whether pointers connect two objects.

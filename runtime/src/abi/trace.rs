@@ -164,8 +164,21 @@ pub struct Pointee {
     pub guessed: u8,
     /// A string that may be the start of a larger buffer, so that writing past it makes it lazy.
     pub growable: u8,
-    /// It is the `argv` of the parameter before it, so the pointer after that many is null.
-    pub is_argv: u8,
+    /// A [`LazyEnd`].
+    pub lazy_end: u8,
+}
+
+numbered! {
+    /// What the parameters of the entry suggest about the end of a lazy object behind one of them.
+    pub enum LazyEnd: u8 {
+        Unknown,
+        /// It is `argv`, and the length is `argc`. The pointer after that many is null.
+        Arguments,
+        /// It is one struct, so no single write from its start is larger.
+        Struct,
+        /// The length and the parameter after it count rows and columns.
+        Matrix,
+    }
 }
 
 numbered! {

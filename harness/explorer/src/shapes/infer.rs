@@ -40,7 +40,7 @@ fn looks_like_array(name: &str, ty: &Type) -> bool {
     is_data(ty) && (is_bytes(ty) || naming::is_array(name) || target(ty).is_some_and(scalar))
 }
 
-fn is_one_struct(pointer: &Parameter) -> bool {
+pub(super) fn is_one_struct(pointer: &Parameter) -> bool {
     target(&pointer.ty).is_some_and(|to| is_record(&to)) && !naming::is_array(&pointer.name)
 }
 
@@ -163,21 +163,7 @@ fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     }
 }
 
-/// Whether a parameter and the one before it are named and typed as those of `main`.
-pub(super) fn is_argv(all: &[Parameter], index: usize) -> bool {
-    let Some([count, words]) = index
-        .checked_sub(1)
-        .and_then(|first| all.get(first..=index))
-    else {
-        return false;
-    };
-    (&*count.name, &*words.name) == ("argc", "argv")
-        && is_integer(&count.ty)
-        && count.ty.size() == Some(4)
-        && target(&words.ty).is_some_and(|word| is_plain_char(&word))
-}
-
-fn is_plain_char(pointer: &Type) -> bool {
+pub(super) fn is_plain_char(pointer: &Type) -> bool {
     target(pointer).is_some_and(|to| to.resolved().name() == "char")
 }
 

@@ -5,6 +5,7 @@
 
 mod contracts;
 mod declared;
+mod ends;
 mod evidence;
 mod infer;
 mod rule;
@@ -268,32 +269,23 @@ impl<'a> Shapes<'a> {
             }
         };
         (pointee.extent, pointee.guessed) = (extent as u8, guessed.into());
-        if extent == Extent::Lazy {
-            self.mark_argv(parent, &mut pointee);
-        }
+        self.mark_end(parent, &mut pointee);
         known.types.extend(ty.map(|ty| (key, ty)));
         let binding = Binding { pointee, parent };
         *known.bindings.entry(key).or_insert(binding)
     }
 
-    /// Says so if a lazy object is the `argv` that goes with an `argc`.
-    fn mark_argv(&self, parent: Source, pointee: &mut Pointee) {
-        let index = parent.place as usize;
-        if self.infers
-            && parent.origin == Origin::Parameter as u32
-            && infer::is_argv(&self.parameters, index)
-        {
-            pointee.is_argv = 1;
-            pointee.length_source = parameter(index - 1);
+    fn mark_end(&self, parent: Source, pointee: &mut Pointee) {
+        let is_parameter = parent.origin == Origin::Parameter as u32 && pointee.source.detail == 0;
+        if self.infers && is_parameter && pointee.extent == Extent::Lazy as u8 {
+            ends::mark(&self.parameters, parent.place as usize, pointee);
         }
     }
 
     /// Adds to the object of a stored input what the format leaves out.
     pub fn restore(&self, stored: &mut Binding) {
         stored.pointee.growable = self.is_writable(stored).into();
-        if stored.pointee.extent == Extent::Lazy as u8 {
-            self.mark_argv(stored.parent, &mut stored.pointee);
-        }
+        self.mark_end(stored.parent, &mut stored.pointee);
     }
 
     /// Whether a guessed string behind a pointer may be the start of a larger buffer to write to.

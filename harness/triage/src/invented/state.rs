@@ -2,10 +2,12 @@
 
 use ucsan_model::AssumptionKind::{Invariant, Precondition};
 use ucsan_model::{Extent, Finding, FunctionId, Origin, Shape, Symbol};
+use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::{Form, Leaf, Target};
 
 use super::facts::Facts;
 use crate::causes;
+use crate::fault::{code_of, faulting_object};
 use crate::scale::Grading;
 
 impl Facts<'_> {
@@ -23,6 +25,11 @@ impl Facts<'_> {
             let text = format!("a caller can set what lies behind `{name}`, whose type is hidden");
             finding.assume(Invariant, text);
         }
+        if let Some(object) = self.overrun_struct() {
+            let name = self.view.handle(object);
+            let text = format!("`{name}` is not the first member of something larger");
+            finding.assume(Invariant, text);
+        }
         if let Some(leaf) = self.guessed_target() {
             let text = format!(
                 "`{}` can point to a function that only has its type",
@@ -35,6 +42,15 @@ impl Facts<'_> {
                 format!("nothing has set the global `{name}` yet, although other functions use it");
             finding.assume(Precondition, text);
         }
+    }
+
+    /// The lazy struct whose end the fault breaks.
+    fn overrun_struct(&self) -> Option<usize> {
+        let object = faulting_object(self.witness)?;
+        let is_overrun =
+            code_of(self.witness) == Some(Code::OutOfBounds) && self.region()?.field.is_none();
+        let is_lazy = self.view.input.objects[object].extent() == Some(Extent::Lazy);
+        (is_overrun && is_lazy && self.view.objects[object].is_record()).then_some(object)
     }
 
     /// An input function pointer to which the search gave one of the program's functions.

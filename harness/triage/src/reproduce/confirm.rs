@@ -111,7 +111,11 @@ pub(crate) fn observe(
 ) -> Result<Reported, Unconfirmed> {
     let log = execute(program, unconfined)?;
     let is_failure = |line: &&str| line.contains("CHECK failed") || line.contains("FATAL");
-    if let Some(line) = log.lines().find(is_failure) {
+    // UBSan needs a pipe to show memory after its report, and confinement refuses that.
+    let mut before_report = log
+        .lines()
+        .take_while(|line| !line.contains(": runtime error: "));
+    if let Some(line) = before_report.find(is_failure) {
         return Err(Unconfirmed::SanitizerFailed { line: line.into() });
     }
     let (tool, mut error) = error_in(&log).ok_or(Unconfirmed::NothingSeen)?;
@@ -247,7 +251,7 @@ pub(crate) fn run_clang(
 fn error_in(log: &str) -> Option<(&str, &str)> {
     log.lines().find_map(|line| {
         if let Some((_, error)) = line.split_once(": runtime error: ") {
-            let error = error.split(" for type").next()?;
+            let error = error.split(" for type").next()?.split(" 0x").next()?;
             return Some(("UndefinedBehaviorSanitizer", error));
         }
         let (tool, rest) = line.strip_prefix("SUMMARY: ")?.split_once(": ")?;

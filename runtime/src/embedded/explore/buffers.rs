@@ -6,6 +6,8 @@ use super::expr::Value;
 use crate::abi::{Access, Buffer, Class, Op, option};
 use crate::{fault, objects};
 
+const AF_INET6: u64 = 10;
+
 pub fn check(call: Call, buffer: Buffer) {
     if fault::reports(option::LIFETIMES) {
         call.pointers()
@@ -30,6 +32,10 @@ fn check_room(call: Call, buffer: Buffer) {
     }
     let count = match buffer.count {
         Buffer::ONE => Value::word(1),
+        Buffer::ADDRESS => call
+            .integer(0)
+            .with(Op::Eq, AF_INET6)
+            .ite(Value::word(16), Value::word(4)),
         index => call.integer(index.into()),
     };
     let access = match buffer.is_read {

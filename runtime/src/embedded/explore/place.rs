@@ -2,7 +2,7 @@
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, pointees, run, strings, trace};
+use super::{ends, inputs, pointees, run, strings, trace};
 use crate::abi::{Access, Code, Concretised, EventKind, Op, Storage, layout, option};
 use crate::fault::Attempt;
 use crate::objects::Object;
@@ -72,6 +72,12 @@ impl Place {
         if whole.kind() == Kind::Lazy {
             if run::has(option::NO_UPCAST) && !self.is_from_start(Some(Code::Upcast)) {
                 fail(whole, Code::Upcast);
+            }
+            if let Some(size) = ends::size(self, whole, access, length)
+                && !within(self.site, self.offset, length, size)
+            {
+                whole.record().size.set(size.get());
+                fail(whole, Code::OutOfBounds);
             }
         } else if whole.detail().open_ended.get()
             && (access == Access::Write || whole.is(Storage::Global))

@@ -4,16 +4,16 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{containers, inputs, locate, run, shared, trace};
+use super::{containers, ends, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{
-    Access, Code, Concretised, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee,
-    Source, Storage, Word,
+    Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source,
+    Storage, Word,
 };
 use crate::cell::{Area, Table};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
-use crate::{memory, shadow, sys};
+use crate::{shadow, sys};
 
 /// What this run has made of one slot.
 #[derive(Clone, Copy, Default)]
@@ -67,6 +67,11 @@ fn provenance(slot: usize) -> u64 {
 pub fn is_lazy(object: Object) -> bool {
     object.is(Storage::Input)
         && slot_at(object.base()).is_some_and(|slot| all()[slot].extent == Extent::Lazy as u8)
+}
+
+/// What the seed says of an input object.
+pub fn pointee_of(object: Object) -> Option<&'static Pointee> {
+    slot_at(object.base()).map(|slot| &all()[slot])
 }
 
 /// The provenance of the input object around an address, or 0.
@@ -185,23 +190,11 @@ pub fn wake(site: u64, object: Object) {
         .detail()
         .open_ended
         .set(is_string && pointee.growable != 0);
-    if pointee.is_argv != 0 {
-        end_arguments(site, object, &pointee);
-    }
+    ends::wake(site, object, &pointee);
     if let Some(member) = member {
         let parent = awake(pointee.source.place).map(|slot| slot.record - 1);
         containers::wake(site, object, parent, pointee.source.detail, member);
     }
-}
-
-/// Makes `argv[argc]` null. The first word is the program's name, so there is one.
-fn end_arguments(site: u64, object: Object, pointee: &Pointee) {
-    const MOST_WORDS: u64 = 4096;
-    let count = length_input(pointee, 32).resize(64);
-    trace::assume(site, count.minus(1).with(Op::Ult, MOST_WORDS), None);
-    let end = object.base() + 8 * trace::concretise(site, count, Concretised::Unbounded);
-    cover(object, end, 8);
-    memory::clear(end, 8);
 }
 
 /// If the run's window leaves out part of an object, readies all of it with that part concrete, and
@@ -243,7 +236,7 @@ fn reachable(record: u32) -> impl DoubleEndedIterator<Item = &'static Word> {
 }
 
 /// The input that gives an object's length or end.
-fn length_input(pointee: &Pointee, width: u32) -> Value {
+pub fn length_input(pointee: &Pointee, width: u32) -> Value {
     let record = inputs::record(pointee.length_source);
     let length = inputs::receive(record, pointee.length_offset, width);
     if run::request().tracing.scalars == 0 {

@@ -163,6 +163,13 @@ pub fn run(call: Call, primitive: Primitive) {
             Value::word((undefined::split(pointer(0).label).0 != 0).into()),
             0,
         ),
+        Primitive::IsMember => {
+            let (base, offset) = pointer(0).value(site).split();
+            (
+                Value::word((base.as_input().is_some() && offset != 0).into()),
+                0,
+            )
+        }
         Primitive::Status => {
             let status = ownership::status(pointer(0).address, pointer(0).provenance);
             (Value::word(status), 0)

@@ -1,4 +1,4 @@
-//! Checks a `static_cast` to a derived class against the object's `type_info`.
+//! The class of a C++ object: a `static_cast` is checked against its `type_info`, and a destructor ends it.
 
 use super::detail::Kind;
 use super::gaps;
@@ -71,5 +71,20 @@ extern "C" fn __ucsan_downcast(site: u64, address: u64, provenance: u64, name: u
             .on(Some(object))
             .fail(Code::BadCast),
         None => gaps::note(site, Loss::Downcast),
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_destroyed(address: u64, provenance: u64, size: u64) {
+    let is_ours = |object: &Object| object.is(Storage::Heap) || object.is(Storage::Stack);
+    if let Some(object) = objects::live(provenance).map(Object::whole).filter(is_ours)
+        && fault::reports(option::UNINITIALISED)
+        // A block that outlasts the run has no copy yet to be put back from.
+        && object.kind() != Kind::Dormant
+        && let Some(offset) = address.checked_sub(object.base())
+        && offset.saturating_add(size) <= object.size()
+    {
+        object.cover(address, size);
+        shadow::set_initialised(address, size, false);
     }
 }

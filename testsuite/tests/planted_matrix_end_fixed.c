@@ -1,0 +1,6 @@
+// planted_matrix_end.c, corrected.
+// RUN: --entry start
+double start(const double *cells, int rows, int cols) {
+    if (rows < 1 || rows > 3 || cols < 1 || cols > 3) return 0;
+    return cells[(rows - 1) * cols + cols - 1];
+}
