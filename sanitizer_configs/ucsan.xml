@@ -12,6 +12,9 @@
     <value>153</value>
     <value>156</value>
     <value>158</value>
+    <value>159</value>
+    <value>162</value>
+    <value>165</value>
   </bug_detected_exit_values>
   <setup_baseline>
     <compile_cmd>clang -Wl,-T,after_text.ld $SOURCE_FILE -o $GENERATED_BINARY</compile_cmd>

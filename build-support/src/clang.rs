@@ -55,11 +55,11 @@ const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
 /// local to the file. This makes it fail instead, so that the file is compiled again without both.
 const VERIFY: &str = "-fverify-intermediate-code";
 
-/// Puts a test at each `static_cast` to a derived class, for the pass to replace. The last flag has
+/// Puts a test at each virtual call and downcast, for the pass to replace. The last flag has
 /// it there whatever the class's visibility.
-const MARK_DOWNCASTS: [&str; 3] = [
-    "-fsanitize=cfi-derived-cast",
-    "-fsanitize-trap=cfi-derived-cast",
+const MARK_CLASSES: [&str; 3] = [
+    "-fsanitize=cfi-derived-cast,cfi-vcall",
+    "-fsanitize-trap=cfi-derived-cast,cfi-vcall",
     "-fsanitize-cfi-cross-dso",
 ];
 
@@ -132,7 +132,7 @@ impl Clang {
         };
         arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
         if source::is_cpp(file) && optimisation(flags) == 0 {
-            for flag in MARK_DOWNCASTS {
+            for flag in MARK_CLASSES {
                 arguments.extend(["-Xclang", flag].map(Into::into));
             }
         }

@@ -77,7 +77,7 @@ fn transform<T>(
     let builder = ir::Builder::new(&builder, ir::Module::new(&backend.module));
 
     prepare::first_fields::resolve(builder, options);
-    prepare::downcasts::resolve(builder, options);
+    prepare::classes::resolve(builder, options);
     prepare::lower(&backend, builder, options)?;
     if let Purpose::Compare(entries) = options.purpose {
         let unit = log_comparisons(&backend, Hooks::new(builder, options), entries, options)?;

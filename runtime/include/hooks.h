@@ -124,9 +124,9 @@ void __ucsan_next_argument(site_t, address_t registers, address_t, uint32_t is_m
 void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
 /* A float is converted to an integer type, which `fits` says can hold it. */
 void __ucsan_converted(site_t, label_t, uint32_t fits);
-/* A `static_cast` has made a pointer to a class with virtual functions. `name` is the `hash_name` of
+/* A virtual call or a `static_cast` takes an object to be of a class. `name` is the `hash_name` of
    that class's name in its `type_info`, or 0 if it has none that other units know. */
-void __ucsan_downcast(site_t, address_t, provenance_t, uint64_t name);
+void __ucsan_class(site_t, address_t, provenance_t, uint64_t name, uint32_t is_cast);
 /* The destructor of an object of `size` bytes returns. */
 void __ucsan_destroyed(address_t, provenance_t, uint64_t size);
 /* The path has come to something that is not checked, which the site names. */

@@ -106,6 +106,7 @@ long MODEL(recvfrom)(int descriptor, void *memory, size_t size, UNUSED int flags
         }
     }
     int fails = __model_fails();
+    if (__model_is_unwritten(memory) && fails) return -1;
     size_t count = MODEL(_advance)(stream, size);
     __model_fill_input(memory, size);
     return SELECT(fails, -1, count);
@@ -150,12 +151,15 @@ int MODEL(creat)(const char *path, UNUSED unsigned mode) { return MODEL(open)(pa
 int MODEL(close)(UNUSED int descriptor) { return 0; }
 
 int MODEL(_status)(struct stream *stream, struct stat *status) {
+    /* A failure has a path of its own only where it leaves the fields uninitialised. */
+    int is_decided = __model_is_unwritten(&status->st_mode);
+    if (is_decided && FILE_FAILS()) return -1;
     __model_fill_input(status, sizeof *status);
     /* Zero input is a regular file. */
     status->st_mode ^= S_IFREG;
     status->st_size = size_of(stream);
     status->st_blksize = 4096;
-    return -FILE_FAILS();
+    return is_decided ? 0 : -FILE_FAILS();
 }
 
 int MODEL(fstat)(int descriptor, struct stat *status) { return MODEL(_status)(MODEL(_stream)(descriptor), status); }

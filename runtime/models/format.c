@@ -4,6 +4,7 @@
 #include <string.h>
 
 const char *SHARED(_directive)(const char *format, va_list *arguments, struct directive *found);
+const char *SHARED(_text_argument)(va_list *arguments);
 void SHARED(_input_format)(const char *format, va_list given);
 
 struct sink {
@@ -131,7 +132,7 @@ static int convert(struct sink *sink, struct directive *how, va_list *arguments)
         c = va_arg(*arguments, int);
         text(sink, how, &c, 1);
     } else if (c == 'm' || (c == 's' && how->size == 4)) {
-        const char *string = c == 'm' ? strerror(ERRNO) : va_arg(*arguments, const char *);
+        const char *string = c == 'm' ? strerror(ERRNO) : SHARED(_text_argument)(arguments);
         if (!__model_is_input((uintptr_t)string) && !string) string = "(null)";
         text(sink, how, string, strnlen(string, how->precision));
     } else if (c == 's') {

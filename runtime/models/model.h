@@ -31,6 +31,10 @@ uint64_t __model_sample(uint64_t value);
 int __model_is_input(uint64_t value);
 /* Whether a pointer is one that is input, plus a constant other than zero. */
 int __model_is_member(const void *pointer);
+/* Whether a word is input that the program has never taken for a pointer. */
+int __model_is_number(uint64_t word);
+/* Checks that two ranges, which are not empty, have no byte in common. */
+void __model_apart(const void *to, size_t written, const void *from, size_t read);
 /* Whether an object is dead or ends at `pointer` (0), on the heap (2) or elsewhere (1). */
 uint64_t __model_status(const void *pointer);
 /* Whether pointers lead from `holder` to `other` (2), from both to a third block (1), or neither (0). */

@@ -34,6 +34,16 @@ const char *MODEL(_directive)(const char *format, va_list *arguments, struct dir
     }
 }
 
+/* Takes the argument of a `%s`. A number in its place is an address like any other, and gets no object. */
+const char *MODEL(_text_argument)(va_list *arguments) {
+    va_list ahead;
+    va_copy(ahead, *arguments);
+    uint64_t word = va_arg(ahead, uint64_t);
+    va_end(ahead);
+    if (__model_reads_whole() || !__model_is_number(word)) return va_arg(*arguments, const char *);
+    return (const char *)__model_concretise_once(va_arg(*arguments, uint64_t));
+}
+
 /* Counting digits would split the path, so their number is input. */
 static size_t written(size_t known, int is_exact) {
     if (is_exact) return known;
@@ -72,7 +82,7 @@ int MODEL(vprintf)(const char *format, va_list given) {
         total += c == '%' || c == 'c';
         is_exact &= (c == '%' || c == 'c' || c == 'n' || (c == 's' && found.size == 4)) && !__model_is_input(found.width) && !found.width;
         if (c == 's' && found.size == 4) {
-            const char *string = va_arg(arguments, const char *);
+            const char *string = MODEL(_text_argument)(&arguments);
             /* The C library prints "(null)". */
             if (__model_is_input((uintptr_t)string) || string) total += strnlen(string, found.precision);
             else is_exact = 0;

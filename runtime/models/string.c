@@ -4,6 +4,7 @@
 
 char *MODEL(stpcpy)(char *to, const char *from) {
     size_t length = strlen(from);
+    __model_apart(to, length + 1, from, length + 1);
     memcpy(to, from, length + 1);
     return to + length;
 }
@@ -26,8 +27,9 @@ char *MODEL(strcat)(char *to, const char *from) {
 }
 
 char *MODEL(strncat)(char *to, const char *from, size_t most) {
-    char *end = to + strlen(to);
-    size_t length = strnlen(from, most);
+    size_t used = strlen(to), length = strnlen(from, most);
+    char *end = to + used;
+    __model_apart(to, used + length + 1, from, 1);
     memcpy(end, from, length);
     end[length] = 0;
     return to;

@@ -74,8 +74,13 @@ fn what_is_not_checked_is_named() {
         (
             "int f(char *p) { return *(int *)(p + 1); }",
             "",
-            "may be misaligned",),
-("int f(int x) { if (x) __builtin_unreachable(); return 0; }", "", "unreachable"),
+            "may be misaligned",
+        ),
+        (
+            "int f(int x) { if (x) __builtin_unreachable(); return 0; }",
+            "",
+            "unreachable",
+        ),
         (
             "long write(int, const void *, long); void f(void) { char b[8]; b[0] = 1; write(1, b, 8); }",
             "",

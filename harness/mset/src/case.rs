@@ -8,7 +8,8 @@ use std::path::PathBuf;
 pub enum Suite {
     /// The 232 cases of MSET.
     Core,
-    /// More library functions, more object sizes, and frees that need no particular C library.
+    /// More library functions, sizes and kinds of object, frees that need no particular C library,
+    /// and errors that are no bad access.
     Extended,
     /// Files that a user added under names of their own.
     Custom,
@@ -31,12 +32,14 @@ pub enum Bug {
     LibcFunction,
     ObjectSize,
     BadFree,
+    ObjectKind,
+    BadOperation,
     Other,
 }
 
 /// Each bug type with the prefix of its cases' names, its title and its suite.
 #[rustfmt::skip]
-const BUGS: [(Bug, &str, &str, Suite); 10] = [
+const BUGS: [(Bug, &str, &str, Suite); 12] = [
     (Bug::Linear, "linear_ooba", "Linear OOBA", Suite::Core),
     (Bug::NonLinear, "non_linear_ooba", "Non-linear OOBA", Suite::Core),
     (Bug::TypeConfusion, "type_confusion_ooba", "Type confusion OOBA", Suite::Core),
@@ -46,6 +49,8 @@ const BUGS: [(Bug, &str, &str, Suite); 10] = [
     (Bug::LibcFunction, "libc_function", "Library functions", Suite::Extended),
     (Bug::ObjectSize, "object_size", "Object sizes", Suite::Extended),
     (Bug::BadFree, "bad_free", "Bad frees", Suite::Extended),
+    (Bug::ObjectKind, "object_kind", "Kinds of object", Suite::Extended),
+    (Bug::BadOperation, "bad_operation", "Bad operations", Suite::Extended),
     (Bug::Other, "other", "Other", Suite::Custom),
 ];
 

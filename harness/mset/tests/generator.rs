@@ -25,7 +25,13 @@ fn the_suites_keep_their_sizes() {
     );
     assert_eq!(
         sizes(Suite::Extended),
-        [("libc_function", 72), ("object_size", 144), ("bad_free", 6)]
+        [
+            ("libc_function", 72),
+            ("object_size", 144),
+            ("bad_free", 6),
+            ("object_kind", 11),
+            ("bad_operation", 9)
+        ]
     );
 }
 

@@ -30,17 +30,18 @@ impl Instrumenter<'_> {
             }
             marks::CONVERTED => {
                 let (b, fits) = (self.b, call.operand(0));
-                let (site, label) = (self.site(SiteKind::Other), self.label(fits));
+                let (site, label) = (self.site(SiteKind::Access), self.label(fits));
                 self.when(b.or(b.is_set(label), b.not(fits)), |_| {
                     b.tell("converted", &[site, label, b.bits(fits, 32)]);
                 });
                 self.keep(call);
                 self.spent.push(call);
             }
-            marks::DOWNCAST => {
-                let (object, name) = (call.operand(0), call.operand(1));
-                let (site, provenance) = (self.site(SiteKind::Other), self.provenance(object));
-                self.b.tell("downcast", &[site, object, provenance, name]);
+            marks::CLASS => {
+                let [object, name, is_cast] = [0, 1, 2].map(|index| call.operand(index));
+                let (site, provenance) = (self.site(SiteKind::Access), self.provenance(object));
+                self.b
+                    .tell("class", &[site, object, provenance, name, is_cast]);
                 self.keep(call);
                 self.spent.push(call);
             }

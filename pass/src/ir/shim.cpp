@@ -150,6 +150,8 @@ void ucsan_add_constructor(Function *function, int priority) {
 
 void ucsan_remove_unreachable_blocks(Function *function) { EliminateUnreachableBlocks(*function); }
 
+void ucsan_merge_into_predecessor(BasicBlock *block) { MergeBlockIntoPredecessor(block); }
+
 bool ucsan_is_promotable(AllocaInst *local) { return isAllocaPromotable(local); }
 
 // Code generation leaves a parameter that has no location out of the signature, unless it is retained.

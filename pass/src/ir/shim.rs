@@ -67,6 +67,7 @@ unsafe extern "C" {
     fn ucsan_encloses(outer: Scope, inner: Scope) -> bool;
     fn ucsan_add_constructor(function: Value, priority: i32);
     fn ucsan_remove_unreachable_blocks(function: Value);
+    fn ucsan_merge_into_predecessor(block: Block);
     fn ucsan_is_promotable(local: Value) -> bool;
     fn ucsan_promote(function: Value, locals: *const Value, count: usize);
     fn ucsan_materialise(constant: Value, before: Value) -> Value;
@@ -245,6 +246,11 @@ impl Value {
 
     pub fn remove_unreachable_blocks(self) {
         llvm!(ucsan_remove_unreachable_blocks(self));
+    }
+
+    /// Replaces an unconditional jump by the code of its target, if nothing else leads there.
+    pub fn absorb_target(self) {
+        llvm!(ucsan_merge_into_predecessor(self.successors()[0]));
     }
 
     /// Whether an `alloca` is only loaded and stored, whole.

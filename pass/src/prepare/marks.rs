@@ -12,8 +12,8 @@ pub const SKIPPED: &str = "ucsan.skipped";
 pub const RETURN: &str = "ucsan.return";
 /// A function of a flag: whether the float that is converted next fits its integer type.
 pub const CONVERTED: &str = "ucsan.converted";
-/// A function of a pointer that a `static_cast` has made, and the hash of the name of its class.
-pub const DOWNCAST: &str = "ucsan.downcast";
+/// A function of a pointer, the hash of the name of the class that it must lead to, and whether a cast says so.
+pub const CLASS: &str = "ucsan.class";
 /// A function of an object and its size, at the end of its destructor.
 pub const DESTROYED: &str = "ucsan.destroyed";
 /// A function of two pointers: the first, which is the second less a constant in the source.
@@ -26,4 +26,9 @@ pub const CLEANUP: &str = "ucsan.cleanup";
 /// Whether a call is a mark that gives its first operand another provenance.
 pub fn is_mark(call: Value) -> bool {
     matches!(call.callee().name().as_str(), NARROW | WIDEN)
+}
+
+/// Whether an instruction only says something of a C++ object, and is no part of the program.
+pub fn is_note(instruction: Value) -> bool {
+    instruction.is_call() && matches!(instruction.callee().name().as_str(), CLASS | DESTROYED)
 }

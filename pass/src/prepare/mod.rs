@@ -1,9 +1,10 @@
 //! Rewrites a module so that instrumenting it meets only a few plain forms.
 
 mod assembly;
+pub mod classes;
 mod cleanups;
 mod destructors;
-pub mod downcasts;
+
 mod fields;
 pub mod first_fields;
 mod floats;

@@ -2,12 +2,15 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::ir::{Map, Module, Opcode, Value};
+use crate::prepare::marks;
 
 pub fn of_code(module: Module, function: Value) -> u64 {
+    let is_own = |instruction: &Value| !marks::is_note(*instruction);
     let values = function.parameters().into_iter();
-    let numbers: Map<_, _> = values.chain(function.instructions()).zip(0u32..).collect();
+    let values = values.chain(function.instructions().filter(is_own));
+    let numbers: Map<_, _> = values.zip(0u32..).collect();
     let state = &mut DefaultHasher::new();
-    for instruction in function.instructions() {
+    for instruction in function.instructions().filter(is_own) {
         let opcode = instruction.opcode();
         opcode.map(|opcode| opcode as u32).hash(state);
         instruction.ty().bits().hash(state);
@@ -30,7 +33,8 @@ pub fn of_code(module: Module, function: Value) -> u64 {
         }
         if instruction.next().is_none() {
             for block in instruction.successors() {
-                numbers.get(&block.first()).hash(state);
+                let mut instructions = std::iter::successors(Some(block.first()), |at| at.next());
+                instructions.find_map(|at| numbers.get(&at)).hash(state);
             }
         }
         for operand in instruction.operands() {

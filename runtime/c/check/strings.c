@@ -46,6 +46,9 @@ static void appends(struct pointer to, struct pointer from, size_t limit, size_t
     size_t start = __ucsan_text(to, ALL, width);
     size_t length = __ucsan_text(from, limit, width);
     writes(past(to, start * width), (length + 1) * width);
+    /* The source may not start within the string that it is added to. */
+    if (from.address - to.address < (start + length + 1) * width)
+        __ucsan_overlap(to.site, to.address, to.provenance, (start + length + 1) * width);
     apart(past(to, start * width), from, (limit == ALL ? length + 1 : length) * width);
 }
 

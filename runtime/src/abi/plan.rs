@@ -299,6 +299,8 @@ numbered! {
         /// For models: `(x)` says whether a value depends on input.
          IsInput,
 IsMember,
+IsNumber,
+Apart,
         /// For programs of calls: `(p)` says whether an object is alive, and on the heap.
         Status,
         /// For programs of calls: `(holder, other)` says whether pointers connect two objects.

@@ -1,8 +1,9 @@
 //! The shape of the call being made, and the shadows of variadic arguments.
 
 use crate::abi::{Class, Code, Loss, POINTER_WIDTH, Scalar, c, option};
-use crate::explore::{run, trace, variadic};
-use crate::{EXPLORING, fault, memory, shadow, sys, thread};
+use crate::explore::expr::Value;
+use crate::explore::{pointers, run, trace, variadic};
+use crate::{EXPLORING, fault, memory, shadow, sys, thread, undefined};
 
 #[derive(Clone, Copy)]
 pub struct Signature(pub *const u64);
@@ -98,6 +99,11 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             _ => push(bytes, bytes),
         };
         let value = sys::read_word(address);
+        if EXPLORING && scalar.class == Class::Pointer && slot.provenance == 0 {
+            // So a format knows it from a number, even if it was cast from one.
+            let pointer = Value::address(undefined::split(slot.label).0, value);
+            pointers::base(pointer).and_then(pointers::input_provenance);
+        }
         if scalar.size == 64 && scalar.class != Class::Vector {
             shadow::set_provenance(address, value, slot.provenance);
         }

@@ -74,6 +74,8 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "__model_sample" => Sample,
         "__model_is_input" => IsInput,
         "__model_is_member" => IsMember,
+        "__model_is_number" => IsNumber,
+        "__model_apart" => Apart,
         "__model_status" => Status,
         "__model_relation" => Relation,
         "__model_peek" => Peek,

@@ -142,6 +142,7 @@ int main(int argc, char **argv) {
 
     CASE("overlap") memcpy(local, local + 1, eight - 2); // FAULT overlap 159
     CASE("overlap-string") strcpy(heap, heap + 1); // FAULT overlap-string 159
+    CASE("overlap-append") { char twice[8] = "ab"; strncat(twice, twice, eight - 6); } // FAULT overlap-append 159
     CASE("argument") second(1, 2);
     CASE("format") printf("%s%s", local); // FAULT format 162
     CASE("row") { char cells[2][8] = {0}; sink = cells[zero][eight]; } // FAULT row 152

@@ -63,6 +63,9 @@ impl PathBuilder {
     }
 }
 
+/// Leaves room above for the longest string that the solver can ask for.
+const HIGHEST_OBJECT: u128 = (u64::MAX << 25) as u128;
+
 /// Assumes that a counted buffer could exist: it fits in memory, and its end does not wrap around.
 /// Code relies on that well before it touches the buffer, as in `malloc(size + 1)`.
 fn keep_real(solver: &mut Solver, buffer: &Binding, input: &RawInput) {
@@ -315,6 +318,11 @@ impl Path<'_> {
             let pointer = self.expr(label)?;
             let not_null = self.compare(Op::Ne, pointer, 0);
             self.solver().assume(not_null);
+            // No address in its object wraps around to null either, such as a result of `strchr`.
+            if self.trace.node(label)?.1.value <= HIGHEST_OBJECT {
+                let is_low = self.compare(Op::Ule, pointer, HIGHEST_OBJECT);
+                self.solver().assume(is_low);
+            }
         }
         let unchecked = step.is_check() && step.event.detail == 0;
         let is_concretisation = matches!(step.kind, EventKind::Concretise | EventKind::Dereference);

@@ -7,7 +7,7 @@ use crate::{Case, Program};
 pub(super) const THE_BUG: &str = "\n/* The bug. */";
 
 /// Each header, with the names for which a program needs it.
-pub(super) const HEADERS: [(&str, &str); 6] = [
+pub(super) const HEADERS: [(&str, &str); 7] = [
     ("stdint.h", "intptr_t uintptr_t uint32_t"),
     ("stdio.h", "snprintf"),
     ("stdlib.h", "malloc free realloc"),
@@ -15,6 +15,7 @@ pub(super) const HEADERS: [(&str, &str); 6] = [
         "string.h",
         "memcpy memmove memset strcat strcpy strlen strncpy",
     ),
+    ("sys/mman.h", "mmap"),
     ("unistd.h", "_exit"),
     ("wchar.h", "wchar_t"),
 ];

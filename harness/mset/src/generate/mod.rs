@@ -7,6 +7,7 @@
 mod c;
 mod extended;
 mod free;
+mod kinds;
 mod layout;
 mod parts;
 mod spatial;
@@ -18,7 +19,7 @@ use crate::{Case, Program, Suite};
 pub fn suite(suite: Suite) -> Vec<Case> {
     let mut cases = match suite {
         Suite::Core => [spatial::cases(), use_after::cases(), free::cases()].concat(),
-        Suite::Extended => extended::cases(),
+        Suite::Extended => [extended::cases(), kinds::cases()].concat(),
         Suite::Custom => Vec::new(),
     };
     cases.sort_by_cached_key(|case| (case.bug(), case.name.clone()));

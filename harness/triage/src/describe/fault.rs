@@ -47,7 +47,7 @@ pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
         Some(Code::MismatchedFree) => "mismatched release".into(),
         Some(Code::MissingArgument) => "read of a variadic argument that was not passed".into(),
         Some(Code::DanglingResult) => return "the result is a dangling pointer".into(),
-        Some(Code::BadCast) => return "cast to a class that the object is not of".into(),
+        Some(Code::BadCast) => return "use of an object as a class that it is not of".into(),
         Some(Code::Misaligned) => format!("misaligned {access}"),
         Some(Code::NullDereference) => format!("null dereference: {access}"),
         Some(Code::Uninitialised) => "use of an uninitialised value".into(),

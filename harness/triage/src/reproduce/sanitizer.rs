@@ -123,7 +123,7 @@ impl Sanitizer {
             Some(Code::OverlappingCopy) => &["param-overlap"],
             Some(Code::MismatchedFree) => &["alloc-dealloc-mismatch", "new-delete-type-mismatch"],
             Some(Code::MissingArgument) => &["SEGV"],
-            Some(Code::BadCast) => &["downcast"],
+            Some(Code::BadCast) => &["downcast", "member call"],
             Some(Code::Misaligned) => &["misaligned", "SEGV"],
             Some(Code::Uninitialised) => &["uninitialized"],
             Some(Code::NullDereference) => &["SEGV"],

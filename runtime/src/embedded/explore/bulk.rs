@@ -6,6 +6,7 @@ use super::place::Place;
 use super::{gaps, trace};
 use crate::abi::{Access, Code, Concretised, Loss, Op, option};
 use crate::fault::{self, Attempt};
+use crate::objects::{self, Object};
 use crate::{memory, shadow, sys};
 
 /// Whether there is nothing to do. Pointers need no object then, so that is a path of its own.
@@ -60,6 +61,36 @@ fn check_apart(target: Place, source: Place, length: Value) {
     let same = target.offset.binary(Op::Eq, source.offset);
     if !trace::check(target.site, apart.or(same), Some(Code::OverlappingCopy)) {
         let attempt = Attempt::new(target.site, Access::Write, target.address, length.get());
+        attempt.on(target.whole()).fail(Code::OverlappingCopy);
+    }
+}
+
+/// Checks that two ranges, which are not empty, have no byte in common.
+pub fn check_strings_apart(
+    site: u64,
+    (to, written): (Pointer, Value),
+    (from, read): (Pointer, Value),
+) {
+    let input = |pointer: Pointer| pointer.as_input(site).and_then(Value::as_input);
+    let whole = |pointer: Pointer| objects::live(pointer.provenance).map(Object::whole);
+    if whole(to).is_none()
+        || whole(to) != whole(from)
+        || input(to) != input(from)
+        || !fault::reports(option::BOUNDS)
+    {
+        return;
+    }
+    let target = to.locate(site, Access::Write, written.get());
+    let distance = from
+        .locate(site, Access::Read, read.get())
+        .offset
+        .binary(Op::Sub, target.offset);
+    let backwards = Value::word(0).binary(Op::Sub, distance);
+    let apart = written
+        .binary(Op::Ule, distance)
+        .and(read.binary(Op::Ule, backwards));
+    if !trace::check(site, apart, Some(Code::OverlappingCopy)) {
+        let attempt = Attempt::new(site, Access::Write, target.address, written.get());
         attempt.on(target.whole()).fail(Code::OverlappingCopy);
     }
 }

@@ -1,4 +1,4 @@
-//! The class of a C++ object: a `static_cast` is checked against its `type_info`, and a destructor ends it.
+//! The class of a C++ object: casts and virtual calls are checked against its `type_info`, and a destructor ends it.
 
 use super::detail::Kind;
 use super::gaps;
@@ -11,6 +11,8 @@ use crate::{globals, shadow, sys};
 const NO_BASE: u64 = 16;
 const ONE_BASE: u64 = 24;
 const LISTED_BASE: usize = 16;
+/// A flag in the word whose upper bits are the offset of a listed base.
+const IS_VIRTUAL: i64 = 1;
 const MOST_LEVELS: u32 = 32;
 
 /// The constant of the program's in which an address lies.
@@ -24,19 +26,27 @@ fn word(address: u64) -> Option<u64> {
     (address - object.base() + 8 <= object.size()).then(|| sys::read_word(address))
 }
 
-/// Whether the class with this `type_info` is the named one or derives from it. None if no unit
-/// describes it or one of its bases.
-fn derives(info: u64, name: u64, levels: u32) -> Option<bool> {
+/// Whether the class with this `type_info` has the named one at an offset, or with none anywhere.
+/// None if no unit describes it or one of its bases.
+fn has_part(info: u64, name: u64, offset: Option<i64>, levels: u32) -> Option<bool> {
     let size = constant(info).filter(|own| own.base() == info)?.size();
     let text = constant(word(info + 8)?)?;
     let letters = sys::slice(text.base() as *const u8, text.size() as u32).iter();
     if hash_name(letters.copied().take_while(|&letter| letter != 0)) == name {
-        return Some(true);
+        return Some(offset.is_none_or(|offset| offset == 0));
     }
-    let first = if size == ONE_BASE { NO_BASE } else { ONE_BASE };
+    let levels = levels.checked_sub(1)?;
+    if size == ONE_BASE {
+        return has_part(word(info + NO_BASE)?, name, offset, levels);
+    }
     let mut found = Some(false);
-    for at in (first..size).step_by(LISTED_BASE) {
-        match derives(word(info + at)?, name, levels.checked_sub(1)?) {
+    for at in (info + ONE_BASE..info + size).step_by(LISTED_BASE) {
+        let place = word(at + 8)? as i64;
+        // Only the object knows where a virtual base lies.
+        let inner = offset
+            .filter(|_| place & IS_VIRTUAL == 0)
+            .map(|offset| offset.wrapping_sub(place >> 8));
+        match has_part(word(at)?, name, inner, levels) {
             Some(true) => return Some(true),
             Some(false) => {}
             None => found = None,
@@ -45,17 +55,25 @@ fn derives(info: u64, name: u64, levels: u32) -> Option<bool> {
     found
 }
 
-/// The `type_info` of the object at an address.
-fn class_at(object: Object, address: u64) -> Option<u64> {
+/// Whether the part of an object at an address is of the named class, if that can be told.
+fn is_of_class(object: Object, address: u64, name: u64) -> Option<bool> {
     let offset = address.checked_sub(object.base())?;
-    if offset.checked_add(8)? > object.size() || !shadow::is_plain(address, 8) {
+    if name == 0 || offset.checked_add(8)? > object.size() || !shadow::is_plain(address, 8) {
         return None;
     }
-    word(sys::read_word(address).checked_sub(8)?)
+    // Before a virtual table's functions come the distance to the whole object, and its `type_info`.
+    let table = sys::read_word(address);
+    let to_whole = word(table.checked_sub(16)?)? as i64;
+    has_part(
+        word(table - 8)?,
+        name,
+        Some(to_whole.wrapping_neg()),
+        MOST_LEVELS,
+    )
 }
 
 #[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_downcast(site: u64, address: u64, provenance: u64, name: u64) {
+extern "C" fn __ucsan_class(site: u64, address: u64, provenance: u64, name: u64, is_cast: u32) {
     // The class of an input object is for its caller to get right.
     let object = objects::live(provenance).map(Object::whole);
     let Some(object) = object.filter(|object| !object.is(Storage::Input)) else {
@@ -64,13 +82,12 @@ extern "C" fn __ucsan_downcast(site: u64, address: u64, provenance: u64, name: u
     if address == 0 || !fault::reports(option::VALIDITY) {
         return;
     }
-    let class = class_at(object, address).filter(|_| name != 0);
-    match class.and_then(|class| derives(class, name, MOST_LEVELS)) {
-        Some(true) => {}
+    match is_of_class(object, address, name) {
         Some(false) => Attempt::new(site, Access::Read, address, 0)
             .on(Some(object))
             .fail(Code::BadCast),
-        None => gaps::note(site, Loss::Downcast),
+        None if is_cast != 0 => gaps::note(site, Loss::Downcast),
+        _ => {}
     }
 }
 

@@ -6,7 +6,8 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{
-    assertions, bulk, calls, errno, handlers, harness, heap, mappings, run, strings, stubs, trace,
+    assertions, bulk, calls, errno, handlers, harness, heap, mappings, pointers, run, strings,
+    stubs, trace,
 };
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
@@ -169,6 +170,18 @@ pub fn run(call: Call, primitive: Primitive) {
                 Value::word((base.as_input().is_some() && offset != 0).into()),
                 0,
             )
+        }
+        Primitive::IsNumber => {
+            let base = pointers::base(pointer(0).value(site));
+            let is_number = base.is_some_and(|input| !pointers::is_pointer(input));
+            (
+                Value::word((is_number && pointer(0).provenance == 0).into()),
+                0,
+            )
+        }
+        Primitive::Apart => {
+            bulk::check_strings_apart(site, (pointer(0), integer(1)), (pointer(2), integer(3)));
+            ZERO
         }
         Primitive::Status => {
             let status = ownership::status(pointer(0).address, pointer(0).provenance);

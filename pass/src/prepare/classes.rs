@@ -1,11 +1,12 @@
-//! Finds each `static_cast` to a derived class that has virtual functions.
+//! Finds where an object must be of a class with virtual functions: at a virtual call, and at a
+//! `static_cast` to a derived class.
 //!
-//! Such a cast leaves no instruction. So the build has clang add the test of its control-flow
-//! integrity there. That test becomes a mark, and its branches, which the source lacks, are removed.
+//! Neither names the class in the IR. So the build has clang add the tests of its control-flow
+//! integrity. Each becomes a mark, and the rest of it is removed, which leaves the code as it was.
 //!
 //! ```text
 //!        br (%p != null), %check, %next
-//! check: %table = load %p                                 =>   call @ucsan.downcast(%p, hash of "1K")
+//! check: %table = load %p                                 =>   call @ucsan.class(%p, hash of "1K", 1)
 //!        br @llvm.type.test(%table, "_ZTS1K"), %next, %bad
 //! ```
 
@@ -15,6 +16,8 @@ use super::marks;
 use crate::ir::{Builder, Linkage, Opcode, Set, Value};
 use crate::options::Options;
 
+/// On each instruction that clang has added for a test.
+const ADDED: &str = "nosanitize";
 /// What clang defines in each unit for the sake of those tests.
 const HELPERS: [&str; 2] = ["__cfi_check", "__cfi_check_fail"];
 
@@ -39,9 +42,15 @@ pub fn resolve(b: Builder, options: &Options) {
             test.replace(b.int(1).ones());
         }
     }
-    changed
-        .into_iter()
-        .for_each(Value::remove_unreachable_blocks);
+    for function in changed {
+        function.remove_unreachable_blocks();
+        let is_added_jump = |at: &Value| {
+            at.is(Opcode::LLVMBr) && at.condition().is_none() && b.is_annotated(*at, ADDED)
+        };
+        Vec::from_iter(function.instructions().filter(is_added_jump))
+            .into_iter()
+            .for_each(Value::absorb_target);
+    }
 }
 
 /// Says whether the test had the form above.
@@ -51,16 +60,22 @@ fn replace(b: Builder, test: Value, options: &Options) -> bool {
         return false;
     }
     let object = table.operand(0);
+    // A virtual call loads the table in any case.
+    let is_cast = b.is_annotated(table, ADDED);
     if options.explores() {
         let spelling = test.operand(1).spelling();
         let name = spelling.split('"').nth(1);
         let name = name.and_then(|name| name.strip_prefix("_ZTS"));
         let hash = name.map_or(0, |name| hash_name(name.bytes()));
-        b.before(test)
-            .call_named(marks::DOWNCAST, b.void(), &[object, b.i64(hash)]);
+        b.before(test).call_named(
+            marks::CLASS,
+            b.void(),
+            &[object, b.i64(hash), b.i32(is_cast.into())],
+        );
     }
     let tests_for_null = |branch: &Value| {
-        b.is_annotated(*branch, "nosanitize")
+        is_cast
+            && b.is_annotated(*branch, ADDED)
             && branch
                 .condition()
                 .is_some_and(|test| test.is(Opcode::LLVMICmp) && test.operand(0) == object)
@@ -71,12 +86,15 @@ fn replace(b: Builder, test: Value, options: &Options) -> bool {
         .into_iter()
         .chain([block.terminator()])
     {
-        let condition = branch.operand(0);
+        let (condition, from) = (branch.operand(0), branch.block());
         b.before(branch).jump(branch.successors()[0]);
         branch.erase();
         condition.erase();
+        b.annotate(from.terminator(), ADDED);
     }
-    // The code that was to report a failure still names it.
-    table.replace(table.ty().zero());
+    if is_cast {
+        // The code that was to report a failure still names it.
+        table.replace(table.ty().zero());
+    }
     true
 }

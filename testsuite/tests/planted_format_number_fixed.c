@@ -1,0 +1,9 @@
+// planted_format_number.c, corrected.
+// RUN: --entry start
+#include <stdio.h>
+
+int start(long handle) {
+    char text[4];
+    if (handle < 100 || handle > 200) return printf("%.1s", (const char *)(handle + 1));
+    return snprintf(text, sizeof text, "%ld", handle);
+}
