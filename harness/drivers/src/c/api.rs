@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use super::callback::{Callback, Feed};
 use super::contracts::{Contract, Failure, Source};
+use super::program::Bytes;
 
 /// An index in [`Api::functions`].
 pub type FunctionIndex = usize;
@@ -16,6 +18,8 @@ pub struct Api {
     pub cpp: bool,
     /// The files that a caller includes, in order.
     pub headers: Vec<PathBuf>,
+    /// The macros of the build that make those files define the library, and not only declare it.
+    pub undefined: Vec<String>,
     /// The headers that do not parse, each with the first error.
     pub unparsed: Vec<(PathBuf, String)>,
     pub functions: Vec<Function>,
@@ -23,6 +27,8 @@ pub struct Api {
     pub callbacks: Vec<Callback>,
     /// The values of the headers' macros and enumerators, which are likely arguments.
     pub constants: Vec<i64>,
+    /// The flags by which a caller vouches for its data and turns a check off, each with its name.
+    pub waivers: Vec<(String, i64)>,
     /// The public functions that no program can call, each with the reason.
     pub skipped: Vec<(String, String)>,
 }
@@ -39,10 +45,16 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub is_deprecated: bool,
+    /// Whether it can reach a function that takes a path or a command.
+    pub touches_files: bool,
+    /// Whether it works on the library's globals, and on no object or data.
+    pub is_global: bool,
     /// The results after which its outputs must not be used, and how that is known.
     pub failure: Option<(Failure, Source)>,
     /// One of these has to be called first, if there are any.
     pub after: Option<(Vec<FunctionIndex>, Source)>,
+    /// None of these may be called with the same first object.
+    pub not_with: Option<(Vec<FunctionIndex>, Source)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +69,8 @@ pub enum Kind {
     Field(String),
     /// Sets the fields that its other parameters name, such as the input and output of a stream.
     Cursors,
+    /// Sets the one option that its second parameter names.
+    Setter,
     /// Takes the address of an exported variable, or its value if that is a pointer.
     Variable {
         is_pointer: bool,
@@ -164,17 +178,24 @@ pub struct Class {
     pub fields: Vec<Parameter>,
 }
 
-/// A type of function that a caller passes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Callback {
-    pub parameters: Vec<(String, Type)>,
-    pub result: Type,
-}
-
 impl Api {
     /// Whether an object of one class can be passed as one of another.
     pub fn converts(&self, from: ClassIndex, to: ClassIndex) -> bool {
         std::iter::successors(Some(from), |&class| self.classes[class].base).any(|own| own == to)
+    }
+
+    /// Whether a result of zero means failure. A library says failure in one way, so the functions of
+    /// which that is known tell it of the others.
+    pub fn fails_by_zero(&self) -> bool {
+        let known = self.functions.iter().filter_map(|own| own.failure);
+        let votes = known.map(|(failure, _)| {
+            if failure == Failure::NotPositive {
+                1
+            } else {
+                -1
+            }
+        });
+        votes.sum::<i32>() > 0
     }
 
     /// Takes functions out, and lists those that a user would look for under [`Self::skipped`].
@@ -201,8 +222,11 @@ impl Function {
             parameters,
             result,
             is_deprecated: false,
+            touches_files: false,
+            is_global: false,
             failure: None,
             after: None,
+            not_with: None,
         }
     }
 
@@ -210,8 +234,14 @@ impl Function {
     pub fn is_declared(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::Field(_) | Kind::Cursors | Kind::Variable { .. }
+            Kind::Field(_) | Kind::Cursors | Kind::Setter | Kind::Variable { .. }
         )
+    }
+
+    /// The functions of which one has to be called first, unless none has to.
+    pub fn predecessors(&self) -> Option<&[FunctionIndex]> {
+        let (earlier, _) = self.after.as_ref()?;
+        (!earlier.is_empty()).then_some(earlier)
     }
 
     /// Its name without namespace and class.
@@ -234,6 +264,12 @@ impl Parameter {
             contract: Contract::default(),
             place: (0, 0),
         }
+    }
+
+    /// Whether these bytes are the contents of a file that is passed by its path. With a terminator
+    /// they are the path itself.
+    pub fn is_file(&self, bytes: &Bytes) -> bool {
+        self.contract.names_file.is_some() && bytes.padding == 0
     }
 }
 
@@ -309,26 +345,5 @@ impl Element {
             Self::Char | Self::Void => 1,
             Self::Integer(Integer { bytes, .. }) | Self::Other(bytes) => bytes.into(),
         }
-    }
-}
-
-impl Callback {
-    /// The pairs of parameters that are bytes which the library lends, and their length.
-    pub fn lent(&self) -> impl Iterator<Item = usize> {
-        let pairs = self.parameters.windows(2).enumerate();
-        pairs.filter_map(|(index, pair)| {
-            let data = pair[0].1.data()?;
-            let is_length = pair[1].1.integer().is_some()
-                && super::contracts::is_length(&pair[1].0, &pair[1].1);
-            (data.is_const && data.element.size() == 1 && is_length).then_some(index)
-        })
-    }
-
-    /// Whether the library expects it to fill something in, which ours do not.
-    pub fn has_outputs(&self) -> bool {
-        self.parameters.iter().any(|(_, ty)| match &ty.shape {
-            Shape::Data(data) => !data.is_const && data.element != Element::Void,
-            shape => matches!(shape, Shape::PointerToPointer { .. }),
-        })
     }
 }

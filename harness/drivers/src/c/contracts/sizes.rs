@@ -60,6 +60,7 @@ pub(super) fn guess(all: &mut [Parameter], among: Among) {
         }
     }
     if among == Among::Parameters {
+        find_text_cursor(all);
         pair_the_rest(all);
         return;
     }
@@ -75,10 +76,6 @@ pub(super) fn guess(all: &mut [Parameter], among: Among) {
 fn plain_role(parameter: &Parameter) -> Role {
     let name = &parameter.name;
     match &parameter.ty.shape {
-        // No descriptor is open, and others are not the program's to use.
-        Shape::Integer(_) if naming::has_word(name, &["fd", "fildes", "sockfd"]) => {
-            Role::Within(-1, -1)
-        }
         Shape::Integer(_) | Shape::Choice(_) | Shape::Float => Role::Number,
         Shape::Data(data) if data.is_reference => Role::Output,
         Shape::Data(data)
@@ -263,11 +260,37 @@ fn pair_strings(all: &mut [Parameter], list: usize) {
         })
     };
     let count = [list + 1, list.wrapping_sub(1)].into_iter().find(counts);
-    if naming::is_array(&all[list].name) {
+    if naming::is_array(&all[list].name) && !is_output(&all[list].name) {
         all[list].contract.adopt(Role::Strings(count), Source::Name);
         if let Some(count) = count {
             all[count].contract.adopt(Role::Length, Source::Name);
         }
+    }
+}
+
+/// A `const char **` is the input, and is moved on as that is read, if nothing else could be.
+fn find_text_cursor(all: &mut [Parameter]) {
+    const CURSORS: &[&str] = &[
+        "cursor", "cur", "pos", "p", "pp", "s", "str", "text", "in", "input",
+    ];
+    let is_cursor = |own: &Parameter| {
+        let is_text = matches!(&own.ty.shape, Shape::PointerToPointer { pointee, .. } if pointee == "const char *");
+        is_text && own.contract.role == Role::Output && naming::has_word(&own.name, CURSORS)
+    };
+    let is_other_source = |own: &Parameter| {
+        is_open(own)
+            || own.ty.class().is_some()
+            || is_length(&own.name, &own.ty)
+            || naming::is_end(&own.name)
+    };
+    if let Some(cursor) = all
+        .iter()
+        .position(is_cursor)
+        .filter(|_| !all.iter().any(is_other_source))
+    {
+        all[cursor]
+            .contract
+            .adopt(Role::Strings(None), Source::Name);
     }
 }
 
@@ -284,20 +307,24 @@ fn pair_the_rest(all: &mut [Parameter]) {
         if !is_open(own) || is_user_data || is_name {
             continue;
         }
+        // Room for output may stand apart from its capacity, with the object that fills it between them.
+        let is_room = own.ty.data().is_some_and(|data| !data.is_const);
+        let is_passed_over = |between: &Parameter| {
+            between.ty.data().is_some()
+                || between.contract.role == Role::Length
+                || is_room && between.ty.class().is_some()
+        };
         let measures = |&index: &usize| {
             let length = &all[index];
-            let measure = naming::measure(&length.name);
             is_free(length)
                 && !is_anothers(all, index, buffer)
                 && length.ty.integer().is_some()
-                && measure.is_some_and(|(subject, kind)| {
-                    let is_near =
-                        all[buffer.min(index) + 1..buffer.max(index)]
-                            .iter()
-                            .all(|between| {
-                                between.ty.data().is_some() || between.contract.role == Role::Length
-                            });
-                    is_near && kind == Measure::Length && !naming::is_other_way(&subject, &own.name)
+                && all[buffer.min(index) + 1..buffer.max(index)]
+                    .iter()
+                    .all(is_passed_over)
+                && naming::measure(&length.name).is_some_and(|(subject, kind)| {
+                    (kind == Measure::Length || is_room && kind == Measure::Capacity)
+                        && !naming::is_other_way(&subject, &own.name)
                 })
         };
         if let Some(length) = (0..all.len()).find(measures) {
