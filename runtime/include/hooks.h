@@ -18,6 +18,7 @@ void __ucsan_register(struct ucsan_unit *, uint32_t reads_states);
 void __ucsan_resolve(const struct ucsan_unit *);
 
 /* Locals whose address is used. */
+provenance_t __ucsan_thread_local(site_t, address_t, uint64_t size, provenance_t *known); /* with the checkers alone */
 provenance_t __ucsan_local(site_t, address_t, uint64_t size, label_t size_label, provenance_t previous);
 provenance_t __ucsan_local_copy(site_t, address_t, uint64_t size, address_t source);
 void __ucsan_local_end(site_t, provenance_t);

@@ -76,7 +76,6 @@ impl Reason {
             Some(Loss::FloatRange) => Self::FloatRange,
             Some(Loss::Padding) => Self::Padding,
             Some(Loss::Downcast) => Self::Downcast,
-
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }

@@ -57,7 +57,7 @@ pub use target::{check, is_worth_fuzzing};
 pub use task::{
     Checkers, Contract, Custom, Engine, Heuristics, Limits, Scope, Search, Solving, Switches, Task,
 };
-pub use types::{Container, has_invariants, is_optional, optional_value};
+pub use types::{Container, Variant, has_invariants, is_optional, node_element, optional_value};
 pub use ucsan_model::HARNESS;
 pub use ucsan_model::Verdict;
 pub use ucsan_runtime::library::primitive;

@@ -58,7 +58,7 @@ impl Instrumenter<'_> {
         if let Some(size) = self.size_if_alive(origin) {
             return self.leaves(address, length, origin, size);
         }
-        // A thread-local has no object, so only an access by its name is checked.
+        // A thread-local has an object only where its address is passed on.
         if origin.calls_intrinsic("threadlocal.address")
             && let variable = origin.operand(0)
             && variable.is_variable()

@@ -1,7 +1,9 @@
 //! The intrinsics that preparation leaves, and inline assembly.
 
+use ucsan_model::SiteKind;
 use ucsan_runtime::abi::{Access, Op};
 
+use super::provenance::only_accessed;
 use super::state::{Instrumenter, Rule};
 use crate::ir::Value;
 
@@ -34,8 +36,36 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.defer(call, Rule::Unary(Op::FSqrt, call.operand(0)), self.b.i64(0));
             }
+            "threadlocal.address" if self.needs_thread_object(call) => self.thread_local(call),
             _ => self.native(call),
         }
+    }
+
+    /// With the checkers alone, an access by name needs no object, since it is compared with the size.
+    fn needs_thread_object(&self, address: Value) -> bool {
+        let variable = address.operand(0);
+        !self.options.explores()
+            && variable.is_variable()
+            && variable.is_emitted()
+            && !variable.is_replaceable()
+            && only_accessed(address).is_none()
+    }
+
+    /// Each thread makes an object of its own copy when it first takes the address.
+    fn thread_local(&mut self, address: Value) {
+        let (b, variable) = (self.b, address.operand(0));
+        let cell = format!("ucsan.provenance.{}", variable.name());
+        let known = b.variable(&cell).unwrap_or_else(|| {
+            let known = b.add_variable(&cell, b.i64(0)).aligned(8);
+            known.set_thread_local(true);
+            known
+        });
+        self.keep(address);
+        let name = Some(self.catalogue.sites.string(&variable.name()));
+        let site = self.site(SiteKind::Variable { name });
+        let size = b.i64(b.size(variable.value_type()));
+        let provenance = b.provenance("thread_local", &[site, address, size, known]);
+        self.shadows.insert(address, self.unlabelled(provenance));
     }
 
     /// A length as a 64-bit value, and its label.

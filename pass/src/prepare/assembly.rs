@@ -1,6 +1,6 @@
 //! Inline assembly whose meaning is known, and assembly that cannot be kept.
 
-use super::marks;
+use super::{arithmetic, marks};
 use crate::ir::{Builder, Kind, Opcode, Value};
 use crate::options::Options;
 
@@ -63,6 +63,12 @@ pub fn simplify(b: Builder, call: Value, options: &Options, assembly: Assembly) 
     {
         call.erase();
         return None;
+    }
+    if is_plain
+        && options.explores()
+        && let Some(result) = arithmetic::expand(b, call)
+    {
+        return Some(result);
     }
     let is_skipped = options.explores() && cannot_run(&call.callee().assembly().0);
     if assembly == Assembly::Drop || is_skipped {

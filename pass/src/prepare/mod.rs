@@ -1,10 +1,10 @@
 //! Rewrites a module so that instrumenting it meets only a few plain forms.
 
+mod arithmetic;
 mod assembly;
 pub mod classes;
 mod cleanups;
 mod destructors;
-
 mod fields;
 pub mod first_fields;
 mod floats;

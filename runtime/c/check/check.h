@@ -13,7 +13,7 @@
 #define REPLACEABLE __attribute__((weak))
 
 enum access { READ = 1, WRITE, FREE };
-enum storage { HEAP = 1, STACK, GLOBAL };
+enum storage { HEAP = 1, STACK, GLOBAL, REGION = 5 };
 enum family { MALLOC = 1 };
 enum { LEAK = 157, SET_UP_FAILED = 2 };
 

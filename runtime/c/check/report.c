@@ -32,8 +32,9 @@ void __ucsan_print_site(const char *event, site_t address) {
 }
 
 static void print_object(const struct ucsan_fault *fault) {
-    static const char *const kinds[] = {[HEAP] = "heap block", [STACK] = "local", [GLOBAL] = "global"};
-    static const char *const beginnings[] = {[HEAP] = "allocated at", [STACK] = "declared at", [GLOBAL] = "defined in"};
+    static const char *const kinds[] = {[HEAP] = "heap block", [STACK] = "local", [GLOBAL] = "global", [REGION] = "region"};
+    static const char *const beginnings[] = {[HEAP] = "allocated at", [STACK] = "declared at", [GLOBAL] = "defined in", [REGION] = "mapped at"};
+    static const char *const endings[] = {[HEAP] = "freed at", [STACK] = "out of scope since", [REGION] = "unmapped at"};
     const char *name = variable(fault->created);
     __ucsan_print("  the address is at offset %" PRId64 " of the %" PRIu64 "-byte %s%s%s%s\n", fault->offset,
                   fault->size, kinds[fault->storage], *name ? " `" : "", name, *name ? "`" : "");
@@ -42,7 +43,7 @@ static void print_object(const struct ucsan_fault *fault) {
                       " (if it may leave that, compile with --no-field-bounds)\n",
                       fault->field_size, fault->field_offset);
     __ucsan_print_site(beginnings[fault->storage], fault->created);
-    __ucsan_print_site(fault->storage == HEAP ? "freed at" : "out of scope since", fault->ended);
+    __ucsan_print_site(endings[fault->storage], fault->ended);
 }
 
 _Noreturn void __ucsan_report(uint8_t code, const char *kind, size_t kind_length, site_t site,
@@ -64,7 +65,7 @@ _Noreturn void __ucsan_report(uint8_t code, const char *kind, size_t kind_length
                       fault->length, fault->length == 1 ? "" : "s", fault->address);
     __ucsan_print("\n");
     __ucsan_print_site("at", site);
-    if (fault->storage >= HEAP && fault->storage <= GLOBAL) print_object(fault);
+    if ((fault->storage >= HEAP && fault->storage <= GLOBAL) || fault->storage == REGION) print_object(fault);
     __ucsan_print_stack();
     _exit(code);
 }

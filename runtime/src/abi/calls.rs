@@ -99,6 +99,8 @@ numbered! {
         Stack = 2,
         Global = 3,
         Input = 4,
+        /// What `mmap` gives a whole program. In explored code that is on the heap.
+        Region = 5,
     }
 }
 

@@ -86,6 +86,13 @@ pub struct Member {
     /// A [`MemberKind`].
     pub kind: u8,
     pub read_only: u8,
+    /// For a tree whose keys are integers in rising order, their size and whether they have a sign.
+    pub key_bytes: u8,
+    pub key_signed: u8,
+    /// If it lies in a variant, one more than the index of its alternative, and from its pointer
+    /// the offset of the variant's index.
+    pub alternative: u8,
+    pub selector: i32,
 }
 
 impl Member {
@@ -97,6 +104,11 @@ impl Member {
     pub fn of(all: &[Self], layout: u32) -> &[Self] {
         let all = &all[all.partition_point(|member| member.layout < layout)..];
         &all[..all.partition_point(|member| member.layout == layout)]
+    }
+
+    /// Whether its elements lie in nodes of their own.
+    pub fn has_nodes(&self) -> bool {
+        self.kind == MemberKind::List as u8 || self.kind == MemberKind::Tree as u8
     }
 
     /// The one whose pointer is at an offset in an array of a layout.
@@ -120,6 +132,12 @@ numbered! {
         String,
         /// libc++'s, whose capacity counts the terminator and has a flag in its lowest bit.
         FlaggedString,
+        /// libstdc++'s. The input is a count and an array of elements, which the runtime moves into nodes.
+        List,
+        /// The same for `map`, `set` and their kin.
+        Tree,
+        /// Its `pointer` is the place of the index, and its `element` the number of alternatives.
+        Variant,
     }
 }
 
@@ -297,10 +315,13 @@ numbered! {
         /// For models: `(x)` returns the bits that this run has, and leaves the path as it is.
         Sample,
         /// For models: `(x)` says whether a value depends on input.
-         IsInput,
-IsMember,
-IsNumber,
-Apart,
+        IsInput,
+        /// For models: `(p)` says whether a pointer is one that is input, plus a constant other than zero.
+        IsMember,
+        /// For models: `(x)` says whether a word is input that has never been taken for a pointer.
+        IsNumber,
+        /// For models: `(to, written, from, read)` checks that two ranges have no byte in common.
+        Apart,
         /// For programs of calls: `(p)` says whether an object is alive, and on the heap.
         Status,
         /// For programs of calls: `(holder, other)` says whether pointers connect two objects.
@@ -332,8 +353,8 @@ Apart,
         Output,
         /// For models: `(p)` says whether a use of that byte would be reported as uninitialised.
         IsUnwritten,
-/// `(holds, text)` stands for an assertion of libstdc++'s.
-LibraryAssertion,
+        /// `(holds, text)` stands for an assertion of libstdc++'s.
+        LibraryAssertion,
     }
 }
 

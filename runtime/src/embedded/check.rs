@@ -1,7 +1,7 @@
 //! The hooks of a whole program with the checkers alone. Every error ends the process.
 
 use crate::abi::layout::{self, NULL_LIMIT};
-use crate::abi::{Access, Code, Storage};
+use crate::abi::{Access, Code};
 use crate::cell::Lock;
 use crate::fault::{self, Attempt};
 use crate::objects::{self, Lookup};
@@ -62,13 +62,6 @@ extern "C" fn __ucsan_misaligned(
     let access = Access::from_number(access as u8).unwrap_or(Access::Read);
     let attempt = Attempt::new(site, access, address, length);
     attempt.on(objects::live(provenance)).fail(Code::Misaligned)
-}
-
-/// Makes an object of a table of the C library's, and returns its provenance.
-#[unsafe(no_mangle)]
-extern "C" fn __ucsan_library_table(address: u64, size: u64) -> u64 {
-    let _lock = Lock::take();
-    objects::create(Storage::Global, 0, address, size).provenance()
 }
 
 /// How many bytes from `address` the pointer may touch.

@@ -6,6 +6,14 @@ use crate::explore::{expr::Value, run, stack};
 use crate::objects::{self, Object};
 use crate::{EXPLORING, shadow, sys, thread};
 
+/// The locals of this thread that are in scope, newest first.
+pub fn alive() -> impl Iterator<Item = Object> {
+    let older = |local: &Object| Some(Object(local.record().next.get()));
+    core::iter::successors(Some(Object(thread::newest_local().get())), older)
+        .take(thread::locals().get() as usize)
+        .filter(|local| local.provenance() != 0)
+}
+
 /// Begins the lifetime of a local and returns its provenance. `previous` is what this returned
 /// when the same frame last entered the variable's scope, or 0.
 #[unsafe(no_mangle)]
@@ -20,6 +28,9 @@ extern "C" fn __ucsan_local(
         let object = begin(site, address, 0, previous);
         object.detail().exhausts_stack.set(true);
         return object.provenance();
+    }
+    if EXPLORING && previous == 0 {
+        stack::check_total(site, address, size);
     }
     let object = begin(site, address, size, previous);
     shadow::set_states(address, size, shadow::UNINITIALISED);

@@ -30,6 +30,8 @@ mod locals;
 mod memory;
 mod objects;
 mod ownership;
+#[cfg(not(explore))]
+mod regions;
 mod shadow;
 mod signature;
 mod sys;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -150,6 +151,9 @@ int main(int argc, char **argv) {
     CASE("inner-last") { struct { struct { int n; char text[4]; } name; int id; } both; strcpy(both.name.text, local); } // FAULT inner-last 152
     CASE("compound") { int *p; { p = (int[]){1, 2}; } sink = p[zero]; } // FAULT compound 151
     CASE("thread-local") per_thread[eight] = 1; // FAULT thread-local 152
+    CASE("thread-local-pointer") { kept = per_thread; kept[eight] = 1; } // FAULT thread-local-pointer 152
+    CASE("mapped") { kept = mmap(NULL, 8, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); kept[eight] = 1; } // FAULT mapped 152
+    CASE("unmapped") { kept = mmap(NULL, 8, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); munmap(kept, 8); *kept = 1; } // FAULT unmapped 151
     CASE("class") sink = isalpha(eight * 250); // FAULT class 152
     CASE("separators") { heap[7] = ','; strtok_r(local, heap, &end); } // FAULT separators 152
     CASE("misaligned") { kept = calloc(32, 1); sink = (*(volatile __m128i *)(kept + eight))[0]; } // FAULT misaligned 165

@@ -163,18 +163,35 @@ static void control(void) {
     resume(), resume();
 }
 
+static void regions(void) {
+    const int rights = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS, page = 4096;
+    char *all = mmap(NULL, 4 * page, rights, flags, -1, 0);
+    char *part = mmap(all + page, page, rights, flags | MAP_FIXED, -1, 0);
+    munmap(all + 2 * page, 2 * page);
+    part[-one] = all[page] = 1;
+    all = mremap(all, 2 * page, page, 0);
+    char *same = mremap(all, page, 6 * page, MREMAP_MAYMOVE);
+    same[5 * page] = same[page - one];
+    munmap(same, 6 * page);
+    FILE *file = tmpfile();
+    fputs("text", file), fflush(file);
+    assert(strlen(mmap(NULL, 4, PROT_READ, MAP_PRIVATE, fileno(file), 0)) == 4);
+    fclose(file);
+}
+
 static void *work(void *argument) {
     for (int i = 0; i < 2000; i++) {
         struct item local, *heap = malloc(sizeof *heap);
         containers(&local), containers(heap);
         per_thread[one] += __atomic_add_fetch((int *)argument, 1, __ATOMIC_RELAXED) > 0;
+        memset(per_thread, 0, sizeof per_thread);
         free(heap);
     }
     return argument;
 }
 
 int main(void) {
-    containers(&global_item), trailing_arrays(), layouts(), arithmetic(), library(), control();
+    containers(&global_item), trailing_arrays(), layouts(), arithmetic(), library(), control(), regions();
     pthread_t threads[3];
     int count = 0;
     for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, work, &count);

@@ -135,7 +135,7 @@ fn ends_at_next(all: &[Parameter], index: usize) -> bool {
         && element(index) == element(index + 1)
         && (0..index).all(|at| element(at) != element(index))
         // The `end` of structs may be the last node of a list.
-&& target(&all[index].ty).is_some_and(|to| !is_record(&to))
+        && target(&all[index].ty).is_some_and(|to| !is_record(&to))
 }
 
 fn length_field(all: &[Field], index: usize) -> Option<&Field> {

@@ -198,7 +198,6 @@ impl<'a> Shapes<'a> {
             return binding;
         }
         let member = self.member(&known, parent, offset);
-        let ty = member.as_ref().and_then(|member| target(&member.ty));
         let layout = match Origin::from_number(parent.origin) {
             Some(Origin::Parameter) => (parent.place as u32).checked_add(1),
             _ => known.layouts.get(&parent.key()).copied(),
@@ -207,6 +206,10 @@ impl<'a> Shapes<'a> {
         if let Some(container) = container {
             known.layouts.insert(key, container.target);
         }
+        let ty = member.as_ref().and_then(|member| match container {
+            Some(container) if container.has_nodes() => member.elements.clone(),
+            _ => target(&member.ty),
+        });
         let view = member.as_ref().and_then(|member| member.view);
         let rule = match (container, view, self.declared.get(&key), &member) {
             (Some(container), ..) if container.is_container() => {

@@ -47,6 +47,7 @@ fn fault(program: &Program, trace: &Trace, gathered: &Gathered) -> Option<Fault>
         abi::Storage::Stack => Some(Storage::Stack),
         abi::Storage::Global => Some(Storage::Global(GlobalId(fault.created))),
         abi::Storage::Input => input,
+        abi::Storage::Region => None,
     });
     let ended = match until_zero(&trace.outcome.ended) {
         [] => &[fault.ended],

@@ -1,6 +1,6 @@
-//! The strings, vectors and views of the C++ library.
+//! The containers, views and variants of the C++ library that are made valid.
 
-use ucsan_model::Type;
+use ucsan_model::{Shape, Type};
 use ucsan_runtime::abi::MemberKind;
 
 /// A name without the namespaces of the library, if it has them.
@@ -32,11 +32,14 @@ impl Container {
         let character = arguments.split(',').next().unwrap_or("");
         let is_text = character.contains("char") && !character.contains("::");
         use Length::{At, Fixed};
-        use MemberKind::{FlaggedString, String, Vector};
+        use MemberKind::{FlaggedString, List, String, Tree, Vector};
+        let has_nodes = || node_element(ty).is_some();
         let (kind, pointer, length, capacity) = match (class, libcxx, ty.size()?) {
             ("basic_string", false, 32) if is_text => (Some(String), 0, At(8), 16),
             ("basic_string", true, 24) if is_text => (Some(FlaggedString), 16, At(8), 0),
             ("vector", _, 24) if !arguments.starts_with("bool,") => (Some(Vector), 0, At(8), 16),
+            ("list", false, 24) if has_nodes() => (Some(List), 0, At(16), 8),
+            (_, false, 48) if has_nodes() => (Some(Tree), 16, At(40), 24),
             ("basic_string_view", false, 16) => (None, 8, At(0), 0),
             ("basic_string_view" | "span" | "initializer_list", _, 16) => (None, 0, At(8), 0),
             ("span", _, 8) => {
@@ -77,5 +80,108 @@ pub(super) fn view(ty: &Type, offset: u64, start: u64) -> Option<Length> {
     Some(match view.length {
         Length::At(length) => Length::At(start + length),
         fixed => fixed,
+    })
+}
+
+/// The name of the template, if this is one of libstdc++'s.
+fn gnu_template(ty: &Type) -> Option<String> {
+    let name = ty.resolved().name();
+    let (class, _) = standard_name(&name)?.split_once('<')?;
+    (!name.starts_with("std::__1::")).then(|| class.to_owned())
+}
+
+/// Whether a value of this type, or one that lies within it, passes a test.
+fn holds(ty: &Type, test: &dyn Fn(&Type) -> bool, depth: u32) -> bool {
+    let inner = |ty: &Type| depth == 0 || holds(ty, test, depth - 1);
+    test(ty)
+        || match ty.shape() {
+            Shape::Array { element, .. } => inner(&element),
+            Shape::Record { fields, .. } => fields.iter().any(|field| inner(&field.ty)),
+            _ => false,
+        }
+}
+
+/// Whether it holds one of these templates.
+fn holds_any(ty: &Type, templates: &[&str]) -> bool {
+    let is_one = |ty: &Type| gnu_template(ty).is_some_and(|name| templates.contains(&&*name));
+    holds(ty, &is_one, 32)
+}
+
+/// Each points into itself, so it cannot be moved by copying its bytes.
+const WITH_NODES: [&str; 5] = ["list", "map", "multimap", "set", "multiset"];
+
+/// The `_Rb_tree` of a map or a set.
+fn tree(ty: &Type) -> Option<Type> {
+    match ty.shape() {
+        Shape::Record { fields, .. } => Some(fields.into_iter().next()?.ty),
+        _ => None,
+    }
+}
+
+/// The type of the elements, if this is a list, a map or a set that is made valid.
+pub fn node_element(ty: &Type) -> Option<Type> {
+    let element = match &*gnu_template(ty).filter(|name| WITH_NODES.contains(&&**name))? {
+        "list" => ty.template_arguments().into_iter().next()?,
+        _ => tree(ty)?.template_arguments().into_iter().nth(1)?,
+    };
+    (element.size()? > 0 && !holds_any(&element, &WITH_NODES)).then_some(element)
+}
+
+/// The size of the keys and whether they have a sign, if this is a map or set of rising integers.
+pub(super) fn integer_key(ty: &Type) -> Option<(u8, bool)> {
+    let [key, _, _, order, ..] = &tree(ty)?.template_arguments()[..] else {
+        return None;
+    };
+    let (Shape::Integer { signed, .. } | Shape::Enum { signed, .. }) = key.shape() else {
+        return None;
+    };
+    let size = key.size().filter(|&size| size <= 8)?;
+    (gnu_template(order)? == "less").then_some((size as u8, signed))
+}
+
+/// A `std::variant` of libstdc++'s.
+pub struct Variant {
+    pub alternatives: Vec<Type>,
+    /// The offset of the byte that chooses among them.
+    pub index: u64,
+    /// The one that holds pointers, if any does.
+    pub(super) with_pointers: Option<usize>,
+}
+
+impl Variant {
+    /// An input pointer is named by its offset and has one type, so only one alternative may hold any.
+    pub fn of(ty: &Type) -> Option<Self> {
+        gnu_template(ty).filter(|name| name == "variant")?;
+        let alternatives = ty.template_arguments();
+        let is_pointer = |ty: &Type| matches!(ty.shape(), Shape::Pointer { .. });
+        let mut with_pointers =
+            (0..alternatives.len()).filter(|&at| holds(&alternatives[at], &is_pointer, 32));
+        let first = with_pointers.next();
+        let is_plain = |ty: &Type| !holds_any(ty, &WITH_NODES) && !holds_any(ty, &["variant"]);
+        if with_pointers.next().is_some()
+            || !(1..u8::MAX.into()).contains(&alternatives.len())
+            || !alternatives.iter().all(is_plain)
+        {
+            return None;
+        }
+        Some(Self {
+            index: offset_of(ty, "_M_index", 16)?,
+            with_pointers: first,
+            alternatives,
+        })
+    }
+}
+
+/// The offset of a field of a class or of one of its bases.
+fn offset_of(ty: &Type, name: &str, depth: u32) -> Option<u64> {
+    let Shape::Record { fields, .. } = ty.shape() else {
+        return None;
+    };
+    fields.iter().find_map(|field| {
+        if field.base {
+            Some(field.offset + offset_of(&field.ty, name, depth.checked_sub(1)?)?)
+        } else {
+            (field.name == name).then_some(field.offset)
+        }
     })
 }

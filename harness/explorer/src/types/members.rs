@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_model::{FunctionId, Language, Program, Shape, Signature, Type};
-use ucsan_runtime::abi::Member;
+use ucsan_runtime::abi::{Member, MemberKind};
 
 use super::classes;
-use super::containers::Container;
+use super::containers::{Container, Variant, integer_key, node_element};
 use super::pointers::{pointer_at, target};
 
 /// Types that are further from the parameters than so many others are left as they are.
@@ -45,6 +45,9 @@ impl Walk {
         if depth == 0 || offset >= MAX_OFFSET {
             return;
         }
+        if let Some(variant) = Variant::of(ty) {
+            return self.variant(owner, &variant, offset, depth);
+        }
         match ty.shape() {
             Shape::Pointer { to, .. } => {
                 let member = Member {
@@ -78,9 +81,33 @@ impl Walk {
         }
     }
 
+    fn variant(&mut self, owner: Member, variant: &Variant, offset: u64, depth: u32) {
+        let index = (offset + variant.index) as u32;
+        self.members.push(Member {
+            kind: MemberKind::Variant as u8,
+            pointer: index,
+            element: variant.alternatives.len() as u32,
+            ..owner
+        });
+        let Some(chosen) = variant.with_pointers else {
+            return;
+        };
+        let first = self.members.len();
+        self.add(owner, &variant.alternatives[chosen], offset, depth - 1);
+        for member in &mut self.members[first..] {
+            member.alternative = chosen as u8 + 1;
+            member.selector = index as i32 - member.pointer as i32;
+        }
+    }
+
     fn container(&mut self, owner: Member, ty: &Type, parts: Container, at: u64) -> Option<Member> {
-        let element = target(&pointer_at(ty, parts.pointer, 0, 32)?.ty)?;
+        let element =
+            node_element(ty).or_else(|| target(&pointer_at(ty, parts.pointer, 0, 32)?.ty))?;
+        let key = integer_key(ty).filter(|_| parts.kind == Some(MemberKind::Tree));
+        let (key_bytes, key_signed) = key.unwrap_or_default();
         Some(Member {
+            key_bytes,
+            key_signed: key_signed.into(),
             kind: parts.kind? as u8,
             pointer: (at + parts.pointer) as u32,
             length: parts.count()? as i32 - parts.pointer as i32,

@@ -7,7 +7,7 @@ mod pointers;
 
 pub use classes::{has_invariants, is_optional, optional_value};
 pub(crate) use classes::{holds_invariants, role_of};
-pub use containers::Container;
 pub(crate) use containers::Length;
+pub use containers::{Container, Variant, node_element};
 pub(crate) use members::members;
 pub(crate) use pointers::{PointerField, is_byte, is_integer, is_record, pointer_at, target};

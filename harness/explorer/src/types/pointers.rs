@@ -43,14 +43,21 @@ pub(crate) struct PointerField {
     pub within: Option<Within>,
     /// If it is the pointer of a C++ view, how long that is.
     pub view: Option<containers::Length>,
+    /// If it leads to the nodes of a C++ container, the type of their elements.
+    pub elements: Option<Type>,
 }
 
 pub(crate) fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Option<PointerField> {
+    if let Some(variant) = containers::Variant::of(ty) {
+        let alternative = &variant.alternatives[variant.with_pointers?];
+        return pointer_at(alternative, offset, start, depth.checked_sub(1)?);
+    }
     match ty.shape() {
         Shape::Pointer { .. } if offset == start => Some(PointerField {
             ty: ty.clone(),
             within: None,
             view: None,
+            elements: None,
         }),
         Shape::Array { element, .. } => {
             let size = element.size().filter(|&size| size > 0)?;
@@ -74,6 +81,7 @@ pub(crate) fn pointer_at(ty: &Type, offset: u64, start: u64, depth: u32) -> Opti
                 });
             }
             member.view = member.view.or_else(|| containers::view(ty, offset, start));
+            member.elements = member.elements.or_else(|| containers::node_element(ty));
             Some(member)
         }),
         _ => None,

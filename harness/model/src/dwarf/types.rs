@@ -266,6 +266,25 @@ impl Type {
         }
     }
 
+    /// The types that a class template was given, with those of a pack in its place.
+    pub fn template_arguments(&self) -> Vec<Self> {
+        let children = self.resolved().entry.map_or(Vec::new(), |e| e.children());
+        let unpacked = children.into_iter().flat_map(|child| match child.tag() {
+            dw::DW_TAG_GNU_template_parameter_pack => child.children(),
+            _ => vec![child],
+        });
+        let types = unpacked.filter(|child| child.tag() == dw::DW_TAG_template_type_parameter);
+        types.map(|child| Self::of(&child)).collect()
+    }
+
+    /// A type that acts as a reference to this one.
+    pub fn by_reference(&self) -> Self {
+        Self {
+            referenced: true,
+            ..self.clone()
+        }
+    }
+
     /// The parameters and result of a function type.
     pub fn signature(&self) -> Option<Signature> {
         let entry = self.resolved().entry?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ucsan_explorer::{Container, has_invariants, is_optional};
+use ucsan_explorer::{Container, Variant, has_invariants, is_optional, node_element};
 use ucsan_model::{Extent, Field, Input, InputObject, Shape, Type};
 
 use super::path::Path;
@@ -265,6 +265,9 @@ impl Walk<'_> {
         depth: usize,
     ) {
         let (first, start, outer) = (self.leaves.len(), range.start, self.in_container);
+        if let Some(variant) = Variant::of(ty).filter(|_| self.is_valid) {
+            return self.variant(&variant, path, start, depth);
+        }
         let container = Container::of(ty).filter(|_| self.is_valid);
         self.in_container |= container.is_some();
         let is_optional = is_optional(ty);
@@ -281,19 +284,47 @@ impl Walk<'_> {
             }
         }
         if let Some(container) = container {
-            self.name_parts(container, first, path, start);
+            self.name_parts(container, node_element(ty), first, path, start);
         } else if !outer && has_invariants(ty) {
             self.invented.push((range, path.clone()));
         }
         self.in_container = outer;
     }
 
-    /// Names the leaves from `first` on as the container's methods do.
-    fn name_parts(&mut self, container: Container, first: usize, path: &Path, start: i64) {
+    fn variant(&mut self, variant: &Variant, path: &Path, start: i64, depth: usize) {
+        let at = start + variant.index as i64;
+        let index = self.object.byte(at);
+        if let Some(ty) = variant.alternatives.get(usize::from(index)) {
+            self.value(
+                ty,
+                path.member(&format!("get<{index}>()")),
+                start,
+                depth + 1,
+            );
+        }
+        self.leaves
+            .push(Leaf::new(path.member("index()"), at, 1, Form::Scalar, None));
+    }
+
+    /// Names the leaves from `first` on as the container's methods do. `in_nodes` is the type of
+    /// the elements if they lie in nodes, for which the input has an array.
+    fn name_parts(
+        &mut self,
+        container: Container,
+        in_nodes: Option<Type>,
+        first: usize,
+        path: &Path,
+        start: i64,
+    ) {
         for leaf in &mut self.leaves[first..] {
             let offset = (leaf.offset - start) as u64;
             if offset == container.pointer && leaf.form == Form::Pointer {
-                leaf.path = path.member("data()");
+                leaf.path = path.member(if in_nodes.is_some() {
+                    "begin()"
+                } else {
+                    "data()"
+                });
+                leaf.ty = in_nodes.as_ref().map(Type::by_reference).or(leaf.ty.take());
             } else if Some(offset) == container.count() && leaf.size == 8 {
                 (leaf.path, leaf.form, leaf.ty) = (path.member("size()"), Form::Scalar, None);
                 leaf.counts = Some((container, start));

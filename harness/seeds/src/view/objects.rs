@@ -158,7 +158,9 @@ impl<'a> View<'a> {
                     return (Path::Name(format!("object({index})")), None);
                 };
                 match leaf.shape() {
-                    Some(Shape::Pointer { to, reference }) if reference => {
+                    Some(Shape::Pointer { to, reference })
+                        if reference && self.input.objects[index].counted_by().is_none() =>
+                    {
                         (leaf.path.clone(), Some(to))
                     }
                     _ => (leaf.path.clone().behind(), leaf.pointee()),

@@ -1,4 +1,4 @@
-//! The fields of a C++ string or vector that are no input, since the runtime computes them.
+//! The fields of a C++ container that are no input, since the runtime computes them.
 
 use ucsan_runtime::abi::MemberKind;
 use ucsan_seeds::view::{Leaf, View};
@@ -13,7 +13,7 @@ pub(super) fn counts_characters(leaf: &Leaf) -> bool {
     matches!(kind, Some(MemberKind::String | MemberKind::FlaggedString))
 }
 
-/// Whether a pointer is a string's or a vector's, which leads to its elements whatever the input says.
+/// Whether a pointer is a container's, which leads to its elements whatever the input says.
 pub(super) fn owns(view: &View<'_>, object: usize, pointer: &Leaf) -> bool {
     let leaves = &view.objects[object].leaves;
     let mut all = leaves.iter().filter_map(|leaf| leaf.counts);
@@ -36,12 +36,20 @@ pub(super) fn statements(
         let count = view.number(object, leaf) as u64;
         let pointer = start + container.pointer as i64;
         let capacity = start + container.capacity as i64;
+        let element = view.leaf_at(object, pointer).and_then(Leaf::pointee);
+        let element = element.and_then(|ty| ty.size()).unwrap_or(1);
         let mut set =
             |offset, value: &str| lines.push(format!("repro_point({}, {value});", at(offset)));
         match container.kind {
+            Some(MemberKind::List) => {
+                lines.push(format!("repro_list({}, {count}, {element});", at(pointer)))
+            }
+            Some(MemberKind::Tree) => lines.push(format!(
+                "repro_tree({}, {count}, {element});",
+                at(start + 8)
+            )),
             Some(MemberKind::Vector) => {
-                let element = view.leaf_at(object, pointer).and_then(Leaf::pointee);
-                let size = count.saturating_mul(element.and_then(|ty| ty.size()).unwrap_or(1));
+                let size = count.saturating_mul(element);
                 let end = format!("*(char **)({}) + {size}", at(pointer));
                 set(leaf.offset, &end);
                 set(capacity, &end);

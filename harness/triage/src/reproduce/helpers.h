@@ -10,6 +10,34 @@ static void repro_point(const void *place, const void *target) {
     __builtin_memcpy((void *)place, &target, sizeof target);
 }
 
+/* A node of libstdc++'s with `links` words, and then a copy of an element. */
+static void **repro_node(long links, const void *elements, long index, long size) {
+    void **node = (void **)repro_new((links + (size + 7) / 8) * 8);
+    __builtin_memcpy(node + links, (const char *)elements + index * size, size);
+    return node;
+}
+
+/* Makes a std::list of the array that its first word points to. */
+static void repro_list(const void *place, long count, long size) {
+    void **head = (void **)place, **last = head, *elements = head[0];
+    for (long i = 0; i <= count; i++) {
+        void **node = i < count ? repro_node(2, elements, i, size) : head;
+        last[0] = node, node[1] = last, last = node;
+    }
+}
+
+/* Makes a std::map or std::set of up to three elements. A node has a colour, a parent and two children. */
+static void repro_tree(const void *place, long count, long size) {
+    void **header = (void **)place, **nodes[3] = {header, header, header};
+    for (long i = 0; i < count; i++) nodes[i] = repro_node(4, header[1], i, size);
+    header[1] = 0, header[2] = nodes[0], header[3] = nodes[count ? count - 1 : 0];
+    if (!count) return;
+    void **root = nodes[(count - 1) / 2];
+    header[1] = root, root[0] = (void *)1, root[1] = header;
+    if (count > 1) root[3] = nodes[count - 1], nodes[count - 1][1] = root;
+    if (count > 2) root[2] = nodes[0], nodes[0][1] = root;
+}
+
 #define repro_address(symbol) \
     ({ char *at; __asm__("leaq " symbol "(%%rip), %0" : "=r"(at)); at; })
 

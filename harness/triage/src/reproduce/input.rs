@@ -67,7 +67,10 @@ pub(super) fn write(parts: &mut Parts, view: &View<'_>, witness: &Witness, build
         writer.fill(index);
     }
     (0..view.objects.len()).for_each(|index| writer.link(index));
-    (0..view.objects.len()).for_each(|index| writer.complete(index));
+    // Elements are complete before they move into the nodes of their container.
+    (0..view.objects.len())
+        .rev()
+        .for_each(|index| writer.complete(index));
     writer.parts.body.push(call);
 }
 

@@ -1,12 +1,12 @@
-//! Makes the C++ strings and vectors in an input object valid, as that object wakes.
+//! Makes the C++ strings, vectors and variants in an input object valid, as that object wakes.
 //!
 //! A container's only input is its length and its elements. Its other fields are computed.
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{inputs, pointees, shared, trace};
+use super::{inputs, nodes, pointees, shared, trace};
 use crate::abi::layout::{MAX_BUFFER_SIZE, MAX_TOUCHED};
-use crate::abi::{Loss, Member, MemberKind, Op, Source};
+use crate::abi::{Loss, Member, MemberKind, Op, Origin, Source};
 use crate::objects::Object;
 use crate::{memory, shadow};
 
@@ -23,7 +23,7 @@ fn all() -> &'static [Member] {
     &plan.members[..plan.member_count as usize]
 }
 
-fn containers(layout: u32) -> impl Iterator<Item = &'static Member> {
+pub fn containers(layout: u32) -> impl Iterator<Item = &'static Member> {
     Member::of(all(), layout)
         .iter()
         .filter(|member| member.is_container())
@@ -61,16 +61,18 @@ pub fn member_of(source: Source) -> Option<&'static Member> {
 }
 
 /// The length of a container whose pointer is at this offset in a record.
-fn length(site: u64, record: u32, pointer: i32, member: &Member) -> Value {
+pub fn length(site: u64, record: u32, pointer: i32, member: &Member) -> Value {
     let length = inputs::receive(record, pointer + member.length, 64);
     let nested = containers(member.target).next().is_some();
-    let most = if nested {
+    let most = if member.has_nodes() {
+        nodes::most(member)
+    } else if nested {
         MAX_NESTED
     } else {
         MAX_BUFFER_SIZE / u64::from(member.element.max(1))
     };
     trace::assume(site, length.with(Op::Ule, most), None);
-    if nested && length.get() == most {
+    if (nested || member.has_nodes()) && length.get() == most {
         trace::lose(site, Loss::Model);
     }
     length
@@ -84,7 +86,7 @@ fn allocation(length: Value) -> Value {
     capacity.plus(2).with(Op::And, !1)
 }
 
-fn store(object: Object, offset: i32, value: Value, provenance: u64) {
+pub fn store(object: Object, offset: i32, value: Value, provenance: u64) {
     let address = object.at(offset);
     pointees::cover(object, address, (value.width / 8).into());
     memory::store(address, value);
@@ -93,13 +95,48 @@ fn store(object: Object, offset: i32, value: Value, provenance: u64) {
     }
 }
 
-fn build(site: u64, object: Object, record: u32, at: i32, member: &Member) {
+/// The address and provenance of the elements behind the pointer at an offset in a record.
+pub fn elements(site: u64, record: u32, at: i32) -> (u64, u64) {
     let pointer = inputs::receive(record, at, 64);
     super::pointers::input_provenance(pointer);
     let Some((provenance, displacement)) = pointees::displaced(pointer) else {
         pointees::ask_for_object(site, pointer, 0)
     };
-    let start = Value::word(pointer.get().wrapping_add(displacement));
+    (pointer.get().wrapping_add(displacement), provenance)
+}
+
+fn assume_alternative(site: u64, record: u32, at: i32, variant: &Member) {
+    let index = inputs::receive(record, at, 8);
+    trace::assume(site, index.with(Op::Ult, variant.element.into()), None);
+}
+
+/// Makes the variants valid that are passed as plain bytes, and so lie in no input object.
+pub fn ready_parameters() {
+    let all = all().iter();
+    let own = all.take_while(|member| member.layout < Member::FIRST_TYPE);
+    for variant in own.filter(|member| kind(member) == MemberKind::Variant) {
+        let source = Source::new(Origin::Parameter, (variant.layout - 1).into(), 0);
+        assume_alternative(0, inputs::record(source), variant.pointer as i32, variant);
+    }
+}
+
+/// Whether it exists, which in a variant is a decision.
+fn is_present(site: u64, record: u32, at: i32, member: &Member) -> bool {
+    member.alternative.checked_sub(1).is_none_or(|own| {
+        let index = inputs::receive(record, at + member.selector, 8);
+        trace::choose(site, index.with(Op::Eq, own.into()), 9)
+    })
+}
+
+fn build(site: u64, object: Object, record: u32, at: i32, member: &Member) {
+    if kind(member) == MemberKind::Variant {
+        return assume_alternative(site, record, at, member);
+    }
+    if member.has_nodes() || !is_present(site, record, at, member) {
+        return;
+    }
+    let (start, provenance) = elements(site, record, at);
+    let start = Value::word(start);
     let length = length(site, record, at, member);
     store(object, at, start, provenance);
     let (length, capacity, provenance) = match kind(member) {
@@ -140,16 +177,19 @@ pub fn wake(site: u64, object: Object, parent: Option<u32>, at: i32, member: &Me
         let length = length(site, parent, at, member);
         count = length.get();
         object.detail().kind.set(Kind::Sized);
-        let room = match kind(member) {
-            MemberKind::Vector => length,
-            _ if member.read_only != 0 => length.plus(1),
-            _ => allocation(length),
+        let is_text = matches!(kind(member), MemberKind::String | MemberKind::FlaggedString);
+        let room = if !is_text {
+            length
+        } else if member.read_only != 0 {
+            length.plus(1)
+        } else {
+            allocation(length)
         };
         object.set_size(match member.element {
             1 => room,
             size => room.with(Op::Mul, size.into()),
         });
-        if kind(member) != MemberKind::Vector {
+        if is_text {
             terminate(object, record, length, member.element);
         }
     }

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::expr::Value;
-use super::{run, shared, trace};
+use super::{containers, nodes, run, shared, trace};
 use crate::abi::{InputRecord, Source, Word};
 use crate::cell::{Area, Table};
 use crate::objects::Object;
@@ -132,6 +132,9 @@ pub fn materialise(object: Object, address: u64, length: u64) {
     if let Some(record) = object.input()
         && shadow::any(address, length, shadow::UNREAD)
     {
+        if containers::exist() {
+            nodes::before_read(object, record, address, length);
+        }
         let is_unread = |at| shadow::state(at) == shadow::UNREAD;
         for (start, end) in stretches(address, address + length, is_unread) {
             label(record, object.base(), start, end);

@@ -8,7 +8,7 @@ use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{Access, Code, Loss, Storage, option};
 use crate::fault::Attempt;
 use crate::objects::{self, Lookup, Object};
-use crate::{globals, thread, undefined};
+use crate::{globals, locals, undefined};
 
 /// A pointer with its shadows.
 #[derive(Clone, Copy)]
@@ -24,15 +24,8 @@ const NEAR: u64 = 1 << 20;
 /// The provenance of whatever holds an address, or 0.
 pub fn provenance_at(address: u64) -> u64 {
     if (layout::STACK..layout::STACK + layout::STACK_SIZE).contains(&address) {
-        let locals = core::iter::successors(Some(Object(thread::newest_local().get())), |local| {
-            Some(Object(local.record().next.get()))
-        });
-        let holds = |local: &Object| {
-            local.provenance() != 0 && address.wrapping_sub(local.base()) < local.size()
-        };
-        locals
-            .take(thread::locals().get() as usize)
-            .find(holds)
+        locals::alive()
+            .find(|local| address.wrapping_sub(local.base()) < local.size())
             .map_or(0, Object::provenance)
     } else if heap::holds(address) {
         heap::around(address)

@@ -27,6 +27,7 @@ mod leaks;
 mod libfuzzer;
 mod locate;
 mod mappings;
+mod nodes;
 mod outcome;
 mod parts;
 mod place;

@@ -74,6 +74,11 @@ pub fn pointee_of(object: Object) -> Option<&'static Pointee> {
     slot_at(object.base()).map(|slot| &all()[slot])
 }
 
+/// The layout of an input object that is awake.
+pub fn layout(object: Object) -> Option<u32> {
+    slot_at(object.base()).map(|slot| SLOTS.at(slot as u32).get().layout)
+}
+
 /// The provenance of the input object around an address, or 0.
 pub fn around(address: u64) -> u64 {
     slot_at(address).map_or(0, provenance)

@@ -4,8 +4,8 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{
-    arguments, calls, errno, handlers, heap, inputs, leaks, libfuzzer, outcome, pointees, setup,
-    shared, statics, stubs, trace,
+    arguments, calls, containers, errno, handlers, heap, inputs, leaks, libfuzzer, outcome,
+    pointees, setup, shared, statics, stubs, trace,
 };
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
@@ -207,6 +207,7 @@ extern "C" fn body() -> ! {
     errno::reset();
     handlers::reset();
     setup::perform();
+    containers::ready_parameters();
     let mut result = None;
     for index in 0..shared::plan().argument_count as usize {
         let argument = shared::plan().arguments[index];

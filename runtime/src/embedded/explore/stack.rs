@@ -1,12 +1,28 @@
-//! Locals that are larger than the stack of a real process.
+//! Locals that are larger than the stack of a real process, alone or together.
 //!
-//! Such a local takes no room here, and the first access to it is the fault, as it is natively.
+//! One that is too large alone takes no room here, and the first access to it is the fault, as it is natively.
 
 use super::expr::Value;
-use super::trace;
-use crate::abi::layout::NATIVE_STACK;
-use crate::abi::{Op, option};
-use crate::fault;
+use super::{calls, run, trace};
+use crate::abi::layout::{NATIVE_STACK, STACK, STACK_SIZE};
+use crate::abi::{Code, Op, option};
+use crate::{fault, locals};
+
+/// Adding up the locals takes a pass over them all, so smaller ones do not start it.
+const LARGE_LOCAL: u64 = 1024;
+
+/// Ends the run, at the call that went too deep, if a new local does not fit beside those that are alive.
+/// Instrumented frames are larger than real ones, so the address alone does not tell.
+#[inline]
+pub fn check_total(site: u64, address: u64, size: u64) {
+    if size < LARGE_LOCAL || address >= STACK + STACK_SIZE - NATIVE_STACK {
+        return;
+    }
+    let total = size + locals::alive().map(|local| local.size()).sum::<u64>();
+    if total > NATIVE_STACK && fault::reports(option::BOUNDS) {
+        run::stop(Code::StackExhaustion, calls::stack().next().unwrap_or(site));
+    }
+}
 
 /// Whether a local of this size cannot exist. If the size is input, that is a decision.
 #[inline]
