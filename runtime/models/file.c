@@ -13,7 +13,7 @@ int SHARED(_given_at)(const char *path);
 extern void *stdin, *stdout, *stderr;
 
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
-enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1 };
+enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1, WRITTEN = 256 };
 
 struct stream *MODEL(_stream_of)(void *file) {
     TOUCH(file);
@@ -60,6 +60,29 @@ void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {
     return file;
 }
 
+void *MODEL(open_memstream)(char **text, size_t *size) {
+    void *file = MODEL(tmpfile)();
+    if (!file) return NULL;
+    struct stream *stream = MODEL(_stream_of)(file);
+    stream->text = text, stream->text_size = size;
+    return file;
+}
+
+/* What was written is not kept, so the text of a memory stream is a guess. */
+static void publish(struct stream *stream) {
+    if (!stream->text) return;
+    if (!stream->written && (stream->written = calloc(1, WRITTEN + 1))) __model_fill_input(stream->written, WRITTEN);
+    __model_guess();
+    __model_imprecise();
+    *stream->text = stream->written;
+    *stream->text_size = stream->written ? strlen(stream->written) : 0;
+}
+
+int MODEL(fflush)(void *file) {
+    if (!__model_is_input((uintptr_t)file) && file) publish(MODEL(_stream_of)(file));
+    return 0;
+}
+
 void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *file) {
     struct stream *stream = MODEL(_stream_of)(file);
     *stream = (struct stream){.key = stream->key, .file = stream->file, .opened = stream->opened};
@@ -68,7 +91,9 @@ void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *fil
 }
 
 int MODEL(fclose)(void *file) {
-    if (MODEL(_stream_of)(file)->opened) free(file);
+    struct stream *stream = MODEL(_stream_of)(file);
+    publish(stream);
+    if (stream->opened) free(file);
     return 0;
 }
 

@@ -8,7 +8,7 @@ int SHARED(_has_line)(void *file);
 int fgetc(void *file);
 extern void *stdin;
 
-enum { LONGEST = 255, LONGEST_COUNTED = 1024 };
+enum { FIRST_ROOM = 120, LONGEST = 255, LONGEST_COUNTED = 1024 };
 
 /* As `read_line`, from memory of the program. Returns the length. */
 static size_t copy_line(char *to, size_t length, int last, void *file) {
@@ -72,16 +72,37 @@ static long lengthen(char **line, size_t *size) {
     return LONG_TEXT;
 }
 
+/* From memory of the program, into a buffer that grows when glibc's does. */
+static long copy_whole_line(char **line, size_t *size, int last, void *file) {
+    if (!*line || !*size) {
+        if (!(*line = malloc(FIRST_ROOM))) return -1;
+        *size = FIRST_ROOM;
+    }
+    struct stream *stream = SHARED(_stream_of)(file);
+    if (stream->has_pushed) __model_give_up();
+    size_t left = SELECT(stream->size > stream->position, stream->size - stream->position, 0);
+    if (!left) return stream->ended = 1, -1;
+    const unsigned char *start = stream->data + stream->position, *end = memchr(start, last, left);
+    size_t length = end ? (size_t)(end - start) + 1 : left;
+    if (length >= *size) {
+        size_t room = SELECT(length >= 2 * *size, length + 1, 2 * *size);
+        char *larger = realloc(*line, room);
+        if (!larger) return -1;
+        *line = larger, *size = room;
+    }
+    memmove(*line, start, length);
+    (*line)[length] = 0;
+    stream->position += length;
+    stream->ended = !end;
+    return length;
+}
+
 long MODEL(getdelim)(char **line, size_t *size, int last, void *file) {
+    if (SHARED(_stream_of)(file)->data) return copy_whole_line(line, size, last, file);
     if (!*line || *size <= LONGEST) {
         char *larger = realloc(*line, LONGEST + 1);
         if (!larger) return -1;
         *line = larger, *size = LONGEST + 1;
-    }
-    if (SHARED(_stream_of)(file)->data) {
-        size_t length = copy_line(*line, LONGEST, last, file);
-        if (length == LONGEST) __model_give_up();
-        return length ? (long)length : -1;
     }
     if (!read_line(*line, LONGEST, last, file)) return -1;
     size_t length = strlen(*line);

@@ -1,5 +1,6 @@
 /* Unformatted output. What it would read is checked. Only the functions that write blocks can fail. */
 #include <string.h>
+#include <sys/uio.h>
 
 int MODEL(puts)(const char *string) {
     size_t length = strlen(string);
@@ -29,8 +30,6 @@ int MODEL(fputc)(int c, void *file) {
     return MODEL(putchar)(c);
 }
 
-int MODEL(fflush)(UNUSED void *file) { return 0; }
-
 /* Whether it fails. */
 static int write_block(const void *memory, size_t size) {
     __model_output(memory, size);
@@ -43,4 +42,10 @@ long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) { retu
 size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) {
     TOUCH(file);
     return SELECT(write_block(memory, size * count) | (size == 0), 0, count);
+}
+
+long MODEL(writev)(UNUSED int descriptor, const struct iovec *parts, int count) {
+    size_t size = 0;
+    for (int i = 0; i < count; i++) __model_output(parts[i].iov_base, parts[i].iov_len), size += parts[i].iov_len;
+    return SELECT(FILE_FAILS(), -1, size);
 }

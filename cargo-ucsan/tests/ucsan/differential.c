@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <math.h>
+#include <search.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,29 @@ static const char *directive(const char *size, const char *conversions) {
     at = stpcpy(at, size);
     at[0] = conversions[next() % strlen(conversions)], at[1] = 0;
     return b;
+}
+
+static int by_byte(const void *x, const void *y) { return *(const char *)x - *(const char *)y; }
+static void take_key(void *key) { digest += *(char *)key; }
+static void take_in_order(const void *node, VISIT order, int depth) { if (order == postorder || order == leaf) take_place(*(char **)node); }
+
+static void trees(void) {
+    void *root = NULL;
+    for (char *key = a; *key; key++) take_place(*(char **)tsearch(key, &root, by_byte));
+    for (char *key = b; *key; key++) take(!tfind(key, &root, by_byte)), take(!tdelete(key, &root, by_byte));
+    twalk(root, take_in_order);
+    tdestroy(root, take_key);
+}
+
+static void lines(void) {
+    FILE *file = fmemopen(a, strlen(a) + 1, "r");
+    size_t size = n;
+    char *line = n ? malloc(n) : NULL;
+    for (long length; (length = getdelim(&line, &size, ',', file)) > 0;) take(length), take(size), take_text(line);
+    take(feof(file)), free(line), fclose(file);
+    file = fmemopen(a, strlen(a) + 1, "r");
+    take(fread(b, 1, n, file)), take(fgetc(file)), take(ungetc('x', file)), take(ftell(file)), take(!fgets(b, 6, file)), take_text(b);
+    take(feof(file)), rewind(file), take(getc(file)), fclose(file);
 }
 
 #ifdef EXPECTED
@@ -104,6 +128,19 @@ void compare(int chosen) {
     CHECK(WORDS, directive("", "s"), take(snprintf(a, n, b, "letters")))
     CHECK(WORDS, int c = next() % 257 - 1; take(!isalnum(c)), take(!isspace(c)), take(!ispunct(c)), take(toupper(c)), take(tolower(c)))
     CHECK(WORDS, double x = (int)number() / 4.0; take_real(floor(x)), take_real(ceil(x)), take_real(round(x)), take_real(rint(x)), take_real(trunc(x)))
+    CHECK(WORDS, trees())
+    CHECK(WORDS, lines())
+    CHECK(WORDS, qsort(a, strlen(a), 1, by_byte), take_place(bsearch(b, a, strlen(a), 1, by_byte)), take_place(lfind(b, a, &n, 1, by_byte)))
+    CHECK(WORDS, take_place(strtok(a, b)), take_place(strtok(NULL, b)), take_place(strtok(NULL, ",")))
+    CHECK(WORDS, bcopy(b, a, n), bzero(a + 16, n), take(strxfrm(a + 28, b, 4)), take(asprintf(&end, "%s%zu", b, n)), take_text(end), free(end))
+    CHECK(WORDS, wmemset(wide_a, 'z', n), wmemmove(wide_a + 1, wide_a, n), wcscat(wide_a, wide_b), take(wcsnlen(wide_a, n)), take(!wcschr(wide_a, 'b')))
+    CHECK(WORDS, take(!wmemchr(wide_a, 'b', n)), take_sign(wmemcmp(wide_a, wide_b, n)), wcscpy(wide_a, wide_b), wmemcpy(wide_a + 8, wide_b, n))
+    CHECK(WORDS, int c = next() % 257 - 1; take(!isalpha(c)), take(!isblank(c)), take(!iscntrl(c)), take(!isdigit(c)), take(!isgraph(c)), take(!islower(c)), take(!isprint(c)), take(!isupper(c)), take(!isxdigit(c)), take(!isascii(c)), take(toascii(c)))
+    CHECK(WORDS, long x = number() / 2; take(abs((short)x)), take(labs(x)), take(llabs(x)), take(ffs(x)), take(ffsl(x)), take(div(x, n + 1).rem), take(ldiv(x, n + 1).quot), take(htonl(x)), take(htons(x)), take(ntohl(x)), take(ntohs(x)))
+    CHECK(WORDS, double x = (int)number() / 4.0, y = (int)number(); take_real(fabs(x)), take_real(copysign(x, y)), take_real(fmin(x, y + .125)), take_real(fmax(x, y + .125)), take_real(sqrt(fabs(x))), take(lround(x)), take(lrint(x)))
+    CHECK(WORDS, float x = (short)number() / 4.0f; take_real(floorf(x)), take_real(ceilf(x)), take_real(roundf(x)), take_real(rintf(x)), take_real(truncf(x)), take_real(sqrtf(fabsf(x))), take(lroundf(x)), take(lrintf(x)))
+    CHECK(REALS, take_real(atof(a)), take(atol(a)), take_text(strerror(next() % 134)), take_text(strsignal(1 + next() % 31)))
+    CHECK("ab=", a[n] = 0, b[0] = 'k', b[1] = 0, take(setenv(b, a, 1)), take(setenv(b, "", 0)), take_text(getenv(b)), take(unsetenv(b)), take(!getenv(b)))
     CHECK(WORDS, time_t t = number() >> 20; struct tm *d = gmtime(&t); take(d->tm_year), take(d->tm_yday), take(d->tm_mday), take(d->tm_wday), take(d->tm_sec))
 }
 

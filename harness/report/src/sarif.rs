@@ -93,6 +93,10 @@ fn rule(kind: &str) -> Value {
             Some(825),
             "A function returns a pointer to an object whose lifetime has ended.",
         ),
+        "float-cast-overflow" => (
+            Some(681),
+            "A float is converted to an integer type that cannot hold it.",
+        ),
         "bad-cast" => (Some(843), "An object is cast to a class that it is not of."),
         "misaligned" => (None, "An address is not aligned as its access requires."),
         "leak" => (Some(401), "An allocation is never freed."),

@@ -51,6 +51,11 @@ pub(crate) fn grade(
         let text = format!("a caller passes these arguments to `{entry}`, which is internal");
         finding.assume(InternalFunction, text);
     }
+    // Few functions say which floats they are meant for, and the result is only a wrong number.
+    if suppliers.caller && code_of(witness) == Some(Code::FloatOverflow) {
+        let text = "a caller passes values that take the float out of range";
+        finding.assume(Precondition, text.to_owned());
+    }
     if !suppliers.fields.is_empty() {
         let fields = listed(&suppliers.fields);
         finding.assume(FieldValue, format!("a caller can set {fields} as shown"));

@@ -12,7 +12,7 @@ pub const MAX_EVENTS: usize = 1 << 16;
 pub const MAX_INPUTS: usize = 1 << 14;
 /// Frames kept of the stack that ended a run, and of those that made and freed its object.
 pub const FRAMES: usize = 32;
-pub const OBJECT_FRAMES: usize = 8;
+pub const OBJECT_FRAMES: usize = 12;
 /// The descriptors of the socket to the explorer, and of [`Shared`]. `c/explore/server.c` has them too.
 pub const SOCKET_DESCRIPTOR: i32 = 200;
 pub const SHARED_DESCRIPTOR: i32 = 201;

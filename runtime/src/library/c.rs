@@ -146,13 +146,12 @@ pub fn buffer(symbol: &str) -> Buffer {
         "setsockopt" => (3, 4, 1),
         "poll" | "ppoll" => (0, 1, 8),
         "epoll_wait" => (1, 2, 12),
-        "writev" => (1, 2, 16),
         "getgroups" => (1, 0, 4),
         "pipe" | "pipe2" => (0, Buffer::ONE, 8),
         "socketpair" => (3, Buffer::ONE, 8),
         _ => return Buffer::default(),
     };
-    let is_read = is_among("sendto bind connect setsockopt writev", symbol).into();
+    let is_read = is_among("sendto bind connect setsockopt", symbol).into();
     Buffer {
         pointer,
         count,
@@ -164,7 +163,7 @@ pub fn buffer(symbol: &str) -> Buffer {
 /// Whether a function only reads what its arguments point to, in order to write it out.
 pub fn is_output(symbol: &str) -> bool {
     is_among(
-        "syslog vsyslog __syslog_chk printk _printk warn warnx vwarn vwarnx writev sendto",
+        "syslog vsyslog __syslog_chk printk _printk warn warnx vwarn vwarnx sendto",
         symbol,
     )
 }

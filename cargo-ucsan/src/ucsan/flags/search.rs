@@ -149,7 +149,7 @@ fn checkers(list: &str) -> Result<Checkers, String> {
             "validity" | "misaligned" | "invalid-value" | "unreachable" | "165" | "166" | "167" => {
                 &mut on.validity
             }
-            "bad-cast" | "164" => &mut on.validity,
+            "bad-cast" | "164" | "float-cast-overflow" | "169" => &mut on.validity,
             "panics" | "panic" => &mut on.panics,
             "leaks" | "leak" | "157" => &mut on.leaks,
             "no-upcast" | "upcast" | "161" => &mut on.no_upcast,

@@ -47,6 +47,9 @@ pub(super) fn message(witness: &Witness, inside: Option<&str>) -> String {
         Some(Code::MismatchedFree) => "mismatched release".into(),
         Some(Code::MissingArgument) => "read of a variadic argument that was not passed".into(),
         Some(Code::DanglingResult) => return "the result is a dangling pointer".into(),
+        Some(Code::FloatOverflow) => {
+            return "conversion of a float to an integer type that cannot hold it".into();
+        }
         Some(Code::BadCast) => return "use of an object as a class that it is not of".into(),
         Some(Code::Misaligned) => format!("misaligned {access}"),
         Some(Code::NullDereference) => format!("null dereference: {access}"),

@@ -48,6 +48,10 @@ impl Sanitizer {
             Some(Code::Misaligned) => {
                 &["-fsanitize=address,alignment", "-fno-sanitize-recover=all"]
             }
+            Some(Code::FloatOverflow) => &[
+                "-fsanitize=address,float-cast-overflow",
+                "-fno-sanitize-recover=all",
+            ],
             Some(Code::BadCast) => &["-fsanitize=address,vptr", "-fno-sanitize-recover=all"],
             _ if self.is_asserted => &["-fsanitize=address", "-D_GLIBCXX_ASSERTIONS"],
             _ if self.within_object => &[
@@ -123,6 +127,7 @@ impl Sanitizer {
             Some(Code::OverlappingCopy) => &["param-overlap"],
             Some(Code::MismatchedFree) => &["alloc-dealloc-mismatch", "new-delete-type-mismatch"],
             Some(Code::MissingArgument) => &["SEGV"],
+            Some(Code::FloatOverflow) => &["outside the range"],
             Some(Code::BadCast) => &["downcast", "member call"],
             Some(Code::Misaligned) => &["misaligned", "SEGV"],
             Some(Code::Uninitialised) => &["uninitialized"],

@@ -2,12 +2,11 @@
 
 use super::arguments::Call;
 use super::detail::Kind;
-use super::expr::Value;
 use super::locate::Pointer;
 use super::stubs::Occurrence;
 use super::{calls, run, trace};
-use crate::abi::{Action, Class, Loss, option};
-use crate::{fault, objects, undefined};
+use crate::abi::{Action, Class, Loss};
+use crate::objects;
 
 /// The series of occurrences that counts these.
 const SERIES: u32 = 2;
@@ -47,16 +46,4 @@ pub fn call(call: Call, action: Action) {
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_unchecked(site: u64) {
     note(site, Loss::Unchecked);
-}
-
-/// C leaves the result undefined. The run goes on with x86's, since most programs test it afterwards.
-#[cfg_attr(explore, unsafe(no_mangle))]
-extern "C" fn __ucsan_converted(site: u64, label: u32, fits: u32) {
-    let (label, unknown) = undefined::split(label);
-    if unknown != 0 || !fault::reports(option::VALIDITY) {
-        return;
-    }
-    if !trace::choose(site, Value::new(label, fits.into(), 1), 0) {
-        note(site, Loss::FloatRange);
-    }
 }

@@ -1,7 +1,7 @@
 //! The search for heap blocks that nothing points to once the entry has returned.
 
 use super::detail::Kind;
-use super::statics;
+use super::{run, statics};
 use crate::abi::{Access, Code, Storage};
 use crate::fault::Attempt;
 use crate::objects::{self, Object};
@@ -46,6 +46,8 @@ pub fn check(entry: *const core::ffi::c_void, result: Option<Object>) {
     {
         let site = leaked.record().created.get();
         let attempt = Attempt::new(site, Access::Free, leaked.base(), 0);
-        attempt.on(Some(leaked)).fail(Code::Leak);
+        run::record_fault(attempt.on(Some(leaked)).describe(), Some(leaked));
+        // The block may come from deep in a library, and the finding belongs to the user's call.
+        run::stop_at(Code::Leak, &leaked.detail().created);
     }
 }

@@ -13,6 +13,7 @@ mod calls;
 mod classes;
 mod containers;
 pub mod control;
+mod conversions;
 mod detail;
 mod ends;
 mod errno;

@@ -6,8 +6,8 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{
-    assertions, bulk, calls, errno, handlers, harness, heap, mappings, pointers, run, strings,
-    stubs, trace,
+    assertions, bulk, calls, conversions, errno, handlers, harness, heap, mappings, pointers, run,
+    strings, stubs, trace,
 };
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
@@ -123,6 +123,7 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::Exit => {
             let status = integer(0).bits as u8;
             handlers::run_all();
+            conversions::report();
             run::end(Ending::Exited, status, site)
         }
         Primitive::ExitAtOnce => run::end(Ending::Exited, integer(0).bits as u8, site),

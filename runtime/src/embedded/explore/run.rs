@@ -4,8 +4,8 @@ use core::cell::Cell;
 
 use super::expr::Value;
 use super::{
-    arguments, calls, containers, errno, handlers, heap, inputs, leaks, libfuzzer, outcome,
-    pointees, setup, shared, statics, stubs, trace,
+    arguments, calls, containers, conversions, errno, handlers, heap, inputs, leaks, libfuzzer,
+    outcome, pointees, setup, shared, statics, stubs, trace,
 };
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{
@@ -137,6 +137,17 @@ pub fn record_fault(fault: c::ucsan_fault, object: Option<Object>) {
 
 pub fn end(ending: Ending, code: u8, site: u64) -> ! {
     remember_stack(outcome::stack(), site);
+    escape(ending, code)
+}
+
+/// Ends the run for a fault that lies earlier on its path.
+pub fn stop_at(code: Code, stack: &[Cell<u64>]) -> ! {
+    outcome::stack().iter().for_each(|frame| frame.set(0));
+    copy_stack(outcome::stack(), stack);
+    escape(Ending::Stopped, code as u8)
+}
+
+fn escape(ending: Ending, code: u8) -> ! {
     trace::publish();
     outcome::code().set(code);
     outcome::ending().set(ending as u8);
@@ -206,6 +217,7 @@ extern "C" fn __ucsan_start() {
 extern "C" fn body() -> ! {
     errno::reset();
     handlers::reset();
+    conversions::reset();
     setup::perform();
     containers::ready_parameters();
     let mut result = None;
@@ -243,6 +255,7 @@ extern "C" fn body() -> ! {
         leaks::check(entry, result);
     }
     handlers::run_all();
+    conversions::report();
     end(Ending::Returned, 0, 0)
 }
 
