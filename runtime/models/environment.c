@@ -8,6 +8,8 @@ static char names[VARIABLES][NAME], values[VARIABLES][VALUE + 1], is_set[VARIABL
 /* A variable whose `is_set` is this has a value that is longer, and no input. */
 enum { IS_LONG = 127 };
 static char long_value[LONG_TEXT + 1];
+/* The value within the text that `putenv` was given, which stays the program's. */
+static char *lent[VARIABLES];
 static unsigned count;
 static int has_input_name;
 
@@ -26,6 +28,7 @@ static unsigned place_of(const char *name, size_t most, int *is_new) {
         if (!strcmp(names[i], key)) return i;
     if (count >= VARIABLES) __model_imprecise();
     *is_new = 1;
+    lent[count % VARIABLES] = NULL;
     memmove(names[count % VARIABLES], key, NAME);
     return count++ % VARIABLES;
 }
@@ -41,34 +44,39 @@ char *MODEL(getenv)(const char *name) {
     int is_new;
     unsigned i = place_of(name, NAME, &is_new);
     if (is_new) invent(i);
+    if (lent[i]) return TOUCH(lent[i]), lent[i];
     return is_set[i] == IS_LONG ? long_value : is_set[i] ? values[i] : NULL;
 }
 
-static int set(const char *name, size_t most, const char *value) {
+static int set(const char *name, const char *value) {
     int is_new;
-    unsigned i = place_of(name, most, &is_new);
+    unsigned i = place_of(name, NAME, &is_new);
     size_t length = strnlen(value, VALUE);
     if (length == VALUE) __model_imprecise();
     memmove(values[i], value, length);
     values[i][length] = 0;
-    is_set[i] = 1;
+    is_set[i] = 1, lent[i] = NULL;
     return 0;
 }
 
 int MODEL(setenv)(const char *name, const char *value, int replace) {
     if (!__model_is_input(strlen(name)) && (!*name || strchr(name, '='))) return ERRNO = EINVAL, -1;
-    return !replace && MODEL(getenv)(name) ? 0 : set(name, NAME, value);
+    return !replace && MODEL(getenv)(name) ? 0 : set(name, value);
 }
 
 int MODEL(unsetenv)(const char *name) {
     int is_new;
-    return is_set[place_of(name, NAME, &is_new)] = 0;
+    unsigned i = place_of(name, NAME, &is_new);
+    lent[i] = NULL;
+    return is_set[i] = 0;
 }
 
-/* The text is copied, so a later change to it is not seen. */
+/* A later change to the name within the text is not seen. */
 int MODEL(putenv)(char *text) {
     char *equals = strchr(text, '=');
     if (!equals) return MODEL(unsetenv)(text);
     size_t length = __model_concretise(equals - text);
-    return set(text, length, text + length + 1);
+    int is_new;
+    lent[place_of(text, length, &is_new)] = text + length + 1;
+    return 0;
 }

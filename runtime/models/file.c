@@ -12,6 +12,8 @@ void SHARED(_share)(struct stream *stream, int descriptor);
 int SHARED(_given_at)(const char *path);
 extern void *stdin, *stdout, *stderr;
 
+/* `_IONBF` and `BUFSIZ`. */
+enum { UNBUFFERED = 2, BUFFER_SIZE = 8192 };
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
 enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1, WRITTEN = 256 };
 
@@ -69,7 +71,8 @@ void *MODEL(open_memstream)(char **text, size_t *size) {
 }
 
 /* What was written is not kept, so the text of a memory stream is a guess. */
-static void publish(struct stream *stream) {
+static void flush(struct stream *stream) {
+    if (stream->buffer) __model_check(stream->buffer, 1);
     if (!stream->text) return;
     if (!stream->written && (stream->written = calloc(1, WRITTEN + 1))) __model_fill_input(stream->written, WRITTEN);
     __model_guess();
@@ -79,7 +82,7 @@ static void publish(struct stream *stream) {
 }
 
 int MODEL(fflush)(void *file) {
-    if (!__model_is_input((uintptr_t)file) && file) publish(MODEL(_stream_of)(file));
+    if (!__model_is_input((uintptr_t)file) && file) flush(MODEL(_stream_of)(file));
     return 0;
 }
 
@@ -92,7 +95,9 @@ void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *fil
 
 int MODEL(fclose)(void *file) {
     struct stream *stream = MODEL(_stream_of)(file);
-    publish(stream);
+    flush(stream);
+    /* What a closed stream pointed to must not count as reachable. */
+    stream->data = NULL, stream->buffer = stream->written = NULL, stream->text = NULL, stream->text_size = NULL;
     if (stream->opened) free(file);
     return 0;
 }
@@ -165,7 +170,16 @@ void MODEL(clearerr)(void *file) {
     show_end(stream);
 }
 
-int MODEL(setvbuf)(void *file, UNUSED char *buffer, UNUSED int mode, UNUSED size_t size) { return TOUCH(file), 0; }
+/* The buffer is never used, but it has to last as long as the stream. */
+int MODEL(setvbuf)(void *file, char *buffer, int mode, size_t size) {
+    struct stream *stream = MODEL(_stream_of)(file);
+    stream->buffer = mode != UNBUFFERED && buffer && size ? buffer : NULL;
+    if (stream->buffer) __model_check(buffer, size);
+    return 0;
+}
+
+void MODEL(setbuf)(void *file, char *buffer) { MODEL(setvbuf)(file, buffer, 0, BUFFER_SIZE); }
+void MODEL(setlinebuf)(void *file) { TOUCH(file); }
 
 int MODEL(fseek)(void *file, long offset, int whence) {
     struct stream *stream = MODEL(_stream_of)(file);

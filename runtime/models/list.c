@@ -1,4 +1,9 @@
 /* The circular list under libstdc++'s `list`. */
+#include <stdlib.h>
+
+/* What `__model_status` says of an object that is alive and not on the heap. */
+enum { ELSEWHERE = 1 };
+
 struct link {
     struct link *next, *previous;
 };
@@ -40,4 +45,12 @@ void MODEL(_ZNSt8__detail15_List_node_base10_M_reverseEv)(struct link *head) {
         link = link->previous;
         if (!GOES_ON(link != head, i, 4)) return;
     }
+}
+
+void MODEL(__assert_not_at_head)(struct link *const *iterator) {
+    const struct link *link = *iterator;
+    /* A node that is input has a pointer of its own. Only the head lies within its container. */
+    if (__model_is_member(link)) abort();
+    if (__model_is_input((uintptr_t)link) || __model_is_input((uintptr_t)link->next)) return;
+    if (link->next == link || __model_status(link) == ELSEWHERE) abort();
 }

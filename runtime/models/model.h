@@ -126,6 +126,8 @@ struct stream {
     void *file;
     /* The contents, if they are memory of the program and so no fresh input. */
     const unsigned char *data;
+    /* The one that the program gave to `setvbuf`. */
+    char *buffer;
     /* For `open_memstream`: where the program wants its text and the length, and that text. */
     char **text, *written;
     size_t *text_size;

@@ -1,5 +1,5 @@
 /* What a program with one thread needs of pthreads. A lock never waits. */
-enum { KEYS = 64, LOCKS = 8, MUTEX_SIZE = 40, TOO_MANY = 11, BUSY = 16 };
+enum { KEYS = 64, LOCKS = 8, MUTEX_SIZE = 40, CONDITION_SIZE = 48, RWLOCK_SIZE = 56, TOO_MANY = 11, BUSY = 16 };
 /* Where a mutex says that it is recursive, and how. */
 enum { KIND = 4, RECURSIVE = 1 };
 
@@ -29,6 +29,10 @@ int MODEL(pthread_mutex_unlock)(void *lock) {
     if (place) *place = 0;
     return 0;
 }
+
+int MODEL(pthread_mutex_init)(void *lock) { return __model_check(lock, MUTEX_SIZE), 0; }
+int MODEL(pthread_cond_init)(void *condition) { return __model_check(condition, CONDITION_SIZE), 0; }
+int MODEL(pthread_rwlock_init)(void *lock) { return __model_check(lock, RWLOCK_SIZE), 0; }
 
 int MODEL(pthread_mutexattr_settype)(UNUSED void *attributes, UNUSED int type) { return has_types = 1, 0; }
 

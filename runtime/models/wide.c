@@ -53,12 +53,12 @@ wchar_t *MODEL(wcscpy)(wchar_t *to, const wchar_t *from) { return MODEL(wmemcpy)
 wchar_t *MODEL(wcsncpy)(wchar_t *to, const wchar_t *from, size_t count) {
     size_t length = MODEL(wcsnlen)(from, count);
     memset(to + length, 0, (count - length) * sizeof *to);
-    return MODEL(wmemmove)(to, from, length);
+    return MODEL(wmemcpy)(to, from, length);
 }
 
 wchar_t *MODEL(wcsncat)(wchar_t *to, const wchar_t *from, size_t most) {
     size_t length = MODEL(wcsnlen)(from, most);
-    MODEL(wmemmove)(to + MODEL(wcslen)(to), from, length)[length] = 0;
+    MODEL(wmemcpy)(to + MODEL(wcslen)(to), from, length)[length] = 0;
     return to;
 }
 

@@ -67,9 +67,19 @@ fn what_is_not_checked_is_named() {
             "`at_quick_exit`",
         ),
         (
-            "int f(double x) { return x < 0 ? 0 : (int)x; }",
+            "void f(char **out) { char b[4]; *out = b; }",
             "",
-            "cannot hold it",
+            "dangling",
+        ),
+        (
+            "char *last; void f(void) { char b[4]; last = b; }",
+            "",
+            "dangling",
+        ),
+        (
+            "void f(int k, int *out) { int v; if (k) v = 1; *out = v; }",
+            "",
+            "uninitialised value",
         ),
         (
             "int f(char *p) { return *(int *)(p + 1); }",
@@ -121,6 +131,7 @@ fn what_cannot_have_faulted_is_no_gap() {
         "int f(double x) { return x > -1 && x < 256 ? (unsigned char)x : 0; }",
         "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
         "void f(unsigned char n) { char b[256]; __builtin_memset(b, 0, n); }",
+        "struct s { char c; int i; }; void f(struct s *out) { struct s v; v.c = v.i = 0; *out = v; }",
         "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
     ] {
         let (verdict, gaps) = explore(source, "");

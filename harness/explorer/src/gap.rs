@@ -47,6 +47,7 @@ pub enum Reason {
     FloatRange,
     Padding,
     Downcast,
+    Leftover,
 }
 
 impl Reason {
@@ -76,6 +77,7 @@ impl Reason {
             Some(Loss::FloatRange) => Self::FloatRange,
             Some(Loss::Padding) => Self::Padding,
             Some(Loss::Downcast) => Self::Downcast,
+            Some(Loss::Leftover) => Self::Leftover,
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -156,6 +158,7 @@ impl fmt::Display for Reason {
             Self::FloatRange => "a float is converted to an integer type that cannot hold it",
             Self::Padding => "uninitialised bytes are written out, which may be only padding",
             Self::Downcast => "the class of an object that is cast down is unknown",
+            Self::Leftover => "the entry leaves a dangling or uninitialised value for its caller",
             Self::Stub(name) => {
                 let name = function(name);
                 return write!(

@@ -159,12 +159,12 @@ impl Instrumenter<'_> {
     /// For exploration: has the runtime check a scalar that the entry returns.
     fn check_result(&mut self, result: Value) {
         let (b, ty) = (self.b, result.ty());
-        if !self.options.explores()
-            || self.options.is_model
-            || !ty.has_label()
-            || prepare::is_optimised(self.function)
+        if !self.options.explores() || self.options.is_model || prepare::is_optimised(self.function)
         {
             return;
+        }
+        if !ty.has_label() {
+            return self.check_members(result);
         }
         // Old C declares a procedure as returning `int`, and then never gives it a result.
         if result.is_constant()
@@ -183,6 +183,24 @@ impl Instrumenter<'_> {
             shadow.provenance,
         ];
         self.when(self.is_entry(), |this| this.tell_here("result", &arguments));
+    }
+
+    /// The pointers in a struct that is returned in registers. The rest of it may be padding.
+    fn check_members(&mut self, result: Value) {
+        let b = self.b;
+        for (leaf, shadow) in b.leaves(result.ty()).iter().zip(self.shadows(result)) {
+            if leaf.ty.is_pointer() {
+                let address = b.bits(b.leaf(result, leaf), 64);
+                let arguments = [
+                    b.i32(0),
+                    b.i32(width(leaf.ty)),
+                    b.i32(0),
+                    address,
+                    shadow.provenance,
+                ];
+                self.when(self.is_entry(), |this| this.tell_here("result", &arguments));
+            }
+        }
     }
 
     /// `ret` or `resume`.

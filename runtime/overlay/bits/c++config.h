@@ -3,6 +3,11 @@
 #ifndef _GLIBCXX_ASSERTIONS
 #define _GLIBCXX_ASSERTIONS 1
 #endif
+/* With these a vector also tells its size for accesses through iterators and pointers. */
+#ifndef _GLIBCXX_SANITIZE_VECTOR
+#define _GLIBCXX_SANITIZE_VECTOR 1
+#endif
+#define _GLIBCXX_SANITIZE_STD_ALLOCATOR 1
 #if __has_include_next(<bits/c++config.h>)
 #include_next <bits/c++config.h>
 #endif

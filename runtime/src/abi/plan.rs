@@ -355,6 +355,8 @@ numbered! {
         IsUnwritten,
         /// `(holds, text)` stands for an assertion of libstdc++'s.
         LibraryAssertion,
+        /// `(start, end, old, new)` says where the elements of a vector end within its block.
+        VectorSize,
     }
 }
 

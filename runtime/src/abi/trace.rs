@@ -371,6 +371,8 @@ numbered! {
         Padding,
         /// The class of an object could not be told.
         Downcast,
+        /// The entry left a dangling or uninitialised value where its caller can see it.
+        Leftover,
     }
 }
 

@@ -7,10 +7,9 @@ use crate::abi::{Action, Buffer, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
 const NOTHING: &str = "__cxa_atexit __cxa_thread_atexit \
-    srand srandom srand48 sleep usleep nanosleep sched_yield pthread_mutex_init pthread_key_delete";
+    srand srandom srand48 sleep usleep nanosleep sched_yield pthread_key_delete";
 const NOTHING_PREFIXES: &str = "pthread_mutexattr_init pthread_mutexattr_setp pthread_mutexattr_setrobust pthread_mutexattr_destroy \
-    pthread_condattr_init pthread_condattr_set pthread_condattr_destroy pthread_rwlock_ pthread_spin_ \
-    pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast \
+    pthread_condattr_init pthread_condattr_set pthread_condattr_destroy pthread_rwlock_t pthread_rwlock_clock pthread_spin_ \
     __kmpc_global_thread_num __kmpc_for_static_fini __kmpc_dispatch_fini __kmpc_dispatch_deinit __kmpc_barrier \
     __kmpc_critical __kmpc_end_ __kmpc_push_ __kmpc_flush __kmpc_ordered __kmpc_serialized_parallel omp_get_thread_num";
 

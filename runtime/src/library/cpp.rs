@@ -38,6 +38,7 @@ pub(super) fn primitive(symbol: &str) -> Option<Primitive> {
         }
         _ if starts_among("_ZdlPv _ZdaPv", symbol) => Delete,
         "__library_assertion" => LibraryAssertion,
+        "__sanitizer_annotate_contiguous_container" => VectorSize,
         "_ZSt9terminatev" | "__cxa_pure_virtual" => Abort,
         "_ZSt21__glibcxx_assert_failPKciS0_S0_" | "_ZNSt3__122__libcpp_verbose_abortEPKcz" => Abort,
         _ if symbol.starts_with("_ZNSt6thread15_M_start_thread") => StartThread,

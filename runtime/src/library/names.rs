@@ -43,7 +43,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("getdelim", "__getdelim"),
     ("fseek", "fseeko"),
     ("ftell", "ftello"),
-    ("setvbuf", "setbuf setlinebuf"),
     ("open", "__open_2 __open64_2"),
     ("stat", "lstat"),
     ("write", "pwrite send"),
@@ -52,6 +51,14 @@ const ALIASES: &[(&str, &str)] = &[
     ("gmtime_r", "localtime_r"),
     ("pthread_once", "call_once"),
     ("pthread_mutex_unlock", "pthread_mutex_destroy"),
+    (
+        "pthread_cond_init",
+        "pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast",
+    ),
+    (
+        "pthread_rwlock_init",
+        "pthread_rwlock_destroy pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock",
+    ),
     ("rint", "nearbyint"),
     ("rintf", "nearbyintf"),
     ("lround", "llround"),

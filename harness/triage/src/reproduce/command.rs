@@ -106,6 +106,10 @@ impl Build {
     /// The arguments of [`driver`](Self::driver) that build `file`.
     pub fn arguments(&self, sanitizer: &[&str], file: &Path) -> Vec<String> {
         let mut words: Vec<String> = ["-g"].iter().chain(sanitizer).map(|&w| w.into()).collect();
+        if self.any_cpp && sanitizer == ["-fsanitize=address"] {
+            // Without it, all of a vector's capacity counts as in use.
+            words.push("-D_GLIBCXX_SANITIZE_VECTOR".into());
+        }
         words.extend(self.flags.iter().cloned());
         let others = self.others.iter();
         let others = others.map(|path| (&**path, self.any_cpp && !has_extension(path, &["c"])));

@@ -81,7 +81,13 @@ impl Call {
     /// Reports a first argument that is wholly uninitialised, and for a model a second. A later one may
     /// be part of a struct, or be passed for form's sake, as the mode of `open` is.
     pub fn use_first_arguments(self, action: Action) {
-        let count = if action == Action::Model { 2 } else { 1 };
+        // A function of libm such as `pow` uses all of its arguments.
+        let has_pointers = self.pointers().next().is_some();
+        let count = match action {
+            Action::Model => 2,
+            Action::Pure if !has_pointers => 3,
+            _ => 1,
+        };
         for (scalar, slot) in self
             .signature
             .arguments()

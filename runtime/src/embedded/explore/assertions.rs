@@ -1,7 +1,7 @@
-//! libstdc++'s assertions, which `overlay/bits/c++config.h` sends here with their text.
+//! libstdc++'s assertions and its notes on a vector's size, which `overlay/bits/c++config.h` sends here.
 
 use super::arguments::Call;
-use super::{run, trace};
+use super::{heap, run, trace};
 use crate::abi::{Code, Op, option};
 use crate::{fault, objects, sys};
 
@@ -35,5 +35,23 @@ pub fn check(call: Call) {
         && !trace::check(call.site, holds, Some(code))
     {
         run::stop(code, call.site);
+    }
+}
+
+/// Takes the start of a vector's block, its end, and the old and the new end of the elements.
+pub fn limit_vector(call: Call) {
+    let start = call.pointer(0);
+    // What is noted of a block that outlasts the run would not be undone.
+    let is_own = |block: &objects::Object| {
+        block.base() == start.address && heap::is_of_this_run(start.address)
+    };
+    let Some(block) = objects::live(start.provenance).filter(is_own) else {
+        return;
+    };
+    if fault::reports(option::BOUNDS) && !run::is_constructing() {
+        let end = call.pointer(3).value(call.site);
+        let used = end.binary(Op::Sub, start.value(call.site));
+        block.detail().used.set(Some((used.label, used.get())));
+        block.allow(0, 0, 0);
     }
 }

@@ -40,6 +40,9 @@ pub struct Detail {
     pub record: Cell<u32>,
     /// The path implies that it has at least this many bytes.
     pub proven: Cell<u64>,
+    /// If it holds the elements of a `std::vector` and has spare capacity, the label and the number of
+    /// the bytes in use.
+    pub used: Cell<Option<(u32, u64)>>,
     pub parts: Parts,
     pub created: Stack,
     pub ended: Stack,
@@ -59,6 +62,7 @@ impl Detail {
         self.size_label.set(0);
         self.record.set(0);
         self.proven.set(0);
+        self.used.set(None);
         self.parts.stop();
         self.created[0].set(0);
         self.ended[0].set(0);
@@ -128,6 +132,9 @@ impl Object {
         let offset = address.wrapping_sub(self.base());
         let (mut low, mut high) = self.detail().parts.ready_around(offset);
         high = high.min(self.detail().proven.get() as i64);
+        if let Some((label, used)) = self.detail().used.get() {
+            high = high.min(if label == 0 { used as i64 } else { low });
+        }
         if self.is(Storage::Input)
             && let Some(record) = self.input_record()
         {

@@ -56,6 +56,10 @@ pub fn holds(address: u64) -> bool {
     address.wrapping_sub(HEAP) < HEAP_SIZE
 }
 
+pub fn is_of_this_run(address: u64) -> bool {
+    (KEPT_TOP.get()..TOP.get()).contains(&address)
+}
+
 fn block_at(address: u64) -> Option<u32> {
     let (mut low, mut high) = (0, COUNT.get());
     while low < high {

@@ -101,6 +101,11 @@ impl Place {
                 target: None,
                 ..self
             };
+        } else if let Some((label, used)) = whole.detail().used.get()
+            && !within(self.site, self.offset, length, Value::address(label, used))
+        {
+            whole.record().size.set(used);
+            fail(whole, Code::OutOfBounds);
         }
         self
     }

@@ -74,6 +74,11 @@ pub fn pointee_of(object: Object) -> Option<&'static Pointee> {
     slot_at(object.base()).map(|slot| &all()[slot])
 }
 
+/// The input objects that this run has met and not freed.
+pub fn alive() -> impl Iterator<Item = Object> {
+    (0..all().len() as u32).filter_map(|slot| objects::live(SLOTS.at(slot).get().provenance))
+}
+
 /// The layout of an input object that is awake.
 pub fn layout(object: Object) -> Option<u32> {
     slot_at(object.base()).map(|slot| SLOTS.at(slot as u32).get().layout)

@@ -215,6 +215,10 @@ pub fn run(call: Call, primitive: Primitive) {
             assertions::check(call);
             ZERO
         }
+        Primitive::VectorSize => {
+            assertions::limit_vector(call);
+            ZERO
+        }
         Primitive::One => (one, 0),
         Primitive::Errno => (Value::word(errno::locate(site)), 0),
         Primitive::Fails => (errno::fails(site).resize(64), 0),

@@ -254,6 +254,7 @@ extern "C" fn body() -> ! {
         let entry = calls::function(shared::plan().entry).address;
         leaks::check(entry, result);
     }
+    super::result::check_leftovers(result);
     handlers::run_all();
     conversions::report();
     end(Ending::Returned, 0, 0)

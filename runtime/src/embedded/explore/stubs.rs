@@ -134,6 +134,8 @@ fn initialise_deeper(site: u64, address: u64, end: u64) -> bool {
         .filter(|object| object.is(Storage::Heap) || object.is(Storage::Stack));
     blocks.fold(false, |changed, object| {
         locate::wake(site, object);
+        // It may also add to a vector.
+        object.detail().used.set(None);
         let put_off = object.detail().parts.stop();
         count_as_initialised(object.base(), object.base() + object.size()) || put_off || changed
     })

@@ -1,0 +1,10 @@
+// The end of a list is read.
+// RUN: --entry start --budget 2s
+#include <algorithm>
+#include <list>
+
+int start(int key) {
+    std::list<int> all{1, 2};
+    auto found = std::find(all.begin(), all.end(), key);
+    return *found; // FINDING: 171
+}
