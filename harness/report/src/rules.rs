@@ -20,6 +20,8 @@ const KINDS: &[(&str, u32, &str, &str)] = &[
     ("overlapping-copy", 475, "5.5", "The source and the destination of a copy overlap."),
     ("missing-argument", 685, "6.5", "A variadic argument is read that the call did not pass."),
     ("dangling-result", 825, "7.5", "A function returns a pointer to an object whose lifetime has ended."),
+    ("bad-cast", 843, "7.5", "An object is used as a class that it is not of."),
+    ("float-cast-overflow", 681, "3.7", "A float is converted to an integer type that cannot hold it."),
     ("misaligned", 758, "5.5", "An address is not aligned as its access requires."),
     ("invalid-value", 758, "7.5", "A value is not valid for its Rust type, such as a `bool` that is 2."),
     ("unreachable", 758, "7.5", "Code is reached that the compiler was told is unreachable."),
