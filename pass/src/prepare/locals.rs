@@ -53,11 +53,11 @@ pub fn mark_returns(b: Builder, function: Value) {
         {
             continue;
         }
-        for store in local
-            .users()
-            .filter(|user| user.is(Opcode::LLVMStore))
-            .collect::<Vec<_>>()
-        {
+        // A struct is set field by field, or by its constructor.
+        let sets = |user: &Value| {
+            user.is(Opcode::LLVMStore) || result.ty().is_composite() && !user.is(Opcode::LLVMLoad)
+        };
+        for store in Vec::from_iter(local.users().filter(sets)) {
             b.before(store).call_named(marks::RETURN, b.void(), &[]);
         }
     }
