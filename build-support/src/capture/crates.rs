@@ -80,6 +80,7 @@ fn crates(
     messages: &[Message],
 ) -> Result<Vec<Crate>, Error> {
     let (mut crates, mut libraries) = (Vec::new(), Vec::new());
+    let mut described = Vec::new();
     // Cargo reports a crate after those that it depends on.
     for message in messages {
         if let Message::CompilerArtifact(artifact) = message
@@ -92,12 +93,26 @@ fn crates(
                 let mut own = parse(artifact, &String::from_utf8_lossy(&record))
                     .ok_or(InputError::CrateDescription(path, None))?;
                 own.dependencies.extend(libraries.iter().rev().cloned());
+                own.libraries.clone_from(&described);
                 crates.push(own);
+            } else {
+                described.extend(library(artifact, &bitcode));
             }
             libraries.extend((!artifact.target.is_bin()).then_some(bitcode));
         }
     }
     Ok(crates)
+}
+
+/// A dependency and its metadata, if its command was recorded.
+fn library(artifact: &Artifact, bitcode: &Path) -> Option<(Crate, PathBuf)> {
+    let record = files::read(&bitcode.with_extension("command")).ok()?;
+    let own = parse(artifact, &String::from_utf8_lossy(&record))?;
+    let metadata = artifact
+        .filenames
+        .iter()
+        .find(|file| file.extension() == Some("rmeta"))?;
+    Some((own, metadata.into()))
 }
 
 fn bitcode(artifact: &Artifact) -> Option<PathBuf> {

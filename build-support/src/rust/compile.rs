@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::iter::successors;
 use std::path::Path;
 
 use serde_json::Value;
@@ -21,36 +22,72 @@ const CODES: CheckCodes = CheckCodes {
 /// The errors that opening the crate may mend.
 const PRIVACY: [&str; 5] = ["E0423", "E0451", "E0603", "E0616", "E0624"];
 
+/// The errors of the borrow checker, but for those that have no code.
+const BORROWING: [&str; 10] = [
+    "E0499", "E0502", "E0503", "E0505", "E0506", "E0515", "E0521", "E0597", "E0713", "E0716",
+];
+
+/// A node of the plan that does not compile.
+pub(super) struct Refusal {
+    pub node: usize,
+    pub reason: String,
+    /// Whether only its lifetimes are wrong.
+    pub is_borrowing: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// Only to learn which of the crate's examples compile.
+    Examples,
+    Driver,
+}
+
 pub(super) enum Attempt {
     Compiled(Driver),
     Refused {
-        /// The plan's nodes that do not compile, each with the reason.
-        nodes: Vec<(usize, String)>,
+        nodes: Vec<Refusal>,
         /// Whether something was refused for being private.
         needs_opening: bool,
     },
 }
 
-/// Tries to write `driver.bc` into `folder`, where the subject's metadata is.
+/// Tries to write `driver.bc` into `folder`, where the subject's metadata is. The driver may name
+/// the `libraries` too.
 pub(super) fn attempt(
     subject: &Crate,
     tools: &Toolchain,
     plan: &Plan,
+    libraries: &[String],
     folder: &Path,
+    goal: Goal,
 ) -> Result<Attempt, Error> {
-    let draft = plan.draft(&subject.name, &CODES);
+    let (draft, emit) = match goal {
+        Goal::Examples => (
+            plan.draft_examples(&subject.name, &CODES),
+            "--emit=metadata",
+        ),
+        Goal::Driver => (
+            plan.draft(&subject.name, &CODES),
+            "--emit=llvm-bc=driver.bc",
+        ),
+    };
     for (name, text) in draft.files() {
         let path = folder.join(name);
         fs::write(&path, text).map_err(Error::writing(&path))?;
     }
     let mut args: Vec<OsString> = FLAGS.iter().map(Into::into).collect();
-    args.push(DRIVER_ROOT.into());
+    args.extend([DRIVER_ROOT, emit].map(Into::into));
+    // The code of a macro keeps its own lines.
+    args.push("-Ccollapse-macro-debuginfo=no".into());
     let fixed = "--crate-name=ucsan_driver --crate-type=lib --edition=2021 \
-                 --emit=llvm-bc=driver.bc --error-format=json --cap-lints=allow";
+                 --error-format=json --cap-lints=allow";
     args.extend(fixed.split_whitespace().map(Into::into));
     // Functions get the names that stable rustc gives, without the types of one instance.
     args.extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
     args.push(format!("--extern={}=libsubject.rmeta", subject.name).into());
+    for (own, metadata) in libraries.iter().filter_map(|name| subject.library(name)) {
+        args.push(joined(&format!("--extern={}=", own.name), metadata, ""));
+    }
     let shown = format!("={DRIVER_FOLDER}");
     args.push(joined("--remap-path-prefix=", folder, &shown));
     args.extend(subject.search.iter().map(Into::into));
@@ -74,7 +111,16 @@ pub(super) fn attempt(
         needs_opening |=
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
         let node = line_of(&message).and_then(|line| draft.node_at(line));
-        refused.extend(node.map(|node| (node, format!("no call of it compiles: {text}"))));
+        refused.extend(node.map(|node| {
+            Refusal {
+                node,
+                reason: format!("no call of it compiles: {text}"),
+                is_borrowing: BORROWING
+                    .iter()
+                    .any(|code| message["code"]["code"] == *code)
+                    || text.contains("lifetime may not live"),
+            }
+        }));
         unexplained += message["rendered"].as_str().unwrap_or_default();
     }
     if !refused.is_empty() {
@@ -94,7 +140,9 @@ pub(super) fn attempt(
 
 /// The line of the driver that a diagnostic blames.
 fn line_of(message: &Value) -> Option<usize> {
-    let spans = message["spans"].as_array()?.iter();
+    // Each span, and then the calls of the macros that it is in.
+    let calls = |span| successors(Some(span), |own: &&Value| own["expansion"].get("span"));
+    let spans = message["spans"].as_array()?.iter().flat_map(calls);
     let mut own = spans.filter(|span| {
         let name = span["file_name"].as_str().unwrap_or_default();
         name.trim_start_matches(DRIVER_FOLDER)

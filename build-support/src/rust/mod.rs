@@ -6,6 +6,7 @@
 
 mod compile;
 mod krate;
+mod sanitized;
 mod toolchain;
 
 use std::cell::RefCell;
@@ -16,14 +17,15 @@ use std::path::{Path, PathBuf};
 
 use serde_bytes::ByteBuf;
 use ucsan_drivers::rust::{
-    Api, Plan, RustEntries, copy_as_public, has_panic_handler, unsafe_lines,
+    Api, Examples, Plan, RustEntries, UnsafeCode, copy_as_public, has_panic_handler, unsafe_lines,
 };
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
 
-use self::compile::Attempt;
+use self::compile::{Attempt, Goal, Refusal};
 pub(crate) use self::krate::{Crate, FLAGS};
+pub use self::sanitized::SanitizedCrate;
 use self::toolchain::Toolchain;
 pub(crate) use self::toolchain::{Substitute, usable_rustc, version};
 use crate::error::{Error, InternalError};
@@ -56,21 +58,43 @@ pub(crate) fn build(
     let mut files: Vec<_> = files.iter().map(|file| subject.folder.join(file)).collect();
     files.retain(|file| file.is_file());
 
-    let api = subject.document(tools, &folder)?;
+    let api = subject.document(tools, &files, &folder)?;
     let mut instances = Vec::new();
     if api.has_generic_functions() {
         let bitcode = read(&folder.join("subject.bc"))?;
         instances = isolate::in_child(|| ucsan_pass::rust::instances(&bitcode, options))
             .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     }
-    let mut plan = Plan::new(&api, &instances.into_iter().collect(), wanted);
+    let mut examples = Examples::default();
+    if *wanted != RustEntries::Unsound || !api.macros.is_empty() {
+        examples = Examples::of(&subject.name, &files, subject.package());
+    }
+    let mut plan = Plan::new(&api, &instances.into_iter().collect(), &examples, wanted);
+    let attempt = |plan: &Plan, goal| {
+        compile::attempt(subject, tools, plan, &api.dependencies, &folder, goal)
+    };
+    while plan.has_examples() {
+        match attempt(&plan, Goal::Examples) {
+            Ok(Attempt::Compiled(_)) => break,
+            Ok(Attempt::Refused { nodes, .. }) => refuse(&mut plan, nodes),
+            Err(Error::Internal(InternalError::Driver { .. })) => _ = plan.simplify(),
+            Err(error) => return Err(error),
+        }
+    }
     let mut is_open = plan.calls_private() || files.iter().any(|file| has_panic_handler(file));
     if is_open {
         open(subject, tools, &api, &files, &folder)?;
     }
-    // Each round opens the crate, which happens once, or strikes out a node.
+    // Each round opens the crate, which happens once, or strikes out some nodes.
     let mut driver = loop {
-        match compile::attempt(subject, tools, &plan, &folder)? {
+        let attempt = match attempt(&plan, Goal::Driver) {
+            Err(error @ Error::Internal(InternalError::Driver { .. })) if plan.simplify() => {
+                tracing::debug!(%error, "rustc refused the driver, and named no part of it");
+                continue;
+            }
+            attempt => attempt?,
+        };
+        match attempt {
             Attempt::Compiled(driver) => break driver,
             Attempt::Refused {
                 needs_opening: true,
@@ -79,22 +103,28 @@ pub(crate) fn build(
                 is_open = true;
                 open(subject, tools, &api, &files, &folder)?;
             }
-            Attempt::Refused { nodes, .. } => {
-                for (node, reason) in nodes {
-                    tracing::debug!(node, reason, "rustc refused part of the driver");
-                    plan.refuse(node, reason);
-                }
-            }
+            Attempt::Refused { nodes, .. } => refuse(&mut plan, nodes),
         }
     };
-    let all = *wanted != RustEntries::Unsound;
+    let code = UnsafeCode::of(&files, &subject.features());
+    driver.unsafe_blocks = code.blocks;
+    driver.unsafe_features = code.features;
+    let all = wanted.names_functions();
     let bitcode = link(subject, tools, &mut driver, all, options, &folder)?;
-    files.extend(subject.dependencies.iter().cloned());
+    files.extend(subject.dependencies.iter().cloned().chain(examples.files));
     Ok(Linked {
         bitcode,
         driver,
         read: files,
     })
+}
+
+fn refuse(plan: &mut Plan, nodes: Vec<Refusal>) {
+    tracing::debug!(count = nodes.len(), "rustc refused parts of the driver");
+    for own in nodes {
+        tracing::trace!(own.node, own.reason, "refused");
+        plan.refuse(own.node, own.reason, own.is_borrowing);
+    }
 }
 
 /// Returns the crate with the edition in which it compiled.
@@ -161,6 +191,7 @@ fn link(
         system: &tools.system_bitcode()?,
         entries: &Vec::from_iter(called.iter().map(|own| (own.name.clone(), all))),
         is_unsafe: &is_unsafe,
+        unsafe_blocks: &driver.unsafe_blocks,
     };
     let (bitcode, kept, unread) = isolate::in_child(|| {
         let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
@@ -177,6 +208,7 @@ fn link(
     }
     for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
         function.call = Err(reason.clone());
+        function.is_wanted = false;
     }
     Ok(bitcode.into_vec())
 }

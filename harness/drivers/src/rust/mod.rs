@@ -1,7 +1,9 @@
 //! Calls the functions of a Rust crate.
 //!
-//! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it. The files
-//! in `driver/` are no modules of this crate: they are compiled into each generated driver.
+//! `rustdoc` reads the crate's `api`, and `plan` decides how to call each function in it, and
+//! how to run its `examples`. The files
+//! in `driver/` are no modules of this crate: they are compiled into each generated driver, as
+//! `doubles.rs` is. Reproducers take what they need from that and from `support.rs`.
 //!
 //! A Rust function is never started on invented memory. A generated driver builds each argument from
 //! fresh input with ordinary safe code, so every argument is valid and a reproducer can repeat it.
@@ -10,16 +12,20 @@
 
 mod api;
 mod call;
+mod examples;
 mod plan;
 mod replay;
 mod rustdoc;
 mod source;
 mod test;
 mod text;
+mod unsafe_code;
 
 pub use api::Api;
 pub use call::{Call, Drawn, is_after_call, limits};
+pub use examples::Examples;
 pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
-pub use test::Test;
-pub use text::{copy_as_public, has_panic_handler, unsafe_lines};
+pub use test::{SANITIZER_FLAGS, Test};
+pub use text::{copy_as_public, copy_without_doc, has_panic_handler, unsafe_lines};
+pub use unsafe_code::UnsafeCode;

@@ -21,21 +21,19 @@ const RUN_LIMIT: Duration = Duration::from_secs(10);
 /// In bytes. A reproducer that prints more is taken to loop.
 const LOG_LIMIT: u64 = 1 << 24;
 /// Confined code can neither start a symboliser nor change its limits.
-const OPTIONS: &str = "symbolize=0:disable_coredump=0";
+pub(super) const OPTIONS: &str = "symbolize=0:disable_coredump=0";
 /// Linux's default, in bytes.
 const STACK_LIMIT: u64 = 8 << 20;
 
 /// A sanitizer's name, and its name for an error.
 #[derive(Debug)]
 pub(crate) struct Reported {
-    tool: String,
-    error: String,
+    pub(super) tool: String,
+    pub(super) error: String,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unconfirmed {
-    #[error("stable Rust has no sanitizer; run the reproducer under Miri")]
-    Rust,
     #[error("LeakSanitizer needs ptrace, which confined code may not use")]
     Leak,
     #[error(transparent)]
@@ -68,6 +66,10 @@ pub(crate) enum Unconfirmed {
 /// The reproducer runs confined, unless the task says otherwise.
 pub(crate) fn confirm(run: Run<'_>, finding: &mut Finding) {
     let outcome = attempt(run, finding);
+    record(finding, outcome);
+}
+
+pub(super) fn record(finding: &mut Finding, outcome: Result<Reported, Unconfirmed>) {
     // Where a sanitizer cannot see a kind of fault, or did not run, our own checker stands in.
     if matches!(outcome, Err(Unconfirmed::NothingSeen)) && finding.confidence == Confidence::High {
         let text = "the fault is real, although a stock sanitizer does not see it";
@@ -91,9 +93,6 @@ pub(crate) fn confirmation(outcome: Result<Reported, Unconfirmed>) -> Confirmati
 }
 
 fn attempt(run: Run<'_>, finding: &Finding) -> Result<Reported, Unconfirmed> {
-    if run.program.driven(run.task.entry).is_some() {
-        return Err(Unconfirmed::Rust);
-    }
     let native = Native::new(run, Some(finding), Path::new("repro.c"))?;
     let sanitizer = native.sanitizer;
     match sanitizer.code {
@@ -193,7 +192,11 @@ fn make_room() -> io::Result<()> {
 }
 
 /// Gives what the program wrote to its standard error. `options` are the sanitizer's.
-fn execute(program: &Path, unconfined: bool, options: &str) -> Result<String, Unconfirmed> {
+pub(super) fn execute(
+    program: &Path,
+    unconfined: bool,
+    options: &str,
+) -> Result<String, Unconfirmed> {
     let log = program.with_file_name("log");
     let options = ["ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name, options));
     let command = duct::cmd!(program)
@@ -284,7 +287,7 @@ pub(crate) fn run_clang(
 }
 
 /// The sanitizer that reported, and its name for the error.
-fn error_in(log: &str) -> Option<(&str, &str)> {
+pub(super) fn error_in(log: &str) -> Option<(&str, &str)> {
     log.lines().find_map(|line| {
         if let Some((_, error)) = line.split_once(": runtime error: ") {
             let error = error.split(" for type").next()?.split(" 0x").next()?;

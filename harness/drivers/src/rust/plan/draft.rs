@@ -5,24 +5,27 @@ use std::fmt::Write;
 use ucsan_model::driver::{Driver, Function, PANIC_CODE};
 
 use super::entries::{self, RustEntries};
-use super::graph::Graph;
+use super::graph::{Graph, Selection};
 use super::instances::Instances;
 use crate::rust::api::{Api, identifier};
+use crate::rust::examples::Examples;
 use crate::rust::source::DOUBLES;
 
 /// The file that the driver's crate starts from.
 pub const DRIVER_ROOT: &str = "driver.rs";
 
-const MODULES: [(&str, &str); 4] = [
+const MODULES: [(&str, &str); 5] = [
     ("doubles.rs", DOUBLES),
     ("input.rs", include_str!("../driver/input.rs")),
     ("system.rs", include_str!("../driver/system.rs")),
+    ("usage.rs", include_str!("../driver/usage.rs")),
     ("watch.rs", include_str!("../driver/watch.rs")),
 ];
 
 /// This is all on the first line, so that node `i` is on line `i + 2`.
 const HEADER: &str = "#![feature(specialization)] #![no_main] \
-    mod doubles; mod input; mod system; mod watch; use doubles::*; use watch::Watched;";
+    mod doubles; mod input; mod system; mod usage; mod watch; \
+    use {doubles::*, input::answer, usage::Usage, watch::Watched};";
 
 /// Every call that was thought of for a crate's functions, less what the compiler has refused.
 pub struct Plan {
@@ -46,9 +49,22 @@ pub struct Draft {
 }
 
 impl Plan {
-    pub fn new(api: &Api, existing: &Instances, wanted: &RustEntries) -> Self {
-        let (graph, functions) = entries::plan(api, existing, wanted);
+    pub fn new(api: &Api, existing: &Instances, examples: &Examples, wanted: &RustEntries) -> Self {
+        let (graph, functions) = entries::plan(api, existing, examples, wanted);
         Self { graph, functions }
+    }
+
+    pub fn has_examples(&self) -> bool {
+        !self.graph.examples.is_empty()
+    }
+
+    /// A draft of nothing but the crate's examples. They must compile while it is still closed.
+    pub fn draft_examples(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
+        let mut selection = self.graph.selection();
+        for &node in &self.graph.examples {
+            _ = selection.add(node);
+        }
+        Draft::new(selection, Vec::new(), "", crate_name, codes)
     }
 
     /// Whether the driver needs a copy of the crate in which everything is public.
@@ -57,8 +73,15 @@ impl Plan {
     }
 
     /// Leaves a node, and all that needs it, out of later drafts.
-    pub fn refuse(&mut self, node: usize, reason: String) {
-        self.graph.refuse(node, reason);
+    /// `is_borrowing` says that its types were right, and only its lifetimes wrong.
+    pub fn refuse(&mut self, node: usize, reason: String, is_borrowing: bool) {
+        self.graph.refuse(node, reason, is_borrowing);
+    }
+
+    /// Leaves out the most unusual of the remaining instances, after an error that names no node,
+    /// as a failed assertion about a type's size does. False if none remains.
+    pub fn simplify(&mut self) -> bool {
+        self.graph.simplify()
     }
 
     pub fn draft(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
@@ -74,7 +97,19 @@ impl Plan {
                 );
             }
         }
-        Draft {
+        Draft::new(selection, functions, &entries, crate_name, codes)
+    }
+}
+
+impl Draft {
+    fn new(
+        selection: Selection<'_>,
+        functions: Vec<Function>,
+        entries: &str,
+        crate_name: &str,
+        codes: &CheckCodes,
+    ) -> Self {
+        Self {
             source: format!(
                 "{HEADER}\n{}{entries}const PANIC_CODE: i32 = {PANIC_CODE};\n\
                  const INVALID_VALUE: u8 = {};\nconst MISALIGNED: u8 = {};\n",
@@ -86,13 +121,12 @@ impl Plan {
                 name: identifier(crate_name),
                 functions,
                 nodes: selection.nodes,
+                ..Driver::default()
             },
             origins: selection.origins,
         }
     }
-}
 
-impl Draft {
     /// The name and text of each source file.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         MODULES.into_iter().chain([(DRIVER_ROOT, &*self.source)])
