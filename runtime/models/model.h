@@ -29,6 +29,12 @@ uint64_t __model_concretise_once(uint64_t value);
 uint64_t __model_sample(uint64_t value);
 /* Whether the value depends on input. */
 int __model_is_input(uint64_t value);
+/* Whether a pointer is one that is input, plus a constant other than zero. */
+int __model_is_member(const void *pointer);
+/* Whether a word is input that the program has never taken for a pointer. */
+int __model_is_number(uint64_t word);
+/* Checks that two ranges, which are not empty, have no byte in common. */
+void __model_apart(const void *to, size_t written, const void *from, size_t read);
 /* Whether an object is dead or ends at `pointer` (0), on the heap (2) or elsewhere (1). */
 uint64_t __model_status(const void *pointer);
 /* Whether pointers lead from `holder` to `other` (2), from both to a third block (1), or neither (0). */
@@ -68,6 +74,9 @@ void __model_vshow(const char *format, __builtin_va_list arguments);
 
 /* Whether a loop goes on after `done` rounds. Input decides that only for the first `most`. */
 #define GOES_ON(condition, done, most) ((done) < (most) ? (condition) != 0 : __model_concretise_once((condition) != 0) != 0)
+
+/* Text that a model cannot keep as input is this long in one more path, to exceed any usual buffer. */
+enum { LONG_TEXT = 70000 };
 
 /* Checks that a pointer leads to a live object. */
 #define TOUCH(pointer) ((void)*(const volatile char *)(pointer))
@@ -117,4 +126,9 @@ struct stream {
     void *file;
     /* The contents, if they are memory of the program and so no fresh input. */
     const unsigned char *data;
+    /* The one that the program gave to `setvbuf`. */
+    char *buffer;
+    /* For `open_memstream`: where the program wants its text and the length, and that text. */
+    char **text, *written;
+    size_t *text_size;
 };

@@ -2,6 +2,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+size_t wcsnlen(const wchar_t *string, size_t most);
+
 static int number(const char **format, va_list *arguments) {
     if (**format == '*') return ++*format, va_arg(*arguments, int);
     unsigned value = 0;
@@ -30,6 +32,16 @@ const char *MODEL(_directive)(const char *format, va_list *arguments, struct dir
         else if (c == 'l' || c == 'z' || c == 'j' || c == 't' || c == 'q') found->size = 8;
         else return format + (c != 0);
     }
+}
+
+/* Takes the argument of a `%s`. A number in its place is an address like any other, and gets no object. */
+const char *MODEL(_text_argument)(va_list *arguments) {
+    va_list ahead;
+    va_copy(ahead, *arguments);
+    uint64_t word = va_arg(ahead, uint64_t);
+    va_end(ahead);
+    if (__model_reads_whole() || !__model_is_number(word)) return va_arg(*arguments, const char *);
+    return (const char *)__model_concretise_once(va_arg(*arguments, uint64_t));
 }
 
 /* Counting digits would split the path, so their number is input. */
@@ -70,13 +82,13 @@ int MODEL(vprintf)(const char *format, va_list given) {
         total += c == '%' || c == 'c';
         is_exact &= (c == '%' || c == 'c' || c == 'n' || (c == 's' && found.size == 4)) && !__model_is_input(found.width) && !found.width;
         if (c == 's' && found.size == 4) {
-            const char *string = va_arg(arguments, const char *);
+            const char *string = MODEL(_text_argument)(&arguments);
             /* The C library prints "(null)". */
             if (__model_is_input((uintptr_t)string) || string) total += strnlen(string, found.precision);
             else is_exact = 0;
         } else if (c == 's') {
             const wchar_t *string = va_arg(arguments, const wchar_t *);
-            if (__model_is_input((uintptr_t)string) || string) __model_check(string, found.precision ? sizeof *string : 0);
+            if (__model_is_input((uintptr_t)string) || string) wcsnlen(string, found.precision);
         } else if (c == 'n') {
             uint64_t count = written(total - strlen(next), is_exact);
             memmove(va_arg(arguments, void *), &count, found.size < 8 ? found.size : 8);

@@ -32,7 +32,7 @@ fn what_is_not_checked_is_named() {
             "`socket` ran natively",
         ),
         (
-            "int f(int *m, int rows, int cols) { return rows == 2 && cols == 2 ? m[rows * cols] : 0; }",
+            "int f(int *m, int w, int h) { return w == 2 && h == 2 ? m[w * h] : 0; }",
             "",
             "where `m` ends",
         ),
@@ -42,7 +42,7 @@ fn what_is_not_checked_is_named() {
             "where `key` ends",
         ),
         (
-            "struct s { int a; }; void f(struct s *p) { __builtin_memset(p, 0, 64); }",
+            "struct s { int a; }; void f(struct s *p) { p[3].a = 0; }",
             "",
             "where `p` ends",
         ),
@@ -62,9 +62,39 @@ fn what_is_not_checked_is_named() {
             "inline assembly",
         ),
         (
-            "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
+            "int at_quick_exit(void (*)(void)); void g(void) {} void f(void) { at_quick_exit(g); }",
             "",
-            "`atexit`",
+            "`at_quick_exit`",
+        ),
+        (
+            "void f(char **out) { char b[4]; *out = b; }",
+            "",
+            "dangling",
+        ),
+        (
+            "char *last; void f(void) { char b[4]; last = b; }",
+            "",
+            "dangling",
+        ),
+        (
+            "void f(int k, int *out) { int v; if (k) v = 1; *out = v; }",
+            "",
+            "uninitialised value",
+        ),
+        (
+            "int f(char *p) { return *(int *)(p + 1); }",
+            "",
+            "may be misaligned",
+        ),
+        (
+            "int f(int x) { if (x) __builtin_unreachable(); return 0; }",
+            "",
+            "unreachable",
+        ),
+        (
+            "long write(int, const void *, long); void f(void) { char b[8]; b[0] = 1; write(1, b, 8); }",
+            "",
+            "padding",
         ),
         (
             "void f(int n, ...) { __builtin_va_list l; __builtin_va_start(l, n); }",
@@ -98,6 +128,10 @@ fn what_cannot_have_faulted_is_no_gap() {
         "int f(const int *p) { return p[0] + p[3]; }",
         "int f(const int key[4], unsigned i) { return key[i & 3]; }",
         "struct s { int a, b; }; int f(struct s *p, int x) { return p->b == x; }",
+        "int f(double x) { return x > -1 && x < 256 ? (unsigned char)x : 0; }",
+        "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
+        "void f(unsigned char n) { char b[256]; __builtin_memset(b, 0, n); }",
+        "struct s { char c; int i; }; void f(struct s *out) { struct s v; v.c = v.i = 0; *out = v; }",
         "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
     ] {
         let (verdict, gaps) = explore(source, "");

@@ -51,6 +51,11 @@ pub(crate) fn grade(
         let text = format!("a caller passes these arguments to `{entry}`, which is internal");
         finding.assume(InternalFunction, text);
     }
+    // Few functions say which floats they are meant for, and the result is only a wrong number.
+    if suppliers.caller && code_of(witness) == Some(Code::FloatOverflow) {
+        let text = "a caller passes values that take the float out of range";
+        finding.assume(Precondition, text.to_owned());
+    }
     if !suppliers.fields.is_empty() {
         let fields = listed(&suppliers.fields);
         finding.assume(FieldValue, format!("a caller can set {fields} as shown"));
@@ -199,7 +204,15 @@ fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
         Extent::String { guessed: true } => Some(format!("`{name}` ends at its first zero byte")),
         Extent::Lazy | Extent::Fixed { .. } => {
             let is_bounds = code_of(witness) == Some(Code::OutOfBounds);
-            is_bounds.then(|| format!("`{name}` points to no more than its type holds"))
+            // A lazy object of plain numbers has an end only as a matrix.
+            let is_matrix =
+                buffer.extent() == Some(Extent::Lazy) && !view.objects[index].is_record();
+            let most = if is_matrix {
+                "its rows and columns hold"
+            } else {
+                "its type holds"
+            };
+            is_bounds.then(|| format!("`{name}` points to no more than {most}"))
         }
         _ => None,
     }

@@ -28,6 +28,30 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.spent.push(call);
             }
+            marks::CONVERTED => {
+                let (b, fits) = (self.b, call.operand(0));
+                let (site, label) = (self.site(SiteKind::Access), self.label(fits));
+                self.when(b.or(b.is_set(label), b.not(fits)), |_| {
+                    b.tell("converted", &[site, label, b.bits(fits, 32)]);
+                });
+                self.keep(call);
+                self.spent.push(call);
+            }
+            marks::CLASS => {
+                let [object, name, is_cast] = [0, 1, 2].map(|index| call.operand(index));
+                let (site, provenance) = (self.site(SiteKind::Access), self.provenance(object));
+                self.b
+                    .tell("class", &[site, object, provenance, name, is_cast]);
+                self.keep(call);
+                self.spent.push(call);
+            }
+            marks::DESTROYED => {
+                let (object, size) = (call.operand(0), call.operand(1));
+                let provenance = self.provenance(object);
+                self.b.tell("destroyed", &[object, provenance, size]);
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::SKIPPED => {
                 self.unchecked("an instruction that cannot run here");
                 self.keep(call);

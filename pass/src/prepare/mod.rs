@@ -1,7 +1,10 @@
 //! Rewrites a module so that instrumenting it meets only a few plain forms.
 
+mod arithmetic;
 mod assembly;
+pub mod classes;
 mod cleanups;
+mod destructors;
 mod fields;
 pub mod first_fields;
 mod floats;
@@ -46,9 +49,10 @@ pub fn lower(backend: &Backend<'_>, b: Builder, options: &Options) -> Result<(),
 /// Adds the calls that the unit has to list, so it comes before the catalogue is made.
 pub fn library_calls(b: Builder, options: &Options) {
     if options.explores() {
-        b.functions()
-            .into_iter()
-            .for_each(|function| rewrite(b, function, floats::call_library));
+        for function in b.functions() {
+            rewrite(b, function, floats::call_library);
+            destructors::mark(b, function);
+        }
         iterators::check_ends(b);
     }
 }
@@ -124,6 +128,9 @@ pub fn bodies(
         rewrite(b, function, |b, instruction| {
             plain::simplify(b, instruction, options)
         });
+        if checks_undefined(function, options) && !is_optimised(function) {
+            rewrite(b, function, floats::mark_conversion);
+        }
         if options.explores() {
             rewrite(b, function, floats::define_conversion);
         }
@@ -137,6 +144,11 @@ pub fn bodies(
         }
     }
     Ok(functions)
+}
+
+/// Whether to look for what C leaves undefined although x86 does not fault. Rust has checks of its own.
+pub fn checks_undefined(function: Value, options: &Options) -> bool {
+    options.explores() && !options.is_model && !crate::rust::is_rust(function)
 }
 
 pub fn instrumented(module: Module) -> Vec<Value> {

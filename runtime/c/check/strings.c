@@ -46,6 +46,9 @@ static void appends(struct pointer to, struct pointer from, size_t limit, size_t
     size_t start = __ucsan_text(to, ALL, width);
     size_t length = __ucsan_text(from, limit, width);
     writes(past(to, start * width), (length + 1) * width);
+    /* The source may not start within the string that it is added to. */
+    if (from.address - to.address < (start + length + 1) * width)
+        __ucsan_overlap(to.site, to.address, to.provenance, (start + length + 1) * width);
     apart(past(to, start * width), from, (limit == ALL ? length + 1 : length) * width);
 }
 
@@ -98,6 +101,22 @@ WRAP(wchar_t *, wcscpy, (wchar_t *to, const wchar_t *from), copies(TO, FROM, ALL
 WRAP(wchar_t *, wcsncpy, (wchar_t *to, const wchar_t *from, size_t n), may_write(TO, times(n, WIDE)); copies(TO, FROM, n, WIDE); RETURN_IN_FIRST(wcsncpy(to, from, n)))
 WRAP(wchar_t *, wcscat, (wchar_t *to, const wchar_t *from), appends(TO, FROM, ALL, WIDE); RETURN_IN_FIRST(wcscat(to, from)))
 WRAP(wchar_t *, wcsncat, (wchar_t *to, const wchar_t *from, size_t n), appends(TO, FROM, n, WIDE); RETURN_IN_FIRST(wcsncat(to, from, n)))
+
+/* An older library lacks these, and a build that probes for them must not find them here. */
+#if __GLIBC_PREREQ(2, 38)
+/* Both write only as much as fits. */
+static void copies_some(struct pointer to, struct pointer from, size_t size) {
+    size_t length = string(from);
+    if (size) writes(to, least(length + 1, size));
+}
+
+WRAP(size_t, strlcpy, (char *to, const char *from, size_t n), copies_some(TO, FROM, n); return strlcpy(to, from, n);)
+WRAP(size_t, strlcat, (char *to, const char *from, size_t n), {
+    size_t used = __ucsan_text(TO, n, 1);
+    copies_some(past(TO, used), FROM, n - used);
+    return strlcat(to, from, n);
+})
+#endif
 
 #define A ARGUMENT(0, a)
 #define B ARGUMENT(1, b)

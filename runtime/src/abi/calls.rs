@@ -1,6 +1,6 @@
 //! The numbers that instrumented code passes to the runtime's hooks.
 
-use super::Op;
+use super::{Op, mix};
 
 numbered! {
     /// How the calling convention moves one scalar.
@@ -53,6 +53,11 @@ impl Scalar {
 /// off by a constant, since constant offsets are not instrumented; the runtime adds the difference.
 pub const POINTER_WIDTH: u32 = 1 << 8;
 
+/// What stands for the mangled name of a class. It is not 0.
+pub fn hash_name(name: impl Iterator<Item = u8>) -> u64 {
+    name.fold(0, |hash, letter| mix(hash, letter.into())) | 1
+}
+
 /// Packs an operator with the widths of its operands and result. `Extract` truncates.
 pub fn pack_operation(op: Op, from: u32, to: u32) -> u32 {
     op as u32 | from << 8 | to << 20
@@ -94,6 +99,8 @@ numbered! {
         Stack = 2,
         Global = 3,
         Input = 4,
+        /// What `mmap` gives a whole program. In explored code that is on the heap.
+        Region = 5,
     }
 }
 

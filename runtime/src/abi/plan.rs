@@ -86,6 +86,13 @@ pub struct Member {
     /// A [`MemberKind`].
     pub kind: u8,
     pub read_only: u8,
+    /// For a tree whose keys are integers in rising order, their size and whether they have a sign.
+    pub key_bytes: u8,
+    pub key_signed: u8,
+    /// If it lies in a variant, one more than the index of its alternative, and from its pointer
+    /// the offset of the variant's index.
+    pub alternative: u8,
+    pub selector: i32,
 }
 
 impl Member {
@@ -97,6 +104,11 @@ impl Member {
     pub fn of(all: &[Self], layout: u32) -> &[Self] {
         let all = &all[all.partition_point(|member| member.layout < layout)..];
         &all[..all.partition_point(|member| member.layout == layout)]
+    }
+
+    /// Whether its elements lie in nodes of their own.
+    pub fn has_nodes(&self) -> bool {
+        self.kind == MemberKind::List as u8 || self.kind == MemberKind::Tree as u8
     }
 
     /// The one whose pointer is at an offset in an array of a layout.
@@ -120,7 +132,32 @@ numbered! {
         String,
         /// libc++'s, whose capacity counts the terminator and has a flag in its lowest bit.
         FlaggedString,
+        /// libstdc++'s. The input is a count and an array of elements, which the runtime moves into nodes.
+        List,
+        /// The same for `map`, `set` and their kin.
+        Tree,
+        /// Its `pointer` is the place of the index, and its `element` the number of alternatives.
+        Variant,
     }
+}
+
+/// The buffer that a library function with no model takes, by the indices of its arguments.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Buffer {
+    pub pointer: u8,
+    /// The argument that counts the elements, or one of the constants below.
+    pub count: u8,
+    /// The size of one; 0 if the function takes no known buffer.
+    pub element: u8,
+    /// Whether it is only read.
+    pub is_read: u8,
+}
+
+impl Buffer {
+    pub const ONE: u8 = u8::MAX;
+    /// The bytes of an IP address, whose family is the first argument.
+    pub const ADDRESS: u8 = u8::MAX - 1;
 }
 
 /// What a call to one function does.
@@ -136,8 +173,9 @@ pub struct Dispatch {
     pub read_only: u8,
     /// For each of the model's arguments, which of the call's it is; any other number gives zero.
     pub arguments: [u8; 9],
-    /// If a native function fills its first argument: which argument counts the elements, and their size.
-    pub fills: [u8; 2],
+    /// Whether it is a function of a library that has no model.
+    pub is_library: u8,
+    pub buffer: Buffer,
     /// Whether nothing checks what the function does with its pointers, which is a gap.
     pub unchecked: u8,
     /// An index in [`Plan::dispatch`], or a [`Primitive`].
@@ -246,6 +284,9 @@ numbered! {
         Strcmp,
         Strncmp,
         Exit,
+        /// Runs no handler of `atexit`.
+        ExitAtOnce,
+        AtExit,
         Abort,
         StartThread,
         /// Returns zero.
@@ -275,6 +316,12 @@ numbered! {
         Sample,
         /// For models: `(x)` says whether a value depends on input.
         IsInput,
+        /// For models: `(p)` says whether a pointer is one that is input, plus a constant other than zero.
+        IsMember,
+        /// For models: `(x)` says whether a word is input that has never been taken for a pointer.
+        IsNumber,
+        /// For models: `(to, written, from, read)` checks that two ranges have no byte in common.
+        Apart,
         /// For programs of calls: `(p)` says whether an object is alive, and on the heap.
         Status,
         /// For programs of calls: `(holder, other)` says whether pointers connect two objects.
@@ -306,8 +353,10 @@ numbered! {
         Output,
         /// For models: `(p)` says whether a use of that byte would be reported as uninitialised.
         IsUnwritten,
-/// `(holds, text)` stands for an assertion of libstdc++'s.
-LibraryAssertion,
+        /// `(holds, text)` stands for an assertion of libstdc++'s.
+        LibraryAssertion,
+        /// `(start, end, old, new)` says where the elements of a vector end within its block.
+        VectorSize,
     }
 }
 

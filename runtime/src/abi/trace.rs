@@ -12,7 +12,7 @@ pub const MAX_EVENTS: usize = 1 << 16;
 pub const MAX_INPUTS: usize = 1 << 14;
 /// Frames kept of the stack that ended a run, and of those that made and freed its object.
 pub const FRAMES: usize = 32;
-pub const OBJECT_FRAMES: usize = 8;
+pub const OBJECT_FRAMES: usize = 12;
 /// The descriptors of the socket to the explorer, and of [`Shared`]. `c/explore/server.c` has them too.
 pub const SOCKET_DESCRIPTOR: i32 = 200;
 pub const SHARED_DESCRIPTOR: i32 = 201;
@@ -164,6 +164,21 @@ pub struct Pointee {
     pub guessed: u8,
     /// A string that may be the start of a larger buffer, so that writing past it makes it lazy.
     pub growable: u8,
+    /// A [`LazyEnd`].
+    pub lazy_end: u8,
+}
+
+numbered! {
+    /// What the parameters of the entry suggest about the end of a lazy object behind one of them.
+    pub enum LazyEnd: u8 {
+        Unknown,
+        /// It is `argv`, and the length is `argc`. The pointer after that many is null.
+        Arguments,
+        /// It is one struct, so no single write from its start is larger.
+        Struct,
+        /// The length and the parameter after it count rows and columns.
+        Matrix,
+    }
 }
 
 numbered! {
@@ -348,6 +363,16 @@ numbered! {
         Unchecked,
         /// A variadic function read arguments that no instrumented call had passed.
         Variadic,
+        /// An access may be misaligned, where that is not reported.
+        Alignment,
+        /// A float did not fit the integer type that it was converted to.
+        FloatRange,
+        /// Uninitialised bytes were written out, but so few in a row that they may be padding.
+        Padding,
+        /// The class of an object could not be told.
+        Downcast,
+        /// The entry left a dangling or uninitialised value where its caller can see it.
+        Leftover,
     }
 }
 

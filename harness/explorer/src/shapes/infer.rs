@@ -40,7 +40,7 @@ fn looks_like_array(name: &str, ty: &Type) -> bool {
     is_data(ty) && (is_bytes(ty) || naming::is_array(name) || target(ty).is_some_and(scalar))
 }
 
-fn is_one_struct(pointer: &Parameter) -> bool {
+pub(super) fn is_one_struct(pointer: &Parameter) -> bool {
     target(&pointer.ty).is_some_and(|to| is_record(&to)) && !naming::is_array(&pointer.name)
 }
 
@@ -135,7 +135,7 @@ fn ends_at_next(all: &[Parameter], index: usize) -> bool {
         && element(index) == element(index + 1)
         && (0..index).all(|at| element(at) != element(index))
         // The `end` of structs may be the last node of a list.
-&& target(&all[index].ty).is_some_and(|to| !is_record(&to))
+        && target(&all[index].ty).is_some_and(|to| !is_record(&to))
 }
 
 fn length_field(all: &[Field], index: usize) -> Option<&Field> {
@@ -163,7 +163,7 @@ fn length_field(all: &[Field], index: usize) -> Option<&Field> {
     }
 }
 
-fn is_plain_char(pointer: &Type) -> bool {
+pub(super) fn is_plain_char(pointer: &Type) -> bool {
     target(pointer).is_some_and(|to| to.resolved().name() == "char")
 }
 

@@ -5,6 +5,7 @@
 
 mod contracts;
 mod declared;
+mod ends;
 mod evidence;
 mod infer;
 mod rule;
@@ -197,7 +198,6 @@ impl<'a> Shapes<'a> {
             return binding;
         }
         let member = self.member(&known, parent, offset);
-        let ty = member.as_ref().and_then(|member| target(&member.ty));
         let layout = match Origin::from_number(parent.origin) {
             Some(Origin::Parameter) => (parent.place as u32).checked_add(1),
             _ => known.layouts.get(&parent.key()).copied(),
@@ -206,6 +206,10 @@ impl<'a> Shapes<'a> {
         if let Some(container) = container {
             known.layouts.insert(key, container.target);
         }
+        let ty = member.as_ref().and_then(|member| match container {
+            Some(container) if container.has_nodes() => member.elements.clone(),
+            _ => target(&member.ty),
+        });
         let view = member.as_ref().and_then(|member| member.view);
         let rule = match (container, view, self.declared.get(&key), &member) {
             (Some(container), ..) if container.is_container() => {
@@ -268,13 +272,27 @@ impl<'a> Shapes<'a> {
             }
         };
         (pointee.extent, pointee.guessed) = (extent as u8, guessed.into());
+        self.mark_end(parent, &mut pointee);
         known.types.extend(ty.map(|ty| (key, ty)));
         let binding = Binding { pointee, parent };
         *known.bindings.entry(key).or_insert(binding)
     }
 
+    fn mark_end(&self, parent: Source, pointee: &mut Pointee) {
+        let is_parameter = parent.origin == Origin::Parameter as u32 && pointee.source.detail == 0;
+        if self.infers && is_parameter && pointee.extent == Extent::Lazy as u8 {
+            ends::mark(&self.parameters, parent.place as usize, pointee);
+        }
+    }
+
+    /// Adds to the object of a stored input what the format leaves out.
+    pub fn restore(&self, stored: &mut Binding) {
+        stored.pointee.growable = self.is_writable(stored).into();
+        self.mark_end(stored.parent, &mut stored.pointee);
+    }
+
     /// Whether a guessed string behind a pointer may be the start of a larger buffer to write to.
-    pub fn is_writable(&self, stored: &Binding) -> bool {
+    fn is_writable(&self, stored: &Binding) -> bool {
         let binding = self.binding(stored.parent, stored.pointee.source.detail);
         let key = binding.pointee.source.key();
         let is_mutable = |ty: &Type| !ty.is_const();

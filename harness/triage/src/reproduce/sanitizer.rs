@@ -49,6 +49,14 @@ impl Sanitizer {
     pub fn flags(self) -> &'static [&'static str] {
         match self.code {
             Some(Code::Uninitialised) => &["-fsanitize=memory"],
+            Some(Code::Misaligned) => {
+                &["-fsanitize=address,alignment", "-fno-sanitize-recover=all"]
+            }
+            Some(Code::FloatOverflow) => &[
+                "-fsanitize=address,float-cast-overflow",
+                "-fno-sanitize-recover=all",
+            ],
+            Some(Code::BadCast) => &["-fsanitize=address,vptr", "-fno-sanitize-recover=all"],
             _ if self.is_asserted => &["-fsanitize=address", "-D_GLIBCXX_ASSERTIONS"],
             _ if self.within_object => &[
                 "-fsanitize=address,array-bounds",
@@ -126,6 +134,8 @@ impl Sanitizer {
             Some(Code::OverlappingCopy) => &["param-overlap"],
             Some(Code::MismatchedFree) => &["alloc-dealloc-mismatch", "new-delete-type-mismatch"],
             Some(Code::MissingArgument) => &["SEGV"],
+            Some(Code::FloatOverflow) => &["outside the range"],
+            Some(Code::BadCast) => &["downcast", "member call"],
             Some(Code::Misaligned) => &["misaligned", "SEGV"],
             Some(Code::Uninitialised) => &["uninitialized"],
             Some(Code::NullDereference) => &["SEGV"],

@@ -12,7 +12,7 @@ use crate::objects;
 const SERIES: u32 = 2;
 
 /// Once for each site in a run, so that a loop does not fill the trace.
-fn note(site: u64, loss: Loss) {
+pub fn note(site: u64, loss: Loss) {
     if !run::is_constructing() && Occurrence::aside(site, SERIES).number == 0 {
         trace::lose(site, loss);
     }

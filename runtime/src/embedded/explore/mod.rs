@@ -4,16 +4,22 @@
 //! exports none of its hooks and so keeps none of it.
 
 mod access;
+mod alignment;
 mod arguments;
 mod assertions;
+mod buffers;
 mod bulk;
 mod calls;
+mod classes;
 mod containers;
 pub mod control;
+mod conversions;
 mod detail;
+mod ends;
 mod errno;
 pub mod expr;
 mod gaps;
+mod handlers;
 mod harness;
 mod heap;
 mod inputs;
@@ -22,6 +28,7 @@ mod leaks;
 mod libfuzzer;
 mod locate;
 mod mappings;
+mod nodes;
 mod outcome;
 mod parts;
 mod place;

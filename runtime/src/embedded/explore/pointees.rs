@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::detail::Kind;
 use super::expr::Value;
-use super::{containers, inputs, locate, run, shared, trace};
+use super::{containers, ends, inputs, locate, run, shared, trace};
 use crate::abi::layout::{self, MAX_BUFFER_SIZE, MAX_TOUCHED};
 use crate::abi::{
     Access, Code, EventKind, ExprRecord, Extent, Loss, Member, Op, Origin, Pointee, Source,
@@ -67,6 +67,21 @@ fn provenance(slot: usize) -> u64 {
 pub fn is_lazy(object: Object) -> bool {
     object.is(Storage::Input)
         && slot_at(object.base()).is_some_and(|slot| all()[slot].extent == Extent::Lazy as u8)
+}
+
+/// What the seed says of an input object.
+pub fn pointee_of(object: Object) -> Option<&'static Pointee> {
+    slot_at(object.base()).map(|slot| &all()[slot])
+}
+
+/// The input objects that this run has met and not freed.
+pub fn alive() -> impl Iterator<Item = Object> {
+    (0..all().len() as u32).filter_map(|slot| objects::live(SLOTS.at(slot).get().provenance))
+}
+
+/// The layout of an input object that is awake.
+pub fn layout(object: Object) -> Option<u32> {
+    slot_at(object.base()).map(|slot| SLOTS.at(slot as u32).get().layout)
 }
 
 /// The provenance of the input object around an address, or 0.
@@ -185,6 +200,7 @@ pub fn wake(site: u64, object: Object) {
         .detail()
         .open_ended
         .set(is_string && pointee.growable != 0);
+    ends::wake(site, object, &pointee);
     if let Some(member) = member {
         let parent = awake(pointee.source.place).map(|slot| slot.record - 1);
         containers::wake(site, object, parent, pointee.source.detail, member);
@@ -230,7 +246,7 @@ fn reachable(record: u32) -> impl DoubleEndedIterator<Item = &'static Word> {
 }
 
 /// The input that gives an object's length or end.
-fn length_input(pointee: &Pointee, width: u32) -> Value {
+pub fn length_input(pointee: &Pointee, width: u32) -> Value {
     let record = inputs::record(pointee.length_source);
     let length = inputs::receive(record, pointee.length_offset, width);
     if run::request().tracing.scalars == 0 {

@@ -5,7 +5,10 @@ use super::bulk::Overlap;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
-use super::{assertions, bulk, calls, errno, harness, heap, mappings, run, strings, stubs, trace};
+use super::{
+    assertions, bulk, calls, conversions, errno, handlers, harness, heap, mappings, pointers, run,
+    strings, stubs, trace,
+};
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
 use crate::{families, fault, objects, ownership, shadow, undefined};
@@ -117,7 +120,17 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::Strchr => find(None),
         Primitive::Strlen => (strings::length(site, pointer(0), NO_LIMIT), 0),
         Primitive::Strnlen => (strings::length(site, pointer(0), integer(1)), 0),
-        Primitive::Exit => run::end(Ending::Exited, integer(0).bits as u8, site),
+        Primitive::Exit => {
+            let status = integer(0).bits as u8;
+            handlers::run_all();
+            conversions::report();
+            run::end(Ending::Exited, status, site)
+        }
+        Primitive::ExitAtOnce => run::end(Ending::Exited, integer(0).bits as u8, site),
+        Primitive::AtExit => {
+            handlers::register(site, pointer(0));
+            ZERO
+        }
         Primitive::Abort => run::stop(Code::Abort, site),
         Primitive::StartThread => run::stop(Code::ThreadStarted, site),
         Primitive::Nothing => {
@@ -152,6 +165,25 @@ pub fn run(call: Call, primitive: Primitive) {
             Value::word((undefined::split(pointer(0).label).0 != 0).into()),
             0,
         ),
+        Primitive::IsMember => {
+            let (base, offset) = pointer(0).value(site).split();
+            (
+                Value::word((base.as_input().is_some() && offset != 0).into()),
+                0,
+            )
+        }
+        Primitive::IsNumber => {
+            let base = pointers::base(pointer(0).value(site));
+            let is_number = base.is_some_and(|input| !pointers::is_pointer(input));
+            (
+                Value::word((is_number && pointer(0).provenance == 0).into()),
+                0,
+            )
+        }
+        Primitive::Apart => {
+            bulk::check_strings_apart(site, (pointer(0), integer(1)), (pointer(2), integer(3)));
+            ZERO
+        }
         Primitive::Status => {
             let status = ownership::status(pointer(0).address, pointer(0).provenance);
             (Value::word(status), 0)
@@ -181,6 +213,10 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::IsUnwritten => (Value::word(is_unwritten(pointer(0)).into()), 0),
         Primitive::LibraryAssertion => {
             assertions::check(call);
+            ZERO
+        }
+        Primitive::VectorSize => {
+            assertions::limit_vector(call);
             ZERO
         }
         Primitive::One => (one, 0),
