@@ -89,3 +89,12 @@ pub fn next_byte(mut stream: impl Stream) -> Option<u8> {
     let count = stream.read(&mut room).ok()?.checked_sub(1)?;
     Some(unsafe { *room.get_unchecked(count) }) // finds: out-of-bounds index
 }
+
+pub trait Wide {
+    const LANES: usize;
+}
+
+/// Only a constant below 2 is too small.
+pub fn last_pair<W: Wide>() -> u8 {
+    unsafe { *vec![0; W::LANES].get_unchecked(1) } // finds: out-of-bounds index
+}

@@ -74,6 +74,7 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
             finding.assume(AssumptionKind::GuessedContract, text);
             continue;
         }
+        let mut had_stubs = false;
         let mut attempt = || {
             let seed = Seed::load(&finding.seed).map_err(Error::from)?;
             let mut seed = seed.bind(program).map_err(Error::from)?;
@@ -93,6 +94,7 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
             let call = Call::of(program, run.task.entry, &run.witness.input);
             let call = call.ok_or(Unconfirmed::NothingSeen)?;
             let test = test(run, &call, &path);
+            had_stubs = test.had_stubs;
             let unit = run.task.entry.unit();
             let at = built
                 .iter()
@@ -105,14 +107,26 @@ pub fn confirm_rust(program: &Program, findings: &mut [Finding], unconfined: boo
             observe(built[at].1.as_ref().map_err(String::clone), &test, run)
         };
         let outcome = attempt();
-        // If only the C beneath the crate is missing, our own checker stands in.
-        if let Err(Unconfirmed::DoesNotBuild { first_error }) = &outcome
-            && !first_error.starts_with("linking with")
+        lower(finding, &outcome, had_stubs);
+        record(finding, outcome);
+    }
+}
+
+/// Lowers a finding that its reproducer does not bear out. If only the C beneath the crate is missing
+/// for that, and all of it ran in the search, our own checker stands in.
+fn lower(finding: &mut Finding, outcome: &Result<Reported, Unconfirmed>, had_stubs: bool) {
+    match outcome {
+        Err(Unconfirmed::DoesNotBuild { .. } | Unconfirmed::NothingSeen) if had_stubs => {
+            let text = "the functions that did not run in the search can answer as they did there";
+            finding.assume(AssumptionKind::StubResult, text);
+        }
+        Err(Unconfirmed::DoesNotBuild { first_error })
+            if !first_error.starts_with("linking with") =>
         {
             let text = "another crate can make these calls, although the reproducer does not build";
             finding.assume(AssumptionKind::GuessedContract, text);
         }
-        record(finding, outcome);
+        _ => {}
     }
 }
 

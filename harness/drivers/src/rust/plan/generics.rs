@@ -33,7 +33,8 @@ pub(super) enum Elements {
     Misbehaving,
     /// Numbers of several sizes.
     Numbers,
-    /// The owners in another order, or else types of which not all bit patterns are valid.
+    /// The owners in another order, or else types of which not all bit patterns are valid. Stand-ins
+    /// have other constants.
     Shifted,
     /// The first parameter takes no room.
     Empty,
@@ -285,7 +286,11 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
             .take_while(|ty| may_fit(api, ty, &generic.bounds));
         let is_first = place.elements == Elements::Misbehaving && stand_ins::is_telling(generic);
         let at = if is_first { 0 } else { fitting.count().min(2) };
+        let smaller = stand_ins::with_small_constants(api, &generated);
         types.insert(at, generated);
+        if place.elements == Elements::Shifted {
+            types.splice(..0, smaller);
+        }
     }
     if is_plain || types.is_empty() {
         types.push(place.elements.nth(place.position, can_own(generic)));

@@ -14,8 +14,8 @@ use crate::rust::api::{Api, Bindings, Bound, Generic, Kind, Trait, Ty};
 
 /// The most traits of one stand-in, with their supertraits.
 const TRAITS: usize = 24;
-/// The value of an associated constant. It is above the length of the arrays that stand in.
-const CONSTANT: u8 = 3;
+/// The values of associated constants: one above the length of the arrays that stand in, and one below.
+const CONSTANTS: [&str; 2] = ["3", "1"];
 
 fn definition<'a>(api: &'a Api, bound: &Bound) -> Option<Cow<'a, Trait>> {
     let own = api.traits.get(&bound.id).map(Cow::Borrowed);
@@ -90,6 +90,24 @@ pub(super) fn for_parameter(api: &Api, generic: &Generic, depth: usize) -> Optio
     }
     bounds.extend(is_copy);
     Some(Ty::new(Kind::StandIn(bounds), []))
+}
+
+/// The same stand-in with the smaller constants, if it has any.
+pub(super) fn with_small_constants(api: &Api, ty: &Ty) -> Option<Ty> {
+    let Kind::StandIn(mut bounds) = ty.kind.clone() else {
+        return None;
+    };
+    for bound in &mut bounds {
+        let constants = api
+            .traits
+            .get(&bound.id)
+            .into_iter()
+            .flat_map(|own| &own.constants);
+        bound
+            .bindings
+            .extend(constants.map(|(name, _)| (name.clone(), Ty::plain(CONSTANTS[1]))));
+    }
+    Some(Ty::new(Kind::StandIn(bounds), [])).filter(|changed| changed != ty)
 }
 
 /// Whether a blanket impl gives a trait to any stand-in that has `all` these.
@@ -168,8 +186,11 @@ fn implementation(api: &Api, this: &Ty, bound: &Bound) -> Option<String> {
     let arguments = arguments(&definition, &bound, this);
     let resolved = |ty: &Ty| api.substitute(&ty.replaced(&arguments), &Bindings::new());
     let mut members = Vec::new();
-    for (name, ty) in &bound.bindings {
-        members.push(format!("type {name} = {};", api.spell_static(ty)));
+    for Generic { name, .. } in &definition.types {
+        members.push(format!(
+            "type {name} = {};",
+            api.spell_static(bound.binding(name)?)
+        ));
     }
     for (name, ty) in &definition.constants {
         let ty = resolved(ty);
@@ -178,7 +199,12 @@ fn implementation(api: &Api, this: &Ty, bound: &Bound) -> Option<String> {
             ty if ty.is_plain("str") => "\"\"".into(),
             ty if ty.kind == Kind::Slice => "&[]".into(),
             ty if ty.library_path() == Some("Option") => "None".into(),
-            _ => format!("{CONSTANT} as _"),
+            _ => {
+                bound
+                    .binding(name)
+                    .map_or(CONSTANTS[0].into(), |own| api.spell(own))
+                    + " as _"
+            }
         };
         members.push(format!(
             "const {name}: {} = {value};",

@@ -275,6 +275,8 @@ pub(super) fn library_path(document: &Document, id: Id) -> Option<String> {
             name.to_owned()
         }
         ["core", "sync", "atomic", name] => format!("std::sync::atomic::{name}"),
+        ["std", "os", "unix", module, .., name] => format!("std::os::unix::{module}::{name}"),
+        ["std", "os", module, .., name] => format!("std::os::{module}::{name}"),
         ["core" | "alloc" | "std", module, .., name] => format!("std::{module}::{name}"),
         _ => return None,
     })
