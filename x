@@ -34,7 +34,7 @@ need_elsewhere() {
     done
     fail "this needs x86-64 Linux with LLVM $llvm (libraries, headers and llvm-config), clang $llvm with
 libclang and compiler-rt, lld, Z3 with its headers, pkg-config and a C++ compiler.
-Install your system's packages for those. On Debian 12 they are: $*"
+Install your system's packages for those, or conda-forge's as the README says. On Debian they are: $*"
 }
 
 need() {
@@ -50,7 +50,8 @@ need() {
     done
     ((${#missing[@]})) || return 0
     if ((EUID)); then
-        have sudo || fail "packages are missing; as root, run: apt-get install ${missing[*]}"
+        have sudo || fail "packages are missing; as root, run: apt-get install ${missing[*]}
+Without root, see Installing in the README."
         root=(sudo)
     fi
     say "Installing Debian packages with apt-get: ${missing[*]}"
@@ -59,17 +60,21 @@ need() {
     "${apt[@]}" update || true
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
         fail "apt-get could not install ${missing[*]}.
-Debian 12 has LLVM $llvm in bookworm-security; for other releases see https://apt.llvm.org"
+Debian 13 has LLVM $llvm, and Debian 12 has it in bookworm-security. Elsewhere, see Installing in the README."
+}
+
+# 1 is the exit code for findings.
+finds_bug() {
+    local status=0
+    run "$@" || status=$?
+    ((status == 1)) || fail "the example should end with exit code 1, not $status"
 }
 
 demo() {
     need "${to_build[@]}"
     run cargo build --locked --bins
     run cargo ucsan run linklist
-    local status=0
-    run cargo ucsan run examples/record.c --entry record_parse || status=$?
-    # The example has a bug, and 1 is the exit code for findings.
-    ((status == 1)) || fail "the example should end with exit code 1, not $status"
+    finds_bug cargo ucsan run examples/record.c --entry record_parse
 }
 
 run_tests() {
@@ -124,7 +129,7 @@ bench() {
 # Installs what `cargo package` makes, and uses it once its sources are gone.
 try_install() {
     need "${to_build[@]}"
-    local work crate name
+    local work crate name examples=$PWD/examples
     work=$(mktemp -d)
     # shellcheck disable=SC2064 # The name is local, so it is expanded now.
     trap "rm -rf ${work@Q}" EXIT
@@ -143,6 +148,11 @@ try_install() {
     rm -rf "$work/sources" "$work/packed"
     PATH=$work/root/bin:$PATH
     run cargo-ucsan ucsan run linklist
+    cp "$examples"/record.c .
+    finds_bug cargo-ucsan ucsan scan --time 10s --build 'cc -c record.c && ar cr librecord.a record.o'
+    cargo new --quiet --lib --vcs none peek
+    echo 'pub fn peek(i: u8) -> u8 { unsafe { *[0u8; 4].as_ptr().add(i.into()) } }' >peek/src/lib.rs
+    finds_bug cargo-ucsan ucsan scan --manifest-path peek/Cargo.toml
     run ko-clang++ --version
     run cargo-mset mset test --sanitizer asan --filter double_free
 }

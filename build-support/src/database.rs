@@ -93,6 +93,9 @@ impl Database {
                 Err(cause) => database.broken.push((file, cause)),
             }
         }
+        // A file may be preprocessed by one command, and compiled by another.
+        let compiled = database.entries.iter().map(|own| &own.command.file);
+        (database.other_languages).retain(|file| !compiled.clone().any(|own| own.ends_with(file)));
         Ok(database)
     }
 
@@ -174,10 +177,14 @@ impl Entry {
             record.arguments
         };
         let is_launcher = |word: &String| {
-            word.contains('=') || LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name))
+            let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            word.split_once('=').is_some_and(|(name, _)| is_name(name))
+                || LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name))
         };
         let mut words = words.into_iter().skip_while(is_launcher);
         let driver = words.next().ok_or(CommandError::Empty)?;
+        // A database that was written for an editor often stops short of an object.
+        let words = words.filter(|word| word != "-fsyntax-only" && word != "-S");
         let line = CompilerLine::of_other_compiler(&Vec::from_iter(words), &folder);
         let line = line.map_err(Box::new)?;
         let language = line.flags.windows(2).rfind(|pair| pair[0] == "-x");
@@ -189,6 +196,9 @@ impl Entry {
             None if source::is_c(&file) => files::name(driver.as_ref()).contains("++"),
             _ => return Ok(None),
         };
+        if line.inputs.is_empty() {
+            return Err(CommandError::NoSource);
+        }
         if line.stage == Stage::Other {
             return Ok(None);
         }

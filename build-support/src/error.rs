@@ -186,6 +186,8 @@ pub enum CommandError {
     OpenQuote,
     #[error("is empty")]
     Empty,
+    #[error("names no source file; are its words separated by plain spaces?")]
+    NoSource,
     #[error("lacks a field, or has one of another type: {0}")]
     Fields(#[source] serde_json::Error),
     #[error("needs the response file {0}, which is missing until the project is built")]

@@ -84,14 +84,18 @@ fn interface(
         None => Vec::new(),
     };
     let printed = String::from_utf8_lossy(&printed);
-    let offered = printed.lines().filter_map(|line| {
-        line.strip_prefix("cargo::metadata=include=")
-            .or(line.strip_prefix("cargo:include="))
-    });
-    let mut paths: Vec<_> = offered
+    let values = |key: &'static str| {
+        printed.lines().filter_map(move |line| {
+            let pair = (line.strip_prefix("cargo::metadata=")).or(line.strip_prefix("cargo:"))?;
+            pair.strip_prefix(key)?.strip_prefix('=')
+        })
+    };
+    // By convention, `root` is the prefix in which the script has installed the library.
+    let prefixes = values("root").map(Path::new).chain([out_dir]);
+    let mut paths: Vec<_> = values("include")
         .flat_map(|list| list.split([',', ':', ';']))
         .map(|path| root.join(path))
-        .chain([out_dir.join("include")])
+        .chain(prefixes.map(|prefix| root.join(prefix).join("include")))
         .filter(|path| path.exists())
         .collect();
     let searched = database::public_folders(&database::read_all([&database.to_owned()])?);

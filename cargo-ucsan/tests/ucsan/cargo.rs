@@ -66,6 +66,17 @@ fn the_new_build_layout_keeps_the_rust_the_c_and_its_headers() {
 }
 
 #[test]
+fn the_headers_below_a_scripts_root_are_public() {
+    let folder = with_c();
+    folder.write("build.rs", BUILD_SCRIPT.replace("include=api", "root=prefix"));
+    folder.write("prefix/include/store.h", "int store(unsigned index);");
+    folder.write("src/lib.rs", "");
+    let done = folder.succeeds("contracts --offline");
+    assert!(!done.stdout.contains("inner"), "{done:?}");
+    done.prints("[contracts.store]");
+}
+
+#[test]
 fn rustflags_variables_and_a_wrapper_all_reach_the_code() {
     let settings = "[build]\nrustflags = ['-C', 'target-cpu=x86-64-v2']\n\
                     rustc-workspace-wrapper = 'bin/wrapper'\n[env]\nPRODUCT = 'x'";

@@ -170,13 +170,16 @@ fn an_odd_entry_of_a_database_costs_only_itself() {
             "clang -DT=int -flto=thin -fwhole-program-vtables -c e.c",
         ),
         ("e.c", "clang -DT=long -c e.c"),
+        ("f.c", "cc -DT=int -E f.c"),
+        ("f.c", "cc -DT=int -fsyntax-only f.c"),
         ("k.cu", "nvcc -gencode arch=compute_80 -x cu -c k.cu -o k.o"),
         ("m.f90", "gfortran -J mods -c m.f90 -o m.o"),
+        ("pasted.c", "cc\u{a0}-DT=int\u{a0}pasted.c"),
         ("quote.c", "cc -c 'quote.c"),
         ("response.c", "cc @absent -c response.c"),
     ];
     let folder = Folder::with(&[("p.h", "#define T int"), ("a.cpp", "void a() {}")]);
-    for name in ["b", "c", "d", "e"] {
+    for name in ["b", "c", "d", "e", "f"] {
         folder.write(
             format!("{name}.c"),
             format!("T {name}(void) {{ return 0; }}"),
@@ -184,11 +187,12 @@ fn an_odd_entry_of_a_database_costs_only_itself() {
     }
     write_database(&folder, &commands);
     let done = folder.succeeds("list --format json --compile-commands .");
-    assert_eq!(entries(&done), ["a*", "b*", "c*", "d*", "e*"]);
+    assert_eq!(entries(&done), ["a*", "b*", "c*", "d*", "e*", "f*"]);
     let listing = done.json();
     let failed = Vec::from_iter(rows(&listing, "failed").map(|row| &row["name"]));
-    assert_eq!(failed, ["quote.c", "response.c"]);
-    done.says("not C or C++ are left out: k.cu, m.f90")
+    assert_eq!(failed, ["pasted.c", "quote.c", "response.c"]);
+    done.prints("names no source file")
+        .says("not C or C++ are left out: k.cu, m.f90")
         .says("flags that compile e.c, only the first");
 }
 
