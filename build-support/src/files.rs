@@ -7,6 +7,9 @@ use std::time::SystemTime;
 
 use crate::error::Error;
 
+/// The extensions of headers.
+pub(crate) const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx"];
+
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(Error::reading(path))
 }

@@ -4,11 +4,12 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{BuildScript, Metadata};
+use walkdir::WalkDir;
 
 use super::{records, select};
 use crate::cache::{self, Cache};
 use crate::error::{Error, InputError};
-use crate::{Recipe, database, files};
+use crate::{Recipe, database, files, source};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -94,7 +95,7 @@ fn interface(
     let prefixes = values("root").map(Path::new).chain([out_dir]);
     let mut paths: Vec<_> = values("include")
         .flat_map(|list| list.split([',', ':', ';']))
-        .map(|path| root.join(path))
+        .flat_map(|path| outside_sources(root.join(path)))
         .chain(prefixes.map(|prefix| root.join(prefix).join("include")))
         .filter(|path| path.exists())
         .collect();
@@ -111,4 +112,21 @@ fn interface(
     paths.sort();
     paths.dedup();
     Ok(paths)
+}
+
+/// A script may offer the top of its source tree. The headers in the folders of sources below that
+/// are private, if there are any others.
+fn outside_sources(offered: PathBuf) -> Vec<PathBuf> {
+    let is_source = |path: &Path| source::is_c(path) || source::is_cpp(path);
+    let holds_sources = |folder: &PathBuf| {
+        let mut below = WalkDir::new(folder).min_depth(1).into_iter().flatten();
+        below.any(|entry| is_source(entry.path()))
+    };
+    let is_header = |path: &PathBuf| files::has_extension(path, files::HEADERS);
+    let (private, mut rest): (Vec<_>, Vec<_>) = files::children(&offered).partition(holds_sources);
+    if private.is_empty() || !rest.iter().any(is_header) {
+        return vec![offered];
+    }
+    rest.retain(|path| path.is_dir() || is_header(path));
+    rest
 }

@@ -89,6 +89,6 @@ fn of_automake(path: &Path) -> Vec<PathBuf> {
 fn of_make(path: &Path) -> Vec<PathBuf> {
     let makefile = Makefile::read(path);
     let mut found = makefile.files(makefile.recipes_starting("install"));
-    found.retain(|path| files::has_extension(path, &["h", "hh", "hpp", "hxx"]));
+    found.retain(|path| files::has_extension(path, files::HEADERS));
     found
 }

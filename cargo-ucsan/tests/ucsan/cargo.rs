@@ -66,14 +66,18 @@ fn the_new_build_layout_keeps_the_rust_the_c_and_its_headers() {
 }
 
 #[test]
-fn the_headers_below_a_scripts_root_are_public() {
-    let folder = with_c();
-    folder.write("build.rs", BUILD_SCRIPT.replace("include=api", "root=prefix"));
-    folder.write("prefix/include/store.h", "int store(unsigned index);");
-    folder.write("src/lib.rs", "");
-    let done = folder.succeeds("contracts --offline");
-    assert!(!done.stdout.contains("inner"), "{done:?}");
-    done.prints("[contracts.store]");
+fn a_script_offers_the_headers_of_its_root_but_none_in_its_folders_of_sources() {
+    for offer in ["root=prefix", "include=api"] {
+        let folder = with_c();
+        folder.write("build.rs", BUILD_SCRIPT.replace("include=api", offer));
+        folder.write("prefix/include/store.h", "int store(unsigned index);");
+        folder.write("api/parts/part.h", "void inner(void);");
+        folder.write("api/parts/part.c", "");
+        folder.write("src/lib.rs", "");
+        let done = folder.succeeds("contracts --offline");
+        assert!(!done.stdout.contains("inner"), "{done:?}");
+        done.prints("[contracts.store]");
+    }
 }
 
 #[test]
