@@ -1,27 +1,32 @@
 //! Reads the types and bounds of rustdoc's JSON.
 
+use std::collections::BTreeSet;
+
 use rustdoc_types::{
     Abi, AssocItemConstraintKind, GenericArg, GenericArgs, GenericBound, GenericParamDef,
-    GenericParamDefKind as ParamKind, Generics, ItemEnum, Path, Term, Type, WherePredicate,
+    GenericParamDefKind as ParamKind, Generics, Id, ItemEnum, Path, Term, Type, WherePredicate,
 };
 
-use super::document::{Document, Item};
-use crate::rust::api::{Bindings, Bound, DEPTH_LIMIT, Generic, Id, Kind, Ty};
+use super::document::{Document, Item, Scope};
+use crate::rust::api::{Bindings, Bound, DEPTH_LIMIT, Generic, Kind, Ty};
 
 const PRELUDE: &str = "AsMut AsRef Box Clone Default DoubleEndedIterator Drop ExactSizeIterator \
     Extend From Into IntoIterator Iterator Option Ord PartialEq PartialOrd String ToString Vec";
 
 pub(super) struct TypeReader<'a> {
-    document: &'a Document,
+    scope: Scope<'a>,
+    /// The crates whose items were named, and have not been read.
+    pub unread: BTreeSet<String>,
     /// A parameter for each `impl Trait` that was read.
     pub anonymous: Vec<Generic>,
     depth: usize,
 }
 
 impl<'a> TypeReader<'a> {
-    pub fn new(document: &'a Document) -> Self {
+    pub fn new(scope: Scope<'a>) -> Self {
         Self {
-            document,
+            scope,
+            unread: BTreeSet::new(),
             anonymous: Vec::new(),
             depth: 0,
         }
@@ -39,7 +44,9 @@ impl<'a> TypeReader<'a> {
             Type::ResolvedPath(path) => self.named(path),
             Type::Tuple(members) => Ty::new(Kind::Tuple, self.all(members)),
             Type::Slice(element) => Ty::new(Kind::Slice, [self.ty(element)]),
-            Type::Array { type_, len } => Ty::new(Kind::Array, [self.ty(type_), constant(len)]),
+            Type::Array { type_, len } => {
+                Ty::new(Kind::Array, [self.ty(type_), self.constant(len)])
+            }
             Type::RawPointer { is_mutable, type_ } => {
                 let mutable = *is_mutable;
                 Ty::new(Kind::Pointer { mutable }, [self.ty(type_)])
@@ -79,6 +86,13 @@ impl<'a> TypeReader<'a> {
         }
     }
 
+    /// The same as [`constant`], but it looks up the crate's constants.
+    fn constant(&self, text: &str) -> Ty {
+        let name = text.trim_matches(['{', '}', ' ']).rsplit("::").next();
+        let value = name.and_then(|name| self.scope.document.constants.get(name));
+        constant(value.map_or(text, String::as_str))
+    }
+
     fn all<'t>(&mut self, types: impl IntoIterator<Item = &'t Type>) -> Vec<Ty> {
         types.into_iter().map(|ty| self.ty(ty)).collect()
     }
@@ -91,23 +105,25 @@ impl<'a> TypeReader<'a> {
         let read = |arg: &GenericArg| match arg {
             GenericArg::Lifetime(_) => None,
             GenericArg::Type(ty) => Some(self.ty(ty)),
-            GenericArg::Const(value) => Some(constant(&value.expr)),
+            GenericArg::Const(value) => Some(self.constant(&value.expr)),
             GenericArg::Infer => Some(constant("")),
         };
         angled(path).iter().filter_map(read).collect()
     }
 
-    /// Fills in default arguments, and looks through the crate's own aliases.
+    /// Fills in default arguments, and looks through aliases.
     fn named(&mut self, name: &Path) -> Ty {
         let mut args = self.arguments(name);
-        if let Some(path) = self.library_path(name.id) {
+        if let Some(path) = library_path(self.scope.document, name.id) {
             let lifetimes = angled(name).len().saturating_sub(args.len());
             return Ty::new(Kind::Library { path, lifetimes }, args);
         }
-        let item = match self.document.index.get(&name.id) {
-            Some(item) if item.is_local() && self.depth < DEPTH_LIMIT => item,
+        let id = self.identify(name.id);
+        let (home, item) = match self.scope.definition(name.id) {
+            Some(found) if self.depth < DEPTH_LIMIT => found,
             _ => return Ty::foreign(&name.path),
         };
+        let outer = std::mem::replace(&mut self.scope, home);
         self.depth += 1;
         let mut bindings = Bindings::new();
         let parameters = parameters(item).iter();
@@ -116,36 +132,35 @@ impl<'a> TypeReader<'a> {
                 args.push(match &own.kind {
                     ParamKind::Type {
                         default: Some(ty), ..
-                    } => replaced(&self.ty(ty), &bindings),
+                    } => self.ty(ty).replaced(&bindings),
                     ParamKind::Const {
                         default: Some(value),
                         ..
-                    } => constant(value),
+                    } => self.constant(value),
                     _ => constant(""),
                 });
             }
             bindings.insert(own.name.clone(), args[index].clone());
         }
         let ty = match &item.inner {
-            ItemEnum::TypeAlias(alias) => replaced(&self.ty(&alias.type_), &bindings),
+            ItemEnum::TypeAlias(alias) => self.ty(&alias.type_).replaced(&bindings),
             ItemEnum::ExternType => Ty::foreign(&name.path),
-            _ => Ty::new(Kind::Own(name.id), args),
+            _ => Ty::new(Kind::Own(id), args),
         };
         self.depth -= 1;
+        self.scope = outer;
         ty
     }
 
-    /// The standard library exports an item from the first module of the path that defines it.
-    fn library_path(&self, id: Id) -> Option<String> {
-        let path = &self.document.paths.get(&id)?.path;
-        Some(match Vec::from_iter(path.iter().map(String::as_str))[..] {
-            ["core" | "alloc" | "std", .., name] if PRELUDE.split(' ').any(|own| own == name) => {
-                name.to_owned()
-            }
-            ["core", "sync", "atomic", name] => format!("std::sync::atomic::{name}"),
-            ["core" | "alloc" | "std", module, .., name] => format!("std::{module}::{name}"),
-            _ => return None,
-        })
+    /// Also notes the item's crate, if that is a dependency.
+    fn identify(&mut self, id: Id) -> crate::rust::api::Id {
+        let document = self.scope.document;
+        if self.scope.definition(id).is_none() && library_path(document, id).is_none() {
+            let summary = document.paths.get(&id);
+            self.unread
+                .extend(summary.and_then(|own| own.path.first().cloned()));
+        }
+        document.id(id)
     }
 
     pub fn bound(&mut self, path: &Path) -> Bound {
@@ -164,16 +179,21 @@ impl<'a> TypeReader<'a> {
             }
             _ => {}
         }
+        // The path that is written may be a renaming import.
+        let summary = self.scope.document.paths.get(&path.id);
+        let name = summary
+            .and_then(|own| own.path.last())
+            .unwrap_or(&path.path);
         Bound {
-            id: path.id,
-            library: self.library_path(path.id),
-            name: path.path.rsplit("::").next().unwrap_or_default().to_owned(),
+            id: self.identify(path.id),
+            library: library_path(self.scope.document, path.id),
+            name: name.rsplit("::").next().unwrap_or_default().to_owned(),
             args,
             bindings,
         }
     }
 
-    fn bounds(&mut self, bounds: &[GenericBound]) -> Vec<Bound> {
+    pub fn bounds(&mut self, bounds: &[GenericBound]) -> Vec<Bound> {
         let read = |bound: &GenericBound| match bound {
             GenericBound::TraitBound { trait_, .. } => Some(self.bound(trait_)),
             _ => None,
@@ -233,21 +253,29 @@ fn angled(path: &Path) -> &[GenericArg] {
 
 /// A literal, or else the name of a const parameter.
 fn constant(text: &str) -> Ty {
-    let digits = text.trim_end_matches("usize").replace('_', "");
-    if digits.parse::<i128>().is_ok() || text == "true" || text == "false" {
+    let digits = text
+        .split(['u', 'i'])
+        .next()
+        .unwrap_or(text)
+        .replace('_', "");
+    if digits.parse::<i128>().is_ok() {
         Ty::plain(&digits)
+    } else if text == "true" || text == "false" || text.starts_with('\'') {
+        Ty::plain(text)
     } else {
         Ty::parameter(text)
     }
 }
 
-/// Unlike `Api::substitute`, leaves alone the parameters within what it puts in.
-fn replaced(ty: &Ty, bindings: &Bindings) -> Ty {
-    match &ty.kind {
-        Kind::Parameter(name) => bindings.get(name).unwrap_or(ty).clone(),
-        kind => {
-            let args: Vec<_> = ty.args.iter().map(|arg| replaced(arg, bindings)).collect();
-            Ty::new(kind.clone(), args)
+/// The standard library exports an item from the first module of the path that defines it.
+pub(super) fn library_path(document: &Document, id: Id) -> Option<String> {
+    let path = &document.paths.get(&id)?.path;
+    Some(match Vec::from_iter(path.iter().map(String::as_str))[..] {
+        ["core" | "alloc" | "std", .., name] if PRELUDE.split(' ').any(|own| own == name) => {
+            name.to_owned()
         }
-    }
+        ["core", "sync", "atomic", name] => format!("std::sync::atomic::{name}"),
+        ["core" | "alloc" | "std", module, .., name] => format!("std::{module}::{name}"),
+        _ => return None,
+    })
 }

@@ -1,0 +1,91 @@
+//! Faults that need a caller's type to misbehave. A comment `finds:` marks the line of each finding.
+
+use std::error::Error;
+use std::future::Future;
+use std::mem::ManuallyDrop;
+
+pub trait Slot {
+    fn among(&self, total: u8) -> u8;
+}
+
+impl Slot for () {
+    fn among(&self, _: u8) -> u8 {
+        0
+    }
+}
+
+pub fn weight(slot: impl Slot) -> u32 {
+    unsafe { *[5, 6, 7].get_unchecked(slot.among(3) as usize) } // finds: out-of-bounds index
+}
+
+/// The same is sound with an `unsafe trait`.
+pub unsafe trait Trusted {
+    fn among(&self, total: u8) -> u8;
+}
+
+unsafe impl Trusted for () {
+    fn among(&self, _: u8) -> u8 {
+        0
+    }
+}
+
+pub fn trusted_weight(slot: impl Trusted) -> u32 {
+    unsafe { *[5, 6, 7].get_unchecked(slot.among(3) as usize) }
+}
+
+pub trait Header {
+    const LENGTH: usize;
+    fn parse(from: &[u8]) -> Self;
+}
+
+pub fn header<H: Header>(packet: &[u8]) -> H {
+    H::parse(unsafe { packet.get_unchecked(..H::LENGTH) }) // finds: out-of-bounds
+}
+
+pub fn converted<A: Into<B>, B>(value: A) -> B {
+    let result = unsafe { std::ptr::read(&value) }.into();
+    std::mem::forget(value);
+    result
+} // finds: double free
+
+pub fn second<A, B>(_: A, b: B) {
+    let block = Box::into_raw(Box::new(ManuallyDrop::new(b)));
+    unsafe { std::alloc::dealloc(block.cast(), std::alloc::Layout::new::<A>()) } // finds: wrong layout
+}
+
+pub fn abandon(work: impl Future) {
+    let _twin = unsafe { std::ptr::read(&work) };
+} // finds: double free
+
+pub fn ignore(problem: impl Error) {
+    let _twin = unsafe { std::ptr::read(&problem) };
+} // finds: double free
+
+pub trait Ground {}
+pub trait Floor {}
+pub trait Roof {}
+pub struct On<T>(pub T);
+impl<T: Ground> Ground for &T {}
+impl Ground for u16 {}
+impl<T: Ground> Floor for On<T> {}
+impl<T: Floor> Roof for On<T> {}
+
+const STOREYS: usize = 1 + 2;
+
+/// No stand-in can have an `unsafe trait`, so its type is found through three impls.
+pub unsafe trait House {}
+unsafe impl<T: Roof> House for On<T> {}
+
+pub fn lift(_: impl House, heights: [u8; STOREYS], to: u8) -> u8 {
+    unsafe { *heights.get_unchecked(to as usize) } // finds: out-of-bounds index
+}
+
+/// Every reader has it, so a stand-in must not implement it again.
+pub trait Stream: std::io::Read + std::io::Seek {}
+impl<T: std::io::Read + std::io::Seek> Stream for T {}
+
+pub fn next_byte(mut stream: impl Stream) -> Option<u8> {
+    let mut room = [0; 2];
+    let count = stream.read(&mut room).ok()?.checked_sub(1)?;
+    Some(unsafe { *room.get_unchecked(count) }) // finds: out-of-bounds index
+}
