@@ -66,6 +66,21 @@ fn the_new_build_layout_keeps_the_rust_the_c_and_its_headers() {
 }
 
 #[test]
+fn a_script_offers_the_headers_of_its_root_but_none_in_its_folders_of_sources() {
+    for offer in ["root=prefix", "include=api"] {
+        let folder = with_c();
+        folder.write("build.rs", BUILD_SCRIPT.replace("include=api", offer));
+        folder.write("prefix/include/store.h", "int store(unsigned index);");
+        folder.write("api/parts/part.h", "void inner(void);");
+        folder.write("api/parts/part.c", "");
+        folder.write("src/lib.rs", "");
+        let done = folder.succeeds("contracts --offline");
+        assert!(!done.stdout.contains("inner"), "{done:?}");
+        done.prints("[contracts.store]");
+    }
+}
+
+#[test]
 fn rustflags_variables_and_a_wrapper_all_reach_the_code() {
     let settings = "[build]\nrustflags = ['-C', 'target-cpu=x86-64-v2']\n\
                     rustc-workspace-wrapper = 'bin/wrapper'\n[env]\nPRODUCT = 'x'";
