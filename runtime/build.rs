@@ -11,12 +11,13 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The allocator and the wrappers of the C library. The fast tier starts and reports in its own way.
-const SHARED_WITH_FAST: [&str; 5] = [
+const SHARED_WITH_FAST: [&str; 6] = [
     "c/check/files.c",
     "c/check/formats.c",
     "c/check/heap.c",
     "c/check/mappings.c",
     "c/check/strings.c",
+    "c/check/system.c",
 ];
 
 fn main() -> Result<()> {

@@ -24,7 +24,7 @@ provenance_t __ucsan_local_copy(site_t, address_t, uint64_t size, address_t sour
 void __ucsan_local_end(site_t, provenance_t);
 void __ucsan_leave(site_t, uint64_t keep);
 void __ucsan_unwind(site_t, uint64_t keep, address_t stack_pointer);
-void __ucsan_variadic(const void *list, uint32_t named, uint32_t known);
+void __ucsan_variadic(void *list, uint32_t named, uint32_t known);
 
 /* Provenance. `start` is the address of an array field, `offset` its place in its struct. */
 provenance_t __ucsan_narrow(provenance_t, address_t start, label_t, uint64_t size, uint64_t offset);
@@ -123,6 +123,8 @@ uint64_t __ucsan_stack_room(uint64_t size);
 void __ucsan_next_argument(site_t, address_t registers, address_t, uint32_t is_model);
 /* The scalar that the outermost function returns, once its locals have ended. */
 void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
+/* One scalar of a struct that it returns in several registers, at this offset in the struct. */
+void __ucsan_result_part(label_t, uint32_t width, uint64_t offset);
 /* A float is converted to an integer type, which `fits` says can hold it. */
 void __ucsan_converted(site_t, label_t, uint32_t fits);
 /* A virtual call or a `static_cast` takes an object to be of a class. `name` is the `hash_name` of

@@ -12,18 +12,23 @@
 #define PUNCT(c) (GRAPH(c) & (ALNUM(c) ^ 1))
 #define TO_UPPER(c) ((c) ^ LOWER(c) << 5)
 
-int MODEL(isupper)(int c) { return UPPER(c); }
-int MODEL(islower)(int c) { return LOWER(c); }
-int MODEL(isalpha)(int c) { return ALPHA(c); }
-int MODEL(isdigit)(int c) { return DIGIT(c); }
-int MODEL(isalnum)(int c) { return ALNUM(c); }
-int MODEL(isxdigit)(int c) { return XDIGIT(c); }
-int MODEL(isspace)(int c) { return IS_SPACE(c); }
-int MODEL(isgraph)(int c) { return GRAPH(c); }
-int MODEL(isprint)(int c) { return PRINT(c); }
-int MODEL(isblank)(int c) { return BLANK(c); }
-int MODEL(iscntrl)(int c) { return CNTRL(c); }
-int MODEL(ispunct)(int c) { return PUNCT(c); }
+/* glibc's functions index their table without a test. */
+static void in_table(int c) {
+    if (!BETWEEN(c, -128, 255)) __model_imprecise();
+}
+
+int MODEL(isupper)(int c) { return in_table(c), UPPER(c); }
+int MODEL(islower)(int c) { return in_table(c), LOWER(c); }
+int MODEL(isalpha)(int c) { return in_table(c), ALPHA(c); }
+int MODEL(isdigit)(int c) { return in_table(c), DIGIT(c); }
+int MODEL(isalnum)(int c) { return in_table(c), ALNUM(c); }
+int MODEL(isxdigit)(int c) { return in_table(c), XDIGIT(c); }
+int MODEL(isspace)(int c) { return in_table(c), IS_SPACE(c); }
+int MODEL(isgraph)(int c) { return in_table(c), GRAPH(c); }
+int MODEL(isprint)(int c) { return in_table(c), PRINT(c); }
+int MODEL(isblank)(int c) { return in_table(c), BLANK(c); }
+int MODEL(iscntrl)(int c) { return in_table(c), CNTRL(c); }
+int MODEL(ispunct)(int c) { return in_table(c), PUNCT(c); }
 int MODEL(isascii)(int c) { return BETWEEN(c, 0, 127); }
 int MODEL(toascii)(int c) { return c & 127; }
 int MODEL(tolower)(int c) { return TO_LOWER(c); }

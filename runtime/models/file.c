@@ -86,7 +86,9 @@ int MODEL(fflush)(void *file) {
     return 0;
 }
 
-void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *file) {
+void *MODEL(freopen)(const char *path, const char *mode, void *file) {
+    if (__model_is_input((uintptr_t)path) || path) CHECK_STRING(path);
+    CHECK_STRING(mode);
     struct stream *stream = MODEL(_stream_of)(file);
     *stream = (struct stream){.key = stream->key, .file = stream->file, .opened = stream->opened};
     show_end(stream);

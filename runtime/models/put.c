@@ -37,7 +37,20 @@ static int write_block(const void *memory, size_t size) {
     return FILE_FAILS();
 }
 
-long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) { return SELECT(write_block(memory, size), -1, size); }
+/* How many bytes a descriptor takes. So that a loop of writes ends, only the first of a run can be
+   short. That is a guess, as a regular file takes all. */
+static long taken(size_t size) {
+    static int has_written;
+    if (has_written++ || __model_reads_whole()) return size;
+    uint32_t left = __model_fresh_input();
+    __model_guess();
+    return SELECT(left < size, size - left, size);
+}
+
+long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) {
+    int fails = write_block(memory, size);
+    return SELECT(fails, -1, taken(size));
+}
 
 size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) {
     TOUCH(file);
@@ -47,5 +60,5 @@ size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) 
 long MODEL(writev)(UNUSED int descriptor, const struct iovec *parts, int count) {
     size_t size = 0;
     for (int i = 0; i < count; i++) __model_output(parts[i].iov_base, parts[i].iov_len), size += parts[i].iov_len;
-    return SELECT(FILE_FAILS(), -1, size);
+    return SELECT(FILE_FAILS(), -1, taken(size));
 }

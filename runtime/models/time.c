@@ -37,6 +37,13 @@ clock_t MODEL(clock)(void) {
     return used += (uint32_t)__model_fresh_input();
 }
 
+/* No time passes, and no signal interrupts it. */
+int MODEL(nanosleep)(const struct timespec *wanted, UNUSED struct timespec *left) {
+    __model_use(wanted->tv_sec);
+    __model_use(wanted->tv_nsec);
+    return 0;
+}
+
 double MODEL(difftime)(time_t end, time_t start) { return (double)end - (double)start; }
 
 static int64_t floor_of(int64_t a, int64_t b) { return a / b - (a % b < 0); }

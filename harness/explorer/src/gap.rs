@@ -48,6 +48,8 @@ pub enum Reason {
     Padding,
     Downcast,
     Leftover,
+    UninitialisedArgument(Option<String>),
+    NoArgument,
 }
 
 impl Reason {
@@ -78,6 +80,8 @@ impl Reason {
             Some(Loss::Padding) => Self::Padding,
             Some(Loss::Downcast) => Self::Downcast,
             Some(Loss::Leftover) => Self::Leftover,
+            Some(Loss::UninitialisedArgument) => Self::UninitialisedArgument(None),
+            Some(Loss::NoArgument) => Self::NoArgument,
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -112,6 +116,7 @@ impl Gap {
             Reason::NativeCall(name)
             | Reason::InexactModel(name)
             | Reason::Stub(name)
+            | Reason::UninitialisedArgument(name)
             | Reason::UncheckedCall(name) => {
                 let callee = program.callee(id);
                 *name = callee.map(|callee| bare_name(program.symbol(callee)));
@@ -153,7 +158,11 @@ impl fmt::Display for Reason {
             Self::NativeCall(name) => {
                 return write!(out, "input reached {}, which runs natively", function(name));
             }
-            Self::Variadic => "the arguments of a variadic function are no input",
+            Self::Variadic => "how many arguments a variadic function was given is unknown",
+            Self::NoArgument => "`va_arg` reads an argument of a call that passed none",
+            Self::UninitialisedArgument(name) => {
+                return write!(out, "{} is given an uninitialised value", function(name));
+            }
             Self::Alignment => "an access may be misaligned",
             Self::FloatRange => "a float is converted to an integer type that cannot hold it",
             Self::Padding => "uninitialised bytes are written out, which may be only padding",

@@ -11,6 +11,8 @@ use crate::program::Program;
 pub const ERRNO_AFTER: u32 = 255;
 /// The `argument` of the [`Origin::Output`] that holds `errno` when the entry starts.
 pub const ERRNO_AT_ENTRY: u32 = 254;
+/// The `argument` of the [`Origin::Output`] that a `va_arg` reads of the arguments of a variadic entry.
+pub const VARIADIC: u32 = 253;
 
 /// Bytes that are not listed are zero, or in a global are its initialiser's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +131,11 @@ impl InputObject {
 
     pub fn is_output(&self) -> bool {
         matches!(self.origin, Origin::Output { .. })
+    }
+
+    /// Whether it is what a call wrote through one of its arguments.
+    pub fn is_written_by_call(&self) -> bool {
+        self.is_output() && !self.origin.is_errno() && !self.origin.is_variadic()
     }
 
     /// The object and the offset of the pointer that this object lies behind.
@@ -334,6 +341,11 @@ impl<G, S> Origin<G, S> {
                 extent,
             },
         })
+    }
+
+    /// Whether it is one of the arguments that a variadic entry takes for its `...`.
+    pub fn is_variadic(&self) -> bool {
+        matches!(*self, Self::Output { argument: VARIADIC, .. })
     }
 
     /// Whether it is one byte that gives `errno` a value, or else is zero.

@@ -40,7 +40,7 @@ pub use finding::{
 };
 pub use harness::{HARNESS, HARNESS_INITIALISER};
 pub use ids::{FunctionId, GlobalId, SiteId};
-pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin};
+pub use input::{ERRNO_AFTER, ERRNO_AT_ENTRY, Extent, Input, InputObject, Origin, VARIADIC};
 pub use json::plain_json;
 pub use names::{EntryError, names_match, names_path};
 pub use place::{Phrase, Place, Remark, is_system_file};

@@ -214,6 +214,7 @@ fn origin(view: &View<'_>, id: usize, sources: &SourceMap<'_>) -> String {
             let number = objects[..id].iter().filter(|o| o.is_result()).count();
             format!("result({number}), from {}", call(site, occurrence))
         }
+        Origin::Output { .. } if objects[id].origin.is_variadic() => "an argument for `...`".into(),
         Origin::Output {
             site,
             occurrence,

@@ -149,6 +149,10 @@ impl Suppliers {
                     format!("`{callee}` fails")
                 });
             }
+            // Which types and values go with the other arguments is the function's own rule.
+            Origin::Output { .. } if origin.is_variadic() => {
+                (self.library).insert("a caller can pass these values for `...`".into());
+            }
             // Input that an exact model supplies, such as what `read` delivers, is anybody's to choose.
             Origin::Result { site, .. } | Origin::Output { site, .. } => {
                 if witness.guesses.contains(&site) {

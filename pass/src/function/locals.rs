@@ -185,10 +185,14 @@ impl Instrumenter<'_> {
         self.when(self.is_entry(), |this| this.tell_here("result", &arguments));
     }
 
-    /// The pointers in a struct that is returned in registers. The rest of it may be padding.
+    /// The scalars of a struct that is returned in registers, any of which may be padding.
     fn check_members(&mut self, result: Value) {
         let b = self.b;
         for (leaf, shadow) in b.leaves(result.ty()).iter().zip(self.shadows(result)) {
+            if leaf.ty.has_label() {
+                let arguments = [shadow.label, b.i32(width(leaf.ty)), b.i64(leaf.offset)];
+                self.when(self.is_entry(), |_| b.tell("result_part", &arguments));
+            }
             if leaf.ty.is_pointer() {
                 let address = b.bits(b.leaf(result, leaf), 64);
                 let arguments = [

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define BUFFER(index) ARGUMENT(index, buffer)
 
@@ -32,6 +33,18 @@ WRAP(ssize_t, write, (int file, const void *buffer, size_t n), sends(BUFFER(1), 
 WRAP(ssize_t, pwrite, (int file, const void *buffer, size_t n, off_t at), sends(BUFFER(1), n); return pwrite(file, buffer, n, at);)
 WRAP(ssize_t, pwrite64, (int file, const void *buffer, size_t n, off_t at), sends(BUFFER(1), n); return pwrite(file, buffer, n, at);)
 WRAP(ssize_t, send, (int file, const void *buffer, size_t n, int flags), sends(BUFFER(1), n); return send(file, buffer, n, flags);)
+
+WRAP(ssize_t, recvfrom, (int file, void *buffer, size_t n, int flags, struct sockaddr *sender, socklen_t *size), {
+    may_write(BUFFER(1), n);
+    size_t room = sender && size ? *size : 0;
+    ssize_t count = recvfrom(file, buffer, n, flags, sender, size);
+    if (count >= 0 && room) __ucsan_set_initialised((address_t)sender, least(*size, room), 1);
+    return filled(BUFFER(1), n, count);
+})
+WRAP(ssize_t, sendto, (int file, const void *buffer, size_t n, int flags, const struct sockaddr *to, socklen_t size), {
+    sends(BUFFER(1), n);
+    return sendto(file, buffer, n, flags, to, size);
+})
 
 static void check_pieces(struct pointer list, int count, void (*check)(struct pointer, size_t)) {
     const struct iovec *pieces = (const struct iovec *)list.address;
@@ -59,6 +72,11 @@ WRAP(char *, fgets, (char *buffer, int n, FILE *file), {
     /* The line may hold zeros, so its length is unknown. */
     writes(BUFFER(0), n > 0 ? n : 0);
     return within(&call, 0, fgets(buffer, n, file));
+})
+
+WRAP(wchar_t *, fgetws, (wchar_t *buffer, int n, FILE *file), {
+    writes(BUFFER(0), n > 0 ? n * sizeof *buffer : 0);
+    return within(&call, 0, fgetws(buffer, n, file));
 })
 
 static ssize_t read_line(struct pointer line, struct pointer size, int end, FILE *file) {

@@ -44,8 +44,7 @@ static long number(const char **format, va_list arguments) {
 }
 
 /* Stops at what it does not understand, such as numbered arguments. */
-static void check_printing(struct pointer text, va_list original) {
-    string(text);
+static void check_arguments(struct pointer text, va_list original) {
     va_list arguments;
     va_copy(arguments, original);
     for (const char *at = (const char *)text.address; (at = strchr(at, '%')); at++) {
@@ -71,6 +70,33 @@ static void check_printing(struct pointer text, va_list original) {
         }
     }
     va_end(arguments);
+}
+
+static void check_printing(struct pointer format, va_list arguments) {
+    string(format);
+    check_arguments(format, arguments);
+}
+
+/* The directives of a wide format mean what they do in a narrow one. Only the first are checked. */
+static void check_wide_printing(struct pointer format, va_list arguments) {
+    char narrow[512];
+    const wchar_t *wide = (const wchar_t *)format.address;
+    size_t length = least(__ucsan_text(format, SIZE_MAX, sizeof *wide), sizeof narrow - 1);
+    for (size_t i = 0; i < length; i++) narrow[i] = wide[i] > 0 && wide[i] < 128 ? wide[i] : '?';
+    narrow[length] = 0;
+    check_arguments((struct pointer){format.site, (address_t)narrow, 0}, arguments);
+}
+
+static int print_wide_to_file(FILE *file, struct pointer format, va_list arguments) {
+    check_wide_printing(format, arguments);
+    return vfwprintf(file, (const wchar_t *)format.address, arguments);
+}
+
+/* `vswprintf` does not tell how much it would have written, so all the room must be there. */
+static int print_wide_to(struct pointer buffer, size_t size, struct pointer format, va_list arguments) {
+    check_wide_printing(format, arguments);
+    writes(buffer, times(size, sizeof(wchar_t)));
+    return vswprintf((wchar_t *)buffer.address, size, (const wchar_t *)format.address, arguments);
 }
 
 /* Prints no further than the buffer reaches, and then checks how far it would have. */
@@ -166,6 +192,10 @@ WRAP(int, vdprintf, (int file, const char *format, va_list list), return print_t
 WRAP(int, vsprintf, (char *buffer, const char *format, va_list list), return print_to(BUFFER, SIZE_MAX, FORMAT(1), list);)
 WRAP(int, vsnprintf, (char *buffer, size_t n, const char *format, va_list list), return print_to(BUFFER, n, FORMAT(2), list);)
 WRAP(int, vasprintf, (char **buffer, const char *format, va_list list), return print_to_heap(BUFFER, FORMAT(1), list);)
+WRAP(int, wprintf, (const wchar_t *format, ...), VARIADIC(0, print_wide_to_file(stdout, FORMAT(0), list)))
+WRAP(int, fwprintf, (FILE *file, const wchar_t *format, ...), VARIADIC(1, print_wide_to_file(file, FORMAT(1), list)))
+WRAP(int, swprintf, (wchar_t *buffer, size_t n, const wchar_t *format, ...), VARIADIC(2, print_wide_to(BUFFER, n, FORMAT(2), list)))
+WRAP(int, vswprintf, (wchar_t *buffer, size_t n, const wchar_t *format, va_list list), return print_wide_to(BUFFER, n, FORMAT(2), list);)
 WRAP(int, __isoc99_scanf, (const char *format, ...), VARIADIC(0, scan(stdin, FORMAT(0), FORMAT(0), list)))
 WRAP(int, __isoc99_fscanf, (FILE *file, const char *format, ...), VARIADIC(1, scan(file, FORMAT(1), FORMAT(1), list)))
 WRAP(int, __isoc99_sscanf, (const char *buffer, const char *format, ...), VARIADIC(1, scan(NULL, BUFFER, FORMAT(1), list)))

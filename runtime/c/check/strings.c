@@ -149,6 +149,7 @@ static const char *scanned(struct pointer p, const char *end) {
 #define SCAN(end) (reads(A, 1), scanned(A, end))
 
 WRAP(void *, memchr, (const void *a, int byte, size_t n), RETURN_IN_FIRST(search(A, byte, n)))
+WRAP(void *, rawmemchr, (const void *a, int byte), RETURN_IN_FIRST(SCAN(rawmemchr(a, byte))))
 WRAP(void *, memrchr, (const void *a, int byte, size_t n), reads(A, n); RETURN_IN_FIRST(memrchr(a, byte, n)))
 WRAP(void *, memmem, (const void *a, size_t n, const void *b, size_t m), reads(A, n); reads(ARGUMENT(2, b), m); RETURN_IN_FIRST(memmem(a, n, b, m)))
 WRAP(char *, strchrnul, (const char *a, int c), RETURN_IN_FIRST(SCAN(strchrnul(a, c))))
@@ -183,6 +184,19 @@ WRAP(char *, strtok_r, (char *a, const char *b, char **rest), {
     wrote(ARGUMENT(2, rest), sizeof *rest);
     __ucsan_set_provenance(rest, text.provenance);
     RETURN_IN_FIRST(token)
+})
+
+WRAP(char *, strsep, (char **a, const char *b), {
+    string(B);
+    writes(A, sizeof *a);
+    if (!*a) return NULL;
+    struct pointer text = {call.site, (address_t)*a, __ucsan_provenance_at(a)};
+    reads(text, 1);
+    scanned(text, *a + strcspn(*a, b));
+    char *token = strsep(a, b);
+    __ucsan_set_provenance(a, *a ? text.provenance : 0);
+    call.result = text.provenance;
+    return token;
 })
 
 WRAP(char *, strtok, (char *a, const char *b), string(B); if (a) string(A); RETURN_IN_FIRST(strtok(a, b)))

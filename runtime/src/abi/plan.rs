@@ -40,6 +40,7 @@ pub struct Plan {
     /// The indices in `dispatch` of the functions that run after the constructors.
     pub initialisers: [u32; MAX_INITIALISERS],
     pub arguments: [EntryArgument; super::c::UCSAN_ARGUMENTS as usize],
+    pub result: EntryResult,
     /// A seccomp program that each running process adds to those that it inherited.
     pub filter: [u64; 4096],
     /// Sorted by layout.
@@ -57,6 +58,40 @@ pub struct EntryArgument {
     /// A packed [`Scalar`](super::Scalar), whose offset is within the parameter.
     pub scalar: u64,
     pub parameter: u64,
+    /// Those of the struct that it points to.
+    pub fields: Fields,
+}
+
+/// The offsets at which the scalar fields of a struct start, one bit each. Arrays, unions and
+/// bit-fields are left out: like padding, they are often rightly uninitialised in part.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Fields(u128);
+
+impl Fields {
+    /// No field from this offset on is held.
+    pub const REACH: u64 = u128::BITS as u64;
+
+    /// `offset` is below [`Self::REACH`].
+    pub fn insert(&mut self, offset: u64) {
+        self.0 |= 1 << offset;
+    }
+
+    pub fn offsets(mut self) -> impl Iterator<Item = u64> {
+        core::iter::from_fn(move || {
+            let lowest = self.0.trailing_zeros();
+            self.0 &= self.0.checked_sub(1)?;
+            Some(lowest.into())
+        })
+    }
+}
+
+/// The struct that the entry returns, and the one that its result points to.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct EntryResult {
+    pub fields: Fields,
+    pub fields_behind: Fields,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -158,6 +193,8 @@ impl Buffer {
     pub const ONE: u8 = u8::MAX;
     /// The bytes of an IP address, whose family is the first argument.
     pub const ADDRESS: u8 = u8::MAX - 1;
+    /// The characters up to a terminator.
+    pub const STRING: u8 = u8::MAX - 2;
 }
 
 /// What a call to one function does.
@@ -256,6 +293,8 @@ numbered! {
         /// Another unit's or a library's.
         Reference,
         Concrete,
+        /// Concrete, and the state of a model, which the program cannot see.
+        Model,
         Input,
         /// Input would break its invariants, so it keeps its value, and a use of it loses precision.
         Kept,
@@ -287,6 +326,8 @@ numbered! {
         /// Runs no handler of `atexit`.
         ExitAtOnce,
         AtExit,
+        /// Registers the destructor of a static object, and its argument.
+        DestroyAtExit,
         Abort,
         StartThread,
         /// Returns zero.

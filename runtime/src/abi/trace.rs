@@ -332,6 +332,8 @@ pub const GUESS: u8 = 1;
 pub const ERRNO_AFTER: u32 = 255;
 /// Likewise, what `errno` was at the entry. The call is the first that uses it.
 pub const ERRNO_AT_ENTRY: u32 = 254;
+/// The same for an argument that `va_arg` reads of those that a variadic entry was given.
+pub const VARIADIC: u32 = 253;
 
 numbered! {
     /// What kind of value was concretised, which decides how many others the search tries.
@@ -361,7 +363,7 @@ numbered! {
         UncheckedCall,
         /// The site says what was not checked.
         Unchecked,
-        /// A variadic function read arguments that no instrumented call had passed.
+        /// A variadic function was not called by instrumented code, so its arguments have no known end.
         Variadic,
         /// An access may be misaligned, where that is not reported.
         Alignment,
@@ -373,6 +375,10 @@ numbered! {
         Downcast,
         /// The entry left a dangling or uninitialised value where its caller can see it.
         Leftover,
+        /// A function that is not checked was given an uninitialised number.
+        UninitialisedArgument,
+        /// `va_arg` read an argument of a call that passed none, which it may only pass on.
+        NoArgument,
     }
 }
 

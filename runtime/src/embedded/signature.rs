@@ -51,7 +51,7 @@ pub const REGISTER_AREA: u64 = 176;
 /// Lays the shadows of a call's arguments over the places where `va_arg` will find them. The first
 /// `named` scalars are not variadic. `known` is false if native code made the call.
 #[unsafe(no_mangle)]
-extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
+extern "C" fn __ucsan_variadic(list: &mut VaList, named: u32, known: u32) {
     shadow::set_states(list.registers, REGISTER_AREA, shadow::PLAIN);
     let signature = thread::signature().take();
     if known == 0 || signature.is_null() {
@@ -59,6 +59,9 @@ extern "C" fn __ucsan_variadic(list: &VaList, named: u32, known: u32) {
             trace::lose(run::current_site(), Loss::Variadic);
         }
         (0..INTEGER_AREA / 8).for_each(|i| shadow::set_provenance(list.registers + i * 8, 0, 0));
+        if EXPLORING && known != 0 && list.integer_offset != 0 && fault::reports(option::BOUNDS) {
+            list.stack = variadic::invent(list.registers);
+        }
         return;
     }
     let mut integers = u64::from(list.integer_offset);

@@ -6,8 +6,7 @@ use super::names::library_name;
 use crate::abi::{Action, Buffer, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
-const NOTHING: &str = "__cxa_atexit __cxa_thread_atexit \
-    srand srandom srand48 sleep usleep nanosleep sched_yield pthread_key_delete";
+const NOTHING: &str = "srand srandom srand48 sleep usleep sched_yield pthread_key_delete";
 const NOTHING_PREFIXES: &str = "pthread_mutexattr_init pthread_mutexattr_setp pthread_mutexattr_setrobust pthread_mutexattr_destroy \
     pthread_condattr_init pthread_condattr_set pthread_condattr_destroy pthread_rwlock_t pthread_rwlock_clock pthread_spin_ \
     __kmpc_global_thread_num __kmpc_for_static_fini __kmpc_dispatch_fini __kmpc_dispatch_deinit __kmpc_barrier \
@@ -51,6 +50,7 @@ pub fn primitive(symbol: &str) -> Option<Primitive> {
         "exit" | "err" | "errx" | "verr" | "verrx" => Exit,
         "_exit" | "_Exit" | "quick_exit" => ExitAtOnce,
         "atexit" => AtExit,
+        "__cxa_atexit" | "__cxa_thread_atexit" => DestroyAtExit,
         "abort" | "__assert_fail" | "__assert_perror_fail" | "__assert" => Abort,
         "__stack_chk_fail" | "__chk_fail" => Abort,
         "pthread_create" | "thrd_create" => StartThread,
@@ -148,7 +148,7 @@ pub fn buffer(symbol: &str) -> Buffer {
         "getgroups" => (1, 0, 4),
         "pipe" | "pipe2" => (0, Buffer::ONE, 8),
         "socketpair" => (3, Buffer::ONE, 8),
-        _ => return Buffer::default(),
+        _ => return cpp::buffer(symbol),
     };
     let is_read = is_among("sendto bind connect setsockopt", symbol).into();
     Buffer {

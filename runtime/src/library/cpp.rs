@@ -1,7 +1,7 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 
 use super::lists::{after, is_among, starts_among};
-use crate::abi::{Action, Primitive, StreamUse};
+use crate::abi::{Action, Buffer, Primitive, StreamUse};
 
 /// Those that have nothing to do in a run with one thread.
 const NOTHING_PREFIXES: &str = "_ZNSt8ios_base4Init _ZNSt3__18ios_base4Init _ZNSaIcEC _ZNSaIcED _ZNSaIwEC _ZNSaIwED \
@@ -67,6 +67,35 @@ pub fn is_inserter(symbol: &str) -> bool {
             starts_among("ls 4endl 5flush 16__ostream_insert", name)
                 && name.contains("13basic_ostream")
         })
+}
+
+/// The characters that a function of a stream or an exception takes, after its object.
+pub(super) fn buffer(symbol: &str) -> Buffer {
+    let ends = |endings: &str| endings.split(' ').any(|ending| symbol.ends_with(ending));
+    let (count, is_read) = if !is_standard(symbol) {
+        return Buffer::default();
+    } else if ends("5writeEPKcl sputnEPKcl") || symbol.starts_with("_ZSt16__ostream_insertIc") {
+        (2, true)
+    } else if ends("4readEPcl 8readsomeEPcl sgetnEPcl 7getlineEPcl 7getlineEPclc 3getEPcl 3getEPclc") {
+        (2, false)
+    } else if ends("C1EPKc C2EPKc") || is_inserter(symbol) && ends("_PKc") {
+        (Buffer::STRING, true)
+    } else {
+        return Buffer::default();
+    };
+    Buffer {
+        pointer: 1,
+        count,
+        element: 1,
+        is_read: is_read.into(),
+    }
+}
+
+/// Whether a function's parameters may include a pointer to characters, narrow or wide. Of all that
+/// the library is given, only these have a size that their type does not tell.
+pub fn takes_characters(symbol: &str) -> bool {
+    let pointers = ["Pc", "PKc", "Pw", "PKw", "Ph", "PKh"];
+    pointers.iter().any(|pointer| symbol.contains(pointer))
 }
 
 /// Whether a function belongs to the C++ standard library.

@@ -1,6 +1,7 @@
 /* One fault for each case, which the first argument names. The comment gives the line that must be
    reported, the case, and the exit code. */
 #define _GNU_SOURCE
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <emmintrin.h>
 #include <limits.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -156,6 +158,17 @@ int main(int argc, char **argv) {
     CASE("unmapped") { kept = mmap(NULL, 8, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); munmap(kept, 8); *kept = 1; } // FAULT unmapped 151
     CASE("class") sink = isalpha(eight * 250); // FAULT class 152
     CASE("separators") { heap[7] = ','; strtok_r(local, heap, &end); } // FAULT separators 152
+    CASE("fields") { heap[7] = 'x'; end = heap; strsep(&end, ","); } // FAULT fields 152
+    CASE("last-field") { end = heap; strsep(&end, "3"); sink = end[eight - 3]; } // FAULT last-field 152
+    CASE("raw-search") sink = ((char *)rawmemchr(heap, '3'))[eight]; // FAULT raw-search 152
+    CASE("date") ctime_r(&(time_t){0}, heap); // FAULT date 152
+    CASE("date-format") strftime(heap, eight + 1, "%Y", &(struct tm){0}); // FAULT date-format 152
+    CASE("folder") kept = getcwd(local, eight + 1); // FAULT folder 152
+    CASE("path") kept = realpath("/", heap + 7); // FAULT path 152
+    CASE("address") inet_pton(AF_INET6, "::1", heap); // FAULT address 152
+    CASE("widened") mbstowcs((wchar_t *)heap, "ab", eight); // FAULT widened 152
+    CASE("wide-format") swprintf((wchar_t *)heap, eight, L"%d", 123); // FAULT wide-format 152
+    CASE("wide-printed") { free(heap); wprintf(L"%d %s", 1, heap); } // FAULT wide-printed 151
     CASE("misaligned") { kept = calloc(32, 1); sink = (*(volatile __m128i *)(kept + eight))[0]; } // FAULT misaligned 165
     CASE("null-call") hook(); // FAULT null-call 153
     CASE("null") sink = ((struct record *)kept)->id; // FAULT null 153

@@ -91,6 +91,7 @@ impl Frontier {
     fn lane_of(job: &Job) -> usize {
         match job.visit {
             Visit::Hard { .. } => HARD,
+            Visit::Values { .. } => VARIANTS,
             _ if job.is_sample() => SAMPLES,
             _ if job.is_variant => VARIANTS,
             _ => SHARES.partition_point(|&(most, _)| most < job.steps),

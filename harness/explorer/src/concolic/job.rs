@@ -3,6 +3,8 @@
 //! Every path belongs to exactly one job: a child explores only what lies past the step that it
 //! was solved for. So no record of visited paths is needed.
 
+use std::collections::VecDeque;
+
 use ucsan_model::Finder;
 use ucsan_runtime::abi::{EventKind, mix};
 
@@ -44,8 +46,23 @@ pub(super) enum Visit {
         index: u32,
         site: u64,
     },
+    /// The run is made to try more values of what one step concretised.
+    Values {
+        index: u32,
+        site: u64,
+        untried: VecDeque<Untried>,
+    },
     /// A sample has met a fault, and runs again with a whole trace for nothing but the witness.
     Witness,
+}
+
+/// A range of values, with both its ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Untried {
+    pub low: u128,
+    pub high: u128,
+    /// The end that lies next to a value that has been tried.
+    pub near: u128,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,7 +202,7 @@ impl Job {
     /// The step that the job is for. The start of a search has none, and gives site 0.
     pub fn goal(&self) -> Side {
         let site = match (&self.visit, self.anchor) {
-            (&Visit::Hard { site, .. }, _) => site,
+            (&Visit::Hard { site, .. } | &Visit::Values { site, .. }, _) => site,
             (_, Some(anchor)) => return anchor.side(),
             (_, None) => 0,
         };
@@ -196,6 +213,7 @@ impl Job {
     pub fn weight(&self) -> usize {
         let done = match &self.visit {
             Visit::Again(done) => size_of_val(&done[..]),
+            Visit::Values { untried, .. } => untried.len() * size_of::<Untried>(),
             _ => 0,
         };
         size_of::<Self>() + self.input.weight() + done

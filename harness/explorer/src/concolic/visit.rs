@@ -69,7 +69,7 @@ impl Selector<'_> {
         let is_due = |index: &u32| match visit {
             Visit::First | Visit::Witness => true,
             Visit::Again(done) => done.binary_search(index).is_err(),
-            Visit::Hard { index: hard, .. } => index == hard,
+            Visit::Hard { index: own, .. } | Visit::Values { index: own, .. } => index == own,
         };
         let step = |index: &u32| &self.steps[*index as usize];
         let own = self.start as u32..self.steps.len() as u32;

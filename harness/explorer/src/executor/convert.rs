@@ -14,6 +14,7 @@ use crate::error::{InputError, TaskError};
 const _: () = assert!(
     ucsan_model::ERRNO_AFTER == abi::ERRNO_AFTER
         && ucsan_model::ERRNO_AT_ENTRY == abi::ERRNO_AT_ENTRY
+        && ucsan_model::VARIADIC == abi::VARIADIC
 );
 
 /// A buffer up to this size is listed whole, whatever the run touched.

@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_model::{Function, FunctionId, GlobalId, Passing, Program, Symbol, names_match};
+use ucsan_model::{Function, FunctionId, GlobalId, Language, Passing, Program, Signature, Symbol, names_match};
 use ucsan_runtime::abi::{
-    self, Action, Class, Dispatch, EntryArgument, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
+    self, Action, Class, Dispatch, EntryArgument, EntryResult, Fields, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
     option,
 };
 use ucsan_runtime::library;
@@ -23,6 +23,7 @@ pub(crate) struct Plan {
     initialisers: Vec<u32>,
     harness_initialiser: Option<u32>,
     arguments: Vec<EntryArgument>,
+    result: EntryResult,
     units: Vec<UnitPlan>,
     dispatch: Vec<Dispatch>,
     roles: Vec<u8>,
@@ -66,6 +67,7 @@ impl Plan {
                 .map(|id| planner.index(id)),
             options: options(program, task),
             arguments: planner.arguments()?,
+            result: planner.result(),
             entry: planner.index(task.entry),
             coverage: planner.reachable(&dispatch),
             roles: planner.roles(&tables),
@@ -85,6 +87,7 @@ impl Plan {
         }
         plan.options = self.options;
         plan.entry = self.entry;
+        plan.result = self.result;
         plan.harness_initialiser = self.harness_initialiser.map_or(0, |index| index + 1);
         let arguments = "scalar arguments to the entry";
         plan.argument_count = fill(&mut plan.arguments, &self.arguments, arguments)?;
@@ -142,6 +145,17 @@ fn to(action: Action, target: u32) -> Dispatch {
         action: action as u8,
         target,
         ..Dispatch::default()
+    }
+}
+
+/// For a function of the C++ library that may run natively.
+fn of_library(symbol: &str, action: Action, target: u32) -> Dispatch {
+    let buffer = library::buffer(symbol);
+    Dispatch {
+        is_library: 1,
+        buffer,
+        unchecked: (buffer.element == 0 && library::takes_characters(symbol)).into(),
+        ..to(action, target)
     }
 }
 
@@ -212,7 +226,7 @@ impl Planner<'_> {
             && !self.task.switches.show_output
             && (is_native || body.is_some())
         {
-            return Ok(to(Action::Insert, target));
+            return Ok(of_library(symbol, Action::Insert, target));
         }
         if let Some(body) = body.filter(|&body| self.is_in_scope(body, symbol)) {
             return Ok(to(Action::Run, self.index(body)));
@@ -235,7 +249,7 @@ impl Planner<'_> {
         }
         let stream_use = library::stream_use(symbol, self.task.switches.show_output);
         if is_native && let Some(used) = stream_use {
-            return Ok(to(Action::Extract, used as u32));
+            return Ok(of_library(symbol, Action::Extract, used as u32));
         }
         let native =
             library::native(symbol).or_else(|| self.is_listed(symbol).then_some(Action::Native));
@@ -245,6 +259,9 @@ impl Planner<'_> {
             _ if library::is_output(symbol) => Action::Output,
             _ => Action::Stub,
         };
+        if action == Action::Library {
+            return Ok(of_library(symbol, action, target));
+        }
         let is_unchecked = match action {
             Action::Stub | Action::Output | Action::Native => true,
             Action::Pure => !library::takes_no_buffer(symbol),
@@ -303,7 +320,9 @@ impl Planner<'_> {
     fn arguments(&self) -> Result<Vec<EntryArgument>, TaskError> {
         let body = self.program.body(self.task.entry);
         let arguments = body.ok_or(TaskError::NoBody)?.arguments.iter();
+        let parameters = self.signature().map_or(Vec::new(), |own| own.parameters);
         let arguments = arguments.map(|argument| {
+            let parameter = parameters.get(argument.parameter as usize);
             let (class, size) = match argument.passing {
                 Passing::Number { bits } => (Class::Integer, bits),
                 Passing::Pointer { .. } => (Class::Pointer, 64),
@@ -319,9 +338,31 @@ impl Planner<'_> {
             EntryArgument {
                 scalar: scalar.pack(),
                 parameter: argument.parameter.into(),
+                fields: match parameter {
+                    Some(own) if class == Class::Pointer => types::fields_behind(&own.ty),
+                    _ => Fields::default(),
+                },
             }
         });
         Ok(arguments.collect())
+    }
+
+    /// That of an entry in C or C++. The fields of a Rust type are always initialised, unless their
+    /// type says otherwise.
+    fn signature(&self) -> Option<Signature> {
+        let entry = self.task.entry;
+        if self.program.unit(entry.unit())?.language == Language::Rust {
+            return None;
+        }
+        self.program.signature(entry)
+    }
+
+    fn result(&self) -> EntryResult {
+        let ty = self.signature().and_then(|own| own.result);
+        ty.map_or(EntryResult::default(), |ty| EntryResult {
+            fields: types::fields_of(&ty),
+            fields_behind: types::fields_behind(&ty),
+        })
     }
 
     fn roles(&self, tables: &FxHashSet<initialisers::Name<'_>>) -> Vec<u8> {
@@ -334,8 +375,9 @@ impl Planner<'_> {
                 let is_native = !global.defined && self.program.native().contains(&global.symbol);
                 let role = if !owned || is_native {
                     Role::Reference
+                } else if unit.is_model {
+                    Role::Model
                 } else if (global.constant && global.defined)
-                    || unit.is_model
                     || tables.contains(&(&*global.symbol, global.local.then_some(unit.id)))
                     // Safe Rust cannot give a static any other value than the code does.
                     || (unit.is_rust_crate() && global.defined)

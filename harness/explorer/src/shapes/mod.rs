@@ -51,9 +51,17 @@ struct Known {
     /// The layout of each object, numbered as in `abi::Member`.
     layouts: FxHashMap<u64, u32>,
     bindings: FxHashMap<u64, Binding>,
-    /// The lazy objects that may have an end, with the name of the pointer and the size of one element.
-    doubtful: FxHashMap<u64, (String, u64)>,
+    doubtful: FxHashMap<u64, Doubtful>,
     evidence: Evidence,
+}
+
+/// A lazy object that may have an end.
+struct Doubtful {
+    /// That of its pointer.
+    name: String,
+    /// That of one element.
+    size: u64,
+    is_struct: bool,
 }
 
 impl<'a> Shapes<'a> {
@@ -107,14 +115,18 @@ impl<'a> Shapes<'a> {
         has_learnt
     }
 
-    /// The pointers whose objects this run took past their first element, though they may have an end.
-    /// One that it also took below its start is a member of something larger, as with `container_of`.
+    /// The pointers whose objects this run took outside their first element, though they may have an end.
+    /// A struct that it took below its start is a member of something larger, as with `container_of`.
     pub fn outgrown(&self, trace: &Trace) -> Vec<String> {
         let known = self.known();
         let name = |record: &abi::InputRecord| {
-            let (name, size) = known.doubtful.get(&record.key)?;
-            let is_past = record.low >= 0 && record.high as u64 > *size;
-            is_past.then(|| name.clone())
+            let object = known.doubtful.get(&record.key)?;
+            let is_outside = if record.low < 0 {
+                !object.is_struct
+            } else {
+                record.high as u64 > object.size
+            };
+            is_outside.then(|| object.name.clone())
         };
         trace.inputs.iter().filter_map(name).collect()
     }
@@ -145,18 +157,21 @@ impl<'a> Shapes<'a> {
     }
 
     /// The name of a pointer to a lazy object, if something suggests that the object has an end: it is
-    /// a struct, it is declared as an array, or there is a number beside it. Where nothing does, the size
-    /// that the function needs is its contract.
+    /// a struct, it is declared as an array, there is a number beside it, or it is of a type that often
+    /// has a terminator. Where nothing does, the size that the function needs is its contract.
     fn doubtful_name(&self, parent: Source, member: &PointerField) -> Option<String> {
-        let is_struct = is_record(&target(&member.ty)?);
+        let element = target(&member.ty)?;
+        let is_struct = is_record(&element);
+        let may_be_terminated = target(&element).is_some()
+            || element.is_const() && (infer::is_plain_char(&member.ty) || element.name().contains("wchar_t"));
         if let Some(within) = &member.within {
             let has_number = within.fields.iter().any(|field| is_integer(&field.ty));
-            return (is_struct || has_number).then(|| within.fields[within.index].name.clone());
+            return (is_struct || has_number || may_be_terminated).then(|| within.fields[within.index].name.clone());
         }
         let index = Self::parameter_at(parent, member)?;
         let has_number = self.parameters.iter().any(|other| is_integer(&other.ty));
         let is_array = self.bounds.get(index)?.is_some();
-        (is_struct || has_number || is_array).then(|| self.parameters[index].name.clone())
+        (is_struct || has_number || is_array || may_be_terminated).then(|| self.parameters[index].name.clone())
     }
 
     /// The pointer at an offset in an object, which may be an array of its type.
@@ -235,7 +250,8 @@ impl<'a> Shapes<'a> {
                 .as_ref()
                 .and_then(|member| self.doubtful_name(parent, member))
         {
-            known.doubtful.insert(key, (name, size));
+            let is_struct = ty.as_ref().is_some_and(is_record);
+            known.doubtful.insert(key, Doubtful { name, size, is_struct });
         }
         let mut pointee = Pointee {
             source,

@@ -129,7 +129,7 @@ pub(super) fn split(
         is_valid: input.objects[input.root(index)].is_parameter(),
         leaves: Vec::new(),
     };
-    let indirect = object.pointer().is_some() || object.is_output() && !object.origin.is_errno();
+    let indirect = object.pointer().is_some() || object.is_written_by_call();
     match &typed.ty {
         Some(ty) if indirect && !is_byte(ty) => walk.sequence(ty, &typed.path, input.size(index)),
         Some(ty) if !indirect => walk.value(ty, typed.path.clone(), 0, 0),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use ucsan_drivers::rust::Call;
 use ucsan_model::{
-    ERRNO_AFTER, ERRNO_AT_ENTRY, FunctionId, Input, Origin, Parameter, Program, Shape, Signature,
+    VARIADIC, ERRNO_AFTER, ERRNO_AT_ENTRY, FunctionId, Input, Origin, Parameter, Program, Shape, Signature,
     SiteId, Type, bare_name,
 };
 use ucsan_solver::{Byte, Formula};
@@ -145,6 +145,11 @@ impl<'a> View<'a> {
                 let written =
                     || pointee(&signature_at(site)?.parameters.get(argument as usize)?.ty);
                 match argument {
+                    VARIADIC => {
+                        let earlier = self.input.objects[..index].iter();
+                        let number = earlier.filter(|other| other.origin.is_variadic()).count();
+                        (Path::Name(format!("va_arg{number}")), None)
+                    }
                     ERRNO_AT_ENTRY => (Path::Name("errno".into()), None),
                     ERRNO_AFTER => (Path::Name(format!("errno_after_{}", call())), None),
                     _ => (

@@ -94,13 +94,18 @@ impl Call {
             .zip(thread::arguments())
             .take(count)
         {
-            let all = mask(scalar.size.clamp(1, 128));
-            if undefined::split(slot.get().label).1 & all == all
-                && fault::reports(option::UNINITIALISED)
-            {
+            if is_uninitialised(scalar, slot.get()) {
                 fault::uninitialised(self.site);
             }
         }
+    }
+
+    /// Whether an argument that is no pointer is wholly uninitialised.
+    pub fn has_uninitialised_number(self) -> bool {
+        let mut arguments = self.signature.arguments().zip(thread::arguments());
+        arguments.any(|(scalar, slot)| {
+            matches!(scalar.class, Class::Integer | Class::Vector) && is_uninitialised(scalar, slot.get())
+        })
     }
 
     /// The pointer arguments, with their indices.
@@ -161,6 +166,12 @@ impl Call {
         thread::returner().set(__ucsan_return as *const _);
         __ucsan_return as *const () as u64
     }
+}
+
+/// Whether no bit of an argument is initialised, and that is checked.
+fn is_uninitialised(scalar: Scalar, slot: c::ucsan_slot) -> bool {
+    let all = mask(scalar.size.clamp(1, 128));
+    undefined::split(slot.label).1 & all == all && fault::reports(option::UNINITIALISED)
 }
 
 pub fn slot(value: Value, provenance: u64) -> c::ucsan_slot {

@@ -1,7 +1,7 @@
 //! Checks the pointers that are given to a library function which has no model.
 
 use super::arguments::Call;
-use super::bulk;
+use super::{bulk, strings};
 use super::expr::Value;
 use crate::abi::{Access, Buffer, Class, Op, option};
 use crate::{fault, objects};
@@ -31,6 +31,10 @@ fn check_room(call: Call, buffer: Buffer) {
         return;
     }
     let count = match buffer.count {
+        Buffer::STRING => {
+            strings::length(site, pointer, strings::NO_LIMIT);
+            return;
+        }
         Buffer::ONE => Value::word(1),
         Buffer::ADDRESS => call
             .integer(0)

@@ -185,6 +185,20 @@ fn calls_library(action: Action, dispatch: Dispatch) -> bool {
         && model_call().is_none()
 }
 
+/// Checks what can be checked of the arguments of a C function that is not the program's.
+#[inline]
+fn check_library_call(call: Call, action: Action, dispatch: Dispatch) {
+    if calls_library(action, dispatch) {
+        call.use_first_arguments(action);
+    }
+    if dispatch.is_library != 0 {
+        buffers::check(call, dispatch.buffer);
+    }
+    if dispatch.unchecked != 0 {
+        gaps::call(call, action);
+    }
+}
+
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_call(
     site: u64,
@@ -209,22 +223,16 @@ extern "C" fn __ucsan_call(
             Action::Run
         }
         action @ (Action::Library | Action::Insert | Action::Extract) => {
-            match streams::route(call, action, dispatch.target) {
+            match streams::route(call, action, dispatch) {
                 Some(action) => action,
                 None => return call.finish(),
             }
         }
-        action => action,
+        action => {
+            check_library_call(call, action, dispatch);
+            action
+        }
     };
-    if calls_library(action, dispatch) {
-        call.use_first_arguments(action);
-    }
-    if dispatch.is_library != 0 {
-        buffers::check(call, dispatch.buffer);
-    }
-    if dispatch.unchecked != 0 {
-        gaps::call(call, action);
-    }
     match action {
         Action::Run | Action::Model if dispatch.custom == 0 => {
             let target = function(dispatch.target).address as u64;

@@ -39,7 +39,21 @@ pub fn call(call: Call, action: Action) {
         Action::Native => note(call.site, Loss::UncheckedCall),
         Action::Pure if has_pointers => note(call.site, Loss::UncheckedCall),
         Action::Stub | Action::Output if has_pointers => note(call.site, Loss::Stub),
+        Action::Stub | Action::Output | Action::Pure if call.has_uninitialised_number() => {
+            note(call.site, Loss::UninitialisedArgument)
+        }
         _ => {}
+    }
+}
+
+/// For a native function of the C++ library that takes characters, in a number that we cannot tell.
+pub fn characters(call: Call) {
+    let is_variable = |(_, pointer): (u32, Pointer)| {
+        let is_known = pointer.label != 0 || objects::live(pointer.provenance).is_some();
+        is_known && !is_harmless(pointer)
+    };
+    if calls::model_call().is_none() && call.pointers().any(is_variable) {
+        note(call.site, Loss::UncheckedCall);
     }
 }
 

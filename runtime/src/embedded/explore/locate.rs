@@ -6,9 +6,9 @@ use super::place::Place;
 use super::{heap, pointees, pointers, run, statics, trace};
 use crate::abi::layout::{self, NULL_LIMIT};
 use crate::abi::{Access, Code, Loss, Storage, option};
-use crate::fault::Attempt;
+use crate::fault::{self, Attempt};
 use crate::objects::{self, Lookup, Object};
-use crate::{globals, locals, undefined};
+use crate::{globals, locals, shadow, undefined};
 
 /// A pointer with its shadows.
 #[derive(Clone, Copy)]
@@ -80,6 +80,18 @@ impl Pointer {
         if objects::is_dead(self.provenance) {
             self.locate(site, Access::Read, 1);
         }
+    }
+
+    /// Whether a use of the byte that it points to would be reported as uninitialised.
+    pub fn is_unwritten(self) -> bool {
+        let holds = |object: &Object| {
+            object.input().is_none() && self.address.wrapping_sub(object.base()) < object.size()
+        };
+        let Some(object) = objects::live(self.provenance).filter(holds) else {
+            return false;
+        };
+        object.cover(self.address, 1);
+        fault::reports(option::UNINITIALISED) && !shadow::is_initialised(self.address)
     }
 
     /// Its provenance and real address. None if it is input for which the seed has no object.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
-use crate::{families, fault, objects, ownership, shadow, undefined};
+use crate::{families, fault, ownership, undefined};
 
 fn allocate(site: u64, count: Value, size: Value, alignment: u64, zeroed: bool) -> Answer {
     if !heap::succeeds(site, count, size) {
@@ -40,17 +40,6 @@ fn check_made_by_malloc(site: u64, block: Pointer) {
     );
 }
 
-fn is_unwritten(byte: Pointer) -> bool {
-    let holds = |object: &Object| {
-        object.input().is_none() && byte.address.wrapping_sub(object.base()) < object.size()
-    };
-    let Some(object) = objects::live(byte.provenance).filter(holds) else {
-        return false;
-    };
-    object.cover(byte.address, 1);
-    fault::reports(option::UNINITIALISED) && !shadow::is_initialised(byte.address)
-}
-
 pub fn run(call: Call, primitive: Primitive) {
     let site = call.site;
     let pointer = |index| call.pointer(index);
@@ -70,7 +59,12 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::Calloc => allocate(site, integer(0), integer(1), 0, true),
         Primitive::AlignedAlloc => {
             let size = integer(1);
-            allocate(site, one, size, concretise(Concretised::Unbounded), false)
+            let alignment = concretise(Concretised::Unbounded);
+            // Libraries differ in what they make of any other.
+            if !alignment.is_power_of_two() {
+                trace::lose(site, Loss::Model);
+            }
+            allocate(site, one, size, alignment, false)
         }
         Primitive::Realloc => {
             check_made_by_malloc(site, pointer(0));
@@ -129,6 +123,10 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::ExitAtOnce => run::end(Ending::Exited, integer(0).bits as u8, site),
         Primitive::AtExit => {
             handlers::register(site, pointer(0));
+            ZERO
+        }
+        Primitive::DestroyAtExit => {
+            handlers::register_destructor(site, pointer(0), call.argument(1).1);
             ZERO
         }
         Primitive::Abort => run::stop(Code::Abort, site),
@@ -210,7 +208,7 @@ pub fn run(call: Call, primitive: Primitive) {
             bulk::output(site, pointer(0), integer(1));
             ZERO
         }
-        Primitive::IsUnwritten => (Value::word(is_unwritten(pointer(0)).into()), 0),
+        Primitive::IsUnwritten => (Value::word(pointer(0).is_unwritten().into()), 0),
         Primitive::LibraryAssertion => {
             assertions::check(call);
             ZERO

@@ -18,6 +18,8 @@ struct Variable {
     snapshot: Cell<u64>,
     /// Whether its role is [`Role::Kept`].
     kept: Cell<bool>,
+    /// Whether its role is [`Role::Model`].
+    of_model: Cell<bool>,
     /// Whether this run's constructors have touched it, and nothing has since.
     constructed: Cell<bool>,
 }
@@ -50,6 +52,7 @@ pub fn define(unit: &'static c::ucsan_unit, first_role: u32) {
                 variable.unit.set(Some(unit));
             }
             variable.kept.set(role == Some(Role::Kept));
+            variable.of_model.set(role == Some(Role::Model));
             sleep(object);
         }
     }
@@ -139,6 +142,10 @@ pub fn keep_touched() {
         sleep(object);
     }
     TOUCHED_COUNT.set(0);
+}
+
+pub fn is_of_model(global: Object) -> bool {
+    VARIABLES.at(global.0).of_model.get()
 }
 
 pub fn touched() -> impl Iterator<Item = Object> {

@@ -3,10 +3,10 @@
 use super::arguments::Call;
 use super::locate::Pointer;
 use super::stubs::{self, Occurrence};
-use super::trace;
+use super::{buffers, gaps, trace};
 use crate::abi::{Access, Action, Dispatch, Loss, Op, StreamUse};
 use crate::objects::{self, Lookup};
-use crate::{memory, shadow, sys};
+use crate::{fault, memory, shadow, sys};
 
 /// So many numbers come from one place that reads `std::cin`; then the stream ends.
 const MAX_NUMBERS: u32 = 10;
@@ -38,21 +38,31 @@ fn receiver(call: Call, n: usize) -> Receiver {
 }
 
 /// What `Library`, `Insert` or `Extract` comes to for this call. None if it is answered.
-pub fn route(call: Call, action: Action, target: u32) -> Option<Action> {
-    match (action, receiver(call, 0)) {
+pub fn route(call: Call, action: Action, dispatch: Dispatch) -> Option<Action> {
+    let (stream, target) = (receiver(call, 0), dispatch.target);
+    if action == Action::Insert && stream == Receiver::Constructed && target != Dispatch::NO_BODY {
+        return Some(Action::Run);
+    }
+    check_arguments(call, action, dispatch);
+    match (action, stream) {
         (Action::Extract, stream) => {
             let used = StreamUse::from_number(target as u8).unwrap_or(StreamUse::Read);
             extract(call, used, stream)
         }
-        (Action::Insert, Receiver::Constructed) if target != Dispatch::NO_BODY => Some(Action::Run),
-        (Action::Insert, Receiver::Invented | Receiver::Standard) => {
-            for (_, pointer) in call.pointers() {
-                pointer.check_alive(call.site);
-            }
-            return_stream(call)
-        }
+        (Action::Insert, Receiver::Invented | Receiver::Standard) => return_stream(call),
         (_, Receiver::Invented) => Some(Action::Stub),
         _ => Some(Action::Native),
+    }
+}
+
+/// Checks what the library would read or write through the arguments, as it does not itself.
+fn check_arguments(call: Call, action: Action, dispatch: Dispatch) {
+    buffers::check(call, dispatch.buffer);
+    if action == Action::Insert && call.has_uninitialised_number() {
+        fault::uninitialised(call.site);
+    }
+    if dispatch.unchecked != 0 {
+        gaps::characters(call);
     }
 }
 
@@ -75,6 +85,10 @@ fn extract(call: Call, used: StreamUse, stream: Receiver) -> Option<Action> {
             return Some(Action::Stub);
         }
         (File, _) => trace::lose(site, Loss::Model),
+        // At the end of its text, a stream leaves the number as it was.
+        (Number16 | Number32 | Number64, Receiver::Constructed) if call.pointer(1).is_unwritten() => {
+            trace::lose(site, Loss::Model)
+        }
         (Locale | OutputEnd, _) | (_, Receiver::Constructed) | (Ask, Receiver::Invented) => {}
         (Read | Ask, _) => trace::lose(site, Loss::Model),
         (Block | Text, _) => fill(call, used, stream),

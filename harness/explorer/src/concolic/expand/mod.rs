@@ -1,10 +1,11 @@
 //! Solves for the inputs that leave a run's path at one of its steps.
 
-use std::collections::VecDeque;
+mod values;
+
 use std::time::{Duration, Instant};
 
 use tracing::{Level, debug};
-use ucsan_runtime::abi::{Concretised, EventKind, Op, mask};
+use ucsan_runtime::abi::{EventKind, Op};
 use ucsan_solver::{Answer, Concretisations, Expr};
 
 use super::engine::{Engine, Updates};
@@ -16,7 +17,7 @@ use crate::executor::{Damaged, InputNode, RawInput, Step, limits};
 use crate::gap::Reason;
 use crate::symbolic::path::Path;
 use crate::symbolic::pointers;
-use crate::task::{Limits, Search, Solving};
+use crate::task::{Search, Solving};
 
 /// Queries that take longer than this are charged to their site.
 const NOTICEABLE: Duration = Duration::from_micros(500);
@@ -25,11 +26,6 @@ const NOTICEABLE: Duration = Duration::from_micros(500);
 const QUICK_QUERY: Duration = Duration::from_millis(4);
 /// A sample is one of very many, so even its hard queries get no more than this.
 const SAMPLE_QUERY: Duration = Duration::from_millis(100);
-
-/// A length or an address that can be no larger than this has all its values tried.
-const FEW_VALUES: u32 = 1024;
-/// Of any other, a few values up to this are tried beside the nearest.
-const FARTHEST_VALUE: u128 = 1 << 16;
 
 /// What to do with one run's path.
 pub(super) struct Selection<'a> {
@@ -261,103 +257,6 @@ impl Expander<'_, '_> {
             Answer::Unknown => self.give_up(Reason::Solver, index),
         }
         Ok(())
-    }
-
-    /// Tries other values of something that the run concretised, nearest first.
-    fn enumerate(&mut self, index: usize) -> Result<(), Damaged> {
-        let event = self.selection.steps[index].event;
-        let campaign = self.engine.campaign;
-        let expr = self.path.expr(event.labels[0])?;
-        let (_, node) = self.path.trace.node(event.labels[0])?;
-        let mut left = match Concretised::from_number(event.detail) {
-            _ if self.selection.eager => 2,
-            Some(Concretised::Address) => 256,
-            Some(Concretised::Length) => self.engine.task.heuristics.lengths_tried,
-            // The other side of a condition stands for ever more cases.
-            _ if node.width == 1 => 0,
-            _ => 32,
-        };
-        let has_limit = matches!(
-            Concretised::from_number(event.detail),
-            Some(Concretised::Address | Concretised::Length)
-        );
-        let mut may_go_on = has_limit
-            && self.engine.task.limits == Limits::Growing
-            && !self.selection.eager
-            && self.selection.job.role != Role::Probe;
-        debug!(at = %campaign.at(event.site), value = node.value, others_to_try = left, "concretised");
-        // Each is a range, and the end of it that lies next to a value that has been tried.
-        let around = |low: u128, value: u128, high: u128| {
-            let above = (value < high).then(|| (value + 1, high, value + 1));
-            let below = (value > low).then(|| (low, value - 1, value - 1));
-            above.into_iter().chain(below)
-        };
-        let mut ranges: VecDeque<_> = around(0, node.value, mask(node.width.into())).collect();
-        let is_eager = self.selection.eager;
-        let role = if is_eager { Role::Probe } else { Role::Exact };
-        while let Some((low, high, near)) = ranges.pop_front() {
-            if campaign.is_over() {
-                self.updates.gaps.push(campaign.why_over().anywhere());
-                break;
-            }
-            if left == 0
-                && std::mem::take(&mut may_go_on)
-                && !self.try_far_values(index, expr, node.width)
-            {
-                left = FEW_VALUES;
-            }
-            let solver = self.path.solver();
-            let below = solver.apply(Op::Ult, expr, low);
-            let at_most = solver.apply(Op::Ule, expr, high);
-            let goals = [solver.not(below), at_most];
-            let neighbour = solver.apply(Op::Eq, expr, near);
-            let mut answer = solver.solve(&[neighbour], Concretisations::Keep);
-            let mut value = near;
-            if !matches!(answer, Answer::Sat(_)) {
-                answer = solver.solve(&goals, Concretisations::Keep);
-                if let Answer::Sat(changes) = &answer {
-                    value = solver.value_with(expr, changes);
-                }
-            }
-            let reason = match answer {
-                Answer::Sat(changes) if left > 0 && (low..=high).contains(&value) => {
-                    left -= 1;
-                    ranges.extend(around(low, value, high));
-                    let input = self.path.apply(self.path.input.clone(), &changes);
-                    self.push(input, index, role, false).is_variant = true;
-                    continue;
-                }
-                Answer::Unsat => continue,
-                Answer::Sat(_) => Reason::UntriedValues,
-                Answer::Unknown => Reason::Solver,
-            };
-            // After an eager visit, a later one comes to this step in any case.
-            if !is_eager {
-                self.give_up(reason, index);
-            }
-            break;
-        }
-        Ok(())
-    }
-
-    /// Tries ever larger values of what a step concretised. Says whether any may be above [`FEW_VALUES`].
-    fn try_far_values(&mut self, index: usize, expr: Expr, width: u8) -> bool {
-        let mut floor = u128::from(FEW_VALUES);
-        while floor <= FARTHEST_VALUE.min(mask(width.into())) {
-            let solver = self.path.solver();
-            let at_most = solver.apply(Op::Ule, expr, floor);
-            let goal = [solver.not(at_most)];
-            match solver.minimise(&goal, expr, Concretisations::Keep) {
-                Answer::Sat(changes) => {
-                    let input = self.path.apply(self.path.input.clone(), &changes);
-                    self.push(input, index, Role::Probe, false).is_variant = true;
-                }
-                Answer::Unsat => break,
-                Answer::Unknown => return true,
-            }
-            floor *= 4;
-        }
-        floor > FEW_VALUES.into()
     }
 
     fn extrapolate(&mut self, extrapolation: &Extrapolation) {
