@@ -82,6 +82,8 @@ struct ucsan_function {
     const void *address;
     /* Calls a function of this type with `arguments`, and stores its result's value in `results`. */
     void (*thunk)(const void *function);
+    /* A hash of its type in the IR, which tells the kinds and widths of its parameters and result. */
+    uint64_t type_hash;
 };
 
 /* With the checkers alone, a site is the address of one of these. */

@@ -125,6 +125,10 @@ void __ucsan_next_argument(site_t, address_t registers, address_t, uint32_t is_m
 void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, address_t, provenance_t);
 /* One scalar of a struct that it returns in several registers, at this offset in the struct. */
 void __ucsan_result_part(label_t, uint32_t width, uint64_t offset);
+/* A byte that has a label, or is above 1, is loaded as a `bool`. */
+void __ucsan_bool(site_t, label_t, uint32_t byte);
+/* Before a call through a pointer. `type_hash` is as in `ucsan_function`. */
+void __ucsan_indirect_call(site_t, const void *callee, uint64_t type_hash);
 /* A float is converted to an integer type, which `fits` says can hold it. */
 void __ucsan_converted(site_t, label_t, uint32_t fits);
 /* A virtual call or a `static_cast` takes an object to be of a class. `name` is the `hash_name` of

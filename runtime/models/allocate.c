@@ -11,6 +11,7 @@ int MODEL(posix_memalign)(void **block, size_t alignment, size_t size) {
     return 0;
 }
 
+void *MODEL(memalign)(size_t alignment, size_t size) { return aligned_alloc(alignment, size); }
 void *MODEL(valloc)(size_t size) { return aligned_alloc(4096, size); }
 
 void *MODEL(reallocarray)(void *block, size_t count, size_t size) {

@@ -107,6 +107,51 @@ fn what_is_not_checked_is_named() {
             "`vsnprintf`",
         ),
         (
+            "int f(const char *data, int len) { _Bool b; if (len < 1) return 0; __builtin_memcpy(&b, data, 1); return b; }",
+            "",
+            "neither 0 nor 1",
+        ),
+        (
+            "int g(void) { return 1; } long f(void) { long (*p)(void) = (long (*)(void))g; return p(); }",
+            "",
+            "pointer of another type",
+        ),
+        (
+            "void f(void) { char b[4], *none = 0; __builtin_memcpy(b, none, 0); }",
+            "",
+            "length of zero",
+        ),
+        (
+            "void *aligned_alloc(unsigned long, unsigned long); int f(void) { return !aligned_alloc(32, 12); }",
+            "",
+            "not portable",
+        ),
+        (
+            "struct s { int a, b; }; struct s f(int k) { struct s v; v.a = 1; if (k) v.b = 2; return v; }",
+            "",
+            "uninitialised value",
+        ),
+        (
+            "struct s { long a, b, c; }; struct s f(int k) { struct s v; v.a = v.c = 1; if (k) v.b = 2; return v; }",
+            "",
+            "uninitialised value",
+        ),
+        (
+            "int last; void f(int k) { int v; if (k) v = 1; last = v; }",
+            "",
+            "uninitialised value",
+        ),
+        (
+            "void g(int, int); void f(void) { int v; g(1, v); }",
+            "",
+            "`g` is given an uninitialised",
+        ),
+        (
+            "int isalpha(int); int f(int c) { return isalpha(c); }",
+            "",
+            "`isalpha` is not exact",
+        ),
+        (
             "void f(void) { volatile char t[4]; t[4] = 1; }",
             "-- -O1",
             "-O has removed",
@@ -132,6 +177,10 @@ fn what_cannot_have_faulted_is_no_gap() {
         "int atexit(void (*)(void)); void g(void) {} void f(void) { atexit(g); }",
         "void f(unsigned char n) { char b[256]; __builtin_memset(b, 0, n); }",
         "struct s { char c; int i; }; void f(struct s *out) { struct s v; v.c = v.i = 0; *out = v; }",
+        "struct s { int a; _Bool on; }; int f(struct s *p, _Bool all) { struct s copy = *p; return copy.on && all; }",
+        "int g(int *p) { return *p; } int f(int x) { int (*p)(void *) = (int (*)(void *))g; return p(&x); }",
+        "void *memalign(unsigned long, unsigned long); int f(void) { return !memalign(32, 12); }",
+        "struct s { char c; int i; }; struct s f(void) { struct s v; v.c = v.i = 0; return v; }",
         "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
     ] {
         let (verdict, gaps) = explore(source, "");

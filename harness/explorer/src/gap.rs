@@ -50,6 +50,10 @@ pub enum Reason {
     Leftover,
     UninitialisedArgument(Option<String>),
     NoArgument,
+    InvalidBool,
+    CalleeType,
+    NullArgument,
+    OddAllocation,
 }
 
 impl Reason {
@@ -82,6 +86,10 @@ impl Reason {
             Some(Loss::Leftover) => Self::Leftover,
             Some(Loss::UninitialisedArgument) => Self::UninitialisedArgument(None),
             Some(Loss::NoArgument) => Self::NoArgument,
+            Some(Loss::InvalidBool) => Self::InvalidBool,
+            Some(Loss::CalleeType) => Self::CalleeType,
+            Some(Loss::NullArgument) => Self::NullArgument,
+            Some(Loss::OddAllocation) => Self::OddAllocation,
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -162,6 +170,12 @@ impl fmt::Display for Reason {
             Self::NoArgument => "`va_arg` reads an argument of a call that passed none",
             Self::UninitialisedArgument(name) => {
                 return write!(out, "{} is given an uninitialised value", function(name));
+            }
+            Self::InvalidBool => "a `bool` may hold a byte that is neither 0 nor 1",
+            Self::CalleeType => "a function is called through a pointer of another type",
+            Self::NullArgument => "a null pointer is passed with a length of zero",
+            Self::OddAllocation => {
+                "an aligned allocation may have a size or alignment that is not portable"
             }
             Self::Alignment => "an access may be misaligned",
             Self::FloatRange => "a float is converted to an integer type that cannot hold it",

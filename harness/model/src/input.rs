@@ -345,7 +345,13 @@ impl<G, S> Origin<G, S> {
 
     /// Whether it is one of the arguments that a variadic entry takes for its `...`.
     pub fn is_variadic(&self) -> bool {
-        matches!(*self, Self::Output { argument: VARIADIC, .. })
+        matches!(
+            *self,
+            Self::Output {
+                argument: VARIADIC,
+                ..
+            }
+        )
     }
 
     /// Whether it is one byte that gives `errno` a value, or else is zero.

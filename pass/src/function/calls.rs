@@ -86,6 +86,10 @@ impl Instrumenter<'_> {
         if self.options.explores() {
             let depth = self.frame.depth.unwrap_or(b.i64(0));
             let label = self.label(callee);
+            if self.checks_undefined && !callee.is_global() {
+                let type_hash = b.i64(call.called_type().fingerprint());
+                b.tell("indirect_call", &[site, callee, type_hash]);
+            }
             let arguments = [site, callee, label, self.signature(call), depth];
             target = b.ask("call", b.pointer(), &arguments);
             call.set_callee(target);

@@ -4,7 +4,7 @@ use ucsan_model::SiteKind;
 
 use super::state::Instrumenter;
 use crate::hooks::thread;
-use crate::ir::Value;
+use crate::ir::{Opcode, Value};
 use crate::{prepare, rust};
 
 impl Instrumenter<'_> {
@@ -14,6 +14,18 @@ impl Instrumenter<'_> {
             let what = self.catalogue.sites.string(what);
             let site = self.site(SiteKind::Unmodelled { what });
             self.b.tell("unchecked", &[site]);
+        }
+    }
+
+    /// Clang loads a `bool` as a byte, and truncates that.
+    pub(super) fn note_if_bool(&mut self, load: Value, label: Value) {
+        let b = self.b;
+        let truncates = |user: Value| user.is(Opcode::LLVMTrunc) && user.ty() == b.int(1);
+        if self.checks_undefined && load.ty() == b.int(8) && load.users().any(truncates) {
+            let byte = b.bits(load, 32);
+            self.when(b.or(b.is_set(label), b.ult(b.i32(1), byte)), |this| {
+                this.tell_here("bool", &[label, byte])
+            });
         }
     }
 

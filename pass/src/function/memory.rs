@@ -66,6 +66,9 @@ impl Instrumenter<'_> {
         }
         load.set_operand(0, address);
         self.keep(load);
+        if let [shadow] = shadows[..] {
+            self.note_if_bool(load, shadow.label);
+        }
         // Another thread may be between writing an atomic and writing its shadow.
         let is_shadowed = self.options.explores() || !load.is_atomic();
         for (leaf, shadow) in leaves.iter().zip(&mut shadows) {

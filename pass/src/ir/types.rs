@@ -2,8 +2,9 @@
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::{LLVMTypeKind as K, target};
+use ucsan_runtime::abi::hash_name;
 
-use super::handles::{Module, Type, Value, array, c_text};
+use super::handles::{Module, Type, Value, array, c_text, take_message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -116,6 +117,11 @@ impl Type {
     /// Of a struct; empty for a literal one.
     pub fn name(self) -> String {
         c_text(llvm!(LLVMGetStructName(self.0)))
+    }
+
+    /// The same in every module, unless it holds a struct that has a name.
+    pub fn fingerprint(self) -> u64 {
+        hash_name(llvm!(take_message(LLVMPrintTypeToString(self.0))).bytes())
     }
 
     pub fn is_packed(self) -> bool {

@@ -15,7 +15,15 @@ impl Catalogue {
         let b = self.builder;
         b.locate(None);
         let mut thunks = Thunks::new(hooks);
-        let mut entry = |&function: &Value| b.record(&[function, thunks.of(function.unaliased())]);
+        let mut entry = |&function: &Value| {
+            let body = function.unaliased();
+            let type_hash = if body.is_function() {
+                body.value_type().fingerprint()
+            } else {
+                0
+            };
+            b.record(&[function, thunks.of(body), b.i64(type_hash)])
+        };
         let mut functions = Vec::new();
         if self.options.explores() {
             functions.extend(self.functions.iter().map(&mut entry));

@@ -379,6 +379,14 @@ numbered! {
         UninitialisedArgument,
         /// `va_arg` read an argument of a call that passed none, which it may only pass on.
         NoArgument,
+        /// A `bool` was loaded from a byte that may be neither 0 nor 1.
+        InvalidBool,
+        /// A function was called through a pointer whose type passes or returns something else.
+        CalleeType,
+        /// A function that requires a pointer was given null, with a length of zero.
+        NullArgument,
+        /// `aligned_alloc` may be given arguments that only some libraries accept.
+        OddAllocation,
     }
 }
 

@@ -76,7 +76,9 @@ pub(super) fn buffer(symbol: &str) -> Buffer {
         return Buffer::default();
     } else if ends("5writeEPKcl sputnEPKcl") || symbol.starts_with("_ZSt16__ostream_insertIc") {
         (2, true)
-    } else if ends("4readEPcl 8readsomeEPcl sgetnEPcl 7getlineEPcl 7getlineEPclc 3getEPcl 3getEPclc") {
+    } else if ends(
+        "4readEPcl 8readsomeEPcl sgetnEPcl 7getlineEPcl 7getlineEPclc 3getEPcl 3getEPclc",
+    ) {
         (2, false)
     } else if ends("C1EPKc C2EPKc") || is_inserter(symbol) && ends("_PKc") {
         (Buffer::STRING, true)

@@ -12,5 +12,6 @@ pub mod paths;
 
 pub use c::{buffer, is_always_modelled, is_output, native, primitive, takes_no_buffer};
 pub use cpp::{
-    hashes_bytes, is_always_in_scope, is_inserter, is_machinery, returns_hash, stream_use, takes_characters,
+    hashes_bytes, is_always_in_scope, is_inserter, is_machinery, returns_hash, stream_use,
+    takes_characters,
 };

@@ -27,7 +27,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("calloc", "kcalloc kvcalloc"),
     ("realloc", "krealloc krealloc_noprof"),
     ("kmemdup", "kmemdup_noprof"),
-    ("aligned_alloc", "memalign"),
     ("free", "kfree kvfree vfree kfree_sensitive kfree_const"),
     (
         "strtol",

@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ucsan_model::{Function, FunctionId, GlobalId, Language, Passing, Program, Signature, Symbol, names_match};
+use ucsan_model::{
+    Function, FunctionId, GlobalId, Language, Passing, Program, Signature, Symbol, names_match,
+};
 use ucsan_runtime::abi::{
-    self, Action, Class, Dispatch, EntryArgument, EntryResult, Fields, Primitive, Role, RustPrimitive, Scalar, UnitPlan,
-    option,
+    self, Action, Class, Dispatch, EntryArgument, EntryResult, Fields, Primitive, Role,
+    RustPrimitive, Scalar, UnitPlan, option,
 };
 use ucsan_runtime::library;
 

@@ -163,15 +163,18 @@ impl<'a> Shapes<'a> {
         let element = target(&member.ty)?;
         let is_struct = is_record(&element);
         let may_be_terminated = target(&element).is_some()
-            || element.is_const() && (infer::is_plain_char(&member.ty) || element.name().contains("wchar_t"));
+            || element.is_const()
+                && (infer::is_plain_char(&member.ty) || element.name().contains("wchar_t"));
         if let Some(within) = &member.within {
             let has_number = within.fields.iter().any(|field| is_integer(&field.ty));
-            return (is_struct || has_number || may_be_terminated).then(|| within.fields[within.index].name.clone());
+            return (is_struct || has_number || may_be_terminated)
+                .then(|| within.fields[within.index].name.clone());
         }
         let index = Self::parameter_at(parent, member)?;
         let has_number = self.parameters.iter().any(|other| is_integer(&other.ty));
         let is_array = self.bounds.get(index)?.is_some();
-        (is_struct || has_number || is_array || may_be_terminated).then(|| self.parameters[index].name.clone())
+        (is_struct || has_number || is_array || may_be_terminated)
+            .then(|| self.parameters[index].name.clone())
     }
 
     /// The pointer at an offset in an object, which may be an array of its type.
@@ -251,7 +254,14 @@ impl<'a> Shapes<'a> {
                 .and_then(|member| self.doubtful_name(parent, member))
         {
             let is_struct = ty.as_ref().is_some_and(is_record);
-            known.doubtful.insert(key, Doubtful { name, size, is_struct });
+            known.doubtful.insert(
+                key,
+                Doubtful {
+                    name,
+                    size,
+                    is_struct,
+                },
+            );
         }
         let mut pointee = Pointee {
             source,

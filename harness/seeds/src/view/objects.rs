@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use ucsan_drivers::rust::Call;
 use ucsan_model::{
-    VARIADIC, ERRNO_AFTER, ERRNO_AT_ENTRY, FunctionId, Input, Origin, Parameter, Program, Shape, Signature,
-    SiteId, Type, bare_name,
+    ERRNO_AFTER, ERRNO_AT_ENTRY, FunctionId, Input, Origin, Parameter, Program, Shape, Signature,
+    SiteId, Type, VARIADIC, bare_name,
 };
 use ucsan_solver::{Byte, Formula};
 

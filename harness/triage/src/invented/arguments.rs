@@ -18,7 +18,8 @@ impl Facts<'_> {
             finding.assume(Precondition, text);
         }
         if is_wild && self.is_variadic() {
-            let text = "a caller passes no valid pointer for `...`, whatever the other arguments ask for";
+            let text =
+                "a caller passes no valid pointer for `...`, whatever the other arguments ask for";
             finding.assume(Precondition, text);
         }
         if code == Some(Code::Abort) && self.is_precondition() {

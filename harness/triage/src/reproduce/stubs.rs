@@ -99,7 +99,9 @@ fn calls<'a>(view: &View<'a>) -> BTreeMap<&'a str, Vec<Call>> {
     let (mut calls, mut positions) = (BTreeMap::<_, Vec<Call>>::new(), BTreeMap::new());
     let mut next = BTreeMap::<SiteId, u32>::new();
     let objects = view.input.objects.iter().enumerate();
-    for (index, object) in objects.filter(|(_, object)| object.is_result() || object.is_written_by_call()) {
+    for (index, object) in
+        objects.filter(|(_, object)| object.is_result() || object.is_written_by_call())
+    {
         let (Origin::Result { site, occurrence }
         | Origin::Output {
             site, occurrence, ..

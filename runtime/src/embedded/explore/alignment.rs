@@ -4,7 +4,7 @@ use super::detail::Kind;
 use super::expr::Value;
 use super::locate::Pointer;
 use super::place::Place;
-use super::{gaps, run, trace};
+use super::{calls, gaps, run, trace};
 use crate::abi::{Access, Code, Loss, Op, Storage, option};
 use crate::fault::{self, Attempt};
 use crate::objects;
@@ -51,6 +51,16 @@ pub fn check_scalar(place: Place, pointer: Pointer, access: Access, size: u64) {
         Attempt::new(site, access, place.address, size)
             .on(Some(whole))
             .fail(Code::Misaligned);
+    }
+}
+
+/// Libraries differ in what `aligned_alloc` makes of a size that is no multiple of the alignment, and
+/// AddressSanitizer refuses it. The models that call it accept any size.
+pub fn check_allocation(site: u64, size: Value, alignment: u64) {
+    if !alignment.is_power_of_two()
+        || calls::model_call().is_none() && !is_multiple(size, alignment, 6)
+    {
+        gaps::note(site, Loss::OddAllocation);
     }
 }
 

@@ -104,7 +104,8 @@ impl Call {
     pub fn has_uninitialised_number(self) -> bool {
         let mut arguments = self.signature.arguments().zip(thread::arguments());
         arguments.any(|(scalar, slot)| {
-            matches!(scalar.class, Class::Integer | Class::Vector) && is_uninitialised(scalar, slot.get())
+            matches!(scalar.class, Class::Integer | Class::Vector)
+                && is_uninitialised(scalar, slot.get())
         })
     }
 

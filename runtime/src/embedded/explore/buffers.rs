@@ -1,8 +1,8 @@
 //! Checks the pointers that are given to a library function which has no model.
 
 use super::arguments::Call;
-use super::{bulk, strings};
 use super::expr::Value;
+use super::{bulk, strings};
 use crate::abi::{Access, Buffer, Class, Op, option};
 use crate::{fault, objects};
 

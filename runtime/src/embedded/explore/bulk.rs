@@ -97,7 +97,7 @@ pub fn check_strings_apart(
 
 pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value, overlap: Overlap) {
     if is_empty(site, length) {
-        return;
+        return gaps::unused_pointers(site, &[to, from]);
     }
     // The destination goes first: a negative length overflows it before the source's extent rules that out.
     let target = to
@@ -119,7 +119,7 @@ pub fn copy(site: u64, to: Pointer, from: Pointer, length: Value, overlap: Overl
 /// `label` is that of `byte`.
 pub fn fill(site: u64, to: Pointer, byte: u8, label: u32, length: Value) {
     let Some((to, length)) = prepare_write(site, to, length) else {
-        return;
+        return gaps::unused_pointers(site, &[to]);
     };
     sys::fill(to, byte, length);
     if label == 0 {

@@ -2,11 +2,12 @@
 
 use super::arguments::Call;
 use super::detail::Kind;
+use super::expr::Value;
 use super::locate::Pointer;
 use super::stubs::Occurrence;
-use super::{calls, run, trace};
-use crate::abi::{Action, Class, Loss};
-use crate::objects;
+use super::{calls, pointees, run, trace};
+use crate::abi::{Action, Class, Loss, Origin};
+use crate::{objects, undefined};
 
 /// The series of occurrences that counts these.
 const SERIES: u32 = 2;
@@ -54,6 +55,42 @@ pub fn characters(call: Call) {
     };
     if calls::model_call().is_none() && call.pointers().any(is_variable) {
         note(call.site, Loss::UncheckedCall);
+    }
+}
+
+/// For the pointers of a copy or a fill of no bytes. glibc declares that they are never null, so a
+/// compiler may drop a later test of them. One that is input is the caller's to get right.
+pub fn unused_pointers(site: u64, pointers: &[Pointer]) {
+    let is_null = |pointer: &Pointer| pointer.address == 0 && pointer.label == 0;
+    if pointers.iter().any(is_null) && calls::model_call().is_none() {
+        note(site, Loss::NullArgument);
+    }
+}
+
+/// Whether a byte of input is raw data, from a file or a buffer of bytes. Any other that is read as a
+/// `bool` is taken to be declared as one.
+fn is_raw(record: u32) -> bool {
+    let source = trace::input(record).get().source;
+    source.origin == Origin::Output as u32 || pointees::is_buffer_of_bytes(source)
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_bool(site: u64, label: u32, byte: u32) {
+    let (label, unknown) = undefined::split(label);
+    let value = Value::new(label, byte.into(), 8);
+    let may_be_invalid = match value.as_input() {
+        Some((record, _)) => is_raw(record),
+        None => value.upper_bound() > 1,
+    };
+    if may_be_invalid && unknown == 0 {
+        note(site, Loss::InvalidBool);
+    }
+}
+
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_indirect_call(site: u64, callee: u64, type_hash: u64) {
+    if calls::body_at(callee).is_some_and(|body| calls::function(body).type_hash != type_hash) {
+        note(site, Loss::CalleeType);
     }
 }
 

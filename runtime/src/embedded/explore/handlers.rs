@@ -27,7 +27,10 @@ pub fn reset() {
 }
 
 fn push(site: u64, handler: Pointer, argument: c::ucsan_slot) {
-    match (calls::body_at(handler.address), HANDLERS.get(COUNT.get() as usize)) {
+    match (
+        calls::body_at(handler.address),
+        HANDLERS.get(COUNT.get() as usize),
+    ) {
         // The process of a harness goes on to the next input.
         (Some(function), Some(free)) if handler.label == 0 && !run::has(option::HARNESS) => {
             free.set(Some(Handler {

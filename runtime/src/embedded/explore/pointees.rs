@@ -69,6 +69,12 @@ pub fn is_lazy(object: Object) -> bool {
         && slot_at(object.base()).is_some_and(|slot| all()[slot].extent == Extent::Lazy as u8)
 }
 
+/// Whether the input object from this source is a string, or an array of bytes with an end.
+pub fn is_buffer_of_bytes(source: Source) -> bool {
+    let own = all().iter().find(|pointee| pointee.source == source);
+    own.is_some_and(|own| own.size == 1 && own.extent != Extent::Lazy as u8)
+}
+
 /// What the seed says of an input object.
 pub fn pointee_of(object: Object) -> Option<&'static Pointee> {
     slot_at(object.base()).map(|slot| &all()[slot])

@@ -6,8 +6,8 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::strings::NO_LIMIT;
 use super::{
-    assertions, bulk, calls, conversions, errno, handlers, harness, heap, mappings, pointers, run,
-    strings, stubs, trace,
+    alignment, assertions, bulk, calls, conversions, errno, handlers, harness, heap, mappings,
+    pointers, run, strings, stubs, trace,
 };
 use crate::abi::{Access, Code, Concretised, Ending, Family, Loss, Op, Primitive, option};
 use crate::objects::Object;
@@ -60,10 +60,7 @@ pub fn run(call: Call, primitive: Primitive) {
         Primitive::AlignedAlloc => {
             let size = integer(1);
             let alignment = concretise(Concretised::Unbounded);
-            // Libraries differ in what they make of any other.
-            if !alignment.is_power_of_two() {
-                trace::lose(site, Loss::Model);
-            }
+            alignment::check_allocation(site, size, alignment);
             allocate(site, one, size, alignment, false)
         }
         Primitive::Realloc => {

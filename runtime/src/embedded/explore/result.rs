@@ -2,7 +2,9 @@
 
 use super::locate::Pointer;
 use super::{inputs, pointees, run, shared, statics, trace};
-use crate::abi::{Access, Code, EntryArgument, Fields, Loss, Origin, POINTER_WIDTH, Source, Storage, mask, option};
+use crate::abi::{
+    Access, Code, EntryArgument, Fields, Loss, Origin, POINTER_WIDTH, Source, Storage, mask, option,
+};
 use crate::fault::{self, Attempt};
 use crate::objects::{self, Lookup, Object};
 use crate::{shadow, thread, undefined};
@@ -68,9 +70,8 @@ fn is_spoilt(object: Object) -> bool {
 /// Whether the next call could find a dangling pointer or an uninitialised byte in a global.
 fn is_spoilt_global(global: Object) -> bool {
     let (start, length) = (global.base(), global.size().min(SEARCHED_BYTES));
-    let is_undefined = || {
-        !shadow::is_plain(start, length) && !(start..start + length).all(shadow::is_initialised)
-    };
+    let is_undefined =
+        || !shadow::is_plain(start, length) && !(start..start + length).all(shadow::is_initialised);
     !statics::is_of_model(global) && (dangles(start, length, OWN) || is_undefined())
 }
 

@@ -86,7 +86,9 @@ fn extract(call: Call, used: StreamUse, stream: Receiver) -> Option<Action> {
         }
         (File, _) => trace::lose(site, Loss::Model),
         // At the end of its text, a stream leaves the number as it was.
-        (Number16 | Number32 | Number64, Receiver::Constructed) if call.pointer(1).is_unwritten() => {
+        (Number16 | Number32 | Number64, Receiver::Constructed)
+            if call.pointer(1).is_unwritten() =>
+        {
             trace::lose(site, Loss::Model)
         }
         (Locale | OutputEnd, _) | (_, Receiver::Constructed) | (Ask, Receiver::Invented) => {}
