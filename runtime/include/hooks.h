@@ -129,6 +129,10 @@ void __ucsan_result_part(label_t, uint32_t width, uint64_t offset);
 void __ucsan_bool(site_t, label_t, uint32_t byte);
 /* Before a call through a pointer. `type_hash` is as in `ucsan_function`. */
 void __ucsan_indirect_call(site_t, const void *callee, uint64_t type_hash);
+/* A scalar is at an address that lacks the alignment of its type, which is 16 or more. */
+void __ucsan_under_aligned(site_t, provenance_t);
+/* Before a call that passes a value of which no bit is initialised. */
+void __ucsan_uninitialised_argument(site_t);
 /* A float is converted to an integer type, which `fits` says can hold it. */
 void __ucsan_converted(site_t, label_t, uint32_t fits);
 /* A virtual call or a `static_cast` takes an object to be of a class. `name` is the `hash_name` of

@@ -55,6 +55,7 @@ void *MODEL(fopen)(const char *path, const char *mode) {
 
 void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {
     if (mode[0] != 'r' || strchr(mode, '+') || !memory) __model_give_up();
+    __model_check(memory, size);
     void *file = MODEL(tmpfile)();
     if (!file) return NULL;
     struct stream *stream = MODEL(_stream_of)(file);

@@ -162,6 +162,7 @@ static int format_into(char *to, size_t room, int terminated, const char *format
         /* A format that is input has no arguments to go with it. */
         if (__model_is_input(format[-1]) || !convert(&sink, &how, &arguments)) __model_give_up();
     }
+    USE_UP(given, arguments);
     va_end(arguments);
     put(&sink, format, 0, strlen(format));
     if (terminated) *sink.next = 0;
@@ -177,7 +178,10 @@ int MODEL(vsnprintf)(char *to, size_t size, const char *format, va_list argument
 }
 
 int MODEL(vasprintf)(char **to, const char *format, va_list arguments) {
-    *to = malloc((size_t)format_into(NULL, 0, 0, format, arguments) + 1);
+    va_list ahead;
+    va_copy(ahead, arguments);
+    *to = malloc((size_t)format_into(NULL, 0, 0, format, ahead) + 1);
+    va_end(ahead);
     return *to ? MODEL(vsprintf)(*to, format, arguments) : -1;
 }
 

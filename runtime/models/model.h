@@ -94,6 +94,9 @@ enum { LONG_TEXT = 70000 };
 /* Whether a `va_list` is input, and so has no arguments behind it. */
 #define IS_INVENTED(list) __model_is_input(*(const unsigned *)(list))
 
+/* Leaves the caller's list where the model's copy of it is, as the C library does. */
+#define USE_UP(given, copy) (IS_INVENTED(given) ? (void)0 : __builtin_va_copy(given, copy))
+
 int *__errno_location(void);
 #define ERRNO (*__errno_location())
 

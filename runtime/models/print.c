@@ -103,8 +103,9 @@ int MODEL(vprintf)(const char *format, va_list given) {
             __model_use(found.size < 8 && c != 'p' ? (uint32_t)value : value);
         }
     }
-    va_end(arguments);
     if (is_followed) __model_vshow(format, given);
+    USE_UP(given, arguments);
+    va_end(arguments);
     return __model_reads_whole() ? (uint16_t)__model_fresh_input() : written(total, is_exact);
 }
 

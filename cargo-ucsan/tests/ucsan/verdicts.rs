@@ -142,7 +142,7 @@ fn what_is_not_checked_is_named() {
             "uninitialised value",
         ),
         (
-            "void g(int, int); void f(void) { int v; g(1, v); }",
+            "void g(int a, int b) {} void f(void) { int v; g(1, v); }",
             "",
             "`g` is given an uninitialised",
         ),
@@ -150,6 +150,16 @@ fn what_is_not_checked_is_named() {
             "int isalpha(int); int f(int c) { return isalpha(c); }",
             "",
             "`isalpha` is not exact",
+        ),
+        (
+            "int mkstemp(char *); int f(void) { return mkstemp(\"aXXXXXX\"); }",
+            "",
+            "`mkstemp` did not run",
+        ),
+        (
+            "void *malloc(unsigned long); struct s { _Alignas(32) int n; }; void f(void) { malloc(1); struct s *p = malloc(32); p->n = 1; }",
+            "",
+            "may be misaligned",
         ),
         (
             "void f(void) { volatile char t[4]; t[4] = 1; }",
@@ -181,6 +191,8 @@ fn what_cannot_have_faulted_is_no_gap() {
         "int g(int *p) { return *p; } int f(int x) { int (*p)(void *) = (int (*)(void *))g; return p(&x); }",
         "void *memalign(unsigned long, unsigned long); int f(void) { return !memalign(32, 12); }",
         "struct s { char c; int i; }; struct s f(void) { struct s v; v.c = v.i = 0; return v; }",
+        "int rmdir(const char *); int f(void) { return rmdir(\"a\"); }",
+        "void *aligned_alloc(unsigned long, unsigned long); struct s { _Alignas(32) int n; }; void f(void) { struct s *p = aligned_alloc(32, 32); p->n = 1; }",
         "double frexp(double, int *); int f(void) { int e; frexp(8, &e); return e; }",
     ] {
         let (verdict, gaps) = explore(source, "");

@@ -24,13 +24,18 @@ pub enum Operator {
 impl Operator {
     pub fn of(function: Value) -> Option<Self> {
         let name = function.is_function().then(|| original_name(function))?;
+        let (single, array) = if name.contains("align_val_t") {
+            (Family::AlignedNew, Family::AlignedNewArray)
+        } else {
+            (Family::New, Family::NewArray)
+        };
         let forms = [
-            ("_Znwm", Self::New(Family::New)),
-            ("_Znam", Self::New(Family::NewArray)),
-            ("_ZdlPv", Self::Delete(Family::New)),
-            ("_ZdaPv", Self::Delete(Family::NewArray)),
-            ("_ZdlPvm", Self::SizedDelete(Family::New)),
-            ("_ZdaPvm", Self::SizedDelete(Family::NewArray)),
+            ("_Znwm", Self::New(single)),
+            ("_Znam", Self::New(array)),
+            ("_ZdlPv", Self::Delete(single)),
+            ("_ZdaPv", Self::Delete(array)),
+            ("_ZdlPvm", Self::SizedDelete(single)),
+            ("_ZdaPvm", Self::SizedDelete(array)),
         ];
         forms.into_iter().find_map(|(start, operator)| {
             ENDINGS

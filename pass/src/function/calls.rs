@@ -86,10 +86,7 @@ impl Instrumenter<'_> {
         if self.options.explores() {
             let depth = self.frame.depth.unwrap_or(b.i64(0));
             let label = self.label(callee);
-            if self.checks_undefined && !callee.is_global() {
-                let type_hash = b.i64(call.called_type().fingerprint());
-                b.tell("indirect_call", &[site, callee, type_hash]);
-            }
+            self.note_if_misused(call, site);
             let arguments = [site, callee, label, self.signature(call), depth];
             target = b.ask("call", b.pointer(), &arguments);
             call.set_callee(target);

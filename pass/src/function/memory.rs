@@ -15,6 +15,7 @@ impl Instrumenter<'_> {
     /// Calls that hook, and returns the address at which to make the access.
     fn simple_access(&mut self, hook: &str, pointer: Value, ty: Type, stored: &[Value]) -> Value {
         let b = self.b;
+        self.note_if_under_aligned(pointer);
         let mut arguments = self.access_arguments(pointer);
         let must_align = self.checks_undefined && self.current.alignment() >= ty.bits() / 8;
         let aligned = if must_align { "_aligned" } else { "" };

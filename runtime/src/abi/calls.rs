@@ -113,5 +113,8 @@ numbered! {
         New,
         NewArray,
         Mapping,
+        /// The operators that take a `std::align_val_t`.
+        AlignedNew,
+        AlignedNewArray,
     }
 }

@@ -375,7 +375,7 @@ numbered! {
         Downcast,
         /// The entry left a dangling or uninitialised value where its caller can see it.
         Leftover,
-        /// A function that is not checked was given an uninitialised number.
+        /// A function was given a value of which no bit is initialised.
         UninitialisedArgument,
         /// `va_arg` read an argument of a call that passed none, which it may only pass on.
         NoArgument,

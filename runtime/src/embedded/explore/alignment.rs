@@ -64,6 +64,15 @@ pub fn check_allocation(site: u64, size: Value, alignment: u64) {
     }
 }
 
+/// For a scalar of a type that is declared with more alignment than `malloc` gives. That is no finding,
+/// since the allocator that a model stands for may give more, as the kernel's does.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_under_aligned(site: u64, provenance: u64) {
+    if objects::live(provenance).is_some_and(|object| !object.is(Storage::Input)) {
+        gaps::note(site, Loss::Alignment);
+    }
+}
+
 /// For a vector, which the processor refuses unless its address is aligned.
 #[cfg_attr(explore, unsafe(no_mangle))]
 extern "C" fn __ucsan_aligned(

@@ -195,7 +195,7 @@ fn check_library_call(call: Call, action: Action, dispatch: Dispatch) {
         buffers::check(call, dispatch.buffer);
     }
     if dispatch.unchecked != 0 {
-        gaps::call(call, action);
+        gaps::call(call, action, dispatch);
     }
 }
 

@@ -6,8 +6,8 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::stubs::Occurrence;
 use super::{calls, pointees, run, trace};
-use crate::abi::{Action, Class, Loss, Origin};
-use crate::{objects, undefined};
+use crate::abi::{Action, Class, Dispatch, Loss, Origin, option};
+use crate::{fault, objects, undefined};
 
 /// The series of occurrences that counts these.
 const SERIES: u32 = 2;
@@ -27,8 +27,16 @@ fn is_harmless(pointer: Pointer) -> bool {
     }
 }
 
+/// Whether a library function is given an object for a parameter that is not `const`, as `mkstemp` is.
+fn may_write(call: Call, dispatch: Dispatch) -> bool {
+    let mut pointers = (0..u8::BITS).zip(call.pointers());
+    dispatch.is_library != 0
+        && pointers
+            .any(|(nth, (_, pointer))| pointer.address != 0 && dispatch.read_only >> nth & 1 == 0)
+}
+
 /// For a call of a function that has no model.
-pub fn call(call: Call, action: Action) {
+pub fn call(call: Call, action: Action, dispatch: Dispatch) {
     if calls::model_call().is_some() {
         return;
     }
@@ -40,9 +48,7 @@ pub fn call(call: Call, action: Action) {
         Action::Native => note(call.site, Loss::UncheckedCall),
         Action::Pure if has_pointers => note(call.site, Loss::UncheckedCall),
         Action::Stub | Action::Output if has_pointers => note(call.site, Loss::Stub),
-        Action::Stub | Action::Output | Action::Pure if call.has_uninitialised_number() => {
-            note(call.site, Loss::UninitialisedArgument)
-        }
+        Action::Stub if may_write(call, dispatch) => note(call.site, Loss::Stub),
         _ => {}
     }
 }
@@ -84,6 +90,15 @@ extern "C" fn __ucsan_bool(site: u64, label: u32, byte: u32) {
     };
     if may_be_invalid && unknown == 0 {
         note(site, Loss::InvalidBool);
+    }
+}
+
+/// MemorySanitizer reports this at the call. It is no finding here, since the callee may ignore the
+/// value, and since it may be the unused half of a struct.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_uninitialised_argument(site: u64) {
+    if fault::reports(option::UNINITIALISED) {
+        note(site, Loss::UninitialisedArgument);
     }
 }
 

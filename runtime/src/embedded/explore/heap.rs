@@ -94,8 +94,13 @@ fn take_block(site: u64, size: u64, alignment: u64) -> &'static Block {
         }
     }
     // The gap keeps a pointer just past one block, if it has lost its provenance, out of the next.
-    let address =
-        (TOP.get() + ALIGNMENT).next_multiple_of(alignment.clamp(ALIGNMENT, MAX_ALLOCATION));
+    let lowest = TOP.get() + ALIGNMENT;
+    let address = if alignment > ALIGNMENT {
+        lowest.next_multiple_of(alignment.min(MAX_ALLOCATION))
+    } else {
+        // A program that needs more alignment than it asked for must not get it by luck.
+        lowest | ALIGNMENT
+    };
     if address + capacity > HEAP + HEAP_SIZE || COUNT.get() > 1 << 20 {
         run::taint();
         run::stop(Code::ObjectTooLarge, site);
