@@ -3,7 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
-llvm=$(sed -n 's/^inkwell = .*"llvm\([0-9]*\)-.*/\1/p' pass/Cargo.toml)
+# As pass/Cargo.toml chooses it.
+llvm=22
+[[ ${RUSTFLAGS:-} != *ucsan_llvm23* ]] || llvm=23
 
 # Debian's names for what each job needs.
 to_build=(build-essential pkg-config "llvm-$llvm-dev" "clang-$llvm" "libclang-$llvm-dev"

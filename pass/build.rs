@@ -3,22 +3,22 @@
 use std::env;
 use std::process::Command;
 
-/// The number in inkwell's feature, such as `llvm22-1`.
-fn llvm_version() -> Option<u32> {
-    let mut features = include_str!("Cargo.toml").split("\"llvm").skip(1);
-    features.find_map(|rest| rest.split('-').next()?.parse().ok())
-}
+/// The versions that Cargo.toml can choose, the default first.
+const VERSIONS: [u32; 2] = [22, 23];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=src/ir/shim.cpp");
-    let version = llvm_version().ok_or("Cargo.toml gives inkwell no `llvm` feature")?;
+    let config_of = |version| env::var_os(format!("DEP_LLVM_{version}_CONFIG_PATH"));
+    let found = VERSIONS.into_iter().find(|own| config_of(*own).is_some());
+    let version = found.unwrap_or(VERSIONS[0]);
     println!("cargo::rustc-env=UCSAN_LLVM_VERSION={version}");
+    println!("cargo::rustc-check-cfg=cfg(llvm, values(any()))");
+    println!("cargo::rustc-cfg=llvm=\"{version}\"");
     // Documentation links nothing, and docs.rs lacks this LLVM.
     if env::var_os("DOCS_RS").is_some() {
         return Ok(());
     }
-    let config = env::var_os(format!("DEP_LLVM_{version}_CONFIG_PATH"))
-        .ok_or_else(|| format!("LLVM {version} is not installed; see Installing in the README"))?;
+    let config = config_of(version).ok_or("LLVM is not installed; see Installing in the README")?;
     let flags = String::from_utf8(Command::new(config).arg("--cxxflags").output()?.stdout)?;
     let mut build = cc::Build::new();
     for flag in flags.split_whitespace() {

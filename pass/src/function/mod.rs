@@ -166,7 +166,7 @@ impl Instrumenter<'_> {
         };
         if instruction.next().is_none() {
             self.flush();
-            if !matches!(opcode, LLVMBr | LLVMSwitch) {
+            if !instruction.is_branch() && opcode != LLVMSwitch {
                 self.enter_loops(block);
             }
         }
@@ -177,7 +177,7 @@ impl Instrumenter<'_> {
             LLVMStore => self.store(instruction),
             LLVMAtomicRMW | LLVMAtomicCmpXchg => self.atomic(instruction),
             LLVMCall | LLVMInvoke | LLVMCallBr => self.call(instruction),
-            LLVMBr => self.branch(instruction, block),
+            _ if instruction.is_branch() => self.branch(instruction, block),
             LLVMSwitch => self.switch(instruction, block),
             LLVMIndirectBr => self.computed_jump(instruction),
             LLVMRet | LLVMResume => self.exit(instruction),

@@ -7,6 +7,11 @@ use super::handles::{Block, Module, NO_NAME, Type, Value, text_of, values};
 use super::types::Kind;
 use super::{IntPredicate, Opcode, RealPredicate};
 
+#[cfg(llvm = "22")]
+const BRANCHES: &[Opcode] = &[Opcode::LLVMBr];
+#[cfg(not(llvm = "22"))]
+const BRANCHES: &[Opcode] = &[Opcode::LLVMUncondBr, Opcode::LLVMCondBr];
+
 /// One index of a `getelementptr`.
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -76,10 +81,14 @@ impl Value {
         llvm!(LLVMSetSuccessor(self.0, index, block.0));
     }
 
+    /// Whether it is a `br`, with or without a condition.
+    pub fn is_branch(self) -> bool {
+        self.opcode().is_some_and(|own| BRANCHES.contains(&own))
+    }
+
     /// What a conditional branch or a switch decides on.
     pub fn condition(self) -> Option<Value> {
-        let decides =
-            self.is(Opcode::LLVMSwitch) || self.is(Opcode::LLVMBr) && self.operand_count() == 3;
+        let decides = self.is(Opcode::LLVMSwitch) || self.is_branch() && self.operand_count() == 3;
         decides.then(|| self.operand(0))
     }
 

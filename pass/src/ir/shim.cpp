@@ -131,8 +131,11 @@ void ucsan_strip(Function *function) {
 }
 
 const char *ucsan_type_id(Function *function, size_t *length) {
-    MDNode *node = function->getMetadata(LLVMContext::MD_type);
-    auto *id = node && node->getNumOperands() == 2 ? dyn_cast<MDString>(node->getOperand(1)) : nullptr;
+    // Clang 23 writes `!callgraph !{name}` where clang 22 wrote `!type !{offset, name}`.
+    MDNode *node = function->getMetadata("callgraph");
+    if (!node)
+        node = function->getMetadata(LLVMContext::MD_type);
+    auto *id = node && node->getNumOperands() ? dyn_cast<MDString>(node->operands().back()) : nullptr;
     *length = id ? id->getLength() : 0;
     return id ? id->getString().data() : nullptr;
 }
@@ -160,7 +163,7 @@ static void retain_parameters(Function *function) {
     if (!subprogram || subprogram->isOptimized())
         return;
     SmallSetVector<Metadata *, 8> nodes;
-    for (DINode *node : subprogram->getRetainedNodes())
+    for (MDNode *node : subprogram->getRetainedNodes())
         nodes.insert(node);
     for (BasicBlock &block : *function)
         for (Instruction &instruction : block)

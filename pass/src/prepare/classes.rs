@@ -44,9 +44,8 @@ pub fn resolve(b: Builder, options: &Options) {
     }
     for function in changed {
         function.remove_unreachable_blocks();
-        let is_added_jump = |at: &Value| {
-            at.is(Opcode::LLVMBr) && at.condition().is_none() && b.is_annotated(*at, ADDED)
-        };
+        let is_added_jump =
+            |at: &Value| at.is_branch() && at.condition().is_none() && b.is_annotated(*at, ADDED);
         Vec::from_iter(function.instructions().filter(is_added_jump))
             .into_iter()
             .for_each(Value::absorb_target);

@@ -52,7 +52,7 @@ fn route(slot: Value, store: Value) -> Option<(Vec<Value>, Value, Block)> {
     let (mut markers, mut found) = (Vec::new(), None);
     let mut at = store.next()?;
     let jump = store.block().terminator();
-    if !jump.is(Opcode::LLVMBr) || jump.condition().is_some() {
+    if !jump.is_branch() || jump.condition().is_some() {
         return None;
     }
     for _ in 0..MAX_STEPS {
@@ -61,7 +61,7 @@ fn route(slot: Value, store: Value) -> Option<(Vec<Value>, Value, Block)> {
             at = at.next()?;
         }
         let next = match at.condition() {
-            None if at.is(Opcode::LLVMBr) => at.successors()[0],
+            None if at.is_branch() => at.successors()[0],
             Some(number)
                 if number.is(Opcode::LLVMLoad)
                     && number.operand(0) == slot
