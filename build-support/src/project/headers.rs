@@ -15,6 +15,8 @@ use crate::files;
 /// How far below the top of a build its other folders are looked for.
 const DEPTH: usize = 6;
 const MESON_LIST: &str = "meson-info/intro-installed.json";
+/// In the order in which GNU make looks for them.
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// Files and folders. Where nothing lists them, they are the `include` folders that are searched.
 pub(super) fn public(commands: &[&Command]) -> Vec<PathBuf> {
@@ -32,7 +34,7 @@ pub(super) fn public(commands: &[&Command]) -> Vec<PathBuf> {
     if found.is_empty() {
         let folders = commands.iter().map(|command| &command.folder).unique();
         let with_parents = folders.flat_map(|folder| folder.ancestors().take(2));
-        found.extend(with_parents.flat_map(|folder| of_make(&folder.join("Makefile"))));
+        found.extend(with_parents.flat_map(of_make));
     }
     let real = found.iter().flat_map(|path| path.canonicalize());
     let found: Vec<_> = real.sorted().dedup().collect();
@@ -79,16 +81,60 @@ fn of_meson(list: &Path) -> Vec<PathBuf> {
     all.into_keys().collect()
 }
 
-/// From `include_HEADERS` and its kin, such as `nobase_pkginclude_HEADERS`.
+/// Automake installs `PLACE_HEADERS` in the folder `PLACEdir`. There is none for `noinst` or `check`.
 fn of_automake(path: &Path) -> Vec<PathBuf> {
     let makefile = Makefile::read(path);
-    makefile.files(makefile.values_ending("include_HEADERS"))
+    let is_installed = |name: &&str| {
+        name.strip_suffix("_HEADERS").is_some_and(|mut place| {
+            for option in ["nobase_", "dist_", "nodist_"] {
+                place = place.trim_start_matches(option);
+            }
+            !makefile.value(&format!("{place}dir")).is_empty()
+        })
+    };
+    let lists = makefile.names().filter(is_installed);
+    makefile.files(lists.map(|name| makefile.value(name)).collect())
 }
 
 /// The headers that the recipes of `install` and its kin name.
-fn of_make(path: &Path) -> Vec<PathBuf> {
+fn of_make(folder: &Path) -> Vec<PathBuf> {
+    let paths = MAKEFILES.map(|name| folder.join(name));
+    let Some(path) = paths.iter().find(|path| path.is_file()) else {
+        return Vec::new();
+    };
     let makefile = Makefile::read(path);
     let mut found = makefile.files(makefile.recipes_starting("install"));
     found.retain(|path| files::has_extension(path, files::HEADERS));
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder_with(makefile: &str, text: &str) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        for name in [makefile, "a.h", "b.h", "c.h"] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        folder
+    }
+
+    #[test]
+    fn automake_installs_the_lists_that_have_a_folder() {
+        let text = "includedir = /i\nownapidir = $(includedir)/own\ninclude_HEADERS = a.h\n\
+                    nobase_dist_ownapi_HEADERS = b.h\nnoinst_HEADERS = c.h\n";
+        let folder = folder_with("Makefile", text);
+        let found = of_automake(&folder.path().join("Makefile"));
+        let names = found.iter().map(|path| files::name(path)).sorted();
+        assert_eq!(Vec::from_iter(names), ["a.h", "b.h"]);
+    }
+
+    #[test]
+    fn a_makefile_may_have_any_name_that_make_looks_for() {
+        for name in ["GNUmakefile", "makefile", "Makefile"] {
+            let folder = folder_with(name, "install:\n\tcp b.h /nowhere\n");
+            assert_eq!(of_make(folder.path()), [folder.path().join("b.h")]);
+        }
+    }
 }

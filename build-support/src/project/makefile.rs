@@ -32,14 +32,13 @@ impl Makefile {
         }
     }
 
-    fn value(&self, name: &str) -> &str {
+    pub fn value(&self, name: &str) -> &str {
         self.variables.get(name).map_or("", |value| value.trim())
     }
 
-    /// Those of the variables whose names end so.
-    pub fn values_ending(&self, end: &str) -> Vec<&str> {
-        let names = self.variables.keys().filter(|name| name.ends_with(end));
-        names.map(|name| self.value(name)).collect()
+    /// Those of its variables.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.variables.keys().map(String::as_str)
     }
 
     /// The commands of the targets whose names start so.
