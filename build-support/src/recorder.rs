@@ -61,8 +61,12 @@ impl Recorder {
         if let Some(others) = std::env::var_os("LD_PRELOAD") {
             preload.extend([":".into(), others]);
         }
+        // A program with GCC's AddressSanitizer refuses to start after another preloaded library.
+        let mut asan = OsString::from("verify_asan_link_order=0:");
+        asan.extend(std::env::var_os("ASAN_OPTIONS"));
         vec![
             ("LD_PRELOAD".into(), preload),
+            ("ASAN_OPTIONS".into(), asan),
             // On a hit, no compiler would run.
             ("CCACHE_DISABLE".into(), "1".into()),
         ]

@@ -179,7 +179,11 @@ impl Project {
     /// Notes the files that are in a language which cannot be searched.
     fn note_other_languages(&mut self, files: &[PathBuf]) {
         let is_assembly = |file: &&PathBuf| files::has_extension(file, &["s", "S", "sx", "asm"]);
-        let is_header = |file: &&PathBuf| files::name(file).contains(".h");
+        // CMake precompiles `cmake_pch.h` through a file named `cmake_pch.h.c`.
+        let is_header = |file: &&PathBuf| {
+            let name = files::name(file);
+            (name.split('.').skip(1)).any(|part| files::HEADERS.contains(&part))
+        };
         let others = files
             .iter()
             .filter(|own| !is_assembly(own) && !is_header(own));

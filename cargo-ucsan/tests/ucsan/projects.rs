@@ -84,6 +84,14 @@ fn what_was_built_before_or_fails_to_build_is_named() {
 }
 
 #[test]
+fn a_build_may_run_a_program_that_has_a_sanitizer() {
+    let folder = Folder::with(&[("probe.c", "int main(void) { return 0; }")]);
+    let build = "gcc -fsanitize=address probe.c && ./a.out";
+    let listing = folder.json(&format!("list --format json --build '{build}'"), 0);
+    assert_eq!(listing["failed"], json!([]));
+}
+
+#[test]
 fn a_library_is_searched_as_users_get_it_and_code_from_other_tools_is_named() {
     let folder = Folder::with(&[("a.c", "void NAME(void) {}"), ("b.c", "void b(void) {}")]);
     let build = "cc -DNAME=hooked -c a.c -o t.o && ar cr liba-test.a t.o && \
@@ -173,6 +181,7 @@ fn an_odd_entry_of_a_database_costs_only_itself() {
         ("f.c", "cc -DT=int -E f.c"),
         ("f.c", "cc -DT=int -fsyntax-only f.c"),
         ("k.cu", "nvcc -gencode arch=compute_80 -x cu -c k.cu -o k.o"),
+        ("l.hip", "hipcc -c l.hip"),
         ("m.f90", "gfortran -J mods -c m.f90 -o m.o"),
         ("pasted.c", "cc\u{a0}-DT=int\u{a0}pasted.c"),
         ("quote.c", "cc -c 'quote.c"),
@@ -192,7 +201,7 @@ fn an_odd_entry_of_a_database_costs_only_itself() {
     let failed = Vec::from_iter(rows(&listing, "failed").map(|row| &row["name"]));
     assert_eq!(failed, ["pasted.c", "quote.c", "response.c"]);
     done.prints("names no source file")
-        .says("not C or C++ are left out: k.cu, m.f90")
+        .says("not C or C++ are left out: k.cu, l.hip, m.f90")
         .says("flags that compile e.c, only the first");
 }
 
