@@ -50,3 +50,17 @@ pub(crate) fn rule(kind: &str) -> Value {
         "properties": { "tags": tags, "security-severity": severity },
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use ucsan_runtime::abi::Code;
+
+    use super::*;
+
+    #[test]
+    fn every_kind_of_finding_has_a_rule_of_its_own() {
+        for code in Code::ALL.iter().filter(|code| code.is_bug()) {
+            assert!(KINDS.iter().any(|own| own.0 == code.name()), "{code:?}");
+        }
+    }
+}
