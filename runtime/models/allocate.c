@@ -31,6 +31,17 @@ void *MODEL(kmalloc_array)(size_t count, size_t size, unsigned flags) {
     return __builtin_mul_overflow(count, size, &total) ? NULL : MODEL(kmalloc)(total, flags);
 }
 
+void *MODEL(vmalloc_array)(size_t count, size_t size) { return MODEL(kmalloc_array)(count, size, 0); }
+
+/* What `kmalloc` and `kmalloc_node` turn into for a constant size. */
+void *MODEL(__kmalloc_cache)(UNUSED void *cache, unsigned flags, size_t size) { return MODEL(kmalloc)(size, flags); }
+void *MODEL(__kmalloc_cache_node)(UNUSED void *cache, unsigned flags, UNUSED int node, size_t size) {
+    return MODEL(kmalloc)(size, flags);
+}
+
+/* Which argument has the flags depends on CONFIG_SLAB_BUCKETS, so they may have asked for zeros. */
+void *MODEL(__kvmalloc_node)(size_t size) { return __model_imprecise(), calloc(1, size); }
+
 void *MODEL(kmemdup)(const void *from, size_t size) {
     void *copy = malloc(size);
     return copy ? memmove(copy, from, size) : NULL;

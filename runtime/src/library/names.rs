@@ -15,18 +15,26 @@ const ALIASES: &[(&str, &str)] = &[
     ("strdup", "__strdup kstrdup"),
     ("strndup", "__strndup kstrndup"),
     ("getopt", "__posix_getopt"),
-    ("malloc", "vmalloc vmalloc_noprof"),
     ("at_quick_exit", "on_exit"),
+    ("malloc", "vmalloc vmalloc_node vmalloc_32"),
     (
         "kmalloc",
-        "__kmalloc kvmalloc kmalloc_node __kmalloc_node kmalloc_noprof __kmalloc_noprof \
-         __kmalloc_node_noprof",
+        "__kmalloc kvmalloc kmalloc_node kvmalloc_node __kmalloc_node kmalloc_large __kmalloc_large \
+         kmalloc_large_node __kmalloc_large_node __vmalloc vmalloc_huge",
     ),
-    ("kzalloc", "vzalloc vzalloc_noprof kvzalloc kzalloc_node"),
-    ("kmalloc_array", "kvmalloc_array"),
-    ("calloc", "kcalloc kvcalloc"),
-    ("realloc", "krealloc krealloc_noprof"),
-    ("kmemdup", "kmemdup_noprof"),
+    ("__kmalloc_cache", "kmalloc_trace"),
+    ("__kmalloc_cache_node", "kmalloc_node_trace"),
+    (
+        "__kvmalloc_node",
+        "__kmalloc_node_noprof __kmalloc_node_track_caller_noprof",
+    ),
+    (
+        "kzalloc",
+        "vzalloc vzalloc_node vmalloc_user vmalloc_32_user kvzalloc kzalloc_node",
+    ),
+    ("kmalloc_array", "kvmalloc_array __vmalloc_array"),
+    ("calloc", "kcalloc kvcalloc vcalloc __vcalloc"),
+    ("realloc", "krealloc"),
     ("aligned_alloc", "memalign"),
     ("free", "kfree kvfree vfree kfree_sensitive kfree_const"),
     (
@@ -93,6 +101,10 @@ pub fn library_name<'a>(symbol: &'a str) -> &'a str {
     name = among(CHECKED, checked).unwrap_or(name);
     name = among(LARGE_FILES, name.strip_suffix("64")).unwrap_or(name);
     name = among(UNLOCKED, name.strip_suffix("_unlocked")).unwrap_or(name);
+    // Since Linux 6.10, each of the kernel's allocators is a macro for a twin with this ending.
+    if !BY_ALIAS.contains_key(name) {
+        name = name.strip_suffix("_noprof").unwrap_or(name);
+    }
     match BY_ALIAS.get(name).copied().unwrap_or(name) {
         // These also read the prefix `0b`.
         "strtol" if symbol.starts_with("__isoc23_") => "__isoc23_strtol",
@@ -122,6 +134,10 @@ mod tests {
             ("ftello64", "ftell"),
             ("getc_unlocked", "fgetc"),
             ("__sprintf_chk", "__sprintf_chk"),
+            ("kmemdup_noprof", "kmemdup"),
+            ("vcalloc_noprof", "calloc"),
+            ("__kmalloc_node", "kmalloc"),
+            ("__kmalloc_node_noprof", "__kvmalloc_node"),
             ("rand64", "rand64"),
         ] {
             assert_eq!(library_name(symbol), name);
