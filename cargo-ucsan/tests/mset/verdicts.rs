@@ -184,7 +184,13 @@ fn the_extended_suite_is_scored_apart() {
     assert_eq!(result["verdicts"]["reported"], 1);
     assert_eq!(
         result["extended_score"],
-        json!({ "libc_function": 1, "object_size": 1, "bad_free": 0 })
+        json!({
+            "libc_function": 1,
+            "object_size": 1,
+            "bad_free": 0,
+            "object_kind": 0,
+            "bad_operation": 0
+        })
     );
     assert_eq!(result["baseline"]["extended_verdicts"]["missed"], 2);
 }

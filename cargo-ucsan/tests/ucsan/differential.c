@@ -1,6 +1,7 @@
 /* Calls functions of the C library on seeded random arguments, and digests what each gives. Run natively,
    it prints the digests. Explored with them as EXPECTED, it asserts that the models give the same. */
 #define _GNU_SOURCE
+#include <arpa/inet.h>
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
