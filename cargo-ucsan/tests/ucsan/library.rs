@@ -333,3 +333,42 @@ fn untyped_handles_options_flags_and_cursors_are_used() {
     );
     assert_eq!(graded(&report), marked(SHAPES));
 }
+
+fn lines_example() -> Folder {
+    Folder::with(&[
+        ("lines.c", include_str!("../../../examples/lines/lines.c")),
+        ("lines.h", include_str!("../../../examples/lines/lines.h")),
+    ])
+}
+
+#[test]
+fn a_mutable_string_is_also_tried_as_room_for_output() {
+    let folder = lines_example();
+    let report = folder.json("scan lines.c --time 8s --format json", 1);
+    // Only a call with room gets past the first long line that is copied out.
+    let source = folder.read("lines.c");
+    let line = source.lines().position(|line| line.contains("length > 80"));
+    let mut branches = rows(&report["branches"], "lines.c");
+    let branch = branches.find(|row| row["line"] == line.unwrap() + 1);
+    assert_eq!(branch.unwrap()["by_calls"], serde_json::json!([true, true]));
+    assert!(rows(&report, "findings").all(|row| row["kind"] == "use-after-free"));
+}
+
+#[test]
+fn the_page_has_the_calls_the_contracts_and_what_was_not_reached() {
+    let folder = lines_example();
+    let more = "static int secret(int key) { return key ? 1 : 2; }
+        int lines_check(lines *reader) { return reader->size > 1ul << 40 && secret(reader->size); }";
+    folder.write("lines.c", folder.read("lines.c") + more);
+    let more = "int lines_check(lines *reader); int lines_print(const char *format, ...);";
+    folder.write("lines.h", folder.read("lines.h") + more);
+    let page = folder
+        .ucsan("scan lines.c --time 6s --format html")
+        .exits(1);
+    page.prints("<li>lines *lines_1 = lines_new();</li>")
+        .prints("<tr><td><code>lines_print</code>")
+        .prints("Public calls took no branch of 1 function")
+        .prints("<tr><td><code>secret</code><td><code><a href=\"#file-0-44\">")
+        .prints("<tr id=\"file-0-44\" class=\"invented\">")
+        .prints("frees = [&#34;reader&#34;]");
+}

@@ -45,7 +45,9 @@ pub use json::plain_json;
 pub use names::{EntryError, names_match, names_path};
 pub use place::{Phrase, Place, Remark, is_system_file};
 pub use program::Program;
-pub use report::{Branch, Coverage, Entry, LibrarySearch, Report, Skipped, UnsafeBlock, Verdict};
+pub use report::{
+    Branch, Clause, Coverage, Entry, LibrarySearch, Report, Skipped, UnsafeBlock, Verdict,
+};
 pub use search::{CoveragePoint, Finder, SearchRecord, SetAside, in_seconds};
 pub use source_files::{Lines, SourceFiles};
 pub use source_map::{SourceMap, tidy};

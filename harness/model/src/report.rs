@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::finding::{Confidence, Finding};
-use crate::place::Remark;
+use crate::place::{Place, Remark};
 use crate::search::SearchRecord;
 use crate::stored;
 
@@ -60,6 +60,21 @@ pub struct LibrarySearch {
     /// Of the branches that those functions can reach.
     pub coverage: Coverage,
     pub search: SearchRecord,
+    /// The functions that they could reach, and of which no program took a branch.
+    #[serde(default)]
+    pub unreached: Vec<Place>,
+    /// What the programs took each public function to ask of its callers, by its name.
+    #[serde(default)]
+    pub contracts: BTreeMap<String, Vec<Clause>>,
+}
+
+/// One part of a function's contract.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clause {
+    /// As a line of `ucsan.toml`. It is a comment if it says what is not known.
+    pub text: String,
+    /// How it is known.
+    pub source: String,
 }
 
 /// Something that is left out, and why.

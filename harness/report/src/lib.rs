@@ -3,10 +3,8 @@
 //! A new format is a file of its own, a variant of [`Format`] and an arm in [`render`].
 
 mod format;
-mod graph;
 mod html;
 mod junit;
-mod plot;
 mod rules;
 mod sarif;
 mod text;

@@ -17,14 +17,7 @@ pub(crate) fn totals(report: &Report) -> String {
         number => count(number, "finding"),
     };
     if report.entries.len() > 1 {
-        let verdicts = report.entries.iter().map(|entry| entry.verdict);
-        let in_order = verdicts.sorted_by_key(|verdict| *verdict as u8);
-        let mut tallies = in_order.dedup_with_count().map(|tally| match tally {
-            (number, Verdict::Bugs) => format!("{number} with bugs"),
-            (number, verdict) => format!("{number} {}", verdict_name(&verdict)),
-        });
-        let entries = count(report.entries.len(), "entry");
-        text += &format!(" in {entries}: {}", tallies.join(", "));
+        text += &format!(" in {}", verdicts(report));
     }
     if report.hidden > 0 {
         text += &format!("; `--min-confidence low` shows {} more", report.hidden);
@@ -34,6 +27,18 @@ pub(crate) fn totals(report: &Report) -> String {
         number => text += &format!("; incomplete, with {}", count(number, "failure")),
     }
     text
+}
+
+/// `3 entries: 1 with bugs, 2 complete`.
+pub(crate) fn verdicts(report: &Report) -> String {
+    let verdicts = report.entries.iter().map(|entry| entry.verdict);
+    let in_order = verdicts.sorted_by_key(|verdict| *verdict as u8);
+    let mut tallies = in_order.dedup_with_count().map(|tally| match tally {
+        (number, Verdict::Bugs) => format!("{number} with bugs"),
+        (number, verdict) => format!("{number} {}", verdict_name(&verdict)),
+    });
+    let entries = count(report.entries.len(), "entry");
+    format!("{entries}: {}", tallies.join(", "))
 }
 
 /// The failures that are no entry, since those have their own lines.
@@ -132,14 +137,7 @@ pub(crate) fn sections(finding: &Finding) -> Vec<(Section, Vec<String>)> {
     let confirmation = finding.confirmation.iter().map(|found| found.text.clone());
     let mut sections = vec![
         (Section::Stack, stack),
-        (
-            Section::Calls,
-            finding
-                .calls
-                .iter()
-                .map(|call| cut(call, CALL_LIMIT))
-                .collect(),
-        ),
+        (Section::Calls, calls(finding)),
         (Section::Input, input.collect()),
         (Section::Because, finding.causes.iter().map(cause).collect()),
         (Section::Assumed, assumed.collect()),
@@ -159,6 +157,11 @@ pub(crate) fn sections(finding: &Finding) -> Vec<(Section, Vec<String>)> {
     sections
 }
 
+pub(crate) fn calls(finding: &Finding) -> Vec<String> {
+    let calls = finding.calls.iter();
+    calls.map(|call| cut(call, CALL_LIMIT)).collect()
+}
+
 fn cut(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}...", &text[..end]),
@@ -166,13 +169,14 @@ fn cut(text: &str, limit: usize) -> String {
     }
 }
 
+pub(crate) fn headers(search: &LibrarySearch) -> String {
+    let all = search.headers.iter().map(|own| own.display().to_string());
+    shortened(all.collect(), 4, "").join(", ")
+}
+
 /// `json.h: 78 functions, 120 runs, 22 of 24 branches by public calls, 0.1 s`.
 pub(crate) fn library(search: &LibrarySearch) -> String {
-    let headers = search
-        .headers
-        .iter()
-        .map(|header| header.display().to_string());
-    let headers = shortened(headers.collect(), 4, "").join(", ");
+    let headers = headers(search);
     let (functions, runs) = (
         count(search.functions, "function"),
         count(search.runs, "program"),

@@ -1,11 +1,12 @@
 //! What a report says of one search as a whole: its verdict, its gaps and its coverage.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use ucsan_explorer::Summary;
 use ucsan_model::{
-    Branch, Coverage, Entry, Finding, FunctionId, Remark, Report, SourceMap, UnsafeBlock, Verdict,
-    bare_name, in_seconds, is_system_file,
+    Branch, Coverage, Entry, Finding, FunctionId, Place, Remark, Report, SourceMap, UnsafeBlock,
+    Verdict, bare_name, in_seconds, is_system_file,
 };
 
 pub(crate) fn report(
@@ -81,6 +82,24 @@ fn reached_blocks(
             .any(|at| own.holds(at.file, at.line, at.column))
     });
     reached.map(|own| own.reported(sources, true)).collect()
+}
+
+pub(crate) fn unreached(sources: &SourceMap<'_>, summary: &Summary) -> Vec<Place> {
+    // The instances of a template, and the copies of an inline function, count as one.
+    let mut is_reached = BTreeMap::<(String, u32), (Place, bool)>::new();
+    let sites = summary.coverage.sites.iter();
+    for (owner, sites) in &sites.chunk_by(|&(&site, _)| sources.program.owner(site)) {
+        let Some(place) = owner.map(|owner| sources.definition(owner)) else {
+            continue;
+        };
+        let key = (place.file.clone(), place.line);
+        let (_, reached) = is_reached.entry(key).or_insert((place, false));
+        *reached |= sites.flat_map(|(_, taken)| taken).any(|&taken| taken);
+    }
+    let missed = is_reached.into_values().filter(|(_, reached)| !reached);
+    let places = missed.map(|(place, _)| place);
+    let is_users = |place: &Place| place.line > 0 && !is_system_file(&place.file);
+    places.filter(is_users).collect()
 }
 
 /// A report of nothing but the branches in the user's sources.

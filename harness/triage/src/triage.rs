@@ -151,6 +151,11 @@ impl<'a> Triage<'a> {
         crate::entry::report(&self.sources, self.task.entry, summary, findings)
     }
 
+    /// The functions of which a search could have taken a branch and took none, in order.
+    pub fn unreached(&self, summary: &Summary) -> Vec<Place> {
+        crate::entry::unreached(&self.sources, summary)
+    }
+
     /// The finding of a bug, with its input as it is. Reruns may take `effort` to find its causes.
     pub(crate) fn explain(&self, witness: &Witness, effort: Duration) -> Finding {
         let view = self.view(witness);

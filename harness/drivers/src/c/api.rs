@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use super::callback::{Callback, Feed};
-use super::contracts::{Contract, Failure, Source};
+use super::contracts::{Contract, Failure, Role, Source};
 use super::program::Bytes;
 
 /// An index in [`Api::functions`].
@@ -283,6 +283,15 @@ impl Parameter {
             contract: Contract::default(),
             place: (0, 0),
         }
+    }
+
+    /// Whether it is taken for a string, and could as well be room for one that the call writes.
+    pub fn may_be_room(&self) -> bool {
+        let contract = &self.contract;
+        contract.role == Role::String
+            && contract.source == Source::Position
+            && contract.names_file.is_none()
+            && self.ty.data().is_some_and(|data| !data.is_const)
     }
 
     /// Whether these bytes are the contents of a file that is passed by its path. With a terminator

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use itertools::Itertools;
 use ucsan_drivers::c::api::Function;
+use ucsan_drivers::c::contracts;
 use ucsan_drivers::c::program::{Maker, Program, Values};
 use ucsan_explorer::{Ending, FastFault, Grammar, Resources, Task};
 use ucsan_model::{Coverage, Finding, LibrarySearch, Report, in_seconds};
@@ -128,9 +129,8 @@ impl Search<'_> {
             *seconds = in_seconds(self.after + learning + Duration::from_secs_f64(*seconds));
         }
 
-        let mut report = subject
-            .triage(&task, pipeline.out)
-            .report(&summary, findings);
+        let triage = subject.triage(&task, pipeline.out);
+        let mut report = triage.report(&summary, findings);
         report.entries.clear();
         let mut coverage = Coverage::default();
         for branch in report.branches.values_mut().flatten() {
@@ -148,6 +148,8 @@ impl Search<'_> {
             runs: summary.runs,
             seconds: in_seconds(learning + summary.timing.elapsed),
             coverage,
+            unreached: triage.unreached(&summary),
+            contracts: contracts::by_function(api),
             search: summary.search,
         });
         Ok(report)

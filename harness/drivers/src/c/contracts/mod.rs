@@ -18,7 +18,7 @@ use super::api::{Api, FunctionIndex, Shape, Type};
 pub use callers::{learn_from_callers, usual_predecessor};
 pub(super) use fields::add_field_accesses;
 pub use objects::choose_initialisers;
-pub use print::to_toml;
+pub use print::{by_function, to_toml};
 pub(super) use sizes::is_length;
 pub use sizes::set_size;
 pub use stated::{Promises, StatedError};

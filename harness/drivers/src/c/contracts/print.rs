@@ -1,8 +1,10 @@
 //! Prints contracts as `ucsan.toml` states them.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use itertools::Itertools;
+use ucsan_model::Clause;
 
 use super::{Effect, Role, Size, Source};
 use crate::c::api::{Api, Function, Parameter};
@@ -103,66 +105,75 @@ fn items(function: &Function) -> Vec<Item> {
     items
 }
 
+fn clauses(api: &Api, function: &Function) -> Vec<Clause> {
+    let mut clauses = Vec::new();
+    let mut add = |text: String, source: String| clauses.push(Clause { text, source });
+    let items = items(function);
+    for key in items.iter().map(|item| item.key).unique() {
+        let own = || items.iter().filter(|item| item.key == key);
+        let values = own().map(|item| &item.text).join(", ");
+        let text = match key {
+            "buffers" | "ranges" | "values" => format!("{key} = {{ {values} }}"),
+            _ => format!("{key} = [{values}]"),
+        };
+        add(text, own().map(|item| &item.origin).join(", "));
+    }
+    if let Some((failure, source)) = function.failure {
+        let failure = serde_json::to_string(&failure).unwrap_or_default();
+        add(format!("fails = {failure}"), source.to_string());
+    }
+    for (key, others) in [("after", &function.after), ("not_with", &function.not_with)] {
+        if let Some((others, source)) = others {
+            let names = others.iter().map(|&index| &api.functions[index].name);
+            let names = names.unique().map(|name| quoted(name)).join(", ");
+            add(format!("{key} = [{names}]"), source.to_string());
+        }
+    }
+    for Parameter { name, contract, .. } in &function.parameters {
+        if contract.role == Role::Buffer(Size::Unknown) {
+            add(
+                format!("# the size of `{name}` is not known"),
+                String::new(),
+            );
+        }
+    }
+    clauses
+}
+
+/// The public functions. Of those with one name, the first stands for all.
+fn first_overloads(api: &Api) -> impl Iterator<Item = &Function> {
+    let declared = api.functions.iter().filter(|own| own.is_declared());
+    declared.unique_by(|function| &function.name)
+}
+
+/// All that is known of each public function of which anything is, by its name.
+pub fn by_function(api: &Api) -> BTreeMap<String, Vec<Clause>> {
+    let all = first_overloads(api).map(|own| (own.name.clone(), clauses(api, own)));
+    all.filter(|(_, clauses)| !clauses.is_empty()).collect()
+}
+
 /// All that is known of each public function, with the source of each contract in a comment.
 pub fn to_toml(api: &Api) -> String {
     let mut text = String::new();
-    let declared = api
-        .functions
-        .iter()
-        .filter(|function| function.is_declared());
-    for function in declared.unique_by(|function| &function.name) {
-        let is_bare = function
-            .name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let start = text.len();
-        let name = if is_bare {
-            function.name.clone()
+    for function in first_overloads(api) {
+        let name = &function.name;
+        let mut table = if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            format!("\n[contracts.{name}]")
         } else {
-            quoted(&function.name)
+            format!("\n[contracts.{}]", quoted(name))
         };
-        _ = writeln!(text, "\n[contracts.{name}]");
-        let items = items(function);
-        for key in items.iter().map(|item| item.key).unique() {
-            let own = || items.iter().filter(|item| item.key == key);
-            let values = own().map(|item| &item.text).join(", ");
-            let origins = own().map(|item| &item.origin).join(", ");
-            _ = match key {
-                "buffers" | "ranges" | "values" => {
-                    writeln!(text, "{key} = {{ {values} }}  # {origins}")
-                }
-                _ => writeln!(text, "{key} = [{values}]  # {origins}"),
-            };
-        }
-        if let Some((failure, source)) = function.failure {
-            let failure = serde_json::to_string(&failure).unwrap_or_default();
-            _ = writeln!(text, "fails = {failure}  # {source}");
-        }
-        for (key, others) in [("after", &function.after), ("not_with", &function.not_with)] {
-            if let Some((others, source)) = others {
-                let names = others.iter().map(|&index| &api.functions[index].name);
-                let names = names.unique().map(|name| quoted(name));
-                _ = writeln!(text, "{key} = [{}]  # {source}", names.format(", "));
-            }
-        }
-        for parameter in &function.parameters {
-            if parameter.contract.role == Role::Buffer(Size::Unknown) {
-                _ = writeln!(text, "# the size of `{}` is not known", parameter.name);
+        for Clause { text, source } in clauses(api, function) {
+            _ = write!(table, "\n{text}");
+            if !source.is_empty() {
+                _ = write!(table, "  # {source}");
             }
         }
         // A table would hold for every overload, whose parameters differ.
-        if api
-            .functions
-            .iter()
-            .filter(|own| own.name == function.name)
-            .count()
-            > 1
-        {
-            let table = text.split_off(start);
+        if api.functions.iter().filter(|own| own.name == *name).count() > 1 {
             text += "\n# The first of several overloads:";
-            text += &table.trim_end().replace('\n', "\n# ");
-            text.push('\n');
+            table = table.replace('\n', "\n# ");
         }
+        _ = writeln!(text, "{table}");
     }
     text
 }

@@ -196,6 +196,8 @@ fn fit_bytes(parameter: &Parameter, bytes: &mut Bytes) {
     bytes.padding = bytes.padding.min(LARGEST - bytes.data.len());
     match parameter.contract.role {
         Role::String if parameter.is_file(bytes) => {}
+        // Once it has data it is a string again, whose end is checked.
+        Role::String if parameter.may_be_room() && bytes.data.is_empty() && bytes.padding > 1 => {}
         Role::String => {
             cut_at_zero(&mut bytes.data);
             bytes.padding = 1;

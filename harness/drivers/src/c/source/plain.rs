@@ -17,7 +17,7 @@ use crate::c::program::{Argument, Bytes, Call, Id, Place, Program};
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
-    /// Put strings on the heap too, where a sanitizer sees both their ends.
+    /// Put constant data on the heap too, where a sanitizer sees both their ends.
     pub heap_strings: bool,
     /// The argument that is not written out, but is the `data` and `size` of a fuzzing harness.
     /// That also has to free its blocks, so each is passed to its macro `KEEP`.
@@ -420,11 +420,16 @@ impl<'a> Plain<'a> {
             Role::String => ("data".into(), "size".into(), "size + 1".into()),
             _ => ("data".to_owned(), "size".to_owned(), "size".to_owned()),
         };
-        let is_constant = ty
-            .data()
-            .is_some_and(|data| data.is_const && data.element == Element::Char);
-        if *role == Role::String && is_constant && !self.style.heap_strings && !is_fuzzed {
-            return data;
+        let is_whole = match role {
+            Role::Buffer(Size::Product { .. }) => bytes.padding == 0,
+            role => *role == Role::String,
+        };
+        if is_whole && !self.style.heap_strings && !is_fuzzed {
+            match ty.data().filter(|data| data.is_const) {
+                Some(own) if own.element == Element::Char => return data,
+                Some(own) if own.element.size() == 1 => return format!("({}){data}", ty.spelling),
+                _ => {}
+            }
         }
         let mut block = self.block(&data, length, &size);
         let spelling = if ty.data().is_some() {

@@ -2,15 +2,17 @@
 
 use askama::Template;
 use itertools::Itertools;
-use ucsan_model::{CoveragePoint, Entry};
+use ucsan_model::{CoveragePoint, Entry, LibrarySearch, SearchRecord};
+
+use crate::wording;
 
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 160.0;
 
 #[derive(Template)]
 #[template(path = "plot.html")]
-pub(crate) struct Plot<'a> {
-    entry: &'a Entry,
+pub(super) struct Plot<'a> {
+    name: String,
     timeline: &'a [CoveragePoint],
     /// The figures at the right and at the top.
     last: CoveragePoint,
@@ -25,13 +27,25 @@ struct Band {
 }
 
 impl<'a> Plot<'a> {
-    /// It is none for a search that covered nothing, or that was over within a moment.
-    pub fn new(entry: &'a Entry) -> Option<Self> {
+    /// It is none for a search that was over within a moment.
+    pub fn of_entry(entry: &'a Entry) -> Option<Self> {
         let search = entry.search.as_ref()?;
+        if search.fast_runs == 0 && entry.seconds < 1.0 {
+            return None;
+        }
+        Self::new(entry.entry.clone(), search, entry.seconds)
+    }
+
+    pub fn of_library(library: &'a LibrarySearch) -> Option<Self> {
+        Self::new(wording::headers(library), &library.search, library.seconds)
+    }
+
+    /// It is none for a search that covered nothing.
+    fn new(name: String, search: &'a SearchRecord, seconds: f64) -> Option<Self> {
         let mut last = *search.timeline.last()?;
-        last.seconds = last.seconds.max(entry.seconds).max(0.001);
-        (last.total() > 0 && (search.fast_runs > 0 || entry.seconds >= 1.0)).then_some(Self {
-            entry,
+        last.seconds = last.seconds.max(seconds).max(0.001);
+        (last.total() > 0).then_some(Self {
+            name,
             timeline: &search.timeline,
             last,
         })
@@ -48,7 +62,7 @@ impl<'a> Plot<'a> {
             },
             Band {
                 class: "fuzz",
-                label: "the fast tier",
+                label: "the fuzzer",
                 sides: self.last.fuzz,
                 path: self.outline(|point| point.earlier.saturating_add(point.fuzz)),
             },
