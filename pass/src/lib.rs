@@ -3,6 +3,13 @@
 //! `unit` describes the module as it comes, `prepare` rewrites it to a few plain forms, `function`
 //! gives each instruction its shadows and checks, and `unit` then adds the runtime's tables.
 //! `fast` adds what only the fast tier needs.
+//!
+//! The headers in `runtime/include` are its contract with the runtime. To see what it makes of a file:
+//!
+//! ```sh
+//! clang-22 -g -c -emit-llvm -Xclang -fsanitize-address-use-after-scope a.c
+//! cargo run -p ucsan-pass --example instrument -- explore 0 a.bc a.ll
+//! ```
 
 mod backend;
 mod error;

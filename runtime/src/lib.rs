@@ -1,4 +1,24 @@
 //! The runtime that is linked into the program under test, as bytes, and the ABI that it speaks.
+//!
+//! # Design
+//!
+//! - **One build serves every entry.** Each translation unit is instrumented and cached alone. Entry, scope
+//!   and checkers are tables that the runtime reads at start-up, and every call goes through them.
+//! - **Instrumenting comes before optimising,** while field accesses and uninitialised reads are still
+//!   visible.
+//! - **A value has two shadows.** Its label names an expression over the input, and also says which of its
+//!   bits are uninitialised. A pointer's provenance names its object, or an array field in one, with a
+//!   generation, so a stale pointer matches nothing even when the address is used again.
+//! - **The common case is cheap.** Labels are tested inline, and an access takes one short test. The rest of
+//!   the runtime is called only if a label is set or that test fails.
+//! - **There is no solver in the program.** A run writes a trace to shared memory, which outlasts a crash.
+//!   The explorer checks all that it reads there.
+//! - **Runs share a process.** The runtime undoes a run's heap, globals and shadows, which is much cheaper
+//!   than a fork. After native code or a signal it forks anew. A fuzzing harness's constructors and
+//!   `LLVMFuzzerInitialize` run once in each process, unless they draw input.
+//! - **A run can outlast its trace.** If the entry takes only bytes and scalars, a full trace closes and the
+//!   run goes on concretely, under all checkers. That is a gap. A run that has met an input global or a
+//!   pointer from a stub ends instead, since only a label tells such a pointer from null.
 
 pub mod abi;
 // `build.rs` compiles it. Naming it here lets rustfmt find it.

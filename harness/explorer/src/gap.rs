@@ -1,4 +1,22 @@
 //! Why a search is not complete.
+//!
+//! # What a path may touch unchecked
+//!
+//! | Gap | Unless |
+//! |---|---|
+//! | a stub that takes or returns a pointer | each is null or leads to a constant, or the callee is a function pointer that is input |
+//! | a native function that takes a buffer, keeps state, or is listed in the scope | it belongs to libm or the C++ library |
+//! | a lazy object that is used past its first element | nothing suggests an end: it is no struct, is not declared as an array, and has no integer beside it |
+//! | inline assembly or an x86 intrinsic that is given a pointer | it is a masked load or store, `lddqu`, or an AVX2 gather, whose lanes are checked |
+//! | privileged assembly, a `call` in assembly, and an access to another address space, all of which are skipped | it only masks interrupts |
+//! | the arguments of a variadic entry, and a format that is input | the format has no `%` |
+//! | a scalar access that may be misaligned, in a lazy object or a fuzzing harness | its offset is a constant and aligned |
+//! | a downcast of an object whose class is unknown | the object is input |
+//! | `__builtin_unreachable` | no path gets there |
+//! | fewer than 16 uninitialised bytes in a row that are written out, which may be padding | |
+//! | a pointer to a local that the entry leaves in the first 1,024 bytes of a global, an input object or a large result; a freed or uninitialised out parameter | |
+//! | an OpenMP region, which runs with one thread | |
+//! | an entry that clang has optimised, which deletes some faults | it is built without `-O` |
 
 use std::fmt;
 

@@ -3,6 +3,9 @@
 //!
 //! These runs trace nothing. Only an input with a new fault runs once more, as its replay will, so
 //! every finding has a seed that reproduces it.
+//!
+//! Beside the fast tier, inputs with no known fault get a twelfth of the time: 10 ms each at first, and half
+//! a second when no other waits.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;

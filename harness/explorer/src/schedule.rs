@@ -1,4 +1,15 @@
 //! Shares the time of a search between its two engines, by what each has lately found.
+//!
+//! The fast tier needs a second build. The solver finishes most small functions at once, so it has the first
+//! second to itself, or a quarter of a shorter budget; a harness does without that. Then each worker takes
+//! turns of 50 ms. An engine's share follows the edges that it has lately added to those that the fast tier
+//! knows, for each second that it had. A mutant of a solved input shares its edges with the solver, half at
+//! first and half as much with each generation. The solver gets 5% to 70% of the time for a harness or under
+//! `--time`, and otherwise at least 25%, since there it can end the search.
+//!
+//! The search ends early once the solver has been down every path. If it lost some on the way, the fast tier
+//! goes on until it has found nothing in the latter half of the search; for a harness, or under `--time`,
+//! until the time is up. `--engine fuzz` never gives the verdict `complete`.
 
 use std::time::Duration;
 

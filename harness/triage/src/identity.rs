@@ -1,4 +1,14 @@
 //! Stable ids, and which faults share a root cause.
+//!
+//! Faults have one root cause if they are of one kind and are
+//!
+//! - on one line; or
+//! - uses of an object that was allocated and freed at the same places, or of one uninitialised value; or
+//! - in a scan of a library, writes by one function past the end of blocks that are allocated at one place;
+//!   or
+//! - writes by one macro whose name is in capitals; or
+//! - within three lines of each other, with no `case`, `else` or jump between, and break a check of the same
+//!   object on the same inputs.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

@@ -2,6 +2,40 @@
 //!
 //! Each block is taken apart, and its instructions are appended again one by one with their checks
 //! and shadows around them. So the builder is always at the end of an open block.
+//!
+//! # Shadows
+//!
+//! Each scalar has a label, and a pointer or 64-bit integer also a provenance. Values that can have neither
+//! get no code. The labels of a run of pure instructions are computed on one side path.
+//!
+//! With the checkers alone, one inline comparison tests both bounds and the lifetime; `ucsan_places` in
+//! `abi.h` shows how. Explored code calls a short hook for each load and store instead: it is compiled
+//! without optimisation, where the inline test is both larger and slower.
+//!
+//! | An integer operation | keeps the provenance of |
+//! |---|---|
+//! | `+`, `\|` | the one operand that has one |
+//! | `-` | its first operand, unless the second is an address |
+//! | `&` | an operand whose high bits the other keeps |
+//! | `^` | an operand whose partner is a constant |
+//!
+//! # With the checkers alone
+//!
+//! At `-O1` and above, functions are inlined and safe locals are split up before instrumenting, since shadows
+//! make a function look too large to inline. A local stays an object if any access to it can be out of bounds
+//! or out of scope. The program's memory and the runtime's tables are then declared not to alias, so that a
+//! store does not make the code read an object's bounds again. Only a few cheap passes follow, since checks
+//! leave the rest of `-O2` next to nothing to gain.
+//!
+//! | An access | is compared with |
+//! |---|---|
+//! | between two that have passed through the same pointer, with nothing since that can end an object | nothing |
+//! | at a fixed place in a global, or in a local that is in scope | nothing |
+//! | at an index into such a variable | its size, a constant |
+//! | any other | the table of objects |
+//!
+//! Calls, atomic operations and the ends of scopes count as able to end an object. A call of a `static`
+//! function does not, if neither it nor its callees call out of the file or use atomics.
 
 mod access;
 mod allocators;

@@ -1,4 +1,26 @@
 //! Rewrites a module so that instrumenting it meets only a few plain forms.
+//!
+//! | Step | Why |
+//! |---|---|
+//! | Flags, attributes and metadata that promise something are dropped | the optimiser must not exploit undefined behaviour |
+//! | Clang's `switch` for leaving a scope is threaded | it is no branch of the source, and hides which branch leaves a loop |
+//! | Coroutines are split, and `--coverage` gets its counters | a coroutine's locals move to the heap |
+//! | Masked and gathering intrinsics become one access for each lane | each is then checked |
+//! | Compound literals get lifetime markers | clang gives them none |
+//! | Array fields, rows and subtracted constants are marked | all are gone after promotion |
+//! | Locals whose address is unused become SSA values, from an "undefined" marker | promotion alone would fold an uninitialised read away |
+//! | A conversion of a float that is out of range is marked, and gives what x86 does | the solver would leave it open |
+//! | Clang's tests for control-flow integrity become marks | nothing else names the class at a downcast or a virtual call |
+//! | The end of each destructor is marked | the object is uninitialised afterwards |
+//! | Assembly that only computes with registers becomes plain operations | input stays symbolic through it |
+//! | Vectors, integer intrinsics and float predicates are spelt out | the solver then needs few operators |
+//!
+//! For exploration no branch of the source is merged or removed, so paths are counted as the source has them.
+//! In optimised input, field bounds and the scopes of locals are ignored: the optimiser has merged accesses
+//! across fields and moved addresses out of their scope.
+//!
+//! Clang folds `global.first` into `&global`. The build therefore compiles each file under a pragma that
+//! annotates every field, and the pass reads the field's extent from the debug information.
 
 mod arithmetic;
 mod assembly;

@@ -1,4 +1,46 @@
 //! The functions of the C library, and those that models and harnesses call.
+//!
+//! # The models and their limits
+//!
+//! | Functions | Model | Limits |
+//! |---|---|---|
+//! | `mem*`, `str*`, `wmem*`, most `wcs*`, byte swaps, `ctype` | exact | input can lengthen a string to 2,048 bytes for `strstr`, `strspn` and their kin, and a wide one to 64. `wcsstr`, `wcsspn`, `wcstol` and their kin are native |
+//! | `ato*`, `strto*`, `sscanf` | exact, with `errno` | `strtod` is native for an exponent, `inf`, `nan` or more than 15 digits |
+//! | `sprintf`, `snprintf`, `asprintf` | exact; an overflow is solved for | floating-point digits are native. `%1$d`, and `%ls` beyond ASCII, end the run as `bounded` |
+//! | `printf`, `puts`, `fwrite`, `write`, `writev`, `wprintf` | check what they would read, and that it is initialised | if `printf` has numbers or widths to print, its result is a guess |
+//! | `fopen`, `open`, `stat` | a use after `fclose` is found | what was written is not read back |
+//! | `fread`, `read`, `recv`, `recvfrom`, `getc`, `fgets`, `fgetws`, `getline`, `scanf` | give input, or the end of the file | 272 blocks or lines from one stream; 64 KiB in a file whose size is asked. A line from `getline` has up to 255 bytes of input, or else 70,000 letters. A part that is read again is new input. An inlined `feof_unlocked` sees no end of `stdin` |
+//! | `mmap`, `munmap` | a region is an object, and that of a file holds input | 64 MiB. `MAP_FIXED`, unmapping a part and a region that is not writable give `bounded` |
+//! | `fmemopen` | exact for reading | any other mode ends the run as `bounded` |
+//! | `open_memstream`, `getaddrinfo` | the result is a heap block | the text is a guess, and the list has one address |
+//! | `readlink`, `getcwd`, `gethostname`, `readdir` | give input | 16 entries in a folder |
+//! | `basename`, `dirname`, `getopt`, `getopt_long` | exact | an option after an operand is not explored, which gives `bounded` |
+//! | `qsort`, `bsearch`, `lfind`, `tsearch` | call your comparison | trees are not balanced, so `twalk` of a deep one gives `bounded` |
+//! | `getenv`, `setenv`, `putenv` | a variable is unset or input | 512 bytes of input, or else 70,000 letters |
+//! | `strerror`, `strsignal` | exact for a constant | input gives the longest text or a short one |
+//! | `time`, `clock_gettime`, `gmtime`, `rand`, `getrandom` | input within range; clocks never go back | the date of a time that is input is a guess. The seed of `srand` is ignored |
+//! | `swprintf`, `strftime`, `mbstowcs`, `inet_ntop`; `sendto`, `poll`, `pipe` and their kin | native; stubs | a size that exceeds the buffer is a finding, whatever is written. So is a freed pointer, for any library function |
+//! | allocators, also the kernel's | exact | |
+//! | pthread locks, `pthread_once`, keys, `__atomic_*` | one thread | starting a thread ends the run with 127 |
+//! | `atexit` | the handlers run at `exit`, and after the entry | 32 of them. Those of `signal`, `at_quick_exit` and a fuzzing harness never run, which gives `bounded` |
+//! | `fabs`, `sqrt`, `floor`, `ceil`, `round`, `trunc`, `rint`, `fmin`, `fmax` | exact for `float` and `double` | the rest of libm is native |
+//!
+//! A finding that needs a guess is graded low. A short read fills its whole buffer, except that the first
+//! read of a stream may get one byte, or all but one, and leave the rest uninitialised. A short `read` or
+//! `recv` is not the last, unless the program has asked for the file's size.
+//!
+//! # Failures and `errno`
+//!
+//! These can fail, with any `errno`: `open`, `fopen`, `opendir`, `stat`, `fstat`, `read`, `readv`,
+//! `recvfrom`, `write`, `fwrite`, `mmap`, `readlink`, `getcwd` and `gethostname`. `ferror` can be true. The
+//! other models of I/O always succeed, and a write is never partial.
+//!
+//! `errno` is input at the entry, and a stub can set it to anything but zero. A finding that needs either, or
+//! a call that fails, is graded low. After three failures or 1,024 such calls in one run the rest succeed,
+//! and the verdict is `bounded`.
+//!
+//! In annotated programs `errno` is no input, files open, reads and writes succeed, and the first 16 reads of
+//! a stream are never short.
 
 use super::cpp;
 use super::lists::{is_among, starts_among};

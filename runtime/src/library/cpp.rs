@@ -1,4 +1,21 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
+//!
+//! Headers in `runtime/overlay` have `std::string` instantiated in your code, so this holds for sources but
+//! not for bitcode that was built elsewhere.
+//!
+//! | Part | Model |
+//! |---|---|
+//! | strings, containers, algorithms, smart pointers | instrumented. With libstdc++, an index past `size()` is out of bounds, also in `&v[0]`, and so is a vector's spare capacity through an iterator or pointer. The value of an empty `optional`, or the end of a `map` or of a `list` that is not on the heap, is a failed assertion |
+//! | `std::hash` of a string | all strings hash alike, so look-ups are solved for. If your own code takes such a hash, all are native |
+//! | `std::cout`, `std::cerr`, and a stream that is input | writing does nothing |
+//! | `std::cin` | `>>` gives input for numbers; anything else meets the end of the file |
+//! | reading a stream that is input | numbers, characters, and the buffers of `read`, `get` and `getline` are input; a `std::string` is left as it was |
+//! | `std::chrono` clocks, `std::random_device` | input; clocks never go back |
+//! | string and file streams, `std::filesystem`, locales, the library's exceptions | native |
+//!
+//! The verdict is `bounded` after any read of `std::cin`, a read of text from a stream that is input, opening
+//! a file stream, or a question to the file system. Virtual calls on the buffer of `std::cin`, which an
+//! inlined `istreambuf_iterator` makes, meet the end of the file and are not reported.
 
 use super::lists::{after, is_among, starts_among};
 use crate::abi::{Action, Primitive, StreamUse};

@@ -9,6 +9,14 @@
 //! fresh input with ordinary safe code, so every argument is valid and a reproducer can repeat it.
 //! A [`Make`](ucsan_model::driver::Make) says how. `source` writes it as code that draws input, and
 //! `replay` as the code that one input stands for; the two must draw in the same order.
+//!
+//! rustdoc's JSON lists the functions and types of the crate, and of the dependencies that its signatures
+//! name. `cfg(doc)` is kept off. rustc then strikes out the calls that do not compile. rustdoc, the driver
+//! and reproducers run with `RUSTC_BOOTSTRAP` set; the code that is searched is compiled without it. Private
+//! items are reached through a temporary copy in which they are `pub`.
+//!
+//! The driver is linked with what it reaches of the dependencies' bitcode and of the standard library's, and
+//! instrumented and cached as one unit. Allocation and panics are modelled, and printing does nothing.
 
 mod api;
 mod call;

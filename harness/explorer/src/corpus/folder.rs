@@ -1,4 +1,8 @@
 //! A corpus on disk: one raw file for each input, named by its SHA-1 as libFuzzer names them.
+//!
+//! An input stays while the fast tier has no much smaller one for some edge or count of it, or if it was the
+//! first to take a side of a branch. Each is written in one step as soon as it joins, so a kill loses no
+//! file. A slow input may wait a second for that.
 
 use std::ffi::OsStr;
 use std::fs;

@@ -1,4 +1,20 @@
 //! How long a mutant may be, and how long it may run.
+//!
+//! Inputs start at 32 bytes at most, and may grow by a byte for each 100 runs that find nothing. Past 512
+//! bytes, only one mutant in 16 gets all of that room; for the others it grows as the square root. An input
+//! that recurses deeper than the others is doubled until the stack runs out.
+//!
+//! | A run that | What happens |
+//! |---|---|
+//! | takes more than 20 ms, and twice as long as the input that it is a mutant of | it is cut off; after 0.2 ms, or ten usual runs, once such runs have had a tenth of the time |
+//! | is cut off again after a fortieth of the budget (0.1 to 1 s) | its input is set aside as a hang. These second tries get a tenth of the time |
+//! | asks for more than 64 MiB at once, or grows its process by 640 MiB | its input is set aside |
+//! | leaks | the process is replaced once it has grown by 128 MiB |
+//! | uses up 8 MiB of stack | the exploring build runs its input, as it does after any fault |
+//! | exits, starts a thread, or calls a function that nothing defines | the run ends, and its coverage counts |
+//!
+//! After a run that did not return, the process only finishes its batch. Whatever is new in the rest of that
+//! batch is run again by a fork of the initialised program.
 
 use std::time::Duration;
 

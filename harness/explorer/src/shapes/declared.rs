@@ -1,4 +1,17 @@
 //! The length that the source gives an array parameter, as in `mac[6]`. Debug information has only a pointer.
+//!
+//! # Where an array ends
+//!
+//! | Array | Ends |
+//! |---|---|
+//! | a parameter `mac[6]`, or a reference to an array | as declared. The length must be a number in the source, and 2 or more |
+//! | a row, in `m[i][j]` or given to `strcpy` and its kin | with the row. `m[0][k]`, a pointer taken from a row, and a variable row of a matrix that is a field may reach the whole matrix |
+//! | the last array of a struct that another field or element follows | as declared, if it has 2 elements or more and that field is no array |
+//! | the last array of a struct behind an input pointer | as declared, if it has 3 elements and 16 bytes or more |
+//! | `argv`, after an `int argc` | with a null pointer at `argv[argc]` |
+//! | numbers behind the only pointer, with counts of `rows` and `cols` | after their product |
+//! | a struct behind a parameter, with no integer beside it | with its type, for a write from its start such as `memset` |
+//! | any other last array | with its object |
 
 use std::path::Path;
 

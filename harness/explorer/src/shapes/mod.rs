@@ -2,6 +2,28 @@
 //!
 //! An extent comes from a contract, or from names that make it evident, or for a string from seeing
 //! the program look for its terminator. Anything else is lazy.
+//!
+//! # How inputs are made
+//!
+//! - **An input is named by its origin:** a parameter, a global, the n-th result of a call site, or the
+//!   object behind a pointer at some offset in another input. A seed keeps its meaning when the path changes.
+//! - **Objects appear between runs.** A run that follows a pointer with no object ends, and is made again
+//!   with one. Each object has address space to grow both ways, and the same address in every run.
+//! - **An input pointer is a number for the solver.** If that puts it in another object, the two share it:
+//!   this gives circular lists and `p < end` pairs. If the path demands a value such as `0x1234`, the pointer
+//!   keeps it and still reaches its object. Parameters of one type are also tried as one object. All other
+//!   objects are taken to be separate, and `complete` assumes so.
+//! - **An object is lazy unless its extent is evident:** from `--buffer` or `--string`, from a length that is
+//!   named after a pointer or follows it, from an `end` pointer that follows it, from a declared length, or
+//!   from the program looking for a terminator. A lazy object may grow to 40,960 bytes, or to 512 KiB where
+//!   `run` sees a struct that large.
+//! - **A counted buffer could exist.** It is smaller than 1 TiB and its end does not wrap around, even on a
+//!   path that never touches it. A negative length is still input until the buffer is touched. A harness's
+//!   `data` is a constant, never null, and its `size` is at most 512 KiB.
+//! - **A read at an input-dependent index is one expression** over up to 1,024 entries, and so are `strlen`,
+//!   `memchr` and their kin. Where that is not possible, as for the length of a `memcpy`, the run concretises
+//!   the value, and other runs try others: 64 for a length, 256 for an address and 32 for anything else. If
+//!   more remain, the search is not complete.
 
 mod contracts;
 mod declared;

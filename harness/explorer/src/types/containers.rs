@@ -1,4 +1,21 @@
 //! The containers, views and variants of the C++ library that are made valid.
+//!
+//! A `std::string` of any character type, `std::vector`, `std::span` or `std::string_view` that the entry's
+//! parameters hold or lead to is valid, also in a `std::optional`. Its length and its elements are input, and
+//! it has bounds. With libstdc++ so is a `list`, `map`, `set`, `multimap`, `multiset` or `variant`.
+//!
+//! - A vector has no spare capacity. One whose elements hold strings or vectors has at most 8.
+//! - A string that is not `const` has room for 30 characters or more, so a short overrun through a pointer is
+//!   not found.
+//! - Two such objects are the same or separate, or one is a member of the other.
+//! - A list has at most 3 elements. So has a map or set whose keys are integers in rising order; any other
+//!   has at most 1. A path with that many is `bounded`.
+//! - An `unordered_map`, `deque`, `function`, stream or other class is input byte by byte, and so may be
+//!   invalid. So are a list, map or set whose elements hold another, a variant that holds one of those or a
+//!   variant or has pointers in two alternatives, the counts of a `shared_ptr`, what a stub returns, and a
+//!   global that no file defines. A finding that rests on such an object is graded low.
+//! - A global that holds such a class, or that a constructor touches, keeps its value. A use of it makes the
+//!   verdict `bounded`, unless it is `const`.
 
 use ucsan_model::{Shape, Type};
 use ucsan_runtime::abi::MemberKind;

@@ -1,4 +1,9 @@
 //! Keeps each entry's result as soon as it is known, for a resumed or repeated scan.
+//!
+//! A function is explored again only if one of these changed: the code or initial data that it can reach, its
+//! contracts, the flags, or the tool; in Rust, also the callers that were asked about its faults. Its results
+//! follow code that has only moved. Programs are searched again, from their corpus, after any change to the
+//! library.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -1,4 +1,14 @@
 //! The last tier: Z3.
+//!
+//! # Z3's version
+//!
+//! The `z3-sys` crate asks for Z3 4.13.3 or later. Debian 12 has 4.8.12, which is safe for what is used here:
+//!
+//! - A function that an older Z3 lacks would fail the link, and not a search.
+//! - Of what the bindings fix when they are compiled, `z3-sys` knows only the numbers of `Z3_decl_kind` to
+//!   differ between versions. The solver builds terms and reads numerals, and never asks for a term's kind.
+//! - Each model is evaluated without Z3 before it is used, and the property tests compare Z3's refutations
+//!   with those of the other tiers.
 
 mod float;
 pub(crate) mod number;

@@ -1,4 +1,26 @@
 //! Programs of calls to a public API, which are the inputs of a library's search.
+//!
+//! | A parameter | Gets |
+//! |---|---|
+//! | a handle, or an object of C++ | the result or output of an earlier call, a constructor's object, or an exported table. A `void *` is a handle among functions that start like the one that makes it |
+//! | a struct that the caller owns | zeros, and then its initialiser. Fields that point to a stream's input and output are set between calls. With no initialiser, a field may be pointed at another such struct |
+//! | a struct of options or callbacks | a value for each field; or its defaults, if a function gives those, and then changes to single numbers |
+//! | a buffer or string | a heap block of exactly its size. One of unknown size gets 4,096 bytes to spare |
+//! | a callback | a function that reads what it is lent, and returns 0, 1 or -1. One that returns a pointer, such as an allocator, is null |
+//! | a callback that is named for reading | a function that gives the program's data, as `read` or `fread` does, or with the count in an output |
+//! | a `FILE *`, a descriptor or a path | a file in memory with the program's data. A path is sometimes a plain name instead |
+//! | an enum, or a typedef named like `bool` | one of its values, or several if they are `flags` |
+//! | a pointer to a pointer | room for an output; an array of strings such as `argv`; or a cursor in a string. No existing object is passed by its address |
+//!
+//! A macro that only passes its parameters and some constants to a function, as `inflateInit` does, is called
+//! too.
+//!
+//! After a program that changes the library's globals, as by setting a limit, the fast tier starts from a
+//! fresh process.
+//!
+//! The runtime follows pointers to see who owns each object. A call is left out if an object that it needs is
+//! null, dead, an end marker, or the output of a call that failed, or if it would free or give away an object
+//! that another holds.
 
 mod code;
 mod draft;

@@ -3,6 +3,22 @@
 //! A caller can be asked for sensible arguments and for the right order of calls, but not for
 //! sensible data. So a fault is the library's if the contents of a buffer lead to it, or if the code
 //! tests a bound and gets it wrong. It is the caller's if no argument of the kind would do.
+//!
+//! | The fault | Grade |
+//! |---|---|
+//! | needs particular contents of a buffer, and occurs neither on plain letters nor on all data that lets the calls be made | high |
+//! | is a use after free or a double free, of what the library both made and freed | high |
+//! | breaks a stated size, or a capacity that the code tests | high |
+//! | needs a size that was guessed from position alone, a struct that was only zeroed, or a callback's failure | medium |
+//! | is a loop over letters that ignores the length of its buffer | medium |
+//! | needs a number just past one that the code refuses, or a negative one where large ones are refused | medium |
+//! | comes of setting a property to the string that its own getter lent | medium |
+//! | overflows the library's memory by writing, after calls with no particular data, unless it does so right in a function's first call | medium |
+//! | needs a number that no test limits, a null, a larger buffer whatever the data, a function that is deprecated or starts with `_`, or a flag that is named for turning a check off | low |
+//! | is a null access, a failed assertion or an uninitialised read that no data leads to | low |
+//! | follows a call that failed, unless all that follows is to free the object. Zero is failure if it is for most of the library, and an enum says what is by the names of its values | low |
+//! | gives a function such as `item_array_push` an object for which the library's own `item_is_array` or `item_is_valid` is false | low |
+//! | mixes functions that must not be, uses a part of an object after the object has changed, or passes a container a node that need not be its own | low |
 
 mod buffers;
 mod data;
