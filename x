@@ -73,8 +73,7 @@ finds_bug() {
 demo() {
     need "${to_build[@]}"
     run cargo build --locked --bins
-    run cargo ucsan run linklist
-    finds_bug cargo ucsan run examples/record.c --entry record_parse
+    finds_bug cargo ucsan scan examples/lines/lines.c --public examples/lines/lines.h
 }
 
 run_tests() {
@@ -168,7 +167,7 @@ setup) need "${to_build[@]}" ;;
     cat <<'HELP'
 Usage: ./x COMMAND
 
-  demo    build, and find the bug in examples/record.c
+  demo    build, and find a bug in the library in examples/lines
   test    run the tests; further arguments go to `cargo test`
   lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
   bench   compare with libFuzzer; with --cc, with AddressSanitizer; with --klee PATH, with KLEE.

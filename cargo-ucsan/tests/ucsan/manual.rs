@@ -1,7 +1,11 @@
 //! Runs the commands that the README and the docs show, in a project that has what they name.
 
+mod links;
+mod reference;
+mod tutorial;
+
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{Folder, OVERFLOW, clang, package};
 
@@ -32,9 +36,27 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(checkout().join("docs")).unwrap();
+    let mut pages: Vec<_> = docs.map(|entry| entry.unwrap().path()).collect();
+    pages.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.extend(["README.md", "CONTRIBUTING.md"].map(|name| checkout().join(name)));
+    pages.sort();
+    pages
+}
+
+/// Only the sources, since a reader of the tutorial may have built or changed more there.
+fn copy_examples(folder: &Folder) {
+    let files =
+        "record.c lines/Makefile lines/lines.c lines/lines.h stack/Cargo.toml stack/src/lib.rs";
+    for name in files.split(' ') {
+        let path = Path::new("examples").join(name);
+        folder.write(&path, fs::read(checkout().join(&path)).unwrap());
+    }
+}
+
 fn project() -> Folder {
     let needs = "[dependencies]\nlibz-sys.path = 'z'\nrustdx.path = 'dx'";
-    let record = fs::read_to_string(checkout().join("examples/record.c")).unwrap();
     let folder = Folder::with(&[
         ("Cargo.toml", &package("app", needs)),
         ("src/lib.rs", ""),
@@ -53,7 +75,6 @@ fn project() -> Folder {
         ),
         ("parser.rs", PARSER),
         ("tests/.keep", ""),
-        ("examples/record.c", &record),
         ("main.c", "int main(void) { return 0; }"),
         ("util.c", OVERFLOW),
         ("a.c", OVERFLOW),
@@ -67,6 +88,7 @@ fn project() -> Folder {
         ("notes.h", include_str!("library/notes.h")),
         ("json.dict", "\"null\""),
     ]);
+    copy_examples(&folder);
     let command = serde_json::json!([
         { "directory": folder.path(""), "file": "util.c", "command": "cc -c util.c" }
     ]);
@@ -82,20 +104,44 @@ fn seed(folder: &Folder, target: &str, name: &str) {
     fs::copy(folder.path(saved), folder.path(name)).unwrap();
 }
 
-/// Each command of a page, with the lines that it is shown to print.
-fn commands(page: &str) -> Vec<(&str, Vec<&str>)> {
+/// The language and the text of each fenced block.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced.map(|block| block.split_once('\n').unwrap())
+}
+
+/// Each command of a block, with the lines that it is shown to print.
+fn commands<'a>((language, text): (&str, &'a str)) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut found = Vec::new();
-    for block in page.split("```").skip(1).step_by(2) {
-        let (language, text) = block.split_once('\n').unwrap();
-        let mut lines = text.lines();
-        if language == "sh" {
-            found.extend(lines.map(|line| (line, Vec::new())));
-        } else if let Some(command) = lines.next().and_then(|line| line.strip_prefix("$ ")) {
-            found.push((command, lines.collect()));
-        }
+    let mut lines = text.lines();
+    if language == "sh" {
+        found.extend(lines.map(|line| (line, Vec::new())));
+    } else if let Some(command) = lines.next().and_then(|line| line.strip_prefix("$ ")) {
+        found.push((command, lines.collect()));
     }
     found.retain(|(line, _)| !OF_THE_CHECKOUT.iter().any(|own| line.contains(own)));
     found
+}
+
+/// The output must start with the lines that are shown, where `...` stands for any lines. Several
+/// programs of calls lead to one fault, so the one that is shown need not be the one that is found.
+#[track_caller]
+fn assert_prints(command: &str, output: &str, shown: &[&str]) {
+    let mut printed = output.lines();
+    let (mut may_skip, mut is_call) = (false, false);
+    for &line in shown {
+        is_call = line.starts_with("     calls  ") || is_call && line.starts_with("            ");
+        if is_call || line == "..." {
+            may_skip = true;
+        } else if std::mem::take(&mut may_skip) {
+            assert!(
+                printed.any(|own| own == line),
+                "{command}: no `{line}` in\n{output}"
+            );
+        } else {
+            assert_eq!(printed.next(), Some(line), "{command}:\n{output}");
+        }
+    }
 }
 
 #[test]
@@ -107,14 +153,9 @@ fn every_command_that_is_shown_works() {
     for part in 2..=4 {
         folder.ucsan(&format!("scan --partition hash:{part}/4 --out part{part}"));
     }
-    let docs = fs::read_dir(checkout().join("docs")).unwrap();
-    let mut pages: Vec<_> = docs.map(|entry| entry.unwrap().path()).collect();
-    pages.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
-    pages.push(checkout().join("README.md"));
-    pages.sort();
     let mut count = 0;
-    for page in pages {
-        for (line, shown) in commands(&fs::read_to_string(&page).unwrap()) {
+    for page in pages().iter().filter(|page| !page.ends_with("tutorial.md")) {
+        for (line, shown) in blocks(&fs::read_to_string(page).unwrap()).flat_map(commands) {
             let done = folder.shell(&line.replace("mset test", ONE_CASE));
             // 1 is for findings, and for a reproducer that the sanitizer stops.
             let finds = [
@@ -127,8 +168,7 @@ fn every_command_that_is_shown_works() {
             let most = i32::from(finds.iter().any(|words| line.contains(words)));
             let worked = done.code.is_some_and(|code| code <= most);
             assert!(worked, "{}: {line}\n{done:#?}", page.display());
-            let printed: Vec<_> = done.stdout.lines().take(shown.len()).collect();
-            assert_eq!(printed, shown, "{}: {line}", page.display());
+            assert_prints(line, &done.stdout, &shown);
             count += 1;
         }
     }

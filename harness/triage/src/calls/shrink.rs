@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::api::Shape;
+use ucsan_drivers::c::api::{Parameter, Shape};
 use ucsan_drivers::c::contracts::Role;
 use ucsan_drivers::c::program::{Argument, Bytes, Maker, Place, Program};
 use ucsan_explorer::Witness;
@@ -130,7 +130,7 @@ impl Shrinker<'_, '_> {
                 (0..strings.len())
                     .any(|index| self.replace(place, Argument::Strings(without(index))));
             }
-            Argument::Bytes(bytes) => self.cut(place, bytes.clone()),
+            Argument::Bytes(bytes) => self.simplify_bytes(place, leaf.parameter, bytes.clone()),
             &Argument::Number(flags)
                 if leaf.free_number().is_some()
                     && leaf.parameter.ty.integer().is_some()
@@ -193,6 +193,24 @@ impl Shrinker<'_, '_> {
             bytes.clone_from(now);
         }
         is_taken
+    }
+
+    fn simplify_bytes(&mut self, place: Place, parameter: &Parameter, mut bytes: Bytes) {
+        // If the call writes there, a reader should see that it had room enough.
+        let room = Bytes::room();
+        if parameter.may_be_room() && (bytes == room || self.replace(place, Argument::Bytes(room)))
+        {
+            return;
+        }
+        let is_input = parameter.ty.data().is_some_and(|data| data.is_const);
+        if is_input && bytes.data.is_empty() && bytes.padding > 1 {
+            let letter = Bytes {
+                data: vec![b'a'],
+                padding: 0,
+            };
+            self.try_bytes(place, &mut bytes, letter);
+        }
+        self.cut(place, bytes);
     }
 
     fn cut(&mut self, place: Place, mut bytes: Bytes) {

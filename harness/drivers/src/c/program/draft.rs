@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::fit::{AMPLE, Scope, accepts, takes_zeroed};
+use super::fit::{Scope, accepts, takes_zeroed};
 use super::make::{Maker, Values, has_result};
 use super::{Argument, Bytes, Call, Id, MOST_CALLS, MOST_OBJECTS, Made, Program};
 use crate::c::api::{Function, FunctionIndex, Kind, Parameter, Shape};
@@ -262,10 +262,7 @@ impl Draft<'_> {
 
     fn bytes(&mut self, parameter: &Parameter) -> Bytes {
         if parameter.may_be_room() && self.values == Values::Any && self.rng.bool() {
-            return Bytes {
-                data: Vec::new(),
-                padding: AMPLE,
-            };
+            return Bytes::room();
         }
         let is_room = parameter.ty.data().is_some_and(|data| !data.is_const)
             && matches!(

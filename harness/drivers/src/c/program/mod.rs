@@ -86,6 +86,16 @@ pub struct Bytes {
     pub padding: usize,
 }
 
+impl Bytes {
+    /// Room for output of unknown size.
+    pub fn room() -> Self {
+        Self {
+            data: Vec::new(),
+            padding: fit::AMPLE,
+        }
+    }
+}
+
 /// Something that a call makes for later ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Made {
