@@ -357,7 +357,7 @@ fn a_mutable_string_is_also_tried_as_room_for_output() {
 #[test]
 fn the_page_has_the_calls_the_contracts_and_what_was_not_reached() {
     let folder = lines_example();
-    let more = "static int secret(int key) { return key ? 1 : 2; }
+    let more = "static int secret(int key) { if (key) return 1; return 2; }
         int lines_check(lines *reader) { return reader->size > 1ul << 40 && secret(reader->size); }";
     folder.write("lines.c", folder.read("lines.c") + more);
     let more = "int lines_check(lines *reader); int lines_print(const char *format, ...);";

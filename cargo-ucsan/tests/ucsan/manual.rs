@@ -45,13 +45,13 @@ fn pages() -> Vec<PathBuf> {
     pages
 }
 
-/// Only the sources, since a reader of the tutorial may have built or changed more there.
-fn copy_examples(folder: &Folder) {
+/// Only the sources, since someone may have built the examples where they are.
+fn copy_examples(folder: &Folder, to: &Path) {
     let files =
         "record.c lines/Makefile lines/lines.c lines/lines.h stack/Cargo.toml stack/src/lib.rs";
     for name in files.split(' ') {
         let path = Path::new("examples").join(name);
-        folder.write(&path, fs::read(checkout().join(&path)).unwrap());
+        folder.write(to.join(&path), fs::read(checkout().join(&path)).unwrap());
     }
 }
 
@@ -88,7 +88,7 @@ fn project() -> Folder {
         ("notes.h", include_str!("library/notes.h")),
         ("json.dict", "\"null\""),
     ]);
-    copy_examples(&folder);
+    copy_examples(&folder, Path::new(""));
     let command = serde_json::json!([
         { "directory": folder.path(""), "file": "util.c", "command": "cc -c util.c" }
     ]);

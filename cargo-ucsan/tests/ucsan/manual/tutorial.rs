@@ -1,13 +1,13 @@
 //! Follows the tutorial as a reader does.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{assert_prints, blocks, checkout, commands, copy_examples};
 use crate::support::Folder;
 
 /// Makes the one change of a `diff` block, which names its file in the first line.
-fn patch(folder: &Folder, here: &std::path::Path, diff: &str) {
+fn patch(folder: &Folder, here: &Path, diff: &str) {
     let mut lines = diff.lines();
     let path = here.join(lines.next().unwrap().strip_prefix("--- ").unwrap());
     let side = |other: char| -> String {
@@ -22,9 +22,9 @@ fn patch(folder: &Folder, here: &std::path::Path, diff: &str) {
 #[test]
 fn each_step_does_what_it_says() {
     let folder = Folder::with(&[]);
-    copy_examples(&folder);
+    let mut here = PathBuf::from("checkout");
+    copy_examples(&folder, &here);
     let page = fs::read_to_string(checkout().join("docs/tutorial.md")).unwrap();
-    let mut here = PathBuf::new();
     let mut codes = Vec::new();
     for (language, text) in blocks(&page) {
         match language {
@@ -37,7 +37,7 @@ fn each_step_does_what_it_says() {
                 here.push(next);
                 continue;
             }
-            let done = folder.shell(&format!("cd './{}'; {line}", here.display()));
+            let done = folder.shell(&format!("cd '{}'; {line}", here.display()));
             let finds = line.contains("# exits with 1")
                 || shown.iter().any(|own| own.starts_with("error["));
             assert_eq!(done.code, Some(finds.into()), "{line}\n{done:#?}");
