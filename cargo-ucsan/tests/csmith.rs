@@ -1,5 +1,8 @@
 //! Random programs from Csmith compute the same checksum instrumented as native.
 //!
+//! Each is built at `-O0` and `-O2`, and must give no finding under `cargo ucsan cc` or the explorer. Then
+//! its globals become input, and every traced expression must have the value that the run had.
+//!
 //! `CSMITH_SEEDS=1..1151 cargo test --test csmith -- --nocapture` tries over a thousand.
 #![cfg(feature = "engine")]
 

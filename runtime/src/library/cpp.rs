@@ -1,7 +1,7 @@
 //! The functions and globals of the C++ runtime and standard library, by their mangled names.
 //!
-//! Headers in `runtime/overlay` have `std::string` instantiated in your code, so this holds for sources but
-//! not for bitcode that was built elsewhere.
+//! The standard library's templates are always in scope. Headers in `runtime/overlay` have `std::string`
+//! instantiated in the user's code too, which works for sources but not for bitcode that was built elsewhere.
 //!
 //! | Part | Model |
 //! |---|---|
