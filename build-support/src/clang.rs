@@ -55,11 +55,11 @@ const DECLARED_TYPES: &str = "-fexperimental-call-graph-section";
 /// local to the file. This makes it fail instead, so that the file is compiled again without both.
 const VERIFY: &str = "-fverify-intermediate-code";
 
-/// Puts a test at each virtual call and downcast, for the pass to replace. The last flag has
-/// it there whatever the class's visibility.
-const MARK_CLASSES: [&str; 3] = [
-    "-fsanitize=cfi-derived-cast,cfi-vcall",
-    "-fsanitize-trap=cfi-derived-cast,cfi-vcall",
+/// Puts a test at each virtual call, downcast and load of an enum, for the pass to replace. The last
+/// flag has it there whatever the class's visibility.
+const MARK_TYPES: [&str; 3] = [
+    "-fsanitize=cfi-derived-cast,cfi-vcall,enum",
+    "-fsanitize-trap=cfi-derived-cast,cfi-vcall,enum",
     "-fsanitize-cfi-cross-dso",
 ];
 
@@ -132,7 +132,7 @@ impl Clang {
         };
         arguments.extend([DECLARED_TYPES, VERIFY].map(Into::into));
         if source::is_cpp(file) && optimisation(flags) == 0 {
-            for flag in MARK_CLASSES {
+            for flag in MARK_TYPES {
                 arguments.extend(["-Xclang", flag].map(Into::into));
             }
         }

@@ -88,6 +88,7 @@ fn transform<T>(
 
     prepare::first_fields::resolve(builder, options);
     prepare::classes::resolve(builder, options);
+    prepare::enums::resolve(builder, options);
     prepare::lower(&backend, builder, options)?;
     if let Purpose::Compare(entries) = options.purpose {
         let unit = log_comparisons(&backend, Hooks::new(builder, options), entries, options)?;

@@ -127,6 +127,8 @@ void __ucsan_result(site_t, label_t, uint32_t width, uint32_t may_be_struct, add
 void __ucsan_result_part(label_t, uint32_t width, uint64_t offset);
 /* A byte that has a label, or is above 1, is loaded as a `bool`. */
 void __ucsan_bool(site_t, label_t, uint32_t byte);
+/* The same for a C++ enum that holds values up to `most`. */
+void __ucsan_enum(site_t, label_t, uint32_t value, uint32_t most);
 /* Before a call through a pointer. `type_hash` is as in `ucsan_function`. */
 void __ucsan_indirect_call(site_t, const void *callee, uint64_t type_hash);
 /* A scalar is at an address that lacks the alignment of its type, which is 16 or more. */

@@ -176,6 +176,28 @@ fn what_is_not_checked_is_named() {
 }
 
 #[test]
+fn an_enum_is_a_gap_only_if_it_can_leave_its_type() {
+    let source = "enum Mode { Read, Write, Append };
+        enum Order { Less = -1, Same, More };
+        struct Open { Mode mode; Order order; };
+        int given(Open *open, Mode mode) { return open->mode == mode && open->order == Less; }
+        int cast(unsigned char wire) { Open open{Mode(wire)}; return open.mode == Write; }
+        int tested(unsigned char wire) { return wire > Append ? -1 : cast(wire); }";
+    let folder = Folder::with(&[("a.cpp", source)]);
+    for (entry, verdict) in [
+        ("given", "complete"),
+        ("cast", "bounded"),
+        ("tested", "complete"),
+    ] {
+        let report = folder.report(&format!("a.cpp --entry {entry} --budget 2s"), 0);
+        assert_eq!(
+            report["entries"][0]["verdict"], verdict,
+            "{entry}: {report}"
+        );
+    }
+}
+
+#[test]
 fn what_cannot_have_faulted_is_no_gap() {
     for source in [
         "int note(const char *, int); int f(int x) { return note(\"text\", x); }",

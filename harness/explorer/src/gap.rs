@@ -69,6 +69,7 @@ pub enum Reason {
     UninitialisedArgument(Option<String>),
     NoArgument,
     InvalidBool,
+    InvalidEnum,
     CalleeType,
     NullArgument,
     OddAllocation,
@@ -105,6 +106,7 @@ impl Reason {
             Some(Loss::UninitialisedArgument) => Self::UninitialisedArgument(None),
             Some(Loss::NoArgument) => Self::NoArgument,
             Some(Loss::InvalidBool) => Self::InvalidBool,
+            Some(Loss::InvalidEnum) => Self::InvalidEnum,
             Some(Loss::CalleeType) => Self::CalleeType,
             Some(Loss::NullArgument) => Self::NullArgument,
             Some(Loss::OddAllocation) => Self::OddAllocation,
@@ -190,6 +192,7 @@ impl fmt::Display for Reason {
                 return write!(out, "{} is given an uninitialised value", function(name));
             }
             Self::InvalidBool => "a `bool` may hold a byte that is neither 0 nor 1",
+            Self::InvalidEnum => "an enum holds a value outside its type",
             Self::CalleeType => "a function is called through a pointer of another type",
             Self::NullArgument => "a null pointer is passed with a length of zero",
             Self::OddAllocation => {

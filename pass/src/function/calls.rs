@@ -45,6 +45,15 @@ impl Instrumenter<'_> {
                 self.keep(call);
                 self.spent.push(call);
             }
+            marks::ENUM => {
+                let (b, value, most) = (self.b, call.operand(0), call.operand(1));
+                let label = self.label(value);
+                self.when(b.or(b.is_set(label), b.ult(most, value)), |this| {
+                    this.tell_here("enum", &[label, value, most])
+                });
+                self.keep(call);
+                self.spent.push(call);
+            }
             marks::DESTROYED => {
                 let (object, size) = (call.operand(0), call.operand(1));
                 let provenance = self.provenance(object);

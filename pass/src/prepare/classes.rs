@@ -17,7 +17,7 @@ use crate::ir::{Builder, Linkage, Opcode, Set, Value};
 use crate::options::Options;
 
 /// On each instruction that clang has added for a test.
-const ADDED: &str = "nosanitize";
+pub(super) const ADDED: &str = "nosanitize";
 /// What clang defines in each unit for the sake of those tests.
 const HELPERS: [&str; 2] = ["__cfi_check", "__cfi_check_fail"];
 
@@ -43,13 +43,18 @@ pub fn resolve(b: Builder, options: &Options) {
         }
     }
     for function in changed {
-        function.remove_unreachable_blocks();
-        let is_added_jump =
-            |at: &Value| at.is_branch() && at.condition().is_none() && b.is_annotated(*at, ADDED);
-        Vec::from_iter(function.instructions().filter(is_added_jump))
-            .into_iter()
-            .for_each(Value::absorb_target);
+        join_blocks(b, function);
     }
+}
+
+/// Undoes the splitting of blocks, once the tests have become jumps.
+pub(super) fn join_blocks(b: Builder, function: Value) {
+    function.remove_unreachable_blocks();
+    let is_added_jump =
+        |at: &Value| at.is_branch() && at.condition().is_none() && b.is_annotated(*at, ADDED);
+    Vec::from_iter(function.instructions().filter(is_added_jump))
+        .into_iter()
+        .for_each(Value::absorb_target);
 }
 
 /// Says whether the test had the form above.

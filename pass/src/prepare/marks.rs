@@ -14,6 +14,8 @@ pub const RETURN: &str = "ucsan.return";
 pub const CONVERTED: &str = "ucsan.converted";
 /// A function of a pointer, the hash of the name of the class that it must lead to, and whether a cast says so.
 pub const CLASS: &str = "ucsan.class";
+/// A function of the value of an enum that was just loaded, and the largest that its type holds.
+pub const ENUM: &str = "ucsan.enum";
 /// A function of an object and its size, at the end of its destructor.
 pub const DESTROYED: &str = "ucsan.destroyed";
 /// A function of two pointers: the first, which is the second less a constant in the source.
@@ -30,5 +32,9 @@ pub fn is_mark(call: Value) -> bool {
 
 /// Whether an instruction only says something of a C++ object, and is no part of the program.
 pub fn is_note(instruction: Value) -> bool {
-    instruction.is_call() && matches!(instruction.callee().name().as_str(), CLASS | DESTROYED)
+    instruction.is_call()
+        && matches!(
+            instruction.callee().name().as_str(),
+            CLASS | DESTROYED | ENUM
+        )
 }

@@ -27,6 +27,7 @@ mod assembly;
 pub mod classes;
 mod cleanups;
 mod destructors;
+pub mod enums;
 mod fields;
 pub mod first_fields;
 mod floats;

@@ -381,6 +381,8 @@ numbered! {
         NoArgument,
         /// A `bool` was loaded from a byte that may be neither 0 nor 1.
         InvalidBool,
+        /// A C++ enum was loaded with more bits than its type holds.
+        InvalidEnum,
         /// A function was called through a pointer whose type passes or returns something else.
         CalleeType,
         /// A function that requires a pointer was given null, with a length of zero.

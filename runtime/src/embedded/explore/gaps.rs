@@ -6,7 +6,7 @@ use super::expr::Value;
 use super::locate::Pointer;
 use super::stubs::Occurrence;
 use super::{calls, pointees, run, trace};
-use crate::abi::{Action, Class, Dispatch, Loss, Origin, option};
+use crate::abi::{Action, Class, Dispatch, Loss, Op, Origin, option};
 use crate::{fault, objects, undefined};
 
 /// The series of occurrences that counts these.
@@ -74,7 +74,7 @@ pub fn unused_pointers(site: u64, pointers: &[Pointer]) {
 }
 
 /// Whether a byte of input is raw data, from a file or a buffer of bytes. Any other that is read as a
-/// `bool` is taken to be declared as one.
+/// `bool` or an enum is taken to be declared as one.
 fn is_raw(record: u32) -> bool {
     let source = trace::input(record).get().source;
     source.origin == Origin::Output as u32 || pointees::is_buffer_of_bytes(source)
@@ -90,6 +90,22 @@ extern "C" fn __ucsan_bool(site: u64, label: u32, byte: u32) {
     };
     if may_be_invalid && unknown == 0 {
         note(site, Loss::InvalidBool);
+    }
+}
+
+/// Programs often test a number before they cast it, so the solver is asked whether it can be too large.
+#[cfg_attr(explore, unsafe(no_mangle))]
+extern "C" fn __ucsan_enum(site: u64, label: u32, value: u32, most: u32) {
+    let (label, unknown) = undefined::split(label);
+    let value = Value::new(label, value.into(), 32);
+    let is_declared = value.as_input().is_some_and(|(record, _)| !is_raw(record));
+    if unknown == 0
+        && !is_declared
+        && value.upper_bound() > most.into()
+        && fault::reports(option::VALIDITY)
+        && !trace::choose(site, value.with(Op::Ule, most.into()), 0)
+    {
+        note(site, Loss::InvalidEnum);
     }
 }
 
