@@ -335,7 +335,8 @@ impl Maker<'_> {
         Some(())
     }
 
-    /// Passes a call a string that one of its own objects has lent.
+    /// Passes a call a string that one of its own objects has lent. The program ends there: the call
+    /// may keep the pointer, and then a later fault would be the caller's.
     fn pass_back(&self, program: &mut Program, rng: &mut Rng) -> Option<()> {
         let is_text = |leaf: &Leaf<'_>| {
             let has_object = program.calls[leaf.place.call].taken().next().is_some();
@@ -352,6 +353,7 @@ impl Maker<'_> {
         let lent = draft.lent_text(function, place.argument, lender)?;
         place.call = draft.at;
         *program.at(place) = lent;
+        program.calls.truncate(place.call + 1);
         Some(())
     }
 
