@@ -66,6 +66,12 @@ pub enum Reason {
     Padding,
     Downcast,
     Leftover,
+    UninitialisedArgument(Option<String>),
+    NoArgument,
+    InvalidBool,
+    CalleeType,
+    NullArgument,
+    OddAllocation,
 }
 
 impl Reason {
@@ -96,6 +102,12 @@ impl Reason {
             Some(Loss::Padding) => Self::Padding,
             Some(Loss::Downcast) => Self::Downcast,
             Some(Loss::Leftover) => Self::Leftover,
+            Some(Loss::UninitialisedArgument) => Self::UninitialisedArgument(None),
+            Some(Loss::NoArgument) => Self::NoArgument,
+            Some(Loss::InvalidBool) => Self::InvalidBool,
+            Some(Loss::CalleeType) => Self::CalleeType,
+            Some(Loss::NullArgument) => Self::NullArgument,
+            Some(Loss::OddAllocation) => Self::OddAllocation,
             Some(Loss::Mismatch) | None => Self::Mismatch,
         }
     }
@@ -130,6 +142,7 @@ impl Gap {
             Reason::NativeCall(name)
             | Reason::InexactModel(name)
             | Reason::Stub(name)
+            | Reason::UninitialisedArgument(name)
             | Reason::UncheckedCall(name) => {
                 let callee = program.callee(id);
                 *name = callee.map(|callee| bare_name(program.symbol(callee)));
@@ -171,7 +184,17 @@ impl fmt::Display for Reason {
             Self::NativeCall(name) => {
                 return write!(out, "input reached {}, which runs natively", function(name));
             }
-            Self::Variadic => "the arguments of a variadic function are no input",
+            Self::Variadic => "how many arguments a variadic function was given is unknown",
+            Self::NoArgument => "`va_arg` reads an argument of a call that passed none",
+            Self::UninitialisedArgument(name) => {
+                return write!(out, "{} is given an uninitialised value", function(name));
+            }
+            Self::InvalidBool => "a `bool` may hold a byte that is neither 0 nor 1",
+            Self::CalleeType => "a function is called through a pointer of another type",
+            Self::NullArgument => "a null pointer is passed with a length of zero",
+            Self::OddAllocation => {
+                "an aligned allocation may have a size or alignment that is not portable"
+            }
             Self::Alignment => "an access may be misaligned",
             Self::FloatRange => "a float is converted to an integer type that cannot hold it",
             Self::Padding => "uninitialised bytes are written out, which may be only padding",

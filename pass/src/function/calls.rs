@@ -86,6 +86,7 @@ impl Instrumenter<'_> {
         if self.options.explores() {
             let depth = self.frame.depth.unwrap_or(b.i64(0));
             let label = self.label(callee);
+            self.note_if_misused(call, site);
             let arguments = [site, callee, label, self.signature(call), depth];
             target = b.ask("call", b.pointer(), &arguments);
             call.set_callee(target);

@@ -15,6 +15,7 @@ impl Instrumenter<'_> {
     /// Calls that hook, and returns the address at which to make the access.
     fn simple_access(&mut self, hook: &str, pointer: Value, ty: Type, stored: &[Value]) -> Value {
         let b = self.b;
+        self.note_if_under_aligned(pointer);
         let mut arguments = self.access_arguments(pointer);
         let must_align = self.checks_undefined && self.current.alignment() >= ty.bits() / 8;
         let aligned = if must_align { "_aligned" } else { "" };
@@ -66,6 +67,9 @@ impl Instrumenter<'_> {
         }
         load.set_operand(0, address);
         self.keep(load);
+        if let [shadow] = shadows[..] {
+            self.note_if_bool(load, shadow.label);
+        }
         // Another thread may be between writing an atomic and writing its shadow.
         let is_shadowed = self.options.explores() || !load.is_atomic();
         for (leaf, shadow) in leaves.iter().zip(&mut shadows) {

@@ -332,6 +332,8 @@ pub const GUESS: u8 = 1;
 pub const ERRNO_AFTER: u32 = 255;
 /// Likewise, what `errno` was at the entry. The call is the first that uses it.
 pub const ERRNO_AT_ENTRY: u32 = 254;
+/// The same for an argument that `va_arg` reads of those that a variadic entry was given.
+pub const VARIADIC: u32 = 253;
 
 numbered! {
     /// What kind of value was concretised, which decides how many others the search tries.
@@ -361,7 +363,7 @@ numbered! {
         UncheckedCall,
         /// The site says what was not checked.
         Unchecked,
-        /// A variadic function read arguments that no instrumented call had passed.
+        /// A variadic function was not called by instrumented code, so its arguments have no known end.
         Variadic,
         /// An access may be misaligned, where that is not reported.
         Alignment,
@@ -373,6 +375,18 @@ numbered! {
         Downcast,
         /// The entry left a dangling or uninitialised value where its caller can see it.
         Leftover,
+        /// A function was given a value of which no bit is initialised.
+        UninitialisedArgument,
+        /// `va_arg` read an argument of a call that passed none, which it may only pass on.
+        NoArgument,
+        /// A `bool` was loaded from a byte that may be neither 0 nor 1.
+        InvalidBool,
+        /// A function was called through a pointer whose type passes or returns something else.
+        CalleeType,
+        /// A function that requires a pointer was given null, with a length of zero.
+        NullArgument,
+        /// `aligned_alloc` may be given arguments that only some libraries accept.
+        OddAllocation,
     }
 }
 

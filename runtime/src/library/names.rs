@@ -35,7 +35,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("kmalloc_array", "kvmalloc_array __vmalloc_array"),
     ("calloc", "kcalloc kvcalloc vcalloc __vcalloc"),
     ("realloc", "krealloc"),
-    ("aligned_alloc", "memalign"),
     ("free", "kfree kvfree vfree kfree_sensitive kfree_const"),
     (
         "strtol",
