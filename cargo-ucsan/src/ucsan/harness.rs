@@ -52,7 +52,8 @@ impl Harness {
         })?;
         if harness.corpus.is_empty() {
             return Err(Failure::usage(
-                "no public function takes data that a fuzzer could give; `cargo ucsan contracts` shows what each takes",
+                "no call takes data that a fuzzer could give, but for those that free or keep an object or need a file; \
+                 `cargo ucsan contracts` shows what each takes",
             ));
         }
         let (compiler, name) = if library.api.cpp {
@@ -68,7 +69,7 @@ impl Harness {
             .join(" ");
         let script = format!(
             "#!/bin/sh\n# Builds the fuzzer. Then run: ./harness corpus\ncd \"$(dirname \"$0\")\" || exit\n\
-             exec \"{compiler}\" -g -O1 -w -fsanitize=fuzzer,address -o harness {name} {arguments}\n"
+             exec \"{compiler}\" -g -O1 -w -fsanitize=fuzzer,address -Dmain=unused_main -o harness {name} {arguments}\n"
         );
         let write = |name: &str, bytes: &[u8]| {
             stored::write(&self.output.join(name), Ok(bytes)).map_err(Error::from)

@@ -1,5 +1,8 @@
 //! Scans through a library's public API, `contracts` and `harness`.
 
+mod causes;
+mod export;
+
 use serde_json::Value;
 
 use crate::scan::{graded, marked};
@@ -190,6 +193,10 @@ fn a_header_that_does_not_parse_costs_only_itself() {
     done.prints("[contracts.node_new]")
         .says("broken.h does not parse")
         .says("broken.h:1: ");
+    folder
+        .ucsan("scan sound.c --public broken.h --public sound.h --time 1s --deny-incomplete")
+        .exits(4)
+        .prints("broken.h");
     folder.refuses(
         "contracts sound.c --public absent.h",
         "cannot read the public header absent.h",
@@ -371,4 +378,74 @@ fn the_page_has_the_calls_the_contracts_and_what_was_not_reached() {
         .prints("<tr><td><code>secret</code><td><code><a href=\"#file-0-44\">")
         .prints("<tr id=\"file-0-44\" class=\"invented\">")
         .prints("frees = [&#34;reader&#34;]");
+}
+
+#[test]
+fn headers_that_are_missing_or_guessed_and_broken_are_named() {
+    let folder = Folder::with(&[
+        (
+            "a.c",
+            "typedef int count;\n#include \"a.h\"\n#include \"b.h\"\nint one(count n) { return n; } int two(void) { return 2; }",
+        ),
+        ("a.h", "int one(count n);"),
+        ("b.h", "int two(void);"),
+    ]);
+    folder
+        .succeeds("contracts a.c")
+        .prints("[contracts.two]")
+        .says("a.h does not parse");
+    let sources = (0..9).map(|number| {
+        let name = format!("{number}.c");
+        folder.write(&name, format!("int f{number}(void) {{ return 0; }}"));
+        name
+    });
+    let sources = Vec::from_iter(sources).join(" ");
+    folder
+        .succeeds(&format!("scan {sources}"))
+        .says("no public header was found");
+}
+
+#[test]
+fn one_length_is_learnt_for_two_buffers_that_are_compared() {
+    let source = "int differ(const unsigned char *a, const unsigned char *b, unsigned long len) {
+        while (len--) if (*a++ != *b++) return 1;
+        return 0;
+    }";
+    let printed = Folder::with(&[("a.c", source)])
+        .succeeds("contracts a.c")
+        .stdout;
+    assert_has_contract(&printed, "differ", r#"{ "a" = "len", "b" = "len" }"#);
+}
+
+#[test]
+fn a_contract_that_can_have_no_effect_is_named() {
+    let source = "static int inner(int *p) { return !p; } int outer(char *data, int size) { return inner(&size); }";
+    let folder = Folder::with(&[("a.c", source)]);
+    for contract in [
+        "frees = ['no.such']",
+        "outputs = ['*none']",
+        "buffers.data = 'size * 1.5'",
+    ] {
+        folder.write("ucsan.toml", format!("[contracts.outer]\n{contract}"));
+        folder.refuses("contracts a.c", "it has no parameter");
+    }
+    folder.write("ucsan.toml", "[contracts.inner]\nnullable = ['p']");
+    folder
+        .succeeds("contracts a.c")
+        .says("no program calls `inner`");
+}
+
+#[test]
+fn a_unique_pointer_gives_its_object() {
+    let header = "#include <memory>
+        class Page { Page() = default; char cells[4] = {};
+        public: static std::unique_ptr<Page> make(); int read(const char *data, unsigned long size); };";
+    let source = "#include \"page.h\"
+        std::unique_ptr<Page> Page::make() { return std::unique_ptr<Page>(new Page); }
+        int Page::read(const char *data, unsigned long size) {
+            return size && data[0] == '#' ? data[size] : cells[0]; /* bug: high */
+        }";
+    let folder = Folder::with(&[("page.h", header), ("page.cpp", source)]);
+    let report = folder.json("scan page.cpp --time 3s --format json", 1);
+    assert_eq!(graded(&report), marked(source));
 }

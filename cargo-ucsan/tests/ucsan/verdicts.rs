@@ -199,3 +199,29 @@ fn what_cannot_have_faulted_is_no_gap() {
         assert_eq!(verdict, "complete", "{source}: {gaps}");
     }
 }
+
+#[test]
+fn a_virtual_call_on_an_input_object_is_a_gap() {
+    let source = "struct Shape { virtual int side(int n) const; Shape(); };
+        int Shape::side(int n) const { int sides[3] = {}; return n == 3 ? sides[n] : 0; }
+        Shape::Shape() { Shape *self = this; self->side(0); }
+        int f(const Shape &shape, int n) { return shape.side(n); }";
+    let folder = Folder::with(&[("a.cpp", source)]);
+    let entry =
+        |name: &str| folder.report(&format!("a.cpp --entry {name}"), 0)["entries"][0].clone();
+    assert!(entry("f")["gaps"].to_string().contains("a virtual method"));
+    assert_eq!(entry("_ZN5ShapeC2Ev")["verdict"], "complete");
+}
+
+#[test]
+fn a_buffer_never_wraps_around_the_address_space() {
+    let source = "void *memcpy(void *, const void *, unsigned long);
+        int f(const unsigned char *at, int size) {
+            unsigned char field[255];
+            const unsigned char *end = at + size;
+            if (!at || size < 1 || !*at || at + 1 + *at > end) return 0;
+            memcpy(field, at + 1, *at);
+            return field[0];
+        }";
+    assert_eq!(explore(source, "").0, "complete");
+}

@@ -12,6 +12,7 @@
 //! | the arguments of a variadic entry, and a format that is input | the format has no `%` |
 //! | a scalar access that may be misaligned, in a lazy object or a fuzzing harness | its offset is a constant and aligned |
 //! | a downcast of an object whose class is unknown | the object is input |
+//! | a virtual call on an input object | a constructor has run on it |
 //! | `__builtin_unreachable` | no path gets there |
 //! | fewer than 16 uninitialised bytes in a row that are written out, which may be padding | |
 //! | a pointer to a local that the entry leaves in the first 1,024 bytes of a global, an input object or a large result; a freed or uninitialised out parameter | |
@@ -65,6 +66,7 @@ pub enum Reason {
     FloatRange,
     Padding,
     Downcast,
+    VirtualCall,
     Leftover,
     UninitialisedArgument(Option<String>),
     NoArgument,
@@ -101,6 +103,7 @@ impl Reason {
             Some(Loss::FloatRange) => Self::FloatRange,
             Some(Loss::Padding) => Self::Padding,
             Some(Loss::Downcast) => Self::Downcast,
+            Some(Loss::VirtualCall) => Self::VirtualCall,
             Some(Loss::Leftover) => Self::Leftover,
             Some(Loss::UninitialisedArgument) => Self::UninitialisedArgument(None),
             Some(Loss::NoArgument) => Self::NoArgument,
@@ -199,6 +202,9 @@ impl fmt::Display for Reason {
             Self::FloatRange => "a float is converted to an integer type that cannot hold it",
             Self::Padding => "uninitialised bytes are written out, which may be only padding",
             Self::Downcast => "the class of an object that is cast down is unknown",
+            Self::VirtualCall => {
+                "a virtual method of an input object did not run, since its class is unknown"
+            }
             Self::Leftover => "the entry leaves a dangling or uninitialised value for its caller",
             Self::Stub(name) => {
                 let name = function(name);

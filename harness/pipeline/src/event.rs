@@ -49,7 +49,15 @@ pub enum Warning<'a> {
         function: &'a str,
     },
     UnreadHeader(&'a files::Error),
+    /// A function has contracts that only programs of public calls keep, and is not public.
+    PrivateContracts {
+        function: &'a str,
+    },
+    /// No header was found, and the sources are too many to stand in for one.
+    NoHeaders,
     UnparsedHeaders {
+        /// Whether the user or the build has named it, and it was not guessed.
+        is_named: bool,
         header: &'a Path,
         error: &'a str,
         /// The other headers that do not parse, each with its error.
@@ -84,10 +92,18 @@ impl fmt::Display for Warning<'_> {
                     "{error}; the functions that it declares may be graded as internal"
                 )
             }
+            Self::PrivateContracts { function } => write!(
+                f,
+                "no program calls `{function}`, so of its contracts only `buffers`, `ranges` and `strings` count"
+            ),
+            Self::NoHeaders => f.write_str(
+                "no public header was found, so no sequence of calls is tried; name one with --public",
+            ),
             Self::UnparsedHeaders {
                 header,
                 error,
                 others,
+                ..
             } => {
                 write!(
                     f,

@@ -6,7 +6,7 @@
 //! - uses of an object that was allocated and freed at the same places, or of one uninitialised value; or
 //! - in a scan of a library, writes by one function past the end of blocks that are allocated at one place;
 //!   or
-//! - writes by one macro whose name is in capitals; or
+//! - alike, and made by one macro whose name is in capitals after a test of its own; or
 //! - within three lines of each other, with no `case`, `else` or jump between, and break a check of the same
 //!   object on the same inputs.
 
@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ucsan_explorer::{Access, Region, Storage, Witness};
-use ucsan_model::{Finding, Place, Program, SiteId, SourceMap};
+use ucsan_model::{Finding, Place, Program, SiteId, SiteKind, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
 use xxhash_rust::xxh3::xxh3_64;
@@ -82,13 +82,14 @@ pub(crate) enum Root {
     Macro {
         code: u8,
         name: String,
+        access: Access,
     },
     Alone,
 }
 
 impl Root {
     /// A cause that the fault itself shows, whatever the path to it.
-    fn shown_by(witness: &Witness, finding: &Finding) -> Option<Self> {
+    fn shown_by(program: &Program, witness: &Witness, finding: &Finding) -> Option<Self> {
         let uninitialised = code_of(witness) == Some(Code::Uninitialised);
         let has_state = |region: &&Region| {
             !region.freed.is_empty() || uninitialised && !region.allocated.is_empty()
@@ -113,41 +114,39 @@ impl Root {
             && name
                 .chars()
                 .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-        // An assertion or an accessor only meets a mistake that is made where it is used.
-        let is_write = witness
-            .fault
-            .as_ref()
-            .is_some_and(|fault| fault.access != Access::Read);
-        (is_macro && is_write).then(|| Self::Macro {
+        // A macro with no test, like an assertion, only meets a mistake that is made where it is used.
+        let access = witness.fault.as_ref()?.access;
+        let is_own = code_of(witness) != Some(Code::Abort) && follows_test(program, witness, place);
+        (is_macro && is_own).then(|| Self::Macro {
             code: witness.code,
             name: name.into(),
+            access,
         })
     }
 
     /// Of a fault in a program of public calls, whose path is not known.
-    pub fn of_calls(witness: &Witness, finding: &Finding) -> Self {
-        match Self::shown_by(witness, finding) {
-            // The calls that led to an allocation or a free are not part of the mistake.
+    pub fn of_calls(program: &Program, witness: &Witness, finding: &Finding) -> Self {
+        match Self::shown_by(program, witness, finding) {
             Some(Self::State {
                 code,
-                mut freed,
+                freed,
                 offset,
-                mut allocated,
-            }) => {
-                freed.truncate(2);
-                allocated.truncate(if freed.is_empty() { 2 } else { 0 });
-                Self::State {
-                    code,
-                    allocated,
-                    freed,
-                    offset,
-                }
-            }
+                allocated,
+            }) => Self::State {
+                code,
+                allocated: if freed.is_empty() {
+                    innermost(program, &allocated)
+                } else {
+                    Vec::new()
+                },
+                freed: innermost(program, &freed),
+                offset,
+            },
             Some(root) => root,
             None if overflows_heap(witness) && finding.allocated.is_some() => Self::Room {
                 function: finding.place.function.clone(),
                 allocated: region_of(witness)
-                    .map(|region| region.allocated.iter().take(2).copied().collect())
+                    .map(|region| innermost(program, &region.allocated))
                     .unwrap_or_default(),
             },
             None => {
@@ -171,7 +170,7 @@ impl Root {
     }
 
     pub fn of(view: &View<'_>, witness: &Witness, finding: &Finding) -> Self {
-        if let Some(root) = Self::shown_by(witness, finding) {
+        if let Some(root) = Self::shown_by(view.program, witness, finding) {
             return root;
         }
         let region = region_of(witness);
@@ -193,6 +192,48 @@ impl Root {
             inputs: parts.values().map(|leaf| leaf.path.to_string()).collect(),
         }
     }
+}
+
+/// Whether a branch with the very place of a fault comes before it, as happens only within a macro.
+fn follows_test(program: &Program, witness: &Witness, place: &Place) -> bool {
+    let is_there = |site: &SiteId| {
+        let at = program.locations(*site).next();
+        at.is_some_and(|at| (at.line, at.column) == (place.line, place.column))
+    };
+    let Some(&fault) = witness.stack.iter().find(|site| is_there(site)) else {
+        return false;
+    };
+    let sites = program
+        .owner(fault)
+        .into_iter()
+        .flat_map(|own| program.sites_of(own));
+    let is_test = |site| {
+        program
+            .site(site)
+            .is_some_and(|own| own.kind == SiteKind::Branch)
+    };
+    sites
+        .take_while(|&site| site != fault)
+        .any(|site| is_test(site) && is_there(&site))
+}
+
+/// The frames of an allocation or a free that say which one it is: any wrappers such as `xmalloc`, and
+/// two more. The calls that led there are not part of the mistake.
+fn innermost(program: &Program, stack: &[SiteId]) -> Vec<SiteId> {
+    let is_in_wrapper = |site: &&SiteId| {
+        let sites = program
+            .owner(**site)
+            .into_iter()
+            .flat_map(|own| program.sites_of(own));
+        let kinds = sites.filter_map(|site| Some(&program.site(site)?.kind));
+        // Beside its call it may test a pointer, and give up.
+        kinds
+            .filter(|kind| matches!(kind, SiteKind::Branch | SiteKind::Call { .. }))
+            .count()
+            <= 3
+    };
+    let wrappers = stack.iter().take_while(is_in_wrapper).count();
+    stack.iter().take(wrappers + 2).copied().collect()
 }
 
 fn overflows_heap(witness: &Witness) -> bool {

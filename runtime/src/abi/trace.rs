@@ -373,6 +373,8 @@ numbered! {
         Padding,
         /// The class of an object could not be told.
         Downcast,
+        /// A virtual call went through the table of an input object.
+        VirtualCall,
         /// The entry left a dangling or uninitialised value where its caller can see it.
         Leftover,
         /// A function was given a value of which no bit is initialised.

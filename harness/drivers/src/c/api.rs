@@ -44,6 +44,8 @@ pub struct Function {
     /// The first of a method's is the object.
     pub parameters: Vec<Parameter>,
     pub result: Type,
+    /// It really returns a `std::unique_ptr`, from which callers take the `result`.
+    pub releases: bool,
     pub is_deprecated: bool,
     /// Whether it can reach a function that takes a path or a command.
     pub touches_files: bool,
@@ -240,6 +242,7 @@ impl Function {
             kind,
             parameters,
             result,
+            releases: false,
             is_deprecated: false,
             touches_files: false,
             is_global: false,

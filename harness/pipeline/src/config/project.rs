@@ -96,6 +96,12 @@ impl Config {
         self.contracts.keys().map(String::as_str)
     }
 
+    /// Those with contracts that only programs of public calls keep.
+    pub(crate) fn contracted_for_programs(&self) -> impl Iterator<Item = &str> {
+        self.contracted()
+            .filter(|name| self.contracts[*name].needs_programs())
+    }
+
     pub(crate) fn contracts(&self, function: &str) -> Vec<Contract> {
         let Some(promises) = self.contracts.get(function) else {
             return Vec::new();

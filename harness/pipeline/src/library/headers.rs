@@ -56,10 +56,11 @@ pub(crate) fn outlines(pipeline: &Pipeline<'_>, subject: &Subject) -> Result<Vec
         return Ok(vec![outline]);
     }
     let mut outlines = Vec::new();
-    for own in compilations
-        .iter()
-        .filter(|_| compilations.len() <= MOST_SOURCES)
-    {
+    if compilations.len() > MOST_SOURCES {
+        pipeline.warn(Warning::NoHeaders);
+        return Ok(outlines);
+    }
+    for own in &compilations {
         let headers = Headers {
             files: vec![own.file.clone()],
             is_source: true,
@@ -207,8 +208,9 @@ impl Reader<'_> {
                 return Ok(None);
             }
         };
-        if is_named && let [(header, error), others @ ..] = &api.unparsed[..] {
+        if let [(header, error), others @ ..] = &api.unparsed[..] {
             self.pipeline.warn(Warning::UnparsedHeaders {
+                is_named,
                 header,
                 error,
                 others,

@@ -219,10 +219,12 @@ impl Library {
         };
         search.run(self)?;
         let maker = Maker::new(&self.api, |_| true);
+        let mut bench = self.bench(pipeline)?;
+        let mut owns = |program: &Program, id| bench.owns(&self.api, program, id);
         let programs = self
             .programs(pipeline.out)
             .into_iter()
-            .filter_map(|program| maker.for_harness(program));
+            .filter_map(|program| maker.for_harness(program, &mut owns));
         let programs: Vec<_> = programs
             .filter(|program| calls::is_plain(&self.api, program))
             .collect();

@@ -15,8 +15,18 @@ use walkdir::WalkDir;
 pub(super) const LONGEST_SAMPLE: u64 = 16 << 10;
 const MOST_SAMPLES: usize = 512;
 const FOLDERS: &[&str] = &[
-    "test", "tests", "testdata", "example", "examples", "sample", "samples", "fuzz", "fuzzing",
+    "test",
+    "tests",
+    "testdata",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "fuzz",
+    "fuzzing",
     "corpus",
+    "unittest",
+    "unittests",
 ];
 const DEPTH: usize = 5;
 const SOURCES: &[&str] = &["c", "cc", "cpp", "cxx"];
@@ -99,18 +109,28 @@ fn files_below(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + u
         .filter(|path| path.is_file())
 }
 
+/// Whether nothing above a folder is the project's.
+fn is_root(folder: &Path) -> bool {
+    let is_working = std::env::current_dir().is_ok_and(|own| own == folder);
+    is_working
+        || [".git", "Cargo.toml"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+}
+
 /// The tests and examples that lie beside some sources, or one level up: whole folders, and single sources.
 fn files_of_tests(sources: &[Compilation]) -> Vec<PathBuf> {
-    let near = sources
-        .iter()
-        .flat_map(|own| own.file.ancestors().skip(1).take(2));
+    let folders = sources.iter().filter_map(|own| own.file.parent());
+    let near =
+        folders.flat_map(|folder| folder.ancestors().take(if is_root(folder) { 1 } else { 2 }));
     let beside = near
         .unique()
         .flat_map(|folder| fs::read_dir(folder).into_iter().flatten());
     let is_of_tests = |path: &PathBuf| {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let is_named = naming::has_word(&stem, FOLDERS) || stem.ends_with("test");
-        is_named && (path.is_dir() || has_ending(path, SOURCES))
+        let is_named = naming::has_word(&stem, FOLDERS);
+        is_named && path.is_dir()
+            || (is_named || stem.ends_with("test")) && has_ending(path, SOURCES)
     };
     let found = beside
         .flatten()

@@ -61,6 +61,17 @@ impl<'a> Libraries<'a> {
                 all.push((program, outline));
             }
         }
+        for function in survey.config.contracted_for_programs() {
+            let mut public = all.iter().flat_map(|(_, outline)| &outline.api.functions);
+            let is_listed = survey
+                .listing
+                .entries
+                .iter()
+                .any(|listed| listed.entry.contains(function));
+            if is_listed && !public.any(|own| own.name == function) {
+                pipeline.warn(Warning::PrivateContracts { function });
+            }
+        }
         Ok(Self {
             pipeline,
             survey,

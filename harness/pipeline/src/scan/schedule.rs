@@ -98,11 +98,26 @@ impl<'a> Scan<'a> {
         // A library that cannot be called has only leads, which are hidden, so it would look clean.
         let uncalled = Mutex::new(Vec::new());
         let on_event = |event: Event<'_>| {
-            if let Event::Warning(Warning::NoPrograms(error)) = &event {
-                let reason = error.to_string().lines().take(2).join(" | ");
-                let mut uncalled = uncalled.lock().unwrap_or_else(PoisonError::into_inner);
-                uncalled.push(Skipped::new("the public API", reason));
-            }
+            let lost = match &event {
+                Event::Warning(Warning::NoPrograms(error)) => {
+                    let reason = error.to_string().lines().take(2).join(" | ");
+                    Some(Skipped::new("the public API", reason))
+                }
+                Event::Warning(Warning::UnparsedHeaders {
+                    is_named: true,
+                    header,
+                    error,
+                    ..
+                }) => Some(Skipped::new(
+                    header.display().to_string(),
+                    format!("it does not parse: {error}"),
+                )),
+                _ => None,
+            };
+            uncalled
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(lost);
             (self.pipeline.on_event)(event);
         };
         let pipeline = Pipeline {

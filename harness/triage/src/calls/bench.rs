@@ -116,7 +116,12 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// The same after the first `count` calls.
+    /// Whether a program ends with an object that is its own to free, and that no other holds.
+    pub fn owns(&mut self, api: &Api, program: &Program, id: Id) -> bool {
+        matches!(self.ask(api, program, id), Asked::Answer(answer) if answer.is_owned)
+    }
+
+    /// What has become of an object after the first `count` calls.
     pub(super) fn ask_after(
         &mut self,
         api: &Api,

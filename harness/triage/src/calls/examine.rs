@@ -126,7 +126,7 @@ impl Examination<'_, '_> {
         let (mut rooted, mut shown) = (Vec::new(), HashMap::new());
         for mut examined in all {
             self.prove(&triage, &mut stock, &mut examined)?;
-            let root = Root::of_calls(&examined.case.witness, &examined.finding);
+            let root = Root::of_calls(library.program, &examined.case.witness, &examined.finding);
             if examined.finding.is_credible() {
                 shown.insert(examined.finding.id.clone(), examined.case.program);
             }

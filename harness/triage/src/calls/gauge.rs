@@ -1,7 +1,8 @@
 //! Measures how much of a buffer a call needs, and looks for a formula in the call's numbers.
 
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::contracts::Size;
+use ucsan_drivers::c::api::Parameter;
+use ucsan_drivers::c::contracts::{Role, Size};
 use ucsan_drivers::c::program::{Argument, Bytes, Program};
 use ucsan_runtime::abi::Code;
 
@@ -54,6 +55,10 @@ impl Gauge<'_, '_> {
         let mut program = self.program.clone();
         let call = last(&mut program);
         let parameters = &self.api.functions[call.function].parameters;
+        let is_input = |parameter: &Parameter| {
+            matches!(parameter.contract.role, Role::Buffer(_))
+                && parameter.ty.data().is_some_and(|data| data.is_const)
+        };
         for (index, parameter) in parameters.iter().enumerate() {
             let Some(data) = parameter.ty.data().filter(|data| !data.is_reference) else {
                 continue;
@@ -70,6 +75,12 @@ impl Gauge<'_, '_> {
                         data: filled(count),
                         padding: 0,
                     })
+                }
+                // A comparison of the two goes on only while they are equal.
+                Argument::Bytes(bytes)
+                    if is_input(parameter) && is_input(&parameters[self.position]) =>
+                {
+                    bytes.data = filled(MOST_MEASURED)
                 }
                 Argument::Bytes(bytes) => bytes.padding += MOST_MEASURED as usize * element,
                 _ => {}

@@ -32,13 +32,25 @@ pub(super) struct Stock<'a> {
 }
 
 /// The words after a caller's file that build it with the library in one command, from any folder.
-/// Every file gets the flags of the one that the caller is like.
+/// Every file gets the flags of the one that the caller is like, and the others' folders and macros.
 pub fn build_arguments(recipe: &Recipe, caller: &Caller) -> Result<Vec<String>, Error> {
     let all = ucsan_build::compilations(recipe)?;
     let like = all.iter().find(|own| own.file == caller.like);
     let mut words = like
         .map(|own| joined(own.flags.clone(), &own.folder))
         .unwrap_or_default();
+    for flag in all
+        .iter()
+        .flat_map(|own| joined(own.flags.clone(), &own.folder))
+    {
+        let name = |flag: &str| flag.split('=').next().map(str::to_owned);
+        let is_wanted = ["-I", "-D", "-isystem", "-iquote"]
+            .iter()
+            .any(|start| flag.starts_with(start));
+        if is_wanted && !words.iter().any(|word| name(word) == name(&flag)) {
+            words.push(flag);
+        }
+    }
     let is_mixed = all.iter().any(|own| own.cpp != caller.cpp);
     words.retain(|flag| is_kept_flag(flag) && !(is_mixed && flag.starts_with("-std=")));
     words.extend(
@@ -61,7 +73,9 @@ pub fn build_arguments(recipe: &Recipe, caller: &Caller) -> Result<Vec<String>, 
             .into_iter()
             .flatten(),
     );
-    Ok([words, libraries(recipe), vec!["-lm".into()]].concat())
+    // The caller comes first, and so wins over a source that has a `main` too.
+    let linking = ["-lm", "-Wl,-z,muldefs"].map(String::from).to_vec();
+    Ok([words, libraries(recipe), linking].concat())
 }
 
 /// The shell command that builds a caller which is saved as `file`, given its [`build_arguments`].

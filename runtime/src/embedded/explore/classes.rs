@@ -76,9 +76,14 @@ fn is_of_class(object: Object, address: u64, name: u64) -> Option<bool> {
 extern "C" fn __ucsan_class(site: u64, address: u64, provenance: u64, name: u64, is_cast: u32) {
     // The class of an input object is for its caller to get right.
     let object = objects::live(provenance).map(Object::whole);
-    let Some(object) = object.filter(|object| !object.is(Storage::Input)) else {
+    let Some(object) = object else { return };
+    if object.is(Storage::Input) {
+        // Unless a constructor has run, its table is input too, and no override is called.
+        if is_cast == 0 && !shadow::is_plain(address, 8) {
+            gaps::note(site, Loss::VirtualCall);
+        }
         return;
-    };
+    }
     if address == 0 || !fault::reports(option::VALIDITY) {
         return;
     }

@@ -126,7 +126,8 @@ fn find(all: &[Parameter], name: &str, (fits, wanted): Wanted) -> Result<usize, 
 }
 
 fn is_path(name: &str) -> bool {
-    name.contains("->") || name.contains('.') || name.starts_with('*')
+    let has_part = name.contains("->") || name.contains('.') || name.starts_with('*');
+    has_part && !name.trim_start_matches(['*', '(']).contains(['*', '+'])
 }
 
 fn parse_size(all: &[Parameter], text: &str) -> Result<Size, StatedError> {
@@ -166,6 +167,37 @@ impl Promises {
             .iter()
             .map(|(pointer, length)| (&**pointer, length.text()));
         all.filter(|(_, length)| !length.trim_start_matches('*').contains(['*', '+']))
+    }
+
+    /// Whether it has some that a search from the function itself does not keep.
+    pub fn needs_programs(&self) -> bool {
+        let Self {
+            inputs,
+            outputs,
+            nullable,
+            non_null,
+            initialises,
+            uses,
+            frees,
+            keeps,
+            ..
+        } = self;
+        let lists = [
+            inputs,
+            outputs,
+            nullable,
+            non_null,
+            initialises,
+            uses,
+            frees,
+            keeps,
+        ];
+        lists.iter().any(|names| !names.is_empty())
+            || !self.values.is_empty()
+            || self.fails.is_some()
+            || self.after.is_some()
+            || self.not_with.is_some()
+            || self.plain_buffers().count() < self.buffers.len()
     }
 
     /// Gives them to each function of this name. Those about fields are for searches that start at
@@ -227,7 +259,10 @@ impl Promises {
             (&self.keeps, OBJECT, Role::Object(Effect::Keeps)),
         ];
         for (names, wanted, role) in lists {
-            for name in names.iter().filter(|name| !is_path(name)) {
+            for name in names
+                .iter()
+                .filter(|name| role != Role::String || !is_path(name))
+            {
                 let index = find(all, name, wanted)?;
                 // This frees the length that it may have been given.
                 set_size(all, index, Size::Unknown, Source::Stated);

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::draft::Draft;
 use super::fit::{Scope, accepts, takes_zeroed};
-use super::{Argument, Call, Leaf, MOST_CALLS, Made, Program};
+use super::{Argument, Call, Id, Leaf, MOST_CALLS, Made, Program};
 use crate::c::api::{Api, Function, FunctionIndex, Parameter, Shape};
 use crate::c::contracts::{Effect, Role};
 
@@ -173,8 +173,13 @@ impl<'a> Maker<'a> {
     }
 
     /// The program as it can run with no track of ownership, on any data: it is none if it gives an
-    /// object away or needs a file, and it frees only what was made from no other object.
-    pub fn for_harness(&self, mut program: Program) -> Option<Program> {
+    /// object away or needs a file, and it frees only what was made from no other object, or what it
+    /// `owns` after the calls.
+    pub fn for_harness(
+        &self,
+        mut program: Program,
+        owns: &mut dyn FnMut(&Program, Id) -> bool,
+    ) -> Option<Program> {
         self.reopen(&mut program);
         let api = self.api;
         let moves = |call: &Call| {
@@ -191,16 +196,19 @@ impl<'a> Maker<'a> {
         }
         let (open, count) = (program.clone(), program.calls.len());
         self.close(&mut program);
-        let is_independent = |call: &Call| {
-            let origins = call.taken().filter_map(|(_, id)| open.origin(api, id));
-            origins
-                .into_iter()
-                .all(|(at, made)| made.through.is_some() || open.calls[at].taken().next().is_none())
+        let is_independent = |id| {
+            let origin = open.origin(api, id);
+            origin.is_none_or(|(at, made)| {
+                made.through.is_some() || open.calls[at].taken().next().is_none()
+            })
         };
         let closings: Vec<_> = program
             .calls
             .drain(count..)
-            .filter(is_independent)
+            .filter(|call| {
+                call.taken()
+                    .all(|(_, id)| is_independent(id) || owns(&open, id))
+            })
             .collect();
         program.calls.extend(closings);
         Some(program)

@@ -173,6 +173,24 @@ fn variable<'tu>(entity: Entity<'tu>, types: &mut Types<'tu>) -> Option<Function
     ))
 }
 
+/// The class that a `std::unique_ptr` deletes in the usual way, and whether it is `const`.
+fn uniquely_owned(ty: clang::Type<'_>) -> Option<(Entity<'_>, bool)> {
+    let is_standard = |ty: clang::Type<'_>, name: &str| {
+        let declaration = ty.get_declaration();
+        declaration
+            .is_some_and(|own| own.is_in_system_header() && own.get_name().as_deref() == Some(name))
+    };
+    let ty = ty.get_canonical_type();
+    let [Some(owned), Some(deleter)] = ty.get_template_argument_types()?[..] else {
+        return None;
+    };
+    let class = owned
+        .get_declaration()
+        .filter(|own| !own.is_in_system_header())?;
+    let is_usual = is_standard(ty, "unique_ptr") && is_standard(deleter, "default_delete");
+    is_usual.then_some((class, owned.is_const_qualified()))
+}
+
 /// The error says why no program can call it.
 fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'tu>) -> Result<Function, String> {
     let name = entity.get_name().unwrap_or_default();
@@ -184,7 +202,10 @@ fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'tu>) -> Result<Function
     if entity.is_variadic() && is_prototype {
         return Err("nothing says what to pass for its `...`".into());
     }
-    let mut result = types.read(result);
+    let owned =
+        uniquely_owned(result).and_then(|(class, is_const)| pointer_to(class, is_const, types));
+    let releases = owned.is_some();
+    let mut result = owned.unwrap_or_else(|| types.read(result));
     let mut parameters = Vec::new();
     let class = entity.get_semantic_parent().unwrap_or(entity);
     let mut this = |is_const| pointer_to(class, is_const, types).ok_or("its class has no name");
@@ -237,6 +258,7 @@ fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'tu>) -> Result<Function
     let has_code = entity.get_definition().is_some() || entity.is_virtual_method();
     let has_code = has_code && kind != Kind::Destructor || entity.is_defaulted();
     let mut function = Function::new(qualified_name(entity), kind, parameters, result);
+    function.releases = releases;
     function.is_deprecated = entity.get_availability() == Availability::Deprecated;
     if !has_code && function.kind != Kind::Destructor {
         // The first of a constructor's names is the one that every compiler defines.

@@ -44,9 +44,12 @@ fn declare(spelling: &str, name: &str) -> String {
 fn expression(api: &Api, function: &Function, arguments: &[String], through: &str) -> String {
     let name = &function.name;
     let member = |name: &str| format!("{}{through}{name}", arguments[0]);
+    let release = if function.releases { ".release()" } else { "" };
     match &function.kind {
-        Kind::Plain => format!("{name}({})", arguments.join(", ")),
-        Kind::Method(method) => format!("{}({})", member(method), arguments[1..].join(", ")),
+        Kind::Plain => format!("{name}({}){release}", arguments.join(", ")),
+        Kind::Method(method) => {
+            format!("{}({}){release}", member(method), arguments[1..].join(", "))
+        }
         Kind::Constructor => {
             let class = function
                 .result

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use super::helpers::{BLOCK, FEED, FILE, HELPERS, PATH, READER};
 use super::literal::{float, literal};
 use super::{declare, expression, includes};
 use crate::c::api::{Api, Element, Function, Kind, Parameter, Passing, Shape, Type};
-use crate::c::contracts::{Failure, Role, Size};
+use crate::c::contracts::{Effect, Failure, Role, Size};
 use crate::c::program::{Argument, Bytes, Call, Id, Place, Program};
 
 #[derive(Clone, Copy, Default)]
@@ -62,12 +63,45 @@ impl<'a> Plain<'a> {
             helpers: std::mem::take(&mut self.helpers),
             ..Self::new(self.api)
         };
+        let mut spans = Vec::new();
         for index in 0..program.calls.len() {
             let start = self.lines.len();
             let tests = self.call(program, index);
             self.calls
                 .push(self.lines[start..].join(" ").replace("\n        ", " "));
             self.lines.extend(tests);
+            spans.push(start..self.lines.len());
+        }
+        if style.fuzzed.is_some() {
+            for (index, lines) in spans.into_iter().enumerate() {
+                self.free_on_failure(program, index, lines);
+            }
+        }
+    }
+
+    /// Has the tests among some lines, those of one call, free what the calls before it have made.
+    fn free_on_failure(&mut self, program: &Program, failing: usize, lines: Range<usize>) {
+        let frees_earlier = |call: &Call| match (
+            &self.api.functions[call.function].parameters[..],
+            &call.arguments[..],
+        ) {
+            ([only], &[Argument::Object(id)]) => {
+                only.contract.role == Role::Object(Effect::Frees)
+                    && program
+                        .origin(self.api, id)
+                        .is_some_and(|(at, _)| at < failing)
+            }
+            _ => false,
+        };
+        let later = program.calls.iter().zip(&self.calls).skip(failing + 1);
+        let frees = later
+            .filter(|(call, _)| frees_earlier(call))
+            .map(|(_, text)| text)
+            .join(" ");
+        for line in self.lines[lines].iter_mut().filter(|_| !frees.is_empty()) {
+            if let Some(test) = line.strip_suffix(" return 0;") {
+                *line = format!("{test} {{ {frees} return 0; }}");
+            }
         }
     }
 
