@@ -219,14 +219,12 @@ impl Library {
         };
         search.run(self)?;
         let maker = Maker::new(&self.api, |_| true);
-        let mut bench = self.bench(pipeline)?;
-        let mut owns = |program: &Program, id| bench.owns(&self.api, program, id);
-        let programs = self
-            .programs(pipeline.out)
-            .into_iter()
-            .filter_map(|program| maker.for_harness(program, &mut owns));
+        let programs = self.programs(pipeline.out);
+        let givers = self.bench(pipeline)?.givers(&self.api, &programs);
+        let is_plain = |program: &Program| calls::is_plain(&self.api, program);
         let programs: Vec<_> = programs
-            .filter(|program| calls::is_plain(&self.api, program))
+            .into_iter()
+            .filter_map(|program| maker.for_harness(program, &givers, is_plain))
             .collect();
         Ok(harness(&self.api, &self.includes, &programs))
     }

@@ -1,11 +1,13 @@
 //! Runs single programs of calls in the exploring build.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use ucsan_build::Recipe;
 use ucsan_drivers::c::Api;
+use ucsan_drivers::c::api::FunctionIndex;
 use ucsan_drivers::c::program::{Answer, Id, Program};
 use ucsan_explorer::{Ending, Replayer, Task, Witness};
 use ucsan_model::Caller;
@@ -116,9 +118,23 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Whether a program ends with an object that is its own to free, and that no other holds.
-    pub fn owns(&mut self, api: &Api, program: &Program, id: Id) -> bool {
-        matches!(self.ask(api, program, id), Asked::Answer(answer) if answer.is_owned)
+    /// The functions whose result is the caller's to free, in each of these programs that gets one.
+    pub fn givers(&mut self, api: &Api, programs: &[Program]) -> Vec<FunctionIndex> {
+        let mut always_gives = BTreeMap::new();
+        for program in programs {
+            for (index, call) in program.calls.iter().enumerate() {
+                let is_open = always_gives.get(&call.function) != Some(&false)
+                    && call.taken().next().is_some();
+                if let Some(id) = call.result.filter(|_| is_open)
+                    && let Some(answer) = self.ask_after(api, program, index + 1, id)
+                    && answer.is_alive
+                {
+                    always_gives.insert(call.function, answer.is_owned);
+                }
+            }
+        }
+        always_gives.retain(|_, gives| *gives);
+        always_gives.into_keys().collect()
     }
 
     /// What has become of an object after the first `count` calls.

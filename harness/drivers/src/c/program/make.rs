@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::draft::Draft;
 use super::fit::{Scope, accepts, takes_zeroed};
-use super::{Argument, Call, Id, Leaf, MOST_CALLS, Made, Program};
+use super::{Argument, Call, Leaf, MOST_CALLS, Made, Program};
 use crate::c::api::{Api, Function, FunctionIndex, Parameter, Shape};
 use crate::c::contracts::{Effect, Role};
 
@@ -173,12 +173,13 @@ impl<'a> Maker<'a> {
     }
 
     /// The program as it can run with no track of ownership, on any data: it is none if it gives an
-    /// object away or needs a file, and it frees only what was made from no other object, or what it
-    /// `owns` after the calls.
+    /// object away or needs a file. It frees only what was made from no other object, or by one of
+    /// the `givers`, whose results are the caller's. `allows` judges the calls before those frees.
     pub fn for_harness(
         &self,
         mut program: Program,
-        owns: &mut dyn FnMut(&Program, Id) -> bool,
+        givers: &[FunctionIndex],
+        allows: impl Fn(&Program) -> bool,
     ) -> Option<Program> {
         self.reopen(&mut program);
         let api = self.api;
@@ -191,25 +192,23 @@ impl<'a> Maker<'a> {
             (Argument::Bytes(_), Shape::Stream | Shape::Integer(_)) => true,
             _ => leaf.parameter.contract.names_file.is_some(),
         };
-        if program.calls.iter().any(moves) || program.leaves(api).iter().any(opens_file) {
+        if !allows(&program)
+            || program.calls.iter().any(moves)
+            || program.leaves(api).iter().any(opens_file)
+        {
             return None;
         }
         let (open, count) = (program.clone(), program.calls.len());
         self.close(&mut program);
-        let is_independent = |id| {
-            let origin = open.origin(api, id);
-            origin.is_none_or(|(at, made)| {
-                made.through.is_some() || open.calls[at].taken().next().is_none()
+        let is_owned = |call: &Call| {
+            let mut origins = call.taken().filter_map(|(_, id)| open.origin(api, id));
+            origins.all(|(at, made)| {
+                made.through.is_some()
+                    || givers.contains(&made.maker)
+                    || open.calls[at].taken().next().is_none()
             })
         };
-        let closings: Vec<_> = program
-            .calls
-            .drain(count..)
-            .filter(|call| {
-                call.taken()
-                    .all(|(_, id)| is_independent(id) || owns(&open, id))
-            })
-            .collect();
+        let closings: Vec<_> = program.calls.drain(count..).filter(is_owned).collect();
         program.calls.extend(closings);
         Some(program)
     }
