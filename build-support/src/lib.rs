@@ -51,4 +51,5 @@ pub use recipe::{Compilation, Recipe, compilations};
 pub use rust::SanitizedCrate;
 pub use tools::{ToolCheck, check_tools, find_clang};
 pub use ucsan_drivers::rust::RustEntries;
+pub use ucsan_pass::LLVM_VERSION;
 pub use wrapper::{object_note, object_with_note};

@@ -79,6 +79,7 @@ impl Builder<'_> {
         let programs = match interest {
             Interest::Scan(named) => {
                 symbols.classify(&mut products);
+                products.extend(symbols.shared_files(&products));
                 left_out.extend(product::take_tools(&mut products, named));
                 symbols.separate(&products)
             }

@@ -64,6 +64,40 @@ impl Symbols {
         }
     }
 
+    /// The library of a project that builds none, but links the same files into several executables.
+    pub fn shared_files(&self, products: &[Product]) -> Option<Product> {
+        if products.iter().any(|own| own.kind != Kind::Executable) {
+            return None;
+        }
+        let starts = |file| {
+            self.0
+                .get(file)
+                .is_some_and(|own| STARTS.iter().any(|&name| own.functions.contains(name)))
+        };
+        let users = products
+            .iter()
+            .flat_map(|own| own.files().unique())
+            .counts();
+        let all = products
+            .iter()
+            .flat_map(|own| &own.commands)
+            .unique_by(|command| &command.file);
+        let shared: Vec<_> = all
+            .filter(|own| users[&own.file] > 1 && !starts(&own.file))
+            .cloned()
+            .collect();
+        let mut library = Product::new(
+            files::name(&shared.first()?.file).into_owned(),
+            Kind::Library,
+            shared,
+        );
+        library.libraries = products
+            .iter()
+            .flat_map(|own| own.libraries.clone())
+            .collect();
+        Some(library)
+    }
+
     /// The names that several files define, each with those files. Files that one product holds
     /// are known to link, as those with C's tentative definitions do.
     fn clashes<'a>(&'a self, products: &[&'a Product]) -> BTreeMap<&'a str, Vec<&'a PathBuf>> {

@@ -63,7 +63,7 @@ fn cxx_name() -> Result<String, String> {
     match crate::ko_clang::link_cxx_name() {
         Some(link) if link.exists() => Ok(link.display().to_string()),
         _ => Err(
-            "it is a link to ko-clang; run `ln -s ko-clang ko-clang++` in the folder of that"
+            "only UCSan's build lines need it; run `ln -s ko-clang ko-clang++` in the folder that holds ko-clang"
                 .into(),
         ),
     }

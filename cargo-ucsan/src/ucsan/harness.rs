@@ -56,11 +56,14 @@ impl Harness {
                  `cargo ucsan contracts` shows what each takes",
             ));
         }
-        let (compiler, name) = if library.api.cpp {
-            ("${CXX:-clang++}", "harness.cpp")
+        let (variable, clang, name) = if library.api.cpp {
+            ("CXX", "clang++", "harness.cpp")
         } else {
-            ("${CC:-clang}", "harness.c")
+            ("CC", "clang", "harness.c")
         };
+        // Debian's package of one version has no plain `clang`.
+        let numbered = format!("{clang}-{}", ucsan_build::LLVM_VERSION);
+        let compiler = format!("${{{variable}:-$(command -v {numbered} || echo {clang})}}");
         let arguments = library
             .build_arguments()?
             .iter()

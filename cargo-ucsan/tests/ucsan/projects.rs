@@ -70,6 +70,15 @@ fn a_makefile_is_enough() {
 }
 
 #[test]
+fn what_several_executables_share_is_the_library() {
+    let makefile = "CFLAGS = -DSIZE=8\nall: tool twin other\n\
+        tool twin: tool.c lib.c\n\t$(CC) $(CFLAGS) -o $@ $^\nother: other.o lib.o\n\
+        install:\n\tcp api.h /nowhere\n";
+    let folder = project(&[("Makefile", makefile), ("other.c", TOOL)]);
+    lists_only_the_library(&folder, "--build make");
+}
+
+#[test]
 fn what_was_built_before_or_fails_to_build_is_named() {
     let folder = project(&[("Makefile", MAKEFILE)]);
     folder.run("make", "").exits(0);

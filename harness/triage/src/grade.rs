@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ucsan_drivers::rust::Call;
-use ucsan_explorer::{Container, Witness};
+use ucsan_explorer::{Container, Contract, Witness};
 use ucsan_model::AssumptionKind::*;
 use ucsan_model::{ERRNO_AT_ENTRY, Extent, Finding, Origin, Remark, SiteId, SourceMap};
 use ucsan_runtime::abi::Code;
@@ -35,6 +35,7 @@ pub(crate) fn grade(
     needs: &Needs<'_>,
     sources: &SourceMap<'_>,
     codebase: &Codebase,
+    contracts: &[Contract],
 ) {
     let Needs { view, witness, .. } = *needs;
     let exported = codebase.exports(view.program, view.entry);
@@ -42,7 +43,7 @@ pub(crate) fn grade(
     if let Some(call) = &view.call {
         grade_driven(finding, call);
     }
-    if let Some(text) = guessed_extent(view, witness) {
+    if let Some(text) = guessed_extent(view, witness, contracts) {
         suppliers.caller = true;
         finding.assume(GuessedExtent, text);
     }
@@ -188,7 +189,7 @@ impl Suppliers {
 }
 
 /// The bounds that the fault breaks, if nobody declared them.
-fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
+fn guessed_extent(view: &View<'_>, witness: &Witness, contracts: &[Contract]) -> Option<String> {
     let region = region_of(witness)?;
     let index = faulting_object(witness)?;
     let buffer = &view.input.objects[index];
@@ -196,7 +197,9 @@ fn guessed_extent(view: &View<'_>, witness: &Witness) -> Option<String> {
         return None;
     }
     let name = view.handle(index);
+    let is_stated = |contract: &Contract| matches!(contract, Contract::Buffer { pointer, .. } if *pointer == name);
     match buffer.extent()? {
+        Extent::Fixed { .. } if contracts.iter().any(is_stated) => None,
         Extent::Counted {
             element, guessed, ..
         } if guessed => {

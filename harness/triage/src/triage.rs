@@ -105,7 +105,13 @@ impl<'a> Triage<'a> {
         let mut needs = Needs::find(&view, witness, &mut no_reruns);
         needs.conditions = Facts::new(&view, witness, &needs.conditions).decisive();
         let mut at_best = self.locate(witness);
-        grade(&mut at_best, &needs, &self.sources, self.codebase);
+        grade(
+            &mut at_best,
+            &needs,
+            &self.sources,
+            self.codebase,
+            &self.task.contracts,
+        );
         Candidate { witness, at_best }
     }
 
@@ -163,7 +169,13 @@ impl<'a> Triage<'a> {
         let needs = Needs::find(&view, witness, &mut rerun);
         let mut finding = self.locate(witness);
         describe(&mut finding, &needs, &self.sources);
-        grade(&mut finding, &needs, &self.sources, self.codebase);
+        grade(
+            &mut finding,
+            &needs,
+            &self.sources,
+            self.codebase,
+            &self.task.contracts,
+        );
         finding
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, clang, finish};
+use crate::support::{Folder, finish};
 
 const HEADER: &str = "typedef struct reader reader; typedef struct item item;
 reader *reader_new(void);
@@ -56,7 +56,7 @@ fn it_builds_beside_a_tool_frees_what_it_makes_and_takes_nothing_from_outside() 
         harness.contains("if (!item_1) { reader_free(reader_1); return 0; }"),
         "{harness}"
     );
-    finish(folder.command("sh", "fuzz/build.sh").env("CC", clang())).exits(0);
+    finish(folder.command("sh", "fuzz/build.sh").env_remove("CC")).exits(0);
     folder
         .run(folder.path("fuzz/harness"), "-runs=1000 fuzz/corpus")
         .exits(0)

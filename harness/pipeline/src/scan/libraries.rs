@@ -136,7 +136,7 @@ impl<'a> Libraries<'a> {
             {
                 continue;
             }
-            let text = "public calls can lead here, although no program of them did";
+            let text = "some public calls lead here, but the scan found none that do";
             finding.assume(AssumptionKind::Unreproduced, text);
         }
     }
