@@ -117,6 +117,8 @@ char *MODEL(strcasestr)(const char *s, const char *word) {
 }
 
 void *MODEL(memmem)(const void *memory, size_t size, const void *word, size_t length) {
+    /* A window needs a first byte, which an empty buffer lacks. */
+    if (!size) return checked(word, length) ? NULL : (void *)memory;
     return find_word(memory, checked(memory, size), starts, word, checked(word, length));
 }
 
@@ -127,7 +129,7 @@ static void *last(const char *start, size_t length, unsigned char byte) {
     return after ? (char *)start + (after - 1) : NULL;
 }
 
-void *MODEL(memrchr)(const void *memory, int byte, size_t size) { return last(memory, checked(memory, size), byte); }
+void *MODEL(memrchr)(const void *memory, int byte, size_t size) { return size ? last(memory, checked(memory, size), byte) : NULL; }
 char *MODEL(strrchr)(const char *s, int byte) { return last(s, strlen(s) + 1, byte); }
 
 int MODEL(strncasecmp)(const char *a, const char *b, size_t most) {
