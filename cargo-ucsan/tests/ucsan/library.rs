@@ -449,3 +449,25 @@ fn a_unique_pointer_gives_its_object() {
     let report = folder.json("scan page.cpp --time 3s --format json", 1);
     assert_eq!(graded(&report), marked(source));
 }
+
+#[test]
+fn data_that_only_lets_a_constructor_succeed_decides_nothing() {
+    let source = "#include <stdlib.h>\n#include <string.h>
+        typedef struct link { int mode; } link;
+        static link *make(void) { return calloc(1, sizeof(link)); }
+        link *link_open(void) { return make(); }
+        link *link_open_by(const char *driver) { return strcmp(driver, \"local\") ? 0 : make(); }
+        void link_each(link *own, void (*visit)(void)) { own->mode = 1; if (visit) visit(); own->mode = 0; }
+        /* Only for callbacks. */
+        int link_mode(link *own) { char *names = calloc(2, 1); return names[own->mode - 1]; }";
+    let folder = Folder::with(&[("a.c", source), ("tests/driver.txt", "local")]);
+    let report = folder.json(
+        "scan a.c --tests --time 2s --min-confidence low --format json",
+        1,
+    );
+    assert!(graded(&report).contains(&(9, "low".into())), "{report}");
+    assert!(
+        graded(&report).iter().all(|(_, grade)| grade == "low"),
+        "{report}"
+    );
+}

@@ -153,7 +153,7 @@ impl Examination<'_, '_> {
             .find(|&&site| !is_drivers(library, site))?;
         let case = Case { program, witness };
         let case = shrink(self.bench, self.api, maker, case);
-        let judgement = judge(self.bench, self.api, self.controls, &case);
+        let judgement = judge(self.bench, self.api, maker, self.controls, &case);
         let mut finding = triage.outline(&case.witness);
         let is_librarys = |place: &Place| !place.file.contains(CALLER_FOLDER);
         finding.stack.retain(is_librarys);

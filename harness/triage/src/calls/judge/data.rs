@@ -1,7 +1,9 @@
 //! Finds the arguments whose contents a fault needs.
 
+use fastrand::Rng;
+use itertools::Itertools;
 use ucsan_drivers::c::contracts::{Role, Size};
-use ucsan_drivers::c::program::{Argument, Bytes, Leaf, Place};
+use ucsan_drivers::c::program::{Argument, Bytes, Leaf, Place, Values};
 use ucsan_explorer::Witness;
 use ucsan_model::AssumptionKind::Precondition;
 
@@ -100,11 +102,35 @@ impl Judge<'_, '_> {
             [] => return None,
             _ if self.with_letters(&deciding).is_some() => "plain letters too",
             [only] if self.faults_on_all_that_works(only) => "all data that lets them be made",
+            _ if self.faults_on_plain_objects() => "objects that are made in the plainest way too",
             _ => return None,
         };
         self.deciding.clear();
         let text = format!("these calls are right, although they fault on {data}");
         Some((Precondition, text))
+    }
+
+    /// Data can be needed only by the way in which an object was made, and not by the object.
+    fn faults_on_plain_objects(&mut self) -> bool {
+        const TRIES: usize = 16;
+        let calls = &self.case.program.calls;
+        let has_own_data = self
+            .deciding
+            .iter()
+            .any(|place| place.call + 1 == calls.len());
+        let Some(last) = calls.last().filter(|_| !has_own_data) else {
+            return false;
+        };
+        let mut rng = Rng::with_seed(0);
+        let plain = (0..TRIES).filter_map(|_| {
+            self.maker
+                .program_for(last.function, Values::Plain, &mut rng)
+        });
+        plain.unique().any(|mut program| {
+            self.bench
+                .repeats(self.api, &mut program, &self.case.witness)
+                .is_some()
+        })
     }
 
     /// Data can be needed only in that an earlier call fails without it, and makes no object.

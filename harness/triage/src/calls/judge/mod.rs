@@ -27,7 +27,7 @@ mod state;
 mod variants;
 
 use ucsan_drivers::c::Api;
-use ucsan_drivers::c::program::{Argument, Leaf, Place};
+use ucsan_drivers::c::program::{Argument, Leaf, Maker, Place};
 use ucsan_explorer::{Access, Witness};
 use ucsan_model::{CALLER_FOLDER, SiteId};
 use ucsan_runtime::abi::Code;
@@ -49,6 +49,7 @@ pub(super) struct Judgement {
 struct Judge<'j, 'a> {
     bench: &'j mut Bench<'a>,
     api: &'j Api,
+    maker: &'j Maker<'j>,
     case: &'j Case,
     controls: &'j Controls,
     leaves: Vec<Leaf<'j>>,
@@ -62,6 +63,7 @@ struct Judge<'j, 'a> {
 pub(super) fn judge(
     bench: &mut Bench<'_>,
     api: &Api,
+    maker: &Maker<'_>,
     controls: &Controls,
     case: &Case,
 ) -> Judgement {
@@ -74,6 +76,7 @@ pub(super) fn judge(
     let mut judge = Judge {
         bench,
         api,
+        maker,
         case,
         controls,
         leaves: case.program.leaves(api),
