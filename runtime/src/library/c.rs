@@ -33,7 +33,7 @@
 //!
 //! These can fail, with any `errno`: `open`, `fopen`, `opendir`, `stat`, `fstat`, `read`, `readv`,
 //! `recvfrom`, `write`, `fwrite`, `mmap`, `readlink`, `getcwd` and `gethostname`. `ferror` can be true. The
-//! other models of I/O always succeed, and a write is never partial.
+//! other models of I/O always succeed, and only the first `write` of a run can be short.
 //!
 //! `errno` is input at the entry, and a stub can set it to anything but zero. A finding that needs either, or
 //! a call that fails, is graded low. After three failures or 1,024 such calls in one run the rest succeed,
