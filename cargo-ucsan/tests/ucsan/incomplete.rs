@@ -19,11 +19,7 @@ fn invocation(sarif: &Value) -> &Value {
 #[test]
 fn a_file_that_does_not_compile_is_a_failure_in_each_format() {
     let folder = Folder::with(&[("a.c", "void a(void) {}"), ("bad.c", "int f(")]);
-    let scan = "scan --time 500ms";
-    let whole = folder.json(&format!("{scan} --deny-incomplete --format sarif a.c"), 0);
-    assert_eq!(invocation(&whole)["executionSuccessful"], true);
-
-    let sarif = folder.json(&format!("{scan} --format sarif a.c bad.c"), 0);
+    let sarif = folder.json("scan --time 500ms --format sarif a.c bad.c", 0);
     assert_eq!(invocation(&sarif)["executionSuccessful"], false);
     let first = &invocation(&sarif)["toolExecutionNotifications"][0];
     assert_eq!(first["level"], "error");
@@ -41,6 +37,21 @@ fn a_file_that_does_not_compile_is_a_failure_in_each_format() {
         .prints("incomplete, with 1 failure");
     let report = folder.json(&format!("{merge} --format json"), 4);
     assert_eq!(report["incomplete"][0]["name"], "bad.c");
+}
+
+#[test]
+fn a_library_of_which_no_program_ran_does_not_pass_for_clean() {
+    let folder = Folder::with(&[("a.c", "void a(void) {}")]);
+    let whole = folder.json("scan --deny-incomplete --format sarif a.c", 0);
+    assert_eq!(invocation(&whole)["executionSuccessful"], true);
+
+    // As on a machine so busy that the time is over before the first program.
+    let saved = "target/ucsan/scan.json";
+    let mut part: Value = serde_json::from_str(&folder.read(saved)).unwrap();
+    part["report"]["libraries"][0]["runs"] = json!(0);
+    folder.write(saved, part.to_string());
+    let merged = folder.ucsan("merge target/ucsan --out merged --deny-incomplete");
+    merged.exits(4).prints("before its first program ran");
 }
 
 #[test]

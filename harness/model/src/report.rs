@@ -208,7 +208,8 @@ impl Report {
     }
 
     /// All that makes the result incomplete: code that did not build, entries that could not be
-    /// explored, and sanitizers that could not run. A search that ran out of time is not among them.
+    /// explored, and sanitizers that could not run. A search that ran out of time is not among them,
+    /// unless it is a library's and never began.
     pub fn failures(&self) -> Vec<Skipped> {
         let mut failures = self.incomplete.clone();
         for entry in &self.entries {
@@ -216,6 +217,10 @@ impl Report {
                 let reasons: Vec<_> = entry.gaps.iter().map(Remark::to_string).collect();
                 failures.push(Skipped::new(&entry.entry, reasons.join("; ")));
             }
+        }
+        if self.libraries.iter().any(LibrarySearch::never_began) {
+            let reason = "the search ended before its first program ran; give it more `--time`";
+            failures.push(Skipped::new("the public API", reason));
         }
         for finding in &self.findings {
             if let Some(confirmation) = finding.confirmation.as_ref().filter(|own| own.failed) {
@@ -241,6 +246,13 @@ impl Report {
         self.findings.retain(|finding| finding.confidence >= lowest);
         self.hidden += before - self.findings.len();
         self.findings.sort_by_cached_key(Finding::order);
+    }
+}
+
+impl LibrarySearch {
+    /// Whether it had functions to call and called none, so that its lack of findings says nothing.
+    pub fn never_began(&self) -> bool {
+        self.functions > 0 && self.runs == 0
     }
 }
 

@@ -185,7 +185,8 @@ impl<'a> Libraries<'a> {
             let started = Instant::now();
             let report = self.search_one(*program, &mut library, round, [after, time])?;
             after += started.elapsed();
-            if !self.pipeline.cancel.load(Relaxed) {
+            let is_void = report.libraries.iter().any(|own| own.never_began());
+            if !self.pipeline.cancel.load(Relaxed) && !is_void {
                 round.store.put_library(number, key, &report)?;
             }
             reports.push(report);
