@@ -372,3 +372,12 @@ fn the_page_has_the_calls_the_contracts_and_what_was_not_reached() {
         .prints("<tr id=\"file-0-44\" class=\"invented\">")
         .prints("frees = [&#34;reader&#34;]");
 }
+
+#[test]
+fn a_source_without_a_header_keeps_the_extensions_that_it_asks_for() {
+    let source = "#define _GNU_SOURCE\n#include <string.h>\n\
+        int last(void) { char text[] = \"a:b\"; return *strchrnul(text, ':'); }";
+    let folder = Folder::with(&[("a.c", source)]);
+    let report = folder.json("scan a.c --min-confidence low --format json", 0);
+    assert_eq!(report["libraries"][0]["functions"], 1);
+}

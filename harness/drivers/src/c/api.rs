@@ -18,6 +18,8 @@ pub struct Api {
     pub cpp: bool,
     /// The files that a caller includes, in order.
     pub headers: Vec<PathBuf>,
+    /// Whether the one file is a source file, for want of a header.
+    pub is_source: bool,
     /// The macros of the build that make those files define the library, and not only declare it.
     pub undefined: Vec<String>,
     /// The headers that do not parse, each with the first error.

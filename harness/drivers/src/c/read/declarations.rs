@@ -13,7 +13,8 @@ const MOST_PARAMETERS: usize = 20;
 /// What is in a namespace of such a name is not meant for callers, although they can see it.
 const PRIVATE_NAMESPACES: [&str; 5] = ["detail", "details", "internal", "impl", "priv"];
 
-pub(super) fn gather(unit: &TranslationUnit<'_>, is_source: bool, api: &mut Api) {
+pub(super) fn gather(unit: &TranslationUnit<'_>, api: &mut Api) {
+    let is_source = api.is_source;
     let mut found = Vec::new();
     find(unit.get_entity(), &mut found);
     let mut seen = HashSet::new();

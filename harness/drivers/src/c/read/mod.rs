@@ -47,13 +47,14 @@ pub fn read(headers: &Headers, flags: &[String], cpp: bool) -> Result<Api, ReadE
     };
     let mut api = Api {
         cpp,
+        is_source: headers.is_source,
         ..Api::default()
     };
     let mut unit = parser.parse_what_parses(&headers.files, &mut api)?;
     if !headers.is_source && declarations::has_definitions(&unit) {
         unit = parser.parse_without_definitions(&mut api)?;
     }
-    declarations::gather(&unit, headers.is_source, &mut api);
+    declarations::gather(&unit, &mut api);
     macros::gather(&unit, &mut api);
     untyped::find_handles(&mut api);
     parser.skip_what_does_not_compile(&mut api)?;

@@ -26,7 +26,13 @@ pub(super) fn includes<'a>(api: &Api, files: impl Iterator<Item = &'a Path>) -> 
         .filter(|name| !name.contains(['"', '\n', '\r']));
     let undefined = api.undefined.iter().map(|name| format!("#undef {name}\n"));
     let lines = undefined.chain(names.map(|name| format!("#include \"{name}\"\n")));
-    lines.fold(STANDARD.to_owned(), |text, line| text + &line)
+    let own: String = lines.collect();
+    // A source file may define a macro such as `_GNU_SOURCE`, which works only before any system header.
+    if api.is_source {
+        own + STANDARD
+    } else {
+        STANDARD.to_owned() + &own
+    }
 }
 
 /// Declares a variable, a parameter or a function.
