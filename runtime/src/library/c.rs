@@ -44,7 +44,7 @@
 
 use super::cpp;
 use super::lists::{is_among, starts_among};
-use super::names::library_name;
+use super::names::{library_name, without_standard};
 use crate::abi::{Action, Buffer, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
@@ -144,6 +144,7 @@ pub fn is_always_modelled(symbol: &str) -> bool {
 
 /// How to call a function that is always the real one, if a library has it.
 pub fn native(symbol: &str) -> Option<Action> {
+    let symbol = without_standard(symbol);
     let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
     Some(match symbol {
         "setjmp" | "_setjmp" | "__sigsetjmp" => Action::SetJump,

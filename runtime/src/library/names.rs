@@ -93,7 +93,7 @@ const CHECKED: &str = "memcpy memmove mempcpy memset explicit_bzero strcpy stpcp
 /// The name under which a library function is modelled, if it is: `sscanf` for `__isoc23_sscanf`.
 pub fn library_name<'a>(symbol: &'a str) -> &'a str {
     let among = |names, name: Option<&'a str>| name.filter(|name| is_among(names, name));
-    let mut name = after("__isoc99_ __isoc23_", symbol).unwrap_or(symbol);
+    let mut name = without_standard(symbol);
     let checked = name
         .strip_suffix("_chk")
         .and_then(|name| name.strip_prefix("__"));
@@ -112,6 +112,11 @@ pub fn library_name<'a>(symbol: &'a str) -> &'a str {
     }
 }
 
+/// glibc's headers rename the functions that a later C standard changed, as `wcstol` to `__isoc23_wcstol`.
+pub(super) fn without_standard(symbol: &str) -> &str {
+    after("__isoc99_ __isoc23_", symbol).unwrap_or(symbol)
+}
+
 static BY_ALIAS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     let pairs = |&(name, aliases): &(&'static str, &'static str)| {
         aliases.split(' ').map(move |alias| (alias, name))
@@ -122,6 +127,12 @@ static BY_ALIAS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 #[cfg(test)]
 mod tests {
     use super::library_name;
+
+    #[test]
+    fn a_native_function_is_known_by_its_name_in_a_later_standard() {
+        let native = crate::library::native;
+        assert!(native("wcstol").is_some() && native("__isoc23_wcstol") == native("wcstol"));
+    }
 
     #[test]
     fn twins_lead_to_one_name() {
