@@ -202,6 +202,9 @@ pub fn hashes_bytes(symbol: &str) -> bool {
 pub fn returns_hash(symbol: &str) -> bool {
     let key = after("_ZNKSt4hashI _ZNKSt3__14hashI", symbol);
     hashes_bytes(symbol)
-        || starts_among("_ZNSt10_Hash_impl _ZNKSt3__113__string_hash", symbol)
+        || starts_among(
+            "_ZNSt10_Hash_impl _ZNKSt15__str_hash_base _ZNKSt3__113__string_hash",
+            symbol,
+        )
         || key.is_some_and(|key| !key.starts_with(|c| "Pabchijlmstxy".contains(c)))
 }
