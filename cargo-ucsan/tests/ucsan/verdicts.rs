@@ -176,6 +176,28 @@ fn what_is_not_checked_is_named() {
 }
 
 #[test]
+fn an_enum_is_a_gap_only_if_it_can_leave_its_type() {
+    let source = "enum Mode { Read, Write, Append };
+        enum Order { Less = -1, Same, More };
+        struct Open { Mode mode; Order order; };
+        int given(Open *open, Mode mode) { return open->mode == mode && open->order == Less; }
+        int cast(unsigned char wire) { Open open{Mode(wire)}; return open.mode == Write; }
+        int tested(unsigned char wire) { return wire > Append ? -1 : cast(wire); }";
+    let folder = Folder::with(&[("a.cpp", source)]);
+    for (entry, verdict) in [
+        ("given", "complete"),
+        ("cast", "bounded"),
+        ("tested", "complete"),
+    ] {
+        let report = folder.report(&format!("a.cpp --entry {entry} --budget 2s"), 0);
+        assert_eq!(
+            report["entries"][0]["verdict"], verdict,
+            "{entry}: {report}"
+        );
+    }
+}
+
+#[test]
 fn what_cannot_have_faulted_is_no_gap() {
     for source in [
         "int note(const char *, int); int f(int x) { return note(\"text\", x); }",
@@ -198,4 +220,30 @@ fn what_cannot_have_faulted_is_no_gap() {
         let (verdict, gaps) = explore(source, "");
         assert_eq!(verdict, "complete", "{source}: {gaps}");
     }
+}
+
+#[test]
+fn a_virtual_call_on_an_input_object_is_a_gap() {
+    let source = "struct Shape { virtual int side(int n) const; Shape(); };
+        int Shape::side(int n) const { int sides[3] = {}; return n == 3 ? sides[n] : 0; }
+        Shape::Shape() { Shape *self = this; self->side(0); }
+        int f(const Shape &shape, int n) { return shape.side(n); }";
+    let folder = Folder::with(&[("a.cpp", source)]);
+    let entry =
+        |name: &str| folder.report(&format!("a.cpp --entry {name}"), 0)["entries"][0].clone();
+    assert!(entry("f")["gaps"].to_string().contains("a virtual method"));
+    assert_eq!(entry("_ZN5ShapeC2Ev")["verdict"], "complete");
+}
+
+#[test]
+fn a_buffer_never_wraps_around_the_address_space() {
+    let source = "void *memcpy(void *, const void *, unsigned long);
+        int f(const unsigned char *at, int size) {
+            unsigned char field[255];
+            const unsigned char *end = at + size;
+            if (!at || size < 1 || !*at || at + 1 + *at > end) return 0;
+            memcpy(field, at + 1, *at);
+            return field[0];
+        }";
+    assert_eq!(explore(source, "").0, "complete");
 }

@@ -373,6 +373,8 @@ numbered! {
         Padding,
         /// The class of an object could not be told.
         Downcast,
+        /// A virtual call went through the table of an input object.
+        VirtualCall,
         /// The entry left a dangling or uninitialised value where its caller can see it.
         Leftover,
         /// A function was given a value of which no bit is initialised.
@@ -381,6 +383,8 @@ numbered! {
         NoArgument,
         /// A `bool` was loaded from a byte that may be neither 0 nor 1.
         InvalidBool,
+        /// A C++ enum was loaded with more bits than its type holds.
+        InvalidEnum,
         /// A function was called through a pointer whose type passes or returns something else.
         CalleeType,
         /// A function that requires a pointer was given null, with a length of zero.
