@@ -74,6 +74,18 @@ size_t MODEL(_advance)(struct stream *stream, size_t wanted) {
     return count;
 }
 
+/* Moves on past what a write has added, unless it failed, and returns that count. The bytes are not kept. */
+long MODEL(_wrote)(uint64_t key, long count) {
+    extern void *stdout, *stderr;
+    key = __model_sample(key);
+    if (key == 1 || key == 2 || key == (uintptr_t)stdout || key == (uintptr_t)stderr) return count;
+    struct stream *stream = MODEL(_stream)(key);
+    if (stream->data) return count;
+    stream->position += SELECT(count < 0, 0, count);
+    stream->size = SELECT(stream->size < stream->position, stream->position, stream->size);
+    return count;
+}
+
 /* As `_advance`, for a read that writes to memory only if it gets something. */
 size_t MODEL(_take)(struct stream *stream, size_t wanted) {
     if (stream->reads++ < WHOLE_READS && !stream->sized && __model_reads_whole()) {

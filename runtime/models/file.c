@@ -12,8 +12,8 @@ void SHARED(_share)(struct stream *stream, int descriptor);
 int SHARED(_given_at)(const char *path);
 extern void *stdin, *stdout, *stderr;
 
-/* `_IONBF` and `BUFSIZ`. */
-enum { UNBUFFERED = 2, BUFFER_SIZE = 8192 };
+/* `_IONBF`, `BUFSIZ` and `SEEK_END`. */
+enum { UNBUFFERED = 2, BUFFER_SIZE = 8192, FROM_END = 2 };
 /* glibc's inline functions look into a FILE, and with all zeros call `__uflow` or `__overflow`. */
 enum { FILE_SIZE = 216, END_SEEN = 0x10, END = -1, WRITTEN = 256 };
 
@@ -50,7 +50,9 @@ void *MODEL(fdopen)(int descriptor, const char *mode) {
 void *MODEL(fopen)(const char *path, const char *mode) {
     CHECK_STRING(path);
     CHECK_STRING(mode);
-    return FILE_FAILS() ? NULL : MODEL(fdopen)(SHARED(_given_at)(path), "r");
+    void *file = FILE_FAILS() ? NULL : MODEL(fdopen)(SHARED(_given_at)(path), "r");
+    if (file && (char)__model_sample(*mode) == 'a') SHARED(_seek)(MODEL(_stream_of)(file), 0, FROM_END);
+    return file;
 }
 
 void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {

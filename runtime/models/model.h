@@ -80,6 +80,9 @@ enum { LONG_TEXT = 70000 };
 
 /* Checks that a pointer leads to a live object. */
 #define TOUCH(pointer) ((void)*(const volatile char *)(pointer))
+/* Counts bytes as written to a FILE or a descriptor, and gives their count. */
+long SHARED(_wrote)(uint64_t key, long count);
+#define WROTE(to, count) SHARED(_wrote)((uintptr_t)(to), count)
 /* Checks that a string is alive, initialised and terminated. */
 #define CHECK_STRING(string) __model_sample(strlen(string))
 

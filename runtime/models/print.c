@@ -111,13 +111,13 @@ int MODEL(vprintf)(const char *format, va_list given) {
 
 int MODEL(vfprintf)(void *file, const char *format, va_list arguments) {
     TOUCH(file);
-    return MODEL(vprintf)(format, arguments);
+    return WROTE(file, MODEL(vprintf)(format, arguments));
 }
 
-int MODEL(vdprintf)(UNUSED int descriptor, const char *format, va_list arguments) {
-    return MODEL(vprintf)(format, arguments);
+int MODEL(vdprintf)(int descriptor, const char *format, va_list arguments) {
+    return WROTE(descriptor, MODEL(vprintf)(format, arguments));
 }
 
 int MODEL(printf)(const char *format, ...) { VARIADIC(format, MODEL(vprintf)(format, rest)); }
 int MODEL(fprintf)(void *file, const char *format, ...) { VARIADIC(format, MODEL(vfprintf)(file, format, rest)); }
-int MODEL(dprintf)(UNUSED int descriptor, const char *format, ...) { VARIADIC(format, MODEL(vprintf)(format, rest)); }
+int MODEL(dprintf)(int descriptor, const char *format, ...) { VARIADIC(format, MODEL(vdprintf)(descriptor, format, rest)); }

@@ -13,7 +13,7 @@ int MODEL(vwprintf)(const wchar_t *format, va_list arguments) {
 
 int MODEL(vfwprintf)(void *file, const wchar_t *format, va_list arguments) {
     TOUCH(file);
-    return MODEL(vwprintf)(format, arguments);
+    return WROTE(file, MODEL(vwprintf)(format, arguments));
 }
 
 int MODEL(wprintf)(const wchar_t *format, ...) { VARIADIC(format, MODEL(vwprintf)(format, rest)); }
@@ -21,6 +21,6 @@ int MODEL(fwprintf)(void *file, const wchar_t *format, ...) { VARIADIC(format, M
 
 int MODEL(fputws)(const wchar_t *string, void *file) {
     TOUCH(file);
-    wcslen(string);
+    WROTE(file, wcslen(string));
     return 1;
 }

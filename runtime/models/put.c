@@ -10,7 +10,7 @@ int MODEL(puts)(const char *string) {
 
 int MODEL(fputs)(const char *string, void *file) {
     TOUCH(file);
-    CHECK_STRING(string);
+    WROTE(file, strlen(string));
     __model_show("%s", string);
     return 1;
 }
@@ -27,6 +27,7 @@ int MODEL(putchar)(int c) {
 
 int MODEL(fputc)(int c, void *file) {
     TOUCH(file);
+    WROTE(file, 1);
     return MODEL(putchar)(c);
 }
 
@@ -47,18 +48,20 @@ static long taken(size_t size) {
     return SELECT(left < size, size - left, size);
 }
 
-long MODEL(write)(UNUSED int descriptor, const void *memory, size_t size) {
+long MODEL(write)(int descriptor, const void *memory, size_t size) {
     int fails = write_block(memory, size);
-    return SELECT(fails, -1, taken(size));
+    return WROTE(descriptor, SELECT(fails, -1, taken(size)));
 }
 
 size_t MODEL(fwrite)(const void *memory, size_t size, size_t count, void *file) {
     TOUCH(file);
-    return SELECT(write_block(memory, size * count) | (size == 0), 0, count);
+    size_t done = SELECT(write_block(memory, size * count) | (size == 0), 0, count);
+    WROTE(file, done * size);
+    return done;
 }
 
-long MODEL(writev)(UNUSED int descriptor, const struct iovec *parts, int count) {
+long MODEL(writev)(int descriptor, const struct iovec *parts, int count) {
     size_t size = 0;
     for (int i = 0; i < count; i++) __model_output(parts[i].iov_base, parts[i].iov_len), size += parts[i].iov_len;
-    return SELECT(FILE_FAILS(), -1, taken(size));
+    return WROTE(descriptor, SELECT(FILE_FAILS(), -1, taken(size)));
 }
