@@ -25,7 +25,7 @@ fn helper(at: usize) -> u8 { unsafe { *[1, 2].get_unchecked(at) } }
 pub fn checked(at: usize) -> u8 { helper(at & 1) }
 pub fn wide<T: Copy>(pair: &[T; 2]) -> T { unsafe { *pair.as_ptr().add(size_of::<T>() / 4) } }
 pub fn user() -> fn(&[u64; 2]) -> u64 { wide::<u64> }
-pub fn opaque(_: std::fs::File) { unsafe { fill(std::ptr::null_mut(), 0) } }
+pub fn opaque(_: std::process::Child) { unsafe { fill(std::ptr::null_mut(), 0) } }
 "#;
 
 #[test]
@@ -40,7 +40,7 @@ fn a_package_is_scanned_into_its_c_and_graded_by_what_safe_code_can_do() {
         .succeeds("list")
         .prints("skipped demo::plain: it reaches no unsafe or foreign code")
         .prints("skipped demo::contract: it is an `unsafe fn`")
-        .prints("skipped demo::opaque: no way is known to build a `std::fs::File`");
+        .prints("skipped demo::opaque: no way is known to build a `std::process::Child`");
     let scan = folder.ucsan("scan --budget 20s --min-confidence low --format json");
     let report = scan.exits(1).json();
     let mut found: Vec<_> = rows(&report, "findings")
@@ -137,6 +137,11 @@ fn methods_are_called_in_sequences_and_one_mistake_is_one_finding() {
 }
 
 #[test]
+fn mutation_repeats_calls_and_tries_odd_floats() {
+    finds_what_is_marked("mutants.rs", include_str!("rust/mutants.rs"));
+}
+
+#[test]
 fn safe_traits_misbehave_and_unsafe_ones_do_not() {
     finds_what_is_marked("stand_ins.rs", include_str!("rust/stand_ins.rs"));
 }
@@ -194,7 +199,7 @@ fn the_items_of_a_dependency_and_the_tests_of_a_package_are_used() {
 
 #[test]
 fn a_scan_that_can_start_nothing_fails() {
-    let source = "pub fn peek(_: std::fs::File) { unsafe { *(8 as *mut u8) = 0 } }
+    let source = "pub fn peek(_: std::process::Child) { unsafe { *(8 as *mut u8) = 0 } }
         #[macro_export] macro_rules! poke { () => { unsafe { *(8 as *mut u8) = 1 } } }";
     let folder = Folder::with(&[("closed.rs", source)]);
     folder.refuses("scan closed.rs", "no function could be started");

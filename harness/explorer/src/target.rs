@@ -61,6 +61,14 @@ impl<'a> Target<'a> {
             && task.shims.is_empty()
     }
 
+    /// Whether the entry is a Rust driver, whose draws are mutated in place of a flat input.
+    pub fn mutates_draws(&self) -> bool {
+        self.task.engine == Engine::Auto
+            && self.task.limits == Limits::Growing
+            && self.keeps_corpus()
+            && self.program.driven(self.task.entry).is_some()
+    }
+
     /// Whether a run may go on without its trace, and past the limits that keep a trace short. A
     /// flat input has no pointer that needs its label to find an object.
     pub fn outlasts_traces(&self) -> bool {

@@ -12,6 +12,35 @@ use crate::source_map::SourceMap;
 /// Begins the linker name of each driver function that draws input; its stream's name follows.
 pub const INPUT_PREFIX: &str = "ucsan_driver.input.";
 
+/// What a stream of a driver's input stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Begins a call of a sequence, or ends the sequence.
+    Step,
+    /// One of a few alternatives, or the number of the call that panics.
+    Choice,
+    /// What is done with a result, a byte for each use.
+    Usage,
+    Length,
+    Float,
+    /// An integer, or the contents of a buffer.
+    Data,
+}
+
+impl Stream {
+    /// The stream that the function with this linker name draws from.
+    pub fn of(symbol: &str) -> Self {
+        match symbol.strip_prefix(INPUT_PREFIX) {
+            Some("step") => Self::Step,
+            Some("pick" | "bool" | "strict" | "extensions") => Self::Choice,
+            Some("usage") => Self::Usage,
+            Some("length") => Self::Length,
+            Some("f32" | "f64") => Self::Float,
+            _ => Self::Data,
+        }
+    }
+}
+
 /// Begins the linker name of each driver function that leads to the call of an entry.
 pub const CALL_PREFIX: &str = "ucsan_driver.call.";
 

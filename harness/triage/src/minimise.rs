@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use ucsan_explorer::Witness;
-use ucsan_model::{Extent, Input, InputObject, Shape};
+use ucsan_model::driver::Stream;
+use ucsan_model::{Extent, Input, InputObject, Origin, Shape, SiteId};
 use ucsan_runtime::abi::{Op, mask, signed};
 use ucsan_seeds::view::{Form, Leaf, View, byte_of, reader};
 use ucsan_solver::{Answer, Byte, Concretisations};
@@ -28,6 +29,7 @@ pub(crate) fn minimise(witness: Witness, rerun: &mut Rerun<'_>) -> Witness {
         return minimiser.best;
     }
     minimiser.restore_globals();
+    minimiser.drop_calls();
     // A global is left out from here on, as zero is nothing special there.
     for key in minimiser.keys(|object| !object.is_global()) {
         minimiser.shorten(key);
@@ -48,7 +50,66 @@ fn distance(witness: &Witness) -> u64 {
     })
 }
 
+/// The site that supplied an object, and the number of its use.
+fn use_of(origin: &mut Origin) -> Option<(SiteId, &mut u32)> {
+    match origin {
+        Origin::Result { site, occurrence }
+        | Origin::Output {
+            site, occurrence, ..
+        } => Some((*site, occurrence)),
+        _ => None,
+    }
+}
+
+/// The input without some objects. Later uses of their sites move up, and so keep their values.
+fn without_draws(input: &Input, dropped: Range<usize>) -> Input {
+    let (mut gone, mut remaining) = (Vec::new(), Vec::new());
+    for (index, mut object) in input.objects.iter().cloned().enumerate() {
+        match use_of(&mut object.origin) {
+            Some((site, _)) if dropped.contains(&index) => {
+                gone.push(site);
+                remaining.push(None);
+                continue;
+            }
+            Some((site, number)) => {
+                let earlier = gone.iter().filter(|&&own| own == site).count();
+                *number = number.saturating_sub(earlier as u32);
+            }
+            None => {}
+        }
+        remaining.push(Some(object));
+    }
+    Input::of_remaining(remaining)
+}
+
 impl Minimiser<'_, '_> {
+    /// Cuts ever fewer calls at a time out of a sequence in Rust, whose objects are in the order in
+    /// which it drew them.
+    fn drop_calls(&mut self) {
+        let program = self.rerun.program;
+        let starts = |input: &Input| {
+            let is_step = |&index: &usize| {
+                matches!(input.objects[index].origin, Origin::Result { site, .. }
+                    if Stream::of(program.symbol(program.owner(site))) == Stream::Step)
+            };
+            Vec::from_iter((0..input.objects.len()).filter(is_step))
+        };
+        let mut piece = starts(&self.best.input).len() / 2;
+        while piece > 0 {
+            let mut at = 0;
+            loop {
+                let (input, starts) = (&self.best.input, starts(&self.best.input));
+                if at + piece >= starts.len() || self.rerun.is_spent() {
+                    break;
+                }
+                if !self.accept(&without_draws(input, starts[at]..starts[at + piece])) {
+                    at += piece;
+                }
+            }
+            piece /= 2;
+        }
+    }
+
     fn accept(&mut self, input: &Input) -> bool {
         let fits = |new: &Witness| {
             rerun::is_same_fault(&self.best, new)

@@ -54,3 +54,9 @@ impl Seat {
         unsafe { *[10, 20].get_unchecked(self.0 as usize) } // finds: out-of-bounds index
     }
 }
+
+pub fn load(file: &mut std::fs::File, count: u8) {
+    let mut room = vec![0; 2];
+    let claimed = unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr(), count.into()) };
+    _ = std::io::Read::read(file, claimed); // finds: out-of-bounds write
+}

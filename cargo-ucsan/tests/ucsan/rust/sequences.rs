@@ -108,3 +108,19 @@ impl Row {
 pub fn raw(text: &mut String) -> &mut [u8] { // finds: not UTF-8
     unsafe { text.as_bytes_mut() }
 }
+
+/// No literal can make one, but anyone can move its cursor.
+pub struct Scanner {
+    pub at: usize,
+    text: [u8; 2],
+}
+
+impl Scanner {
+    pub fn new() -> Self {
+        Self { at: 0, text: *b"ab" }
+    }
+
+    pub fn current(&self) -> u8 {
+        unsafe { *self.text.get_unchecked(self.at) } // finds: out-of-bounds index
+    }
+}

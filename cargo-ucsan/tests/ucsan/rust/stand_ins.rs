@@ -98,3 +98,29 @@ pub trait Wide {
 pub fn last_pair<W: Wide>() -> u8 {
     unsafe { *vec![0; W::LANES].get_unchecked(1) } // finds: out-of-bounds index
 }
+
+/// Only a reader that can also seek gets as far as the buffer.
+pub fn rest(mut from: impl std::io::Read + std::io::Seek) -> Option<()> {
+    from.rewind().ok()?;
+    let mut room = Vec::with_capacity(2);
+    unsafe { room.set_len(2) };
+    from.read_exact(&mut room).ok() // finds: uninitialised
+}
+
+pub unsafe trait Length {
+    const VALUE: usize;
+}
+pub struct Zero;
+pub struct Next<N>(N);
+pub type N2 = Next<Next<Zero>>;
+unsafe impl Length for Zero {
+    const VALUE: usize = 0;
+}
+unsafe impl<N: Length> Length for Next<N> {
+    const VALUE: usize = N::VALUE + 1;
+}
+
+/// The simplest type that fits is harmless.
+pub fn nth<N: Length>() -> u8 {
+    unsafe { *vec![0; 2].get_unchecked(N::VALUE) } // finds: out-of-bounds index
+}

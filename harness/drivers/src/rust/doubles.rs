@@ -164,13 +164,28 @@ pub fn replies<T>(results: Vec<T>) -> impl Fn() -> T {
 
 /// A reader that looks at the buffer which it is to fill.
 #[derive(Clone, Debug)]
-pub struct Reader(pub &'static [u8]);
+pub struct Reader(pub std::io::Cursor<Vec<u8>>);
 
 impl std::io::Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         tick();
         look_at(buffer);
         self.0.read(buffer)
+    }
+}
+
+impl std::io::BufRead for Reader {
+    fn fill_buf(&mut self) -> std::io::Result<&[u8]> {
+        self.0.fill_buf()
+    }
+    fn consume(&mut self, count: usize) {
+        self.0.consume(count)
+    }
+}
+
+impl std::io::Seek for Reader {
+    fn seek(&mut self, to: std::io::SeekFrom) -> std::io::Result<u64> {
+        self.0.seek(to)
     }
 }
 

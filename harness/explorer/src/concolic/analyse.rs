@@ -54,6 +54,10 @@ impl<'a> Analyser<'a> {
         if self.engine.generation() != generation {
             return Ok(());
         }
+        if job.visit == Visit::Mutant {
+            self.follow_mutant(job, &trace);
+            return Ok(());
+        }
         if trace.ending == abi::Ending::Unknown {
             self.updates.gaps.push(Reason::Died.anywhere());
             return self.go_on(job, trace, false);
@@ -79,6 +83,25 @@ impl<'a> Analyser<'a> {
             }
         }
         self.go_on(job, trace, trace.ending != abi::Ending::Discarded)
+    }
+
+    /// Hands a mutant to the solver if it has taken a new side, or met a fault that has no witness.
+    fn follow_mutant(&mut self, job: Job, trace: &Trace) {
+        let campaign = self.engine.campaign;
+        let (ending, code) = trace.result();
+        let is_new_fault = trace.ending == abi::Ending::Stopped && ending == Ending::Bug && {
+            let place = witness::place(campaign.target.program, trace);
+            self.engine.state().mutants.is_new_fault(place, code)
+                && campaign.corpus().witnesses.needs(place, code)
+        };
+        if job.is_new || is_new_fault {
+            let traced = Job {
+                limits: campaign.target.widest_limits(),
+                visit: Visit::First,
+                ..job
+            };
+            self.updates.queue(traced, Priority::Urgent);
+        }
     }
 
     /// Deals with a run that did not come to the step that its input was solved for.
@@ -120,6 +143,11 @@ impl<'a> Analyser<'a> {
             self.try_targets(&job, trace);
         }
         let is_new = std::mem::take(&mut job.is_new) | recorded;
+        let target = &self.engine.campaign.target;
+        if is_new && target.mutates_draws() {
+            let mut state = self.engine.state();
+            state.mutants.add_parent(target, &trace, &job.input);
+        }
         let selector = Selector {
             engine: self.engine,
             steps: &self.steps,

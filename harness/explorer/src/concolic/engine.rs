@@ -11,6 +11,7 @@ use ucsan_runtime::abi::BATCH;
 use super::frontier::{Frontier, Priority};
 use super::intake::Intake;
 use super::job::{Job, Role};
+use super::mutants::Mutants;
 use super::novelty::Novelty;
 use super::resume;
 use super::specialist::Specialist;
@@ -27,6 +28,8 @@ const COVERAGE_BATCH: usize = 16;
 /// How many inputs of the pool become jobs at a time, and about how many steps each will take.
 const INTAKE: usize = 8;
 const SAMPLE_STEPS: u32 = 500;
+/// The solver finishes most small functions before the first mutant is made.
+const MUTATE_AFTER: Duration = Duration::from_millis(20);
 const RESUME_AFTER: Duration = Duration::from_millis(100);
 /// A search is stagnant after this many runs that did nothing new.
 const STAGNANT_RUNS: u64 = 500_000;
@@ -49,6 +52,7 @@ pub(super) struct State {
     frontier: Frontier,
     pub novelty: Novelty,
     pub specialist: Specialist,
+    pub mutants: Mutants,
     intake: Intake,
     has_resumed: bool,
     /// The time that loop extrapolation has taken.
@@ -204,6 +208,29 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// Queues a batch of mutants if none waits, for as long as the solver has work. If that has lost
+    /// some paths, mutation goes on without it until it is stagnant.
+    fn mutate(&self, state: &mut State) {
+        let campaign = self.campaign;
+        if !campaign.target.mutates_draws() {
+            return;
+        }
+        if state.frontier.has_only_samples() && state.busy == 0 {
+            let is_complete = campaign.statistics().gaps.is_empty();
+            if is_complete || state.mutants.is_stagnant() || campaign.is_over() {
+                state.frontier = Frontier::default();
+                return;
+            }
+        } else if campaign.elapsed() < MUTATE_AFTER || state.frontier.has_only_samples() {
+            return;
+        }
+        if !state.frontier.has_mutants() && self.reason_to_end(state).is_none() {
+            for job in state.mutants.jobs(&campaign.target, COVERAGE_BATCH) {
+                state.frontier.push(job, Priority::Promising);
+            }
+        }
+    }
+
     /// Whether no job waits or is under way.
     pub fn is_exhausted(&self) -> bool {
         let state = self.state();
@@ -234,6 +261,7 @@ impl<'a> Engine<'a> {
             }
             self.resume(&mut state);
             self.take_in(&mut state);
+            self.mutate(&mut state);
             if !state.frontier.is_empty() {
                 let Some(reason) = self.reason_to_end(&state) else {
                     break;

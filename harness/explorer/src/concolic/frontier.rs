@@ -9,17 +9,19 @@ use super::job::{Job, Visit};
 use crate::corpus::Side;
 
 /// The most steps of a run in each lane, and the lane's part of the time while others have jobs.
-const SHARES: [(u32, u32); 6] = [
+const SHARES: [(u32, u32); 7] = [
     (200, 8),
     (2000, 2),
     (u32::MAX, 1),
     (u32::MAX, 1),
     (u32::MAX, 3),
     (u32::MAX, 45),
+    (u32::MAX, 6),
 ];
 const VARIANTS: usize = 3;
 const HARD: usize = 4;
 const SAMPLES: usize = 5;
+const MUTANTS: usize = 6;
 const BATCH_STEPS: u32 = 4000;
 /// Past this many bytes of jobs in a lane, the newest are taken first, which keeps their number down.
 const CROWDED: usize = 16 << 20;
@@ -46,8 +48,8 @@ impl Priority {
     }
 }
 
-/// Long runs wait apart from short ones, and so do mere variants of a path, hard queries and
-/// samples, so that none of these can use up the budget.
+/// Long runs wait apart from short ones, and so do mere variants of a path, hard queries,
+/// samples and mutants, so that none of these can use up the budget.
 #[derive(Default)]
 pub(super) struct Frontier {
     /// [`Frontier::lane_of`] gives the index of the lane for a job.
@@ -83,6 +85,10 @@ impl Frontier {
         self.lanes[SAMPLES].count > 0
     }
 
+    pub fn has_mutants(&self) -> bool {
+        self.lanes[MUTANTS].count > 0
+    }
+
     /// Whether no job waits that the search needs in order to be complete.
     pub fn has_only_samples(&self) -> bool {
         self.lanes[..SAMPLES].iter().all(|lane| lane.count == 0)
@@ -91,6 +97,7 @@ impl Frontier {
     fn lane_of(job: &Job) -> usize {
         match job.visit {
             Visit::Hard { .. } => HARD,
+            Visit::Mutant => MUTANTS,
             _ if job.is_sample() => SAMPLES,
             _ if job.is_variant => VARIANTS,
             _ => SHARES.partition_point(|&(most, _)| most < job.steps),

@@ -46,6 +46,8 @@ pub(super) enum Visit {
     },
     /// A sample has met a fault, and runs again with a whole trace for nothing but the witness.
     Witness,
+    /// A mutant runs with no trace, and again with one if it takes a new side or meets a fault.
+    Mutant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

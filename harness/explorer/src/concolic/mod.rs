@@ -5,7 +5,7 @@
 //!
 //! The search that starts from zeros traces its runs whole, and can be complete. Beside it, `intake`
 //! makes *samples* of the pool's inputs, which are traced only in part, and `specialist` selects
-//! their steps.
+//! their steps. A Rust driver has no fast tier, so its `mutants` are run here too, with no trace.
 
 mod analyse;
 #[cfg(test)]
@@ -16,6 +16,7 @@ mod extrapolate;
 mod frontier;
 mod intake;
 mod job;
+mod mutants;
 mod novelty;
 mod resume;
 mod specialist;

@@ -67,7 +67,7 @@ impl Selector<'_> {
     /// The indices of the steps that are still to be solved for.
     fn open(&self, visit: &Visit) -> Vec<u32> {
         let is_due = |index: &u32| match visit {
-            Visit::First | Visit::Witness => true,
+            Visit::First | Visit::Witness | Visit::Mutant => true,
             Visit::Again(done) => done.binary_search(index).is_err(),
             Visit::Hard { index: hard, .. } => index == hard,
         };

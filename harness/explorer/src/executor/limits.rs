@@ -68,6 +68,15 @@ impl RunLimits {
         }
     }
 
+    /// With these the trace closes at once, so even what stubs deliver is concrete.
+    pub fn concrete(self) -> Self {
+        let mut limits = self.untraced();
+        limits.tracing.closes_after = 1;
+        limits.depth = MAX_DEPTH;
+        limits.ticks = SAMPLED_TICKS;
+        limits
+    }
+
     /// With these a run traces one window of its buffers, and only the first trips of each loop.
     pub fn sampled(self, window: Span) -> Self {
         let tracing = Tracing {

@@ -23,6 +23,8 @@ pub struct Api {
     pub impls: Vec<Impl>,
     /// Constants and statics, by path.
     pub constants: Vec<(Path, Ty)>,
+    /// The numbers that are types, by the value in the name of their alias, such as `U2`.
+    pub numerals: Vec<(usize, Ty)>,
     /// The macros that it exports from its root.
     pub macros: Vec<String>,
     /// How each type and trait can be named.
@@ -127,6 +129,8 @@ pub struct Variant {
     pub name: Option<String>,
     /// The fields of a tuple are named by their numbers.
     pub fields: Vec<(String, Ty)>,
+    /// Those that another crate can assign to.
+    pub open_fields: Vec<(String, Ty)>,
     /// Whether another crate can write it as a literal.
     pub public: bool,
 }

@@ -90,9 +90,20 @@ pub(super) const CONVERSIONS: &[(&str, &str, &[Source])] = {
         ("ffi::CString", "std::ffi::CString::new::<Vec<u8>>($).unwrap()", &[Bytes]),
         ("ffi::OsString", "std::ffi::OsString::from($)", &[Text]),
         ("path::PathBuf", "std::path::PathBuf::from($)", &[Text]),
+        ("fs::File", "std::fs::File::open(\"/dev/zero\").unwrap()", &[]),
+        ("fs::File", "std::fs::File::create(\"/dev/null\").unwrap()", &[]),
+        ("io::BufReader", "std::io::BufReader::with_capacity(4, $)", &[First]),
+        ("io::BufWriter", "std::io::BufWriter::with_capacity(4, $)", &[First]),
+        ("io::ErrorKind", "std::io::ErrorKind::Other", &[]),
+        ("collections::LinkedList", "std::collections::LinkedList::from_iter($)", &[VecOfFirst]),
+        ("vec::IntoIter", "IntoIterator::into_iter($)", &[VecOfFirst]),
+        ("slice::Iter", "<[_]>::iter(Vec::leak($))", &[VecOfFirst]),
+        ("slice::IterMut", "Vec::leak($).iter_mut()", &[VecOfFirst]),
+        ("str::Chars", "String::leak($).chars()", &[Text]),
+        ("any::TypeId", "std::any::TypeId::of::<u8>()", &[]),
         ("io::Cursor", "std::io::Cursor::new($)", &[First]),
         ("Empty", "Empty", &[]),
-        ("Reader", "Reader(Vec::leak($))", &[Bytes]),
+        ("Reader", "Reader(std::io::Cursor::new($))", &[Bytes]),
     ]
 };
 

@@ -278,6 +278,7 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         .flat_map(|bound| implementors_at(api, bound, place))
         .collect_vec();
     types.sort_by_key(|ty| !may_fit(api, ty, &generic.bounds));
+    types.splice(..0, numeral(api, generic));
     let is_plain = can_own(generic) || generic.bounds.iter().all(is_numeric);
     if !is_plain && let Some(generated) = stand_ins::for_parameter(api, generic, place.depth.min(2))
     {
@@ -300,6 +301,25 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         types.push(Ty::string());
     }
     types.into_iter().unique().collect()
+}
+
+/// Code that predates const generics takes a length as a type. The simplest type that fits is zero,
+/// with which a container does nothing.
+fn numeral(api: &Api, generic: &Generic) -> Option<Ty> {
+    let is_asked_for = |ty: &Ty| {
+        let mut impls = api.impls.iter().filter(|own| own.ty.kind == ty.kind);
+        impls.any(|own| {
+            generic
+                .bounds
+                .iter()
+                .any(|bound| bound.library.is_none() && bound.id == own.of_trait.id)
+        })
+    };
+    let small = api.numerals.iter().filter(|(value, _)| *value == CAPACITY);
+    let mut types = small.map(|(_, ty)| ty);
+    types
+        .find(|ty| is_asked_for(ty) && may_fit(api, ty, &generic.bounds))
+        .cloned()
 }
 
 /// Whether a trait is one that the standard library gives to numbers.
@@ -352,8 +372,9 @@ fn implementors_at(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
                 _ => target.clone(),
             }]
         }
-        ("std::io::Read", _) => vec![Ty::library("Reader", []), cursor],
-        ("std::io::BufRead" | "std::io::Seek", _) => vec![cursor],
+        ("std::io::Read" | "std::io::BufRead" | "std::io::Seek", _) => {
+            vec![Ty::library("Reader", []), cursor]
+        }
         ("std::io::Write", _) => vec![bytes],
         ("std::fmt::Write", _) => vec![Ty::string()],
         ("std::ops::RangeBounds", [index]) => vec![range(index)],

@@ -1,7 +1,8 @@
 //! How to build a value of one of the crate's own types.
 //!
 //! Private fields may hold an invariant, so such a type comes from the crate's constructors and is
-//! changed by its methods. Its fields are only set directly if no constructor can be called.
+//! changed by its methods and through its public fields. The others are only set directly if no
+//! constructor can be called.
 
 use itertools::Itertools;
 use ucsan_model::driver::Make;
@@ -53,7 +54,14 @@ impl Planner<'_> {
         }
         let starts = self.constructors(ty, depth + 1, effort.constructors);
         let built = self.choice(ty, starts).and_then(|start| {
-            let steps = self.steps(ty, depth + 1, effort.methods);
+            let mut steps = self.steps(ty, depth + 1, effort.methods);
+            let open = definition.variants.iter().flat_map(|own| &own.open_fields);
+            for (name, field) in open.take(effort.methods) {
+                if let Ok(node) = self.value(&api.substitute(field, &bindings), depth + 1) {
+                    let form = code(&format!("value.{name} = $;"), &[node], None);
+                    steps.push(self.graph.add(&step_signature(api, ty), form));
+                }
+            }
             let most = effort.calls;
             self.add(ty, Make::Steps { start, steps, most })
         });
@@ -174,8 +182,7 @@ impl Planner<'_> {
 
     fn steps(&mut self, ty: &Ty, depth: usize, most: usize) -> Vec<usize> {
         let api = self.api;
-        let spelt = api.spell_static(ty);
-        let signature = format!("{STEP}{spelt}) -> {spelt}");
+        let signature = step_signature(api, ty);
         let is_pointer = |part: &Ty| matches!(part.kind, Kind::Pointer { .. });
         let has_cell = has_cell(api, ty, CELL_DEPTH);
         let (mut exclusive, mut others) = (Vec::new(), Vec::new());
@@ -263,6 +270,11 @@ impl Planner<'_> {
             self.define(&self.api.substitute(ty, bindings));
         }
     }
+}
+
+fn step_signature(api: &Api, ty: &Ty) -> String {
+    let spelt = api.spell_static(ty);
+    format!("{STEP}{spelt}) -> {spelt}")
 }
 
 /// How to get a value out of a function's result: an expression with `$` for the call, which panics

@@ -6,7 +6,7 @@ use ucsan_model::driver::{Holder, Make, Piece};
 
 use super::conversions::{CONVERSIONS, Source, c_type};
 use super::graph::{self, Form, Found, Graph};
-use super::{generics, stand_ins};
+use super::{answers, generics, stand_ins};
 use crate::rust::api::{Api, Kind, Ty};
 
 /// The most elements of a collection that are built one by one.
@@ -156,7 +156,8 @@ impl<'a> Planner<'a> {
                 let head = format!("|{}|", vec!["_"; inputs.len()].join(", "));
                 let spelt = self.api.spell(ty);
                 if ty.kind == Kind::Function {
-                    let template = format!("({head} {{ tick(); Default::default() }}) as {spelt}");
+                    let result = answers::any(self.api, result);
+                    let template = format!("({head} {{ tick(); {result} }}) as {spelt}");
                     self.compose(ty, &template, &[], depth)
                 } else if *result == Ty::unit() {
                     let template = format!("{{ let f: {spelt} = Box::new({head} tick()); f }}");

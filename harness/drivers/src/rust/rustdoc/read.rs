@@ -1,6 +1,6 @@
 //! Reads the items of rustdoc's JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use rustdoc_types::{ItemEnum, StructKind, VariantKind, Visibility};
 
@@ -20,31 +20,37 @@ impl Api {
         mut dependency: impl FnMut(&str) -> Option<Vec<u8>>,
     ) -> Result<Self, RustdocError> {
         let mut documents = vec![Document::parse(json)?];
-        let (alone, unread) = Self::of(&documents)?;
+        let (mut api, mut unread) = Self::of(&documents)?;
         let mut dependencies = Vec::new();
-        for name in unread {
-            let document = dependency(&name).and_then(|json| Document::parse(&json).ok());
-            if let Some(document) = document.filter(|own| own.root().is_ok()) {
-                documents.push(document);
-                dependencies.push(name);
+        let mut names = unread.named;
+        for _ in 0..2 {
+            let before = documents.len();
+            for name in names {
+                let document = dependency(&name).and_then(|json| Document::parse(&json).ok());
+                if let Some(document) = document.filter(|own| own.root().is_ok()) {
+                    documents.push(document);
+                    dependencies.push(name);
+                }
             }
-        }
-        if dependencies.is_empty() {
-            return Ok(alone);
+            if documents.len() == before {
+                break;
+            }
+            (api, unread) = Self::of(&documents)?;
+            names = unread.only_implementors(&api);
         }
         Ok(Self {
             dependencies,
-            ..Self::of(&documents)?.0
+            ..api
         })
     }
 
-    /// The first document is the crate's own. Also gives the other crates that its signatures name.
-    fn of(all: &[Document]) -> Result<(Self, BTreeSet<String>), RustdocError> {
+    /// The first document is the crate's own. Also gives the other crates that they name.
+    fn of(all: &[Document]) -> Result<(Self, Unread), RustdocError> {
         let mut api = Self::default();
         for document in all {
             api.paths.extend(paths::all(document, document.root()?));
         }
-        let mut unread = BTreeSet::new();
+        let mut unread = Unread::default();
         for (index, document) in all.iter().enumerate() {
             let mut part = Part {
                 api: &mut api,
@@ -64,13 +70,39 @@ impl Api {
     }
 }
 
+/// The crates that have not been read.
+#[derive(Default)]
+struct Unread {
+    /// Those that some signature names.
+    named: BTreeSet<String>,
+    /// For each trait, those that its impls name.
+    implementors: HashMap<Id, BTreeSet<String>>,
+}
+
+impl Unread {
+    /// Those with the only types that meet some bound of the crate's own functions.
+    fn only_implementors(&self, api: &Api) -> BTreeSet<String> {
+        let generics = api.functions.iter().flat_map(|own| &own.generics);
+        let bounds = generics.flat_map(|own| &own.bounds);
+        let mut unmet = BTreeSet::from_iter(bounds.map(|own| own.id));
+        unmet.retain(|id| api.paths.contains_key(id) && !api.traits.contains_key(id));
+        for own in &api.impls {
+            if !own.ty.has(&|part| matches!(part.kind, Kind::Foreign(_))) {
+                unmet.remove(&own.of_trait.id);
+            }
+        }
+        let crates = unmet.iter().filter_map(|id| self.implementors.get(id));
+        crates.flatten().cloned().collect()
+    }
+}
+
 /// Adds the items of one document.
 struct Part<'a> {
     api: &'a mut Api,
     scope: Scope<'a>,
     /// Whether it is a dependency's, of which only the public items can be used.
     is_imported: bool,
-    unread: &'a mut BTreeSet<String>,
+    unread: &'a mut Unread,
 }
 
 impl Part<'_> {
@@ -110,6 +142,11 @@ impl Part<'_> {
                 let definition = definition(self.scope, item, self.is_imported);
                 self.api.types.insert(id, definition);
             }
+            (ItemEnum::TypeAlias(alias), _) if alias.generics.params.is_empty() => {
+                if let Some(Ok(number)) = item.name().get(1..).map(str::parse::<u8>) {
+                    (self.api.numerals).push((number.into(), reader.ty(&alias.type_)));
+                }
+            }
             (ItemEnum::Trait(body), Some(_)) => self.add_trait(id, item, body),
             (ItemEnum::Impl(body), _) if !body.is_synthetic && body.blanket_impl.is_none() => {
                 self.add_impl(item, body);
@@ -131,7 +168,7 @@ impl Part<'_> {
         let mut generics = reader.generics(&body.generics, Vec::new());
         if self.api.is_exported(id) {
             reader.bounds(&body.bounds);
-            self.unread.append(&mut reader.unread);
+            self.unread.named.append(&mut reader.unread);
             let found = traits::implementable(self.api, self.scope, body);
             self.api.traits.extend(found.map(|found| (id, found)));
         }
@@ -158,9 +195,14 @@ impl Part<'_> {
         let mut reader = TypeReader::new(self.scope);
         let generics = reader.generics(&body.generics, Vec::new());
         let ty = reader.ty(&body.for_);
+        let named = reader.unread.clone();
         let of_trait = body.trait_.as_ref().map(|path| reader.bound(path));
+        if let Some(bound) = &of_trait {
+            let crates = self.unread.implementors.entry(bound.id).or_default();
+            crates.extend(named);
+        }
         if self.api.is_nameable(&ty) {
-            self.unread.append(&mut reader.unread);
+            self.unread.named.append(&mut reader.unread);
         } else if self.is_imported {
             return;
         }
@@ -263,7 +305,7 @@ impl Part<'_> {
             result,
         };
         if self.api.is_public(&function) {
-            self.unread.append(&mut named);
+            self.unread.named.append(&mut named);
         }
         Some(function)
     }
@@ -318,16 +360,19 @@ fn variant(scope: Scope<'_>, item: &Item) -> Option<Variant> {
         },
         _ => return None,
     };
-    let mut fields = Vec::new();
+    let (mut fields, mut open_fields) = (Vec::new(), Vec::new());
     for member in &members {
         if let ItemEnum::StructField(ty) = &member.inner {
-            fields.push((identifier(member.name()), TypeReader::new(scope).ty(ty)));
+            let field = (identifier(member.name()), TypeReader::new(scope).ty(ty));
+            open_fields.extend(member.is_public().then(|| field.clone()));
+            fields.push(field);
         }
     }
     let in_enum = matches!(item.inner, ItemEnum::Variant(_));
     Some(Variant {
         name: in_enum.then(|| item.name().to_owned()),
         fields,
+        open_fields,
         public: (in_enum || members.iter().all(|field| field.is_public()))
             && !item.has_attribute("non_exhaustive"),
     })
