@@ -71,6 +71,9 @@ pub struct Finding {
     /// The type of which the suspect is a constructor, if it is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect_builds: Option<String>,
+    /// In Rust, the function that built the first value of the crate's on the way to the fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub constructor: Option<String>,
     /// The same root cause on other lines or from other entries.
     #[serde(default)]
     pub also: Vec<Sighting>,

@@ -124,3 +124,22 @@ impl Scanner {
         unsafe { *self.text.get_unchecked(self.at) } // finds: out-of-bounds index
     }
 }
+
+/// A new one cannot even be dropped, so its methods are not to blame.
+pub struct Shelf<T>(Vec<T>);
+
+impl<T: Clone> Shelf<T> {
+    pub fn new() -> Self { // finds: broken invariant
+        let mut slots = Vec::with_capacity(2);
+        unsafe { slots.set_len(2) };
+        Self(slots)
+    }
+
+    pub fn left(&self) -> T {
+        unsafe { self.0.get_unchecked(0) }.clone()
+    }
+
+    pub fn right(&self) -> T {
+        unsafe { self.0.get_unchecked(1) }.clone()
+    }
+}

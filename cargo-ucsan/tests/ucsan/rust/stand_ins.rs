@@ -124,3 +124,19 @@ unsafe impl<N: Length> Length for Next<N> {
 pub fn nth<N: Length>() -> u8 {
     unsafe { *vec![0; 2].get_unchecked(N::VALUE) } // finds: out-of-bounds index
 }
+
+/// The bound is on no parameter, and rules out an element that owns memory.
+pub struct Peeker<I>(pub I);
+
+impl<I: Iterator> Peeker<I> {
+    pub fn repeated(&mut self, at: u8) -> Option<I::Item>
+    where
+        I::Item: Copy,
+    {
+        Some(unsafe { *[self.0.next()?; 2].get_unchecked(at as usize) }) // finds: out-of-bounds index
+    }
+}
+
+pub fn tally<T: std::ops::AddAssign<U>, U>(totals: &mut [T; 2], at: u8, amount: U) {
+    *unsafe { totals.get_unchecked_mut(at as usize) } += amount; // finds: out-of-bounds
+}

@@ -90,6 +90,10 @@ impl<'a> Call<'a> {
         self.driver.functions.get(self.replay.suspect?)
     }
 
+    pub fn constructor(&self) -> Option<&'a Function> {
+        self.driver.functions.get(self.replay.constructor?)
+    }
+
     /// Each argument as an expression. A sequence has none, but only its statements.
     pub fn bindings(&self) -> Vec<Binding> {
         if self.function.is_sequence {

@@ -28,8 +28,8 @@ const COVERAGE_BATCH: usize = 16;
 /// How many inputs of the pool become jobs at a time, and about how many steps each will take.
 const INTAKE: usize = 8;
 const SAMPLE_STEPS: u32 = 500;
-/// The solver finishes most small functions before the first mutant is made.
-const MUTATE_AFTER: Duration = Duration::from_millis(20);
+/// The solver has this many runs to itself, in which it finishes most small functions.
+const MUTATE_AFTER: u64 = 64;
 const RESUME_AFTER: Duration = Duration::from_millis(100);
 /// A search is stagnant after this many runs that did nothing new.
 const STAGNANT_RUNS: u64 = 500_000;
@@ -221,7 +221,7 @@ impl<'a> Engine<'a> {
                 state.frontier = Frontier::default();
                 return;
             }
-        } else if campaign.elapsed() < MUTATE_AFTER || state.frontier.has_only_samples() {
+        } else if campaign.statistics().runs < MUTATE_AFTER || state.frontier.has_only_samples() {
             return;
         }
         if !state.frontier.has_mutants() && self.reason_to_end(state).is_none() {

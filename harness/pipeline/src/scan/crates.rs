@@ -1,5 +1,6 @@
 //! What a scan says of Rust crates as a whole: what it left out, and which faults have one cause.
 
+use std::collections::HashMap;
 use std::hash::Hash;
 
 use itertools::Itertools;
@@ -23,14 +24,19 @@ impl Survey {
             .flat_map(|index| index.subject.program.drivers())
     }
 
+    fn driven(&self, listed: &Listed) -> Option<&Function> {
+        let program = &self.indices[listed.program].subject.program;
+        Some(program.driven(listed.function)?.1)
+    }
+
+    pub(super) fn is_sequence(&self, listed: &Listed) -> bool {
+        self.driven(listed).is_some_and(|own| own.is_sequence)
+    }
+
     pub(super) fn shares(&self, listed: &Listed) -> usize {
-        match self.indices[listed.program]
-            .subject
-            .program
-            .driven(listed.function)
-        {
-            Some((_, function)) if function.is_sequence => SEQUENCE_SHARES,
-            Some((_, function)) if !function.public => 1,
+        match self.driven(listed) {
+            Some(function) if function.is_sequence => SEQUENCE_SHARES,
+            Some(function) if !function.public => 1,
             _ => PUBLIC_SHARES,
         }
     }
@@ -65,6 +71,7 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
             .ends_with(".rs")
             .then(|| (at.file.clone(), at.line, at.column))
     };
+    blame_constructors(findings);
     // Several kinds of fault in one expression, and all uses after one free.
     join(findings, |own| in_rust(&own.place), |_, _| {});
     join(findings, |own| in_rust(own.freed.as_ref()?), |_, _| {});
@@ -85,6 +92,25 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
     };
     join(findings, twins, |_, _| {});
     findings.sort_by_cached_key(Finding::order);
+}
+
+/// If a constructor leaves a value so uninitialised that it cannot even be dropped, it is the
+/// suspect wherever else such a value of its making is used.
+fn blame_constructors(findings: &mut [Finding]) {
+    let mut uses = Vec::from_iter(findings);
+    uses.retain(|own| own.code == Code::Uninitialised as u8);
+    let blamed = |own: &Finding| {
+        let suspect = own.suspect.clone()?;
+        let is_constructor = own.constructor.as_ref() == Some(&suspect.function);
+        (is_constructor && own.is_credible()).then(|| (suspect.function.clone(), suspect))
+    };
+    let blamed = HashMap::<_, _>::from_iter(uses.iter().filter_map(|own| blamed(own)));
+    for finding in uses {
+        if let Some(suspect) = finding.constructor.as_ref().and_then(|own| blamed.get(own)) {
+            finding.suspect = Some(suspect.clone());
+            finding.suspect_builds = None;
+        }
+    }
 }
 
 fn without_mut(name: &str) -> String {

@@ -124,9 +124,11 @@ impl<'a> Scan<'a> {
         let time = libraries.time_for_functions(&self.options);
         // Small functions finish early, and leave their time to the large ones. If not all may get
         // a turn, the public ones come first, as their faults can be tried as programs at once.
+        // Before them come the sequences of Rust, each of which stands for many functions.
         listing.entries.sort_by_cached_key(|listed| {
             let size = self.examiner(listed).index.reach(listed.function).size;
-            (time.is_some() && !listed.exported, size)
+            let rank = (!self.survey.is_sequence(listed), !listed.exported);
+            (time.map(|_| rank), size)
         });
         let mut options = SearchOptions {
             time,

@@ -95,6 +95,7 @@ pub(super) fn describe(
         finding.calls.clone_from(&call.replay.statements);
     }
     name_suspect(finding, call, sources);
+    finding.constructor = call.constructor().map(|own| own.name.clone());
     finding.allocated.take_if(|place| place.is_system());
     finding.freed.take_if(|place| place.is_system());
     hide_driver(&mut finding.stack);

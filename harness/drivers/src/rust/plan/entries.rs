@@ -185,7 +185,10 @@ impl Planner<'_> {
         let existing = existing.of(api, function).into_iter().take(EXISTING);
         for fixed in existing.chain(generics::instances(api, function)) {
             let attempts = generics::attempts(api, &function.generics, &fixed, Elements::Owners);
-            let calls = Vec::from_iter(attempts.iter().map(|types| self.call(index, types, None)));
+            // A bound that no parameter has, such as `I::Item: Copy`, may rule out all owners.
+            let numbers = generics::attempts(api, &function.generics, &fixed, Elements::Numbers);
+            let all = attempts.iter().chain(numbers.first());
+            let calls = Vec::from_iter(all.map(|types| self.call(index, types, None)));
             instances.push(self.graph.join(CALL, calls, Form::First));
             planned.extend(attempts.into_iter().next());
         }

@@ -24,6 +24,11 @@ const OWNERS: usize = 3;
 const OWNER_TRAITS: &str = "Any Clone Debug Default Display Eq Error Hash Ord PartialEq PartialOrd \
     RefUnwindSafe Send Sized Sync ToString Unpin UnwindSafe";
 
+/// Numbers have these traits only between two of one type.
+const OPERATORS: [&str; 8] = [
+    "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor",
+];
+
 /// What stands in for the parameters that their bounds leave open, from the most usual on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Elements {
@@ -156,6 +161,7 @@ fn is_tied(generic: &Generic, all: &[Generic]) -> bool {
         let is_other = |ty: &Ty| matches!(&ty.kind, Kind::Parameter(name) if *name != own.name && to.is_none_or(|to| to == name));
         let compares = |bound: &&Bound| {
             matches!(&*bound.name, "Borrow" | "PartialEq" | "PartialOrd" | "From")
+                || OPERATORS.contains(&bound.name.trim_end_matches("Assign"))
                 || bound.library.is_none() && own.name != "Self"
         };
         (own.bounds.iter().filter(compares)).any(|bound| bound.args.iter().any(is_other))

@@ -26,6 +26,7 @@ impl Player<'_> {
 
     /// Ends the arguments of a call.
     pub(super) fn note_call(&mut self, function: usize) {
+        self.replay.last = Some(function);
         if std::mem::take(&mut self.is_extreme) {
             self.replay.suspect.get_or_insert(function);
         }
@@ -145,7 +146,6 @@ impl Player<'_> {
         let uses = self.uses(call);
         self.note_call(call.function);
         let replay = &mut self.replay;
-        replay.last = Some(call.function);
         // A panic must not keep the arguments from being read.
         let reading = [&[made.clone(), read("result")], &uses[..]].concat();
         replay.reading.push(attempt(&reading));
@@ -237,7 +237,6 @@ impl Player<'_> {
             });
         }
         self.note_call(call.function);
-        self.replay.last = Some(call.function);
         let lent = kept.iter().chain(&changed);
         self.replay.reading.extend(lent.map(|own| read(own)));
         self.objects.extend(kept.into_iter().rev());

@@ -35,6 +35,8 @@ pub struct Replay {
     pub reading: Vec<String>,
     /// The function of the last call, by its index in the driver.
     pub last: Option<usize>,
+    /// The first function that built an argument or an object.
+    pub constructor: Option<usize>,
     /// The first function that was given something which code tends to mishandle: a huge number, a
     /// wrong length, a panic, or a result that is forgotten.
     pub suspect: Option<usize>,
@@ -170,6 +172,7 @@ impl<'a> Player<'a> {
                 let text = pieces.iter().map(piece).collect();
                 if let Some(function) = *function {
                     self.note_call(function);
+                    self.replay.constructor.get_or_insert(function);
                     self.is_extreme = outer;
                 }
                 text
