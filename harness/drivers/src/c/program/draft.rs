@@ -261,6 +261,9 @@ impl Draft<'_> {
     }
 
     fn bytes(&mut self, parameter: &Parameter) -> Bytes {
+        if parameter.may_be_room() && self.values == Values::Any && self.rng.bool() {
+            return Bytes::room();
+        }
         let is_room = parameter.ty.data().is_some_and(|data| !data.is_const)
             && matches!(
                 parameter.contract.role,
