@@ -198,6 +198,32 @@ fn the_items_of_a_dependency_and_the_tests_of_a_package_are_used() {
 }
 
 #[test]
+fn a_fuzz_target_is_followed_into_the_c_of_another_package() {
+    let manifest = package("demo", "[workspace]\n[dependencies]\nsys.path = 'sys'");
+    let library = "pub fn blank(_: std::time::Instant, length: usize) {
+        if length < 4 { unsafe { sys::fill(vec![0; 2].as_mut_ptr(), length) } }
+    }";
+    let target = "libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+        demo::blank(std::time::Instant::now(), data.len());
+    });";
+    let binding = r#"extern "C" { pub fn fill(to: *mut u8, length: usize); }"#;
+    let folder = Folder::with(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", library),
+        ("fuzz/fuzz_targets/blank.rs", target),
+        ("sys/Cargo.toml", &package("sys", "")),
+        ("sys/build.rs", BUILD_SCRIPT),
+        ("sys/fill.c", FILL),
+        ("sys/src/lib.rs", binding),
+    ]);
+    let report = folder.json("scan --tests --format json", 1);
+    let found: Vec<_> = rows(&report, "findings")
+        .map(|f| format!("{} {}", f["entry"], f["function"]).replace('"', ""))
+        .collect();
+    assert_eq!(found, ["demo::{fuzz target blank} fill"], "{report:#}");
+}
+
+#[test]
 fn a_scan_that_can_start_nothing_fails() {
     let source = "pub fn peek(_: std::process::Child) { unsafe { *(8 as *mut u8) = 0 } }
         #[macro_export] macro_rules! poke { () => { unsafe { *(8 as *mut u8) = 1 } } }";

@@ -60,3 +60,7 @@ pub fn load(file: &mut std::fs::File, count: u8) {
     let claimed = unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr(), count.into()) };
     _ = std::io::Read::read(file, claimed); // finds: out-of-bounds write
 }
+
+pub fn culprit(error: std::str::Utf8Error, text: &[u8]) -> u8 {
+    unsafe { *text.get_unchecked(error.valid_up_to()) } // finds: out-of-bounds index
+}
