@@ -55,6 +55,7 @@ void *MODEL(fopen)(const char *path, const char *mode) {
 
 void *MODEL(fmemopen)(const void *memory, size_t size, const char *mode) {
     if (mode[0] != 'r' || strchr(mode, '+') || !memory) __model_give_up();
+    __model_check(memory, size);
     void *file = MODEL(tmpfile)();
     if (!file) return NULL;
     struct stream *stream = MODEL(_stream_of)(file);
@@ -86,7 +87,9 @@ int MODEL(fflush)(void *file) {
     return 0;
 }
 
-void *MODEL(freopen)(UNUSED const char *path, UNUSED const char *mode, void *file) {
+void *MODEL(freopen)(const char *path, const char *mode, void *file) {
+    if (__model_is_input((uintptr_t)path) || path) CHECK_STRING(path);
+    CHECK_STRING(mode);
     struct stream *stream = MODEL(_stream_of)(file);
     *stream = (struct stream){.key = stream->key, .file = stream->file, .opened = stream->opened};
     show_end(stream);

@@ -98,6 +98,7 @@ impl Frontier {
         match job.visit {
             Visit::Hard { .. } => HARD,
             Visit::Mutant => MUTANTS,
+            Visit::Values { .. } => VARIANTS,
             _ if job.is_sample() => SAMPLES,
             _ if job.is_variant => VARIANTS,
             _ => SHARES.partition_point(|&(most, _)| most < job.steps),
