@@ -27,6 +27,10 @@ const HEADER: &str = "#![feature(specialization)] #![no_main] \
     mod doubles; mod input; mod system; mod usage; mod watch; \
     use {doubles::*, input::answer, usage::Usage, watch::Watched};";
 
+/// A larger driver runs generic code at fewer types. Each instance is compiled and instrumented anew,
+/// so a crate with hundreds of generic functions would take gigabytes.
+const MOST_NODES: usize = 2500;
+
 /// Every call that was thought of for a crate's functions, less what the compiler has refused.
 pub struct Plan {
     graph: Graph,
@@ -50,7 +54,9 @@ pub struct Draft {
 
 impl Plan {
     pub fn new(api: &Api, existing: &Instances, examples: &Examples, wanted: &RustEntries) -> Self {
-        let (graph, functions) = entries::plan(api, existing, examples, wanted);
+        let (mut graph, functions) = entries::plan(api, existing, examples, wanted);
+        let calls = Vec::from_iter(functions.iter().flat_map(|own| own.call.clone()));
+        graph.shrink(&calls, MOST_NODES);
         Self { graph, functions }
     }
 

@@ -115,6 +115,23 @@ impl Graph {
         true
     }
 
+    /// Leaves out the instances that only vary the elements, the least telling first, until `roots`
+    /// need at most so many nodes.
+    pub fn shrink(&mut self, roots: &[usize], most: usize) {
+        for elements in [Elements::Shifted, Elements::Numbers, Elements::Empty] {
+            let mut selection = self.selection();
+            for &root in roots {
+                _ = selection.add(root);
+            }
+            if selection.nodes.len() <= most {
+                return;
+            }
+            for node in self.optional.remove(&elements).unwrap_or_default() {
+                self.refuse(node, "the driver has no room for it".into(), false);
+            }
+        }
+    }
+
     pub fn selection(&self) -> Selection<'_> {
         Selection {
             graph: self,
@@ -220,5 +237,28 @@ impl Selection<'_> {
             let _ = writeln!(text, "fn n{index}{signature} {{ {body}{result} }}");
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_driver_loses_its_least_telling_instances() {
+        let mut graph = Graph::default();
+        let instance = |elements: Elements| {
+            let node = graph.add(CALL, Form::Make(Make::Scalar(format!("{elements:?}"))));
+            graph.optional.entry(elements).or_default().push(node);
+            node
+        };
+        let instances = Elements::ALL.map(instance);
+        let root = graph.add(CALL, choice(instances.into()));
+        for (most, kept) in [(6, 5), (5, 4), (0, 2)] {
+            graph.shrink(&[root], most);
+            let mut selection = graph.selection();
+            selection.add(root).unwrap();
+            assert_eq!(selection.origins, [&instances[..kept], &[root]].concat());
+        }
     }
 }
