@@ -110,8 +110,12 @@ pub(super) fn attempt(
         let text = message["message"].as_str().unwrap_or_default();
         needs_opening |=
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
-        let node = line_of(&message).and_then(|line| draft.node_at(line));
-        refused.extend(node.map(|node| {
+        let rendered = message["rendered"].as_str().unwrap_or_default();
+        let nodes = match line_of(&message).and_then(|line| draft.node_at(line)) {
+            Some(node) => vec![node],
+            None => failed_constant(rendered).map_or_else(Vec::new, |path| draft.nodes_with(path)),
+        };
+        refused.extend(nodes.into_iter().map(|node| {
             Refusal {
                 node,
                 reason: format!("no call of it compiles: {text}"),
@@ -121,7 +125,7 @@ pub(super) fn attempt(
                     || text.contains("lifetime may not live"),
             }
         }));
-        unexplained += message["rendered"].as_str().unwrap_or_default();
+        unexplained += rendered;
     }
     if !refused.is_empty() {
         return Ok(Attempt::Refused {
@@ -136,6 +140,13 @@ pub(super) fn attempt(
         name: subject.name.clone(),
         output: unexplained,
     }))
+}
+
+/// The path of the constant that a diagnostic says cannot be evaluated, as when it asserts something
+/// of a generic parameter. rustc finds that too late to blame a line of the driver.
+fn failed_constant(rendered: &str) -> Option<&str> {
+    let (_, rest) = rendered.split_once("evaluation of `")?;
+    Some(rest.split_once("` failed")?.0)
 }
 
 /// The line of the driver that a diagnostic blames.

@@ -140,3 +140,17 @@ impl<I: Iterator> Peeker<I> {
 pub fn tally<T: std::ops::AddAssign<U>, U>(totals: &mut [T; 2], at: u8, amount: U) {
     *unsafe { totals.get_unchecked_mut(at as usize) } += amount; // finds: out-of-bounds
 }
+
+/// Neither of the usual values of a const parameter passes its assertion.
+pub struct Odd<const N: usize>(pub [u8; N]);
+
+impl<const N: usize> Odd<N> {
+    const MIDDLE: usize = {
+        assert!(N % 2 == 1);
+        N / 2
+    };
+
+    pub fn past_middle(&self, by: u8) -> u8 {
+        unsafe { *self.0.get_unchecked(Self::MIDDLE + by as usize) } // finds: out-of-bounds index
+    }
+}

@@ -85,9 +85,20 @@ impl Plan {
     }
 
     /// Leaves out the most unusual of the remaining instances, after an error that names no node,
-    /// as a failed assertion about a type's size does. False if none remains.
+    /// as a failed assertion about a type's size does. The last to go are all generic functions and
+    /// sequences. False if none remains.
     pub fn simplify(&mut self) -> bool {
-        self.graph.simplify()
+        if self.graph.simplify() {
+            return true;
+        }
+        let mut has_changed = false;
+        for function in &mut self.functions {
+            if function.call.is_ok() && (function.is_generic || function.is_sequence) {
+                function.call = Err("an instance of some generic function does not compile".into());
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 
     pub fn draft(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
@@ -147,4 +158,35 @@ impl Draft {
     pub fn node_at(&self, line: usize) -> Option<usize> {
         self.origins.get(line.checked_sub(2)?).copied()
     }
+
+    /// The nodes of the plan that name the instance to which a constant belongs. `path` is as rustc
+    /// writes it, such as `demo::Ring::<2>::CHECK`.
+    pub fn nodes_with(&self, path: &str) -> Vec<usize> {
+        let plain = |text: &str| text.replace("::<", "<").replace("doubles::", "");
+        let (path, source) = (plain(path), plain(&self.source));
+        let nodes = |instance: &str| {
+            let lines = source.lines().skip(1).zip(&self.origins);
+            let naming = lines.filter(|(line, _)| line.contains(instance));
+            Vec::from_iter(naming.map(|(_, &node)| node))
+        };
+        let mut found = instances_in(&path).into_iter().map(nodes);
+        found.find(|nodes| !nodes.is_empty()).unwrap_or_default()
+    }
+}
+
+/// Each name in a path that has generic arguments, with those. The one that ends last comes first.
+fn instances_in(path: &str) -> Vec<&str> {
+    let (mut open, mut found) = (Vec::new(), Vec::new());
+    for (at, character) in path.char_indices() {
+        if character == '<' {
+            let before = path[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+            open.push((before.len() < at).then_some(before.len()));
+        } else if character == '>'
+            && !path[..at].ends_with('-')
+            && let Some(Some(start)) = open.pop()
+        {
+            found.insert(0, &path[start..=at]);
+        }
+    }
+    found
 }

@@ -272,7 +272,7 @@ pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<T
 fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
     match &generic.constant {
         Some(ty) if ty.is_plain("bool") => return vec![Ty::plain("true")],
-        Some(_) => return [CAPACITY, 8].map(|n| Ty::plain(&n.to_string())).into(),
+        Some(_) => return [CAPACITY, 8, 1].map(|n| Ty::plain(&n.to_string())).into(),
         None => {}
     }
     // The crate's own traits narrow the choice most.
