@@ -129,7 +129,7 @@ impl Scanner {
 pub struct Shelf<T>(Vec<T>);
 
 impl<T: Clone> Shelf<T> {
-    pub fn new() -> Self { // finds: broken invariant
+    pub fn new() -> Self { // finds: uninitialised
         let mut slots = Vec::with_capacity(2);
         unsafe { slots.set_len(2) };
         Self(slots)

@@ -95,7 +95,8 @@ pub(super) fn describe(
         finding.calls.clone_from(&call.replay.statements);
     }
     name_suspect(finding, call, sources);
-    finding.constructor = call.constructor().map(|own| own.name.clone());
+    let itself = Some(call.last()).filter(|own| own.is_constructor);
+    finding.constructor = call.constructor().or(itself).map(|own| own.name.clone());
     finding.allocated.take_if(|place| place.is_system());
     finding.freed.take_if(|place| place.is_system());
     hide_driver(&mut finding.stack);
