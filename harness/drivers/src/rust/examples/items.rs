@@ -138,6 +138,7 @@ pub(super) fn needed(items: &[Item], code: &TokenStream, name: &str) -> TokenStr
         let has_test = || mentions(&item.tokens().collect(), "test");
         !item.has_attribute("test")
             && item.name() != "main"
+            && item.keyword() != "fuzz_target"
             && !(item.keyword() == "mod" && has_test())
     };
     let provided = Vec::from_iter(items.iter().map(Item::provides));
