@@ -381,6 +381,15 @@ fn the_page_has_the_calls_the_contracts_and_what_was_not_reached() {
 }
 
 #[test]
+fn a_source_without_a_header_keeps_the_extensions_that_it_asks_for() {
+    let source = "#define _GNU_SOURCE\n#include <string.h>\n\
+        int last(void) { char text[] = \"a:b\"; return *strchrnul(text, ':'); }";
+    let folder = Folder::with(&[("a.c", source)]);
+    let report = folder.json("scan a.c --min-confidence low --format json", 0);
+    assert_eq!(report["libraries"][0]["functions"], 1);
+}
+
+#[test]
 fn headers_that_are_missing_or_guessed_and_broken_are_named() {
     let folder = Folder::with(&[
         (
@@ -448,4 +457,26 @@ fn a_unique_pointer_gives_its_object() {
     let folder = Folder::with(&[("page.h", header), ("page.cpp", source)]);
     let report = folder.json("scan page.cpp --time 3s --format json", 1);
     assert_eq!(graded(&report), marked(source));
+}
+
+#[test]
+fn data_that_only_lets_a_constructor_succeed_decides_nothing() {
+    let source = "#include <stdlib.h>\n#include <string.h>
+        typedef struct link { int mode; } link;
+        static link *make(void) { return calloc(1, sizeof(link)); }
+        link *link_open(void) { return make(); }
+        link *link_open_by(const char *driver) { return strcmp(driver, \"local\") ? 0 : make(); }
+        void link_each(link *own, void (*visit)(void)) { own->mode = 1; if (visit) visit(); own->mode = 0; }
+        /* Only for callbacks. */
+        int link_mode(link *own) { char *names = calloc(2, 1); return names[own->mode - 1]; }";
+    let folder = Folder::with(&[("a.c", source), ("tests/driver.txt", "local")]);
+    let report = folder.json(
+        "scan a.c --tests --time 2s --min-confidence low --format json",
+        1,
+    );
+    assert!(graded(&report).contains(&(9, "low".into())), "{report}");
+    assert!(
+        graded(&report).iter().all(|(_, grade)| grade == "low"),
+        "{report}"
+    );
 }

@@ -33,7 +33,7 @@
 //!
 //! These can fail, with any `errno`: `open`, `fopen`, `opendir`, `stat`, `fstat`, `read`, `readv`,
 //! `recvfrom`, `write`, `fwrite`, `mmap`, `readlink`, `getcwd` and `gethostname`. `ferror` can be true. The
-//! other models of I/O always succeed, and a write is never partial.
+//! other models of I/O always succeed, and only the first `write` of a run can be short.
 //!
 //! `errno` is input at the entry, and a stub can set it to anything but zero. A finding that needs either, or
 //! a call that fails, is graded low. After three failures or 1,024 such calls in one run the rest succeed,
@@ -44,7 +44,7 @@
 
 use super::cpp;
 use super::lists::{is_among, starts_among};
-use super::names::library_name;
+use super::names::{library_name, without_standard};
 use crate::abi::{Action, Buffer, Primitive};
 
 /// Those that have nothing to do in a run with one thread and no clock, and return zero.
@@ -144,6 +144,7 @@ pub fn is_always_modelled(symbol: &str) -> bool {
 
 /// How to call a function that is always the real one, if a library has it.
 pub fn native(symbol: &str) -> Option<Action> {
+    let symbol = without_standard(symbol);
     let stem = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
     Some(match symbol {
         "setjmp" | "_setjmp" | "__sigsetjmp" => Action::SetJump,

@@ -136,7 +136,7 @@ impl<'a> Libraries<'a> {
             {
                 continue;
             }
-            let text = "public calls can lead here, although no program of them did";
+            let text = "some public calls lead here, but the scan found none that do";
             finding.assume(AssumptionKind::Unreproduced, text);
         }
     }
@@ -196,7 +196,8 @@ impl<'a> Libraries<'a> {
             let started = Instant::now();
             let report = self.search_one(*program, &mut library, round, [after, time])?;
             after += started.elapsed();
-            if !self.pipeline.cancel.load(Relaxed) {
+            let is_void = report.libraries.iter().any(|own| own.never_began());
+            if !self.pipeline.cancel.load(Relaxed) && !is_void {
                 round.store.put_library(number, key, &report)?;
             }
             reports.push(report);
