@@ -54,3 +54,13 @@ impl Seat {
         unsafe { *[10, 20].get_unchecked(self.0 as usize) } // finds: out-of-bounds index
     }
 }
+
+pub fn load(file: &mut std::fs::File, count: u8) {
+    let mut room = vec![0; 2];
+    let claimed = unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr(), count.into()) };
+    _ = std::io::Read::read(file, claimed); // finds: out-of-bounds write
+}
+
+pub fn culprit(error: std::str::Utf8Error, text: &[u8]) -> u8 {
+    unsafe { *text.get_unchecked(error.valid_up_to()) } // finds: out-of-bounds index
+}

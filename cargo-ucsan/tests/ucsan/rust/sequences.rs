@@ -108,3 +108,38 @@ impl Row {
 pub fn raw(text: &mut String) -> &mut [u8] { // finds: not UTF-8
     unsafe { text.as_bytes_mut() }
 }
+
+/// No literal can make one, but anyone can move its cursor.
+pub struct Scanner {
+    pub at: usize,
+    text: [u8; 2],
+}
+
+impl Scanner {
+    pub fn new() -> Self {
+        Self { at: 0, text: *b"ab" }
+    }
+
+    pub fn current(&self) -> u8 {
+        unsafe { *self.text.get_unchecked(self.at) } // finds: out-of-bounds index
+    }
+}
+
+/// A new one cannot even be dropped, so its methods are not to blame.
+pub struct Shelf<T>(Vec<T>);
+
+impl<T: Clone> Shelf<T> {
+    pub fn new() -> Self { // finds: uninitialised
+        let mut slots = Vec::with_capacity(2);
+        unsafe { slots.set_len(2) };
+        Self(slots)
+    }
+
+    pub fn left(&self) -> T {
+        unsafe { self.0.get_unchecked(0) }.clone()
+    }
+
+    pub fn right(&self) -> T {
+        unsafe { self.0.get_unchecked(1) }.clone()
+    }
+}

@@ -98,3 +98,59 @@ pub trait Wide {
 pub fn last_pair<W: Wide>() -> u8 {
     unsafe { *vec![0; W::LANES].get_unchecked(1) } // finds: out-of-bounds index
 }
+
+/// Only a reader that can also seek gets as far as the buffer.
+pub fn rest(mut from: impl std::io::Read + std::io::Seek) -> Option<()> {
+    from.rewind().ok()?;
+    let mut room = Vec::with_capacity(2);
+    unsafe { room.set_len(2) };
+    from.read_exact(&mut room).ok() // finds: uninitialised
+}
+
+pub unsafe trait Length {
+    const VALUE: usize;
+}
+pub struct Zero;
+pub struct Next<N>(N);
+pub type N2 = Next<Next<Zero>>;
+unsafe impl Length for Zero {
+    const VALUE: usize = 0;
+}
+unsafe impl<N: Length> Length for Next<N> {
+    const VALUE: usize = N::VALUE + 1;
+}
+
+/// The simplest type that fits is harmless.
+pub fn nth<N: Length>() -> u8 {
+    unsafe { *vec![0; 2].get_unchecked(N::VALUE) } // finds: out-of-bounds index
+}
+
+/// The bound is on no parameter, and rules out an element that owns memory.
+pub struct Peeker<I>(pub I);
+
+impl<I: Iterator> Peeker<I> {
+    pub fn repeated(&mut self, at: u8) -> Option<I::Item>
+    where
+        I::Item: Copy,
+    {
+        Some(unsafe { *[self.0.next()?; 2].get_unchecked(at as usize) }) // finds: out-of-bounds index
+    }
+}
+
+pub fn tally<T: std::ops::AddAssign<U>, U>(totals: &mut [T; 2], at: u8, amount: U) {
+    *unsafe { totals.get_unchecked_mut(at as usize) } += amount; // finds: out-of-bounds
+}
+
+/// Neither of the usual values of a const parameter passes its assertion.
+pub struct Odd<const N: usize>(pub [u8; N]);
+
+impl<const N: usize> Odd<N> {
+    const MIDDLE: usize = {
+        assert!(N % 2 == 1);
+        N / 2
+    };
+
+    pub fn past_middle(&self, by: u8) -> u8 {
+        unsafe { *self.0.get_unchecked(Self::MIDDLE + by as usize) } // finds: out-of-bounds index
+    }
+}

@@ -24,6 +24,11 @@ const OWNERS: usize = 3;
 const OWNER_TRAITS: &str = "Any Clone Debug Default Display Eq Error Hash Ord PartialEq PartialOrd \
     RefUnwindSafe Send Sized Sync ToString Unpin UnwindSafe";
 
+/// Numbers have these traits only between two of one type.
+const OPERATORS: [&str; 8] = [
+    "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor",
+];
+
 /// What stands in for the parameters that their bounds leave open, from the most usual on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Elements {
@@ -156,6 +161,7 @@ fn is_tied(generic: &Generic, all: &[Generic]) -> bool {
         let is_other = |ty: &Ty| matches!(&ty.kind, Kind::Parameter(name) if *name != own.name && to.is_none_or(|to| to == name));
         let compares = |bound: &&Bound| {
             matches!(&*bound.name, "Borrow" | "PartialEq" | "PartialOrd" | "From")
+                || OPERATORS.contains(&bound.name.trim_end_matches("Assign"))
                 || bound.library.is_none() && own.name != "Self"
         };
         (own.bounds.iter().filter(compares)).any(|bound| bound.args.iter().any(is_other))
@@ -266,7 +272,7 @@ pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<T
 fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
     match &generic.constant {
         Some(ty) if ty.is_plain("bool") => return vec![Ty::plain("true")],
-        Some(_) => return [CAPACITY, 8].map(|n| Ty::plain(&n.to_string())).into(),
+        Some(_) => return [CAPACITY, 8, 1].map(|n| Ty::plain(&n.to_string())).into(),
         None => {}
     }
     // The crate's own traits narrow the choice most.
@@ -278,6 +284,7 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         .flat_map(|bound| implementors_at(api, bound, place))
         .collect_vec();
     types.sort_by_key(|ty| !may_fit(api, ty, &generic.bounds));
+    types.splice(..0, numeral(api, generic));
     let is_plain = can_own(generic) || generic.bounds.iter().all(is_numeric);
     if !is_plain && let Some(generated) = stand_ins::for_parameter(api, generic, place.depth.min(2))
     {
@@ -300,6 +307,25 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         types.push(Ty::string());
     }
     types.into_iter().unique().collect()
+}
+
+/// Code that predates const generics takes a length as a type. The simplest type that fits is zero,
+/// with which a container does nothing.
+fn numeral(api: &Api, generic: &Generic) -> Option<Ty> {
+    let is_asked_for = |ty: &Ty| {
+        let mut impls = api.impls.iter().filter(|own| own.ty.kind == ty.kind);
+        impls.any(|own| {
+            generic
+                .bounds
+                .iter()
+                .any(|bound| bound.library.is_none() && bound.id == own.of_trait.id)
+        })
+    };
+    let small = api.numerals.iter().filter(|(value, _)| *value == CAPACITY);
+    let mut types = small.map(|(_, ty)| ty);
+    types
+        .find(|ty| is_asked_for(ty) && may_fit(api, ty, &generic.bounds))
+        .cloned()
 }
 
 /// Whether a trait is one that the standard library gives to numbers.
@@ -352,8 +378,9 @@ fn implementors_at(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
                 _ => target.clone(),
             }]
         }
-        ("std::io::Read", _) => vec![Ty::library("Reader", []), cursor],
-        ("std::io::BufRead" | "std::io::Seek", _) => vec![cursor],
+        ("std::io::Read" | "std::io::BufRead" | "std::io::Seek", _) => {
+            vec![Ty::library("Reader", []), cursor]
+        }
         ("std::io::Write", _) => vec![bytes],
         ("std::fmt::Write", _) => vec![Ty::string()],
         ("std::ops::RangeBounds", [index]) => vec![range(index)],
