@@ -53,6 +53,10 @@ pub const OVERLAY_HEADERS: &[(&str, &str)] = &[
         "__string/extern_template_lists.h",
         include_str!("../overlay/__string/extern_template_lists.h"),
     ),
+    (
+        "bits/vector.tcc",
+        include_str!("../overlay/bits/vector.tcc"),
+    ),
     ("string", include_str!("../overlay/string")),
 ];
 

@@ -152,6 +152,13 @@ pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
         let plain_fork = CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | SIGCHLD;
         rules.insert(SYS_clone, argument(0, -1, &[plain_fork])?);
         rules.insert(SYS_wait4, Vec::new());
+    } else {
+        // An `abort` that may not raise its signal ends with a fault. Since glibc 2.41 it blocks all
+        // signals first, and then no sanitizer could report that.
+        let mut masks = argument(0, -1, &[SIG_UNBLOCK, SIG_SETMASK])?;
+        let only_asks = SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)?;
+        masks.push(SeccompRule::new(vec![only_asks])?);
+        rules.insert(SYS_rt_sigprocmask, masks);
     }
     compile(rules, SeccompAction::Allow, REFUSE)
 }
