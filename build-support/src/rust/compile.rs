@@ -6,15 +6,15 @@ use std::iter::successors;
 use std::path::Path;
 
 use serde_json::Value;
-use ucsan_drivers::rust::{CheckCodes, DRIVER_ROOT, Plan};
-use ucsan_model::driver::{DRIVER_FOLDER, Driver};
+use ucsan_drivers::rust::{CheckCodes, DRIVER_ROOT, Draft};
+use ucsan_model::driver::DRIVER_FOLDER;
 use ucsan_runtime::abi::Code;
 
 use super::krate::{Crate, FLAGS, joined};
 use super::toolchain::{self, Toolchain};
 use crate::error::{Error, InternalError};
 
-const CODES: CheckCodes = CheckCodes {
+pub(super) const CODES: CheckCodes = CheckCodes {
     invalid_value: Code::InvalidValue as u8,
     misaligned: Code::Misaligned as u8,
 };
@@ -33,43 +33,31 @@ pub(super) struct Refusal {
     pub reason: String,
     /// Whether only its lifetimes are wrong.
     pub is_borrowing: bool,
+    /// Whether opening the crate may mend it.
+    pub is_private: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Goal {
-    /// Only to learn which of the crate's examples compile.
-    Examples,
-    Driver,
+    /// Only to learn which nodes compile.
+    Check,
+    /// To write `driver.bc`.
+    Bitcode,
 }
 
-pub(super) enum Attempt {
-    Compiled(Driver),
-    Refused {
-        nodes: Vec<Refusal>,
-        /// Whether something was refused for being private.
-        needs_opening: bool,
-    },
-}
-
-/// Tries to write `driver.bc` into `folder`, where the subject's metadata is. The driver may name
-/// the `libraries` too.
+/// Compiles a draft in `folder`, where the subject's metadata is. The draft may name the
+/// `libraries` too. It has compiled if nothing is refused.
 pub(super) fn attempt(
     subject: &Crate,
     tools: &Toolchain,
-    plan: &Plan,
+    draft: &Draft,
     libraries: &[String],
     folder: &Path,
     goal: Goal,
-) -> Result<Attempt, Error> {
-    let (draft, emit) = match goal {
-        Goal::Examples => (
-            plan.draft_examples(&subject.name, &CODES),
-            "--emit=metadata",
-        ),
-        Goal::Driver => (
-            plan.draft(&subject.name, &CODES),
-            "--emit=llvm-bc=driver.bc",
-        ),
+) -> Result<Vec<Refusal>, Error> {
+    let emit = match goal {
+        Goal::Check => "--emit=metadata",
+        Goal::Bitcode => "--emit=llvm-bc=driver.bc",
     };
     for (name, text) in draft.files() {
         let path = folder.join(name);
@@ -94,11 +82,10 @@ pub(super) fn attempt(
     let command = duct::cmd(tools.rustc.as_os_str(), args).dir(folder);
     let command = command.env("RUSTC_BOOTSTRAP", "ucsan_driver");
     let Err(output) = toolchain::run(&command, &tools.rustc)? else {
-        return Ok(Attempt::Compiled(draft.driver));
+        return Ok(Vec::new());
     };
 
     let mut refused = Vec::new();
-    let mut needs_opening = false;
     let mut unexplained = String::new();
     for message in output
         .lines()
@@ -108,7 +95,7 @@ pub(super) fn attempt(
             continue;
         }
         let text = message["message"].as_str().unwrap_or_default();
-        needs_opening |=
+        let is_private =
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
         let rendered = message["rendered"].as_str().unwrap_or_default();
         let nodes = match line_of(&message).and_then(|line| draft.node_at(line)) {
@@ -118,6 +105,7 @@ pub(super) fn attempt(
         refused.extend(nodes.into_iter().map(|node| {
             Refusal {
                 node,
+                is_private,
                 reason: format!("no call of it compiles: {text}"),
                 is_borrowing: BORROWING
                     .iter()
@@ -128,10 +116,7 @@ pub(super) fn attempt(
         unexplained += rendered;
     }
     if !refused.is_empty() {
-        return Ok(Attempt::Refused {
-            nodes: refused,
-            needs_opening,
-        });
+        return Ok(refused);
     }
     if unexplained.is_empty() {
         unexplained = output;

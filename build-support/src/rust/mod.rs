@@ -1,29 +1,28 @@
 //! From a Rust crate to one module of bitcode in which each of its functions has a driver.
 //!
 //! rustdoc lists the crate's items, and `ucsan_drivers` plans a call of each function. `compile` lets
-//! rustc strike out what does not fit, and the pass links the result with what it reaches of the
+//! rustc strike out what does not fit, and `link` joins the result with what it reaches of the
 //! libraries.
 
 mod compile;
 mod krate;
+mod link;
 mod sanitized;
 mod toolchain;
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde_bytes::ByteBuf;
 use ucsan_drivers::rust::{
-    Api, Examples, Plan, RustEntries, UnsafeCode, copy_as_public, has_panic_handler, unsafe_lines,
+    Api, Draft, Examples, Harmless, Plan, RustEntries, UnsafeCode, copy_as_public,
+    has_panic_handler,
 };
 use ucsan_model::driver::Driver;
 use ucsan_model::{Position, Unit, demangle};
 use ucsan_pass::Options;
 
-use self::compile::{Attempt, Goal, Refusal};
+use self::compile::{CODES, Goal, Refusal};
 pub(crate) use self::krate::{Crate, FLAGS};
 pub use self::sanitized::SanitizedCrate;
 use self::toolchain::Toolchain;
@@ -69,14 +68,19 @@ pub(crate) fn build(
     if *wanted != RustEntries::Unsound || !api.macros.is_empty() {
         examples = Examples::of(&subject.name, &files, subject.package());
     }
-    let mut plan = Plan::new(&api, &instances.into_iter().collect(), &examples, wanted);
-    let attempt = |plan: &Plan, goal| {
-        compile::attempt(subject, tools, plan, &api.dependencies, &folder, goal)
+    let mut harmless = Harmless::default();
+    if !wanted.names_functions() {
+        harmless = link::harmless(subject, options, &folder)?;
+    }
+    let instances = instances.into_iter().collect();
+    let mut plan = Plan::new(&api, &instances, &harmless, &examples, wanted);
+    let attempt = |draft: &Draft, goal| {
+        compile::attempt(subject, tools, draft, &api.dependencies, &folder, goal)
     };
     while plan.has_examples() {
-        match attempt(&plan, Goal::Examples) {
-            Ok(Attempt::Compiled(_)) => break,
-            Ok(Attempt::Refused { nodes, .. }) => refuse(&mut plan, nodes),
+        match attempt(&plan.draft_examples(&CODES), Goal::Check) {
+            Ok(refusals) if refusals.is_empty() => break,
+            Ok(refusals) => refuse(&mut plan, refusals),
             Err(Error::Internal(InternalError::Driver { .. })) => _ = plan.simplify(),
             Err(error) => return Err(error),
         }
@@ -87,30 +91,35 @@ pub(crate) fn build(
     }
     // Each round opens the crate, which happens once, or strikes out some nodes.
     let mut driver = loop {
-        let attempt = match attempt(&plan, Goal::Driver) {
+        let draft = plan.draft(&subject.name, &CODES);
+        let refusals = match attempt(&draft, Goal::Bitcode) {
+            Ok(refusals) if refusals.is_empty() => break draft.driver,
             Err(error @ Error::Internal(InternalError::Driver { .. })) if plan.simplify() => {
                 tracing::debug!(%error, "rustc refused the driver, and named no part of it");
                 continue;
             }
-            attempt => attempt?,
+            refusals => refusals?,
         };
-        match attempt {
-            Attempt::Compiled(driver) => break driver,
-            Attempt::Refused {
-                needs_opening: true,
-                ..
-            } if !is_open => {
-                is_open = true;
-                open(subject, tools, &api, &files, &folder)?;
-            }
-            Attempt::Refused { nodes, .. } => refuse(&mut plan, nodes),
+        if !is_open && refusals.iter().any(|own| own.is_private) {
+            is_open = true;
+            open(subject, tools, &api, &files, &folder)?;
+            continue;
+        }
+        plan.note_tried(&draft);
+        refuse(&mut plan, refusals);
+        // Whatever this check misses, the next round finds.
+        if let Some(draft) = plan.draft_alternatives(&CODES) {
+            let mut refusals = attempt(&draft, Goal::Check).unwrap_or_default();
+            refusals.retain(|own| is_open || !own.is_private);
+            plan.note_tried(&draft);
+            refuse(&mut plan, refusals);
         }
     };
     let code = UnsafeCode::of(&files, &subject.features());
     driver.unsafe_blocks = code.blocks;
     driver.unsafe_features = code.features;
     let all = wanted.names_functions();
-    let bitcode = link(subject, tools, &mut driver, all, options, &folder)?;
+    let bitcode = link::program(subject, tools, &mut driver, all, options, &folder)?;
     files.extend(subject.dependencies.iter().cloned().chain(examples.files));
     Ok(Linked {
         bitcode,
@@ -164,57 +173,6 @@ fn open(
         }
     }
     Ok(())
-}
-
-/// Unless `all` are wanted, the entries that reach no unsafe code are left out.
-fn link(
-    subject: &Crate,
-    tools: &Toolchain,
-    driver: &mut Driver,
-    all: bool,
-    options: &Options,
-    folder: &Path,
-) -> Result<Vec<u8>, Error> {
-    let called = driver.functions.iter_mut().filter(|own| own.call.is_ok());
-    let called: Vec<_> = called.collect();
-    let files = RefCell::new(BTreeMap::new());
-    let is_unsafe = |file: &str, line| {
-        let mut files = files.borrow_mut();
-        let ranges = (files.entry(file.to_owned())).or_insert_with(|| unsafe_lines_of(file));
-        ranges.iter().flatten().any(|range| range.contains(&line))
-    };
-    let crates = ucsan_pass::rust::Crates {
-        driver: &read(&folder.join("driver.bc"))?,
-        subject: &read(&folder.join("subject.bc"))?,
-        dependencies: &(subject.dependencies.iter().map(|path| read(path)))
-            .collect::<Result<Vec<_>, _>>()?,
-        system: &tools.system_bitcode()?,
-        entries: &Vec::from_iter(called.iter().map(|own| (own.name.clone(), all))),
-        is_unsafe: &is_unsafe,
-        unsafe_blocks: &driver.unsafe_blocks,
-    };
-    let (bitcode, kept, unread) = isolate::in_child(|| {
-        let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
-        let unread = files
-            .take()
-            .into_iter()
-            .find_map(|(file, ranges)| Some(format!("cannot read {file}: {}", ranges.err()?)));
-        Ok((ByteBuf::from(bitcode), kept, unread))
-    })
-    .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
-    let mut reason = "it reaches no unsafe or foreign code".to_owned();
-    if let Some(unread) = unread {
-        reason += &format!(" in the files that can be read ({unread}); name it with --filter");
-    }
-    for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
-        function.call = Err(reason.clone());
-        function.is_wanted = false;
-    }
-    Ok(bitcode.into_vec())
-}
-
-fn unsafe_lines_of(file: &str) -> Result<Vec<RangeInclusive<u32>>, Box<dyn std::error::Error>> {
-    Ok(unsafe_lines(&fs::read_to_string(file)?)?)
 }
 
 /// Gives an instrumented unit its driver. Each entry takes the place of the function that it calls.

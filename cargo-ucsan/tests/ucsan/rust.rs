@@ -157,6 +157,28 @@ fn formatters_futures_processor_extensions_and_macros_are_reached() {
 }
 
 #[test]
+fn what_a_crate_hands_to_its_caller_is_read() {
+    finds_what_is_marked("handed_over.rs", include_str!("rust/handed_over.rs"));
+}
+
+#[test]
+fn a_finding_is_placed_at_the_free_or_the_constructor_that_causes_it() {
+    finds_what_is_marked("causes.rs", include_str!("rust/causes.rs"));
+}
+
+/// The loader runs code of the standard library, which no run has to undo.
+#[test]
+fn runs_share_a_process() {
+    let source = "pub fn count(key: u8, other: u8) -> usize {
+        let keys = std::collections::HashSet::from([key & 3, other & 3]);
+        unsafe { *[0, 1, 2].get_unchecked(keys.len()) }
+    }";
+    let folder = Folder::with(&[("keys.rs", source)]);
+    let run = folder.succeeds("run keys.rs --entry count -j1 --budget 2s --stats");
+    run.says(" runs, 1 forks");
+}
+
+#[test]
 fn the_items_of_a_dependency_and_the_tests_of_a_package_are_used() {
     let manifest = package(
         "demo",

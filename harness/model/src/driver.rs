@@ -169,6 +169,8 @@ pub enum Make {
         name: String,
         source: String,
     },
+    /// No value, but the source of an impl that reads the public fields of one of the crate's types.
+    Watcher(String),
 }
 
 /// The call of an entry, or of a step in a sequence.
@@ -235,7 +237,8 @@ impl Make {
     /// The nodes that it uses.
     pub fn parts_mut(&mut self) -> Vec<&mut usize> {
         match self {
-            Self::Scalar(_) | Self::Buffer { .. } | Self::Text | Self::StandIn { .. } => Vec::new(),
+            Self::Scalar(_) | Self::Buffer { .. } | Self::Text => Vec::new(),
+            Self::StandIn { .. } | Self::Watcher(_) => Vec::new(),
             Self::Items { items, claimed } => vec![items, claimed],
             Self::Code { pieces, .. } => (pieces.iter_mut())
                 .filter_map(|piece| match piece {

@@ -71,9 +71,9 @@ pub struct Finding {
     /// The type of which the suspect is a constructor, if it is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect_builds: Option<String>,
-    /// In Rust, the function that built the first value of the crate's on the way to the fault.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub constructor: Option<String>,
+    /// In Rust, the crate's functions that built and changed the values of the call that fails, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Place>,
     /// The same root cause on other lines or from other entries.
     #[serde(default)]
     pub also: Vec<Sighting>,
@@ -195,6 +195,19 @@ impl Finding {
             &self.message
         };
         format!("{what} in `{}`", self.place.function)
+    }
+
+    /// Whether it is placed where the memory was freed.
+    pub fn is_at_free(&self) -> bool {
+        self.freed.as_ref() == Some(&self.place)
+    }
+
+    /// Moves it to the place where the mistake is made, and keeps what fails as its detail.
+    pub fn move_to(&mut self, cause: Place, message: &str) {
+        let failing = std::mem::replace(&mut self.place, cause);
+        let (what, function) = (&self.message, &failing.function);
+        self.detail = format!("this leads to: {what} in `{function}` at {failing}");
+        self.message = message.into();
     }
 
     /// Its id, and those of its other sightings.

@@ -262,7 +262,8 @@ pub(crate) fn group(mut found: Vec<(Finding, Root)>, sources: &SourceMap<'_>) ->
         };
         match groups.iter_mut().find(joins) {
             Some((leader, _, last)) => {
-                if finding.confidence > leader.confidence {
+                let rank = |own: &Finding| (own.confidence, own.is_at_free());
+                if rank(&finding) > rank(leader) {
                     std::mem::swap(leader, &mut finding);
                 }
                 leader.absorb(finding);

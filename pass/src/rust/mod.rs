@@ -9,6 +9,8 @@ mod origin;
 mod preconditions;
 mod reach;
 
+use std::collections::BTreeMap;
+
 use inkwell::context::Context;
 use ucsan_model::driver::Block;
 
@@ -42,13 +44,9 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     let backend = Backend::read(&context, crates.driver, options)?;
     let builder = context.create_builder();
     let b = Builder::new(&builder, Module::new(&backend.module));
-    let import = |bitcode: &[u8], whole, omit| {
-        (b.import(bitcode, whole, omit))
-            .map_err(|cause| Error::Unreadable(cause + &Backend::errors()))
-    };
-    import(crates.subject, true, library::is_replaced)?;
+    import(b, crates.subject, true, library::is_replaced)?;
     for bitcode in crates.dependencies {
-        import(bitcode, false, library::is_replaced)?;
+        import(b, bitcode, false, library::is_replaced)?;
     }
 
     let mut reach = reach::Reach::new(crates.is_unsafe);
@@ -72,7 +70,7 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
 
     for (name, bitcode) in crates.system {
         if library::is_needed(b.module, name) {
-            import(bitcode, false, library::is_replaced_or_diverges)?;
+            import(b, bitcode, false, library::is_replaced_or_diverges)?;
         }
     }
     library::replace(b);
@@ -86,19 +84,56 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     Ok((bitcode[..bitcode.len() & !3].to_vec(), kept))
 }
 
+/// Adds a crate to the module: the `whole` of it, or only what the module uses.
+fn import(
+    b: Builder,
+    bitcode: &[u8],
+    whole: bool,
+    omit: extern "C" fn(Value) -> bool,
+) -> Result<(), Error> {
+    (b.import(bitcode, whole, omit)).map_err(|cause| Error::Unreadable(cause + &Backend::errors()))
+}
+
+/// The file, the line and the name of each function of a crate that can reach no unsafe or foreign
+/// code. If several have all three in common, none of them can.
+pub fn harmless(
+    subject: &[u8],
+    dependencies: &[Vec<u8>],
+    is_unsafe: &dyn Fn(&str, u32) -> bool,
+    options: &Options,
+) -> Result<Vec<(String, u32, String)>, Error> {
+    let context = Context::create();
+    let backend = Backend::read(&context, subject, options)?;
+    let builder = context.create_builder();
+    let b = Builder::new(&builder, Module::new(&backend.module));
+    for bitcode in dependencies {
+        import(b, bitcode, false, library::is_replaced)?;
+    }
+    let mut reach = reach::Reach::new(is_unsafe);
+    let mut verdicts = BTreeMap::new();
+    for function in b.functions() {
+        if let Some(place) = place_and_name(function).filter(|(.., name)| !name.contains('<')) {
+            *verdicts.entry(place).or_insert(true) &= !reach.reaches_unsafe(function);
+        }
+    }
+    verdicts.retain(|_, is_harmless| *is_harmless);
+    Ok(verdicts.into_keys().collect())
+}
+
+/// None for a function of the standard library.
+fn place_and_name(function: Value) -> Option<(String, u32, String)> {
+    let facts = function.scope().filter(|_| is_users(function))?.facts();
+    Some((file_of(function)?, facts.line, facts.name.read()))
+}
+
 /// The file, the line and the name, such as `first<u32>`, of each instance of a generic function
 /// that a crate has of its own.
 pub fn instances(bitcode: &[u8], options: &Options) -> Result<Vec<(String, u32, String)>, Error> {
     let context = Context::create();
     let backend = Backend::read(&context, bitcode, options)?;
-    let instance = |function: Value| {
-        let facts = function.scope()?.facts();
-        let name =
-            Some(facts.name.read()).filter(|name| name.contains('<') && is_users(function))?;
-        Some((file_of(function)?, facts.line, name))
-    };
     let functions = Module::new(&backend.module).functions();
-    Ok(functions.into_iter().filter_map(instance).collect())
+    let own = functions.into_iter().filter_map(place_and_name);
+    Ok(own.filter(|(.., name)| name.contains('<')).collect())
 }
 
 /// Rust reads a number from bytes by copying them. A copy concretises its addresses,

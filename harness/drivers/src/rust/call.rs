@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INPUT_PREFIX, Make};
+use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INPUT_PREFIX, Make, is_toolchain_file};
 use ucsan_model::{Binding, FunctionId, Input, Origin, Program, SiteId, Type};
 
 use super::replay::{Draw, Replay, replay};
@@ -79,19 +79,16 @@ impl<'a> Call<'a> {
 
     /// The function that was called last.
     pub fn last(&self) -> &'a Function {
-        let called = self
-            .replay
-            .last
-            .and_then(|at| self.driver.functions.get(at));
-        called.unwrap_or(self.function)
+        self.called().last().unwrap_or(self.function)
+    }
+
+    /// The crate's functions that were called, in order.
+    pub fn called(&self) -> impl Iterator<Item = &'a Function> {
+        (self.replay.called.iter()).filter_map(|&at| self.driver.functions.get(at))
     }
 
     pub fn suspect(&self) -> Option<&'a Function> {
         self.driver.functions.get(self.replay.suspect?)
-    }
-
-    pub fn constructor(&self) -> Option<&'a Function> {
-        self.driver.functions.get(self.replay.constructor?)
     }
 
     /// Each argument as an expression. A sequence has none, but only its statements.
@@ -123,6 +120,13 @@ impl<'a> Call<'a> {
 
 /// Whether a stack ends where the driver examines a result or an argument, after the call.
 pub fn is_after_call(program: &Program, stack: &[SiteId]) -> bool {
+    let mut frames = stack.iter().flat_map(|&site| program.locations(site));
+    is_watching(program, stack) && frames.all(|at| is_toolchain_file(at.file))
+}
+
+/// Whether a stack ends where the driver examines a value: after the call, or in a stand-in that
+/// the crate has passed it to.
+pub fn is_watching(program: &Program, stack: &[SiteId]) -> bool {
     let innermost = (stack.first()).and_then(|&site| program.locations(site).next());
     innermost.is_some_and(|at| at.file.strip_prefix(DRIVER_FOLDER) == Some("/watch.rs"))
 }

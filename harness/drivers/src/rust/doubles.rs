@@ -34,6 +34,12 @@ pub fn leak<T>(value: T) -> &'static mut T {
     Box::leak(Box::new(value))
 }
 
+/// A pointer to memory that has been freed.
+pub fn dangling() -> *mut u8 {
+    let mut block = Box::new([0u128; 16]);
+    block.as_mut_ptr().cast()
+}
+
 /// An element that owns memory, so that it must be dropped at most once. `P` varies its layout.
 #[derive(Debug)]
 pub struct Owner<P = ()>(pub Box<u8>, P);

@@ -30,9 +30,9 @@ mod text;
 mod unsafe_code;
 
 pub use api::Api;
-pub use call::{Call, Drawn, is_after_call, limits};
+pub use call::{Call, Drawn, is_after_call, is_watching, limits};
 pub use examples::Examples;
-pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Instances, Plan, RustEntries};
+pub use plan::{CheckCodes, DRIVER_ROOT, Draft, Harmless, Instances, Plan, RustEntries};
 pub use rustdoc::RustdocError;
 pub use test::{SANITIZER_FLAGS, Test};
 pub use text::{copy_as_public, copy_without_doc, has_panic_handler, unsafe_lines};

@@ -14,6 +14,11 @@ pub const ROTATE: usize = 2;
 pub const DROP_OBJECT: usize = 3;
 pub const FIRST_STEP: usize = 4;
 
+/// A statement that reads all of a variable, in the driver and in a reproducer alike.
+pub(super) fn read(variable: &str) -> String {
+    format!("(&Shown(&{variable})).show();")
+}
+
 /// The body of the driver function for `make`, on one line.
 pub fn driver_code(make: &Make) -> String {
     match make {
@@ -69,7 +74,7 @@ pub fn driver_code(make: &Make) -> String {
             )
         }
         Make::Step(call) => step(call),
-        Make::StandIn { source, .. } => source.clone(),
+        Make::StandIn { source, .. } | Make::Watcher(source) => source.clone(),
     }
 }
 

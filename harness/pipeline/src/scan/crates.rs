@@ -1,10 +1,9 @@
 //! What a scan says of Rust crates as a whole: what it left out, and which faults have one cause.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use itertools::Itertools;
-use ucsan_model::driver::{Driver, Function};
+use ucsan_model::driver::{Driver, Function, Make};
 use ucsan_model::{Finding, Place, Report, Skipped, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_triage::Grading;
@@ -15,7 +14,11 @@ use super::survey::Survey;
 /// Under a limit on time, how many shares of it an entry gets. A private function of Rust, whose
 /// faults count only if a public one shows them too, gets one.
 const PUBLIC_SHARES: usize = 2;
-const SEQUENCE_SHARES: usize = 16;
+/// A sequence gets one for each of its steps, up to this.
+const SEQUENCE_SHARES: usize = 48;
+
+/// So many functions hardly each have a mistake of their own that has the same effect.
+const MANY_FUNCTIONS: usize = 4;
 
 impl Survey {
     pub(super) fn drivers(&self) -> impl Iterator<Item = &Driver> {
@@ -24,19 +27,32 @@ impl Survey {
             .flat_map(|index| index.subject.program.drivers())
     }
 
-    fn driven(&self, listed: &Listed) -> Option<&Function> {
-        let program = &self.indices[listed.program].subject.program;
-        Some(program.driven(listed.function)?.1)
+    fn driven(&self, listed: &Listed) -> Option<(&Driver, &Function)> {
+        self.indices[listed.program]
+            .subject
+            .program
+            .driven(listed.function)
     }
 
     pub(super) fn is_sequence(&self, listed: &Listed) -> bool {
-        self.driven(listed).is_some_and(|own| own.is_sequence)
+        self.driven(listed).is_some_and(|(_, own)| own.is_sequence)
     }
 
     pub(super) fn shares(&self, listed: &Listed) -> usize {
         match self.driven(listed) {
-            Some(function) if function.is_sequence => SEQUENCE_SHARES,
-            Some(function) if !function.public => 1,
+            Some((
+                driver,
+                &Function {
+                    is_sequence: true,
+                    call: Ok(node),
+                    ..
+                },
+            )) => {
+                let nodes = driver.beneath(node).into_iter();
+                let steps = nodes.filter(|&node| matches!(driver.nodes[node], Make::Step(_)));
+                steps.count().clamp(PUBLIC_SHARES, SEQUENCE_SHARES)
+            }
+            Some((_, function)) if !function.public => 1,
             _ => PUBLIC_SHARES,
         }
     }
@@ -94,20 +110,23 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
     findings.sort_by_cached_key(Finding::order);
 }
 
-/// If a constructor leaves a value so uninitialised that it cannot even be dropped, it is the
-/// suspect wherever else such a value of its making is used.
+/// A constructor that leaves its value uninitialised is the suspect wherever such a value of its making
+/// is used. It does if the value cannot even be dropped, or if many functions fail on its values,
+/// one of them on a new one.
 fn blame_constructors(findings: &mut [Finding]) {
-    let mut uses = Vec::from_iter(findings);
-    uses.retain(|own| own.code == Code::Uninitialised as u8);
-    let blamed = |own: &Finding| {
-        let suspect = own.suspect.clone()?;
-        let is_constructor = own.constructor.as_ref() == Some(&suspect.function);
-        (is_constructor && own.is_credible()).then(|| (suspect.function.clone(), suspect))
-    };
-    let blamed = HashMap::<_, _>::from_iter(uses.iter().filter_map(|own| blamed(own)));
-    for finding in uses {
-        if let Some(suspect) = finding.constructor.as_ref().and_then(|own| blamed.get(own)) {
-            finding.suspect = Some(suspect.clone());
+    let uses = (findings.iter_mut()).filter(|own| own.code == Code::Uninitialised as u8);
+    let constructor = |own: &&mut Finding| own.earlier.first().map(|at| at.function.clone());
+    for (name, uses) in uses.into_group_map_by(constructor) {
+        let credible = uses.iter().filter(|own| own.is_credible());
+        let mut suspects = credible.clone().flat_map(|own| &own.suspect);
+        let failing = credible
+            .clone()
+            .unique_by(|own| &own.place.function)
+            .count();
+        let is_blamed = suspects.any(|at| Some(&at.function) == name.as_ref())
+            || failing >= MANY_FUNCTIONS && credible.clone().any(|own| own.earlier.len() == 1);
+        for finding in uses.into_iter().filter(|_| is_blamed) {
+            finding.suspect = finding.earlier.first().cloned();
             finding.suspect_builds = None;
         }
     }
@@ -121,10 +140,7 @@ fn move_to_suspect(leader: &mut Finding, others: &[Finding]) {
     let Some(suspect) = leader.suspect.clone().filter(|_| is_elsewhere(leader)) else {
         return;
     };
-    let failing = std::mem::replace(&mut leader.place, suspect);
-    let (what, function) = (&leader.message, &failing.function);
-    leader.detail = format!("this leads to: {what} in `{function}` at {failing}");
-    leader.message = "broken invariant".into();
+    leader.move_to(suspect, "broken invariant");
     let suspects = others
         .iter()
         .flat_map(|own| &own.suspect)
@@ -166,7 +182,8 @@ fn join<K: Eq + Hash>(
                 .contains(&own.code)
         };
         group.sort_by_cached_key(|own| {
-            (own.order().0, is_elsewhere(own), is_value(own), own.order())
+            let place = (!own.is_at_free(), is_elsewhere(own));
+            (own.order().0, place, is_value(own), own.order())
         });
         let mut leader = group.remove(0);
         if !group.is_empty() {

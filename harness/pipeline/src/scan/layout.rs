@@ -80,6 +80,7 @@ fn each_line(report: &mut Report, visit: &mut dyn FnMut(&str, &mut u32)) {
             .chain(&mut finding.allocated)
             .chain(&mut finding.freed)
             .chain(&mut finding.suspect)
+            .chain(&mut finding.earlier)
             .chain(causes)
         {
             visit(&place.file, &mut place.line);

@@ -1,11 +1,11 @@
 //! Puts a fault under a Rust function's driver in the terms of the function itself.
 
 use itertools::Itertools;
-use ucsan_drivers::rust::{Call, is_after_call};
+use ucsan_drivers::rust::{Call, is_after_call, is_watching};
 use ucsan_explorer::{Access, Witness};
 use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INVALID_PREFIX, REACHED};
 use ucsan_model::words::count;
-use ucsan_model::{Finding, FunctionId, Location, Place, Program, SourceMap};
+use ucsan_model::{Finding, FunctionId, Location, Place, Program, SiteId, SourceMap, Unit};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::view::View;
 
@@ -58,11 +58,10 @@ fn delegate<'a>(wrapper: &Function, driver: &'a Driver, program: &Program) -> Op
                 at.line == function.line && unit.string(at.file) == function.file
             })
     };
-    let callees = |id| program.sites_of(id).filter_map(|site| program.callee(site));
-    let has_unsafe = |id: &FunctionId| callees(*id).any(|own| program.symbol(own) == REACHED);
     let mut instances = program.functions().map(|(id, _)| id);
     let instance = instances.find(|&id| is_at(id, wrapper) && program.driven(id).is_none());
-    let called = callees(instance.filter(|id| !has_unsafe(id))?).filter(has_unsafe);
+    let instance = instance.filter(|&id| !has_unsafe(program, id))?;
+    let called = callees(program, instance).filter(|&id| has_unsafe(program, id));
     let called = called.unique().exactly_one().ok()?;
     let found = driver.functions.iter().find(|own| is_at(called, own));
     found.filter(|own| own.public && !own.is_unsafe)
@@ -83,6 +82,8 @@ pub(super) fn describe(
     let is_dropping = |place: &Place| place.function.contains("drop_in_place");
     let when = if is_after_call(view.program, &witness.stack) {
         " after the call"
+    } else if is_watching(view.program, &witness.stack) {
+        " in what the caller's code is given"
     } else if finding.stack.iter().all(Place::is_system) && finding.stack.iter().any(is_dropping) {
         " by a drop after the call"
     } else {
@@ -95,14 +96,42 @@ pub(super) fn describe(
         finding.calls.clone_from(&call.replay.statements);
     }
     name_suspect(finding, call, sources);
-    let itself = Some(call.last()).filter(|own| own.is_constructor);
-    finding.constructor = call.constructor().or(itself).map(|own| own.name.clone());
+    let mut called = Vec::from_iter(call.called());
+    called.pop_if(|last| !last.is_constructor);
+    let earlier = called.into_iter().unique_by(|own| &own.name);
+    finding.earlier = earlier.map(|own| definition(own, sources)).collect();
     finding.allocated.take_if(|place| place.is_system());
     finding.freed.take_if(|place| place.is_system());
     hide_driver(&mut finding.stack);
     if finding.stack.iter().all(Place::is_system) {
         finding.stack = vec![finding.place.clone()];
+    } else if let Some(freed) = finding.freed.clone()
+        && is_freed_too_early(view.program, witness)
+    {
+        finding.move_to(freed, "free of memory that is still in use");
     }
+}
+
+/// Whether a function with unsafe code freed what one without any goes on to use. That one is
+/// entitled to, so the mistake is the free.
+fn is_freed_too_early(program: &Program, witness: &Witness) -> bool {
+    let function = |stack: &[SiteId]| {
+        let mut owners = stack.iter().filter_map(|&site| program.owner(site));
+        owners.find(|&id| !program.is_rust_library(id))
+    };
+    let freed = region_of(witness).and_then(|region| function(&region.freed));
+    freed.is_some_and(|id| has_unsafe(program, id))
+        && function(&witness.stack).is_some_and(|id| {
+            program.unit(id.unit()).is_some_and(Unit::is_rust_crate) && !has_unsafe(program, id)
+        })
+}
+
+fn callees(program: &Program, id: FunctionId) -> impl Iterator<Item = FunctionId> {
+    program.sites_of(id).filter_map(|site| program.callee(site))
+}
+
+fn has_unsafe(program: &Program, id: FunctionId) -> bool {
+    callees(program, id).any(|own| program.symbol(own) == REACHED)
 }
 
 fn message(witness: &Witness, stack: &[Place]) -> String {

@@ -212,6 +212,8 @@ extern "C" fn __ucsan_start() {
     }
     globals::units().for_each(|unit| globals::__ucsan_resolve(unit));
     objects::keep_all();
+    // The loader has run what is in `.init_array`, as Rust's standard library has it do.
+    start_afresh();
 }
 
 extern "C" fn body() -> ! {

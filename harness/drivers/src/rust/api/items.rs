@@ -25,6 +25,8 @@ pub struct Api {
     pub constants: Vec<(Path, Ty)>,
     /// The numbers that are types, by the value in the name of their alias, such as `U2`.
     pub numerals: Vec<(usize, Ty)>,
+    /// The instances of its generic types that it has an alias for.
+    pub aliases: Vec<Ty>,
     /// The macros that it exports from its root.
     pub macros: Vec<String>,
     /// How each type and trait can be named.

@@ -14,6 +14,7 @@ const CLONE: u8 = 4;
 const FORGET: u8 = 5;
 const POLL: u8 = 6;
 const OVERWRITE: u8 = 7;
+const NEXT_TWO: u8 = 8;
 
 /// The uses of one `T`, a byte for each, up to the first zero. They are drawn before the call, so
 /// that the order of draws does not depend on how the call ends.
@@ -36,6 +37,7 @@ impl<T> Usage<T> {
                 | std::mem::needs_drop::<T>() & (own == FORGET)
                 | T::is_future() & (own == POLL)
                 | T::is_bytes() & (own == OVERWRITE)
+                | T::lends_mutably() & (own == NEXT_TWO)
         };
         input::assume(allowed(0) & allowed(8) & allowed(16) & allowed(24));
         let of = PhantomData;
@@ -53,6 +55,8 @@ impl<T> Usage<T> {
                 value.take_last();
             } else if T::is_iterator() && own == NTH {
                 value.take_nth(self.skip);
+            } else if T::lends_mutably() && own == NEXT_TWO {
+                value.take_two();
             } else if T::is_clone() && own == CLONE {
                 value.clone_to(&mut clones);
             } else if std::mem::needs_drop::<T>() && own == FORGET {
@@ -93,6 +97,7 @@ macro_rules! optional {
 
 optional!(Forward: Iterator, is_iterator,
     fn take_next(&mut self) { watch::result(self.next()) },
+    fn take_two(&mut self) { watch::result((self.next(), self.next())) },
     fn take_nth(&mut self, skip: usize) { watch::result(self.nth(skip)) });
 optional!(Backward: DoubleEndedIterator, is_reversible,
     fn take_last(&mut self) { watch::result(self.next_back()) });
@@ -102,6 +107,23 @@ optional!(Polled: Future, is_future,
     fn finish(self) { watch::result(crate::block_on(self)) });
 optional!(Overwritten: Bytes, is_bytes,
     fn overwrite(self) { self.bytes(|all| all.iter_mut().take(8).for_each(|byte| *byte = 255)) });
+
+/// Whether a type is an iterator over `&mut`, no two of which may overlap.
+trait Lender {
+    fn lends_mutably() -> bool;
+}
+
+impl<T> Lender for T {
+    default fn lends_mutably() -> bool {
+        false
+    }
+}
+
+impl<T: Iterator> Lender for T {
+    fn lends_mutably() -> bool {
+        <T::Item as watch::Exclusive>::is_exclusive()
+    }
+}
 
 trait Bytes {
     fn bytes(self, change: fn(&mut [u8]));

@@ -34,11 +34,21 @@ pub fn look<T>(value: &T) {
     value.watch();
 }
 
+/// What stand-ins read their arguments with. A reproducer has its own, which prints them.
+pub struct Shown<'a, T>(pub &'a T);
+
+impl<T> Shown<'_, T> {
+    pub fn show(&self) {
+        self.0.watch();
+    }
+}
+
 fn expose<T: ?Sized>(value: &T, is_text: bool) {
     unsafe { __ucsan_rust_expose(value as *const T as *const u8, size_of_val(value), is_text) }
 }
 
-trait Watch {
+/// The driver adds an impl for each of the crate's types that has public fields.
+pub trait Watch {
     fn watch(&self);
 }
 
@@ -49,7 +59,7 @@ impl<T: ?Sized> Watch for T {
 }
 
 /// References, boxes, `Vec`, `String` and the crate's own containers.
-trait Follow {
+pub trait Follow {
     fn follow(&self);
 }
 
@@ -66,21 +76,42 @@ impl<T: Deref + ?Sized> Follow for T {
     }
 }
 
-/// The addresses that a value has to itself, if it is a `&mut`.
-trait Exclusive {
+/// The addresses that a value has to itself, if it is a `&mut` or holds one.
+pub trait Exclusive {
+    fn is_exclusive() -> bool;
     fn exclusive(&self) -> Option<(usize, usize)>;
 }
 
 impl<T> Exclusive for T {
+    default fn is_exclusive() -> bool {
+        false
+    }
+
     default fn exclusive(&self) -> Option<(usize, usize)> {
         None
     }
 }
 
-impl<T: ?Sized> Exclusive for &mut T {
-    fn exclusive(&self) -> Option<(usize, usize)> {
-        Some((&**self as *const T as *const u8 as usize, size_of_val::<T>(self)))
-    }
+macro_rules! exclusive {
+    ($([$($generics:tt)*] $ty:ty, $is:expr, |$value:ident| $body:expr;)*) => {$(
+        impl<$($generics)*> Exclusive for $ty {
+            fn is_exclusive() -> bool {
+                $is
+            }
+
+            fn exclusive(&self) -> Option<(usize, usize)> {
+                let $value = self;
+                $body
+            }
+        }
+    )*};
+}
+
+exclusive! {
+    [T: ?Sized] &mut T, true, |own| Some((&**own as *const T as *const u8 as usize, size_of_val::<T>(own)));
+    [T] Option<T>, T::is_exclusive(), |option| option.as_ref()?.exclusive();
+    [T, E] Result<T, E>, T::is_exclusive(), |result| result.as_ref().ok()?.exclusive();
+    [K, V] (K, V), V::is_exclusive(), |entry| entry.1.exclusive();
 }
 
 fn apart<A, B>(a: &A, b: &B) {

@@ -5,8 +5,9 @@ use ucsan_model::driver::{Argument, Call, Handling, Lending, Make};
 
 use super::graph::{CALL, Form, Found};
 use super::own::extraction;
-use super::values::{Planner, owned};
+use super::values::{Planner, owned, pieces};
 use crate::rust::api::{Bindings, Kind, Ty};
+use crate::rust::source::read;
 
 /// The objects of the sequence that a call is a step of.
 pub(super) struct Objects<'a> {
@@ -103,6 +104,7 @@ impl Planner<'_> {
         if function.is_async {
             result = Ty::library("Option", [result]);
         }
+        let watchers = self.watchers(&result);
         let kept = objects.and_then(|own| extraction(api, &result, own.ty));
         let result = match (kept, usable(&result)) {
             _ if arguments
@@ -129,10 +131,48 @@ impl Planner<'_> {
             is_async: function.is_async,
             result,
         };
-        Ok(match objects {
+        let node = match objects {
             Some(own) => self.graph.add(own.signature, Form::Make(Make::Step(call))),
             None => self.graph.add(CALL, Form::Make(Make::Call(call))),
-        })
+        };
+        self.graph.watchers.insert(node, watchers);
+        Ok(node)
+    }
+
+    /// For a function that makes a `&mut` of a shared reference, two calls with one such reference.
+    /// Their results must not overlap.
+    pub(super) fn call_twice(&mut self, index: usize, bindings: &Bindings) -> Option<usize> {
+        let api = self.api;
+        let function = &api.functions[index];
+        let mut lent = &function.result;
+        if lent.is_result() || lent.library_path() == Some("Option") {
+            lent = lent.args.first()?;
+        }
+        let ((_, shared), others) = function.parameters.split_first()?;
+        if !matches!(lent.kind, Kind::Reference { mutable: true, .. })
+            || !matches!(shared.kind, Kind::Reference { mutable: false, .. })
+        {
+            return None;
+        }
+        let others = others.iter().map(|(_, ty)| ty);
+        let types = [shared]
+            .into_iter()
+            .chain(others.clone())
+            .chain(others.clone());
+        let nodes = types.map(|ty| self.value(&api.substitute(ty, bindings), 0));
+        let nodes = nodes.collect::<Result<Vec<_>, _>>().ok()?;
+        let callee = api.spell_callee(function, bindings);
+        let call = format!("{callee}(shared{})", ", $".repeat(others.len()));
+        let template = format!(
+            "let shared = $; let both = ({call}, {call}); {}",
+            read("both")
+        );
+        let make = Make::Code {
+            pieces: pieces(&template, &nodes),
+            private: None,
+            function: Some(index),
+        };
+        Some(self.graph.add(CALL, Form::Make(make)))
     }
 
     /// The type of the caller's variable for a parameter. The caller drops what it only lends.

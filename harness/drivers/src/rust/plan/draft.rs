@@ -5,8 +5,10 @@ use std::fmt::Write;
 use ucsan_model::driver::{Driver, Function, PANIC_CODE};
 
 use super::entries::{self, RustEntries};
-use super::graph::{Graph, Selection};
+use super::graph::Graph;
+use super::harmless::Harmless;
 use super::instances::Instances;
+use super::selection::Selection;
 use crate::rust::api::{Api, identifier};
 use crate::rust::examples::Examples;
 use crate::rust::source::DOUBLES;
@@ -25,7 +27,7 @@ const MODULES: [(&str, &str); 5] = [
 /// This is all on the first line, so that node `i` is on line `i + 2`.
 const HEADER: &str = "#![feature(specialization)] #![no_main] \
     mod doubles; mod input; mod system; mod usage; mod watch; \
-    use {doubles::*, input::answer, usage::Usage, watch::Watched};";
+    use {doubles::*, input::answer, usage::Usage, watch::{Shown, Watched}};";
 
 /// A larger driver runs generic code at fewer types. Each instance is compiled and instrumented anew,
 /// so a crate with hundreds of generic functions would take gigabytes.
@@ -53,11 +55,21 @@ pub struct Draft {
 }
 
 impl Plan {
-    pub fn new(api: &Api, existing: &Instances, examples: &Examples, wanted: &RustEntries) -> Self {
-        let (mut graph, functions) = entries::plan(api, existing, examples, wanted);
-        let calls = Vec::from_iter(functions.iter().flat_map(|own| own.call.clone()));
-        graph.shrink(&calls, MOST_NODES);
-        Self { graph, functions }
+    pub fn new(
+        api: &Api,
+        existing: &Instances,
+        harmless: &Harmless,
+        examples: &Examples,
+        wanted: &RustEntries,
+    ) -> Self {
+        let (graph, functions) = entries::plan(api, existing, harmless, examples, wanted);
+        let mut plan = Self { graph, functions };
+        plan.graph.shrink(&plan.calls(), MOST_NODES);
+        plan
+    }
+
+    fn calls(&self) -> Vec<usize> {
+        Vec::from_iter(self.functions.iter().flat_map(|own| own.call.clone()))
     }
 
     pub fn has_examples(&self) -> bool {
@@ -65,12 +77,28 @@ impl Plan {
     }
 
     /// A draft of nothing but the crate's examples. They must compile while it is still closed.
-    pub fn draft_examples(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
-        let mut selection = self.graph.selection();
+    pub fn draft_examples(&self, codes: &CheckCodes) -> Draft {
+        let mut selection = Selection::of(&self.graph);
         for &node in &self.graph.examples {
             _ = selection.add(node);
         }
-        Draft::new(selection, Vec::new(), "", crate_name, codes)
+        Draft::new(
+            &selection.source(),
+            selection.origins,
+            Driver::default(),
+            codes,
+        )
+    }
+
+    /// Notes that the compiler has seen a draft.
+    pub fn note_tried(&mut self, draft: &Draft) {
+        self.graph.tried.extend(&draft.origins);
+    }
+
+    /// A draft, only to be checked, of all that could take the place of what has been refused.
+    pub fn draft_alternatives(&self, codes: &CheckCodes) -> Option<Draft> {
+        let (source, origins) = Selection::of(&self.graph).alternatives(&self.calls())?;
+        Some(Draft::new(&source, origins, Driver::default(), codes))
     }
 
     /// Whether the driver needs a copy of the crate in which everything is public.
@@ -102,7 +130,7 @@ impl Plan {
     }
 
     pub fn draft(&self, crate_name: &str, codes: &CheckCodes) -> Draft {
-        let mut selection = self.graph.selection();
+        let mut selection = Selection::of(&self.graph);
         let mut functions = self.functions.clone();
         let mut entries = String::new();
         for (index, Function { name, call, .. }) in functions.iter_mut().enumerate() {
@@ -114,33 +142,27 @@ impl Plan {
                 );
             }
         }
-        Draft::new(selection, functions, &entries, crate_name, codes)
+        let source = selection.source() + &entries;
+        let driver = Driver {
+            name: identifier(crate_name),
+            functions,
+            nodes: selection.nodes,
+            ..Driver::default()
+        };
+        Draft::new(&source, selection.origins, driver, codes)
     }
 }
 
 impl Draft {
-    fn new(
-        selection: Selection<'_>,
-        functions: Vec<Function>,
-        entries: &str,
-        crate_name: &str,
-        codes: &CheckCodes,
-    ) -> Self {
+    fn new(nodes: &str, origins: Vec<usize>, driver: Driver, codes: &CheckCodes) -> Self {
         Self {
             source: format!(
-                "{HEADER}\n{}{entries}const PANIC_CODE: i32 = {PANIC_CODE};\n\
+                "{HEADER}\n{nodes}const PANIC_CODE: i32 = {PANIC_CODE};\n\
                  const INVALID_VALUE: u8 = {};\nconst MISALIGNED: u8 = {};\n",
-                selection.source(),
-                codes.invalid_value,
-                codes.misaligned,
+                codes.invalid_value, codes.misaligned,
             ),
-            driver: Driver {
-                name: identifier(crate_name),
-                functions,
-                nodes: selection.nodes,
-                ..Driver::default()
-            },
-            origins: selection.origins,
+            driver,
+            origins,
         }
     }
 

@@ -9,6 +9,7 @@ use ucsan_model::names_path;
 
 use super::generics::{self, Elements};
 use super::graph::{self, CALL, Form, Found, Graph};
+use super::harmless::Harmless;
 use super::instances::Instances;
 use super::values::Planner;
 use crate::rust::api::{Api, Bindings, Function, Kind, Owner, Span};
@@ -36,16 +37,18 @@ pub enum RustEntries {
 pub(super) fn plan(
     api: &Api,
     existing: &Instances,
+    harmless: &Harmless,
     examples: &Examples,
     wanted: &RustEntries,
 ) -> (Graph, Vec<rust::Function>) {
-    let mut planner = Planner::new(api);
+    let mut planner = Planner::new(api, harmless);
     let entry = |(index, (function, name)): (usize, (&Function, String))| {
         let refusal = wanted.refusal(&name, &function.span).or(match wanted {
             _ if function.is_unsafe && !wanted.names_functions() => {
                 Some("it is an `unsafe fn`, whose callers have a contract to keep")
             }
             _ if function.is_derived && function.name == "clone" => Some("it is derived"),
+            _ if harmless.has(function) => Some(Harmless::REASON),
             _ => None,
         });
         rust::Function {
@@ -184,13 +187,16 @@ impl Planner<'_> {
         let (mut instances, mut planned) = (Vec::new(), Vec::new());
         let existing = existing.of(api, function).into_iter().take(EXISTING);
         for fixed in existing.chain(generics::instances(api, function)) {
-            let attempts = generics::attempts(api, &function.generics, &fixed, Elements::Owners);
+            let attempts = generics::attempts(api, function, &fixed, Elements::Owners);
             // A bound that no parameter has, such as `I::Item: Copy`, may rule out all owners.
-            let numbers = generics::attempts(api, &function.generics, &fixed, Elements::Numbers);
+            let numbers = generics::attempts(api, function, &fixed, Elements::Numbers);
             let all = attempts.iter().chain(numbers.first());
             let calls = Vec::from_iter(all.map(|types| self.call(index, types, None)));
             instances.push(self.graph.join(CALL, calls, Form::First));
             planned.extend(attempts.into_iter().next());
+        }
+        if let Some(types) = planned.first() {
+            instances.extend(self.call_twice(index, types).map(Ok));
         }
         for elements in Elements::ALL.into_iter().skip(1) {
             // The sequences of a type vary its elements, at less cost than each method could.
@@ -200,7 +206,7 @@ impl Planner<'_> {
             if is_covered || !api.is_public(function) {
                 continue;
             }
-            let attempts = generics::attempts(api, &function.generics, &Bindings::new(), elements);
+            let attempts = generics::attempts(api, function, &Bindings::new(), elements);
             if let Some(types) = attempts
                 .into_iter()
                 .next()

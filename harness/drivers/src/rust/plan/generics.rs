@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::stand_ins;
-use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Impl, Kind, Ty};
+use crate::rust::api::{Api, Bindings, Bound, Function, Generic, Impl, Kind, Owner, Ty};
 
 /// How many choices are tried for one function.
 const ATTEMPTS: usize = 5;
@@ -35,6 +35,7 @@ pub(super) enum Elements {
     /// Each parameter has an `Owner` of another layout.
     Owners,
     /// So it has, and a generated stand-in wherever it has a trait whose methods could misbehave.
+    /// One that must be `Copy` has padding.
     Misbehaving,
     /// Numbers of several sizes.
     Numbers,
@@ -43,16 +44,19 @@ pub(super) enum Elements {
     Shifted,
     /// The first parameter takes no room.
     Empty,
+    /// Const parameters are 0 and 3 in turn.
+    Lengths,
 }
 
 impl Elements {
     /// The most telling first.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Owners,
         Self::Misbehaving,
         Self::Empty,
         Self::Numbers,
         Self::Shifted,
+        Self::Lengths,
     ];
 
     /// The type for the parameter at a position among those that are elements.
@@ -65,6 +69,7 @@ impl Elements {
             Self::Shifted if can_own => owner(position + 1),
             Self::Shifted => cycle(&["char", "bool"]),
             _ if can_own => owner(position),
+            Self::Misbehaving => Ty::new(Kind::Tuple, [Ty::plain("bool"), Ty::plain("u32")]),
             _ => Ty::plain("u32"),
         }
     }
@@ -92,7 +97,7 @@ struct Place {
 /// Complete bindings that extend `fixed`, in the order in which to try them.
 pub(super) fn attempts(
     api: &Api,
-    generics: &[Generic],
+    function: &Function,
     fixed: &Bindings,
     elements: Elements,
 ) -> Vec<Bindings> {
@@ -101,7 +106,45 @@ pub(super) fn attempts(
         position: 0,
         depth: DEPTH,
     };
-    attempts_within(api, generics, fixed, place)
+    let generics = &function.generics;
+    let Some(aliased) = aliased(api, function, fixed) else {
+        return attempts_within(api, generics, fixed, place);
+    };
+    // Several const parameters may have to agree, as a number of bits and one of words do.
+    let constants = generics.iter().filter(|own| own.constant.is_some());
+    let constants = constants.filter_map(|own| aliased.get_key_value(&own.name));
+    let mut fixed = fixed.clone();
+    if constants.clone().count() > 1 {
+        fixed.extend(constants.map(|(name, ty)| (name.clone(), ty.clone())));
+    }
+    let mut all = attempts_within(api, generics, &fixed, place);
+    let at = all.len().min(2);
+    let known = attempts_within(api, generics, &aliased, place);
+    all.splice(at..at, known.into_iter().take(1));
+    all
+}
+
+/// Extends `fixed` so that a type which the function belongs to or takes is one that has an alias,
+/// and so surely meets its bounds. The aliases in the middle of a list are the least extreme.
+fn aliased(api: &Api, function: &Function, fixed: &Bindings) -> Option<Bindings> {
+    let owner = match &function.owner {
+        Owner::Type { ty, .. } => Some(ty),
+        Owner::Module(_) => None,
+    };
+    let types = owner
+        .into_iter()
+        .chain(function.parameters.iter().map(|(_, ty)| ty));
+    let mut own = types
+        .map(Ty::referent)
+        .filter(|ty| matches!(ty.kind, Kind::Own(_)));
+    own.find_map(|ty| {
+        let extended = |alias| {
+            let mut bindings = fixed.clone();
+            (ty.unify(alias, &mut bindings) && bindings != *fixed).then_some(bindings)
+        };
+        let all = api.aliases.iter().filter_map(extended).collect_vec();
+        all.get(all.len() / 2).cloned()
+    })
 }
 
 /// The first attempts in which the first element is each of the other owners.
@@ -134,9 +177,10 @@ fn attempts_within(
         };
         let types = candidates(api, own, Place { position, ..first });
         let is_element = |ty: &Ty| {
-            [true, false]
-                .iter()
-                .any(|&owns| *ty == first.elements.nth(position, owns))
+            let is_nth = |owns| *ty == first.elements.nth(position, owns);
+            is_nth(true)
+                || is_nth(false)
+                || own.constant.is_some() && first.elements == Elements::Lengths
         };
         next += usize::from(types.first().is_some_and(is_element));
         if !fixed.contains_key(&own.name) {
@@ -272,6 +316,9 @@ pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<T
 fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
     match &generic.constant {
         Some(ty) if ty.is_plain("bool") => return vec![Ty::plain("true")],
+        Some(_) if place.elements == Elements::Lengths => {
+            return vec![Ty::plain(["0", "3"][place.position % 2])];
+        }
         Some(_) => return [CAPACITY, 8, 1].map(|n| Ty::plain(&n.to_string())).into(),
         None => {}
     }

@@ -1,14 +1,13 @@
-//! Every way to build a value that was thought of, and the driver that is left of them once the
-//! compiler has refused some.
+//! Every way to build a value that was thought of, and what the compiler has made of each.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fmt::Write;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use ucsan_model::driver::{CALL_PREFIX, Make};
+use ucsan_model::driver::Make;
 
 use super::generics::Elements;
+use super::selection::Selection;
 use crate::rust::api::names_in;
 use crate::rust::source::driver_code;
 
@@ -31,28 +30,22 @@ pub(super) const STEP: &str = "(mut value: ";
 #[derive(Default)]
 pub(super) struct Graph {
     /// Each node has the signature of its function, from the parameters on.
-    nodes: IndexSet<(String, Form)>,
-    refused: HashMap<usize, String>,
+    pub nodes: IndexSet<(String, Form)>,
+    pub refused: HashMap<usize, String>,
+    /// The nodes that the compiler has seen.
+    pub tried: HashSet<usize>,
     /// The node that defines each stand-in, by its name.
     stand_ins: HashMap<String, usize>,
     /// For each node, the definitions of the stand-ins that its source names.
-    definitions: Vec<Vec<usize>>,
+    pub definitions: Vec<Vec<usize>>,
+    /// For a call, the nodes that read its result. It can do without them.
+    pub watchers: HashMap<usize, Vec<usize>>,
     /// For a call that lends its arguments, the same call with arguments that live for ever.
     pub leaking: HashMap<usize, usize>,
     /// The calls and sequences at further instances, which the driver can do without.
     pub optional: BTreeMap<Elements, Vec<usize>>,
     /// So it can without those that hold the code of an example.
     pub examples: Vec<usize>,
-}
-
-/// The nodes that some roots need.
-pub(super) struct Selection<'a> {
-    graph: &'a Graph,
-    pub nodes: Vec<Make>,
-    /// For each of `nodes`, the one of the graph that it stands for.
-    pub origins: Vec<usize>,
-    visited: HashMap<usize, Found>,
-    faults: HashMap<usize, Option<String>>,
 }
 
 impl Graph {
@@ -118,8 +111,13 @@ impl Graph {
     /// Leaves out the instances that only vary the elements, the least telling first, until `roots`
     /// need at most so many nodes.
     pub fn shrink(&mut self, roots: &[usize], most: usize) {
-        for elements in [Elements::Shifted, Elements::Numbers, Elements::Empty] {
-            let mut selection = self.selection();
+        for elements in [
+            Elements::Lengths,
+            Elements::Shifted,
+            Elements::Numbers,
+            Elements::Empty,
+        ] {
+            let mut selection = Selection::of(self);
             for &root in roots {
                 _ = selection.add(root);
             }
@@ -131,113 +129,10 @@ impl Graph {
             }
         }
     }
-
-    pub fn selection(&self) -> Selection<'_> {
-        Selection {
-            graph: self,
-            nodes: Vec::new(),
-            origins: Vec::new(),
-            visited: HashMap::new(),
-            faults: HashMap::new(),
-        }
-    }
 }
 
 pub(super) fn choice(options: Vec<usize>) -> Form {
     Form::Make(Make::Choice(options))
-}
-
-impl Selection<'_> {
-    /// The reason why a node cannot be had, if there is one.
-    fn fault(&mut self, node: usize) -> Option<String> {
-        let graph = self.graph;
-        if let Some(reason) = graph.refused.get(&node) {
-            return Some(reason.clone());
-        }
-        if let Some(known) = self.faults.get(&node) {
-            return known.clone();
-        }
-        let found = match &graph.nodes[node].1 {
-            Form::First(options) | Form::Make(Make::Choice(options)) => {
-                let all: Option<Vec<_>> = options.iter().map(|&node| self.fault(node)).collect();
-                all.and_then(|all| all.into_iter().next())
-            }
-            Form::Make(Make::Steps { start, .. }) => self.fault(*start),
-            Form::Make(Make::Sequence { start, steps }) => self.fault(*start).or_else(|| {
-                let all: Option<Vec<_>> = steps.iter().map(|&node| self.fault(node)).collect();
-                all.and_then(|all| all.into_iter().next())
-            }),
-            Form::Make(make) => make.parts().into_iter().find_map(|part| self.fault(part)),
-        };
-        let found = found.or_else(|| {
-            graph.definitions[node]
-                .iter()
-                .find_map(|&own| self.fault(own))
-        });
-        self.faults.insert(node, found.clone());
-        found
-    }
-
-    /// Adds a node of the graph with all that it needs, and returns its index in `nodes`.
-    pub fn add(&mut self, node: usize) -> Found {
-        if let Some(known) = self.visited.get(&node) {
-            return known.clone();
-        }
-        if let Some(fault) = self.fault(node) {
-            return Err(fault);
-        }
-        let mut form = self.graph.nodes[node].1.clone();
-        if let Form::First(options)
-        | Form::Make(
-            Make::Choice(options)
-            | Make::Steps { steps: options, .. }
-            | Make::Sequence { steps: options, .. },
-        ) = &mut form
-        {
-            options.retain(|&option| self.fault(option).is_none());
-        }
-        let found = match form {
-            Form::First(options) => self.add(options[0]),
-            Form::Make(Make::Choice(options)) if options.len() == 1 => self.add(options[0]),
-            Form::Make(Make::Steps { start, steps, .. }) if steps.is_empty() => self.add(start),
-            Form::Make(mut make) => {
-                for &definition in &self.graph.definitions[node] {
-                    self.add(definition)?;
-                }
-                for part in make.parts_mut() {
-                    *part = self.add(*part)?;
-                }
-                self.nodes.push(make);
-                self.origins.push(node);
-                Ok(self.nodes.len() - 1)
-            }
-        };
-        self.visited.insert(node, found.clone());
-        found
-    }
-
-    /// Writes one function to a line, so that an error's line tells its node.
-    pub fn source(&self) -> String {
-        let mut text = String::new();
-        for (index, (make, &origin)) in self.nodes.iter().zip(&self.origins).enumerate() {
-            let signature = &self.graph.nodes[origin].0;
-            if let Make::StandIn { source, .. } = make {
-                let _ = writeln!(text, "{source}");
-                continue;
-            }
-            if signature == CALL || matches!(make, Make::Step(_)) {
-                let _ = write!(text, "#[export_name = \"{CALL_PREFIX}{index}\"] ");
-            }
-            let body = driver_code(make);
-            let result = if signature.starts_with(STEP) {
-                " value"
-            } else {
-                ""
-            };
-            let _ = writeln!(text, "fn n{index}{signature} {{ {body}{result} }}");
-        }
-        text
-    }
 }
 
 #[cfg(test)]
@@ -254,9 +149,9 @@ mod tests {
         };
         let instances = Elements::ALL.map(instance);
         let root = graph.add(CALL, choice(instances.into()));
-        for (most, kept) in [(6, 5), (5, 4), (0, 2)] {
+        for (most, kept) in [(7, 6), (5, 4), (0, 2)] {
             graph.shrink(&[root], most);
-            let mut selection = graph.selection();
+            let mut selection = Selection::of(&graph);
             selection.add(root).unwrap();
             assert_eq!(selection.origins, [&instances[..kept], &[root]].concat());
         }

@@ -260,7 +260,7 @@ impl Planner<'_> {
             };
             Ok(self.graph.add(signature, Form::Make(make)))
         };
-        let attempts = generics::attempts(api, &function.generics, fixed, Elements::Owners);
+        let attempts = generics::attempts(api, function, fixed, Elements::Owners);
         let attempts = attempts.into_iter().take(3).map(attempt).collect();
         self.graph.join(signature, attempts, Form::First)
     }

@@ -26,7 +26,7 @@ struct Method<'a> {
 }
 
 impl Planner<'_> {
-    /// None if the type has no public constructor, or too few methods for their order to matter.
+    /// None if the type has no public constructor, no method, or no function that may reach unsafe code.
     pub(super) fn sequences(&mut self, id: Id) -> Option<usize> {
         let api = self.api;
         let method = |index: usize| {
@@ -41,7 +41,10 @@ impl Planner<'_> {
             })
         };
         let methods = (0..api.functions.len()).filter_map(method).collect_vec();
-        if methods.len() < 2 {
+        let is_it = |ty: &Ty| ty.kind == Kind::Own(id);
+        let builders = api.functions.iter().filter(|own| own.result.has(&is_it));
+        let mut all = methods.iter().map(|own| own.function).chain(builders);
+        if methods.is_empty() || all.all(|own| own.is_unsafe || self.harmless.has(own)) {
             return None;
         }
         let (mut instances, mut planned) = (Vec::new(), Vec::new());
@@ -73,8 +76,7 @@ impl Planner<'_> {
     fn object_types(&self, methods: &[Method<'_>], elements: Elements) -> Vec<Ty> {
         let api = self.api;
         let wishes = |own: &Method<'_>| {
-            let attempts =
-                generics::attempts(api, &own.function.generics, &Bindings::new(), elements);
+            let attempts = generics::attempts(api, own.function, &Bindings::new(), elements);
             Vec::from_iter(
                 attempts
                     .iter()
@@ -138,7 +140,7 @@ impl Planner<'_> {
             if !own.unify(ty, &mut fixed) {
                 continue;
             }
-            let usual = generics::attempts(api, &function.generics, &fixed, Elements::Owners);
+            let usual = generics::attempts(api, function, &fixed, Elements::Owners);
             let calls = usual
                 .iter()
                 .take(ATTEMPTS)

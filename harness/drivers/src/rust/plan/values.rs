@@ -6,8 +6,10 @@ use ucsan_model::driver::{Holder, Make, Piece};
 
 use super::conversions::{CONVERSIONS, Source, c_type};
 use super::graph::{self, Form, Found, Graph};
+use super::harmless::Harmless;
 use super::{answers, generics, stand_ins};
 use crate::rust::api::{Api, Kind, Ty};
+use crate::rust::source::read;
 
 /// The most elements of a collection that are built one by one.
 const LIST_LENGTH: u8 = 4;
@@ -15,6 +17,7 @@ const ARRAY_LENGTH: usize = 32;
 
 pub(super) struct Planner<'a> {
     pub api: &'a Api,
+    pub harmless: &'a Harmless,
     pub graph: Graph,
     /// What has been planned, by type and by how many of the crate's own types enclose it.
     known: HashMap<(Ty, usize), Found>,
@@ -58,9 +61,10 @@ pub(super) fn holes(count: usize) -> String {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(api: &'a Api) -> Self {
+    pub fn new(api: &'a Api, harmless: &'a Harmless) -> Self {
         Self {
             api,
+            harmless,
             graph: Graph::default(),
             known: HashMap::new(),
         }
@@ -128,13 +132,22 @@ impl<'a> Planner<'a> {
             }
             (&Kind::Pointer { mutable }, [_]) => {
                 let templates = if mutable {
-                    ["std::ptr::from_mut(leak($))", "std::ptr::null_mut()"]
+                    [
+                        "std::ptr::from_mut(leak($))",
+                        "std::ptr::null_mut()",
+                        "dangling().cast()",
+                    ]
                 } else {
-                    ["std::ptr::from_ref(leak($))", "std::ptr::null()"]
+                    [
+                        "std::ptr::from_ref(leak($))",
+                        "std::ptr::null()",
+                        "dangling().cast_const().cast()",
+                    ]
                 };
                 let options = vec![
                     self.compose(ty, templates[0], &ty.args, depth),
                     self.compose(ty, templates[1], &[], depth),
+                    self.compose(ty, templates[2], &[], depth),
                 ];
                 self.choice(ty, options)
             }
@@ -153,25 +166,49 @@ impl<'a> Planner<'a> {
                 self.compose(ty, &format!("({})", holes(members.len())), members, depth)
             }
             (Kind::Closure | Kind::Function, [inputs @ .., result]) => {
-                let head = format!("|{}|", vec!["_"; inputs.len()].join(", "));
-                let spelt = self.api.spell(ty);
-                if ty.kind == Kind::Function {
-                    let result = answers::any(self.api, result);
-                    let template = format!("({head} {{ tick(); {result} }}) as {spelt}");
-                    self.compose(ty, &template, &[], depth)
-                } else if *result == Ty::unit() {
-                    let template = format!("{{ let f: {spelt} = Box::new({head} tick()); f }}");
-                    self.compose(ty, &template, &[], depth)
-                } else {
-                    let results = vec![result.clone(); LIST_LENGTH.into()];
-                    let template = format!(
-                        "{{ let reply = replies(vec![{}]); let f: {spelt} = Box::new(move {head} reply()); f }}",
-                        holes(results.len())
-                    );
-                    self.compose(ty, &template, &results, depth)
-                }
+                self.closure(ty, inputs, result, depth)
             }
             _ => self.unknown(ty),
+        }
+    }
+
+    /// A closure or a function pointer. It reads what it is lent, but for stand-ins, whose methods
+    /// would take answers that a reproducer's do not.
+    fn closure(&mut self, ty: &Ty, inputs: &[Ty], result: &Ty, depth: usize) -> Found {
+        let (mut names, mut reads) = (Vec::new(), String::new());
+        for (index, input) in inputs.iter().enumerate() {
+            let is_lent = matches!(input.kind, Kind::Reference { .. });
+            if is_lent && !input.has(&|part| matches!(part.kind, Kind::StandIn(_))) {
+                names.push(format!("lent{index}"));
+                reads += &(read(&names[index]) + " ");
+            } else {
+                names.push("_".into());
+            }
+        }
+        let (names, spelt) = (names.join(", "), self.api.spell(ty));
+        let closure = |end: &str| match &*reads {
+            "" => format!("|{names}| {end}"),
+            _ => format!("|{names}| {{ {reads}{end} }}"),
+        };
+        if ty.kind == Kind::Function {
+            let closure = closure(&format!("{{ tick(); {} }}", answers::any(self.api, result)));
+            self.compose(
+                ty,
+                &format!("{{ let f: {spelt} = {closure}; f }}"),
+                &[],
+                depth,
+            )
+        } else if *result == Ty::unit() {
+            let template = format!("{{ let f: {spelt} = Box::new({}); f }}", closure("tick()"));
+            self.compose(ty, &template, &[], depth)
+        } else {
+            let results = vec![result.clone(); LIST_LENGTH.into()];
+            let template = format!(
+                "{{ let reply = replies(vec![{}]); let f: {spelt} = Box::new(move {}); f }}",
+                holes(results.len()),
+                closure("reply()")
+            );
+            self.compose(ty, &template, &results, depth)
         }
     }
 

@@ -4,15 +4,13 @@ use itertools::Itertools;
 use ucsan_model::driver::{Call, Handling, Lending, Make};
 
 use super::{Player, literal, number};
-use crate::rust::source::{DROP_OBJECT, FIRST_STEP, NEW_OBJECT, ROTATE, call_expression, lent};
+use crate::rust::source::{
+    DROP_OBJECT, FIRST_STEP, NEW_OBJECT, ROTATE, call_expression, lent, read,
+};
 
 /// The functions of a reproducer that a variable must not hide.
-const TAKEN: &str = "answers attempt block_on drop formatted formatter items_claiming leak owner \
+const TAKEN: &str = "answers attempt block_on dangling drop formatted formatter items_claiming leak owner \
     padded panic_at replies result tick";
-
-fn read(variable: &str) -> String {
-    format!("(&Shown(&{variable})).show();")
-}
 
 fn attempt(statements: &[String]) -> String {
     format!("attempt(|| {{ {} }});", statements.join(" "))
@@ -26,7 +24,7 @@ impl Player<'_> {
 
     /// Ends the arguments of a call.
     pub(super) fn note_call(&mut self, function: usize) {
-        self.replay.last = Some(function);
+        self.replay.called.push(function);
         if std::mem::take(&mut self.is_extreme) {
             self.replay.suspect.get_or_insert(function);
         }
@@ -96,6 +94,7 @@ impl Player<'_> {
                     end = "result.iter_mut().take(8).for_each(|byte| *byte = 255);";
                     break;
                 }
+                8 => item("(Iterator::next(&mut result), Iterator::next(&mut result))"),
                 _ => break,
             });
         }

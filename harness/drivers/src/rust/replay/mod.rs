@@ -33,10 +33,9 @@ pub struct Replay {
     pub statements: Vec<String>,
     /// The same statements, with others that read each result and whatever was lent mutably.
     pub reading: Vec<String>,
-    /// The function of the last call, by its index in the driver.
-    pub last: Option<usize>,
-    /// The first function that built an argument or an object.
-    pub constructor: Option<usize>,
+    /// The function of each call in turn, by its index in the driver. Those that build an argument
+    /// come before the one that takes it.
+    pub called: Vec<usize>,
     /// The first function that was given something which code tends to mishandle: a huge number, a
     /// wrong length, a panic, or a result that is forgotten.
     pub suspect: Option<usize>,
@@ -172,7 +171,6 @@ impl<'a> Player<'a> {
                 let text = pieces.iter().map(piece).collect();
                 if let Some(function) = *function {
                     self.note_call(function);
-                    self.replay.constructor.get_or_insert(function);
                     self.is_extreme = outer;
                 }
                 text
@@ -217,7 +215,7 @@ impl<'a> Player<'a> {
                 self.sequence(*start, steps);
                 String::new()
             }
-            Make::Step(_) | Make::StandIn { .. } => String::new(),
+            Make::Step(_) | Make::StandIn { .. } | Make::Watcher(_) => String::new(),
         }
     }
 

@@ -143,8 +143,14 @@ impl Part<'_> {
                 self.api.types.insert(id, definition);
             }
             (ItemEnum::TypeAlias(alias), _) if alias.generics.params.is_empty() => {
+                let ty = reader.ty(&alias.type_);
                 if let Some(Ok(number)) = item.name().get(1..).map(str::parse::<u8>) {
-                    (self.api.numerals).push((number.into(), reader.ty(&alias.type_)));
+                    self.api.numerals.push((number.into(), ty.clone()));
+                }
+                let is_open =
+                    |part: &Ty| matches!(part.kind, Kind::Parameter(_) | Kind::Foreign(_));
+                if !ty.args.is_empty() && !ty.has(&is_open) && self.api.is_nameable(&ty) {
+                    self.api.aliases.push(ty);
                 }
             }
             (ItemEnum::Trait(body), Some(_)) => self.add_trait(id, item, body),

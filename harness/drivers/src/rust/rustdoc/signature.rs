@@ -3,6 +3,7 @@
 //! A `Ty` will not do for that, since it has no lifetimes. Each function here gives none for
 //! something that another crate cannot name.
 
+use itertools::Itertools;
 use rustdoc_types::{
     Abi, AssocItemConstraintKind, Function, GenericArg, GenericArgs, GenericBound, GenericParamDef,
     GenericParamDefKind, Path, Term, TraitBoundModifier, Type, WherePredicate,
@@ -11,6 +12,7 @@ use rustdoc_types::{
 use super::document::Document;
 use super::types::library_path;
 use crate::rust::api::{Api, identifier};
+use crate::rust::source::read;
 
 pub(super) struct Printer<'a> {
     pub api: &'a Api,
@@ -34,8 +36,20 @@ fn within(before: &str, text: &str, after: &str) -> String {
     }
 }
 
+/// Whether it is a reference to a `str`, or to a slice of a primitive type.
+fn is_buffer(ty: &Type) -> bool {
+    let Type::BorrowedRef { type_: target, .. } = ty else {
+        return false;
+    };
+    match &**target {
+        Type::Primitive(name) => name == "str",
+        Type::Slice(element) => matches!(**element, Type::Primitive(_)),
+        _ => false,
+    }
+}
+
 impl Printer<'_> {
-    /// It ends with the brace that opens the body.
+    /// It ends with the start of the body, which reads the text and the numbers that are passed.
     pub fn head(&self, name: &str, function: &Function) -> Option<String> {
         let Function {
             sig,
@@ -43,16 +57,26 @@ impl Printer<'_> {
             header,
             ..
         } = function;
-        let inputs = joined(&sig.inputs, ", ", |(name, ty)| {
-            Some(match (name.as_str(), self.ty(ty)?) {
-                ("self", ty) if matches!(&*ty, "Self" | "&Self" | "&mut Self") => ty.to_lowercase(),
-                ("self", ty) => format!("self: {ty}"),
-                (_, ty) => format!("_: {ty}"),
-            })
-        })?;
+        let inputs = joined(
+            sig.inputs.iter().enumerate(),
+            ", ",
+            |(index, (name, ty))| {
+                let is_read = is_buffer(ty);
+                Some(match (name.as_str(), self.ty(ty)?) {
+                    ("self", ty) if matches!(&*ty, "Self" | "&Self" | "&mut Self") => {
+                        ty.to_lowercase()
+                    }
+                    ("self", ty) => format!("self: {ty}"),
+                    (_, ty) if is_read => format!("lent{index}: {ty}"),
+                    (_, ty) => format!("_: {ty}"),
+                })
+            },
+        )?;
+        let buffers = sig.inputs.iter().positions(|(_, ty)| is_buffer(ty));
+        let reads = buffers.map(|index| read(&format!("lent{index}"))).join(" ");
         let predicates = joined(&generics.where_predicates, ", ", |own| self.predicate(own))?;
         Some(format!(
-            "{}{}fn {}{}({inputs}){}{} {{",
+            "{}{}fn {}{}({inputs}){}{} {{ {reads}",
             if header.is_async { "async " } else { "" },
             if header.is_unsafe { "unsafe " } else { "" },
             identifier(name),

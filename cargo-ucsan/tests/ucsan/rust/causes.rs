@@ -1,0 +1,43 @@
+//! Mistakes that other functions fail on. A comment `finds:` marks the line of each finding.
+
+use std::mem::MaybeUninit;
+
+pub struct Name(Box<u8>);
+
+impl Name {
+    pub fn new() -> Self {
+        Self(Box::new(0))
+    }
+
+    pub fn glance(&self) {
+        drop(unsafe { std::ptr::read(&self.0) }); // finds: still in use
+    }
+
+    pub fn first(&self) -> u8 {
+        *self.0
+    }
+}
+
+pub struct Flags(MaybeUninit<[u8; 4]>);
+
+impl Flags {
+    pub fn new() -> Self { // finds: broken invariant
+        Self(MaybeUninit::uninit())
+    }
+
+    pub fn a(&self) -> u8 {
+        unsafe { self.0.assume_init_ref()[0] }
+    }
+
+    pub fn b(&self) -> u8 {
+        unsafe { self.0.assume_init_ref()[1] }
+    }
+
+    pub fn c(&self) -> u8 {
+        unsafe { self.0.assume_init_ref()[2] }
+    }
+
+    pub fn d(&self) -> u8 {
+        unsafe { self.0.assume_init_ref()[3] }
+    }
+}
