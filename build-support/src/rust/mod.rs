@@ -92,6 +92,10 @@ pub(crate) fn build(
     // Each round opens the crate, which happens once, or strikes out some nodes.
     let mut driver = loop {
         let draft = plan.draft(&subject.name, &CODES);
+        if plan.refuse_malformed(&draft) {
+            continue;
+        }
+        tracing::debug!(nodes = draft.driver.nodes.len(), "compiling the driver");
         let refusals = match attempt(&draft, Goal::Bitcode) {
             Ok(refusals) if refusals.is_empty() => break draft.driver,
             Err(error @ Error::Internal(InternalError::Driver { .. })) if plan.simplify() => {

@@ -2,7 +2,7 @@
 //! in format version 1. No search sets it: a scan learns from real calls what has to come first.
 
 use rustc_hash::FxHashSet;
-use ucsan_model::{Body, FunctionId, Program, Symbol};
+use ucsan_model::{Body, FunctionId, Program, Symbol, Unit};
 use ucsan_runtime::abi::MAX_INITIALISERS;
 use ucsan_runtime::library;
 
@@ -85,7 +85,9 @@ pub(crate) fn find<'a>(
         body.arguments.is_empty() && WORDS.iter().any(is_in_name)
     };
     for (id, function) in program.entries() {
-        if id == task.entry || !function.body.as_ref().is_some_and(is_candidate) {
+        // Rust sets up its statics when it first uses them.
+        let in_crate = program.unit(id.unit()).is_some_and(Unit::is_rust_crate);
+        if in_crate || id == task.entry || !function.body.as_ref().is_some_and(is_candidate) {
             continue;
         }
         let own = reach(program, id, MOST_FUNCTIONS);

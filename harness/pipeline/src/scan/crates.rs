@@ -3,19 +3,12 @@
 use std::hash::Hash;
 
 use itertools::Itertools;
-use ucsan_model::driver::{Driver, Function, Make};
+use ucsan_model::driver::{Driver, Function};
 use ucsan_model::{Finding, Place, Report, Skipped, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_triage::Grading;
 
-use super::listing::Listed;
 use super::survey::Survey;
-
-/// Under a limit on time, how many shares of it an entry gets. A private function of Rust, whose
-/// faults count only if a public one shows them too, gets one.
-const PUBLIC_SHARES: usize = 2;
-/// A sequence gets one for each of its steps, up to this.
-const SEQUENCE_SHARES: usize = 48;
 
 /// So many functions hardly each have a mistake of their own that has the same effect.
 const MANY_FUNCTIONS: usize = 4;
@@ -25,36 +18,6 @@ impl Survey {
         self.indices
             .iter()
             .flat_map(|index| index.subject.program.drivers())
-    }
-
-    fn driven(&self, listed: &Listed) -> Option<(&Driver, &Function)> {
-        self.indices[listed.program]
-            .subject
-            .program
-            .driven(listed.function)
-    }
-
-    pub(super) fn is_sequence(&self, listed: &Listed) -> bool {
-        self.driven(listed).is_some_and(|(_, own)| own.is_sequence)
-    }
-
-    pub(super) fn shares(&self, listed: &Listed) -> usize {
-        match self.driven(listed) {
-            Some((
-                driver,
-                &Function {
-                    is_sequence: true,
-                    call: Ok(node),
-                    ..
-                },
-            )) => {
-                let nodes = driver.beneath(node).into_iter();
-                let steps = nodes.filter(|&node| matches!(driver.nodes[node], Make::Step(_)));
-                steps.count().clamp(PUBLIC_SHARES, SEQUENCE_SHARES)
-            }
-            Some((_, function)) if !function.public => 1,
-            _ => PUBLIC_SHARES,
-        }
     }
 
     /// The public functions that no driver could call, and all unsafe blocks, as not reached.

@@ -16,8 +16,8 @@
 //! leave goes to those that still cover new branches: each new branch gives a search half a budget more, up
 //! to five budgets in all. Budgets are wall-clock time.
 //!
-//! Under a limit, each function instead gets an equal share of the time that is left, or `--budget` if that
-//! is less, and at least 50 ms. One whose turn never comes is `bounded`.
+//! Under a limit, each function instead gets a share of the time that is left, as `turns` says, or `--budget` if
+//! that is less, and at least 50 ms. One whose turn never comes is `bounded`.
 
 mod allowance;
 mod answer;
@@ -37,6 +37,7 @@ mod pool;
 mod schedule;
 mod store;
 mod survey;
+mod turns;
 
 pub use conclusion::Conclusion;
 pub use libraries::LibraryOptions;

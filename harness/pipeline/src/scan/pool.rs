@@ -68,6 +68,9 @@ impl Drop for Process {
 
 impl<T> Pool<T> {
     pub fn new() -> Self {
+        // A fork takes time for each page, also for those that a build has used and freed.
+        // SAFETY: the call only gives free memory back to the system.
+        unsafe { libc::malloc_trim(0) };
         Self(Vec::new())
     }
 

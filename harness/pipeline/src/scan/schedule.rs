@@ -20,6 +20,7 @@ use super::partition::Partition;
 use super::pool::{Lost, Pool};
 use super::store::Store;
 use super::survey::Survey;
+use super::turns::{Turn, turns};
 use crate::config::SearchOptions;
 use crate::error::Error;
 use crate::event::{Event, Stage, Warning};
@@ -137,14 +138,9 @@ impl<'a> Scan<'a> {
         let mut listing = self.survey.listing.clone();
         listing.partition(partition);
         let time = libraries.time_for_functions(&self.options);
-        // Small functions finish early, and leave their time to the large ones. If not all may get
-        // a turn, the public ones come first, as their faults can be tried as programs at once.
-        // Before them come the sequences of Rust, each of which stands for many functions.
-        listing.entries.sort_by_cached_key(|listed| {
-            let size = self.examiner(listed).index.reach(listed.function).size;
-            let rank = (!self.survey.is_sequence(listed), !listed.exported);
-            (time.map(|_| rank), size)
-        });
+        let jobs = self.pipeline.jobs.max(1);
+        let in_all = time.map(|time| time.saturating_mul(jobs as u32));
+        let turns = turns(self.survey, &listing.entries, in_all);
         let mut options = SearchOptions {
             time,
             ..self.options.clone()
@@ -152,16 +148,10 @@ impl<'a> Scan<'a> {
         if self.options.time.is_none() {
             options.budget = Some(self.task.budget);
         }
-        let mut allowance = Allowance::new(&options, self.pipeline.jobs.max(1));
+        let mut allowance = Allowance::new(&options, jobs);
         let store = Store::new(self.pipeline.out);
         let mut reports = Vec::new();
-        let mut outcome = self.run_all(
-            &listing.entries,
-            &libraries,
-            &store,
-            &mut allowance,
-            &mut reports,
-        );
+        let mut outcome = self.run_all(&turns, &libraries, &store, &mut allowance, &mut reports);
         if outcome.is_ok() && reports.len() == listing.entries.len() {
             let leads: Vec<_> = reports.iter().flat_map(|report| &report.findings).collect();
             let round = Round {
@@ -253,7 +243,7 @@ impl<'a> Scan<'a> {
 
     fn run_all(
         &self,
-        entries: &[Listed],
+        turns: &[Turn<'_>],
         libraries: &Libraries<'_>,
         store: &Store,
         allowance: &mut Allowance,
@@ -262,14 +252,13 @@ impl<'a> Scan<'a> {
         let jobs = self.pipeline.jobs.max(1);
         let mut pool = Pool::new();
         let mut prepared = HashSet::new();
-        let mut waiting = entries.iter();
-        let mut shares_left: usize = entries.iter().map(|own| self.survey.shares(own)).sum();
+        let mut waiting = turns.iter();
+        let mut shares_left: usize = turns.iter().map(|own| own.shares).sum();
         while !self.pipeline.cancel.load(Relaxed) && waiting.len() + pool.len() > 0 {
             let mut cached = false;
             let report = if pool.len() < jobs
-                && let Some(listed) = waiting.next()
+                && let Some(&Turn { listed, shares }) = waiting.next()
             {
-                let shares = self.survey.shares(listed);
                 shares_left -= shares;
                 if let Some(report) = self.kept(store, listed) {
                     cached = true;
@@ -303,7 +292,7 @@ impl<'a> Scan<'a> {
                     report: &report,
                     cached,
                     done: reports.len() + 1,
-                    total: entries.len(),
+                    total: turns.len(),
                     left: allowance.left(),
                 });
                 reports.push(report);

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
+
 use super::ty::{Bindings, Bound, Id, Kind, Ty};
 
 /// Types and parameters may refer to each other in a circle.
@@ -20,7 +22,8 @@ pub struct Api {
     /// The traits that another crate may implement in safe code.
     pub traits: HashMap<Id, Trait>,
     pub types: HashMap<Id, Definition>,
-    pub impls: Vec<Impl>,
+    /// The impls of each trait, in the order of the source.
+    pub impls: IndexMap<Id, Vec<Impl>>,
     /// Constants and statics, by path.
     pub constants: Vec<(Path, Ty)>,
     /// The numbers that are types, by the value in the name of their alias, such as `U2`.
@@ -170,6 +173,10 @@ impl Api {
         (self.functions.iter()).any(|function| !function.generics.is_empty())
     }
 
+    pub fn impls_of(&self, bound: &Bound) -> &[Impl] {
+        self.impls.get(&bound.id).map_or(&[], Vec::as_slice)
+    }
+
     /// The type with its parameters replaced, and its associated types looked up.
     pub fn substitute(&self, ty: &Ty, bindings: &Bindings) -> Ty {
         self.substitute_within(ty, bindings, DEPTH_LIMIT)
@@ -203,12 +210,17 @@ impl Api {
         } else if of.has(&|part| matches!(part.kind, Kind::Parameter(_))) {
             return None;
         }
-        self.impls.iter().find_map(|candidate| {
-            let (_, value) = candidate.associated.iter().find(|(own, _)| own == name)?;
-            let mut bindings = Bindings::from([("Self".to_owned(), of.clone())]);
-            (candidate.ty.unify(of, &mut bindings))
-                .then(|| self.substitute_within(value, &bindings, depth))
-        })
+        let has_it = |all: &&Vec<Impl>| all[0].associated.iter().any(|(own, _)| own == name);
+        self.impls
+            .values()
+            .filter(has_it)
+            .flatten()
+            .find_map(|candidate| {
+                let (_, value) = candidate.associated.iter().find(|(own, _)| own == name)?;
+                let mut bindings = Bindings::from([("Self".to_owned(), of.clone())]);
+                (candidate.ty.unify(of, &mut bindings))
+                    .then(|| self.substitute_within(value, &bindings, depth))
+            })
     }
 
     /// Whether other crates can name all of it.

@@ -96,9 +96,27 @@ impl Plan {
     }
 
     /// A draft, only to be checked, of all that could take the place of what has been refused.
-    pub fn draft_alternatives(&self, codes: &CheckCodes) -> Option<Draft> {
-        let (source, origins) = Selection::of(&self.graph).alternatives(&self.calls())?;
-        Some(Draft::new(&source, origins, Driver::default(), codes))
+    pub fn draft_alternatives(&mut self, codes: &CheckCodes) -> Option<Draft> {
+        loop {
+            let (source, origins) = Selection::of(&self.graph).alternatives(&self.calls())?;
+            let draft = Draft::new(&source, origins, Driver::default(), codes);
+            if !self.refuse_malformed(&draft) {
+                return Some(draft);
+            }
+        }
+    }
+
+    /// Refuses the nodes of a draft that do not parse, as when a type has no name, and says whether
+    /// there were any. rustc would stop at the first.
+    pub fn refuse_malformed(&mut self, draft: &Draft) -> bool {
+        let mut has_refused = false;
+        for (line, &node) in draft.source.lines().skip(1).zip(&draft.origins) {
+            if !self.graph.tried.contains(&node) && syn::parse_file(line).is_err() {
+                self.refuse(node, "a type in its call has no name".into(), false);
+                has_refused = true;
+            }
+        }
+        has_refused
     }
 
     /// Whether the driver needs a copy of the crate in which everything is public.

@@ -230,11 +230,12 @@ fn is_circular(bindings: &Bindings) -> bool {
 pub(super) fn instances(api: &Api, function: &Function) -> Vec<Bindings> {
     let single = |name: &String, ty: Ty| Bindings::from([(name.clone(), ty)]);
     for own in &function.generics {
-        let is_required = |id| api.paths.contains_key(id) && own.bounds.iter().any(|b| b.id == *id);
-        let impls = api
-            .impls
+        let known = own
+            .bounds
             .iter()
-            .filter(|it| it.generics.is_empty() && is_required(&it.of_trait.id));
+            .filter(|it| api.paths.contains_key(&it.id));
+        let impls = known.flat_map(|bound| api.impls_of(bound));
+        let impls = impls.filter(|it| it.generics.is_empty());
         let (imported, own_impls): (Vec<_>, Vec<_>) = impls.partition(|it| it.is_imported);
         // Those that own memory reach the most code.
         let imported = imported
@@ -295,9 +296,8 @@ fn fits_within(api: &Api, ty: &Ty, bounds: &[Bound], depth: usize) -> bool {
             })
     };
     let has = |bound: &Bound| {
-        let mut impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
         matches!(&ty.kind, Kind::StandIn(all) if all.iter().any(|own| own.id == bound.id))
-            || impls.any(applies)
+            || api.impls_of(bound).iter().any(applies)
     };
     let mut known = bounds.iter().filter(|own| api.paths.contains_key(&own.id));
     is_open || depth == 0 || known.all(has)
@@ -360,13 +360,8 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
 /// with which a container does nothing.
 fn numeral(api: &Api, generic: &Generic) -> Option<Ty> {
     let is_asked_for = |ty: &Ty| {
-        let mut impls = api.impls.iter().filter(|own| own.ty.kind == ty.kind);
-        impls.any(|own| {
-            generic
-                .bounds
-                .iter()
-                .any(|bound| bound.library.is_none() && bound.id == own.of_trait.id)
-        })
+        let bounds = generic.bounds.iter().filter(|own| own.library.is_none());
+        (bounds.flat_map(|bound| api.impls_of(bound))).any(|own| own.ty.kind == ty.kind)
     };
     let small = api.numerals.iter().filter(|(value, _)| *value == CAPACITY);
     let mut types = small.map(|(_, ty)| ty);
@@ -450,7 +445,7 @@ fn own_implementors(api: &Api, bound: &Bound, place: Place) -> Vec<Ty> {
         (2, 1)
     };
     let depth = place.depth.saturating_sub(1);
-    let impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
+    let impls = api.impls_of(bound).iter();
     let impls = impls.filter(|own| place.depth > 0 || !needs_others(own));
     let impls = impls.sorted_by_key(|own| {
         let other_length = own.ty.kind == Kind::Array

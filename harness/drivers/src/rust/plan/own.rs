@@ -4,6 +4,8 @@
 //! changed by its methods and through its public fields. The others are only set directly if no
 //! constructor can be called.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use ucsan_model::driver::Make;
 
@@ -31,9 +33,17 @@ const EFFORT: [Effort; 4] = [
 ];
 
 /// A function, with its index if it is the crate's own.
-type Callee<'a> = (Option<usize>, &'a Function);
+pub(super) type Callee<'a> = (Option<usize>, &'a Function);
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    fn callable(&mut self, ty: &Ty) -> Rc<[Callee<'a>]> {
+        let Kind::Own(id) = ty.kind else {
+            return Rc::default();
+        };
+        let find = || callable(self.api, id);
+        self.callable.entry(id).or_insert_with(find).clone()
+    }
+
     pub(super) fn own(&mut self, id: Id, ty: &Ty, depth: usize) -> Found {
         let api = self.api;
         let (Some(definition), Some(effort)) = (api.types.get(&id), EFFORT.get(depth)) else {
@@ -121,13 +131,13 @@ impl Planner<'_> {
         let Kind::Own(id) = target.kind else {
             return None;
         };
-        let is_direct = |(_, own): Callee<'_>| {
+        let is_direct = |(_, own): &Callee<'_>| {
             !mentions(&own.parameters, &target.kind)
                 && extraction(api, &own.result, target)
                     .is_some_and(|(template, _)| !template.contains('*'))
         };
         let has_literal = api.types.get(&id)?.variants.iter().any(|own| own.public);
-        if has_literal || callable(api, target).any(is_direct) {
+        if has_literal || self.callable(target).iter().any(is_direct) {
             return None;
         }
         let starts = self.constructors(ty, depth + 1, EFFORT.get(depth)?.constructors);
@@ -143,7 +153,8 @@ impl Planner<'_> {
             inner = first;
         }
         let mut found = Vec::new();
-        for callee @ (_, function) in callable(api, inner) {
+        for &(index, function) in &*self.callable(inner) {
+            let callee = (index, function);
             if let Some((template, fixed)) = extraction(api, &function.result, ty)
                 && !mentions(&function.parameters, &inner.kind)
             {
@@ -186,7 +197,8 @@ impl Planner<'_> {
         let is_pointer = |part: &Ty| matches!(part.kind, Kind::Pointer { .. });
         let has_cell = has_cell(api, ty, CELL_DEPTH);
         let (mut exclusive, mut others) = (Vec::new(), Vec::new());
-        for callee @ (_, function) in callable(api, ty) {
+        for &(index, function) in &*self.callable(ty) {
+            let callee = (index, function);
             let mut fixed = Bindings::new();
             let [(_, this), rest @ ..] = &function.parameters[..] else {
                 continue;
@@ -324,19 +336,35 @@ fn out_of_variant(api: &Api, id: Id, result: &Ty, wanted: &Ty) -> Option<(String
     })
 }
 
-/// The safe functions that whoever can name a type can also call.
-fn callable<'a>(api: &'a Api, ty: &Ty) -> impl Iterator<Item = Callee<'a>> + use<'a> {
-    let is_internal = matches!(ty.kind, Kind::Own(id) if !api.is_exported(id));
-    let is_imported =
-        matches!(ty.kind, Kind::Own(id) if api.types.get(&id).is_some_and(|own| own.is_imported));
+/// The safe functions that whoever can name a type can also call, and that may give or take a value of it.
+fn callable(api: &Api, id: Id) -> Rc<[Callee<'_>]> {
+    let is_imported = api.types.get(&id).is_some_and(|own| own.is_imported);
     let imported = if is_imported { &api.imported[..] } else { &[] };
     let own = (0..).map(Some).zip(&api.functions);
     let all = imported.iter().map(|function| (None, function)).chain(own);
-    all.filter(move |(_, function)| {
-        !function.is_unsafe
+    let is_it = |ty: &Ty| ty.kind == Kind::Own(id);
+    let holds_it = |ty: &Ty| {
+        let Kind::Own(outer) = &ty.kind else {
+            return false;
+        };
+        let variants = api
+            .types
+            .get(outer)
+            .into_iter()
+            .flat_map(|own| &own.variants);
+        let mut fields = variants
+            .filter(|own| own.name.is_some())
+            .flat_map(|own| &own.fields);
+        is_it(ty) || fields.any(|(_, ty)| is_it(ty))
+    };
+    all.filter(|(_, function)| {
+        let this = function.parameters.first();
+        (function.result.has(&holds_it) || this.is_some_and(|(_, ty)| is_it(ty.referent())))
+            && !function.is_unsafe
             && !function.is_async
-            && (api.is_public(function) || is_internal && function.public)
+            && (api.is_public(function) || !api.is_exported(id) && function.public)
     })
+    .collect()
 }
 
 /// How many types deep [`has_cell`] looks.

@@ -116,8 +116,7 @@ fn is_implied(api: &Api, bound: &Bound, all: &[Bound]) -> bool {
         let is_same = |own: &Bound| own.name == wanted.name && own.library == wanted.library;
         wanted.name != "Copy" && standard::is_given(wanted) || all.iter().any(is_same)
     };
-    let mut impls = api.impls.iter().filter(|own| own.of_trait.id == bound.id);
-    impls.any(|own| {
+    api.impls_of(bound).iter().any(|own| {
         let mut generics = own.generics.iter();
         generics
             .any(|generic| own.ty == Ty::parameter(&generic.name) && generic.bounds.iter().all(has))

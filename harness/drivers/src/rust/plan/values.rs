@@ -1,14 +1,16 @@
 //! How to build a valid value of a type that the language or the standard library defines.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use ucsan_model::driver::{Holder, Make, Piece};
 
 use super::conversions::{CONVERSIONS, Source, c_type};
 use super::graph::{self, Form, Found, Graph};
 use super::harmless::Harmless;
+use super::own::Callee;
 use super::{answers, generics, stand_ins};
-use crate::rust::api::{Api, Kind, Ty};
+use crate::rust::api::{Api, Id, Kind, Ty};
 use crate::rust::source::read;
 
 /// The most elements of a collection that are built one by one.
@@ -21,6 +23,8 @@ pub(super) struct Planner<'a> {
     pub graph: Graph,
     /// What has been planned, by type and by how many of the crate's own types enclose it.
     known: HashMap<(Ty, usize), Found>,
+    /// For each of the crate's types, the functions that may build or change a value of it.
+    pub callable: HashMap<Id, Rc<[Callee<'a>]>>,
 }
 
 /// The type that owns a value of an unsized one.
@@ -67,6 +71,7 @@ impl<'a> Planner<'a> {
             harmless,
             graph: Graph::default(),
             known: HashMap::new(),
+            callable: HashMap::new(),
         }
     }
 

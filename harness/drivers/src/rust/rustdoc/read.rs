@@ -86,7 +86,7 @@ impl Unread {
         let bounds = generics.flat_map(|own| &own.bounds);
         let mut unmet = BTreeSet::from_iter(bounds.map(|own| own.id));
         unmet.retain(|id| api.paths.contains_key(id) && !api.traits.contains_key(id));
-        for own in &api.impls {
+        for own in api.impls.values().flatten() {
             if !own.ty.has(&|part| matches!(part.kind, Kind::Foreign(_))) {
                 unmet.remove(&own.of_trait.id);
             }
@@ -260,7 +260,7 @@ impl Part<'_> {
         if !body.is_negative
             && let Some(of_trait) = of_trait
         {
-            self.api.impls.push(Impl {
+            self.api.impls.entry(of_trait.id).or_default().push(Impl {
                 is_imported: self.is_imported,
                 of_trait,
                 ty,
