@@ -87,20 +87,19 @@ pub(super) fn attempt(
 
     let mut refused = Vec::new();
     let mut unexplained = String::new();
-    for message in output
+    let messages = output
         .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-    {
-        if message["level"] == "warning" {
-            continue;
-        }
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let messages = Vec::from_iter(messages.filter(|own| own["level"] != "warning"));
+    for (index, message) in messages.iter().enumerate() {
         let text = message["message"].as_str().unwrap_or_default();
         let is_private =
             PRIVACY.iter().any(|code| message["code"]["code"] == *code) || text.contains("private");
         let rendered = message["rendered"].as_str().unwrap_or_default();
-        let nodes = match line_of(&message).and_then(|line| draft.node_at(line)) {
-            Some(node) => vec![node],
-            None => failed_constant(rendered).map_or_else(Vec::new, |path| draft.nodes_with(path)),
+        let nodes = match (line_of(message), failed_constant(rendered)) {
+            (Some(line), _) => Vec::from_iter(draft.node_at(line)),
+            (None, Some(path)) => nodes_of_constant(draft, path, &messages[index + 1..]),
+            (None, None) => Vec::new(),
         };
         refused.extend(nodes.into_iter().map(|node| {
             Refusal {
@@ -132,6 +131,25 @@ pub(super) fn attempt(
 fn failed_constant(rendered: &str) -> Option<&str> {
     let (_, rest) = rendered.split_once("evaluation of `")?;
     Some(rest.split_once("` failed")?.0)
+}
+
+/// The nodes that make rustc evaluate a constant. One of the notes that `follow` its error may point at
+/// the call that needs it. Failing that, they are all that name its instance.
+fn nodes_of_constant(draft: &Draft, path: &str, follow: &[Value]) -> Vec<usize> {
+    let mut notes = follow.iter().take_while(|own| own["level"] == "note");
+    let is_of_call = |note: &&Value| {
+        (note["message"].as_str()).is_some_and(|text| text.contains("while instantiating"))
+    };
+    let callers = notes.find(is_of_call).and_then(|note| {
+        if let Some(line) = line_of(note) {
+            return Some(vec![draft.node_at(line)?]);
+        }
+        let span = &note["spans"][0];
+        let line = span["line_start"].as_u64()?.try_into().ok()?;
+        Some(draft.nodes_calling(span["file_name"].as_str()?, line))
+    });
+    let callers = callers.filter(|nodes| !nodes.is_empty());
+    callers.unwrap_or_else(|| draft.nodes_with(path))
 }
 
 /// The line of the driver that a diagnostic blames.

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_bytes::ByteBuf;
 use ucsan_drivers::rust::{Harmless, unsafe_lines};
-use ucsan_model::driver::Driver;
+use ucsan_model::driver::{Driver, Fate};
 use ucsan_pass::Options;
 
 use super::krate::Crate;
@@ -87,18 +87,28 @@ pub(super) fn program(
         is_unsafe: &|file, line| lines.has(file, line) == Some(true),
         unsafe_blocks: &driver.unsafe_blocks,
     };
-    let (bitcode, kept, unread) = isolate::in_child(|| {
-        let (bitcode, kept) = ucsan_pass::rust::link(&crates, options)?;
-        Ok((ByteBuf::from(bitcode), kept, lines.first_error()))
+    let (bitcode, fates, unread) = isolate::in_child(|| {
+        let (bitcode, fates) = ucsan_pass::rust::link(&crates, options)?;
+        Ok((ByteBuf::from(bitcode), fates, lines.first_error()))
     })
     .map_err(|cause| InternalError::LinkCrate(subject.name.clone(), cause))?;
     let mut reason = Harmless::REASON.to_owned();
     if let Some(unread) = unread {
         reason += &format!(" in the files that can be read ({unread}); name it with --filter");
     }
-    for (function, _) in called.into_iter().zip(kept).filter(|(_, kept)| !kept) {
-        function.call = Err(reason.clone());
-        function.is_wanted = false;
+    for (function, fate) in called.into_iter().zip(fates) {
+        match fate {
+            Fate::Kept => {}
+            Fate::Harmless => {
+                function.call = Err(reason.clone());
+                function.is_wanted = false;
+            }
+            Fate::NoRoom => {
+                let reason =
+                    "it reaches too much code to be built with the others; name it with --filter";
+                function.call = Err(reason.into());
+            }
+        }
     }
     Ok(bitcode.into_vec())
 }

@@ -124,6 +124,7 @@ pub(crate) fn build(
     driver.unsafe_features = code.features;
     let all = wanted.names_functions();
     let bitcode = link::program(subject, tools, &mut driver, all, options, &folder)?;
+    tracing::debug!(bytes = bitcode.len(), "linked the driver");
     files.extend(subject.dependencies.iter().cloned().chain(examples.files));
     Ok(Linked {
         bitcode,

@@ -118,6 +118,16 @@ pub struct Function {
     pub call: Result<usize, String>,
 }
 
+/// What linking a driver makes of one of its entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    Kept,
+    /// It reaches no unsafe or foreign code.
+    Harmless,
+    /// Its code would make the program too large.
+    NoRoom,
+}
+
 /// One way to get a value. A number is the index of another node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Make {

@@ -8,11 +8,12 @@ mod masked;
 mod origin;
 mod preconditions;
 mod reach;
+mod room;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use inkwell::context::Context;
-use ucsan_model::driver::Block;
+use ucsan_model::driver::{Block, CALL_PREFIX, Fate};
 
 use crate::backend::Backend;
 use crate::error::Error;
@@ -38,8 +39,8 @@ pub struct Crates<'a> {
     pub unsafe_blocks: &'a [Block],
 }
 
-/// Returns the module as bitcode, and for each entry whether it is kept.
-pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool>), Error> {
+/// Returns the module as bitcode, and what has become of each entry.
+pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<Fate>), Error> {
     let context = Context::create();
     let backend = Backend::read(&context, crates.driver, options)?;
     let builder = context.create_builder();
@@ -50,15 +51,31 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     }
 
     let mut reach = reach::Reach::new(crates.is_unsafe);
-    let mut kept = Vec::new();
-    for (name, wanted) in crates.entries {
-        let entry = b.find_function(name);
-        kept.push(entry.is_some_and(|entry| *wanted || reach.reaches_unsafe(entry)));
-        if let Some(entry) = entry.filter(|_| kept.last() == Some(&false)) {
+    let useful = |(name, wanted): &(String, bool)| {
+        (b.find_function(name)).filter(|&entry| *wanted || reach.reaches_unsafe(entry))
+    };
+    let useful = Vec::from_iter(crates.entries.iter().map(useful));
+    let own_files = BTreeSet::from_iter(crates.unsafe_blocks.iter().map(|own| &*own.file));
+    let is_own_unsafe =
+        |file: &str, line| own_files.contains(file) && (crates.is_unsafe)(file, line);
+    let is_goal = |global| reach::contains_unsafe(global, &is_own_unsafe);
+    let left_out = room::left_out(useful.iter().flatten().copied().collect(), is_goal);
+    let mut fates = Vec::new();
+    for ((name, _), useful) in crates.entries.iter().zip(useful) {
+        let fate = match useful {
+            None => Fate::Harmless,
+            Some(entry) if left_out.contains(&entry) => Fate::NoRoom,
+            Some(_) => Fate::Kept,
+        };
+        if let Some(entry) = b.find_function(name).filter(|_| fate != Fate::Kept) {
             entry.set_linkage(Linkage::LLVMInternalLinkage);
         }
+        fates.push(fate);
     }
-    hide(b.module, is_mangled);
+    // The calls of an entry that is gone must not keep their code.
+    hide(b.module, |name| {
+        is_mangled(name) || name.starts_with(CALL_PREFIX)
+    });
     backend.run("globaldce")?;
     for function in b.functions() {
         reach::mark_blocks(b, function, crates.unsafe_blocks);
@@ -81,7 +98,7 @@ pub fn link(crates: &Crates<'_>, options: &Options) -> Result<(Vec<u8>, Vec<bool
     let bitcode = backend.module.write_bitcode_to_memory();
     let bitcode = bitcode.as_slice();
     // The buffer ends with a terminator that is no part of it.
-    Ok((bitcode[..bitcode.len() & !3].to_vec(), kept))
+    Ok((bitcode[..bitcode.len() & !3].to_vec(), fates))
 }
 
 /// Adds a crate to the module: the `whole` of it, or only what the module uses.

@@ -70,7 +70,7 @@ fn has_users_code(function: Value) -> bool {
     is_users(function) || file_of(function).is_some_and(is_of_node)
 }
 
-fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool {
+pub fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool {
     if !global.is_function() || !has_users_code(global) {
         return false;
     }
@@ -91,8 +91,8 @@ fn contains_unsafe(global: Value, is_unsafe: &dyn Fn(&str, u32) -> bool) -> bool
     })
 }
 
-/// What the driver does to build, examine and drop values does not count.
-fn uses(global: Value) -> Vec<Value> {
+/// The functions and variables that one names.
+pub fn named_by(global: Value) -> Vec<Value> {
     let mut left: Vec<Value> = if global.is_function() {
         global.instructions().flat_map(Value::operands).collect()
     } else if global.is_alias() {
@@ -108,6 +108,12 @@ fn uses(global: Value) -> Vec<Value> {
             left.extend(value.operands());
         }
     }
+    found
+}
+
+/// What the driver does to build, examine and drop values does not count.
+fn uses(global: Value) -> Vec<Value> {
+    let mut found = named_by(global);
     let in_driver = |global: Value| {
         global.is_function() && file_of(global).is_some_and(|file| file.starts_with(DRIVER_FOLDER))
     };

@@ -79,3 +79,19 @@ impl<const BITS: usize, const BYTES: usize> Bits<BITS, BYTES> {
         unsafe { *self.0.get_unchecked(usize::from(bit) / 8) } // finds: out-of-bounds index
     }
 }
+
+/// One associated type is bound in terms of another, as in serde's `Serializer`.
+pub trait Writer {
+    type Done;
+    type List: Items<Done = Self::Done>;
+    fn text(self, text: &str) -> Self::Done;
+}
+
+pub trait Items {
+    type Done;
+    fn end(self) -> Self::Done;
+}
+
+pub fn write<W: Writer>(to: W, code: u8) -> W::Done {
+    to.text(unsafe { std::str::from_utf8_unchecked(&[code]) }) // finds: not UTF-8
+}

@@ -141,6 +141,11 @@ pub struct Variant {
 }
 
 impl Function {
+    /// Whether it has a const parameter beside those of its owner.
+    pub fn takes_constant(&self) -> bool {
+        (self.generics.iter().skip(self.inherited)).any(|own| own.constant.is_some())
+    }
+
     pub fn is_of_library_trait(&self) -> bool {
         matches!(&self.owner, Owner::Type { of_trait: Some(bound), .. } if bound.library.is_some())
     }
@@ -221,6 +226,13 @@ impl Api {
                 (candidate.ty.unify(of, &mut bindings))
                     .then(|| self.substitute_within(value, &bindings, depth))
             })
+    }
+
+    /// Whether it is a struct that ends in a slice or a `str`, and so exists only behind a pointer.
+    pub fn is_unsized(&self, id: Id) -> bool {
+        let variant = self.types.get(&id).and_then(|own| own.variants.first());
+        let last = variant.and_then(|own| own.fields.last());
+        last.is_some_and(|(_, ty)| ty.kind == Kind::Slice || ty.is_plain("str"))
     }
 
     /// Whether other crates can name all of it.

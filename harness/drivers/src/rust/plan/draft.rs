@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ucsan_model::driver::{Driver, Function, PANIC_CODE};
+use ucsan_model::driver::{Driver, Function, Make, PANIC_CODE};
 
 use super::entries::{self, RustEntries};
 use super::graph::Graph;
@@ -29,9 +29,9 @@ const HEADER: &str = "#![feature(specialization)] #![no_main] \
     mod doubles; mod input; mod system; mod usage; mod watch; \
     use {doubles::*, input::answer, usage::Usage, watch::{Shown, Watched}};";
 
-/// A larger driver runs generic code at fewer types. Each instance is compiled and instrumented anew,
-/// so a crate with hundreds of generic functions would take gigabytes.
-const MOST_NODES: usize = 2500;
+/// Each call of a generic function is an instance that is compiled and instrumented anew, so a crate with
+/// hundreds of them would take gigabytes. A driver with more calls runs generic code at fewer types.
+const MOST_GENERIC_CALLS: usize = 700;
 
 /// Every call that was thought of for a crate's functions, less what the compiler has refused.
 pub struct Plan {
@@ -64,8 +64,36 @@ impl Plan {
     ) -> Self {
         let (graph, functions) = entries::plan(api, existing, harmless, examples, wanted);
         let mut plan = Self { graph, functions };
-        plan.graph.shrink(&plan.calls(), MOST_NODES);
+        plan.shrink(MOST_GENERIC_CALLS);
         plan
+    }
+
+    /// Leaves out the least telling instances until there are at most so many generic calls. Before a
+    /// function is left with only one, the private generic functions go.
+    fn shrink(&mut self, most: usize) {
+        for instances in [8, 4, 3, 2, 2, 1] {
+            if self.generic_calls() <= most {
+                return;
+            }
+            if self.graph.most_instances.replace(instances) == Some(instances) {
+                for function in self
+                    .functions
+                    .iter_mut()
+                    .filter(|own| own.is_generic && !own.public)
+                {
+                    function.call = Err("it is private, and the driver has no room for it".into());
+                }
+            }
+        }
+    }
+
+    fn generic_calls(&self) -> usize {
+        let mut selection = Selection::of(&self.graph);
+        for call in self.calls() {
+            _ = selection.add(call);
+        }
+        let is_generic = |make: &&Make| matches!(make, Make::Call(call) | Make::Step(call) if self.functions[call.function].is_generic);
+        selection.nodes.iter().filter(is_generic).count()
     }
 
     fn calls(&self) -> Vec<usize> {
@@ -199,6 +227,26 @@ impl Draft {
         self.origins.get(line.checked_sub(2)?).copied()
     }
 
+    /// The nodes of the plan that call the crate's function which holds this line.
+    pub fn nodes_calling(&self, file: &str, line: u32) -> Vec<usize> {
+        let functions = self.driver.functions.iter().enumerate();
+        let above = functions.filter(|(_, own)| own.file == file && own.line <= line);
+        let Some((index, _)) = above.max_by_key(|(_, own)| own.line) else {
+            return Vec::new();
+        };
+        let calls_it = |make: &Make| match make {
+            Make::Call(call) | Make::Step(call) => call.function == index,
+            Make::Code { function, .. } => *function == Some(index),
+            _ => false,
+        };
+        let nodes = self.driver.nodes.iter().zip(&self.origins);
+        Vec::from_iter(
+            nodes
+                .filter(|(make, _)| calls_it(make))
+                .map(|(_, &node)| node),
+        )
+    }
+
     /// The nodes of the plan that name the instance to which a constant belongs. `path` is as rustc
     /// writes it, such as `demo::Ring::<2>::CHECK`.
     pub fn nodes_with(&self, path: &str) -> Vec<usize> {
@@ -229,4 +277,60 @@ fn instances_in(path: &str) -> Vec<&str> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use ucsan_model::driver::{Call, Handling};
+
+    use super::super::graph::{CALL, Form, choice};
+    use super::*;
+
+    /// A public and a private generic function, each with ten instances.
+    fn plan() -> Plan {
+        let mut graph = Graph::default();
+        let function = |index: usize| {
+            let instance = |number: usize| {
+                let call = Call {
+                    callee: format!("f{index}::<{number}>"),
+                    function: index,
+                    arguments: Vec::new(),
+                    may_panic: false,
+                    is_unsafe: false,
+                    is_async: false,
+                    result: Handling::Read,
+                };
+                graph.add(CALL, Form::Make(Make::Call(call)))
+            };
+            let instances = (0..10).map(instance).collect();
+            Function {
+                name: format!("f{index}"),
+                file: String::new(),
+                line: 1,
+                public: index == 0,
+                is_unsafe: false,
+                is_generic: true,
+                is_constructor: false,
+                is_wanted: true,
+                is_sequence: false,
+                call: Ok(graph.add(CALL, choice(instances))),
+            }
+        };
+        let functions = (0..2).map(function).collect();
+        Plan { graph, functions }
+    }
+
+    #[test]
+    fn a_large_driver_loses_instances_and_then_private_functions() {
+        for (most, calls, has_private) in
+            [(20, 20, true), (7, 6, true), (3, 2, false), (0, 1, false)]
+        {
+            let mut plan = plan();
+            plan.shrink(most);
+            assert_eq!(
+                (plan.generic_calls(), plan.calls_private()),
+                (calls, has_private)
+            );
+        }
+    }
 }

@@ -72,6 +72,7 @@ pub(super) fn plan(
     for (path, id, span) in named.sorted_by_key(|(path, ..)| &path.defined) {
         let name = format!("{}::{{sequences}}", path.defined);
         if path.public.is_some()
+            && !api.is_unsized(id)
             && wanted.refusal(&name, span).is_none()
             && let Some(node) = planner.sequences(id)
         {
@@ -214,7 +215,13 @@ impl Planner<'_> {
                 && let Ok(node) = self.call(index, &types, None)
             {
                 self.graph.optional.entry(elements).or_default().push(node);
-                instances.push(Ok(node));
+                // In a large crate only the first few are run.
+                let at = if elements == Elements::Misbehaving {
+                    1
+                } else {
+                    usize::MAX
+                };
+                instances.insert(at.min(instances.len()), Ok(node));
                 planned.push(types);
             }
         }

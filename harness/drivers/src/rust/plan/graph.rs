@@ -7,7 +7,6 @@ use itertools::Itertools;
 use ucsan_model::driver::Make;
 
 use super::generics::Elements;
-use super::selection::Selection;
 use crate::rust::api::names_in;
 use crate::rust::source::driver_code;
 
@@ -46,6 +45,10 @@ pub(super) struct Graph {
     pub optional: BTreeMap<Elements, Vec<usize>>,
     /// So it can without those that hold the code of an example.
     pub examples: Vec<usize>,
+    /// The calls that give a function a const argument, which it may assert something of.
+    pub with_constants: Vec<usize>,
+    /// How many instances of one function or sequence a driver has, if it has no room for all.
+    pub most_instances: Option<usize>,
 }
 
 impl Graph {
@@ -97,6 +100,9 @@ impl Graph {
     pub fn simplify(&mut self) -> bool {
         let mut nodes = std::mem::take(&mut self.examples);
         if nodes.is_empty() {
+            nodes = std::mem::take(&mut self.with_constants);
+        }
+        if nodes.is_empty() {
             let Some((_, instances)) = self.optional.pop_last() else {
                 return false;
             };
@@ -107,53 +113,8 @@ impl Graph {
         }
         true
     }
-
-    /// Leaves out the instances that only vary the elements, the least telling first, until `roots`
-    /// need at most so many nodes.
-    pub fn shrink(&mut self, roots: &[usize], most: usize) {
-        for elements in [
-            Elements::Lengths,
-            Elements::Shifted,
-            Elements::Numbers,
-            Elements::Empty,
-        ] {
-            let mut selection = Selection::of(self);
-            for &root in roots {
-                _ = selection.add(root);
-            }
-            if selection.nodes.len() <= most {
-                return;
-            }
-            for node in self.optional.remove(&elements).unwrap_or_default() {
-                self.refuse(node, "the driver has no room for it".into(), false);
-            }
-        }
-    }
 }
 
 pub(super) fn choice(options: Vec<usize>) -> Form {
     Form::Make(Make::Choice(options))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_large_driver_loses_its_least_telling_instances() {
-        let mut graph = Graph::default();
-        let instance = |elements: Elements| {
-            let node = graph.add(CALL, Form::Make(Make::Scalar(format!("{elements:?}"))));
-            graph.optional.entry(elements).or_default().push(node);
-            node
-        };
-        let instances = Elements::ALL.map(instance);
-        let root = graph.add(CALL, choice(instances.into()));
-        for (most, kept) in [(7, 6), (5, 4), (0, 2)] {
-            graph.shrink(&[root], most);
-            let mut selection = Selection::of(&graph);
-            selection.add(root).unwrap();
-            assert_eq!(selection.origins, [&instances[..kept], &[root]].concat());
-        }
-    }
 }

@@ -49,6 +49,9 @@ impl<'a> Planner<'a> {
         let (Some(definition), Some(effort)) = (api.types.get(&id), EFFORT.get(depth)) else {
             return self.unknown(ty);
         };
+        if api.is_unsized(id) {
+            return self.unknown(ty);
+        }
         let names = definition.parameters.iter().cloned();
         let mut bindings: Bindings = names.zip(ty.args.clone()).collect();
         bindings.insert("Self".into(), ty.clone());
@@ -218,8 +221,9 @@ impl<'a> Planner<'a> {
                 }
                 Kind::Reference { .. } => {
                     let takes = |(_, ty): &(String, Ty)| matches!(ty.kind, Kind::Parameter(_));
-                    let has_effect =
-                        has_cell || function.result == Ty::unit() || rest.iter().any(takes);
+                    // That is a guess, which is not worth the code that a dependency's method brings.
+                    let may_keep = function.result == Ty::unit() || rest.iter().any(takes);
+                    let has_effect = has_cell || may_keep && index.is_some();
                     if has_effect && !function.is_of_library_trait() {
                         others.push((rank, callee, fixed, "_ = $;".into(), "&value"));
                     }
@@ -270,7 +274,11 @@ impl<'a> Planner<'a> {
                 private: None,
                 function: index,
             };
-            Ok(self.graph.add(signature, Form::Make(make)))
+            let node = self.graph.add(signature, Form::Make(make));
+            self.graph
+                .with_constants
+                .extend(function.takes_constant().then_some(node));
+            Ok(node)
         };
         let attempts = generics::attempts(api, function, fixed, Elements::Owners);
         let attempts = attempts.into_iter().take(3).map(attempt).collect();

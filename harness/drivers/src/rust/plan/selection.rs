@@ -59,6 +59,17 @@ impl<'a> Selection<'a> {
         found
     }
 
+    /// How many of the options of a node that compile are used.
+    fn most_options(&self, node: usize) -> usize {
+        match &self.graph.nodes[node] {
+            (_, Form::First(_)) => 1,
+            (signature, Form::Make(Make::Choice(_))) if signature == CALL => {
+                self.graph.most_instances.unwrap_or(usize::MAX)
+            }
+            _ => usize::MAX,
+        }
+    }
+
     /// Adds a node of the graph with all that it needs, and returns its index in `nodes`.
     pub fn add(&mut self, node: usize) -> Found {
         if let Some(known) = self.visited.get(&node) {
@@ -76,6 +87,7 @@ impl<'a> Selection<'a> {
         ) = &mut form
         {
             options.retain(|&option| self.fault(option).is_none());
+            options.truncate(self.most_options(node));
         }
         let found = match form {
             Form::First(options) => self.add(options[0]),
@@ -174,13 +186,13 @@ impl<'a> Selection<'a> {
         }
         let mut is_settled = true;
         match &graph.nodes[node].1 {
-            Form::First(options) => {
+            Form::First(options) | Form::Make(Make::Choice(options)) => {
+                let mut wanted = self.most_options(node);
                 for &option in options {
-                    if self.fault(option).is_none() {
-                        if self.is_settled(option, known) {
-                            break;
-                        }
-                        is_settled = false;
+                    if wanted > 0 && self.fault(option).is_none() {
+                        let is_sure = self.is_settled(option, known);
+                        wanted -= usize::from(is_sure);
+                        is_settled &= is_sure;
                     }
                 }
             }

@@ -80,16 +80,30 @@ pub(super) fn for_parameter(api: &Api, generic: &Generic, depth: usize) -> Optio
             let ty = match given.iter().find(|(name, _)| *name == own.name) {
                 Some((_, ty)) => ty.clone(),
                 None => {
-                    let within = |bound: &Bound| bound.map(&|ty| ty.replaced(&arguments));
+                    let resolved = |ty: &Ty| with_chosen(&ty.replaced(&arguments), &given);
+                    let within = |bound: &Bound| bound.map(&resolved);
                     let own = Generic::new("type", own.bounds.iter().map(within).collect());
                     generics::associated(api, &own, depth)?
                 }
             };
+            given.push((own.name.clone(), ty.clone()));
             bound.bindings.push((own.name.clone(), ty));
         }
     }
     bounds.extend(is_copy);
     Some(Ty::new(Kind::StandIn(bounds), []))
+}
+
+/// Looks up `Self::Name` among the associated types that have been chosen, since within the stand-in
+/// for a later one `Self` means that.
+fn with_chosen(ty: &Ty, chosen: &[(String, Ty)]) -> Ty {
+    if let (Kind::Associated(name), [of]) = (&ty.kind, &ty.args[..])
+        && of.is_plain("Self")
+        && let Some((_, value)) = chosen.iter().find(|(own, _)| own == name)
+    {
+        return value.clone();
+    }
+    ty.map(&|part| with_chosen(part, chosen))
 }
 
 /// The same stand-in with the smaller constants, if it has any.
