@@ -92,6 +92,13 @@ pub trait Items {
     fn end(self) -> Self::Done;
 }
 
+impl Items for () {
+    type Done = bool;
+    fn end(self) -> bool {
+        true
+    }
+}
+
 pub fn write<W: Writer>(to: W, code: u8) -> W::Done {
     to.text(unsafe { std::str::from_utf8_unchecked(&[code]) }) // finds: not UTF-8
 }

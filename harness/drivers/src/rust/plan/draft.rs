@@ -252,19 +252,18 @@ impl Draft {
     pub fn nodes_with(&self, path: &str) -> Vec<usize> {
         let plain = |text: &str| text.replace("::<", "<").replace("doubles::", "");
         let (path, source) = (plain(path), plain(&self.source));
-        let nodes = |instance: &str| {
-            let lines = source.lines().skip(1).zip(&self.origins);
-            let naming = lines.filter(|(line, _)| line.contains(instance));
-            Vec::from_iter(naming.map(|(_, &node)| node))
+        let Some(instance) = last_instance_in(&path) else {
+            return Vec::new();
         };
-        let mut found = instances_in(&path).into_iter().map(nodes);
-        found.find(|nodes| !nodes.is_empty()).unwrap_or_default()
+        let lines = source.lines().skip(1).zip(&self.origins);
+        let naming = lines.filter(|(line, _)| line.contains(instance));
+        Vec::from_iter(naming.map(|(_, &node)| node))
     }
 }
 
-/// Each name in a path that has generic arguments, with those. The one that ends last comes first.
-fn instances_in(path: &str) -> Vec<&str> {
-    let (mut open, mut found) = (Vec::new(), Vec::new());
+/// Of the names in a path that have generic arguments, the one that ends last, with those.
+fn last_instance_in(path: &str) -> Option<&str> {
+    let (mut open, mut found) = (Vec::new(), None);
     for (at, character) in path.char_indices() {
         if character == '<' {
             let before = path[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
@@ -273,7 +272,7 @@ fn instances_in(path: &str) -> Vec<&str> {
             && !path[..at].ends_with('-')
             && let Some(Some(start)) = open.pop()
         {
-            found.insert(0, &path[start..=at]);
+            found = Some(&path[start..=at]);
         }
     }
     found

@@ -305,8 +305,15 @@ fn fits_within(api: &Api, ty: &Ty, bounds: &[Bound], depth: usize) -> bool {
 
 /// The type for an associated type of a stand-in.
 pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<Ty> {
+    // Only a stand-in is sure to have the associated types that a bound asks for.
+    let is_tied = |own: &Bound| own.library.is_none() && !own.bindings.is_empty();
+    let elements = if generic.bounds.iter().any(is_tied) {
+        Elements::Misbehaving
+    } else {
+        Elements::Owners
+    };
     let place = Place {
-        elements: Elements::Owners,
+        elements,
         position: 0,
         depth,
     };
