@@ -143,15 +143,17 @@ pub enum Make {
     /// An expression, or the statement of one of `Steps`.
     Code {
         pieces: Vec<Piece>,
-        /// The type whose private fields it sets.
-        private: Option<String>,
+        /// The type whose fields it sets.
+        sets: Option<Fields>,
         /// The index of the crate's function that it calls.
         function: Option<usize>,
     },
-    /// An iterator over the `Vec` of `items`, which claims to have another number of them.
+    /// An iterator over the `Vec` of `items`, which claims to have another number of them. Unless
+    /// `most` is zero, the upper bound of its hint is yet another.
     Items {
         items: usize,
         claimed: usize,
+        most: usize,
     },
     /// The input picks one.
     Choice(Vec<usize>),
@@ -181,6 +183,16 @@ pub enum Make {
     },
     /// No value, but the source of an impl that reads the public fields of one of the crate's types.
     Watcher(String),
+}
+
+/// One of the crate's types, whose fields a driver sets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fields {
+    pub ty: String,
+    pub file: String,
+    pub line: u32,
+    /// Whether another crate could not set them.
+    pub are_private: bool,
 }
 
 /// The call of an entry, or of a step in a sequence.
@@ -249,7 +261,11 @@ impl Make {
         match self {
             Self::Scalar(_) | Self::Buffer { .. } | Self::Text => Vec::new(),
             Self::StandIn { .. } | Self::Watcher(_) => Vec::new(),
-            Self::Items { items, claimed } => vec![items, claimed],
+            Self::Items {
+                items,
+                claimed,
+                most,
+            } => vec![items, claimed, most],
             Self::Code { pieces, .. } => (pieces.iter_mut())
                 .filter_map(|piece| match piece {
                     Piece::Node(node) => Some(node),

@@ -65,10 +65,11 @@ pub struct Finding {
     /// The stand-alone program that makes those calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<PathBuf>,
-    /// In Rust, the function that may have broken a value, for other code to fail on.
+    /// In Rust, the function that may have broken a value, for other code to fail on, or the type
+    /// whose public fields let the caller do that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect: Option<Place>,
-    /// The type of which the suspect is a constructor, if it is one.
+    /// The type of which the suspect is a constructor or the definition, if it is either.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect_builds: Option<String>,
     /// In Rust, the crate's functions that built and changed the values of the call that fails, in order.

@@ -41,3 +41,34 @@ impl Flags {
         unsafe { self.0.assume_init_ref()[3] }
     }
 }
+
+pub struct View(*const u16);
+
+impl View {
+    pub fn of(start: *const u16) -> Self { // finds: broken invariant
+        Self(start)
+    }
+
+    pub fn first(&self) -> u16 {
+        unsafe { *self.0 }
+    }
+
+    pub fn second(&self) -> u16 {
+        unsafe { *self.0.wrapping_add(1) }
+    }
+}
+
+pub struct Row { // finds: broken invariant
+    pub cells: Vec<u16>,
+    pub width: u8,
+}
+
+impl Row {
+    pub fn last(&self) -> Option<u16> {
+        Some(unsafe { *self.cells.get_unchecked(usize::from(self.width.checked_sub(1)?)) })
+    }
+
+    pub fn used(&self) -> &[u16] {
+        unsafe { self.cells.get_unchecked(..usize::from(self.width)) }
+    }
+}

@@ -154,3 +154,11 @@ impl<const N: usize> Odd<N> {
         unsafe { *self.0.get_unchecked(Self::MIDDLE + by as usize) } // finds: out-of-bounds index
     }
 }
+
+/// Only a hint whose bounds are the wrong way round gets past the test.
+pub fn promised(items: impl IntoIterator<Item = u8>) -> u8 {
+    match items.into_iter().size_hint() {
+        (least, Some(..3)) => unsafe { *[0; 3].get_unchecked(least) }, // finds: out-of-bounds index
+        _ => 0,
+    }
+}

@@ -129,11 +129,22 @@ impl Drop for Empty {
 pub struct Items<T> {
     items: std::vec::IntoIter<T>,
     claimed: usize,
+    most: Option<usize>,
 }
 
+/// 255 stands for the greatest length.
 pub fn items_claiming<T>(items: Vec<T>, claimed: u8) -> Items<T> {
-    let (items, claimed) = (items.into_iter(), claimed.into());
-    Items { items, claimed }
+    let claimed = if claimed == 255 { usize::MAX } else { claimed.into() };
+    Items { items: items.into_iter(), claimed, most: Some(claimed) }
+}
+impl<T> Items<T> {
+    /// Sets the upper bound of its hint to one less than this. 0 leaves it, and 255 takes it away.
+    pub fn at_most(mut self, most: u8) -> Self {
+        if most != 0 {
+            self.most = (most != 255).then_some(usize::from(most) - 1);
+        }
+        self
+    }
 }
 
 impl<T> Iterator for Items<T> {
@@ -145,7 +156,7 @@ impl<T> Iterator for Items<T> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.claimed, Some(self.claimed))
+        (self.claimed, self.most)
     }
 }
 

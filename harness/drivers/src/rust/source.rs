@@ -56,7 +56,11 @@ pub fn driver_code(make: &Make) -> String {
                 choice(&arms)
             )
         }
-        Make::Items { items, claimed } => format!("items_claiming(n{items}(), n{claimed}())"),
+        Make::Items {
+            items,
+            claimed,
+            most,
+        } => format!("items_claiming(n{items}(), n{claimed}()).at_most(n{most}())"),
         Make::Call(call) => {
             let (preparation, expression) = prepared(call);
             preparation + &handled(call, &expression)

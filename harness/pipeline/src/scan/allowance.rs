@@ -40,6 +40,8 @@ pub(super) struct Allowance {
     /// The budgets of the entries that are done, and the time that they took.
     granted: Duration,
     spent: Duration,
+    /// How long an entry tends to take beyond its budget, to start and to examine what it found.
+    overhead: Duration,
 }
 
 impl Allowance {
@@ -51,6 +53,7 @@ impl Allowance {
             started: Instant::now(),
             granted: Duration::ZERO,
             spent: Duration::ZERO,
+            overhead: Duration::ZERO,
         }
     }
 
@@ -90,7 +93,9 @@ impl Allowance {
         };
         let left = time.checked_sub(after)?;
         let rounds = (waiting as u32).div_ceil(self.jobs).max(1);
-        let share = (left / rounds).max(LEAST_BUDGET);
+        let share = (left / rounds)
+            .saturating_sub(self.overhead)
+            .max(LEAST_BUDGET);
         Some(Grant {
             budget: self.budget.map_or(share, |budget| budget.min(share)),
             overtime: Duration::ZERO,
@@ -102,6 +107,7 @@ impl Allowance {
     pub fn settle(&mut self, grant: Grant, elapsed: Duration) {
         self.granted = self.granted.saturating_add(grant.budget);
         self.spent += elapsed;
+        self.overhead = (self.overhead * 7 + elapsed.saturating_sub(grant.budget)) / 8;
     }
 }
 
@@ -128,6 +134,23 @@ mod tests {
         assert_eq!(budget(&options, 61, 1), None);
         options.budget = Some(seconds(3));
         assert_eq!(budget(&options, 10, 1), Some(seconds(3)));
+    }
+
+    #[test]
+    fn the_last_entries_do_not_pay_for_the_overhead_of_the_first() {
+        let options = SearchOptions {
+            time: Some(seconds(60)),
+            ..SearchOptions::default()
+        };
+        let mut allowance = Allowance::new(&options, 1);
+        let mut now = Duration::ZERO;
+        for waiting in (2..=60).rev() {
+            let grant = allowance.grant_at(now, waiting).unwrap();
+            let elapsed = grant.budget + seconds(1) / 2;
+            allowance.settle(grant, elapsed);
+            now += elapsed;
+        }
+        assert!(now < seconds(60) - seconds(1) / 2, "{now:?}");
     }
 
     #[test]

@@ -37,7 +37,11 @@ impl Examiner<'_> {
     }
 
     pub fn examine(&self, task: &Task) -> Result<Examined, Error> {
-        let effort = self.model.budget / EFFORT_SHARE;
+        let mut effort = self.model.budget / EFFORT_SHARE;
+        // Many entries of a crate meet the same bugs, so a short turn must stay short.
+        if self.index.subject.program.driven(task.entry).is_some() {
+            effort = effort.min(task.budget / 4);
+        }
         (self.pipeline).examine(&self.index.subject, task, Depth::Shortlist { effort })
     }
 }

@@ -107,8 +107,12 @@ pub(super) fn turns<'a>(
     let mut turns = Vec::from_iter(turns.zip(kinds));
     turns.sort_by_key(|(turn, kind)| {
         let is_crumb = time.is_some_and(|time| time.mul_f64(turn.shares as f64 / total) < CRUMB);
-        let is_late = is_crumb || matches!(kind, Kind::Sequence { .. });
-        (is_crumb, is_late.then_some(Reverse(turn.shares)))
+        let is_sequence = matches!(kind, Kind::Sequence { .. });
+        (
+            is_crumb,
+            is_sequence,
+            (is_crumb || is_sequence).then_some(Reverse(turn.shares)),
+        )
     });
     turns.into_iter().map(|(turn, _)| turn).collect()
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ucsan_drivers::rust::{Call, is_after_call, is_watching};
 use ucsan_explorer::{Access, Witness};
-use ucsan_model::driver::{DRIVER_FOLDER, Driver, Function, INVALID_PREFIX, REACHED};
+use ucsan_model::driver::{DRIVER_FOLDER, Driver, Fields, Function, INVALID_PREFIX, REACHED};
 use ucsan_model::words::count;
 use ucsan_model::{Finding, FunctionId, Location, Place, Program, SiteId, SourceMap, Unit};
 use ucsan_runtime::abi::Code;
@@ -31,6 +31,19 @@ pub(crate) fn is_stray_pointer(witness: &Witness) -> bool {
 /// the caller's own use of a value fails, that is the function which it came from. If it is on the
 /// stack, it has the name of its frame.
 fn name_suspect(finding: &mut Finding, call: &Call<'_>, sources: &SourceMap<'_>) {
+    // A type's own methods must cope with any values of its public fields.
+    let is_trusted = |fields: &&Fields| call.called().any(|own| is_method_of(own, &fields.ty));
+    if let Some(Fields { ty, file, line, .. }) = call.replay.changed.iter().find(is_trusted) {
+        let (function, line, column) = (ty, *line, 0);
+        finding.suspect = Some(sources.place(Location {
+            file,
+            function,
+            line,
+            column,
+        }));
+        finding.suspect_builds = Some(ty.clone());
+        return;
+    }
     let is_callers = finding.stack.iter().all(Place::is_system);
     let Some(function) = call.suspect().or(is_callers.then(|| call.last())) else {
         return;
@@ -45,6 +58,16 @@ fn name_suspect(finding: &mut Finding, call: &Call<'_>, sources: &SourceMap<'_>)
         finding.suspect_builds = Some(owner.into());
     }
     finding.suspect = Some(place);
+}
+
+/// Its name is `a::Type::name`, or has the type as in `<a::Type<T> as Trait>::name`.
+fn is_method_of(function: &Function, ty: &str) -> bool {
+    let name = function
+        .name
+        .trim_start_matches(['<', '&'])
+        .trim_start_matches("mut ");
+    name.strip_prefix(ty)
+        .is_some_and(|rest| rest.starts_with([':', '<', ' ']))
 }
 
 /// The one safe public function with unsafe code that a function without any calls. That one has to

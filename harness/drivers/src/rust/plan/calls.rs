@@ -172,7 +172,7 @@ impl Planner<'_> {
         );
         let make = Make::Code {
             pieces: pieces(&template, &nodes),
-            private: None,
+            sets: None,
             function: Some(index),
         };
         Some(self.graph.add(CALL, Form::Make(make)))

@@ -1,5 +1,6 @@
 //! Writes the source files of a driver from a plan.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use ucsan_model::driver::{Driver, Function, Make, PANIC_CODE};
@@ -31,13 +32,15 @@ const HEADER: &str = "#![feature(specialization)] #![no_main] \
 
 /// Each call of a generic function is an instance that is compiled and instrumented anew, so a crate with
 /// hundreds of them would take gigabytes. A driver with more calls runs generic code at fewer types.
-const MOST_GENERIC_CALLS: usize = 700;
+pub(super) const MOST_GENERIC_CALLS: usize = 700;
 
 /// Every call that was thought of for a crate's functions, less what the compiler has refused.
 pub struct Plan {
     graph: Graph,
     /// Their calls are nodes of `graph`.
     functions: Vec<Function>,
+    /// The nodes whose source has been parsed.
+    parsed: HashSet<usize>,
 }
 
 /// The runtime's codes for the faults that a driver checks for itself.
@@ -63,7 +66,12 @@ impl Plan {
         wanted: &RustEntries,
     ) -> Self {
         let (graph, functions) = entries::plan(api, existing, harmless, examples, wanted);
-        let mut plan = Self { graph, functions };
+        let parsed = HashSet::new();
+        let mut plan = Self {
+            graph,
+            functions,
+            parsed,
+        };
         plan.shrink(MOST_GENERIC_CALLS);
         plan
     }
@@ -139,7 +147,7 @@ impl Plan {
     pub fn refuse_malformed(&mut self, draft: &Draft) -> bool {
         let mut has_refused = false;
         for (line, &node) in draft.source.lines().skip(1).zip(&draft.origins) {
-            if !self.graph.tried.contains(&node) && syn::parse_file(line).is_err() {
+            if self.parsed.insert(node) && syn::parse_file(line).is_err() {
                 self.refuse(node, "a type in its call has no name".into(), false);
                 has_refused = true;
             }
@@ -316,7 +324,12 @@ mod tests {
             }
         };
         let functions = (0..2).map(function).collect();
-        Plan { graph, functions }
+        let parsed = HashSet::new();
+        Plan {
+            graph,
+            functions,
+            parsed,
+        }
     }
 
     #[test]

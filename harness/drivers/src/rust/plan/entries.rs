@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use ucsan_model::driver as rust;
 use ucsan_model::names_path;
 
+use super::draft::MOST_GENERIC_CALLS;
 use super::generics::{self, Elements};
 use super::graph::{self, CALL, Form, Found, Graph};
 use super::harmless::Harmless;
@@ -42,6 +43,13 @@ pub(super) fn plan(
     wanted: &RustEntries,
 ) -> (Graph, Vec<rust::Function>) {
     let mut planner = Planner::new(api, harmless);
+    // Planning takes time too, so what will surely find no room is not planned.
+    let is_generic = |own: &&Function| !own.generics.is_empty() && !own.is_unsafe;
+    let generic = api.functions.iter().filter(is_generic).count();
+    let room = match wanted.names_functions() {
+        true => usize::MAX,
+        false => 1 + 2 * MOST_GENERIC_CALLS / generic.max(1),
+    };
     let entry = |(index, (function, name)): (usize, (&Function, String))| {
         let refusal = wanted.refusal(&name, &function.span).or(match wanted {
             _ if function.is_unsafe && !wanted.names_functions() => {
@@ -61,7 +69,10 @@ pub(super) fn plan(
                 && function.parameters.iter().all(|(name, _)| name != "self"),
             is_wanted: refusal.is_none(),
             is_sequence: false,
-            call: refusal.map_or_else(|| planner.entry(index, existing), |why| Err(why.into())),
+            call: refusal.map_or_else(
+                || planner.entry(index, existing, room),
+                |why| Err(why.into()),
+            ),
             name,
         }
     };
@@ -74,7 +85,7 @@ pub(super) fn plan(
         if path.public.is_some()
             && !api.is_unsized(id)
             && wanted.refusal(&name, span).is_none()
-            && let Some(node) = planner.sequences(id)
+            && let Some(node) = planner.sequences(id, room)
         {
             functions.push(rust::Function {
                 is_sequence: true,
@@ -182,12 +193,17 @@ impl Planner<'_> {
         functions
     }
 
-    fn entry(&mut self, index: usize, existing: &Instances) -> Found {
+    /// `room` is how many instances are planned in each of two ways: with other implementors, and with
+    /// other elements.
+    fn entry(&mut self, index: usize, existing: &Instances, room: usize) -> Found {
         let api = self.api;
         let function = &api.functions[index];
         let (mut instances, mut planned) = (Vec::new(), Vec::new());
         let existing = existing.of(api, function).into_iter().take(EXISTING);
-        for fixed in existing.chain(generics::instances(api, function)) {
+        for fixed in existing
+            .chain(generics::instances(api, function))
+            .take(room)
+        {
             let attempts = generics::attempts(api, function, &fixed, Elements::Owners);
             // A bound that no parameter has, such as `I::Item: Copy`, may rule out all owners.
             let numbers = generics::attempts(api, function, &fixed, Elements::Numbers);
@@ -199,7 +215,7 @@ impl Planner<'_> {
         if let Some(types) = planned.first() {
             instances.extend(self.call_twice(index, types).map(Ok));
         }
-        for elements in Elements::ALL.into_iter().skip(1) {
+        for elements in Elements::ALL.into_iter().take(room).skip(1) {
             // The sequences of a type vary its elements, at less cost than each method could.
             let is_method = matches!(&function.owner, Owner::Type { ty, .. } if matches!(ty.referent().kind, Kind::Own(_)));
             let is_covered =

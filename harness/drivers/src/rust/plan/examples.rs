@@ -62,7 +62,7 @@ impl Planner<'_> {
             pieces.push(Piece::Text("}".into()));
             let make = Make::Code {
                 pieces,
-                private: None,
+                sets: None,
                 function: None,
             };
             let node = self.graph.add(CALL, Form::Make(make));

@@ -142,7 +142,8 @@ fn aliased(api: &Api, function: &Function, fixed: &Bindings) -> Option<Bindings>
             let mut bindings = fixed.clone();
             (ty.unify(alias, &mut bindings) && bindings != *fixed).then_some(bindings)
         };
-        let all = api.aliases.iter().filter_map(extended).collect_vec();
+        let aliases = api.aliases.iter().filter(|alias| alias.kind == ty.kind);
+        let all = aliases.filter_map(extended).collect_vec();
         all.get(all.len() / 2).cloned()
     })
 }

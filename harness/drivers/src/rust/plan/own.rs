@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use ucsan_model::driver::Make;
+use ucsan_model::driver::{Fields, Make};
 
 use super::generics::{self, Elements};
 use super::graph::{Form, Found, STEP};
@@ -62,16 +62,22 @@ impl<'a> Planner<'a> {
                 .collect();
             this.choice(ty, options)
         };
-        if let Ok(node) = literals(self, true) {
-            return Ok(node);
+        let open = literals(self, true);
+        if open.is_ok() && !self.may_have_invariant(id, depth) {
+            return open;
         }
-        let starts = self.constructors(ty, depth + 1, effort.constructors);
+        let mut starts = self.constructors(ty, depth + 1, effort.constructors);
+        starts.push(open);
         let built = self.choice(ty, starts).and_then(|start| {
             let mut steps = self.steps(ty, depth + 1, effort.methods);
             let open = definition.variants.iter().flat_map(|own| &own.open_fields);
             for (name, field) in open.take(effort.methods) {
                 if let Ok(node) = self.value(&api.substitute(field, &bindings), depth + 1) {
-                    let form = code(&format!("value.{name} = $;"), &[node], None);
+                    let form = code(
+                        &format!("value.{name} = $;"),
+                        &[node],
+                        fields(api, id, false),
+                    );
                     steps.push(self.graph.add(&step_signature(api, ty), form));
                 }
             }
@@ -81,6 +87,16 @@ impl<'a> Planner<'a> {
         let options = vec![built, literals(self, false)];
         let first = self.graph.join(&self.signature(ty), options, Form::First);
         first.or(self.unknown(ty))
+    }
+
+    /// Whether a type whose fields are all public is still built with its constructors too. Should
+    /// its unsafe code trust those fields, the literals alone would show nothing but that.
+    fn may_have_invariant(&self, id: Id, depth: usize) -> bool {
+        let definition = &self.api.types[&id];
+        let is_struct = definition.variants.iter().all(|own| own.name.is_none());
+        let mut fields = definition.variants.iter().flat_map(|own| &own.fields);
+        let is_storage = |(_, ty): &(String, Ty)| !ty.args.is_empty() && ty.kind != Kind::Tuple;
+        depth < 2 && is_struct && !definition.is_imported && fields.any(is_storage)
     }
 
     fn literal(
@@ -102,8 +118,10 @@ impl<'a> Planner<'a> {
             _ => format!(" {{ {} }}", named.join(", ")),
         };
         let name = variant.name.iter().map(|name| format!("::{name}")).join("");
-        let private = (!variant.public).then(|| path.defined.clone());
-        let form = code(&format!("{}{name}{fields}", path.usable()), &nodes, private);
+        // The variants of an enum are meant to be written by its users.
+        let sets = self::fields(self.api, id, !variant.public)
+            .filter(|own| own.are_private || name.is_empty());
+        let form = code(&format!("{}{name}{fields}", path.usable()), &nodes, sets);
         Ok(self.graph.add(&self.signature(ty), form))
     }
 
@@ -271,7 +289,7 @@ impl<'a> Planner<'a> {
             let call = format!("{callee}({})", arguments.join(", "));
             let make = Make::Code {
                 pieces: pieces(&template.replace('$', &call), &nodes),
-                private: None,
+                sets: None,
                 function: index,
             };
             let node = self.graph.add(signature, Form::Make(make));
@@ -290,6 +308,16 @@ impl<'a> Planner<'a> {
             self.define(&self.api.substitute(ty, bindings));
         }
     }
+}
+
+fn fields(api: &Api, id: Id, are_private: bool) -> Option<Fields> {
+    let span = &api.types.get(&id)?.span;
+    Some(Fields {
+        ty: api.paths.get(&id)?.defined.clone(),
+        file: span.file.to_string_lossy().into_owned(),
+        line: span.line,
+        are_private,
+    })
 }
 
 fn step_signature(api: &Api, ty: &Ty) -> String {

@@ -27,7 +27,8 @@ struct Method<'a> {
 
 impl Planner<'_> {
     /// None if the type has no public constructor, no method, or no function that may reach unsafe code.
-    pub(super) fn sequences(&mut self, id: Id) -> Option<usize> {
+    /// There is `room` for so many instances.
+    pub(super) fn sequences(&mut self, id: Id, room: usize) -> Option<usize> {
         let api = self.api;
         let method = |index: usize| {
             let function = &api.functions[index];
@@ -48,7 +49,7 @@ impl Planner<'_> {
             return None;
         }
         let (mut instances, mut planned) = (Vec::new(), Vec::new());
-        for elements in Elements::ALL {
+        for elements in Elements::ALL.into_iter().take(room) {
             if instances.len() * methods.len() >= STEPS {
                 break;
             }

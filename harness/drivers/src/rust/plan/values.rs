@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use ucsan_model::driver::{Holder, Make, Piece};
+use ucsan_model::driver::{Fields, Holder, Make, Piece};
 
 use super::conversions::{CONVERSIONS, Source, c_type};
 use super::graph::{self, Form, Found, Graph};
@@ -41,11 +41,11 @@ pub(super) fn owned(api: &Api, ty: &Ty) -> Option<Ty> {
 }
 
 /// An expression with `$` for each of `nodes` in turn.
-pub(super) fn code(template: &str, nodes: &[usize], private: Option<String>) -> Form {
+pub(super) fn code(template: &str, nodes: &[usize], sets: Option<Fields>) -> Form {
     let pieces = pieces(template, nodes);
     Form::Make(Make::Code {
         pieces,
-        private,
+        sets,
         function: None,
     })
 }
@@ -255,7 +255,14 @@ impl<'a> Planner<'a> {
             ("Items", Some(element), _) => {
                 let items = self.value(&Ty::vec(element), depth)?;
                 let claimed = self.value(&Ty::plain("u8"), depth)?;
-                return self.add(ty, Make::Items { items, claimed });
+                return self.add(
+                    ty,
+                    Make::Items {
+                        items,
+                        claimed,
+                        most: claimed,
+                    },
+                );
             }
             ("std::pin::Pin", Some(pointer), _) if pointer.library_path() == Some("Box") => {
                 return self.compose(ty, "Box::into_pin($)", &ty.args, depth);

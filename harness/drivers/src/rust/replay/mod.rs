@@ -6,7 +6,7 @@ mod calls;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use ucsan_model::driver::{Driver, Holder, Make, Piece};
+use ucsan_model::driver::{Driver, Fields, Holder, Make, Piece};
 
 /// Longer buffers are written as their first value and what differs from it.
 const LISTED: usize = 32;
@@ -37,12 +37,14 @@ pub struct Replay {
     /// come before the one that takes it.
     pub called: Vec<usize>,
     /// The first function that was given something which code tends to mishandle: a huge number, a
-    /// wrong length, a panic, or a result that is forgotten.
+    /// raw pointer, a wrong length, a panic, or a result that is forgotten.
     pub suspect: Option<usize>,
     /// An expression for each draw that is a parameter, its length or its contents.
     pub names: HashMap<Draw, String>,
     /// The types whose private fields were set.
     pub private: BTreeSet<String>,
+    /// Those whose public fields were set, with an integer that is not zero.
+    pub changed: Vec<Fields>,
 }
 
 struct Player<'a> {
@@ -58,6 +60,8 @@ struct Player<'a> {
     is_extreme: bool,
     /// The number of elements of the latest collection.
     length: usize,
+    /// How many integers that are not zero have been drawn.
+    counts: usize,
 }
 
 /// Follows the node `call` of a driver, drawing from `tape` as the driver drew from the input.
@@ -71,6 +75,7 @@ pub fn replay(driver: &Driver, call: usize, tape: &Tape) -> Replay {
         variables: 0,
         is_extreme: false,
         length: 0,
+        counts: 0,
     };
     player.answers();
     // The code of an example is no call, but one long statement.
@@ -105,6 +110,11 @@ fn is_huge(ty: &str, bytes: &[u8]) -> bool {
         value
     };
     bits >= 32 && magnitude >> (bits / 2) != 0
+}
+
+fn is_raw_pointer(pieces: &[Piece]) -> bool {
+    let makes_one = |text: &str| text.starts_with("std::ptr::") || text.starts_with("dangling()");
+    matches!(pieces.first(), Some(Piece::Text(text)) if makes_one(text))
 }
 
 /// Without a suffix, since the callee's signature gives the type.
@@ -150,18 +160,21 @@ impl<'a> Player<'a> {
             Make::Scalar(ty) => {
                 let bytes = self.draw(ty, name.map(str::to_owned));
                 let text = literal(ty, number(bytes, 0, size_of(ty)));
-                self.is_extreme |= ty.starts_with(['u', 'i']) && is_huge(ty, bytes);
+                let is_integer = ty.starts_with(['u', 'i']);
+                self.is_extreme |= is_integer && is_huge(ty, bytes);
+                self.counts += usize::from(is_integer && text != "0");
                 text
             }
             Make::Buffer { element, holder } => self.buffer(element, *holder, name),
             Make::Text => format!("String::from({:?})", self.text(name)),
             Make::Code {
                 pieces,
-                private,
+                sets,
                 function,
             } => {
                 let outer = function.is_some() && std::mem::take(&mut self.is_extreme);
-                self.replay.private.extend(private.clone());
+                let before = self.counts;
+                self.is_extreme |= is_raw_pointer(pieces);
                 // A lone part with nothing before it is only converted, so it is the same value.
                 let name = name.filter(|_| matches!(pieces[..], [Piece::Node(_), Piece::Text(_)]));
                 let piece = |piece: &Piece| match piece {
@@ -169,16 +182,33 @@ impl<'a> Player<'a> {
                     Piece::Node(node) => self.value(*node, name),
                 };
                 let text = pieces.iter().map(piece).collect();
+                match sets {
+                    Some(fields) if fields.are_private => {
+                        _ = self.replay.private.insert(fields.ty.clone())
+                    }
+                    Some(fields) if self.counts > before => {
+                        self.replay.changed.push(fields.clone())
+                    }
+                    _ => {}
+                }
                 if let Some(function) = *function {
                     self.note_call(function);
                     self.is_extreme = outer;
                 }
                 text
             }
-            Make::Items { items, claimed } => {
-                let (items, claimed) = (self.value(*items, None), self.value(*claimed, None));
-                self.is_extreme |= claimed != self.length.to_string();
-                format!("items_claiming({items}, {claimed})")
+            Make::Items {
+                items,
+                claimed,
+                most,
+            } => {
+                let [items, claimed, most] =
+                    [items, claimed, most].map(|&node| self.value(node, None));
+                self.is_extreme |= claimed != self.length.to_string() || most != "0";
+                match &*most {
+                    "0" => format!("items_claiming({items}, {claimed})"),
+                    _ => format!("items_claiming({items}, {claimed}).at_most({most})"),
+                }
             }
             Make::Choice(options) => {
                 let chosen = options.get(self.pick()).or(options.last());
@@ -253,7 +283,9 @@ impl<'a> Player<'a> {
             Holder::MutableSlice => format!("Vec::leak({text})"),
             Holder::Vec if spare != 0 => {
                 let capacity = length + spare;
-                format!("{{ let mut v = Vec::with_capacity({capacity}); v.extend({text}); v }}")
+                format!(
+                    "{{ let mut v = Vec::with_capacity({capacity}); v.append(&mut {text}); v }}"
+                )
             }
             _ => text,
         }
