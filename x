@@ -173,7 +173,7 @@ Usage: ./x COMMAND
   test    run the tests; further arguments go to `cargo test`
   lint    rustfmt, clippy, shellcheck, and clang's warnings on our C and C++
   bench   compare with libFuzzer; with --cc, with AddressSanitizer; with --klee PATH, with KLEE.
-          With --recall, scan crates that bundle a published bug
+          With --recall, scan crates with a published bug
   setup   only install what the build needs
   install-test
           package the crates, install them in a temporary folder, and try the commands

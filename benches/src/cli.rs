@@ -48,7 +48,7 @@ pub struct Cli {
     #[arg(long, conflicts_with_all = ["klee", "paths", "folders"], help_heading = "Beside AddressSanitizer")]
     pub cc: bool,
 
-    /// Scan crates that bundle a published bug, and their fixed versions, for --time each
+    /// Scan crates with a published bug, and their fixed versions, for --time each
     #[arg(long, conflicts_with_all = ["cc", "klee", "paths", "folders"], help_heading = "On published bugs")]
     pub recall: bool,
 

@@ -1,4 +1,4 @@
-//! Scans the bad and the fixed version of crates that have bundled a published bug.
+//! Scans the bad and the fixed version of crates that have had a published bug, in Rust or in C.
 
 use std::fs;
 
@@ -22,17 +22,23 @@ struct Bug {
     #[serde(default)]
     features: Vec<String>,
     bad: String,
-    fixed: String,
+    /// None if no version is fixed.
+    fixed: Option<String>,
     /// The end of the path of the file that faults.
     file: String,
-    /// The first and the last line of the fault.
+    /// The first and the last line of the fault, or in Rust of the function that the advisory names.
     lines: [u32; 2],
 }
 
 impl Bug {
     fn is(&self, finding: &Finding) -> bool {
-        let place = &finding.place;
-        place.file.ends_with(&self.file) && (self.lines[0]..=self.lines[1]).contains(&place.line)
+        let mut places = [&finding.place]
+            .into_iter()
+            .chain(&finding.stack)
+            .chain(&finding.suspect);
+        places.any(|at| {
+            at.file.ends_with(&self.file) && (self.lines[0]..=self.lines[1]).contains(&at.line)
+        })
     }
 
     /// What a scan with no hint shows.
@@ -49,6 +55,12 @@ impl Bug {
         );
         fs::write(scratch.path().join("Cargo.toml"), manifest)?;
         fs::write(scratch.path().join("lib.rs"), "")?;
+        // Cargo takes a yanked version only from a lock file, and adds the rest to that.
+        let lock = format!(
+            "version = 4\n[[package]]\nname = '{package}'\nversion = '{version}'\n\
+             source = 'registry+https://github.com/rust-lang/crates.io-index'\n"
+        );
+        fs::write(scratch.path().join("Cargo.lock"), lock)?;
         eprintln!("scanning {package} {version}");
         let (time, jobs) = (format!("{}s", cli.time), cli.jobs.to_string());
         let arguments = ["ucsan", "scan", "-q", "--format", "json", "--out", "out"];
@@ -81,7 +93,11 @@ pub fn measure(cli: &Cli) -> Result<bool> {
     let (mut found, mut gone) = (0, 0);
     let mut others = Vec::new();
     for bug in &bugs {
-        let (bad, mut fixed) = (bug.scan(cli, &bug.bad)?, bug.scan(cli, &bug.fixed)?);
+        let bad = bug.scan(cli, &bug.bad)?;
+        let mut fixed = match &bug.fixed {
+            Some(version) => bug.scan(cli, version)?,
+            None => Report::default(),
+        };
         let shown = bad.findings.iter().find(|finding| bug.is(finding));
         // Lines move with a fix, and the function stays.
         let is_same = |other: &mut Finding| {
@@ -96,7 +112,11 @@ pub fn measure(cli: &Cli) -> Result<bool> {
             bug.name.clone(),
             shown.map_or("missed".into(), |finding| finding.confidence.to_string()),
             cell(shown.and_then(|finding| finding.found_after), 0),
-            if remains { "shown" } else { "not shown" }.into(),
+            match bug.fixed {
+                None => "there is none".into(),
+                Some(_) if remains => "shown".into(),
+                Some(_) => "not shown".into(),
+            },
             fixed.findings.len().to_string(),
         ]);
         others.extend(fixed.findings);

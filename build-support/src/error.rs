@@ -73,6 +73,10 @@ pub enum ToolError {
     #[error("rustc does not run\n{output}")]
     BrokenRustc { output: String },
     #[error(
+        "rustc was ended while it compiled the driver for {0}; if memory ran out, narrow the scan with --filter"
+    )]
+    RustcEnded(String),
+    #[error(
         "rustc {release} writes bitcode for LLVM {llvm}, and only that up to LLVM {LLVM_VERSION} can be read; {RUSTUP}"
     )]
     NewRustc { release: String, llvm: u32 },

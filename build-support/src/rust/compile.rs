@@ -12,7 +12,7 @@ use ucsan_runtime::abi::Code;
 
 use super::krate::{Crate, FLAGS, joined};
 use super::toolchain::{self, Toolchain};
-use crate::error::{Error, InternalError};
+use crate::error::{Error, InternalError, ToolError};
 
 pub(super) const CODES: CheckCodes = CheckCodes {
     invalid_value: Code::InvalidValue as u8,
@@ -85,6 +85,10 @@ pub(super) fn attempt(
         return Ok(Vec::new());
     };
 
+    // That is how it ends on an interrupt, or when it is killed, so a simpler draft would not help.
+    if output.is_empty() {
+        return Err(ToolError::RustcEnded(subject.name.clone()).into());
+    }
     let mut refused = Vec::new();
     let mut unexplained = String::new();
     let messages = output

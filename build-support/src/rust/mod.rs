@@ -113,7 +113,10 @@ pub(crate) fn build(
         refuse(&mut plan, refusals);
         // Whatever this check misses, the next round finds.
         if let Some(draft) = plan.draft_alternatives(&CODES) {
-            let mut refusals = attempt(&draft, Goal::Check).unwrap_or_default();
+            let mut refusals = match attempt(&draft, Goal::Check) {
+                Err(Error::Internal(InternalError::Driver { .. })) => Vec::new(),
+                refusals => refusals?,
+            };
             refusals.retain(|own| is_open || !own.is_private);
             plan.note_tried(&draft);
             refuse(&mut plan, refusals);

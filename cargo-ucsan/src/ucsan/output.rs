@@ -117,7 +117,7 @@ fn show_unsafe_code(console: &Console, report: &Report) {
         } else {
             LISTED.min(missed.len())
         };
-        text += &format!(", but not {}", missed[..shown].join(", "));
+        text += &format!("; not reached: {}", missed[..shown].join(", "));
         if shown < missed.len() {
             text += &format!(" and {} more, which -v lists", missed.len() - shown);
         }

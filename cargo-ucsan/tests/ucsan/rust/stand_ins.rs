@@ -162,3 +162,12 @@ pub fn promised(items: impl IntoIterator<Item = u8>) -> u8 {
         _ => 0,
     }
 }
+
+pub trait Token {
+    fn issue() -> Self;
+}
+
+pub fn pair<T: Token>() -> [T; 2] { // finds: more zero-sized values
+    let first = T::issue();
+    [if size_of::<T>() == 0 { unsafe { std::ptr::read(&first) } } else { T::issue() }, first]
+}

@@ -114,12 +114,40 @@ impl<P> std::fmt::Display for Owner<P> {
 
 impl<P: std::fmt::Debug> std::error::Error for Owner<P> {}
 
-/// An element that takes no room.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Empty;
+use crate::system::one_too_many;
+
+thread_local! {
+    /// How many values of `Empty` have been made and not dropped.
+    static EMPTIES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// An element that takes no room. It is counted, since no memory shows if it is dropped twice.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Empty(());
+
+pub fn empty() -> Empty {
+    EMPTIES.set(EMPTIES.get() + 1);
+    Empty(())
+}
+
+impl Clone for Empty {
+    fn clone(&self) -> Self {
+        empty()
+    }
+}
+
+impl Default for Empty {
+    fn default() -> Self {
+        empty()
+    }
+}
 
 impl Drop for Empty {
     fn drop(&mut self) {
+        match EMPTIES.get().checked_sub(1) {
+            Some(left) => EMPTIES.set(left),
+            None => one_too_many(),
+        }
         tick();
     }
 }

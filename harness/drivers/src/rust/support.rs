@@ -15,6 +15,10 @@ fn answer() -> u64 {
     *first
 }
 
+fn one_too_many() {
+    panic!("more values of `Empty` are dropped than were made");
+}
+
 /// Prints a value if its type allows that, and so reads all of it.
 struct Shown<'a, T>(&'a T);
 trait Printable {

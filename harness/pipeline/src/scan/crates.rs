@@ -139,14 +139,11 @@ fn join<K: Eq + Hash>(
     let keyed = Vec::from_iter(findings.extract_if(.., |own| key(own).is_some()));
     for mut group in keyed.into_iter().into_group_map_by(key).into_values() {
         // A sanitizer can confirm an access to memory, but not a value.
-        let is_value = |own: &Finding| {
-            [Code::Uninitialised, Code::InvalidValue]
-                .map(|code| code as u8)
-                .contains(&own.code)
-        };
+        let values = [Code::Uninitialised, Code::InvalidValue];
+        let vagueness = |own: &Finding| values.iter().position(|&code| code as u8 == own.code);
         group.sort_by_cached_key(|own| {
             let place = (!own.is_at_free(), is_elsewhere(own));
-            (own.order().0, place, is_value(own), own.order())
+            (own.order().0, place, vagueness(own), own.order())
         });
         let mut leader = group.remove(0);
         if !group.is_empty() {

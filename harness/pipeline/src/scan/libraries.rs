@@ -13,6 +13,7 @@ use super::graph::digest;
 use super::listing::Listing;
 use super::store::Store;
 use super::survey::Survey;
+use super::turns::LEADS_WORTH;
 use crate::config::SearchOptions;
 use crate::error::Error;
 use crate::event::Warning;
@@ -117,9 +118,10 @@ impl<'a> Libraries<'a> {
             .iter()
             .filter(|listed| !self.covers(listed.program))
             .count();
-        let share = (others as f64 / entries.len().max(1) as f64).min(0.5);
+        let worth = LEADS_WORTH + others;
+        let share = (worth as f64 / (LEADS_WORTH as f64 * f64::from(LEADS_PART))).min(0.5);
         match options.time {
-            Some(time) => Some(time.mul_f64(share).max(time / LEADS_PART)),
+            Some(time) => Some(time.mul_f64(share)),
             None if others > 0 || options.budget.is_some() => None,
             None => Some(LEAST_FOR_LEADS.max(self.usual_total() / LEADS_PART)),
         }

@@ -140,7 +140,7 @@ impl<'a> Scan<'a> {
         let time = libraries.time_for_functions(&self.options);
         let jobs = self.pipeline.jobs.max(1);
         let in_all = time.map(|time| time.saturating_mul(jobs as u32));
-        let turns = turns(self.survey, &listing.entries, in_all);
+        let turns = turns(self.survey, &libraries, &listing.entries, in_all);
         let mut options = SearchOptions {
             time,
             ..self.options.clone()

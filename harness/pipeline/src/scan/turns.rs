@@ -6,12 +6,16 @@ use std::time::Duration;
 
 use ucsan_model::driver::Make;
 
+use super::libraries::Libraries;
 use super::listing::Listed;
 use super::survey::Survey;
 
 /// The shares of a function. A private one of Rust, whose faults count only if a public one shows them
 /// too, gets half.
-const FUNCTION: usize = 32;
+const FUNCTION: usize = 1024;
+/// The functions of C libraries, which only give leads, are together worth this many others, or a third
+/// of all others if that is more.
+pub(super) const LEADS_WORTH: usize = 4;
 /// A sequence gets half a function's shares for each of its steps, up to this many steps.
 const MOST_STEPS: usize = 48;
 /// Rust functions of one name are mostly alike, as those that a macro or a generator writes are. Past
@@ -28,7 +32,9 @@ pub(super) struct Turn<'a> {
 /// What the order and the shares depend on.
 #[derive(Clone, Copy)]
 enum Kind<'a> {
-    /// A function of C or C++.
+    /// A function of a C or C++ library, which programs of public calls go on to search.
+    Lead,
+    /// Any other function of C or C++.
     Foreign,
     Rust {
         name: &'a str,
@@ -39,10 +45,14 @@ enum Kind<'a> {
     },
 }
 
-fn kind<'a>(survey: &'a Survey, listed: &Listed) -> Kind<'a> {
+fn kind<'a>(survey: &'a Survey, libraries: &Libraries<'_>, listed: &Listed) -> Kind<'a> {
     let program = &survey.indices[listed.program].subject.program;
     let Some((driver, function)) = program.driven(listed.function) else {
-        return Kind::Foreign;
+        return if libraries.covers(listed.program) {
+            Kind::Lead
+        } else {
+            Kind::Foreign
+        };
     };
     match function.call {
         Ok(node) if function.is_sequence => {
@@ -63,7 +73,7 @@ fn kind<'a>(survey: &'a Survey, listed: &Listed) -> Kind<'a> {
 fn shares(kinds: &[Kind<'_>]) -> Vec<usize> {
     let mut namesakes = HashMap::new();
     let share = |kind: &Kind<'_>| match *kind {
-        Kind::Foreign => FUNCTION,
+        Kind::Lead | Kind::Foreign => FUNCTION,
         Kind::Sequence { steps } => FUNCTION / 2 * steps.clamp(2, MOST_STEPS),
         Kind::Rust { name, is_public } => {
             let count = namesakes.entry(name.to_owned()).or_insert(0);
@@ -73,15 +83,37 @@ fn shares(kinds: &[Kind<'_>]) -> Vec<usize> {
         }
     };
     let mut shares = Vec::from_iter(kinds.iter().map(share));
-    let pairs = shares.iter_mut().zip(kinds);
-    let (sequences, functions): (Vec<_>, Vec<_>) =
-        pairs.partition(|(_, kind)| matches!(kind, Kind::Sequence { .. }));
-    let [wanted, most] =
-        [&sequences, &functions].map(|all| all.iter().map(|(own, _)| **own).sum::<usize>());
-    let most = most.max(FUNCTION / 2 * MOST_STEPS);
-    for (own, _) in sequences.into_iter().filter(|_| wanted > most) {
-        *own = (*own * most / wanted).max(1);
-    }
+    let is_sequence = |kind: &Kind<'_>| matches!(kind, Kind::Sequence { .. });
+    let is_lead = |kind: &Kind<'_>| matches!(kind, Kind::Lead);
+    let total = |shares: &[usize], is_counted: &dyn Fn(&Kind<'_>) -> bool| -> usize {
+        let counted = shares
+            .iter()
+            .zip(kinds)
+            .filter(|(_, kind)| is_counted(kind));
+        counted.map(|(own, _)| own).sum()
+    };
+    let limit = |shares: &mut [usize], is_limited: &dyn Fn(&Kind<'_>) -> bool, most: usize| {
+        let wanted = total(shares, is_limited).max(most);
+        for (own, _) in shares
+            .iter_mut()
+            .zip(kinds)
+            .filter(|(_, kind)| is_limited(kind))
+        {
+            *own = (*own * most / wanted).max(1);
+        }
+    };
+    let functions = total(&shares, &|kind| !is_sequence(kind) && !is_lead(kind));
+    limit(
+        &mut shares,
+        &is_sequence,
+        functions.max(FUNCTION / 2 * MOST_STEPS),
+    );
+    let others = total(&shares, &|kind| !is_lead(kind));
+    limit(
+        &mut shares,
+        &is_lead,
+        (others / 3).max(LEADS_WORTH * FUNCTION),
+    );
     shares
 }
 
@@ -91,13 +123,14 @@ fn shares(kinds: &[Kind<'_>]) -> Vec<usize> {
 /// that may get no turn.
 pub(super) fn turns<'a>(
     survey: &Survey,
+    libraries: &Libraries<'_>,
     entries: &'a [Listed],
     time: Option<Duration>,
 ) -> Vec<Turn<'a>> {
     let size = |listed: &Listed| survey.indices[listed.program].reach(listed.function).size;
     let mut entries = Vec::from_iter(entries);
     entries.sort_by_cached_key(|listed| (time.is_some() && !listed.exported, size(listed)));
-    let kinds = Vec::from_iter(entries.iter().map(|listed| kind(survey, listed)));
+    let kinds = Vec::from_iter(entries.iter().map(|listed| kind(survey, libraries, listed)));
     let shares = shares(&kinds);
     let total = shares.iter().sum::<usize>() as f64;
     let turns = entries
@@ -122,6 +155,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_small_crate_keeps_its_time_beside_a_large_library() {
+        let mut kinds = vec![Kind::Lead; 512];
+        kinds.push(Kind::Rust {
+            name: "read",
+            is_public: true,
+        });
+        let shares = shares(&kinds);
+        assert_eq!(
+            shares[..512].iter().sum::<usize>(),
+            LEADS_WORTH * shares[512]
+        );
+    }
+
+    #[test]
     fn namesakes_and_sequences_do_not_crowd_out_the_other_functions() {
         let function = |name| Kind::Rust {
             name,
@@ -133,7 +180,7 @@ mod tests {
         let shares = shares(&kinds);
         assert_eq!(
             [shares[7], shares[15], shares[63], shares[64]],
-            [32, 16, 4, 32]
+            [1024, 512, 128, 1024]
         );
         let (functions, sequences) = shares.split_at(65);
         assert!(sequences.iter().sum::<usize>() <= functions.iter().sum());

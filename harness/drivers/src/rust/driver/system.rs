@@ -19,6 +19,8 @@ extern "C" {
     fn __ucsan_rust_detect_really() -> u128;
     #[link_name = "__ucsan_rust_check.`CStr`, which must have one zero, at its end"]
     fn check_c_string(condition: bool, code: u8);
+    #[link_name = "__ucsan_rust_check.drop of more zero-sized values than were made"]
+    fn check_counted(condition: bool, code: u8);
 }
 
 static mut EXCEPTION: Exception = Exception([0; 6]);
@@ -52,6 +54,12 @@ unsafe fn __ucsan_rust_c_string(bytes: &[u8]) {
         at += 1;
     }
     check_c_string(is_valid | (__ucsan_rust_strict == 0), crate::INVALID_VALUE);
+}
+
+/// Unless the run is strict it goes on, as the elements that own memory show the same fault better.
+pub fn one_too_many() {
+    // SAFETY: there is one thread, and the runtime only reads the two numbers.
+    unsafe { check_counted(__ucsan_rust_strict == 0, crate::INVALID_VALUE) }
 }
 
 #[no_mangle]

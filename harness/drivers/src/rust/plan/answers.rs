@@ -83,7 +83,7 @@ fn within(api: &Api, ty: &Ty, depth: usize) -> Option<String> {
         (Kind::Library { path, .. }, args) => match (path.trim_start_matches("std::"), args) {
             ("Owner", []) => text("owner(answer() as u8)"),
             ("Owner", _) => text("padded(answer() as u8)"),
-            ("Empty", _) => text("Empty"),
+            ("Empty", _) => text("empty()"),
             ("String", _) => text("\"a\".repeat(answer() as u8 as usize)"),
             ("Vec", [element]) if element.number().is_some() => Some(format!(
                 "vec![{}; answer() as u8 as usize]",

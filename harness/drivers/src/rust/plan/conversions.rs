@@ -44,6 +44,13 @@ pub(super) const CONVERSIONS: &[(&str, &str, &[Source])] = {
         ("num::NonZeroU32", "std::num::NonZeroU32::new($).unwrap()", &[Plain("u32")]),
         ("num::NonZeroU64", "std::num::NonZeroU64::new($).unwrap()", &[Plain("u64")]),
         ("num::NonZeroUsize", "std::num::NonZeroUsize::new($).unwrap()", &[Plain("usize")]),
+        ("num::NonZeroU128", "std::num::NonZeroU128::new($).unwrap()", &[Plain("u128")]),
+        ("num::NonZeroI8", "std::num::NonZeroI8::new($).unwrap()", &[Plain("i8")]),
+        ("num::NonZeroI16", "std::num::NonZeroI16::new($).unwrap()", &[Plain("i16")]),
+        ("num::NonZeroI32", "std::num::NonZeroI32::new($).unwrap()", &[Plain("i32")]),
+        ("num::NonZeroI64", "std::num::NonZeroI64::new($).unwrap()", &[Plain("i64")]),
+        ("num::NonZeroI128", "std::num::NonZeroI128::new($).unwrap()", &[Plain("i128")]),
+        ("num::NonZeroIsize", "std::num::NonZeroIsize::new($).unwrap()", &[Plain("isize")]),
         ("cmp::Ordering", "i8::cmp(&$, &0)", &[Plain("i8")]),
         ("ops::Range", "($..$)", &[First, First]),
         ("ops::RangeInclusive", "($..=$)", &[First, First]),
@@ -109,7 +116,7 @@ pub(super) const CONVERSIONS: &[(&str, &str, &[Source])] = {
         ("str::Chars", "String::leak($).chars()", &[Text]),
         ("any::TypeId", "std::any::TypeId::of::<u8>()", &[]),
         ("io::Cursor", "std::io::Cursor::new($)", &[First]),
-        ("Empty", "Empty", &[]),
+        ("Empty", "empty()", &[]),
         ("Reader", "Reader(std::io::Cursor::new($))", &[Bytes]),
     ]
 };

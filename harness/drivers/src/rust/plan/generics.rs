@@ -349,9 +349,14 @@ fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
         let is_first = place.elements == Elements::Misbehaving && stand_ins::is_telling(generic);
         let at = if is_first { 0 } else { fitting.count().min(2) };
         let smaller = stand_ins::with_small_constants(api, &generated);
+        // The traits of the standard library are those of callers' tools, and not of their data.
+        let is_data = generic.bounds.iter().any(|own| own.library.is_none());
+        let empty = stand_ins::without_room(&generated).filter(|_| is_data && place.position == 0);
         types.insert(at, generated);
-        if place.elements == Elements::Shifted {
-            types.splice(..0, smaller);
+        match place.elements {
+            Elements::Shifted => _ = types.splice(..0, smaller),
+            Elements::Empty => _ = types.splice(..0, empty),
+            _ => {}
         }
     }
     if is_plain || types.is_empty() {

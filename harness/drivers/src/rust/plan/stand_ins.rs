@@ -124,6 +124,29 @@ pub(super) fn with_small_constants(api: &Api, ty: &Ty) -> Option<Ty> {
     Some(Ty::new(Kind::StandIn(bounds), [])).filter(|changed| changed != ty)
 }
 
+/// Stands among the traits of a stand-in that takes no room.
+const NO_ROOM: &str = "Empty";
+
+/// The same stand-in, but taking no room. One that is `Copy` would show nothing new.
+pub(super) fn without_room(ty: &Ty) -> Option<Ty> {
+    let Kind::StandIn(bounds) = &ty.kind else {
+        return None;
+    };
+    let mark = Bound {
+        id: 0,
+        library: Some(NO_ROOM.into()),
+        name: NO_ROOM.into(),
+        args: Vec::new(),
+        bindings: Vec::new(),
+    };
+    let marked = Kind::StandIn([&bounds[..], &[mark]].concat());
+    (!is_copy(bounds)).then(|| Ty::new(marked, []))
+}
+
+fn takes_no_room(bounds: &[Bound]) -> bool {
+    (bounds.iter()).any(|own| own.library.as_deref() == Some(NO_ROOM))
+}
+
 /// Whether a blanket impl gives a trait to any stand-in that has `all` these.
 fn is_implied(api: &Api, bound: &Bound, all: &[Bound]) -> bool {
     let has = |wanted: &Bound| {
@@ -141,10 +164,11 @@ fn is_copy(bounds: &[Bound]) -> bool {
     bounds.iter().any(standard::is_given)
 }
 
-/// An expression for a stand-in, with `$` for a `u8`.
+/// An expression for a stand-in, with `$` for a `u8` if it holds one.
 pub(super) fn template(api: &Api, ty: &Ty) -> String {
     match &ty.kind {
         Kind::StandIn(bounds) if is_copy(bounds) => format!("{}($)", api.spell(ty)),
+        Kind::StandIn(bounds) if takes_no_room(bounds) => format!("{}(empty())", api.spell(ty)),
         _ => format!("{}(owner($))", api.spell(ty)),
     }
 }
@@ -177,6 +201,8 @@ impl Planner<'_> {
         }
         let (copy, field) = if is_copy(bounds) {
             ("Copy, ", "u8")
+        } else if takes_no_room(bounds) {
+            ("", "Empty")
         } else {
             ("", "Owner")
         };

@@ -129,7 +129,8 @@ impl<'a> Planner<'a> {
             (Kind::Own(id), _) => self.own(*id, ty, depth),
             (Kind::StandIn(_), _) => {
                 let template = stand_ins::template(self.api, ty);
-                self.compose(ty, &template, &[Ty::plain("u8")], depth)
+                let parts = Vec::from_iter(template.contains('$').then(|| Ty::plain("u8")));
+                self.compose(ty, &template, &parts, depth)
             }
             (Kind::Library { path, .. }, _) => self.library(ty, path, depth),
             (&Kind::Reference { mutable, .. }, [target]) => {

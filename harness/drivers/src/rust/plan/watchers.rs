@@ -50,7 +50,10 @@ impl Planner<'_> {
                 &variant.open_fields
             };
             let name = variant.name.iter().map(|name| format!("::{name}")).join("");
-            for (field, ty) in open {
+            // What it holds may be stale by design. The mistake is then that it is public, which
+            // shows when the driver sets it.
+            let is_manual = |ty: &Ty| ty.library_path() == Some("std::mem::ManuallyDrop");
+            for (field, ty) in open.iter().filter(|(_, ty)| !is_manual(ty)) {
                 reads += &format!(
                     "if let {path}{name} {{ {field}: part, .. }} = self {{ watch::look(part) }} "
                 );

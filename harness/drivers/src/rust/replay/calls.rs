@@ -9,7 +9,7 @@ use crate::rust::source::{
 };
 
 /// The functions of a reproducer that a variable must not hide.
-const TAKEN: &str = "answers attempt block_on dangling drop formatted formatter items_claiming leak owner \
+const TAKEN: &str = "answers attempt block_on dangling drop empty formatted formatter items_claiming leak owner \
     padded panic_at replies result tick";
 
 fn attempt(statements: &[String]) -> String {
