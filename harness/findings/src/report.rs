@@ -44,7 +44,7 @@ mirror! {
         out_of_scope: Carried<bool>, found_after: Carried<Option<f64>>,
         calls: Carried<Vec<String>>, reproducer: Carried<Option<PathBuf>>,
         suspect: Carried<Option<model::Place>>, suspect_builds: Carried<Option<String>>,
-        earlier: Carried<Vec<model::Place>>,
+        provoked: Carried<bool>, earlier: Carried<Vec<model::Place>>,
     }
     /// A place in the source. Without debug information `line` is 0.
     #[derive(Default, Eq)]

@@ -72,6 +72,9 @@ pub struct Finding {
     /// The type of which the suspect is a constructor or the definition, if it is either.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspect_builds: Option<String>,
+    /// Whether the suspect was given something that code tends to mishandle, such as a huge number.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub provoked: bool,
     /// In Rust, the crate's functions that built and changed the values of the call that fails, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Place>,

@@ -72,3 +72,12 @@ impl Row {
         unsafe { self.cells.get_unchecked(..usize::from(self.width)) }
     }
 }
+
+/// With one element too many it fails itself, and with two it leaves that to its caller.
+pub fn spare(count: u8) -> &'static u16 {
+    let start = Vec::leak(vec![0u16]).as_ptr();
+    match count {
+        1 => unsafe { Box::leak(Box::new(*start.wrapping_add(1))) }, // finds: out-of-bounds read
+        _ => unsafe { &*start.wrapping_add(usize::from(count & 2)) },
+    }
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use super::callback::{Callback, Feed};
-use super::contracts::{Contract, Failure, Role, Source};
+use super::contracts::{Contract, Effect, Failure, Role, Source};
 use super::program::Bytes;
 
 /// An index in [`Api::functions`].
@@ -237,6 +237,11 @@ impl Api {
 }
 
 impl Function {
+    /// Whether it takes one object, and frees that.
+    pub fn is_destructor(&self) -> bool {
+        matches!(&self.parameters[..], [only] if only.contract.role == Role::Object(Effect::Frees))
+    }
+
     pub(super) fn new(name: String, kind: Kind, parameters: Vec<Parameter>, result: Type) -> Self {
         Self {
             name,
@@ -327,6 +332,10 @@ impl Type {
             Shape::Data(data) => Some(data),
             _ => None,
         }
+    }
+
+    pub fn is_const_data(&self) -> bool {
+        self.data().is_some_and(|data| data.is_const)
     }
 
     pub fn integer(&self) -> Option<Integer> {

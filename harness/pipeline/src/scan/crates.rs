@@ -60,6 +60,7 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
         None => in_rust(own.suspect.as_ref()?),
     };
     join(findings, suspect, move_to_suspect);
+    join_results(findings);
     // A function and its copy for mutable access, such as `get` and `get_mut`.
     let names = Vec::from_iter(findings.iter().map(|own| own.place.function.clone()));
     let twins = |own: &Finding| {
@@ -74,23 +75,41 @@ pub(super) fn join_by_cause(findings: &mut Vec<Finding>) {
 }
 
 /// A constructor that leaves its value uninitialised is the suspect wherever such a value of its making
-/// is used. It does if the value cannot even be dropped, or if many functions fail on its values,
-/// one of them on a new one.
+/// is used. It does if the value cannot even be dropped, or if many functions fail on its values
+/// unprovoked, one of them on a new one.
 fn blame_constructors(findings: &mut [Finding]) {
     let uses = (findings.iter_mut()).filter(|own| own.code == Code::Uninitialised as u8);
     let constructor = |own: &&mut Finding| own.earlier.first().map(|at| at.function.clone());
     for (name, uses) in uses.into_group_map_by(constructor) {
         let credible = uses.iter().filter(|own| own.is_credible());
         let mut suspects = credible.clone().flat_map(|own| &own.suspect);
-        let failing = credible
-            .clone()
-            .unique_by(|own| &own.place.function)
-            .count();
-        let is_blamed = suspects.any(|at| Some(&at.function) == name.as_ref())
-            || failing >= MANY_FUNCTIONS && credible.clone().any(|own| own.earlier.len() == 1);
-        for finding in uses.into_iter().filter(|_| is_blamed) {
+        let is_suspect = suspects.any(|at| Some(&at.function) == name.as_ref());
+        let mut plain = credible.filter(|own| !own.provoked);
+        let failing = plain.clone().unique_by(|own| &own.place.function).count();
+        let fails_many = failing >= MANY_FUNCTIONS && plain.any(|own| own.earlier.len() == 1);
+        let is_its = |own: &&mut Finding| is_suspect || fails_many && !own.provoked;
+        for finding in uses.into_iter().filter(is_its) {
             finding.suspect = finding.earlier.first().cloned();
             finding.suspect_builds = None;
+        }
+    }
+}
+
+/// A fault in what a function returns is placed at its first line, with no column. If there is also one
+/// within that function, it is the same mistake.
+fn join_results(findings: &mut Vec<Finding>) {
+    let is_result =
+        |own: &Finding| own.place.column == 0 && own.message.ends_with("after the call");
+    let name = |at: &Place| at.function.rsplit("::").next().map(str::to_owned);
+    for result in Vec::from_iter(findings.extract_if(.., |own| is_result(own))) {
+        let is_within = |own: &&mut Finding| {
+            (own.place.file == result.place.file && own.place.line >= result.place.line)
+                && (own.place.column > 0 && own.confidence >= result.confidence)
+                && (own.entry == result.entry && name(&own.place) == name(&result.place))
+        };
+        match findings.iter_mut().find(is_within) {
+            Some(leader) => leader.absorb(result),
+            None => findings.push(result),
         }
     }
 }

@@ -64,12 +64,7 @@ impl<'a> Libraries<'a> {
         }
         for function in survey.config.contracted_for_programs() {
             let mut public = all.iter().flat_map(|(_, outline)| &outline.api.functions);
-            let is_listed = survey
-                .listing
-                .entries
-                .iter()
-                .any(|listed| listed.entry.contains(function));
-            if is_listed && !public.any(|own| own.name == function) {
+            if survey.listing.mentions(function) && !public.any(|own| own.name == function) {
                 pipeline.warn(Warning::PrivateContracts { function });
             }
         }

@@ -35,6 +35,11 @@ pub struct Listed {
 }
 
 impl Listing {
+    /// Whether a contract for a function of this name could be meant for some entry.
+    pub(super) fn mentions(&self, function: &str) -> bool {
+        (self.entries.iter()).any(|listed| listed.entry.contains(function))
+    }
+
     pub(super) fn new(indices: &[Index], config: &Config) -> Self {
         let mut listing = Self::default();
         for (number, index) in indices.iter().enumerate() {

@@ -76,12 +76,7 @@ impl Survey {
         let narrowed = by_file || !request.filter.is_empty();
         let whole = !narrowed && request.packages.packages.is_empty();
         for function in config.contracted() {
-            if whole
-                && !listing
-                    .entries
-                    .iter()
-                    .any(|listed| listed.entry.contains(function))
-            {
+            if whole && !listing.mentions(function) {
                 pipeline.warn(Warning::UnusedContracts { function });
             }
         }

@@ -118,18 +118,21 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// The functions whose result is the caller's to free, in each of these programs that gets one.
+    /// The functions whose result is the caller's to free, in each of the first few programs that get one.
     pub fn givers(&mut self, api: &Api, programs: &[Program]) -> Vec<FunctionIndex> {
-        let mut always_gives = BTreeMap::new();
+        const ASKED: usize = 16;
+        let (mut always_gives, mut asked) = (BTreeMap::new(), BTreeMap::new());
         for program in programs {
             for (index, call) in program.calls.iter().enumerate() {
                 let is_open = always_gives.get(&call.function) != Some(&false)
+                    && asked.get(&call.function) != Some(&ASKED)
                     && call.taken().next().is_some();
                 if let Some(id) = call.result.filter(|_| is_open)
                     && let Some(answer) = self.ask_after(api, program, index + 1, id)
                     && answer.is_alive
                 {
                     always_gives.insert(call.function, answer.is_owned);
+                    *asked.entry(call.function).or_insert(0) += 1;
                 }
             }
         }

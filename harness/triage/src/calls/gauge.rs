@@ -56,8 +56,7 @@ impl Gauge<'_, '_> {
         let call = last(&mut program);
         let parameters = &self.api.functions[call.function].parameters;
         let is_input = |parameter: &Parameter| {
-            matches!(parameter.contract.role, Role::Buffer(_))
-                && parameter.ty.data().is_some_and(|data| data.is_const)
+            matches!(parameter.contract.role, Role::Buffer(_)) && parameter.ty.is_const_data()
         };
         for (index, parameter) in parameters.iter().enumerate() {
             let Some(data) = parameter.ty.data().filter(|data| !data.is_reference) else {

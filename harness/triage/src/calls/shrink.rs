@@ -202,7 +202,7 @@ impl Shrinker<'_, '_> {
         {
             return;
         }
-        let is_input = parameter.ty.data().is_some_and(|data| data.is_const);
+        let is_input = parameter.ty.is_const_data();
         if is_input && bytes.data.is_empty() && bytes.padding > 1 {
             let letter = Bytes {
                 data: vec![b'a'],

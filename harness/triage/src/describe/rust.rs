@@ -54,7 +54,7 @@ fn name_suspect(finding: &mut Finding, call: &Call<'_>, sources: &SourceMap<'_>)
     let is_its = |frame: &&Place| frame.file == place.file && last_name(&frame.function) == name;
     if let Some(frame) = finding.stack.iter().find(is_its) {
         place.function.clone_from(&frame.function);
-    } else if function.is_constructor && !is_callers {
+    } else if function.is_constructor && function.name != call.last().name {
         finding.suspect_builds = Some(owner.into());
     }
     finding.suspect = Some(place);
@@ -119,6 +119,7 @@ pub(super) fn describe(
         finding.calls.clone_from(&call.replay.statements);
     }
     name_suspect(finding, call, sources);
+    finding.provoked = call.suspect().is_some();
     let mut called = Vec::from_iter(call.called());
     called.pop_if(|last| !last.is_constructor);
     let earlier = called.into_iter().unique_by(|own| &own.name);

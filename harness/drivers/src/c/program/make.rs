@@ -83,8 +83,7 @@ impl<'a> Maker<'a> {
             let mut weight = if function.is_deprecated { 1 } else { 2 };
             weight *= if is_wanted(function) { 4 } else { 1 };
             maker.lots.extend(vec![index; weight]);
-            if matches!(&function.parameters[..], [only] if only.contract.role == Role::Object(Effect::Frees))
-            {
+            if function.is_destructor() {
                 maker.destructors.push(index);
             }
         }

@@ -13,7 +13,7 @@ use super::helpers::{BLOCK, FEED, FILE, HELPERS, PATH, READER};
 use super::literal::{float, literal};
 use super::{declare, expression, includes};
 use crate::c::api::{Api, Element, Function, Kind, Parameter, Passing, Shape, Type};
-use crate::c::contracts::{Effect, Failure, Role, Size};
+use crate::c::contracts::{Failure, Role, Size};
 use crate::c::program::{Argument, Bytes, Call, Id, Place, Program};
 
 #[derive(Clone, Copy, Default)]
@@ -81,15 +81,9 @@ impl<'a> Plain<'a> {
 
     /// Has the tests among some lines, those of one call, free what the calls before it have made.
     fn free_on_failure(&mut self, program: &Program, failing: usize, lines: Range<usize>) {
-        let frees_earlier = |call: &Call| match (
-            &self.api.functions[call.function].parameters[..],
-            &call.arguments[..],
-        ) {
-            ([only], &[Argument::Object(id)]) => {
-                only.contract.role == Role::Object(Effect::Frees)
-                    && program
-                        .origin(self.api, id)
-                        .is_some_and(|(at, _)| at < failing)
+        let frees_earlier = |call: &Call| match call.arguments[..] {
+            [Argument::Object(id)] if self.api.functions[call.function].is_destructor() => {
+                (program.origin(self.api, id)).is_some_and(|(at, _)| at < failing)
             }
             _ => false,
         };

@@ -33,6 +33,8 @@ static mut __ucsan_rust_panic_count: usize = 0;
 #[no_mangle]
 static mut __ucsan_rust_strict: u8 = 0;
 
+static mut HAS_PANICKED: bool = false;
+
 static mut HAS_EXTENSIONS: Option<bool> = None;
 
 /// How many bytes of a `CStr` are searched for a zero.
@@ -56,10 +58,11 @@ unsafe fn __ucsan_rust_c_string(bytes: &[u8]) {
     check_c_string(is_valid | (__ucsan_rust_strict == 0), crate::INVALID_VALUE);
 }
 
-/// Unless the run is strict it goes on, as the elements that own memory show the same fault better.
+/// The run goes on unless it is strict, and after a panic. Elements that own memory show those
+/// faults better.
 pub fn one_too_many() {
     // SAFETY: there is one thread, and the runtime only reads the two numbers.
-    unsafe { check_counted(__ucsan_rust_strict == 0, crate::INVALID_VALUE) }
+    unsafe { check_counted((__ucsan_rust_strict == 0) | HAS_PANICKED, crate::INVALID_VALUE) }
 }
 
 #[no_mangle]
@@ -73,6 +76,7 @@ unsafe fn __ucsan_rust_panic() -> ! {
 unsafe fn __ucsan_rust_unwind() -> ! {
     if __ucsan_rust_panic_count == 0 {
         __ucsan_rust_panic_count = 1;
+        HAS_PANICKED = true;
         EXCEPTION = Exception([0; 6]);
         _Unwind_RaiseException(&raw mut EXCEPTION);
     }

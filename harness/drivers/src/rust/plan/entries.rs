@@ -232,10 +232,10 @@ impl Planner<'_> {
             {
                 self.graph.optional.entry(elements).or_default().push(node);
                 // In a large crate only the first few are run.
-                let at = if elements == Elements::Misbehaving {
-                    1
-                } else {
-                    usize::MAX
+                let at = match elements {
+                    Elements::Misbehaving => 1,
+                    Elements::Empty => 2,
+                    _ => usize::MAX,
                 };
                 instances.insert(at.min(instances.len()), Ok(node));
                 planned.push(types);
