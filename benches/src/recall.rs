@@ -28,6 +28,9 @@ struct Bug {
     file: String,
     /// The first and the last line of the fault, or in Rust of the function that the advisory names.
     lines: [u32; 2],
+    /// The kinds of fault that count, if those lines have another bug too.
+    #[serde(default)]
+    kinds: Vec<String>,
 }
 
 impl Bug {
@@ -36,9 +39,11 @@ impl Bug {
             .into_iter()
             .chain(&finding.stack)
             .chain(&finding.suspect);
-        places.any(|at| {
-            at.file.ends_with(&self.file) && (self.lines[0]..=self.lines[1]).contains(&at.line)
-        })
+        let is_of_kind = self.kinds.is_empty() || self.kinds.contains(&finding.kind);
+        is_of_kind
+            && places.any(|at| {
+                at.file.ends_with(&self.file) && (self.lines[0]..=self.lines[1]).contains(&at.line)
+            })
     }
 
     /// What a scan with no hint shows.

@@ -73,6 +73,14 @@ impl Row {
     }
 }
 
+/// Two mistakes, of which the lesser must not hide the other.
+pub fn stale() -> &'static u8 { // finds: use after free
+    #[expect(deprecated, invalid_value)]
+    std::mem::forget(unsafe { std::mem::uninitialized::<Box<u8>>() }); // finds: invalid
+    let block = Box::new(0);
+    unsafe { &*std::ptr::from_ref(&*block) }
+}
+
 /// With one element too many it fails itself, and with two it leaves that to its caller.
 pub fn spare(count: u8) -> &'static u16 {
     let start = Vec::leak(vec![0u16]).as_ptr();

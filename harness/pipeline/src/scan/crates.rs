@@ -96,7 +96,7 @@ fn blame_constructors(findings: &mut [Finding]) {
 }
 
 /// A fault in what a function returns is placed at its first line, with no column. If there is also one
-/// within that function, it is the same mistake.
+/// in memory within that function, it is the same mistake.
 fn join_results(findings: &mut Vec<Finding>) {
     let is_result =
         |own: &Finding| own.place.column == 0 && own.message.ends_with("after the call");
@@ -104,6 +104,7 @@ fn join_results(findings: &mut Vec<Finding>) {
     for result in Vec::from_iter(findings.extract_if(.., |own| is_result(own))) {
         let is_within = |own: &&mut Finding| {
             (own.place.file == result.place.file && own.place.line >= result.place.line)
+                && own.code != Code::InvalidValue as u8
                 && (own.place.column > 0 && own.confidence >= result.confidence)
                 && (own.entry == result.entry && name(&own.place) == name(&result.place))
         };
