@@ -150,7 +150,11 @@ fn nodes_of_constant(draft: &Draft, path: &str, follow: &[Value]) -> Vec<usize> 
         }
         let span = &note["spans"][0];
         let line = span["line_start"].as_u64()?.try_into().ok()?;
-        Some(draft.nodes_calling(span["file_name"].as_str()?, line))
+        let callers = draft.nodes_calling(span["file_name"].as_str()?, line);
+        // The function's other instances may well compile.
+        let mut failing = draft.nodes_with_arguments_of(path);
+        failing.retain(|node| callers.contains(node));
+        Some(if failing.is_empty() { callers } else { failing })
     });
     let callers = callers.filter(|nodes| !nodes.is_empty());
     callers.unwrap_or_else(|| draft.nodes_with(path))

@@ -103,11 +103,7 @@ pub(super) fn program(
                 function.call = Err(reason.clone());
                 function.is_wanted = false;
             }
-            Fate::NoRoom => {
-                let reason =
-                    "it reaches too much code to be built with the others; name it with --filter";
-                function.call = Err(reason.into());
-            }
+            Fate::NoRoom => function.call = Err(Fate::NO_ROOM.into()),
         }
     }
     Ok(bitcode.into_vec())

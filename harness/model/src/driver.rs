@@ -128,6 +128,12 @@ pub enum Fate {
     NoRoom,
 }
 
+impl Fate {
+    /// Why an entry with that fate is left out.
+    pub const NO_ROOM: &str =
+        "it reaches too much code to be built with the others; name it with --filter";
+}
+
 /// One way to get a value. A number is the index of another node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Make {

@@ -75,8 +75,7 @@ impl Row {
 
 /// Two mistakes, of which the lesser must not hide the other.
 pub fn stale() -> &'static u8 { // finds: use after free
-    #[expect(deprecated, invalid_value)]
-    std::mem::forget(unsafe { std::mem::uninitialized::<Box<u8>>() }); // finds: invalid
+    std::mem::forget(unsafe { std::mem::uninitialized::<[Box<u8>; 1]>() }); // finds: invalid
     let block = Box::new(0);
     unsafe { &*std::ptr::from_ref(&*block) }
 }

@@ -102,3 +102,13 @@ impl Items for () {
 pub fn write<W: Writer>(to: W, code: u8) -> W::Done {
     to.text(unsafe { std::str::from_utf8_unchecked(&[code]) }) // finds: not UTF-8
 }
+
+pub struct Link {
+    pub next: Option<&'static Link>,
+}
+
+/// Reading its fields must come to an end.
+pub fn circle() -> &'static Link {
+    static LINK: Link = Link { next: Some(&LINK) };
+    unsafe { &*std::ptr::from_ref(&LINK) }
+}

@@ -143,3 +143,19 @@ impl<T: Clone> Shelf<T> {
         unsafe { self.0.get_unchecked(1) }.clone()
     }
 }
+
+/// Only its destructor has unsafe code, and that fails only after many calls.
+#[derive(Default)]
+pub struct Tally(usize);
+
+impl Tally {
+    pub fn add(&mut self) {
+        self.0 += 1;
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        std::hint::black_box(unsafe { *[0u8; 5].get_unchecked(self.0) }); // finds: out-of-bounds index
+    }
+}

@@ -171,3 +171,12 @@ pub fn pair<T: Token>() -> [T; 2] { // finds: more zero-sized values
     let first = T::issue();
     [if size_of::<T>() == 0 { unsafe { std::ptr::read(&first) } } else { T::issue() }, first]
 }
+
+const fn last_of<const N: usize>() -> usize {
+    const { N - 1 }
+}
+
+/// The instance for 0 does not compile, which must not cost the others.
+pub fn from_end<const N: usize>(all: [u8; N], by: u8) -> u8 {
+    unsafe { *all.get_unchecked(last_of::<N>().wrapping_sub(by.into())) } // finds: out-of-bounds index
+}

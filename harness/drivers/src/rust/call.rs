@@ -139,7 +139,7 @@ pub fn limits(program: &Program, entry: FunctionId) -> BTreeSet<&'static str> {
     let limit = |node: usize| match &driver.nodes[node] {
         Make::Text => Some("strings have at most two characters that are not ASCII"),
         Make::List { .. } => Some("collections of anything but numbers have few elements"),
-        Make::Steps { .. } => Some("values with private fields are built with few calls"),
+        Make::Steps { .. } => Some("values of the crate's types are built with few calls"),
         Make::Sequence { .. } => Some("a sequence of calls can always be longer"),
         Make::Code { .. } if node == *call => Some("only the literal arguments of an example vary"),
         _ => None,

@@ -15,8 +15,21 @@ fn answer() -> u64 {
     *first
 }
 
+thread_local! {
+    static IS_MISCOUNTED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 fn one_too_many() {
-    panic!("more values of `Empty` are dropped than were made");
+    IS_MISCOUNTED.set(true);
+}
+
+/// Fails the test once all else has been dropped.
+struct Count;
+impl Drop for Count {
+    fn drop(&mut self) {
+        let is_right = !IS_MISCOUNTED.get() || std::thread::panicking();
+        assert!(is_right, "more values of `Empty` were dropped than made");
+    }
 }
 
 /// Prints a value if its type allows that, and so reads all of it.

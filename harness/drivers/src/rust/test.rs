@@ -119,7 +119,13 @@ impl Test<'_> {
     fn function(&self, head: &str) -> String {
         let indented = |line: String| format!("    {line}\n");
         let body: String = self.statements().into_iter().map(indented).collect();
-        let function = format!("{head}() {{\n{body}}}\n");
+        let is_counted = self.definitions(&body).contains("fn one_too_many");
+        let count = if is_counted {
+            "    let _count = Count;\n"
+        } else {
+            ""
+        };
+        let function = format!("{head}() {{\n{count}{body}}}\n");
         function.clone() + &self.definitions(&function)
     }
 

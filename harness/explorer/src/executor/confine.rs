@@ -154,8 +154,9 @@ pub(super) fn outer(serving: bool) -> Result<BpfProgram, InternalError> {
         rules.insert(SYS_wait4, Vec::new());
     } else {
         // An `abort` that may not raise its signal ends with a fault. Since glibc 2.41 it blocks all
-        // signals first, and then no sanitizer could report that.
-        let mut masks = argument(0, -1, &[SIG_UNBLOCK, SIG_SETMASK])?;
+        // signals first, and then no sanitizer could report that. Nor may a mask be set: the one that
+        // glibc goes on to restore was never saved.
+        let mut masks = argument(0, -1, &[SIG_UNBLOCK])?;
         let only_asks = SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)?;
         masks.push(SeccompRule::new(vec![only_asks])?);
         rules.insert(SYS_rt_sigprocmask, masks);

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use itertools::Itertools;
-use ucsan_model::driver::{Driver, Function};
+use ucsan_model::driver::{Driver, Fate, Function};
 use ucsan_model::{Finding, Place, Report, Skipped, SourceMap};
 use ucsan_runtime::abi::Code;
 use ucsan_triage::Grading;
@@ -26,8 +26,9 @@ impl Survey {
         for index in &self.indices {
             let subject = &index.subject;
             let sources = SourceMap::new(&subject.program, &subject.codebase.files);
-            let is_missed =
-                |(own, _): &(&Function, &str)| own.is_wanted && own.public && !own.is_sequence;
+            let is_missed = |(own, reason): &(&Function, &str)| {
+                own.is_wanted && own.public && (!own.is_sequence || *reason == Fate::NO_ROOM)
+            };
             for (function, reason) in subject.program.undriven().filter(is_missed) {
                 report.skipped.push(Skipped {
                     name: function.name.clone(),

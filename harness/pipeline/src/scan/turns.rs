@@ -69,7 +69,7 @@ fn kind<'a>(survey: &'a Survey, libraries: &Libraries<'_>, listed: &Listed) -> K
     }
 }
 
-/// Sequences together get no more than the functions do.
+/// Sequences together get no more than the functions do, or than one long sequence if that is more.
 fn shares(kinds: &[Kind<'_>]) -> Vec<usize> {
     let mut namesakes = HashMap::new();
     let share = |kind: &Kind<'_>| match *kind {

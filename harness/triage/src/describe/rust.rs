@@ -33,7 +33,9 @@ pub(crate) fn is_stray_pointer(witness: &Witness) -> bool {
 fn name_suspect(finding: &mut Finding, call: &Call<'_>, sources: &SourceMap<'_>) {
     // A type's own methods must cope with any values of its public fields.
     let is_trusted = |fields: &&Fields| call.called().any(|own| is_method_of(own, &fields.ty));
-    if let Some(Fields { ty, file, line, .. }) = call.replay.changed.iter().find(is_trusted) {
+    if let Some(Fields { ty, file, line, .. }) = call.replay.changed.iter().find(is_trusted)
+        && call.suspect().is_none()
+    {
         let (function, line, column) = (ty, *line, 0);
         finding.suspect = Some(sources.place(Location {
             file,

@@ -228,6 +228,23 @@ impl Api {
             })
     }
 
+    /// Whether the type, or a field of it up to four types deep, passes a test.
+    pub fn holds(&self, ty: &Ty, test: &impl Fn(&Ty) -> bool) -> bool {
+        self.holds_within(ty, test, 4)
+    }
+
+    fn holds_within(&self, ty: &Ty, test: &impl Fn(&Ty) -> bool, depth: usize) -> bool {
+        ty.has(&|part| match &part.kind {
+            _ if test(part) => true,
+            Kind::Own(id) if depth > 0 => {
+                let variants = self.types.get(id).into_iter().flat_map(|own| &own.variants);
+                let mut fields = variants.flat_map(|own| &own.fields);
+                fields.any(|(_, ty)| self.holds_within(ty, test, depth - 1))
+            }
+            _ => false,
+        })
+    }
+
     /// Whether it is a struct that ends in a slice or a `str`, and so exists only behind a pointer.
     pub fn is_unsized(&self, id: Id) -> bool {
         let variant = self.types.get(&id).and_then(|own| own.variants.first());

@@ -34,6 +34,19 @@ pub fn look<T>(value: &T) {
     value.watch();
 }
 
+/// Public fields may lead round in a circle, so only a few are followed, one within another.
+pub fn field<T>(value: &T) {
+    thread_local! {
+        static DEPTH: std::cell::Cell<u8> = const { std::cell::Cell::new(0) };
+    }
+    let depth = DEPTH.get();
+    if depth < 4 {
+        DEPTH.set(depth + 1);
+        value.watch();
+        DEPTH.set(depth);
+    }
+}
+
 /// What stand-ins read their arguments with. A reproducer has its own, which prints them.
 pub struct Shown<'a, T>(pub &'a T);
 

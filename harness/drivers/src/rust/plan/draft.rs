@@ -258,15 +258,28 @@ impl Draft {
     /// The nodes of the plan that name the instance to which a constant belongs. `path` is as rustc
     /// writes it, such as `demo::Ring::<2>::CHECK`.
     pub fn nodes_with(&self, path: &str) -> Vec<usize> {
-        let plain = |text: &str| text.replace("::<", "<").replace("doubles::", "");
-        let (path, source) = (plain(path), plain(&self.source));
-        let Some(instance) = last_instance_in(&path) else {
-            return Vec::new();
-        };
+        last_instance_in(&plain(path))
+            .map_or_else(Vec::new, |instance| self.nodes_containing(instance))
+    }
+
+    /// The nodes of the plan that give any item the generic arguments of that instance.
+    pub fn nodes_with_arguments_of(&self, path: &str) -> Vec<usize> {
+        let path = plain(path);
+        let instance = last_instance_in(&path).unwrap_or_default();
+        (instance.find('<')).map_or_else(Vec::new, |at| self.nodes_containing(&instance[at..]))
+    }
+
+    fn nodes_containing(&self, text: &str) -> Vec<usize> {
+        let source = plain(&self.source);
         let lines = source.lines().skip(1).zip(&self.origins);
-        let naming = lines.filter(|(line, _)| line.contains(instance));
+        let naming = lines.filter(|(line, _)| line.contains(text));
         Vec::from_iter(naming.map(|(_, &node)| node))
     }
+}
+
+/// Spells types in one way, whether rustc or the driver wrote them.
+fn plain(text: &str) -> String {
+    text.replace("::<", "<").replace("doubles::", "")
 }
 
 /// Of the names in a path that have generic arguments, the one that ends last, with those.
@@ -310,6 +323,8 @@ mod tests {
                 graph.add(CALL, Form::Make(Make::Call(call)))
             };
             let instances = (0..10).map(instance).collect();
+            let node = graph.add(CALL, choice(instances));
+            graph.of_instances.insert(node);
             Function {
                 name: format!("f{index}"),
                 file: String::new(),
@@ -320,7 +335,7 @@ mod tests {
                 is_constructor: false,
                 is_wanted: true,
                 is_sequence: false,
-                call: Ok(graph.add(CALL, choice(instances))),
+                call: Ok(node),
             }
         };
         let functions = (0..2).map(function).collect();

@@ -241,6 +241,10 @@ impl Planner<'_> {
                 planned.push(types);
             }
         }
-        self.graph.join(CALL, instances, graph::choice)
+        let node = self.graph.join(CALL, instances, graph::choice)?;
+        if !function.generics.is_empty() {
+            self.graph.of_instances.insert(node);
+        }
+        Ok(node)
     }
 }

@@ -49,6 +49,8 @@ pub(super) struct Graph {
     pub with_constants: Vec<usize>,
     /// How many instances of one function or sequence a driver has, if it has no room for all.
     pub most_instances: Option<usize>,
+    /// The choices that are among instances, which that limit shortens.
+    pub of_instances: HashSet<usize>,
 }
 
 impl Graph {
@@ -99,6 +101,9 @@ impl Graph {
 
     pub fn simplify(&mut self) -> bool {
         let mut nodes = std::mem::take(&mut self.examples);
+        if nodes.is_empty() {
+            nodes = self.optional.remove(&Elements::Lengths).unwrap_or_default();
+        }
         if nodes.is_empty() {
             nodes = std::mem::take(&mut self.with_constants);
         }

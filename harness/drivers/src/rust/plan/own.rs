@@ -216,7 +216,7 @@ impl<'a> Planner<'a> {
         let api = self.api;
         let signature = step_signature(api, ty);
         let is_pointer = |part: &Ty| matches!(part.kind, Kind::Pointer { .. });
-        let has_cell = has_cell(api, ty, CELL_DEPTH);
+        let has_cell = api.holds(ty, &is_cell);
         let (mut exclusive, mut others) = (Vec::new(), Vec::new());
         for &(index, function) in &*self.callable(ty) {
             let callee = (index, function);
@@ -403,22 +403,11 @@ fn callable(api: &Api, id: Id) -> Rc<[Callee<'_>]> {
     .collect()
 }
 
-/// How many types deep [`has_cell`] looks.
-const CELL_DEPTH: usize = 4;
-
-/// Whether a shared reference to the type visibly allows it to change.
-fn has_cell(api: &Api, ty: &Ty, depth: usize) -> bool {
-    ty.has(&|part| match &part.kind {
-        Kind::Library { path, .. } => {
-            path.starts_with("std::cell::")
-                || path.starts_with("std::sync::") && path != "std::sync::Arc"
-        }
-        Kind::Own(id) if depth > 0 => {
-            let variants = api.types.get(id).into_iter().flat_map(|own| &own.variants);
-            let mut fields = variants.flat_map(|own| &own.fields);
-            fields.any(|(_, ty)| has_cell(api, ty, depth - 1))
-        }
-        _ => false,
+/// Whether a shared reference to the type allows it to change.
+fn is_cell(ty: &Ty) -> bool {
+    ty.library_path().is_some_and(|path| {
+        path.starts_with("std::cell::")
+            || path.starts_with("std::sync::") && path != "std::sync::Arc"
     })
 }
 

@@ -61,11 +61,10 @@ impl<'a> Selection<'a> {
 
     /// How many of the options of a node that compile are used.
     fn most_options(&self, node: usize) -> usize {
-        match &self.graph.nodes[node] {
-            (_, Form::First(_)) => 1,
-            (signature, Form::Make(Make::Choice(_))) if signature == CALL => {
-                self.graph.most_instances.unwrap_or(usize::MAX)
-            }
+        let graph = self.graph;
+        match (&graph.nodes[node].1, graph.most_instances) {
+            (Form::First(_), _) => 1,
+            (Form::Make(Make::Choice(_)), Some(most)) if graph.of_instances.contains(&node) => most,
             _ => usize::MAX,
         }
     }

@@ -44,7 +44,16 @@ impl Planner<'_> {
         let methods = (0..api.functions.len()).filter_map(method).collect_vec();
         let is_it = |ty: &Ty| ty.kind == Kind::Own(id);
         let builders = api.functions.iter().filter(|own| own.result.has(&is_it));
-        let mut all = methods.iter().map(|own| own.function).chain(builders);
+        let drops = api.functions.iter().filter(|own| {
+            let is_dropped =
+                |part: &Ty| (own.parameters.iter()).any(|(_, ty)| ty.referent().kind == part.kind);
+            own.implements("Drop") && api.holds(&Ty::new(Kind::Own(id), []), &is_dropped)
+        });
+        let mut all = methods
+            .iter()
+            .map(|own| own.function)
+            .chain(builders)
+            .chain(drops);
         if methods.is_empty() || all.all(|own| own.is_unsafe || self.harmless.has(own)) {
             return None;
         }
@@ -69,7 +78,9 @@ impl Planner<'_> {
             }
             planned.extend(types.into_iter().next());
         }
-        self.graph.join(CALL, instances, graph::choice).ok()
+        let node = self.graph.join(CALL, instances, graph::choice).ok()?;
+        self.graph.of_instances.insert(node);
+        Some(node)
     }
 
     /// For each attempt in turn, the instance of the type that suits the most methods, and of those

@@ -55,7 +55,7 @@ impl Planner<'_> {
             let is_manual = |ty: &Ty| ty.library_path() == Some("std::mem::ManuallyDrop");
             for (field, ty) in open.iter().filter(|(_, ty)| !is_manual(ty)) {
                 reads += &format!(
-                    "if let {path}{name} {{ {field}: part, .. }} = self {{ watch::look(part) }} "
+                    "if let {path}{name} {{ {field}: part, .. }} = self {{ watch::field(part) }} "
                 );
                 fields.push(api.substitute(ty, &bindings));
             }

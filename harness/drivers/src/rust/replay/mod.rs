@@ -173,7 +173,7 @@ impl<'a> Player<'a> {
                 function,
             } => {
                 let outer = function.is_some() && std::mem::take(&mut self.is_extreme);
-                let before = self.counts;
+                let (before, was_extreme) = (self.counts, self.is_extreme);
                 self.is_extreme |= is_raw_pointer(pieces);
                 // A lone part with nothing before it is only converted, so it is the same value.
                 let name = name.filter(|_| matches!(pieces[..], [Piece::Node(_), Piece::Text(_)]));
@@ -187,7 +187,9 @@ impl<'a> Player<'a> {
                         _ = self.replay.private.insert(fields.ty.clone())
                     }
                     Some(fields) if self.counts > before => {
-                        self.replay.changed.push(fields.clone())
+                        self.replay.changed.push(fields.clone());
+                        // A huge field is no mistake of the next function that is given the value.
+                        self.is_extreme = was_extreme;
                     }
                     _ => {}
                 }
