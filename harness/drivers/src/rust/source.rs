@@ -16,7 +16,7 @@ pub const FIRST_STEP: usize = 4;
 
 /// A statement that reads all of a variable, in the driver and in a reproducer alike.
 pub(super) fn read(variable: &str) -> String {
-    format!("(&Shown(&{variable})).show();")
+    format!("(&&Shown(&{variable})).show();")
 }
 
 /// The body of the driver function for `make`, on one line.

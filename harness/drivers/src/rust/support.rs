@@ -32,12 +32,23 @@ impl Drop for Count {
     }
 }
 
-/// Prints a value if its type allows that, and so reads all of it.
+/// Reads all of a value if its type allows that. Hashing is the better way, since numbers are
+/// printed by code that the sanitizer has not compiled.
 struct Shown<'a, T>(&'a T);
+trait Hashable {
+    fn show(&self);
+}
+impl<T: std::hash::Hash> Hashable for &Shown<'_, T> {
+    fn show(&self) {
+        let calls = CALLS.take();
+        self.0.hash(&mut std::hash::DefaultHasher::new());
+        CALLS.set(calls);
+    }
+}
 trait Printable {
     fn show(&self);
 }
-impl<T: std::fmt::Debug> Printable for Shown<'_, T> {
+impl<T: std::fmt::Debug> Printable for &&Shown<'_, T> {
     fn show(&self) {
         println!("{:?}", self.0);
     }
@@ -45,4 +56,4 @@ impl<T: std::fmt::Debug> Printable for Shown<'_, T> {
 trait Opaque {
     fn show(&self) {}
 }
-impl<T> Opaque for &Shown<'_, T> {}
+impl<T> Opaque for Shown<'_, T> {}

@@ -47,7 +47,7 @@ pub fn field<T>(value: &T) {
     }
 }
 
-/// What stand-ins read their arguments with. A reproducer has its own, which prints them.
+/// What stand-ins read their arguments with. A reproducer has its own, in safe code.
 pub struct Shown<'a, T>(pub &'a T);
 
 impl<T> Shown<'_, T> {

@@ -59,7 +59,7 @@ pub(super) fn definition(bound: &Bound) -> Option<Trait> {
             library("std::task::Poll", own("Output")),
         )]),
         "fmt::Display" => ("", "", vec![("fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {", written())]),
-        "fmt::Write" => ("", "", vec![("write_str(&mut self, text: &str) -> std::fmt::Result { (&Shown(&text)).show();", written())]),
+        "fmt::Write" => ("", "", vec![("write_str(&mut self, text: &str) -> std::fmt::Result { (&&Shown(&text)).show();", written())]),
         "error::Error" => ("std::fmt::Display", "", vec![]),
         "hash::Hasher" => ("", "", vec![
             ("finish(&self) -> u64 {", Ty::plain("u64")),
@@ -71,7 +71,7 @@ pub(super) fn definition(bound: &Bound) -> Option<Trait> {
             ("consume(&mut self, _: usize) {", Ty::unit()),
         ]),
         "io::Write" => ("", "", vec![
-            ("write(&mut self, bytes: &[u8]) -> std::io::Result<usize> { (&Shown(&bytes)).show();", io(size())),
+            ("write(&mut self, bytes: &[u8]) -> std::io::Result<usize> { (&&Shown(&bytes)).show();", io(size())),
             ("flush(&mut self) -> std::io::Result<()> {", io(Ty::unit())),
         ]),
         "io::Seek" => ("", "", vec![("seek(&mut self, _: std::io::SeekFrom) -> std::io::Result<u64> {", io(Ty::plain("u64")))]),
