@@ -20,6 +20,9 @@ pub(super) struct Programs<'a> {
     /// search builds on should be theirs.
     plain_until: Instant,
     faults: Mutex<HashMap<u64, Vec<Ranked>>>,
+    /// The latest program that faulted, with room for its outputs. It runs next, since the search keeps
+    /// no program that faults, however far it came.
+    retry: Mutex<Option<Program>>,
 }
 
 struct Ranked {
@@ -41,6 +44,7 @@ impl<'a> Programs<'a> {
             first,
             plain_until,
             faults: Mutex::default(),
+            retry: Mutex::default(),
         }
     }
 
@@ -75,6 +79,14 @@ impl Grammar for Programs<'_> {
         edit: &mut Edit<'_>,
         donor: Option<&[u8]>,
     ) -> Option<Vec<u8>> {
+        if let Some(program) = self
+            .retry
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+        {
+            return Some(program.encode(self.api));
+        }
         let mut mutation = Mutation {
             rng: fastrand::Rng::with_seed(seed),
             edit,
@@ -93,6 +105,9 @@ impl Grammar for Programs<'_> {
 
     fn note_fault(&self, input: &[u8], fault: FastFault, found_after: Duration) {
         let program = Program::decode(self.api, input);
+        if let Some(roomy) = program.with_room(self.api) {
+            *self.retry.lock().unwrap_or_else(PoisonError::into_inner) = Some(roomy);
+        }
         let rank = (
             !is_plain(self.api, &program),
             program.material(self.api).is_empty(),

@@ -170,6 +170,20 @@ impl Call {
 }
 
 impl Program {
+    /// The same calls with room in place of each string that may be meant for output, if it has one.
+    pub fn with_room(&self, api: &Api) -> Option<Self> {
+        let mut program = self.clone();
+        for call in &mut program.calls {
+            let parameters = &api.functions[call.function].parameters;
+            for (argument, parameter) in call.arguments.iter_mut().zip(parameters) {
+                if matches!(argument, Argument::Bytes(_)) && parameter.may_be_room() {
+                    *argument = Argument::Bytes(Bytes::room());
+                }
+            }
+        }
+        (program != *self).then_some(program)
+    }
+
     /// Every argument but the records, in whose place their fields come.
     pub fn leaves<'a>(&'a self, api: &'a Api) -> Vec<Leaf<'a>> {
         let mut leaves = Vec::new();
