@@ -154,12 +154,11 @@ pub enum Make {
         /// The index of the crate's function that it calls.
         function: Option<usize>,
     },
-    /// An iterator over the `Vec` of `items`, which claims to have another number of them. Unless
-    /// `most` is zero, the upper bound of its hint is yet another.
+    /// An iterator over the `Vec` of `items`, whose size hint may be wrong. `bound` makes first the
+    /// hint's lower bound, then its upper one.
     Items {
         items: usize,
-        claimed: usize,
-        most: usize,
+        bound: usize,
     },
     /// The input picks one.
     Choice(Vec<usize>),
@@ -267,11 +266,7 @@ impl Make {
         match self {
             Self::Scalar(_) | Self::Buffer { .. } | Self::Text => Vec::new(),
             Self::StandIn { .. } | Self::Watcher(_) => Vec::new(),
-            Self::Items {
-                items,
-                claimed,
-                most,
-            } => vec![items, claimed, most],
+            Self::Items { items, bound } => vec![items, bound],
             Self::Code { pieces, .. } => (pieces.iter_mut())
                 .filter_map(|piece| match piece {
                     Piece::Node(node) => Some(node),

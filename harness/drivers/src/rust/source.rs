@@ -56,11 +56,9 @@ pub fn driver_code(make: &Make) -> String {
                 choice(&arms)
             )
         }
-        Make::Items {
-            items,
-            claimed,
-            most,
-        } => format!("items_claiming(n{items}(), n{claimed}()).at_most(n{most}())"),
+        Make::Items { items, bound } => {
+            format!("items_claiming(n{items}(), n{bound}()).at_most(n{bound}())")
+        }
         Make::Call(call) => {
             let (preparation, expression) = prepared(call);
             preparation + &handled(call, &expression)

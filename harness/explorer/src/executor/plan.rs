@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use ucsan_model::{
-    Function, FunctionId, GlobalId, Language, Passing, Program, Signature, Symbol, Unit,
-    names_match,
+    Function, FunctionId, GlobalId, Language, Passing, Program, Signature, Symbol, names_match,
 };
 use ucsan_runtime::abi::{
     self, Action, Class, Dispatch, EntryArgument, EntryResult, Fields, Primitive, Role,
@@ -225,14 +224,7 @@ impl Planner<'_> {
         }
         let target = body.map_or(Dispatch::NO_BODY, |body| self.index(body));
         let is_native = self.program.native().contains(symbol);
-        // A crate has very many functions, and none of them is of the C++ library.
-        let in_crate = || {
-            self.program
-                .unit(id.unit())
-                .is_some_and(Unit::is_rust_crate)
-        };
-        if !in_crate()
-            && library::is_inserter(symbol)
+        if library::is_inserter(symbol)
             && !self.task.switches.show_output
             && (is_native || body.is_some())
         {

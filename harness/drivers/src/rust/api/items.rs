@@ -130,6 +130,14 @@ pub struct Definition {
     pub variants: Vec<Variant>,
 }
 
+impl Definition {
+    /// What its parameters stand for in `ty`, an instance of it.
+    pub fn bindings_in(&self, ty: &Ty) -> Bindings {
+        let names = self.parameters.iter().cloned();
+        names.zip(ty.args.iter().cloned()).collect()
+    }
+}
+
 pub struct Variant {
     pub name: Option<String>,
     /// The fields of a tuple are named by their numbers.

@@ -58,12 +58,7 @@ fn within(api: &Api, ty: &Ty, depth: usize) -> Option<String> {
         (Kind::StandIn(_), _) => Some(stand_ins::template(api, ty).replace('$', "0")),
         (Kind::Own(id), _) => {
             let (definition, path) = (api.types.get(id)?, api.paths.get(id)?.public.as_ref()?);
-            let bindings = definition
-                .parameters
-                .iter()
-                .cloned()
-                .zip(ty.args.clone())
-                .collect();
+            let bindings = definition.bindings_in(ty);
             one_of(
                 definition
                     .variants

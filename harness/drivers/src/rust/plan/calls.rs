@@ -136,9 +136,9 @@ impl Planner<'_> {
             None => self.graph.add(CALL, Form::Make(Make::Call(call))),
         };
         self.graph.watchers.insert(node, watchers);
-        self.graph
-            .with_constants
-            .extend(function.takes_constant().then_some(node));
+        if function.takes_constant() {
+            self.graph.with_constants.push(node);
+        }
         Ok(node)
     }
 

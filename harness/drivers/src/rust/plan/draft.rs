@@ -79,29 +79,40 @@ impl Plan {
     /// Leaves out the least telling instances until there are at most so many generic calls. Before a
     /// function is left with only one, the private generic functions go.
     fn shrink(&mut self, most: usize) {
-        for instances in [8, 4, 3, 2, 2, 1] {
+        for instances in [8, 4, 3, 2] {
             if self.generic_calls() <= most {
                 return;
             }
-            if self.graph.most_instances.replace(instances) == Some(instances) {
-                for function in self
-                    .functions
-                    .iter_mut()
-                    .filter(|own| own.is_generic && !own.public)
-                {
+            self.graph.most_instances = Some(instances);
+        }
+        if self.generic_calls() > most {
+            for function in &mut self.functions {
+                if function.is_generic && !function.public {
                     function.call = Err("it is private, and the driver has no room for it".into());
                 }
             }
         }
+        if self.generic_calls() > most {
+            self.graph.most_instances = Some(1);
+        }
     }
 
     fn generic_calls(&self) -> usize {
-        let mut selection = Selection::of(&self.graph);
-        for call in self.calls() {
-            _ = selection.add(call);
-        }
-        let is_generic = |make: &&Make| matches!(make, Make::Call(call) | Make::Step(call) if self.functions[call.function].is_generic);
+        let is_generic = |make: &&Make| match make {
+            Make::Call(call) | Make::Step(call) => self.functions[call.function].is_generic,
+            _ => false,
+        };
+        let selection = self.select(&self.calls());
         selection.nodes.iter().filter(is_generic).count()
+    }
+
+    /// Those of these nodes that have not been refused, with all that they need.
+    fn select(&self, roots: &[usize]) -> Selection<'_> {
+        let mut selection = Selection::of(&self.graph);
+        for &node in roots {
+            _ = selection.add(node);
+        }
+        selection
     }
 
     fn calls(&self) -> Vec<usize> {
@@ -114,10 +125,7 @@ impl Plan {
 
     /// A draft of nothing but the crate's examples. They must compile while it is still closed.
     pub fn draft_examples(&self, codes: &CheckCodes) -> Draft {
-        let mut selection = Selection::of(&self.graph);
-        for &node in &self.graph.examples {
-            _ = selection.add(node);
-        }
+        let selection = self.select(&self.graph.examples);
         Draft::new(
             &selection.source(),
             selection.origins,
@@ -146,7 +154,7 @@ impl Plan {
     /// there were any. rustc would stop at the first.
     pub fn refuse_malformed(&mut self, draft: &Draft) -> bool {
         let mut has_refused = false;
-        for (line, &node) in draft.source.lines().skip(1).zip(&draft.origins) {
+        for (line, node) in draft.lines() {
             if self.parsed.insert(node) && syn::parse_file(line).is_err() {
                 self.refuse(node, "a type in its call has no name".into(), false);
                 has_refused = true;
@@ -270,10 +278,14 @@ impl Draft {
     }
 
     fn nodes_containing(&self, text: &str) -> Vec<usize> {
-        let source = plain(&self.source);
-        let lines = source.lines().skip(1).zip(&self.origins);
-        let naming = lines.filter(|(line, _)| line.contains(text));
-        Vec::from_iter(naming.map(|(_, &node)| node))
+        let naming = self.lines().filter(|(line, _)| plain(line).contains(text));
+        Vec::from_iter(naming.map(|(_, node)| node))
+    }
+
+    /// The source of each node, with the node of the plan that it stands for.
+    fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
+        let lines = self.source.lines().skip(1);
+        lines.zip(self.origins.iter().copied())
     }
 }
 

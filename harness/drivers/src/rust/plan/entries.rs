@@ -46,9 +46,10 @@ pub(super) fn plan(
     // Planning takes time too, so what will surely find no room is not planned.
     let is_generic = |own: &&Function| !own.generics.is_empty() && !own.is_unsafe;
     let generic = api.functions.iter().filter(is_generic).count();
-    let room = match wanted.names_functions() {
-        true => usize::MAX,
-        false => 1 + 2 * MOST_GENERIC_CALLS / generic.max(1),
+    let room = if wanted.names_functions() {
+        usize::MAX
+    } else {
+        1 + 2 * MOST_GENERIC_CALLS / generic.max(1)
     };
     let entry = |(index, (function, name)): (usize, (&Function, String))| {
         let refusal = wanted.refusal(&name, &function.span).or(match wanted {

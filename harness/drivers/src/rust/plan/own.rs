@@ -52,8 +52,7 @@ impl<'a> Planner<'a> {
         if api.is_unsized(id) {
             return self.unknown(ty);
         }
-        let names = definition.parameters.iter().cloned();
-        let mut bindings: Bindings = names.zip(ty.args.clone()).collect();
+        let mut bindings = definition.bindings_in(ty);
         bindings.insert("Self".into(), ty.clone());
         let literals = |this: &mut Self, public: bool| {
             let fitting = definition.variants.iter().filter(|it| it.public == public);
@@ -293,9 +292,9 @@ impl<'a> Planner<'a> {
                 function: index,
             };
             let node = self.graph.add(signature, Form::Make(make));
-            self.graph
-                .with_constants
-                .extend(function.takes_constant().then_some(node));
+            if function.takes_constant() {
+                self.graph.with_constants.push(node);
+            }
             Ok(node)
         };
         let attempts = generics::attempts(api, function, fixed, Elements::Owners);
@@ -357,8 +356,7 @@ pub(super) fn extraction(api: &Api, result: &Ty, wanted: &Ty) -> Option<(String,
 /// The same for a value that is all of a public variant of an enum, as a map's vacant entry is.
 fn out_of_variant(api: &Api, id: Id, result: &Ty, wanted: &Ty) -> Option<(String, Bindings)> {
     let (definition, path) = (api.types.get(&id)?, api.paths.get(&id)?.public.as_ref()?);
-    let names = definition.parameters.iter().cloned();
-    let arguments: Bindings = names.zip(result.args.clone()).collect();
+    let arguments = definition.bindings_in(result);
     definition.variants.iter().find_map(|variant| {
         let ([(field, ty)], Some(name)) = (&variant.fields[..], &variant.name) else {
             return None;

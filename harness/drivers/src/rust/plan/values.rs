@@ -255,15 +255,8 @@ impl<'a> Planner<'a> {
             }
             ("Items", Some(element), _) => {
                 let items = self.value(&Ty::vec(element), depth)?;
-                let claimed = self.value(&Ty::plain("u8"), depth)?;
-                return self.add(
-                    ty,
-                    Make::Items {
-                        items,
-                        claimed,
-                        most: claimed,
-                    },
-                );
+                let bound = self.value(&Ty::plain("u8"), depth)?;
+                return self.add(ty, Make::Items { items, bound });
             }
             ("std::pin::Pin", Some(pointer), _) if pointer.library_path() == Some("Box") => {
                 return self.compose(ty, "Box::into_pin($)", &ty.args, depth);

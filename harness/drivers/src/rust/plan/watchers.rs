@@ -5,7 +5,7 @@ use ucsan_model::driver::Make;
 
 use super::graph::Form;
 use super::values::Planner;
-use crate::rust::api::{Bindings, Kind, Ty};
+use crate::rust::api::{Kind, Ty};
 
 /// How many of the crate's types deep the fields are read.
 const DEPTH: usize = 3;
@@ -40,8 +40,7 @@ impl Planner<'_> {
         if definition.is_imported || ty.has(&is_unknown) {
             return None;
         }
-        let names = definition.parameters.iter().cloned();
-        let bindings: Bindings = names.zip(ty.args.clone()).collect();
+        let bindings = definition.bindings_in(ty);
         let mut reads = String::new();
         for variant in &definition.variants {
             let open = if variant.public {

@@ -199,13 +199,9 @@ impl<'a> Player<'a> {
                 }
                 text
             }
-            Make::Items {
-                items,
-                claimed,
-                most,
-            } => {
+            Make::Items { items, bound } => {
                 let [items, claimed, most] =
-                    [items, claimed, most].map(|&node| self.value(node, None));
+                    [items, bound, bound].map(|&node| self.value(node, None));
                 self.is_extreme |= claimed != self.length.to_string() || most != "0";
                 match &*most {
                     "0" => format!("items_claiming({items}, {claimed})"),
