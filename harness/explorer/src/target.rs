@@ -7,6 +7,7 @@ use ucsan_model::Program;
 use crate::error::Error;
 use crate::executor::{Executor, Plan, RunLimits, limits};
 use crate::flat::Flat;
+use crate::schedule::Purpose;
 use crate::shapes::Shapes;
 use crate::task::{Engine, Limits, Scope, Search, Task};
 
@@ -40,6 +41,14 @@ impl<'a> Target<'a> {
 
     pub fn is_harness(&self) -> bool {
         self.program.is_harness(self.task.entry)
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        if self.task.spend_budget || self.is_harness() {
+            Purpose::Coverage
+        } else {
+            Purpose::Verdict
+        }
     }
 
     /// Whether the search keeps a corpus. One for every path must make each run by itself, and one

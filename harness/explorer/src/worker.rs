@@ -10,7 +10,6 @@ use crate::fuzz::{self, Fuzzer};
 use crate::gap::Reason;
 use crate::inspect::{self, Inspector};
 use crate::schedule::{Purpose, Schedule, Turn};
-use crate::target::Target;
 use crate::task::Engine;
 
 const SLICE: Duration = Duration::from_millis(50);
@@ -21,14 +20,6 @@ const HEAD_START: Duration = Duration::from_secs(1);
 const STAGNANT: Duration = Duration::from_millis(500);
 /// How long the inputs that the budget's last moments found may still be inspected.
 const GRACE: Duration = Duration::from_secs(2);
-
-fn purpose(target: &Target) -> Purpose {
-    if target.task.spend_budget || target.is_harness() {
-        Purpose::Coverage
-    } else {
-        Purpose::Verdict
-    }
-}
 
 /// What the threads of one search share.
 pub(crate) struct Engines<'a> {
@@ -46,7 +37,7 @@ impl<'a> Engines<'a> {
             concolic: concolic::Engine::new(campaign),
             fuzz: fuzz::Engine::new(campaign)?,
             inspections: inspect::Queue::default(),
-            schedule: Mutex::new(Schedule::new(purpose(&campaign.target))),
+            schedule: Mutex::new(Schedule::new(campaign.target.purpose())),
         })
     }
 
@@ -157,7 +148,7 @@ impl<'a> Engines<'a> {
         if campaign.statistics().gaps.is_empty() {
             return true;
         }
-        if purpose(target) == Purpose::Coverage {
+        if target.purpose() == Purpose::Coverage {
             return false;
         }
         let latest = campaign.corpus().timeline.latest();

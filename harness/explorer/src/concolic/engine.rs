@@ -195,7 +195,7 @@ impl<'a> Engine<'a> {
             return;
         }
         let corpus = campaign.corpus();
-        let next = std::iter::from_fn(|| state.intake.next(&corpus.pool));
+        let next = std::iter::from_fn(|| state.intake.next(&corpus.pool, target.purpose()));
         for (kept, window) in next.take(INTAKE) {
             let limits = target.first_limits().sampled(window);
             let sample = Job {

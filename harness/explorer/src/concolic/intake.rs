@@ -10,6 +10,7 @@ use ucsan_model::Finder;
 use ucsan_runtime::abi::Span;
 
 use crate::corpus::{Cursor, Kept, Pool};
+use crate::schedule::Purpose;
 
 /// The bytes that one sample traces.
 const WINDOW: u32 = 256;
@@ -44,9 +45,15 @@ impl Waiting {
     }
 }
 
+/// Whether the window with this number has the bytes of the one before it, and is not the last.
+fn repeats(bytes: &[u8], number: u32) -> bool {
+    let window = |number: u32| &bytes[(number * STRIDE) as usize..][..WINDOW as usize];
+    ((number * STRIDE + WINDOW) as usize) < bytes.len() && window(number) == window(number - 1)
+}
+
 impl Intake {
     /// The next input, and the window of it to trace.
-    pub fn next(&mut self, pool: &Pool) -> Option<(Kept, Span)> {
+    pub fn next(&mut self, pool: &Pool, purpose: Purpose) -> Option<(Kept, Span)> {
         while let Some(kept) = pool.next(&mut self.cursor) {
             if kept.finder != Finder::Concolic {
                 let covers = pool.get(kept.id).is_some_and(|(_, covers)| covers);
@@ -66,7 +73,12 @@ impl Intake {
                 length: WINDOW,
             };
             if window.range().end < kept.bytes.len() {
-                self.waiting.push(Waiting::new(id, covers, sampled + 1));
+                let mut next = sampled + 1;
+                // Filler could keep a search that is otherwise over busy for a thousand samples.
+                while purpose == Purpose::Verdict && repeats(&kept.bytes, next) {
+                    next += 1;
+                }
+                self.waiting.push(Waiting::new(id, covers, next));
             }
             return Some((kept.clone(), window));
         }
@@ -87,9 +99,21 @@ mod tests {
         pool.inspected(long, true);
         pool.inspected(newest, true);
         let mut intake = Intake::default();
-        let all = std::iter::from_fn(|| intake.next(&pool));
+        let all = std::iter::from_fn(|| intake.next(&pool, Purpose::Coverage));
         let order: Vec<_> = all.map(|(kept, window)| (kept.id, window.start)).collect();
         let expected = [(newest, 0), (long, 0), (long, 224), (plain, 0), (long, 448)];
         assert_eq!(order, expected);
+    }
+
+    #[test]
+    fn a_search_for_a_verdict_passes_over_filler() {
+        let mut bytes = vec![0; 100_000];
+        bytes[50_000] = 1;
+        let mut pool = Pool::default();
+        pool.add(&bytes, Finder::Earlier);
+        let mut intake = Intake::default();
+        let all = std::iter::from_fn(|| intake.next(&pool, Purpose::Verdict));
+        let starts: Vec<_> = all.map(|(_, window)| window.start).collect();
+        assert_eq!(starts, [0, 49_952, 50_176, 99_904]);
     }
 }
