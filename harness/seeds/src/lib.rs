@@ -11,5 +11,5 @@ pub mod view;
 
 pub use describe::{Description, describe};
 pub use error::Error;
-pub use file::{BoundSeed, Expected, ObjectError, Seed};
+pub use file::{BoundSeed, Expected, Judgement, ObjectError, Seed};
 pub use solve::{ConstraintError, Expression, SeedSolver};

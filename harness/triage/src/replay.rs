@@ -6,12 +6,13 @@ use std::time::Duration;
 use ucsan_explorer::{Ending, Witness};
 use ucsan_model::{Finding, bare_name};
 use ucsan_runtime::abi::Code;
-use ucsan_seeds::BoundSeed;
+use ucsan_seeds::{BoundSeed, Judgement};
 
 use crate::codebase::Codebase;
 use crate::error::Error;
 use crate::fault::code_of;
 use crate::reproduce::{Reproducer, Run};
+use crate::scale::Grading;
 use crate::triage::Triage;
 
 /// How one run of a seed ended.
@@ -38,7 +39,10 @@ pub fn replay(seed: &BoundSeed<'_>, path: &Path) -> Result<Replay, Error> {
         }
         (Ending::Limit, code) => Replay::Stopped(code.map_or("a limit", Code::name).into()),
         (Ending::Bug, _) => {
-            let finding = explain(seed, &witness, path, Duration::from_secs(1));
+            let mut finding = explain(seed, &witness, path, Duration::from_secs(1));
+            if let Some(judgement) = &seed.seed.judgement {
+                restore(&mut finding, judgement);
+            }
             if is_expected(seed, &finding) {
                 Replay::Occurs(finding)
             } else {
@@ -72,6 +76,18 @@ fn explain(seed: &BoundSeed<'_>, witness: &Witness, path: &Path, effort: Duratio
     Finding {
         seed: path.to_owned(),
         ..triage.explain(witness, effort)
+    }
+}
+
+/// A program takes no input, so by itself its fault would seem to assume nothing, and be high.
+fn restore(finding: &mut Finding, judgement: &Judgement) {
+    if finding.stack.len() > 1 {
+        finding.stack.pop_if(|frame| frame.function == "main");
+    }
+    finding.entry.clone_from(&judgement.entry);
+    finding.calls.clone_from(&judgement.calls);
+    for assumed in &judgement.assumptions {
+        finding.assume(assumed.kind, assumed.text.clone());
     }
 }
 

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `schema` | 1, or 2 if it has a `program` |
 //! | `program` | the `text` of a reproducer, which is built with the flags of the source that it is `like`, and with its headers in `folders` |
+//! | `judgement` | the `entry`, `calls` and `assumptions` of that program's finding |
 //! | `finding` | the `id`, `kind`, `code`, `function`, `file` and `line` that it was saved for |
 //! | `entry` | the linker `symbol`, and the `unit`, which is its source file |
 //! | `recipe` | `sources`, `clang_args`, and the `folder` where clang runs |
@@ -35,4 +36,4 @@ mod seed;
 pub use bound::BoundSeed;
 pub(crate) use objects::OFFSET_LIMIT;
 pub use objects::ObjectError;
-pub use seed::{Expected, Seed};
+pub use seed::{Expected, Judgement, Seed};

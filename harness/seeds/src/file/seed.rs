@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use ucsan_build::Recipe;
 use ucsan_explorer::{Checkers, Contract, Custom, Limits, Scope, Switches, Task, Witness};
-use ucsan_model::{Caller, Finding, Program, SourceMap, is_system_file, stored};
+use ucsan_model::{Assumption, Caller, Finding, Program, SourceMap, is_system_file, stored};
 use ucsan_runtime::abi::Code;
 use ucsan_solver::{Formula, Term};
 
@@ -32,6 +32,9 @@ pub struct Seed {
     /// A program of public calls that is built in too, whose `main` is the entry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Caller>,
+    /// What the scan made of that program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judgement>,
     #[serde(default)]
     pub(super) options: Options,
     /// A digest of the code of every function.
@@ -58,6 +61,15 @@ pub struct Expected {
     pub function: String,
     pub file: String,
     pub line: u32,
+}
+
+/// The parts of a program's finding that come of the scan's experiments, which one run cannot repeat.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judgement {
+    /// The public function that the finding is filed under.
+    pub entry: String,
+    pub calls: Vec<String>,
+    pub assumptions: Vec<Assumption>,
 }
 
 /// What the path required of the input.
@@ -141,6 +153,7 @@ impl Seed {
             entry: SymbolName::of_function(program, task.entry),
             recipe: recipe.clone(),
             program: None,
+            judgement: None,
             options: Options::of(task),
             code: code_digest(program),
             sources: files.into_iter().filter_map(digest).collect(),
@@ -182,6 +195,11 @@ impl Seed {
             schema: stored::CALLS_SCHEMA,
             entry: SymbolName::main_of(&program),
             program: Some(program),
+            judgement: Some(Judgement {
+                entry: finding.entry.clone(),
+                calls: finding.calls.clone(),
+                assumptions: finding.assumptions.clone(),
+            }),
             // That of the driver's program would never match.
             code: String::new(),
             objects: Vec::new(),
