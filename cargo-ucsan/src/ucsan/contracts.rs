@@ -18,8 +18,8 @@ Copy a table into ucsan.toml and edit it, to overrule what was guessed or learnt
 
 const HEADING: &str = "\
 # What each public function asks of its callers. A comment names the source of each contract:
-# ucsan.toml, an attribute, a type, the project's callers, the behaviour of calls, a name, or a
-# parameter's position.
+# ucsan.toml, an attribute, a type, the project's callers, the behaviour of trial calls, a name,
+# or a parameter's position. The last three are guesses.
 version = 1
 ";
 

@@ -14,9 +14,10 @@ const EXAMPLES: &str = "\
 Examples:
   cargo ucsan scan --partition hash:1/2 --out part1
   cargo ucsan scan --partition hash:2/2 --out part2
-  cargo ucsan merge part1 part2 --format sarif";
+  cargo ucsan merge part1 part2 --format sarif
+  cargo ucsan merge target/ucsan --format html";
 
-/// Report the partitions of a scan as one result
+/// Report the partitions of a scan as one result, or a whole scan again
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Merge {

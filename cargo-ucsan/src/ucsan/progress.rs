@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ucsan_explorer::Progress;
+use ucsan_model::words::count;
 
 /// A log gets its first line after this long, and each further one after twice the last pause.
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
@@ -54,9 +55,8 @@ impl Meter {
         let seconds = elapsed.saturating_sub(since).as_secs_f64().max(0.001);
         let rate = runs.saturating_sub(runs_then) as f64 / seconds;
         let left = time_left(left);
-        format!(
-            "{runs} runs, {rate:.0} runs/s, {covered}/{branches} branches, {bugs} faults, {left}"
-        )
+        let faults = count(bugs, "fault");
+        format!("{runs} runs, {rate:.0} runs/s, {covered}/{branches} branches, {faults}, {left}")
     }
 }
 

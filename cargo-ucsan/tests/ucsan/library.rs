@@ -117,6 +117,49 @@ fn objects_of_cpp_come_from_constructors() {
     assert_eq!(report["skipped"][0]["name"], "office::Sheet::cell");
 }
 
+/// `counter_read` writes through `out` only once the counter has been raised.
+fn counter() -> Folder {
+    let header = "typedef struct counter counter;
+        counter *counter_new(void);
+        void counter_raise(counter *c);
+        void counter_read(counter *c, int *out);";
+    let source = "#include <stdlib.h>
+        #include \"counter.h\"
+        struct counter { int value; };
+        counter *counter_new(void) { return calloc(1, sizeof(counter)); }
+        void counter_raise(counter *c) { c->value++; }
+        void counter_read(counter *c, int *out) { if (c->value > 2) *out = c->value; }";
+    Folder::with(&[("counter.h", header), ("counter.c", source)])
+}
+
+#[test]
+fn a_null_that_trials_survived_stays_a_guess_in_contracts_and_in_a_replay() {
+    let folder = counter();
+    let printed = folder.succeeds("contracts counter.c --public counter.h");
+    let guess = "\n# nullable = [\"out\"]  # out: trial calls survived it";
+    assert_has_contract(&printed.stdout, "counter_read", guess);
+    folder.write("ucsan.toml", &printed.stdout);
+
+    let line = "scan counter.c --public counter.h --time 5s --min-confidence low --format json";
+    let report = folder.json(line, 1);
+    let finding = rows(&report, "findings").find(|row| row["calls"].is_array());
+    let finding = finding.unwrap();
+    assert_eq!(finding["confidence"], "low");
+    let replayed = folder.ucsan(&format!("replay {}", text(finding, "seed")));
+    let replayed = replayed.exits(1).prints("low, from `counter_read`");
+    let replayed = replayed.prints("counter_raise(");
+    assert!(!replayed.stdout.contains("main"), "{}", replayed.stdout);
+}
+
+#[test]
+fn a_crash_on_a_stated_null_is_high() {
+    let folder = counter();
+    folder.write("ucsan.toml", "[contracts.counter_read]\nnullable = ['out']");
+    let scan = folder.ucsan("scan counter.c --public counter.h --time 5s");
+    let scan = scan.exits(1).prints("null dereference");
+    scan.prints("high, from `counter_read`");
+}
+
 #[test]
 fn contracts_are_learnt_printed_and_read_back() {
     let folder = libraries();

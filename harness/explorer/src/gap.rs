@@ -220,7 +220,7 @@ impl fmt::Display for Reason {
                 let name = function(name);
                 return write!(
                     out,
-                    "{name} ran natively, where it is not checked and may be refused"
+                    "{name} ran natively, so it is not checked, and confinement may have made it fail"
                 );
             }
             Self::Unchecked(what) => {

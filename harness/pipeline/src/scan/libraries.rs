@@ -133,7 +133,7 @@ impl<'a> Libraries<'a> {
             {
                 continue;
             }
-            let text = "some public calls lead here, but the scan found none that do";
+            let text = "public calls can lead here, though the scan has not found such calls";
             finding.assume(AssumptionKind::Unreproduced, text);
         }
     }

@@ -94,12 +94,17 @@ fn items(function: &Function) -> Vec<Item> {
         if let Some(source) = contract.names_file {
             add("inputs", quoted(name), source);
         }
-        if let Some((nullable, source)) = contract.nullable {
-            add(
-                if nullable { "nullable" } else { "non_null" },
-                quoted(name),
-                source,
-            );
+        match contract.nullable {
+            // The trials may not have got as far as its use. Stated, it would make any crash on a
+            // null a high finding, so it is printed as a comment.
+            Some((true, Source::Behaviour)) => items.push(Item {
+                key: "# nullable",
+                text: quoted(name),
+                origin: format!("{name}: trial calls survived it"),
+            }),
+            Some((true, source)) => add("nullable", quoted(name), source),
+            Some((false, source)) => add("non_null", quoted(name), source),
+            None => {}
         }
     }
     items

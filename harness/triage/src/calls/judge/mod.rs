@@ -8,7 +8,7 @@
 //! |---|---|
 //! | needs particular contents of a buffer, and occurs neither on plain letters nor on all data that lets the calls be made | high |
 //! | is a use after free or a double free, of what the library both made and freed | high |
-//! | breaks a stated size, or a capacity that the code tests | high |
+//! | breaks a stated size or a stated `nullable`, or a capacity that the code tests | high |
 //! | needs a size that was guessed from position alone, a struct that was only zeroed, or a callback's failure | medium |
 //! | is a loop over letters that ignores the length of its buffer | medium |
 //! | needs a number just past one that the code refuses, or a negative one where large ones are refused | medium |
@@ -93,7 +93,8 @@ pub(super) fn judge(
         .map(|leaf| leaf.place.call);
     judge.find_deciding_data();
     let is_scanned = buffer.is_some_and(|leaf| judge.runs_off_letters(&leaf));
-    let dull = if is_scanned {
+    let needs_stated_null = judge.needs_stated_null();
+    let dull = if is_scanned || needs_stated_null {
         None
     } else {
         judge.weigh_dull_data()
@@ -105,6 +106,7 @@ pub(super) fn judge(
     }
     judge.weigh_numbers(|call| storer.is_none_or(|storer| call == storer || call == last));
     match code_of(&case.witness) {
+        _ if needs_stated_null => {}
         Some(Code::OutOfBounds) if is_callers => judge.weigh_callers_buffer(buffer),
         Some(Code::OutOfBounds) => judge.weigh_overflow(),
         // To free what is no object at all is to follow a wild pointer.

@@ -187,6 +187,17 @@ impl Judge<'_, '_> {
         }
     }
 
+    /// Whether it is a null access that needs a null which `ucsan.toml` allows. A null object does not
+    /// count, since the minimal program may keep one only for lack of a call that makes another.
+    pub(super) fn needs_stated_null(&self) -> bool {
+        let is_stated_null = |leaf: &Leaf<'_>| {
+            *leaf.argument == Argument::Null
+                && leaf.parameter.contract.nullable == Some((true, Source::Stated))
+                && leaf.parameter.ty.class().is_none()
+        };
+        self.is_null_access() && self.leaves.iter().any(is_stated_null)
+    }
+
     fn is_null_access(&self) -> bool {
         code_of(&self.case.witness) == Some(Code::NullDereference)
     }
