@@ -51,6 +51,9 @@ pub struct Cli {
     /// Scan crates with a published bug, and their fixed versions, for --time each
     #[arg(long, conflicts_with_all = ["cc", "klee", "paths", "folders"], help_heading = "On published bugs")]
     pub recall: bool,
+    /// Take the bugs that were not used in tuning, of which some are expected to be missed
+    #[arg(long, requires = "recall", help_heading = "On published bugs")]
+    pub held_out: bool,
 
     /// More folders of workloads, beside those in benches/workloads
     #[arg(value_name = "DIR", help_heading = "Beside KLEE")]

@@ -1,6 +1,7 @@
 //! Scans the bad and the fixed version of crates that have had a published bug, in Rust or in C.
 
 use std::fs;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -8,6 +9,12 @@ use ucsan_model::{Finding, Report};
 
 use crate::cli::Cli;
 use crate::figures::{cell, table};
+
+const TUNED: &str = include_str!("../bugs.toml");
+const HELD_OUT: &str = include_str!("../held-out-bugs.toml");
+
+/// How long a scan may take beyond `--time`, to build the crate and confirm its findings.
+const SPARE_SECONDS: u32 = 300;
 
 #[derive(Deserialize)]
 struct Bugs {
@@ -46,8 +53,8 @@ impl Bug {
             })
     }
 
-    /// What a scan with no hint shows.
-    fn scan(&self, cli: &Cli, version: &str) -> Result<Report> {
+    /// What a scan with no hint shows. None if it fails or takes too long.
+    fn scan(&self, cli: &Cli, version: &str) -> Result<Option<Report>> {
         let Self {
             package, features, ..
         } = self;
@@ -68,23 +75,28 @@ impl Bug {
         fs::write(scratch.path().join("Cargo.lock"), lock)?;
         eprintln!("scanning {package} {version}");
         let (time, jobs) = (format!("{}s", cli.time), cli.jobs.to_string());
-        let arguments = ["ucsan", "scan", "-q", "--format", "json", "--out", "out"];
-        let arguments = arguments
-            .into_iter()
-            .chain(["-p", package, "--time", &time, "-j", &jobs]);
-        let scan = duct::cmd(&cli.ucsan, arguments).dir(scratch.path());
-        let output = scan.stdout_capture().unchecked().run()?;
-        ensure!(
-            matches!(output.status.code(), Some(0 | 1)),
-            "the scan of {package} {version} failed"
-        );
-        serde_json::from_slice(&output.stdout).context("the scan printed no report")
+        let limit = cli.time.saturating_add(SPARE_SECONDS).to_string();
+        let output = Command::new("timeout")
+            .args(["--signal=KILL", &limit])
+            .arg(&cli.ucsan)
+            .args(["ucsan", "scan", "-q", "--format", "json", "--out", "out"])
+            .args(["-p", package, "--time", &time, "-j", &jobs])
+            .current_dir(scratch.path())
+            .stderr(Stdio::inherit())
+            .output()
+            .context("cannot run `timeout`, which is part of coreutils")?;
+        if !matches!(output.status.code(), Some(0 | 1)) {
+            eprintln!("the scan of {package} {version} failed: {}", output.status);
+            return Ok(None);
+        }
+        let report = serde_json::from_slice(&output.stdout);
+        report.map(Some).context("the scan printed no report")
     }
 }
 
-/// Whether each bug is shown in its bad version, and not in its fixed one.
+/// Whether each bug is shown in its bad version, and not in its fixed one. Held-out bugs have no target.
 pub fn measure(cli: &Cli) -> Result<bool> {
-    let Bugs { bug: mut bugs } = toml::from_str(include_str!("../bugs.toml"))?;
+    let Bugs { bug: mut bugs } = toml::from_str(if cli.held_out { HELD_OUT } else { TUNED })?;
     bugs.retain(|bug| cli.wants(&bug.name));
     ensure!(!bugs.is_empty(), "no bug's name fits --filter");
     let heading = [
@@ -99,32 +111,40 @@ pub fn measure(cli: &Cli) -> Result<bool> {
     let mut others = Vec::new();
     for bug in &bugs {
         let bad = bug.scan(cli, &bug.bad)?;
-        let mut fixed = match &bug.fixed {
+        let fixed = match &bug.fixed {
             Some(version) => bug.scan(cli, version)?,
-            None => Report::default(),
+            None => None,
         };
-        let shown = bad.findings.iter().find(|finding| bug.is(finding));
+        let mut findings = bad.iter().flat_map(|report| &report.findings);
+        let shown = findings.find(|finding| bug.is(finding));
         // Lines move with a fix, and the function stays.
-        let is_same = |other: &mut Finding| {
+        let is_same = |other: &Finding| {
             shown.is_some_and(|own| {
                 own.place.function == other.place.function && own.code == other.code
             })
         };
-        let remains = fixed.findings.extract_if(.., is_same).count() > 0;
+        let has_failed = bug.fixed.is_some() && fixed.is_none();
+        let findings = fixed.into_iter().flat_map(|report| report.findings);
+        let (same, rest): (Vec<_>, Vec<_>) = findings.partition(is_same);
         found += usize::from(shown.is_some());
-        gone += usize::from(!remains);
+        gone += usize::from(same.is_empty() && !has_failed);
         rows.push(vec![
             bug.name.clone(),
-            shown.map_or("missed".into(), |finding| finding.confidence.to_string()),
+            match shown {
+                Some(finding) => finding.confidence.to_string(),
+                None if bad.is_none() => "scan failed".into(),
+                None => "missed".into(),
+            },
             cell(shown.and_then(|finding| finding.found_after), 0),
             match bug.fixed {
                 None => "there is none".into(),
-                Some(_) if remains => "shown".into(),
-                Some(_) => "not shown".into(),
+                Some(_) if has_failed => "scan failed".into(),
+                Some(_) if same.is_empty() => "not shown".into(),
+                Some(_) => "shown".into(),
             },
-            fixed.findings.len().to_string(),
+            rest.len().to_string(),
         ]);
-        others.extend(fixed.findings);
+        others.extend(same.into_iter().chain(rest));
     }
     println!("{}\n\nrecall: {found} of {}", table(rows), bugs.len());
     for finding in others {
@@ -136,5 +156,19 @@ pub fn measure(cli: &Cli) -> Result<bool> {
         );
         finding.calls.iter().for_each(|call| println!("    {call}"));
     }
-    Ok(found == bugs.len() && gone == bugs.len())
+    Ok(cli.held_out || found == bugs.len() && gone == bugs.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_held_out_bug_is_in_a_crate_that_was_used_in_tuning() {
+        let [tuned, held_out] = [TUNED, HELD_OUT].map(|text| toml::from_str::<Bugs>(text).unwrap());
+        for bug in &held_out.bug {
+            let is_tuned = tuned.bug.iter().any(|own| own.package == bug.package);
+            assert!(!is_tuned, "{}", bug.name);
+        }
+    }
 }
