@@ -159,14 +159,18 @@ pub(crate) fn sections(finding: &Finding) -> Vec<(Section, Vec<String>)> {
 
 pub(crate) fn calls(finding: &Finding) -> Vec<String> {
     let calls = finding.calls.iter();
-    calls.map(|call| cut(call, CALL_LIMIT)).collect()
+    calls.map(|call| without_middle(call, CALL_LIMIT)).collect()
 }
 
-fn cut(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
+/// A long call is mostly data, and the function that it calls stands before that or after it.
+fn without_middle(text: &str, limit: usize) -> String {
+    let characters = Vec::from_iter(text.chars());
+    if characters.len() <= limit {
+        return text.into();
     }
+    let start = String::from_iter(&characters[..limit / 2]);
+    let end = String::from_iter(&characters[characters.len() - limit / 2..]);
+    format!("{start} ... {end}")
 }
 
 pub(crate) fn headers(search: &LibrarySearch) -> String {
@@ -228,4 +232,24 @@ pub(crate) fn shortened(mut items: Vec<String>, limit: usize, hint: &str) -> Vec
         items.push(format!("and {rest} more{hint}"));
     }
     items
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_call_still_shows_its_function() {
+        let data = format!("\"{}\"", "é".repeat(5000));
+        let finding = Finding {
+            calls: vec![
+                format!("char *text = block_of({data}, 1, 1); parse(text);"),
+                format!("feed(parser, {data}, 1);"),
+            ],
+            ..Finding::default()
+        };
+        let shown = calls(&finding);
+        assert!(shown[0].ends_with("parse(text);") && shown[1].starts_with("feed(parser, "));
+        assert!(shown.iter().all(|call| call.chars().count() < 500));
+    }
 }
