@@ -199,6 +199,7 @@ impl Draft<'_> {
                 id: self.new_id()?,
                 is_zeroed: true,
             },
+            (Role::Output | Role::End(_), _) => Argument::Implied,
             (Role::Record, &Shape::Object { class, .. }) => {
                 let fields = self.maker.api.classes[class].fields.iter();
                 Argument::Record(
