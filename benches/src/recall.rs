@@ -77,7 +77,7 @@ impl Bug {
         let (time, jobs) = (format!("{}s", cli.time), cli.jobs.to_string());
         let limit = cli.time.saturating_add(SPARE_SECONDS).to_string();
         let output = Command::new("timeout")
-            .args(["--signal=KILL", &limit])
+            .args(["--foreground", "--signal=KILL", &limit])
             .arg(&cli.ucsan)
             .args(["ucsan", "scan", "-q", "--format", "json", "--out", "out"])
             .args(["-p", package, "--time", &time, "-j", &jobs])
@@ -107,7 +107,7 @@ pub fn measure(cli: &Cli) -> Result<bool> {
         "Others shown there",
     ];
     let mut rows = vec![heading.map(String::from).to_vec()];
-    let (mut found, mut gone) = (0, 0);
+    let (mut found, mut gone, mut failed) = (0, 0, 0);
     let mut others = Vec::new();
     for bug in &bugs {
         let bad = bug.scan(cli, &bug.bad)?;
@@ -127,6 +127,7 @@ pub fn measure(cli: &Cli) -> Result<bool> {
         let findings = fixed.into_iter().flat_map(|report| report.findings);
         let (same, rest): (Vec<_>, Vec<_>) = findings.partition(is_same);
         found += usize::from(shown.is_some());
+        failed += usize::from(bad.is_none());
         gone += usize::from(same.is_empty() && !has_failed);
         rows.push(vec![
             bug.name.clone(),
@@ -146,7 +147,9 @@ pub fn measure(cli: &Cli) -> Result<bool> {
         ]);
         others.extend(same.into_iter().chain(rest));
     }
-    println!("{}\n\nrecall: {found} of {}", table(rows), bugs.len());
+    ensure!(failed < bugs.len(), "every scan failed");
+    let (table, total) = (table(rows), bugs.len());
+    println!("{table}\n\nrecall: {found} of {total}; failed scans among the misses: {failed}");
     for finding in others {
         println!(
             "\n{} {} at {}",
@@ -156,7 +159,7 @@ pub fn measure(cli: &Cli) -> Result<bool> {
         );
         finding.calls.iter().for_each(|call| println!("    {call}"));
     }
-    Ok(cli.held_out || found == bugs.len() && gone == bugs.len())
+    Ok(cli.held_out || found == total && gone == total)
 }
 
 #[cfg(test)]

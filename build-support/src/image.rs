@@ -16,7 +16,7 @@ use crate::error::{Error, ExecutableError, InputError, InternalError};
 pub(crate) const SECTION: &str = ".ucsan.program";
 
 /// An executable holds the runtime of its release, so no other release can drive it.
-const VERSION: &str = concat!("ucsan program 3, release ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("ucsan program 4, release ", env!("CARGO_PKG_VERSION"), "\n");
 
 #[derive(Debug)]
 pub struct Built {

@@ -146,7 +146,7 @@ fn a_log_gets_progress_and_a_kill_loses_nothing() {
     let mut command = folder.command(UCSAN, "ucsan run h.c --time 10m --corpus in");
     let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    let is_progress = |line: &String| line.contains("runs/s") && line.contains("1 faults");
+    let is_progress = |line: &String| line.contains("runs/s") && line.contains(" 1 fault,");
     let line = lines
         .find_map(|line| line.ok().filter(is_progress))
         .unwrap();

@@ -149,6 +149,11 @@ fn a_null_that_trials_survived_stays_a_guess_in_contracts_and_in_a_replay() {
     let replayed = replayed.exits(1).prints("low, from `counter_read`");
     let replayed = replayed.prints("counter_raise(");
     assert!(!replayed.stdout.contains("main"), "{}", replayed.stdout);
+
+    let mut seed: Value = serde_json::from_str(&folder.read(text(finding, "seed"))).unwrap();
+    seed.as_object_mut().unwrap().remove("judgement").unwrap();
+    folder.write("unjudged.seed", seed.to_string());
+    folder.ucsan("replay unjudged.seed").exits(1);
 }
 
 #[test]
@@ -157,7 +162,34 @@ fn a_crash_on_a_stated_null_is_high() {
     folder.write("ucsan.toml", "[contracts.counter_read]\nnullable = ['out']");
     let scan = folder.ucsan("scan counter.c --public counter.h --time 5s");
     let scan = scan.exits(1).prints("null dereference");
-    scan.prints("high, from `counter_read`");
+    let scan = scan.prints("high, from `counter_read`");
+    // Most programs still pass a real output.
+    scan.prints("2 of 2 branches by public calls");
+}
+
+#[test]
+fn a_stated_null_excuses_no_other_misuse() {
+    let header = "typedef struct box box;
+        box *box_new(void);
+        void box_fill(box *b);
+        int box_peek(box *b, void (**hook)(void));
+        void box_get(box *b, int *out, int *count);";
+    let source = "#include <stdlib.h>
+        #include \"box.h\"
+        struct box { int *item, fills; };
+        box *box_new(void) { return calloc(1, sizeof(box)); }
+        void box_fill(box *b) { static int item; b->item = &item; b->fills++; }
+        int box_peek(box *b, void (**hook)(void)) { return *b->item; }
+        void box_get(box *b, int *out, int *count) { if (!out && b->fills > 2) *count = 1; }";
+    let stated = "contracts.box_peek.nullable = ['hook']\ncontracts.box_get.nullable = ['out']";
+    let folder = Folder::with(&[("box.h", header), ("box.c", source), ("ucsan.toml", stated)]);
+    let line = "scan box.c --public box.h --time 5s --min-confidence low --format json";
+    let report = folder.json(line, 1);
+    for function in ["box_peek", "box_get"] {
+        let mut own = rows(&report, "findings").filter(|row| row["function"] == function);
+        assert!(own.any(|row| row["calls"].is_array()), "{report:#}");
+    }
+    assert!(rows(&report, "findings").all(|row| row["confidence"] == "low"));
 }
 
 #[test]
@@ -168,7 +200,7 @@ fn contracts_are_learnt_printed_and_read_back() {
     for (function, contract) in [
         ("node_add", "keeps = [\"child\"]  # child: behaviour"),
         ("node_delete", "frees = [\"n\"]"),
-        ("node_delete", "nullable = [\"n\"]"),
+        ("node_delete", "\n# nullable = [\"n\"]"),
         ("stack_init", "initialises = [\"s\"]"),
         ("stack_init", "fails = \"not-positive\""),
         ("cursor_init", "fails = \"nonzero\"  # type"),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use ucsan_explorer::{Ending, Witness};
-use ucsan_model::{Finding, bare_name};
+use ucsan_model::{AssumptionKind, Finding, bare_name};
 use ucsan_runtime::abi::Code;
 use ucsan_seeds::{BoundSeed, Judgement};
 
@@ -40,10 +40,11 @@ pub fn replay(seed: &BoundSeed<'_>, path: &Path) -> Result<Replay, Error> {
         (Ending::Limit, code) => Replay::Stopped(code.map_or("a limit", Code::name).into()),
         (Ending::Bug, _) => {
             let mut finding = explain(seed, &witness, path, Duration::from_secs(1));
+            let occurs = is_expected(seed, &finding);
             if let Some(judgement) = &seed.seed.judgement {
-                restore(&mut finding, judgement);
+                restore(&mut finding, judgement, occurs);
             }
-            if is_expected(seed, &finding) {
+            if occurs {
                 Replay::Occurs(finding)
             } else {
                 Replay::Other(finding)
@@ -80,12 +81,16 @@ fn explain(seed: &BoundSeed<'_>, witness: &Witness, path: &Path, effort: Duratio
 }
 
 /// A program takes no input, so by itself its fault would seem to assume nothing, and be high.
-fn restore(finding: &mut Finding, judgement: &Judgement) {
+fn restore(finding: &mut Finding, judgement: &Judgement, is_its_fault: bool) {
     if finding.stack.len() > 1 {
         finding.stack.pop_if(|frame| frame.function == "main");
     }
-    finding.entry.clone_from(&judgement.entry);
     finding.calls.clone_from(&judgement.calls);
+    if !is_its_fault {
+        let text = "these calls are right; only a scan can judge that for a new fault";
+        return finding.assume(AssumptionKind::Precondition, text);
+    }
+    finding.entry.clone_from(&judgement.entry);
     for assumed in &judgement.assumptions {
         finding.assume(assumed.kind, assumed.text.clone());
     }

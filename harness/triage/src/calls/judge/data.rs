@@ -47,7 +47,7 @@ impl Judge<'_, '_> {
         }
     }
 
-    fn persists_with(&mut self, place: Place, argument: Argument) -> bool {
+    pub(super) fn persists_with(&mut self, place: Place, argument: Argument) -> bool {
         self.with(place, argument)
             .is_some_and(|other| is_same(&self.case.witness, &other))
     }

@@ -106,7 +106,7 @@ pub(super) fn judge(
     }
     judge.weigh_numbers(|call| storer.is_none_or(|storer| call == storer || call == last));
     match code_of(&case.witness) {
-        _ if needs_stated_null => {}
+        code if needs_stated_null => judge.weigh_omissions(code),
         Some(Code::OutOfBounds) if is_callers => judge.weigh_callers_buffer(buffer),
         Some(Code::OutOfBounds) => judge.weigh_overflow(),
         // To free what is no object at all is to follow a wild pointer.

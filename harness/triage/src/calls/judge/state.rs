@@ -1,5 +1,6 @@
 //! Judges a fault in the library's own memory, where the order of calls may be what is wrong.
 
+use fastrand::Rng;
 use ucsan_drivers::c::api::{Parameter, Shape};
 use ucsan_drivers::c::contracts::{Effect, Role, Source};
 use ucsan_drivers::c::program::{Argument, Leaf};
@@ -129,6 +130,12 @@ impl Judge<'_, '_> {
 
     /// Null, an assertion and the like are how a library meets a caller who has left something out.
     pub(super) fn weigh_other(&mut self, code: Option<Code>) {
+        self.weigh_omissions(code);
+        self.weigh_order(code);
+    }
+
+    /// Blames a null that nobody has allowed, and a struct that was only zeroed.
+    pub(super) fn weigh_omissions(&mut self, code: Option<Code>) {
         let is_wild = matches!(
             code,
             Some(Code::NullDereference | Code::Signal | Code::Abort)
@@ -168,6 +175,10 @@ impl Judge<'_, '_> {
             );
             self.doubts.push((Precondition, text));
         }
+    }
+
+    /// Blames the order of the calls, unless data leads to the fault.
+    fn weigh_order(&mut self, code: Option<Code>) {
         let is_assertion = code == Some(Code::Abort);
         let is_stated = self
             .leaves
@@ -187,15 +198,24 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// Whether it is a null access that needs a null which `ucsan.toml` allows. A null object does not
-    /// count, since the minimal program may keep one only for lack of a call that makes another.
-    pub(super) fn needs_stated_null(&self) -> bool {
+    /// Whether it is a null access that goes away once the last call gets a value in place of a null
+    /// which `ucsan.toml` allows.
+    pub(super) fn needs_stated_null(&mut self) -> bool {
+        let program = &self.case.program;
         let is_stated_null = |leaf: &Leaf<'_>| {
             *leaf.argument == Argument::Null
+                && leaf.place.call + 1 == program.calls.len()
                 && leaf.parameter.contract.nullable == Some((true, Source::Stated))
-                && leaf.parameter.ty.class().is_none()
         };
-        self.is_null_access() && self.leaves.iter().any(is_stated_null)
+        let mut nulls = self.leaves.clone().into_iter().filter(is_stated_null);
+        let mut rng = Rng::with_seed(0);
+        self.is_null_access()
+            && nulls.any(|leaf| {
+                let value = self.maker.plain_value(program, leaf.parameter, &mut rng);
+                value.is_some_and(|value| {
+                    value != Argument::Null && !self.persists_with(leaf.place, value)
+                })
+            })
     }
 
     fn is_null_access(&self) -> bool {
