@@ -179,6 +179,17 @@ fn runs_share_a_process() {
 }
 
 #[test]
+fn a_trait_that_its_own_box_implements_is_built_from_another_type() {
+    let source = "pub unsafe trait Node { fn at(&self) -> usize; }
+        unsafe impl Node for Box<dyn Node> { fn at(&self) -> usize { (**self).at() } }
+        unsafe impl Node for u8 { fn at(&self) -> usize { (*self).into() } }
+        pub fn peek(node: &dyn Node) -> u8 { unsafe { *[0; 4].get_unchecked(node.at()) } }";
+    let folder = Folder::with(&[("nodes.rs", source)]);
+    let run = folder.ucsan("run nodes.rs --entry peek --no-confirm");
+    run.exits(1).prints("out-of-bounds");
+}
+
+#[test]
 fn the_items_of_a_dependency_and_the_tests_of_a_package_are_used() {
     let manifest = package(
         "demo",

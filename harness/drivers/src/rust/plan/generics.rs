@@ -306,6 +306,11 @@ fn fits_within(api: &Api, ty: &Ty, bounds: &[Bound], depth: usize) -> bool {
 
 /// The type for an associated type of a stand-in.
 pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<Ty> {
+    implementors_of(api, generic, depth).into_iter().next()
+}
+
+/// The types that meet all of some bounds, the best first.
+fn implementors_of(api: &Api, generic: &Generic, depth: usize) -> Vec<Ty> {
     // Only a stand-in is sure to have the associated types that a bound asks for.
     let is_tied = |own: &Bound| own.library.is_none() && !own.bindings.is_empty();
     let elements = if generic.bounds.iter().any(is_tied) {
@@ -318,7 +323,7 @@ pub(super) fn associated(api: &Api, generic: &Generic, depth: usize) -> Option<T
         position: 0,
         depth,
     };
-    candidates(api, generic, place).into_iter().next()
+    candidates(api, generic, place)
 }
 
 fn candidates(api: &Api, generic: &Generic, place: Place) -> Vec<Ty> {
@@ -394,7 +399,10 @@ fn is_numeric(bound: &Bound) -> bool {
 /// The type of the value behind a `dyn` of this trait.
 pub(super) fn behind_dyn(api: &Api, bound: &Bound) -> Option<Ty> {
     let generic = Generic::new("dyn", vec![bound.clone()]);
-    associated(api, &generic, 2)
+    // One such as `Box<dyn Trait>` could only be built from another of its kind, without end.
+    let is_dyn = |part: &Ty| matches!(part.kind, Kind::Dyn(_));
+    let mut all = implementors_of(api, &generic, 2).into_iter();
+    all.find(|ty| !ty.has(&is_dyn))
 }
 
 /// Types that have a trait, where that narrows the choice.
